@@ -1,0 +1,50 @@
+//! What goes into an evaluation, and what comes out.
+
+use ken_source::{Diagnostic, Span};
+
+use crate::value::{Dict, Value};
+use crate::{Limits, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// What `option()` reads, as names and the text after `=`. The last of a name wins.
+    pub arguments: Vec<(String, String)>,
+    /// With `debug`, numbers must fit 32 bits.
+    pub strict_range_check: bool,
+    pub debug: bool,
+    pub limits: Limits,
+}
+
+#[derive(Debug)]
+pub struct Evaluation {
+    pub result: Result<Outcome>,
+    /// What the program gave to `print`.
+    pub printed: String,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// All that a program made, before any of it is chosen or written.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The main package's variables in output order, private ones included.
+    pub variables: Dict,
+    /// The values of its top-level expression statements, other than calls.
+    pub expressions: Vec<(Value, Span)>,
+    /// Each call of `manifests.yaml_stream`, in order.
+    pub streams: Vec<Stream>,
+}
+
+#[derive(Debug)]
+pub struct Stream {
+    pub documents: Vec<Value>,
+    pub options: StreamOptions,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StreamOptions {
+    pub sort_keys: bool,
+    pub ignore_private: bool,
+    pub ignore_none: bool,
+    pub separator: String,
+}

@@ -1,0 +1,89 @@
+//! Equality and order.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use ken_source::Diagnostic;
+
+use super::Value;
+use crate::{Meter, Result, codes};
+
+/// What `==` gives.
+pub fn equal(left: &Value, right: &Value, meter: &mut Meter) -> Result<bool> {
+    equal_at(left, right, meter, 0)
+}
+
+fn equal_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Result<bool> {
+    meter.visit(depth)?;
+    Ok(match (left, right) {
+        (Value::Undefined, Value::Undefined) | (Value::None, Value::None) => true,
+        (Value::Bool(left), Value::Bool(right)) => left == right,
+        (Value::Int(left), Value::Int(right)) => left == right,
+        (Value::Float(left), Value::Float(right)) => left == right,
+        (Value::Int(int), Value::Float(float)) | (Value::Float(float), Value::Int(int)) => {
+            *int as f64 == *float
+        }
+        (Value::Unit(left), Value::Unit(right)) => left.value() == right.value(),
+        (Value::Str(left), Value::Str(right)) => {
+            meter.steps(left.len().min(right.len()) / 256)?;
+            left == right
+        }
+        (Value::List(left), Value::List(right)) if left.len() == right.len() => {
+            for (left, right) in left.iter().zip(right.iter()) {
+                if !equal_at(left, right, meter, depth + 1)? {
+                    return Ok(false);
+                }
+            }
+            true
+        }
+        (Value::Dict(left), Value::Dict(right)) if left.len() == right.len() => {
+            for (key, value) in left.iter() {
+                match right.lookup(key) {
+                    Some(other) if equal_at(value, other, meter, depth + 1)? => {}
+                    _ => return Ok(false),
+                }
+            }
+            true
+        }
+        (Value::Function(left), Value::Function(right)) => Rc::ptr_eq(left, right),
+        _ => false,
+    })
+}
+
+/// The order behind `<`, `sorted`, `min` and `max`.
+pub fn order(left: &Value, right: &Value, meter: &mut Meter) -> Result<Ordering> {
+    order_at(left, right, meter, 0)
+}
+
+fn order_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Result<Ordering> {
+    meter.visit(depth)?;
+    let number = |value: &Value| match value {
+        Value::Bool(flag) => Some(f64::from(u8::from(*flag))),
+        Value::Int(number) => Some(*number as f64),
+        Value::Float(number) => Some(*number),
+        _ => None,
+    };
+    match (left, right) {
+        (Value::Int(left), Value::Int(right)) => Ok(left.cmp(right)),
+        (Value::Str(left), Value::Str(right)) => {
+            meter.steps(left.len().min(right.len()) / 256)?;
+            Ok(left.cmp(right))
+        }
+        (Value::List(left), Value::List(right)) => {
+            for (left, right) in left.iter().zip(right.iter()) {
+                if !equal_at(left, right, meter, depth + 1)? {
+                    return order_at(left, right, meter, depth + 1);
+                }
+            }
+            Ok(left.len().cmp(&right.len()))
+        }
+        _ => number(left).zip(number(right)).and_then(|(left, right)| left.partial_cmp(&right)).ok_or_else(
+            || {
+                let message = format!("{} and {} have no order", left.type_name(), right.type_name());
+                Diagnostic::error(codes::BAD_OPERAND, message)
+                    .hint("compare two numbers or two strings")
+                    .into()
+            },
+        ),
+    }
+}

@@ -1,0 +1,226 @@
+use std::rc::Rc;
+
+use hashbrown::HashTable;
+use ken_source::{Span, Str, gauge};
+
+use super::{SchemaName, Value, release};
+
+/// The source offset of the key or statement that set a field. It is no part of equality.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin(pub u32);
+
+impl Origin {
+    pub const NONE: Origin = Origin(0);
+
+    pub fn span(self) -> Span {
+        Span::point(self.0)
+    }
+}
+
+impl From<Span> for Origin {
+    fn from(span: Span) -> Origin {
+        Origin(span.start)
+    }
+}
+
+/// How an entry meets the value that it is merged into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Op {
+    #[default]
+    Union,
+    Override,
+    Insert,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub value: Value,
+    key: Str,
+    pub origin: Origin,
+    /// Part of the key's hash, so that a scan rarely follows a pointer.
+    tag: u16,
+    pub op: Op,
+    /// The key was written as a string, as in `"_helpers.tpl" = ...`.
+    pub quoted: bool,
+}
+
+impl Entry {
+    #[inline]
+    pub fn new(key: Str, value: Value, op: Op, origin: Origin) -> Entry {
+        Entry { value, tag: key.key_hash() as u16, key, origin, op, quoted: false }
+    }
+
+    #[inline]
+    pub fn key(&self) -> &Str {
+        &self.key
+    }
+}
+
+/// Entries in the order of their first insertion. Short dicts are scanned, and long ones indexed.
+#[derive(Debug)]
+pub struct Dict {
+    entries: Vec<Entry>,
+    index: Option<Box<HashTable<u32>>>,
+    pub(crate) instance: Option<Rc<SchemaName>>,
+}
+
+const OVERHEAD: usize = 64;
+const LONGEST_SCAN: usize = 32;
+
+/// The table wants entropy in the top bits too.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+impl Dict {
+    pub fn new() -> Dict {
+        Dict::with_capacity(0)
+    }
+
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Dict {
+        gauge::add(OVERHEAD);
+        Dict { entries: Vec::with_capacity(capacity), index: None, instance: None }
+    }
+
+    /// The schema's name, if this is an instance.
+    pub fn schema_name(&self) -> Option<&SchemaName> {
+        self.instance.as_deref()
+    }
+
+    /// Counts entries that hold `Undefined` too.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    #[inline]
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    #[inline]
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        &mut self.entries
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Str, &Value)> {
+        self.entries.iter().map(|entry| (&entry.key, &entry.value))
+    }
+
+    #[inline]
+    fn find(&self, hash: u32, is_key: impl Fn(&Str) -> bool) -> Option<usize> {
+        let matches = |entry: &Entry| entry.tag == hash as u16 && is_key(&entry.key);
+        match &self.index {
+            None => self.entries.iter().position(matches),
+            Some(index) => {
+                index.find(spread(hash), |at| matches(&self.entries[*at as usize])).map(|at| *at as usize)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn position(&self, key: &Str) -> Option<usize> {
+        self.find(key.key_hash(), |other| other == key)
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.find(Str::hash_of(key), |other| other == key).map(|at| &self.entries[at])
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// As [`Dict::get`], for a key that knows its hash.
+    #[inline]
+    pub fn lookup(&self, key: &Str) -> Option<&Value> {
+        self.position(key).map(|at| &self.entries[at].value)
+    }
+
+    /// Adds an entry whose key the dict does not have yet.
+    #[inline]
+    pub fn push(&mut self, entry: Entry) {
+        gauge::add(size_of::<Entry>());
+        self.entries.push(entry);
+        if self.entries.len() > LONGEST_SCAN {
+            self.index_new_entries();
+        }
+    }
+
+    fn index_new_entries(&mut self) {
+        let entries = &self.entries;
+        let hash_at = |at: &u32| spread(entries[*at as usize].key.key_hash());
+        let index = self.index.get_or_insert_with(|| Box::new(HashTable::with_capacity(entries.capacity())));
+        for at in index.len() as u32..entries.len() as u32 {
+            index.insert_unique(hash_at(&at), at, hash_at);
+        }
+    }
+
+    /// Adds an entry, or puts it in the place of the one with its key.
+    #[inline]
+    pub fn set(&mut self, entry: Entry) {
+        match self.position(&entry.key) {
+            Some(at) => self.entries[at] = entry,
+            None => self.push(entry),
+        }
+    }
+
+    /// Sets a key of plain data, which has no operator or origin of its own.
+    pub fn insert(&mut self, key: impl Into<Str>, value: Value) {
+        self.set(Entry::new(key.into(), value, Op::Union, Origin::NONE));
+    }
+
+    /// Drops or reorders entries.
+    pub fn rearrange(&mut self, change: impl FnOnce(&mut Vec<Entry>)) {
+        gauge::remove(size_of_val(self.entries.as_slice()));
+        change(&mut self.entries);
+        gauge::add(size_of_val(self.entries.as_slice()));
+        self.index = None;
+        if self.entries.len() > LONGEST_SCAN {
+            self.index_new_entries();
+        }
+    }
+}
+
+impl Default for Dict {
+    fn default() -> Dict {
+        Dict::new()
+    }
+}
+
+impl Clone for Dict {
+    fn clone(&self) -> Dict {
+        gauge::add(OVERHEAD + size_of_val(self.entries.as_slice()));
+        Dict { entries: self.entries.clone(), index: self.index.clone(), instance: self.instance.clone() }
+    }
+}
+
+impl Drop for Dict {
+    #[inline]
+    fn drop(&mut self) {
+        gauge::remove(OVERHEAD + size_of_val(self.entries.as_slice()));
+        release::release(self.entries.iter_mut().map(|entry| &mut entry.value));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn order_and_lookup_hold_on_both_sides_of_the_index() {
+        let mut dict = Dict::new();
+        for round in 0..2 {
+            (0..100).for_each(|n| dict.insert(format!("k{n}"), Value::Int(n + round)));
+        }
+        dict.rearrange(|entries| entries.retain(|entry| entry.key() != "k0"));
+        assert_eq!(dict.len(), 99);
+        assert_eq!(dict.entries()[0].key(), "k1");
+        assert!(matches!(dict.get("k99"), Some(Value::Int(100))));
+        assert!(dict.get("k0").is_none());
+    }
+}

@@ -1,0 +1,121 @@
+//! Values. Each takes 16 bytes: scalars are inline, and collections are shared until written to.
+
+mod compare;
+mod dict;
+mod function;
+mod list;
+mod release;
+mod unit;
+
+use std::rc::Rc;
+
+pub use compare::{equal, order};
+pub use dict::{Dict, Entry, Op, Origin};
+pub use function::Function;
+pub use ken_source::Str;
+pub use list::List;
+pub use unit::Unit;
+
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Undefined,
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Unit(Rc<Unit>),
+    Str(Str),
+    List(Rc<List>),
+    /// A dict, or an instance of a schema.
+    Dict(Rc<Dict>),
+    /// A lambda, a built-in or a schema.
+    Function(Rc<Function>),
+}
+
+const _: () = assert!(size_of::<Value>() <= 16);
+
+impl Value {
+    pub fn is_undefined(&self) -> bool {
+        matches!(self, Value::Undefined)
+    }
+
+    /// `None` or `Undefined`.
+    pub fn is_nullish(&self) -> bool {
+        matches!(self, Value::Undefined | Value::None)
+    }
+
+    #[inline]
+    pub fn is_truthy(&self) -> bool {
+        match self {
+            Value::Undefined | Value::None => false,
+            Value::Bool(flag) => *flag,
+            Value::Int(number) => *number != 0,
+            Value::Float(number) => *number != 0.0,
+            Value::Unit(unit) => unit.value() != 0.0,
+            Value::Str(text) => !text.is_empty(),
+            Value::List(list) => !list.is_empty(),
+            Value::Dict(dict) => !dict.is_empty(),
+            Value::Function(_) => true,
+        }
+    }
+
+    /// What `typeof` gives.
+    pub fn type_name(&self) -> &str {
+        match self {
+            Value::Undefined => "UndefinedType",
+            Value::None => "None",
+            Value::Bool(_) => "bool",
+            Value::Int(_) => "int",
+            Value::Float(_) => "float",
+            Value::Unit(_) => "number_multiplier",
+            Value::Str(_) => "str",
+            Value::List(_) => "list",
+            Value::Dict(dict) => dict.schema_name().map_or("dict", |schema| &schema.name),
+            Value::Function(function) if function.is_schema() => "type",
+            Value::Function(_) => "function",
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::Str(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_list(&self) -> Option<&[Value]> {
+        if let Value::List(list) = self { Some(list) } else { None }
+    }
+
+    pub fn as_dict(&self) -> Option<&Dict> {
+        if let Value::Dict(dict) = self { Some(dict) } else { None }
+    }
+}
+
+/// What an instance knows of its schema's name.
+#[derive(Debug)]
+pub struct SchemaName {
+    pub name: Str,
+    /// The dotted path of its package, or `__main__`.
+    pub package: Str,
+}
+
+macro_rules! value_from {
+    ($($source:ty => |$input:ident| $value:expr;)*) => {$(
+        impl From<$source> for Value {
+            #[inline]
+            fn from($input: $source) -> Value {
+                $value
+            }
+        }
+    )*};
+}
+
+value_from! {
+    bool => |flag| Value::Bool(flag);
+    i64 => |number| Value::Int(number);
+    f64 => |number| Value::Float(number);
+    Str => |text| Value::Str(text);
+    &str => |text| Value::Str(text.into());
+    String => |text| Value::Str(text.into());
+    Vec<Value> => |items| Value::List(Rc::new(List::new(items)));
+    Dict => |dict| Value::Dict(Rc::new(dict));
+}

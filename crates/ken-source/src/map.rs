@@ -1,0 +1,175 @@
+use std::fmt;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use crate::{Code, Diagnostic, Span};
+
+/// Every text that a run has read. It only grows, and gives each file its own range of offsets.
+#[derive(Debug, Default)]
+pub struct SourceMap {
+    files: RwLock<Vec<Arc<SourceFile>>>,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    name: String,
+    text: String,
+    base: u32,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+/// A place as people count it: from 1, with columns in characters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SourceError {
+    NotUtf8 { file: String, line: usize },
+    Utf16 { file: String },
+    TooLarge { file: String },
+}
+
+impl SourceMap {
+    pub fn new() -> SourceMap {
+        SourceMap::default()
+    }
+
+    /// Adds a file as it was saved. A byte-order mark is dropped and CRLF becomes LF, so that no reader
+    /// has to think of either.
+    pub fn add(
+        &self,
+        name: impl Into<String>,
+        content: impl Into<Vec<u8>>,
+    ) -> Result<Arc<SourceFile>, SourceError> {
+        let name = name.into();
+        let text = decode(&name, content.into())?;
+        let mut files = self.files.write().unwrap_or_else(PoisonError::into_inner);
+        // The gap of one gives the end of each file an offset of its own.
+        let base = files.last().map_or(1, |last| last.span().end + 1);
+        if text.len() as u64 + u64::from(base) >= u64::from(u32::MAX) {
+            return Err(SourceError::TooLarge { file: name });
+        }
+        let file = Arc::new(SourceFile { name, text, base, line_starts: OnceLock::new() });
+        files.push(Arc::clone(&file));
+        Ok(file)
+    }
+
+    pub fn file_at(&self, offset: u32) -> Option<Arc<SourceFile>> {
+        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let after = files.partition_point(|file| file.base <= offset);
+        files[..after].last().filter(|file| offset <= file.span().end).cloned()
+    }
+
+    pub fn locate(&self, offset: u32) -> Option<Location> {
+        self.file_at(offset).map(|file| file.locate(offset))
+    }
+
+    /// The text under `span`, or the empty string if it is in no file.
+    pub fn snippet(&self, span: Span) -> String {
+        self.file_at(span.start).map(|file| file.slice(span).to_owned()).unwrap_or_default()
+    }
+}
+
+fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
+    if bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]) {
+        return Err(SourceError::Utf16 { file: name.to_owned() });
+    }
+    if bytes.starts_with(&[0xEF, 0xBB, 0xBF]) {
+        bytes.drain(..3);
+    }
+    match String::from_utf8(bytes) {
+        Ok(text) if text.contains('\r') => Ok(text.replace("\r\n", "\n")),
+        Ok(text) => Ok(text),
+        Err(error) => {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
+            Err(SourceError::NotUtf8 { file: name.to_owned(), line })
+        }
+    }
+}
+
+impl SourceFile {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The offset of the file's first byte.
+    pub fn base(&self) -> u32 {
+        self.base
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.base, self.base + self.text.len() as u32)
+    }
+
+    /// The text under `span`, or the empty string if that is not in this file.
+    pub fn slice(&self, span: Span) -> &str {
+        let local = |offset: u32| offset.wrapping_sub(self.base) as usize;
+        self.text.get(local(span.start)..local(span.end)).unwrap_or("")
+    }
+
+    pub fn locate(&self, offset: u32) -> Location {
+        let starts = self.line_starts.get_or_init(|| {
+            let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        });
+        let local = self.text.floor_char_boundary(offset.saturating_sub(self.base) as usize);
+        let line = starts.partition_point(|start| *start as usize <= local);
+        let column = self.text[starts[line - 1] as usize..local].chars().count() + 1;
+        Location { file: self.name.clone(), line, column }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl From<SourceError> for Diagnostic {
+    fn from(error: SourceError) -> Diagnostic {
+        let (message, hint) = match error {
+            SourceError::NotUtf8 { file, line } => {
+                (format!("{file}:{line} is not UTF-8 text"), "save the file as UTF-8")
+            }
+            SourceError::Utf16 { file } => (format!("{file} is UTF-16 text"), "save the file as UTF-8"),
+            SourceError::TooLarge { file } => {
+                (format!("{file} takes the input past 4 GiB"), "split the input over several runs")
+            }
+        };
+        Diagnostic::error(Code("unreadable-text"), message).hint(hint)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn offsets_lead_back_to_files_and_lines() {
+        let map = SourceMap::new();
+        map.add("a.k", "a = 1\n").unwrap();
+        let second = map.add("b.k", "\u{feff}x = 1\r\né = 2").unwrap();
+        assert_eq!(second.text(), "x = 1\né = 2");
+        assert_eq!(map.locate(second.base() + 9).unwrap().to_string(), "b.k:2:3");
+        assert_eq!(map.locate(1).unwrap().to_string(), "a.k:1:1");
+        assert_eq!(map.locate(0), None);
+    }
+
+    #[test]
+    fn other_encodings_are_named() {
+        let map = SourceMap::new();
+        assert_eq!(
+            map.add("a", *b"a\n\xE9").unwrap_err(),
+            SourceError::NotUtf8 { file: "a".into(), line: 2 }
+        );
+        assert_eq!(map.add("a", *b"\xFF\xFEa\0").unwrap_err(), SourceError::Utf16 { file: "a".into() });
+    }
+}

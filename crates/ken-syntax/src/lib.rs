@@ -1,0 +1,3 @@
+//! KCL text to syntax trees.
+
+pub mod ast;

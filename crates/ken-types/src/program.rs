@@ -1,0 +1,99 @@
+//! A program: the main package and every package that it imports.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ken_source::{Diagnostic, Files, SourceFile, SourceMap, Span, Str};
+use ken_syntax::ast;
+use rustc_hash::FxHashMap;
+
+/// What to load. All paths are virtual.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Project {
+    /// The module's folder, from which absolute imports start.
+    pub root: String,
+    /// The folder from which a program's relative file paths start.
+    pub work_dir: String,
+    /// The files of the main package, in order.
+    pub entries: Vec<String>,
+    pub dependencies: Vec<Dependency>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    /// As imports spell it.
+    pub name: String,
+    pub root: String,
+}
+
+pub struct Program {
+    pub project: Project,
+    pub files: Rc<dyn Files>,
+    pub sources: Arc<SourceMap>,
+    /// Indexed by [`PackageId`].
+    pub packages: Vec<Package>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PackageId(pub u32);
+
+impl PackageId {
+    pub const MAIN: PackageId = PackageId(0);
+}
+
+pub struct Package {
+    /// The dotted path, such as `k8s.api.apps.v1`, or `__main__`.
+    pub name: Str,
+    pub files: Vec<File>,
+    pub definitions: Vec<Definition>,
+    /// Indexes into `definitions`.
+    pub definition_names: FxHashMap<Str, u32>,
+}
+
+pub struct File {
+    pub path: String,
+    pub source: Arc<SourceFile>,
+    pub imports: Vec<Import>,
+    /// The top-level statements, in order, without imports and definitions.
+    pub statements: Vec<ast::Stmt>,
+}
+
+pub struct Import {
+    /// The name that the import binds.
+    pub name: Str,
+    pub target: ImportTarget,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ImportTarget {
+    Package(PackageId),
+    /// A system module, such as `regex`.
+    System(Str),
+}
+
+/// A schema, mixin, protocol or rule. In an imported package it is parsed on first use.
+pub struct Definition {
+    pub name: Str,
+    /// Indexes its package's `files`.
+    pub file: u32,
+    /// From the first decorator to the end of the body.
+    pub span: Span,
+    pub(crate) syntax: OnceCell<Rc<ast::SchemaDef>>,
+}
+
+impl Program {
+    pub fn package(&self, id: PackageId) -> &Package {
+        &self.packages[id.0 as usize]
+    }
+
+    /// The syntax tree of one of a package's `definitions`.
+    pub fn definition(&self, package: PackageId, index: u32) -> Result<Rc<ast::SchemaDef>, Box<Diagnostic>> {
+        let definition = &self.package(package).definitions[index as usize];
+        definition.syntax.get().cloned().ok_or_else(|| {
+            let message = format!("`{}` is not parsed", definition.name);
+            Box::new(Diagnostic::error(ken_source::Code("syntax"), message))
+        })
+    }
+}

@@ -4,6 +4,7 @@ pub mod builtins;
 pub mod codes;
 mod meter;
 mod outcome;
+pub mod output;
 pub mod value;
 
 pub use meter::{Limits, Meter};

@@ -55,3 +55,13 @@ pub fn global(name: &str) -> Option<&'static Builtin> {
 }
 
 static GLOBALS: &[Builtin] = &[];
+
+/// The method `name` of `receiver`.
+pub fn method(_receiver: &Value, _name: &str) -> Option<&'static Builtin> {
+    None
+}
+
+/// A function or constant of a system module.
+pub fn member(_module: &str, _name: &str) -> Option<Value> {
+    None
+}

@@ -1,0 +1,3 @@
+//! Values as text: the program's output, and what `str`, `json.encode` and `yaml.encode` give.
+
+pub mod text;

@@ -1,0 +1,18 @@
+//! The stable names of faults. `docs/errors/validation.md` explains each.
+
+use ken_source::Code;
+
+pub const NOT_AN_OBJECT: Code = Code("not-an-object");
+pub const UNKNOWN_KIND: Code = Code("unknown-kind");
+pub const REMOVED_API: Code = Code("removed-api");
+pub const UNKNOWN_FIELD: Code = Code("unknown-field");
+pub const MISSING_FIELD: Code = Code("missing-field");
+pub const FORBIDDEN_FIELD: Code = Code("forbidden-field");
+pub const WRONG_FIELD_TYPE: Code = Code("wrong-field-type");
+pub const UNSUPPORTED_VALUE: Code = Code("unsupported-value");
+pub const INVALID_VALUE: Code = Code("invalid-value");
+pub const INVALID_NAME: Code = Code("invalid-name");
+pub const OUT_OF_RANGE: Code = Code("out-of-range");
+pub const DUPLICATE_ENTRY: Code = Code("duplicate-entry");
+pub const DANGLING_REFERENCE: Code = Code("dangling-reference");
+pub const SELECTOR_MISMATCH: Code = Code("selector-mismatch");

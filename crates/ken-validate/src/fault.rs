@@ -1,0 +1,107 @@
+use std::fmt;
+
+use ken_source::{Code, Diagnostic, Span, nearest};
+
+use crate::FieldPath;
+
+/// Which half of `key: value` to point at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Blame {
+    Key,
+    Value,
+}
+
+/// One reason for which the API server would refuse an object. It never holds a Secret's values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Fault {
+    pub code: Code,
+    pub path: FieldPath,
+    pub blame: Blame,
+    /// What is wrong. It names neither the object nor the whole path.
+    pub message: String,
+    pub expected: Option<String>,
+    pub found: Option<String>,
+    /// The nearest valid name or value, shown as "did you mean".
+    pub suggestion: Option<String>,
+    /// The way out.
+    pub hint: Option<String>,
+}
+
+impl Fault {
+    pub fn new(code: Code, path: FieldPath, message: impl Into<String>) -> Fault {
+        Fault {
+            code,
+            path,
+            blame: Blame::Value,
+            message: message.into(),
+            expected: None,
+            found: None,
+            suggestion: None,
+            hint: None,
+        }
+    }
+
+    pub fn on_key(mut self) -> Fault {
+        self.blame = Blame::Key;
+        self
+    }
+
+    pub fn with_mismatch(mut self, expected: impl Into<String>, found: impl Into<String>) -> Fault {
+        self.expected = Some(expected.into());
+        self.found = Some(found.into());
+        self
+    }
+
+    /// Suggests the candidate nearest to `wrong`, if one is near enough to be a slip.
+    pub fn suggest<S: AsRef<str>>(mut self, wrong: &str, candidates: impl IntoIterator<Item = S>) -> Fault {
+        self.suggestion = nearest(wrong, candidates).map(|name| name.as_ref().to_owned());
+        self
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Fault {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// The fault as an error at `span`, where a front end found [`Fault::path`] to have been set.
+    pub fn into_diagnostic(self, span: Span, label: impl Into<String>) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(self.code, self.message).at(span, label);
+        diagnostic.path = (!self.path.is_root()).then(|| self.path.to_string());
+        diagnostic.expected = self.expected;
+        diagnostic.found = self.found;
+        diagnostic.suggestion = self.suggestion;
+        diagnostic.hints.extend(self.hint);
+        diagnostic
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_root() {
+            write!(formatter, "{}: ", self.path)?;
+        }
+        formatter.write_str(&self.message)
+    }
+}
+
+/// A part of an object on which ken has no verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unchecked {
+    /// The root, when it is the whole object.
+    pub path: FieldPath,
+    pub reason: String,
+}
+
+/// The verdict on one object.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    pub faults: Vec<Fault>,
+    pub unchecked: Vec<Unchecked>,
+}
+
+impl Report {
+    pub fn is_valid(&self) -> bool {
+        self.faults.is_empty()
+    }
+}

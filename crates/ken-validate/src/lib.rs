@@ -1,0 +1,14 @@
+//! Would the Kubernetes API server accept this object? The standard is a strict server-side apply.
+
+pub mod codes;
+mod custom;
+mod fault;
+mod metadata;
+mod path;
+mod validator;
+mod version;
+
+pub use fault::{Blame, Fault, Report, Unchecked};
+pub use path::{FieldPath, Step};
+pub use validator::Validator;
+pub use version::{KubeVersion, UnknownVersion};

@@ -1,0 +1,59 @@
+//! The one reader of users' YAML and JSON. It gives documents of [`Node`]s that know their places.
+//!
+//! ```
+//! use ken_source::SourceMap;
+//! use ken_yaml::{Dialect, Step};
+//!
+//! let file = SourceMap::new().add("pod.yaml", "spec:\n  hostPID: yes\n").unwrap();
+//! let documents = ken_yaml::read(&file, Dialect::KUBERNETES).unwrap();
+//! assert_eq!(documents[0].to_json(), serde_json::json!({"spec": {"hostPID": true}}));
+//!
+//! let place = documents[0].locate([Step::Key("spec"), Step::Key("hostPID")]);
+//! assert_eq!(file.locate(place.value.start).to_string(), "pod.yaml:2:12");
+//! ```
+
+mod build;
+pub mod codes;
+mod node;
+mod scalar;
+mod section;
+
+use ken_source::{Diagnostic, SourceFile};
+
+pub use node::{Data, Entry, Node, Place, Step};
+pub use section::{Section, sections};
+
+/// How plain scalars and keys get their types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalars {
+    /// YAML 1.1 as kubectl turns it into JSON: `yes` is true, `0644` is 420, `1.0` is 1, the key `on` is
+    /// `"true"`, and `.inf` is an error.
+    Kubernetes,
+    /// The YAML 1.2 core schema. A key is the text that was written.
+    Core,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    pub scalars: Scalars,
+    /// When false, a repeated key keeps its first position and takes its last value.
+    pub refuse_duplicate_keys: bool,
+    /// When false, `<<` is a key like any other.
+    pub merge_keys: bool,
+}
+
+impl Dialect {
+    pub const KUBERNETES: Dialect =
+        Dialect { scalars: Scalars::Kubernetes, refuse_duplicate_keys: true, merge_keys: true };
+    pub const CORE: Dialect = Dialect { scalars: Scalars::Core, ..Dialect::KUBERNETES };
+}
+
+/// Every document of `file`, or the first fault. An empty document is [`Data::Null`], and a file with
+/// nothing but comments has none.
+pub fn read(file: &SourceFile, dialect: Dialect) -> Result<Vec<Node<'_>>, Box<Diagnostic>> {
+    let mut documents = Vec::new();
+    for section in sections(file) {
+        documents.append(&mut section.read(dialect)?);
+    }
+    Ok(documents)
+}

@@ -1,0 +1,77 @@
+//! Cuts a file where one document cannot depend on another.
+
+use ken_source::{Diagnostic, SourceFile, Span};
+use serde::de::IgnoredAny;
+
+use crate::{Dialect, Node, build};
+
+/// Aliases may expand a file to this many times its size, or to `EXPANSION_FLOOR` bytes if that is more.
+const EXPANSION_RATIO: usize = 100;
+const EXPANSION_FLOOR: usize = 16 << 20;
+
+/// A part of a file that can be read alone, on any thread. A fault in one leaves the others readable.
+#[derive(Clone, Copy, Debug)]
+pub struct Section<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) base: u32,
+    /// This section's share of what the file's aliases may copy.
+    pub(crate) expansion_limit: usize,
+}
+
+impl<'a> Section<'a> {
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.base, self.base + self.text.len() as u32)
+    }
+
+    /// The documents here: nearly always one.
+    pub fn read(&self, dialect: Dialect) -> Result<Vec<Node<'a>>, Box<Diagnostic>> {
+        build::documents(self, dialect)
+    }
+}
+
+/// Cuts `file` at each `---` line, or between JSON objects that follow one another as `jq` prints them.
+pub fn sections(file: &SourceFile) -> Vec<Section<'_>> {
+    let text = file.text();
+    let mut ends = json_ends(text).unwrap_or_else(|| yaml_ends(text));
+    ends.push(text.len());
+    let ratio = EXPANSION_RATIO.max(EXPANSION_FLOOR / text.len().max(1));
+    let mut start = 0;
+    let sections = ends.into_iter().map(|end| {
+        let start = std::mem::replace(&mut start, end);
+        let expansion_limit = (end - start).saturating_mul(ratio);
+        Section { text: &text[start..end], base: file.base() + start as u32, expansion_limit }
+    });
+    sections.filter(|section| !section.text.trim_ascii_start().is_empty()).collect()
+}
+
+fn json_ends(text: &str) -> Option<Vec<usize>> {
+    if !text.trim_ascii_start().starts_with('{') {
+        return None;
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let mut ends = Vec::new();
+    while let Some(value) = values.next() {
+        value.ok()?;
+        ends.push(values.byte_offset());
+    }
+    Some(ends)
+}
+
+fn yaml_ends(text: &str) -> Vec<usize> {
+    memchr::memmem::find_iter(text.as_bytes(), "\n---")
+        .filter(|at| matches!(text.as_bytes().get(at + 4), None | Some(b'\n' | b' ' | b'\t')))
+        .filter(|at| !ends_in_directive(&text[..*at]))
+        .map(|at| at + 1)
+        .collect()
+}
+
+/// A directive such as `%YAML 1.1` belongs to the document after it.
+fn ends_in_directive(text: &str) -> bool {
+    let mut lines = text.rsplit('\n');
+    let last = lines.find(|line| !matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#')));
+    last.is_some_and(|line| line.starts_with('%'))
+}

@@ -7,6 +7,7 @@ mod map;
 mod memory;
 pub mod path;
 mod span;
+pub mod stored_crds;
 mod text;
 
 pub use diagnostic::{Code, Diagnostic, Label, Severity, nearest};

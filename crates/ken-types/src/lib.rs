@@ -1,5 +1,13 @@
 //! Packages, name resolution and type checking.
 
+mod check;
+pub mod codes;
+mod load;
 mod program;
+pub mod stdlib;
 
-pub use program::{Definition, Dependency, File, Import, ImportTarget, Package, PackageId, Program, Project};
+pub use check::{Depth, check};
+pub use program::{
+    Definition, Dependency, File, Import, ImportTarget, MissingDependency, Package, PackageId, Program,
+    Project,
+};

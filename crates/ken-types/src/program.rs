@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_source::{Diagnostic, Files, SourceFile, SourceMap, Span, Str};
+use ken_source::{Code, Diagnostic, Files, SourceFile, SourceMap, Span, Str};
 use ken_syntax::ast;
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,19 @@ pub struct Project {
     pub work_dir: String,
     /// The files of the main package, in order.
     pub entries: Vec<String>,
+    /// The roots of other modules that hold entries. An entry's absolute imports start from its own.
+    pub entry_roots: Vec<String>,
     pub dependencies: Vec<Dependency>,
+    pub missing: Vec<MissingDependency>,
+}
+
+/// A dependency that is declared but not installed. It is a fault only once something imports it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MissingDependency {
+    /// As imports spell it.
+    pub name: String,
+    /// Where the host looked, and what to do.
+    pub hints: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +61,8 @@ pub struct Package {
     pub definitions: Vec<Definition>,
     /// Indexes into `definitions`.
     pub definition_names: FxHashMap<Str, u32>,
+    /// The imports of all its files, by the name that they bind. An import holds for the whole package.
+    pub imports: FxHashMap<Str, Import>,
 }
 
 pub struct File {
@@ -59,6 +73,7 @@ pub struct File {
     pub statements: Vec<ast::Stmt>,
 }
 
+#[derive(Clone, Debug)]
 pub struct Import {
     /// The name that the import binds.
     pub name: Str,
@@ -76,6 +91,7 @@ pub enum ImportTarget {
 /// A schema, mixin, protocol or rule. In an imported package it is parsed on first use.
 pub struct Definition {
     pub name: Str,
+    pub name_span: Span,
     /// Indexes its package's `files`.
     pub file: u32,
     /// From the first decorator to the end of the body.
@@ -90,10 +106,24 @@ impl Program {
 
     /// The syntax tree of one of a package's `definitions`.
     pub fn definition(&self, package: PackageId, index: u32) -> Result<Rc<ast::SchemaDef>, Box<Diagnostic>> {
-        let definition = &self.package(package).definitions[index as usize];
-        definition.syntax.get().cloned().ok_or_else(|| {
-            let message = format!("`{}` is not parsed", definition.name);
-            Box::new(Diagnostic::error(ken_source::Code("syntax"), message))
+        self.parse_definition(package, index).map_err(|errors| {
+            let unexplained = || Diagnostic::error(Code("syntax"), "this definition cannot be parsed");
+            Box::new(errors.into_iter().next().unwrap_or_else(unexplained))
         })
+    }
+
+    pub(crate) fn parse_definition(
+        &self,
+        package: PackageId,
+        index: u32,
+    ) -> Result<Rc<ast::SchemaDef>, Vec<Diagnostic>> {
+        let package = self.package(package);
+        let definition = &package.definitions[index as usize];
+        if let Some(syntax) = definition.syntax.get() {
+            return Ok(Rc::clone(syntax));
+        }
+        let source = &package.files[definition.file as usize].source;
+        let syntax = ken_syntax::parse_definition(source, definition.span)?;
+        Ok(Rc::clone(definition.syntax.get_or_init(|| syntax)))
     }
 }

@@ -1,0 +1,4 @@
+# Helpers for lists and dicts.
+
+# The items merged from left to right, as by `|`.
+union_all = lambda num: [any] -> any {}

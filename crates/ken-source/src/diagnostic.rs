@@ -43,6 +43,8 @@ pub struct Diagnostic {
     pub hints: Vec<String>,
     /// The calls and instances that led here, innermost first.
     pub trace: Vec<Label>,
+    /// The source near these places may hold a secret, so front ends name the places and quote nothing.
+    pub hide_excerpts: bool,
 }
 
 impl Diagnostic {
@@ -58,6 +60,7 @@ impl Diagnostic {
             suggestion: None,
             hints: Vec::new(),
             trace: Vec::new(),
+            hide_excerpts: false,
         }
     }
 

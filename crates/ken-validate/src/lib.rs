@@ -8,6 +8,7 @@ mod path;
 mod validator;
 mod version;
 
+pub use custom::crds_of_xrd;
 pub use fault::{Blame, Fault, Report, Unchecked};
 pub use path::{FieldPath, Step};
 pub use validator::Validator;

@@ -1,8 +1,12 @@
 //! Kinds that CustomResourceDefinitions and Crossplane's XRDs define.
 
+mod xrd;
+
 use serde_json::Value;
 
 use crate::{KubeVersion, Report};
+
+pub use xrd::crds_of_xrd;
 
 #[derive(Default)]
 pub(crate) struct Definitions {}

@@ -1,0 +1,26 @@
+//! The subcommands. Each is a file with `Args`, whose doc comment is its help, and with `execute`.
+
+use crate::console::{Console, Outcome};
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant(Box<$module::Args>),)*
+        }
+
+        impl Command {
+            pub fn execute(self, console: &mut Console) -> Outcome {
+                match self {
+                    $(Command::$variant(args) => $module::execute(*args, console),)*
+                }
+            }
+        }
+    };
+}
+
+mod run;
+
+commands! {
+    Run => run,
+}

@@ -1,0 +1,33 @@
+//! The `ken` command.
+
+#![allow(dead_code, reason = "the console offers more than the first subcommand uses")]
+
+mod commands;
+mod console;
+mod program;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::console::Console;
+
+/// Turns KCL into Kubernetes manifests, or a hard error
+#[derive(Parser)]
+#[command(name = "ken", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    #[command(flatten)]
+    reporting: console::Reporting,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, reporting } = Cli::parse();
+    ken_source::with_large_stack(|| {
+        let mut console = Console::new(reporting);
+        let outcome = command.execute(&mut console);
+        // Ending here spares the work of freeing everything.
+        std::process::exit(console.finish(outcome).into())
+    })
+}

@@ -1,0 +1,182 @@
+//! The disk as a program sees it: a few real folders, each mounted at a fixed virtual path.
+
+use std::cell::RefCell;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use ken_source::{DirEntry, FileError, FileKind, Files, path};
+use rustc_hash::FxHashMap;
+
+use crate::paths::{read_regular, reason, show};
+
+pub struct Mount {
+    pub at: String,
+    /// With no link in it.
+    pub real: PathBuf,
+}
+
+pub struct Disk {
+    mounts: Vec<Mount>,
+    work_dir: PathBuf,
+    /// The virtual path and the text of the entry that came from standard input.
+    stdin: Option<(String, Vec<u8>)>,
+    /// Virtual folders that are known to lead nowhere outside.
+    folders: RefCell<FxHashMap<String, Folder>>,
+}
+
+#[derive(Clone)]
+struct Folder {
+    real: Rc<Path>,
+    /// The links on the way here. Links can make a tree endless, so there is a limit.
+    links: usize,
+}
+
+const MOST_LINKS: usize = 8;
+
+impl Disk {
+    pub fn new(mounts: Vec<Mount>, work_dir: PathBuf, stdin: Option<(String, Vec<u8>)>) -> Disk {
+        let roots =
+            mounts.iter().map(|it| (it.at.clone(), Folder { real: it.real.as_path().into(), links: 0 }));
+        Disk { folders: RefCell::new(roots.collect()), mounts, work_dir, stdin }
+    }
+
+    fn mount_of<'a>(&self, path: &'a str) -> Result<(&Mount, &'a str), FileError> {
+        // The end of a path is all that is left to name a file, so no step of it may go back up.
+        let is_normal = |rest: &str| rest.split('/').all(|name| name != "..");
+        let found = self.mounts.iter().find_map(|mount| Some((mount, path::relative_to(path, &mount.at)?)));
+        found.filter(|(_, rest)| is_normal(rest)).ok_or(FileError::Outside)
+    }
+
+    fn folder(&self, path: &str) -> Result<Folder, FileError> {
+        if let Some(known) = self.folders.borrow().get(path) {
+            return Ok(known.clone());
+        }
+        let (mount, rest) = self.mount_of(path)?;
+        let mut folder = Folder { real: mount.real.as_path().into(), links: 0 };
+        let mut at = mount.at.clone();
+        for name in rest.split('/') {
+            at = format!("{at}/{name}");
+            let known = self.folders.borrow().get(&at).cloned();
+            folder = match known {
+                Some(known) => known,
+                None => match self.step(&folder, name)? {
+                    (FileKind::Folder, inner) => {
+                        self.folders.borrow_mut().insert(at.clone(), inner.clone());
+                        inner
+                    }
+                    (FileKind::File, _) => return Err(FileError::NotFound),
+                },
+            };
+        }
+        Ok(folder)
+    }
+
+    /// What `name` in `folder` is, and where it really is.
+    fn step(&self, folder: &Folder, name: &str) -> Result<(FileKind, Folder), FileError> {
+        let (mut real, mut links) = (folder.real.join(name), folder.links);
+        let mut metadata = fs::symlink_metadata(&real).map_err(file_error)?;
+        if metadata.is_symlink() {
+            links += 1;
+            if links > MOST_LINKS {
+                return Err(FileError::Unreadable("the path goes through too many links".to_owned()));
+            }
+            real = self.follow(&real)?;
+            metadata = fs::metadata(&real).map_err(file_error)?;
+        }
+        let kind = if metadata.is_dir() { FileKind::Folder } else { FileKind::File };
+        Ok((kind, Folder { real: real.into(), links }))
+    }
+
+    /// Where a link leads. One that points outside is refused whether or not anything is there.
+    fn follow(&self, link: &Path) -> Result<PathBuf, FileError> {
+        let is_inside = |real: &Path| self.mounts.iter().any(|mount| real.starts_with(&mount.real));
+        match fs::canonicalize(link) {
+            Ok(real) if is_inside(&real) => Ok(real),
+            Ok(_) => Err(FileError::Outside),
+            Err(error) => {
+                let target = link.with_file_name("").join(fs::read_link(link).map_err(file_error)?);
+                let nearest = target.ancestors().find_map(|above| fs::canonicalize(above).ok());
+                Err(if nearest.is_some_and(|real| is_inside(&real)) {
+                    file_error(error)
+                } else {
+                    FileError::Outside
+                })
+            }
+        }
+    }
+
+    fn stdin_at(&self, path: &str) -> Option<&[u8]> {
+        self.stdin.as_ref().filter(|(at, _)| at == path).map(|(_, text)| text.as_slice())
+    }
+}
+
+impl Files for Disk {
+    fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
+        if let Some(text) = self.stdin_at(path) {
+            return Ok(text.to_vec());
+        }
+        if self.mount_of(path)?.1.is_empty() {
+            return Err(FileError::Unreadable("it is a folder".to_owned()));
+        }
+        let real = self.folder(path::parent(path))?.real.join(path::file_name(path));
+        match read_regular(&real, false) {
+            Err(_) if real.is_symlink() => read_regular(&self.follow(&real)?, false),
+            result => result,
+        }
+        .map_err(file_error)
+    }
+
+    fn list(&self, path: &str) -> Result<Vec<DirEntry>, FileError> {
+        let folder = self.folder(path)?;
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(&folder.real).map_err(file_error)? {
+            let entry = entry.map_err(file_error)?;
+            let name = entry.file_name().into_string().unwrap_or_else(|name| name.display().to_string());
+            let kind = match entry.file_type().map_err(file_error)? {
+                kind if kind.is_dir() => FileKind::Folder,
+                kind if !kind.is_symlink() => FileKind::File,
+                _ => match self.step(&folder, &name) {
+                    Ok((kind, _)) => kind,
+                    Err(FileError::NotFound) => continue,
+                    // Listed, so that reading it fails and it is not left out in silence.
+                    Err(_) => FileKind::File,
+                },
+            };
+            entries.push(DirEntry { name, kind });
+        }
+        entries.sort_unstable();
+        Ok(entries)
+    }
+
+    fn kind(&self, path: &str) -> Result<FileKind, FileError> {
+        if self.stdin_at(path).is_some() {
+            return Ok(FileKind::File);
+        }
+        if self.folders.borrow().contains_key(path) {
+            return Ok(FileKind::Folder);
+        }
+        self.mount_of(path)?;
+        let (kind, found) = self.step(&self.folder(path::parent(path))?, path::file_name(path))?;
+        if kind == FileKind::Folder {
+            self.folders.borrow_mut().insert(path.to_owned(), found);
+        }
+        Ok(kind)
+    }
+
+    fn display_name(&self, path: &str) -> String {
+        match self.mount_of(path) {
+            _ if self.stdin_at(path).is_some() => "<stdin>".to_owned(),
+            Ok((mount, rest)) => show(&mount.real.join(rest), &self.work_dir),
+            Err(_) => path.to_owned(),
+        }
+    }
+}
+
+fn file_error(error: io::Error) -> FileError {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::NotFound,
+        _ => FileError::Unreadable(reason(&error)),
+    }
+}

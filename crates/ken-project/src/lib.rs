@@ -1,0 +1,21 @@
+//! KCL projects on disk. [`open`] turns what a user asked for into a [`ken::Input`], by way of kcl.mod,
+//! kcl.yaml and the package store.
+
+pub mod codes;
+mod config;
+mod dependencies;
+mod disk;
+mod entries;
+mod manifest;
+mod open;
+mod paths;
+mod settings;
+mod store;
+mod write;
+
+pub use config::split_argument;
+pub use open::{Opened, Request, open};
+pub use store::stores;
+pub use write::replace_file;
+
+type Result<T> = std::result::Result<T, Box<ken::Diagnostic>>;

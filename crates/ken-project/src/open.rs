@@ -1,0 +1,216 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ken::{Dependency, Diagnostic, Input, Options, Project, SourceMap};
+use ken_source::{Span, path};
+use ken_types::MissingDependency;
+use rustc_hash::FxHashSet;
+
+use crate::config::{Config, Named, accumulate};
+use crate::dependencies::{Packages, Search};
+use crate::disk::{Disk, Mount};
+use crate::entries::{self, STDIN};
+use crate::manifest::Manifest;
+use crate::paths::{Workplace, has_manifest, module_of};
+use crate::{Result, settings};
+
+/// What a user asked for. Relative paths start at `work_dir`.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Absolute, with no link in it, as [`std::env::current_dir`] gives it.
+    pub work_dir: PathBuf,
+    /// Files and folders. `-` stands for `stdin`.
+    pub entries: Vec<PathBuf>,
+    pub stdin: Vec<u8>,
+    /// Settings files to read in place of kcl.yaml.
+    pub settings: Vec<PathBuf>,
+    /// Packages by name and folder. They win over those of kcl.mod.
+    pub externals: Vec<(String, PathBuf)>,
+    /// Where to look for downloaded packages, after `vendor`. See [`stores`](crate::stores).
+    pub stores: Vec<PathBuf>,
+    /// Laid over those of kcl.mod and the settings files.
+    pub options: Options,
+}
+
+/// A program that is ready to run.
+pub struct Opened {
+    pub input: Input,
+    pub options: Options,
+    /// The file to which the settings send the output.
+    pub output: Option<PathBuf>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Works out which files make the program, with which options and packages.
+pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
+    let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
+    let mut warnings = Vec::new();
+    let Choice { entries, home, manifest, config } = choose(request, &place, &mut warnings)?;
+
+    // Entries that name their module by a variable have no say in which module that is.
+    let is_plain = |named: &Named| entries::variable(named).is_none() && named.path != Path::new(STDIN);
+    let plain = entries.iter().map(|named| is_plain(named).then(|| locate(named, &place)).transpose());
+    let plain = plain.collect::<Result<Vec<_>>>()?;
+    let mut modules: Vec<PathBuf> = plain.iter().flatten().flatten().map(|it| it.module.clone()).collect();
+    modules.dedup();
+    let root = match modules.last() {
+        Some(last) if manifest.is_none() && !modules.contains(&home) => last.clone(),
+        _ => home,
+    };
+    modules.retain(|module| *module != root);
+    let manifest = manifest.map_or_else(|| Manifest::read(&root, &place), Ok)?;
+
+    let configured = config.packages.into_iter().map(|(name, named)| (name, named.joined()));
+    let externals = request.externals.iter().map(|(name, folder)| (name.clone(), place.folder.join(folder)));
+    let search = Search { place: &place, root: &root, stores: &request.stores };
+    let packages = search.resolve(configured.chain(externals).collect(), manifest.dependencies, &modules)?;
+
+    let mut layout = Layout::new(&root, &place.folder, &packages);
+    let mut stdin = None;
+    for (named, located) in entries.iter().zip(plain) {
+        match located {
+            Some(files) => layout.add_entries(files),
+            None if named.path == Path::new(STDIN) => {
+                stdin = Some((layout.add_stdin(), request.stdin.clone()))
+            }
+            None => layout.add_entries(locate(&entries::substitute(named, &root, &packages)?, &place)?),
+        }
+    }
+    let files = Rc::new(Disk::new(layout.mounts, place.folder, stdin));
+    Ok(Opened {
+        input: Input { files, project: layout.project, sources: place.sources },
+        options: accumulate(accumulate(manifest.profile.options, config.options), request.options.clone()),
+        output: config.output,
+        warnings,
+    })
+}
+
+struct Choice {
+    entries: Vec<Named>,
+    /// The module from which the entries were named.
+    home: PathBuf,
+    /// That module's kcl.mod, when a whole module was asked for.
+    manifest: Option<Manifest>,
+    config: Config,
+}
+
+/// Entries come from the first of these that has any: the command line, the settings, the profile in
+/// kcl.mod, the folder.
+fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) -> Result<Choice> {
+    let named = |path: &PathBuf| Named::new(path, &place.folder, Span::NONE);
+    let package = match request.entries.as_slice() {
+        [] => Some(place.folder.clone()),
+        [only] if place.folder.join(only).is_dir() => fs::canonicalize(place.folder.join(only)).ok(),
+        _ => None,
+    };
+    let mut manifest =
+        package.as_ref().filter(|it| has_manifest(it)).map(|it| Manifest::read(it, place)).transpose()?;
+    let profile = manifest.as_mut().map(|it| std::mem::take(&mut it.profile.entries)).unwrap_or_default();
+    let is_settings = |named: &Named| named.path.extension().is_some_and(|it| it == "yaml" || it == "yml");
+    let (mut settings_files, profile): (Vec<_>, Vec<_>) = profile.into_iter().partition(is_settings);
+
+    let folder = package.as_ref().unwrap_or(&place.folder);
+    let usual = Named::new("kcl.yaml", folder, Span::NONE);
+    let is_listed = settings_files.iter().any(|listed| listed.joined() == usual.joined());
+    if request.settings.is_empty() && !is_listed && usual.joined().exists() {
+        settings_files.push(usual);
+    }
+    let mut config = Config::default();
+    for file in settings_files.into_iter().chain(request.settings.iter().map(named)) {
+        let file = entries::substitute(&file, &module_of(folder), &Packages::default())?;
+        if !file.joined().exists() {
+            return Err(entries::absent(&file, place).into());
+        }
+        settings::read(&file.joined(), place, &mut config, warnings)?;
+    }
+
+    let entries = match &package {
+        None => request.entries.iter().map(named).collect(),
+        Some(_) if !config.entries.is_empty() => std::mem::take(&mut config.entries),
+        Some(_) if !profile.is_empty() => profile,
+        Some(folder) => vec![named(folder)],
+    };
+    // A kcl.yaml that nobody named gives the place for its own program's output, not for that of other files.
+    if package.is_none() && request.settings.is_empty() {
+        config.output = None;
+    }
+    let declared_in = entries.first().filter(|first| !first.span.is_none() && manifest.is_none());
+    let declared_in = declared_in.and_then(|first| fs::canonicalize(&first.base).ok());
+    let home = module_of(declared_in.as_ref().unwrap_or(folder));
+    // Settings from elsewhere may name a program that is no part of the module here.
+    let is_elsewhere = |first: &Named| !first.span.is_none() && first.base != *folder;
+    let manifest = manifest.filter(|_| !entries.first().is_some_and(is_elsewhere));
+    Ok(Choice { entries, home, manifest, config })
+}
+
+struct Located {
+    file: PathBuf,
+    module: PathBuf,
+}
+
+fn locate(named: &Named, place: &Workplace) -> Result<Vec<Located>> {
+    let mut located: Vec<Located> = Vec::new();
+    for file in entries::expand(named, place)? {
+        let module = match located.last() {
+            Some(last) if last.file.parent() == file.parent() => last.module.clone(),
+            _ => module_of(file.parent().unwrap_or(&file)),
+        };
+        located.push(Located { file, module });
+    }
+    Ok(located)
+}
+
+/// Gives each real folder its virtual one, so that nothing that a program sees depends on a real path.
+struct Layout {
+    mounts: Vec<Mount>,
+    project: Project,
+    seen: FxHashSet<String>,
+}
+
+impl Layout {
+    fn new(root: &Path, work_dir: &Path, packages: &Packages) -> Layout {
+        let mut mounts = vec![Mount { at: Input::ROOT.to_owned(), real: root.to_owned() }];
+        let mut project = Project { root: Input::ROOT.to_owned(), ..Project::default() };
+        project.work_dir = virtual_path(&mounts[0], work_dir);
+        for (name, folder) in &packages.found {
+            let at = format!("/packages/{}", name.replace(['/', '.'], "_"));
+            project.dependencies.push(Dependency { name: name.clone(), root: at.clone() });
+            mounts.push(Mount { at, real: folder.clone() });
+        }
+        let missing = packages.missing.iter().cloned();
+        project.missing = missing.map(|(name, hints)| MissingDependency { name, hints }).collect();
+        Layout { mounts, project, seen: FxHashSet::default() }
+    }
+
+    fn add_entries(&mut self, entries: Vec<Located>) {
+        for Located { file, module } in entries {
+            let known = self.mounts.iter().position(|mount| mount.real == module);
+            let index = known.unwrap_or_else(|| {
+                let at = format!("/modules/{}", self.project.entry_roots.len() + 1);
+                self.project.entry_roots.push(at.clone());
+                self.mounts.push(Mount { at, real: module });
+                self.mounts.len() - 1
+            });
+            self.add_entry(virtual_path(&self.mounts[index], &file));
+        }
+    }
+
+    fn add_stdin(&mut self) -> String {
+        let path = path::join(&self.project.work_dir, "<stdin>.k");
+        self.add_entry(path.clone());
+        path
+    }
+
+    fn add_entry(&mut self, path: String) {
+        if self.seen.insert(path.clone()) {
+            self.project.entries.push(path);
+        }
+    }
+}
+
+/// Where `real` is in `mount`, or the mount's own folder if it is not there.
+fn virtual_path(mount: &Mount, real: &Path) -> String {
+    path::join(&mount.at, &real.strip_prefix(&mount.real).unwrap_or(Path::new("")).to_string_lossy())
+}

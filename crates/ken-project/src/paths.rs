@@ -1,0 +1,100 @@
+//! Real paths: how they are joined and shown, and how their files are read.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use ken_source::{Diagnostic, SourceFile, SourceMap};
+
+use crate::{Result, codes};
+
+/// No configuration is this large, and reading such a file could take all memory.
+const LARGEST_FILE: u64 = 1 << 30;
+
+/// The working directory, from which relative paths start and files are named in messages.
+pub struct Workplace {
+    pub folder: PathBuf,
+    pub sources: Arc<SourceMap>,
+}
+
+impl Workplace {
+    pub fn show(&self, path: &Path) -> String {
+        show(path, &self.folder)
+    }
+
+    /// Reads a file of the project itself, such as kcl.mod.
+    pub fn read_source(&self, path: &Path) -> Result<Arc<SourceFile>> {
+        let content = read_regular(path, true).map_err(|error| self.cannot_read(path, &error))?;
+        Ok(self.sources.add(self.show(path), content).map_err(Diagnostic::from)?)
+    }
+
+    pub fn cannot_read(&self, path: &Path, error: &io::Error) -> Diagnostic {
+        Diagnostic::error(codes::CANNOT_READ, format!("cannot read {}: {}", self.show(path), reason(error)))
+    }
+}
+
+/// `path` as seen from `folder`, or whole when the two have next to nothing in common.
+pub fn show(path: &Path, folder: &Path) -> String {
+    const MOST_STEPS_UP: usize = 5;
+    let shared = path.components().zip(folder.components()).take_while(|(left, right)| left == right).count();
+    let steps_up = folder.components().count() - shared;
+    if !path.is_absolute() || (steps_up > 0 && shared <= 1) || steps_up > MOST_STEPS_UP {
+        return path.display().to_string();
+    }
+    let up = std::iter::repeat_n(Component::ParentDir, steps_up);
+    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if relative.as_os_str().is_empty() { ".".to_owned() } else { relative.display().to_string() }
+}
+
+/// An I/O error's text without its number.
+pub fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    let mut text = text.split(" (os error").next().unwrap_or(&text).to_owned();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_lowercase();
+    }
+    text
+}
+
+/// Reads a regular file. A pipe or a device is refused, without waiting for it.
+pub fn read_regular(path: &Path, follow_link: bool) -> io::Result<Vec<u8>> {
+    let flags = libc::O_NONBLOCK | libc::O_NOCTTY | if follow_link { 0 } else { libc::O_NOFOLLOW };
+    let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        let what = if metadata.is_dir() { "it is a folder" } else { "it is a pipe or a device, not a file" };
+        return Err(io::Error::other(what));
+    }
+    if metadata.len() > LARGEST_FILE {
+        return Err(io::Error::other("it is larger than 1 GiB"));
+    }
+    // Stopping at the known length saves the read that would find the end.
+    let mut content = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut content)?;
+    Ok(content)
+}
+
+/// The nearest folder at or above `folder` that has a kcl.mod, or else `folder` itself.
+pub fn module_of(folder: &Path) -> PathBuf {
+    folder.ancestors().find(|above| has_manifest(above)).unwrap_or(folder).to_owned()
+}
+
+pub fn has_manifest(folder: &Path) -> bool {
+    fs::metadata(folder.join("kcl.mod")).is_ok_and(|metadata| !metadata.is_dir())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_shown_from_the_working_directory_when_that_is_near() {
+        let from_app = |path: &str| show(Path::new(path), Path::new("/home/app"));
+        assert_eq!(from_app("/home/app/dev/main.k"), "dev/main.k");
+        assert_eq!(from_app("/home/base/base.k"), "../base/base.k");
+        assert_eq!(from_app("/home/app"), ".");
+        assert_eq!(from_app("/opt/k8s/a.k"), "/opt/k8s/a.k");
+    }
+}

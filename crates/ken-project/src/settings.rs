@@ -1,0 +1,153 @@
+//! kcl.yaml, and the files that `-Y` names.
+
+use std::path::Path;
+
+use ken_source::Diagnostic;
+use ken_yaml::{Data, Dialect, Entry, Node};
+
+use crate::config::{Config, Named, accumulate};
+use crate::paths::Workplace;
+use crate::{Result, codes};
+
+const SECTIONS: [&str; 2] = ["kcl_cli_configs", "kcl_options"];
+const SETTINGS: [&str; 13] = [
+    "files",
+    "file",
+    "output",
+    "overrides",
+    "path_selector",
+    "package_maps",
+    "strict_range_check",
+    "disable_none",
+    "sort_keys",
+    "show_hidden",
+    "include_schema_type_path",
+    "debug",
+    "verbose",
+];
+
+/// Lays the settings file at `path` over `config`.
+pub fn read(
+    path: &Path,
+    place: &Workplace,
+    config: &mut Config,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
+    let file = place.read_source(path)?;
+    let folder = path.parent().unwrap_or(path);
+    let documents = ken_yaml::read(&file, Dialect::CORE)?;
+    let mut documents = documents.iter().filter(|document| !document.is_null());
+    let Some(document) = documents.next() else { return Ok(()) };
+    if let Some(second) = documents.next() {
+        let error = Diagnostic::error(codes::BAD_SETTINGS, "a settings file holds one YAML document");
+        return Err(error.at(second.span, "this is a second").hint("give each file to -Y").into());
+    }
+
+    let mut layer = Config::default();
+    for section in map(document, "a settings file")? {
+        match &*section.key {
+            "kcl_cli_configs" => {
+                for setting in map(&section.value, "`kcl_cli_configs`")? {
+                    read_setting(setting, folder, &mut layer, warnings)?;
+                }
+            }
+            "kcl_options" => {
+                for option in list(&section.value, "`kcl_options`")? {
+                    layer.options.arguments.push(read_option(option)?);
+                }
+            }
+            _ => warnings.push(unknown(section, &SECTIONS)),
+        }
+    }
+    if !layer.entries.is_empty() {
+        config.entries = layer.entries;
+    }
+    config.output = layer.output.or(config.output.take());
+    config.packages.append(&mut layer.packages);
+    config.options = accumulate(std::mem::take(&mut config.options), layer.options);
+    Ok(())
+}
+
+fn read_setting(
+    setting: &Entry,
+    folder: &Path,
+    layer: &mut Config,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
+    let (value, what) = (&setting.value, &format!("`{}`", setting.key));
+    let named = |node: &Node| Ok(Named::new(text(node, what)?, folder, node.span));
+    let texts = || list(value, what)?.iter().map(|item| text(item, what)).collect::<Result<_>>();
+    let options = &mut layer.options;
+    match &*setting.key {
+        _ if value.is_null() => {}
+        "file" if !layer.entries.is_empty() => {}
+        "files" | "file" => layer.entries = list(value, what)?.iter().map(named).collect::<Result<_>>()?,
+        "output" => {
+            layer.output = Some(text(value, what)?).filter(|it| !it.is_empty()).map(|it| folder.join(it))
+        }
+        "overrides" => options.overrides = texts()?,
+        "path_selector" => options.path_selectors = texts()?,
+        "package_maps" => {
+            for package in map(value, what)? {
+                layer.packages.push((package.key.to_string(), named(&package.value)?));
+            }
+        }
+        "strict_range_check" => options.strict_range_check = switch(value, what)?,
+        "disable_none" => options.disable_none = switch(value, what)?,
+        "sort_keys" => options.sort_keys = switch(value, what)?,
+        "show_hidden" => options.show_hidden = switch(value, what)?,
+        "include_schema_type_path" => options.include_schema_type_path = switch(value, what)?,
+        "debug" => options.debug = switch(value, what)?,
+        "verbose" => {}
+        _ => warnings.push(unknown(setting, &SETTINGS)),
+    }
+    Ok(())
+}
+
+fn read_option(option: &Node) -> Result<(String, String)> {
+    let (Some(key), Some(value)) = (option.get("key"), option.get("value")) else {
+        let error =
+            Diagnostic::error(codes::BAD_SETTINGS, "an item of `kcl_options` needs `key` and `value`");
+        return Err(error.at(option.span, "").hint("write `- {key: replicas, value: 3}`").into());
+    };
+    let name = match key.data {
+        Data::Int(_) | Data::Float(_) | Data::Bool(_) => key.to_json().to_string(),
+        _ => text(key, "`key`")?,
+    };
+    Ok((name, value.to_json().to_string()))
+}
+
+fn unknown(entry: &Entry, known: &[&str]) -> Diagnostic {
+    Diagnostic::warning(
+        codes::UNKNOWN_SETTING,
+        format!("`{}` is not a setting, and has no effect", entry.key),
+    )
+    .at(entry.key_span, "")
+    .suggest(&entry.key, known)
+}
+
+fn map<'n, 'a>(node: &'n Node<'a>, what: &str) -> Result<&'n [Entry<'a>]> {
+    node.as_map().or(node.is_null().then_some(&[])).ok_or_else(|| mismatch(node, what, "a map"))
+}
+
+fn list<'n, 'a>(node: &'n Node<'a>, what: &str) -> Result<&'n [Node<'a>]> {
+    node.as_list().or(node.is_null().then_some(&[])).ok_or_else(|| mismatch(node, what, "a list"))
+}
+
+fn text(node: &Node, what: &str) -> Result<String> {
+    node.as_str().map(str::to_owned).ok_or_else(|| mismatch(node, what, "a string"))
+}
+
+fn switch(node: &Node, what: &str) -> Result<bool> {
+    match node.data {
+        Data::Bool(on) => Ok(on),
+        _ => Err(mismatch(node, what, "true or false")),
+    }
+}
+
+fn mismatch(node: &Node, what: &str, expected: &str) -> Box<Diagnostic> {
+    Diagnostic::error(codes::BAD_SETTINGS, format!("{what} has the wrong shape"))
+        .at(node.span, "")
+        .with_mismatch(expected, node.describe())
+        .into()
+}

@@ -1,0 +1,38 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use ken_source::{Location, SourceFile, SourceMap, Span};
+
+/// A span, found in its file.
+pub struct Place {
+    pub file: Arc<SourceFile>,
+    /// Bytes of the file's text. An empty span reaches to the end of its line.
+    pub bytes: Range<usize>,
+    pub start: Location,
+}
+
+impl Place {
+    pub fn of(span: Span, sources: &SourceMap) -> Option<Place> {
+        let file = sources.file_at(span.start)?;
+        let text = file.text();
+        let local = |offset: u32| text.floor_char_boundary(offset.saturating_sub(file.base()) as usize);
+        let (start, end) = (local(span.start), local(span.end));
+        let end = if end > start { end } else { start + first_line(&text[start..]).trim_end().len() };
+        Some(Place { start: file.locate(span.start), bytes: start..end, file })
+    }
+
+    /// The place just after the last character.
+    pub fn end(&self) -> Location {
+        self.file.locate(self.file.base() + self.bytes.end as u32)
+    }
+
+    /// The bytes of the line on which it starts.
+    pub fn line(&self) -> Range<usize> {
+        let (before, after) = self.file.text().split_at(self.bytes.start);
+        before.rfind('\n').map_or(0, |at| at + 1)..self.bytes.start + first_line(after).len()
+    }
+}
+
+fn first_line(text: &str) -> &str {
+    text.split_once('\n').map_or(text, |(line, _)| line)
+}

@@ -1,0 +1,155 @@
+//! Runs the cases in `tests/language`. The README there gives their format.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::{env, fs};
+
+use ken::diagnostics::{self, Style};
+use ken::{Dependency, Format, Input, Options, Report};
+use ken_source::{MemoryFiles, path};
+
+use crate::{files_below, repository};
+
+#[derive(Default)]
+struct Case {
+    name: String,
+    line: usize,
+    args: String,
+    files: Vec<(String, String)>,
+    /// The case as it was written, before its expectations and from them on.
+    given: String,
+    expected: String,
+}
+
+#[test]
+fn language_cases() {
+    let (bless, filter) = (env::var_os("BLESS").is_some(), env::var("CASES").unwrap_or_default());
+    let folder = repository().join("tests/language");
+    let (mut count, mut failures) = (0, Vec::new());
+    for file in files_below(&folder, "cases") {
+        let (topic, text) = (file.strip_prefix(&folder).unwrap(), fs::read_to_string(&file).unwrap());
+        let (preamble, mut cases) = parse(&text);
+        let (mut names, mut changed) = (BTreeSet::new(), false);
+        for case in &mut cases {
+            let name = format!("{}/{}", topic.with_extension("").display(), case.name);
+            assert!(names.insert(name.clone()), "two cases are named {name}");
+            if !name.contains(&filter) {
+                continue;
+            }
+            count += 1;
+            let heading = format!("{name} (tests/language/{}:{})", topic.display(), case.line);
+            match catch_unwind(AssertUnwindSafe(|| outcome(case))) {
+                Err(_) => failures.push(format!("{heading} panicked")),
+                Ok(actual) if actual.trim_end() == case.expected.trim_end() => {}
+                Ok(actual) if bless => (case.expected, changed) = (actual, true),
+                Ok(actual) => failures.push(format!("{heading}\n{}", difference(&case.expected, &actual))),
+            }
+        }
+        if changed {
+            let write = |case: &Case| format!("{}\n{}\n", case.given.trim_end(), case.expected.trim_end());
+            fs::write(&file, preamble + &cases.iter().map(write).collect::<Vec<_>>().join("\n")).unwrap();
+        }
+    }
+    assert!(count > 0, "no case matches `{filter}`");
+    assert!(failures.is_empty(), "\n{}\n{} of {count} cases failed", failures.join("\n"), failures.len());
+}
+
+fn parse(text: &str) -> (String, Vec<Case>) {
+    let (mut preamble, mut cases) = (String::new(), Vec::<Case>::new());
+    for (index, line) in text.lines().enumerate() {
+        if let Some(name) = line.strip_prefix("=== ") {
+            let (files, given) = (vec![("main.k".to_owned(), String::new())], format!("{line}\n"));
+            cases.push(Case { name: name.to_owned(), line: index + 1, files, given, ..Case::default() });
+            continue;
+        }
+        let Some(case) = cases.last_mut() else {
+            writeln!(preamble, "{line}").unwrap();
+            continue;
+        };
+        if !case.expected.is_empty() || ["--- output", "--- printed", "--- messages"].contains(&line) {
+            writeln!(case.expected, "{line}").unwrap();
+            continue;
+        }
+        writeln!(case.given, "{line}").unwrap();
+        if let Some(args) = line.strip_prefix("--- args ") {
+            args.clone_into(&mut case.args);
+        } else if let Some(name) = line.strip_prefix("--- file ") {
+            case.files.push((name.to_owned(), String::new()));
+        } else if !line.starts_with("--- differs ") {
+            writeln!(case.files.last_mut().unwrap().1, "{line}").unwrap();
+        }
+    }
+    (preamble, cases)
+}
+
+/// What ken makes of a case, written as its expectations are.
+fn outcome(case: &Case) -> String {
+    let (command, input, options) = prepare(case);
+    let report = command(&input, &options);
+    let messages = diagnostics::text(&report.diagnostics, &input.sources, Style::default());
+    let messages = messages.replace(&format!(" {}/", Input::ROOT), " ");
+    let mut text = String::new();
+    let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
+    let sections = [
+        ("output", report.output),
+        ("printed", unless_empty(report.printed)),
+        ("messages", unless_empty(messages)),
+    ];
+    for (name, body) in sections {
+        if let Some(body) = body {
+            let end = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };
+            write!(text, "--- {name}\n{body}{end}").unwrap();
+        }
+    }
+    text
+}
+
+type Command = fn(&Input, &Options) -> Report;
+
+fn prepare(case: &Case) -> (Command, Input, Options) {
+    let mounted = |name: &str| path::join(Input::ROOT, name);
+    let mut input = Input::from_memory::<&str, &str>([], &[]);
+    let files = case.files.iter().map(|(name, text)| (mounted(name), format!("{}\n", text.trim_end())));
+    input.files = Rc::new(files.collect::<MemoryFiles>());
+
+    let (mut command, mut options): (Command, _) = (ken::run, Options::default());
+    let mut words = shlex::split(&case.args).unwrap().into_iter();
+    while let Some(word) = words.next() {
+        let mut value = || words.next().unwrap();
+        let pair =
+            |text: String| text.split_once('=').map(|(name, it)| (name.to_owned(), it.to_owned())).unwrap();
+        match word.as_str() {
+            "run" => command = ken::run,
+            "-D" => options.arguments.push(pair(value())),
+            "-O" => options.overrides.push(value()),
+            "-S" => options.path_selectors.push(value()),
+            "-E" => {
+                let (name, folder) = pair(value());
+                input.project.dependencies.push(Dependency { name, root: mounted(&folder) });
+            }
+            "--format" if value() == "json" => options.format = Format::Json,
+            "-n" => options.disable_none = true,
+            "-k" => options.sort_keys = true,
+            "-H" => options.show_hidden = true,
+            "-r" => options.strict_range_check = true,
+            "-d" => options.debug = true,
+            "--max-steps" => options.limits.steps = value().parse().unwrap(),
+            "--max-memory" => options.limits.memory = value().parse().unwrap(),
+            "--max-depth" => options.limits.depth = value().parse().unwrap(),
+            "--max-output" => options.limits.output = value().parse().unwrap(),
+            entry if entry.ends_with(".k") => input.project.entries.push(mounted(entry)),
+            other => panic!("a case cannot have the argument {other}"),
+        }
+    }
+    if input.project.entries.is_empty() {
+        input.project.entries.push(mounted("main.k"));
+    }
+    (command, input, options)
+}
+
+fn difference(expected: &str, actual: &str) -> String {
+    let (expected, actual) = (format!("{}\n", expected.trim_end()), format!("{}\n", actual.trim_end()));
+    similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("expected", "actual").to_string()
+}

@@ -1,36 +1,27 @@
 //! KCL text to syntax trees.
+//!
+//! [`parse`] reads a whole file. [`outline`] and [`parse_definition`] read an imported one piece by piece, so
+//! that a schema costs nothing until it is used.
 
 pub mod ast;
+pub mod codes;
+mod lexer;
+mod literal;
+mod outline;
+mod parser;
+mod token;
 
-use std::rc::Rc;
+use ken_source::{Diagnostic, SourceFile};
 
-use ken_source::{Code, Diagnostic, SourceFile, Span};
+pub use outline::{Outline, outline, parse_definition};
 
+#[derive(Clone, Debug, Default)]
 pub struct Parsed {
+    /// With errors, it holds the top-level statements that were sound.
     pub module: ast::Module,
     pub errors: Vec<Diagnostic>,
 }
 
-pub struct Outline {
-    /// Imports and all other top-level statements.
-    pub statements: Vec<ast::Stmt>,
-    /// Top-level schemas, mixins, protocols and rules, for [`parse_definition`].
-    pub definitions: Vec<(ast::Name, Span)>,
-    pub errors: Vec<Diagnostic>,
-}
-
 pub fn parse(file: &SourceFile) -> Parsed {
-    Parsed { module: ast::Module::default(), errors: no_parser(file.span()) }
-}
-
-pub fn outline(file: &SourceFile) -> Outline {
-    Outline { statements: Vec::new(), definitions: Vec::new(), errors: no_parser(file.span()) }
-}
-
-pub fn parse_definition(_file: &SourceFile, span: Span) -> Result<Rc<ast::SchemaDef>, Vec<Diagnostic>> {
-    Err(no_parser(span))
-}
-
-fn no_parser(span: Span) -> Vec<Diagnostic> {
-    vec![Diagnostic::error(Code("syntax"), "this build has no parser").at(span, "")]
+    parser::parse(file.text(), file.base())
 }

@@ -1,0 +1,40 @@
+use crate::scratch::{Scratch, assert_has};
+
+#[test]
+fn wrong_usage_exits_with_2_and_no_output() {
+    let scratch = Scratch::new(&[("main.k", "a = 1")]);
+    for args in ["", "rnu", "run --sort", "run --format toml", "run --max-steps many", "run -D"] {
+        let run = scratch.ken(args);
+        assert_eq!((run.code, run.stdout.as_str()), (Some(2), ""), "ken {args}");
+    }
+}
+
+#[test]
+fn help_and_version_go_to_standard_output() {
+    let scratch = Scratch::new(&[]);
+    assert_has(&scratch.ken("run --help").output(), "--path_selector");
+    assert_eq!(scratch.ken("--version").output(), concat!("ken ", env!("CARGO_PKG_VERSION"), "\n"));
+}
+
+#[test]
+fn a_malformed_option_is_a_faulty_input() {
+    let scratch = Scratch::new(&[("main.k", "a = 1")]);
+    for option in ["-D key", "-D key=", "-D =hunter2", "-E k8s"] {
+        assert!(!scratch.ken(&format!("run {option}")).error("bad-option").contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_missing_entry_gets_a_suggestion() {
+    let scratch = Scratch::new(&[("main.k", "a = 1"), ("empty/a_test.k", "")]);
+    assert_has(&scratch.ken("run mian.k").error("no-input"), "did you mean `main.k`?");
+    assert_has(&scratch.ken("run empty").error("no-input"), "no KCL file in empty");
+    assert_has(&scratch.ken_with_stdin("run - -Y none.yaml", "a = 1").error("no-input"), "none.yaml");
+}
+
+#[test]
+fn an_output_file_keeps_its_content_after_an_error() {
+    let scratch = Scratch::new(&[("main.k", "a = ("), ("out.yaml", "old")]);
+    scratch.ken("run -o out.yaml").error("syntax");
+    assert_eq!(scratch.read("out.yaml"), "old");
+}

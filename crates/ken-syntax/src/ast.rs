@@ -6,6 +6,8 @@ use ken_source::{Span, Str};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    /// A triple-quoted string that opens the file, with its quotes. It is no statement.
+    pub doc: Option<Span>,
     pub body: Vec<Stmt>,
 }
 
@@ -55,7 +57,7 @@ pub enum StmtKind {
     },
     /// `a?: ty = value`. Only in a schema's body, where it also stands for `a: ty = value`.
     Attribute(Box<Attribute>),
-    /// Several, when commas part them.
+    /// Always exactly one.
     Expr(Vec<Expr>),
     Assert(Box<Check>),
     If(If<Stmt>),
@@ -140,7 +142,7 @@ pub struct Attribute {
     pub name: Name,
     pub optional: bool,
     pub ty: Type,
-    /// The operator is `None` for `=`, and [`BinaryOp::BitOr`] for `|=`.
+    /// The operator is `None` for `=`, [`BinaryOp::BitOr`] for `|=`, and so on.
     pub default: Option<(Option<BinaryOp>, Expr)>,
 }
 
@@ -321,7 +323,6 @@ pub enum CompareOp {
     In,
     NotIn,
     Is,
-    /// `a is not b`, and its short form `a not b`.
     IsNot,
 }
 

@@ -160,7 +160,7 @@ impl Lexer<'_> {
         let start = range.start + quoted.opening;
         let end = start + quoted.content.len();
         self.push(Kind::OpenText, range.start..start);
-        let (mut text_start, mut next) = (start, start);
+        let mut next = start;
         while let Some(open) = self.text[next..end].find("${").map(|at| next + at) {
             let Some(close) = self.text[open..end].find('}').map(|at| open + at) else {
                 return self.invalid(
@@ -170,14 +170,15 @@ impl Lexer<'_> {
                         .hint("to keep `${` as text, make the string raw: r\"...\""),
                 );
             };
-            next = close + 1;
-            if !self.text[..open].ends_with('\\') {
-                self.push_text(text_start..open);
+            if self.text[..open].ends_with('\\') {
+                self.push_text(next..close + 1);
+            } else {
+                self.push_text(next..open);
                 self.hole(open, close);
-                text_start = next;
             }
+            next = close + 1;
         }
-        self.push_text(text_start..end);
+        self.push_text(next..end);
         self.push(Kind::CloseText, end..range.end);
     }
 
@@ -203,17 +204,17 @@ impl Lexer<'_> {
     }
 
     fn unclosed(&mut self, range: Range<usize>, in_hole: bool) {
-        let opening = Quoted::new(&self.text[range.clone()]).opening;
+        let quoted = Quoted::new(&self.text[range.clone()]);
         let hint = if in_hole {
             "`${...}` ends at its first `}`: work the value out before the string"
-        } else if opening < 3 {
+        } else if !quoted.is_long() {
             "close it on the same line, or use \"\"\"triple quotes\"\"\" for several lines"
         } else {
             "close it with the same three quotes"
         };
         self.invalid(
             Diagnostic::error(BAD_STRING, "this string is never closed")
-                .at(self.span(range.start..range.start + opening), "it opens here")
+                .at(self.span(range.start..range.start + quoted.opening), "it opens here")
                 .hint(hint),
         );
     }

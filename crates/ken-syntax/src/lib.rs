@@ -8,20 +8,23 @@ pub mod codes;
 mod lexer;
 mod literal;
 mod outline;
+mod overrides;
 mod parser;
 mod token;
 
 use ken_source::{Diagnostic, SourceFile};
 
 pub use outline::{Outline, outline, parse_definition};
+pub use overrides::apply_overrides;
 
 #[derive(Clone, Debug, Default)]
 pub struct Parsed {
     /// With errors, it holds the top-level statements that were sound.
     pub module: ast::Module,
     pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub fn parse(file: &SourceFile) -> Parsed {
-    parser::parse(file.text(), file.base())
+    parser::parse(file, file.span())
 }

@@ -42,7 +42,7 @@ pub(crate) fn number(text: &str, negated: bool, span: Span) -> Result<Literal, B
         [b'0', b'x', ..] => (16, &text[2..]),
         [b'0', b'o', ..] => (8, &text[2..]),
         [b'0', b'b', ..] => (2, &text[2..]),
-        [b'0', b'0'..=b'9', ..] => (8, &text[1..]),
+        [b'0', b'0'..=b'9' | b'_', ..] => (8, &text[1..]),
         _ => (10, text),
     };
     let length = run(body.as_bytes(), |byte| char::from(*byte).is_digit(radix.max(10)) || *byte == b'_');
@@ -53,7 +53,9 @@ pub(crate) fn number(text: &str, negated: bool, span: Span) -> Result<Literal, B
                 Err(fault("overflows a float", "the largest is about 1.8e308"))
             }
             Ok(value) => Ok(Literal::Float(value)),
-            Err(_) if UNITS.iter().any(|unit| text.ends_with(unit)) && !text.contains(['e', 'E']) => {
+            Err(_)
+                if UNITS.contains(&text.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic())) =>
+            {
                 Err(fault(
                     "has a unit after a fraction",
                     "use a whole number of a smaller unit (1536Mi for 1.5Gi), or quote it as text",
@@ -134,6 +136,10 @@ impl Quoted<'_> {
         let quotes = if quoted.starts_with("\"\"\"") || quoted.starts_with("'''") { 3 } else { 1 };
         let content = quoted.get(quotes..quoted.len().saturating_sub(quotes)).unwrap_or_default();
         Quoted { raw, opening: usize::from(raw) + quotes, content }
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.opening >= 3
     }
 }
 

@@ -25,7 +25,7 @@ pub fn outline(file: &SourceFile) -> Outline {
 
 /// Parses one of [`Outline::definitions`].
 pub fn parse_definition(file: &SourceFile, span: Span) -> Result<Rc<SchemaDef>, Vec<Diagnostic>> {
-    let parsed = parser::parse(file.slice(span), span.start);
+    let parsed = parser::parse(file, span);
     match parsed.module.body.as_slice() {
         _ if !parsed.errors.is_empty() => Err(parsed.errors),
         [Stmt { kind: StmtKind::Schema(definition), .. }] => Ok(Rc::clone(definition)),
@@ -48,7 +48,7 @@ fn scan(file: &SourceFile) -> Option<Outline> {
     let mut outline = Outline::default();
     let mut parse_between = |start: usize, end: usize| {
         if start < end {
-            let parsed = parser::parse(&text[start..end], span(start, end).start);
+            let parsed = parser::parse(file, span(start, end));
             parsed.errors.is_empty().then(|| outline.statements.extend(parsed.module.body))?;
         }
         Some(())

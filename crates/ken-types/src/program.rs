@@ -21,6 +21,8 @@ pub struct Project {
     pub entry_roots: Vec<String>,
     pub dependencies: Vec<Dependency>,
     pub missing: Vec<MissingDependency>,
+    /// Changes to the main package, as `-O` takes them.
+    pub overrides: Vec<String>,
 }
 
 /// A dependency that is declared but not installed. It is a fault only once something imports it.
@@ -45,6 +47,8 @@ pub struct Program {
     pub sources: Arc<SourceMap>,
     /// Indexed by [`PackageId`].
     pub packages: Vec<Package>,
+    /// From parsing the main package and applying the overrides.
+    pub warnings: Vec<ken_source::Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -107,13 +107,16 @@ fn members<T: 'static>(grammar: &Grammar, member: Rule<T>, close: Kind) -> Rule<
         input.skip();
         input.skip_layout();
         let mut members = Vec::new();
-        // As the first key of a config, `for` is a name.
-        while !ends_items(input.kind()) && (input.kind() != Kind::For || members.is_empty()) {
+        while !ends_items(input.kind()) && input.kind() != Kind::For {
             members.push(input.parse(&member)?);
             input.eat(Kind::Comma);
             input.skip_layout();
         }
         let members = if input.kind() == Kind::For {
+            if !input.ahead(1).is_word() {
+                input.skip();
+                return Err(input.miss("a name"));
+            }
             let Ok([only]) = <[T; 1]>::try_from(members) else {
                 let span = input.next_span();
                 let hint = "put the comprehension in brackets of its own, and spread it with `*` or `**`";

@@ -7,7 +7,7 @@ use super::Grammar;
 use super::expression::{arguments, parameter, read_literal};
 use super::operator::eat_update;
 use super::predict::*;
-use super::statement::{action, check, located};
+use super::statement::{action, check, line_end, located};
 use crate::ast::*;
 use crate::token::Kind;
 
@@ -95,7 +95,7 @@ impl Body {
     fn new(grammar: &Grammar) -> Body {
         let mixins = on_one_line_or_below(dotted_name(), Kind::CloseBracket)
             .delimited_by(token(Kind::OpenBracket), maybe(Kind::Newline));
-        let check = check(grammar, grammar.simple.clone()).then_ignore(maybe(Kind::Newline)).boxed();
+        let check = check(grammar, grammar.simple.clone()).then_ignore(line_end()).boxed();
         Body {
             mixins: after(Kind::Mixin, mixins),
             index_signature: index_signature(grammar),
@@ -142,15 +142,17 @@ impl Body {
             }
         }
         schema.checks = input.parse(&self.check_block)?.unwrap_or_default();
-        if input.kind() != Kind::End && !input.eat(Kind::Dedent) {
-            return Err(input.miss("the end of the schema after its `check` block"));
+        if !matches!(input.kind(), Kind::Dedent | Kind::End) {
+            let span = input.next_span();
+            let hint = "move this above `check:`, or indent it to make it a check";
+            return Err(input.state().forbid(span, "the `check` block must end the schema", hint));
         }
-        Ok(())
+        input.parse(token(Kind::Dedent))
     }
 }
 
 /// A string alone on its line. Its holes and escapes are never read.
-fn eat_docstring(input: &mut Reader<'_>) -> Option<Span> {
+pub(super) fn eat_docstring(input: &mut Reader<'_>) -> Option<Span> {
     let length = match input.kind() {
         Kind::String => 1,
         Kind::OpenText => {

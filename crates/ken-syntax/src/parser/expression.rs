@@ -92,16 +92,30 @@ fn interpolation(grammar: &Grammar) -> Rule<ExprKind> {
             return input.parse(&hole);
         }
         let state = input.state();
-        let text = literal::unescape(state.slice(span), span.start).map(|text| text.replace("\\$", "$"));
+        // `\$` is an escape only in the stretch of text that ends with a `\${...}`.
+        let written = state.slice(span);
+        let text = literal::unescape(written, span.start)
+            .map(|text| if written.contains("\\${") { text.replace("\\$", "$") } else { text.into_owned() });
         text.map(|text| StringPart::Text(text.into())).map_err(|fault| state.refuse(*fault))
     });
     many(|kind| kind != Kind::CloseText, part)
         .delimited_by(token(Kind::OpenText), token(Kind::CloseText))
-        .map(|parts| match parts.as_slice() {
-            [StringPart::Text(text)] => ExprKind::Literal(Literal::Str(text.clone())),
-            _ => ExprKind::Interpolation(parts),
-        })
+        .map(joined)
         .boxed()
+}
+
+fn joined(mut parts: Vec<StringPart>) -> ExprKind {
+    parts.dedup_by(|next, before| match (before, next) {
+        (StringPart::Text(before), StringPart::Text(next)) => {
+            before.push_str(next);
+            true
+        }
+        _ => false,
+    });
+    match parts.as_slice() {
+        [StringPart::Text(text)] => ExprKind::Literal(Literal::Str(text.clone())),
+        _ => ExprKind::Interpolation(parts),
+    }
 }
 
 enum Subscript {

@@ -15,12 +15,13 @@ mod types;
 
 use chumsky::input::Stream;
 use chumsky::prelude::*;
+use ken_source::{Diagnostic, SourceFile, Span};
 
 use self::predict::{Cursor, Forward, Rule};
 use self::state::State;
 use crate::Parsed;
-use crate::ast::{Expr, Module, Stmt, Type};
-use crate::lexer::lex;
+use crate::ast::{Expr, Stmt, Type};
+use crate::literal::Quoted;
 use crate::token::Kind;
 
 /// A file with more faults than this is most likely not KCL.
@@ -35,25 +36,38 @@ struct Grammar {
     statement: Rule<Stmt>,
 }
 
-thread_local! {
-    // Its input is owned, so one parser serves every file.
-    static FILE: Rule<Parsed> = file();
+struct Entries {
+    file: Rule<Parsed>,
+    value: Rule<Expr>,
 }
 
-/// `base` is the source offset of the first byte of `text`.
-pub(crate) fn parse(text: &str, base: u32) -> Parsed {
-    let mut state = extra::SimpleState(State::new(text, base, lex(text, base)));
+thread_local! {
+    // The input is owned, so one parser serves every file.
+    static ENTRIES: Entries = entries();
+}
+
+/// Parses the statements under `span`.
+pub(crate) fn parse(file: &SourceFile, span: Span) -> Parsed {
+    run(file, span, |entries| &entries.file).unwrap_or_else(|errors| Parsed { errors, ..Parsed::default() })
+}
+
+/// Parses the one expression under `span`.
+pub(crate) fn parse_value(file: &SourceFile, span: Span) -> Result<Expr, Vec<Diagnostic>> {
+    run(file, span, |entries| &entries.value)
+}
+
+fn run<T>(file: &SourceFile, span: Span, entry: fn(&Entries) -> &Rule<T>) -> Result<T, Vec<Diagnostic>> {
+    let mut state = extra::SimpleState(State::new(file, span));
     let kinds: Vec<Kind> = state.tokens.iter().map(|token| token.kind).collect();
     ken_source::with_large_stack(|| {
-        let result = FILE.with(|file| file.parse_with_state(Stream::from_iter(kinds), &mut state));
-        result.into_result().unwrap_or_else(|misses| Parsed {
-            module: Module::default(),
-            errors: misses.into_iter().map(|miss| report::explain(&mut state, 0, miss)).collect(),
-        })
+        ENTRIES
+            .with(|entries| entry(entries).parse_with_state(Stream::from_iter(kinds), &mut state))
+            .into_result()
+            .map_err(|misses| misses.into_iter().map(|miss| report::explain(&mut state, 0, miss)).collect())
     })
 }
 
-fn file() -> Rule<Parsed> {
+fn entries() -> Entries {
     let (mut expression, mut simple, mut statement) =
         (Forward::declare(), Forward::declare(), Forward::declare());
     let grammar = Grammar {
@@ -66,13 +80,18 @@ fn file() -> Rule<Parsed> {
     expression.define(operator::conditional(operation.clone()));
     simple.define(predict::nested(operation));
     statement.define(statement::statement(&grammar));
-    statements(grammar.statement)
+    let end = predict::token(Kind::Newline).then(predict::token(Kind::End));
+    Entries { file: statements(grammar.statement), value: grammar.expression.then_ignore(end).boxed() }
 }
 
 /// After a fault, goes on at the next line that starts at the margin.
 fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
     predict::rule(move |input| {
         let mut parsed = Parsed::default();
+        let state = input.state();
+        if state.at_file_start && Quoted::new(state.text(0)).is_long() {
+            parsed.module.doc = definition::eat_docstring(input);
+        }
         while input.kind() != Kind::End {
             let start = input.index();
             match input.parse(&statement) {
@@ -90,6 +109,7 @@ fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
             }
         }
         input.skip();
+        parsed.warnings = std::mem::take(&mut input.state().warnings);
         Ok(parsed)
     })
 }

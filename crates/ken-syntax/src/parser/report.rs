@@ -55,6 +55,33 @@ impl Site<'_> {
         })
     }
 
+    /// The nearest pair of brackets before the fault that closes at another indentation than it opens at.
+    fn uneven_brackets(&self) -> Option<(usize, usize)> {
+        let (mut depth, mut level, mut close) = (0, 0, 0);
+        for index in (0..self.at).rev() {
+            match self.state.kind(index) {
+                kind if kind.closes() => {
+                    if depth == 0 {
+                        (level, close) = (0, index);
+                    }
+                    depth += 1;
+                }
+                kind if kind.opens() && depth > 0 => {
+                    depth -= 1;
+                    if depth == 0 && level != 0 {
+                        return Some((index, close));
+                    }
+                }
+                Kind::Indent => level += 1,
+                Kind::Dedent => level -= 1,
+                // An earlier statement is to blame only if it ends right before this one.
+                Kind::Newline if depth == 0 && index + 1 < self.start => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
     fn lexer_fault(&self) -> Option<Diagnostic> {
         let faults = &self.state.lexer_faults;
         let found = faults.binary_search_by_key(&self.at, |(index, _)| *index).ok()?;
@@ -73,25 +100,33 @@ impl Site<'_> {
                     .hint("start the block on a new line, indented deeper than the line that opens it"),
             );
         }
-        let bracket = previous.filter(|index| self.state.kind(*index).closes());
-        match (self.found(), bracket) {
-            (Kind::Dedent, Some(bracket)) => Some(
-                fault("this closing bracket is indented too far", self.state.token_span(bracket))
-                    .hint("put it on a line of its own, indented like the line that opens it"),
-            ),
-            (Kind::Dedent, None) => Some(
+        let lost_in_blocks = matches!(self.found(), Kind::Indent | Kind::Dedent | Kind::Misaligned)
+            || self.found() == Kind::End && self.open_bracket().is_none();
+        if let Some((open, close)) = lost_in_blocks.then(|| self.uneven_brackets()).flatten() {
+            return Some(
+                fault(
+                    "this closing bracket does not line up with the line that opens it",
+                    self.state.token_span(close),
+                )
+                .at(self.state.token_span(open), "opened here")
+                .at(line, "so it is unclear which block this belongs to")
+                .hint("put it on a line of its own, indented like the line that opens it"),
+            );
+        }
+        match self.found() {
+            Kind::Dedent if self.at == self.start => Some(
                 fault("this line ends a block that was never opened", line)
                     .hint("line up each closing bracket above with the line that opens it"),
             ),
-            (Kind::Indent, _) => Some(
+            Kind::Indent => Some(
                 fault("this line is indented more than its block", line)
                     .hint("line it up with the line above, or end that line with `\\` to carry it on"),
             ),
-            (Kind::Misaligned, _) => Some(
+            Kind::Misaligned => Some(
                 fault("this line's indentation matches no block above it", line)
                     .hint("line it up with the block that it belongs to"),
             ),
-            (kind, _) if kind.closes() && self.expected == Kind::Dedent.wanted() => Some(
+            kind if kind.closes() && self.expected == Kind::Dedent.wanted() => Some(
                 fault("this closing bracket is inside an indented block", line)
                     .hint("put it on a line of its own, indented like the line that opens it"),
             ),
@@ -141,6 +176,7 @@ impl Site<'_> {
         let found = match self.found() {
             Kind::Newline => "the end of the line".to_owned(),
             Kind::End => "the end of the file".to_owned(),
+            Kind::Dedent => "the end of the block".to_owned(),
             // A string may be a secret, or pages long.
             Kind::String | Kind::OpenText => "a string".to_owned(),
             _ => format!("`{}`", self.state.text(self.at)),

@@ -1,11 +1,11 @@
 //! What the rules share while they read one text.
 
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, SourceFile, Span};
 
 use super::predict::Miss;
 use crate::ast::Name;
 use crate::codes::{NESTING_TOO_DEEP, SYNTAX};
-use crate::lexer::Lexed;
+use crate::lexer::lex;
 use crate::token::{Kind, Token};
 
 /// Brackets, blocks and lambdas inside one another.
@@ -16,6 +16,8 @@ const TALLEST_TREE: usize = 4096;
 pub(super) struct State {
     text: String,
     base: u32,
+    pub at_file_start: bool,
+    pub warnings: Vec<Diagnostic>,
     pub tokens: Vec<Token>,
     pub lexer_faults: Vec<(usize, Diagnostic)>,
     /// Why the statement failed, when a rule had more to say than what it expected.
@@ -32,10 +34,13 @@ pub(super) struct Height {
 }
 
 impl State {
-    pub fn new(text: &str, base: u32, lexed: Lexed) -> State {
+    pub fn new(file: &SourceFile, span: Span) -> State {
+        let lexed = lex(file.slice(span), span.start);
         State {
-            text: text.to_owned(),
-            base,
+            text: file.slice(span).to_owned(),
+            base: span.start,
+            at_file_start: span.start == file.base(),
+            warnings: Vec::new(),
             tokens: lexed.tokens,
             lexer_faults: lexed.faults,
             refusal: None,

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use chumsky::prelude::*;
+use ken_source::Diagnostic;
 
 use super::operator::eat_update;
 use super::predict::*;
 use super::state::State;
 use super::{Grammar, collection, definition};
 use crate::ast::*;
+use crate::codes::RUN_ON_LINE;
 use crate::token::Kind;
 
 pub(super) fn statement(grammar: &Grammar) -> Rule<Stmt> {
@@ -17,7 +19,12 @@ pub(super) fn statement(grammar: &Grammar) -> Rule<Stmt> {
         .ignore_then(name())
         .then_ignore(token(Kind::Assign))
         .then(grammar.ty.clone())
-        .map(|(name, ty)| StmtKind::TypeAlias { name, ty })
+        .try_map_with(|(name, ty), matched| match matched.state().slice(name.span) {
+            "any" => {
+                Err(matched.state().forbid(name.span, "`any` is a built-in type", "choose another name"))
+            }
+            _ => Ok(StmtKind::TypeAlias { name, ty }),
+        })
         .boxed();
     let definition = nested(definition::definition(grammar));
     let action = action(grammar, false);
@@ -37,9 +44,28 @@ pub(super) fn statement(grammar: &Grammar) -> Rule<Stmt> {
 }
 
 pub(super) fn located(kind: Rule<StmtKind>) -> Rule<Stmt> {
-    kind.map_with(|kind, matched| Stmt { kind, span: span_of(matched) })
-        .then_ignore(maybe(Kind::Newline))
-        .boxed()
+    kind.map_with(|kind, matched| Stmt { kind, span: span_of(matched) }).then_ignore(line_end()).boxed()
+}
+
+/// What follows on the same line is a statement of its own, which is seldom what was meant.
+pub(super) fn line_end() -> Rule<()> {
+    rule(|input| {
+        let (index, next) = (input.index(), input.kind());
+        let ended = input.eat(Kind::Newline) || input.state().kind(index - 1).is_layout();
+        let starts_value = matches!(next, Kind::Number | Kind::String | Kind::OpenText | Kind::OpenBrace);
+        if !ended && (starts_value || next.is_word() && !matches!(next, Kind::Else | Kind::Elif)) {
+            let hint = match next {
+                Kind::Not => "to compare, write `is not`",
+                Kind::String | Kind::OpenText => "to join strings, write `+` between them",
+                _ => "add the missing operator, or start a new line",
+            };
+            let warning = Diagnostic::warning(RUN_ON_LINE, "a second statement starts on this line")
+                .at(input.next_span(), "this is read apart from what comes before it")
+                .hint(hint);
+            input.state().warnings.push(warning);
+        }
+        Ok(())
+    })
 }
 
 /// The statements that a schema's body may hold too. With `attributes`, `a: T` declares one.

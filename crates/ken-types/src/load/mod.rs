@@ -44,9 +44,9 @@ impl Program {
         while let Some(place) = loader.places.get(packages.len() - 1).cloned() {
             packages.push(loader.imported_package(&place));
         }
-        let mut errors = loader.errors;
+        let (mut errors, warnings): (Vec<_>, _) = loader.errors.into_iter().partition(Diagnostic::is_error);
         errors.extend(cycles::first_cycle(&packages));
-        (Program { project, files, sources, packages }, errors)
+        (Program { project, files, sources, packages, warnings }, errors)
     }
 }
 
@@ -68,6 +68,11 @@ impl Loader<'_> {
         for entry in self.locator.project.entries.iter().filter(|entry| seen.insert(*entry)) {
             self.add_file(&mut package, entry, self.locator.home_of(entry), true);
         }
+        let declared: Vec<Str> =
+            package.imports.keys().chain(package.definition_names.keys()).cloned().collect();
+        let mut bodies: Vec<_> = package.files.iter_mut().map(|file| &mut file.statements).collect();
+        let overrides = &self.locator.project.overrides;
+        self.errors.extend(ken_syntax::apply_overrides(&mut bodies, &declared, overrides, self.sources));
         package
     }
 
@@ -92,7 +97,7 @@ impl Loader<'_> {
         };
         let body = if whole {
             let parsed = ken_syntax::parse(&source);
-            self.errors.extend(parsed.errors);
+            self.errors.extend(parsed.errors.into_iter().chain(parsed.warnings));
             parsed.module.body
         } else {
             let outline = ken_syntax::outline(&source);

@@ -1,5 +1,7 @@
 //! Built-in functions, string methods and system modules.
 
+pub mod codes;
+
 use ken_source::{Files, Span, Str};
 use ken_types::Project;
 

@@ -1,26 +1,86 @@
 //! Values inside strings.
 
-use std::fmt::Write;
-
-use crate::value::Value;
-use crate::{Meter, Result};
+use super::{Filter, json, scalar, yaml};
+use crate::value::{Entry, Str, Value};
+use crate::{Error, Meter, Result};
 
 /// What `str(x)` and `"${x}"` give.
+#[inline]
 pub fn write(value: &Value, out: &mut String, meter: &mut Meter) -> Result<()> {
-    match value {
-        Value::Str(text) => out.push_str(text),
-        Value::Int(number) => _ = write!(out, "{number}"),
-        other => _ = write!(out, "{other:?}"),
-    }
-    meter.scan(out.len())
+    write_at(value, out, meter, 0)
 }
 
 /// What `"${x: #json}"` gives.
 pub fn write_json(value: &Value, out: &mut String, meter: &mut Meter) -> Result<()> {
-    write(value, out, meter)
+    json::write(value, Filter::default(), 0, out, meter)
 }
 
 /// What `"${x: #yaml}"` gives.
 pub fn write_yaml(value: &Value, out: &mut String, meter: &mut Meter) -> Result<()> {
-    write(value, out, meter)
+    yaml::write(value, Filter::default(), out, meter)
+}
+
+fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) -> Result<()> {
+    meter.visit(depth)?;
+    match value {
+        Value::Str(text) => {
+            pay_for_text(text, out, meter)?;
+            out.push_str(text);
+            return Ok(());
+        }
+        Value::Int(number) => scalar::write_int(*number, out),
+        Value::Undefined => {
+            meter.formatted_undefined = true;
+            out.push_str("Undefined");
+        }
+        Value::None => out.push_str("None"),
+        Value::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
+        Value::Float(number) => scalar::write_decimal(*number, out),
+        Value::Unit(unit) => {
+            scalar::write_int(unit.amount, out);
+            out.push_str(unit.suffix);
+        }
+        Value::Function(function) if function.is_schema() => out.push_str(function.name()),
+        Value::Function(_) => out.push_str("function"),
+        Value::List(items) => {
+            out.push('[');
+            for (index, item) in items.iter().enumerate() {
+                out.push_str(if index == 0 { "" } else { ", " });
+                write_at(item, out, meter, depth + 1)?;
+            }
+            out.push(']');
+        }
+        Value::Dict(dict) => {
+            out.push('{');
+            for (index, (key, value)) in dict.iter().enumerate() {
+                pay_for_text(key, out, meter)?;
+                let quote = if value.as_str().is_some() { "'" } else { "" };
+                out.extend([if index == 0 { "'" } else { ", '" }, key, "': ", quote]);
+                write_at(value, out, meter, depth + 1)?;
+                out.push_str(quote);
+            }
+            out.push('}');
+        }
+    }
+    meter.check_output(out.len())
+}
+
+/// Pays for appending `text` to `out`, and passes on its mark.
+#[inline]
+pub(crate) fn pay_for_text(text: &Str, out: &str, meter: &mut Meter) -> Result<()> {
+    meter.formatted_undefined |= text.undefined_at().is_some();
+    if text.len() >= 16 {
+        meter.scan(text.len())?;
+        meter.check_output(out.len() + text.len())?;
+    }
+    Ok(())
+}
+
+/// Gives an error without a place that of the entry in which it arose.
+#[cold]
+pub(super) fn at_entry(mut error: Error, entry: &Entry) -> Error {
+    if error.labels.is_empty() {
+        *error = error.at(entry.origin.span(), "while writing this");
+    }
+    error
 }

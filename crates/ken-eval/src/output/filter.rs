@@ -1,0 +1,80 @@
+//! Which parts of a value are written, and in what order.
+
+use std::borrow::Cow;
+
+use crate::value::{Dict, Entry, Op, Origin, Value};
+
+/// The default shows all but `Undefined` and functions, which no format can hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub(crate) sort_keys: bool,
+    pub(crate) hide_private: bool,
+    pub(crate) hide_none: bool,
+    /// Gives each instance a `_type` entry.
+    pub(crate) type_paths: bool,
+    /// The program's output, outside any dict. There, `hide_none` and `type_paths` do not apply yet.
+    pub(crate) outermost: bool,
+}
+
+impl Filter {
+    /// Whether an entry with this key is left out as private.
+    #[inline]
+    pub fn is_private(self, key: &str) -> bool {
+        self.hide_private && key.starts_with('_')
+    }
+
+    #[inline]
+    pub fn shows(self, entry: &Entry) -> bool {
+        self.inside_dict().shows_value(&entry.value) && !self.is_private(entry.key())
+    }
+
+    /// Whether a list's item is written.
+    #[inline]
+    pub fn shows_value(self, value: &Value) -> bool {
+        match value {
+            Value::Undefined | Value::Function(_) => false,
+            Value::None => !self.hide_none || self.outermost,
+            _ => true,
+        }
+    }
+
+    /// The filter for a dict's values.
+    #[inline]
+    pub fn inside_dict(self) -> Filter {
+        Filter { outermost: false, ..self }
+    }
+
+    /// The entries that are written, in order.
+    #[inline]
+    pub(crate) fn entries(self, dict: &Dict) -> Shown<'_> {
+        let type_name = dict.schema_name().filter(|_| self.type_paths && !self.outermost);
+        if type_name.is_none() && !self.sort_keys {
+            return Shown { entries: Cow::Borrowed(dict.entries()), filter: self };
+        }
+        let mut entries: Vec<Entry> = dict.entries().iter().filter(|entry| self.shows(entry)).cloned().collect();
+        if let Some(schema) = type_name {
+            let path = match schema.package.as_str() {
+                "__main__" => schema.name.clone().into(),
+                package => format!("{package}.{}", schema.name).into(),
+            };
+            entries.retain(|entry| entry.key() != "_type");
+            entries.push(Entry::new("_type".into(), path, Op::Union, Origin::NONE));
+        }
+        if self.sort_keys {
+            entries.sort_unstable_by(|left, right| left.key().cmp(right.key()));
+        }
+        Shown { entries: Cow::Owned(entries), filter: Filter::default() }
+    }
+}
+
+pub(crate) struct Shown<'a> {
+    entries: Cow<'a, [Entry]>,
+    filter: Filter,
+}
+
+impl Shown<'_> {
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| self.filter.shows(entry))
+    }
+}

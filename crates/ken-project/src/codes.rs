@@ -9,3 +9,4 @@ pub const NO_INPUT: Code = Code("no-input");
 pub const CANNOT_READ: Code = Code("cannot-read");
 pub const CANNOT_WRITE: Code = Code("cannot-write");
 pub const UNKNOWN_SETTING: Code = Code("unknown-setting");
+pub const SEPARATE_PROGRAMS: Code = Code("separate-programs");

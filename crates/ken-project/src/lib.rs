@@ -1,6 +1,7 @@
 //! KCL projects on disk. [`open`] turns what a user asked for into a [`ken::Input`], by way of kcl.mod,
 //! kcl.yaml and the package store.
 
+mod check;
 pub mod codes;
 mod config;
 mod dependencies;
@@ -13,6 +14,7 @@ mod settings;
 mod store;
 mod write;
 
+pub use check::{Checked, check};
 pub use config::split_argument;
 pub use open::{Opened, Request, open};
 pub use store::stores;

@@ -41,6 +41,8 @@ pub struct Opened {
     /// The file to which the settings send the output.
     pub output: Option<PathBuf>,
     pub warnings: Vec<Diagnostic>,
+    /// Whether kcl.mod or a settings file named the entries.
+    pub(crate) is_declared: bool,
 }
 
 /// Works out which files make the program, with which options and packages.
@@ -84,6 +86,7 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
         options: accumulate(accumulate(manifest.profile.options, config.options), request.options.clone()),
         output: config.output,
         warnings,
+        is_declared: entries.iter().any(|named| !named.span.is_none()),
     })
 }
 

@@ -61,6 +61,8 @@ pub struct Options {
     pub strict_range_check: bool,
     pub debug: bool,
     pub limits: Limits,
+    /// Lets [`render`](crate::render()) give no objects.
+    pub allow_empty: bool,
     /// Leaves the program and its values in memory, which saves time in a process that is about to end.
     pub leak: bool,
 }

@@ -2,13 +2,24 @@
 //!
 //! This crate does no I/O. It sees the world through [`Files`], and gives back output and diagnostics as
 //! values. `ken-project` makes an [`Input`] from a project on disk.
+//!
+//! ```
+//! let input = ken::Input::from_memory([("main.k", "replicas = option('zones') * 2")], &["main.k"]);
+//! let mut options = ken::Options::default();
+//! options.arguments.push(("zones".into(), "3".into()));
+//! assert_eq!(ken::run(&input, &options).output.as_deref(), Some("replicas: 6\n"));
+//! ```
 
+pub mod codes;
 pub mod diagnostics;
 mod input;
 mod pipeline;
+mod render;
 
 pub use input::{Format, Input, Options, Report};
 pub use ken_eval::Limits;
 pub use ken_source::{Diagnostic, Files, SourceMap};
 pub use ken_types::{Dependency, Project};
-pub use pipeline::run;
+pub use ken_validate::{KubeVersion, Validator};
+pub use pipeline::{check, run};
+pub use render::render;

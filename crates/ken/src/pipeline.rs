@@ -1,19 +1,107 @@
-//! The steps from files to output that `run` and `render` share.
+//! The steps from files to output.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_source::{Code, Diagnostic};
-use ken_types::{Depth, Program};
+use ken_eval::{Meter, Outcome, Settings, output};
+use ken_source::{Diagnostic, with_large_stack};
+use ken_types::{Depth, PackageId, Program};
 
-use crate::{Input, Options, Report};
+use crate::{Format, Input, Options, Report};
 
 /// Evaluates a program and writes its data, as `kcl run` does.
-pub fn run(input: &Input, _options: &Options) -> Report {
-    let loaded = Program::load(Rc::clone(&input.files), Arc::clone(&input.sources), input.project.clone());
-    let mut diagnostics = loaded.map_or_else(|errors| errors, |it| ken_types::check(&it, Depth::Reachable));
-    if diagnostics.is_empty() {
-        diagnostics.push(Diagnostic::error(Code("no-evaluator"), "this build of ken cannot evaluate yet"));
+pub fn run(input: &Input, options: &Options) -> Report {
+    evaluate(input, options, |_, outcome, _| {
+        let format = match options.format {
+            Format::Yaml => output::Format::Yaml,
+            Format::Json => output::Format::Json,
+        };
+        output::print(outcome, &output_options(options), format, &mut Meter::new(options.limits))
+    })
+}
+
+/// Finds all the faults that show without evaluating: errors in the program and in every package that it
+/// imports, and warnings about its entries.
+pub fn check(input: &Input) -> Vec<Diagnostic> {
+    with_large_stack(|| {
+        let program = match load(input, &[]) {
+            Ok(program) => program,
+            Err(errors) => return errors,
+        };
+        let entries = &program.package(PackageId::MAIN).files;
+        let is_in_entry = |offset: u32| {
+            entries
+                .iter()
+                .map(|file| file.source.span())
+                .any(|file| (file.start..=file.end).contains(&offset))
+        };
+        let mut diagnostics = static_faults(&program, Depth::Everything);
+        diagnostics.retain(|diagnostic| diagnostic.is_error() || is_in_entry(diagnostic.span().start));
+        diagnostics
+    })
+}
+
+fn load(input: &Input, overrides: &[String]) -> Result<Program, Vec<Diagnostic>> {
+    let mut project = input.project.clone();
+    project.overrides.extend_from_slice(overrides);
+    Program::load(Rc::clone(&input.files), Arc::clone(&input.sources), project)
+}
+
+fn static_faults(program: &Program, depth: Depth) -> Vec<Diagnostic> {
+    program.warnings.iter().cloned().chain(ken_types::check(program, depth)).collect()
+}
+
+/// Stands in for `ken_eval::evaluate` until that exists.
+fn no_evaluator(_: &Program, _: &Settings) -> ken_eval::Evaluation {
+    let error = Diagnostic::error(ken_eval::codes::BAD_OPERAND, "this build of ken cannot evaluate yet");
+    ken_eval::Evaluation { result: Err(error.into()), printed: String::new(), warnings: Vec::new() }
+}
+
+/// Loads, checks and evaluates a program, and has `write` make the output. If that adds an error to the
+/// diagnostics, there is no output.
+pub(crate) fn evaluate(
+    input: &Input,
+    options: &Options,
+    write: impl FnOnce(&Program, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<String>,
+) -> Report {
+    with_large_stack(|| {
+        let program = match load(input, &options.overrides) {
+            Ok(program) => program,
+            Err(diagnostics) => return Report { diagnostics, ..Report::default() },
+        };
+        let mut diagnostics = static_faults(&program, Depth::Reachable);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Report { diagnostics, ..Report::default() };
+        }
+
+        let evaluation = no_evaluator(&program, &settings(options));
+        diagnostics.extend(evaluation.warnings);
+        let written = evaluation.result.as_ref().map_err(Clone::clone);
+        let written = written.and_then(|outcome| write(&program, outcome, &mut diagnostics));
+        let output = written.map_err(|error| diagnostics.push(*error)).ok();
+        let output = output.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+        if options.leak {
+            std::mem::forget((evaluation.result, program));
+        }
+        Report { output, diagnostics, printed: evaluation.printed }
+    })
+}
+
+fn settings(options: &Options) -> Settings {
+    Settings {
+        arguments: options.arguments.clone(),
+        strict_range_check: options.strict_range_check,
+        debug: options.debug,
+        limits: options.limits,
     }
-    Report { diagnostics, ..Report::default() }
+}
+
+pub(crate) fn output_options(options: &Options) -> output::Options {
+    output::Options {
+        disable_none: options.disable_none,
+        sort_keys: options.sort_keys,
+        show_hidden: options.show_hidden,
+        include_schema_type_path: options.include_schema_type_path,
+        path_selectors: options.path_selectors.clone(),
+    }
 }

@@ -19,8 +19,12 @@ macro_rules! commands {
     };
 }
 
+mod check;
+mod render;
 mod run;
 
 commands! {
+    Render => render,
     Run => run,
+    Check => check,
 }

@@ -1,5 +1,10 @@
 //! The `ken` binary, as its users meet it.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod check;
+mod files;
+mod manual;
+mod projects;
+mod run;
 mod scratch;
 mod usage;

@@ -108,6 +108,13 @@ fn outcome(case: &Case) -> String {
 
 type Command = fn(&Input, &Options) -> Report;
 
+fn check(input: &Input, _: &Options) -> Report {
+    let mut report = Report::default();
+    report.diagnostics = ken::check(input);
+    report.output = Some(String::new()).filter(|_| !report.diagnostics.iter().any(|it| it.is_error()));
+    report
+}
+
 fn prepare(case: &Case) -> (Command, Input, Options) {
     let mounted = |name: &str| path::join(Input::ROOT, name);
     let mut input = Input::from_memory::<&str, &str>([], &[]);
@@ -122,6 +129,9 @@ fn prepare(case: &Case) -> (Command, Input, Options) {
             |text: String| text.split_once('=').map(|(name, it)| (name.to_owned(), it.to_owned())).unwrap();
         match word.as_str() {
             "run" => command = ken::run,
+            "render" => command = |input, options| ken::render(input, options, ken::Validator::default()),
+            "check" => command = check,
+            "--allow-empty" => options.allow_empty = true,
             "-D" => options.arguments.push(pair(value())),
             "-O" => options.overrides.push(value()),
             "-S" => options.path_selectors.push(value()),

@@ -6,7 +6,9 @@
     reason = "tests read their cases from disk, and fail by panicking"
 )]
 
+mod diagnostics;
 mod language;
+mod workspace;
 
 use std::fs;
 use std::path::{Path, PathBuf};

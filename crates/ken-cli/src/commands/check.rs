@@ -1,0 +1,26 @@
+use crate::console::{Console, Outcome};
+use crate::program::ProjectFlags;
+
+/// Type-checks every KCL file in and below a folder, without evaluating, and reports all errors
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    project: ProjectFlags,
+}
+
+pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    let request = args.project.request(console)?;
+    let checked = ken_project::check(&request, &console.sources, |folder| {
+        console.progress(&format!("checking {folder}"))
+    });
+    console.progress("");
+    let checked = checked?;
+    let errors = checked.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let warnings = checked.diagnostics.len() - errors;
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let (files, errors, warnings) =
+        (counted(checked.files, "file"), counted(errors, "error"), counted(warnings, "warning"));
+    console.report(checked.diagnostics);
+    console.note(format!("checked {files}: {errors}, {warnings}"));
+    Ok(())
+}

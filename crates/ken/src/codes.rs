@@ -1,0 +1,13 @@
+//! The codes of the faults that `render` finds itself. `docs/errors/render.md` explains each.
+
+use ken_source::Code;
+
+pub use ken_validate::codes::NOT_AN_OBJECT;
+
+pub const NO_OBJECTS: Code = Code("no-objects");
+pub const INCOMPLETE_OBJECT: Code = Code("incomplete-object");
+pub const DUPLICATE_OBJECT: Code = Code("duplicate-object");
+pub const UNDEFINED_IN_TEXT: Code = Code("undefined-in-text");
+pub const PRIVATE_KEY_DROPPED: Code = Code("private-key-dropped");
+pub const OBJECT_LEFT_OUT: Code = Code("object-left-out");
+pub const NOT_CHECKED: Code = Code("not-checked");

@@ -1,0 +1,119 @@
+//! Faults that the API server cannot see, because by then they are ordinary text or nothing at all.
+
+use ken_eval::value::{Dict, Entry, Str, Value};
+use ken_eval::{Meter, Result};
+use ken_source::{Diagnostic, Span};
+use ken_validate::{FieldPath, Step};
+use rustc_hash::FxHashSet;
+
+use super::object::{Object, origin_or};
+use crate::codes;
+
+pub fn faults(objects: &[Object], meter: &mut Meter) -> Result<Vec<Diagnostic>> {
+    let (mut faults, mut reported) = (Vec::new(), FxHashSet::default());
+    for object in objects {
+        let mut walk = Walk { object, path: Vec::new(), meter, faults: &mut faults, reported: &mut reported };
+        walk.dict(&object.dict)?;
+    }
+    Ok(faults)
+}
+
+enum Turn<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+struct Walk<'a> {
+    object: &'a Object,
+    path: Vec<Turn<'a>>,
+    meter: &'a mut Meter,
+    faults: &'a mut Vec<Diagnostic>,
+    /// Source offsets, since one line in a loop is one fault.
+    reported: &'a mut FxHashSet<u32>,
+}
+
+impl<'a> Walk<'a> {
+    fn dict(&mut self, dict: &'a Dict) -> Result<()> {
+        for entry in dict.entries() {
+            self.path.push(Turn::Key(entry.key()));
+            if self.object.filter.shows(entry) {
+                self.text(entry.key());
+                self.value(&entry.value)?;
+            } else if self.is_dropped_data(dict, entry) {
+                self.dropped(entry);
+            }
+            self.path.pop();
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, value: &'a Value) -> Result<()> {
+        self.meter.visit(self.path.len())?;
+        match value {
+            Value::Str(text) => self.text(text),
+            Value::Dict(dict) => self.dict(dict)?,
+            Value::List(list) => {
+                let filter = self.object.filter;
+                for (index, item) in list.iter().filter(|item| filter.shows_value(item)).enumerate() {
+                    self.path.push(Turn::Index(index));
+                    self.value(item)?;
+                    self.path.pop();
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: &Str) {
+        // The mark outlives a `replace` or a slice that took the word out again.
+        let has_word = || text.as_bytes().windows(9).any(|word| word.eq_ignore_ascii_case(b"undefined"));
+        let is_encoded = || self.object.identity().kind == "Secret";
+        let Some(offset) = text.undefined_at().filter(|_| has_word() || is_encoded()) else { return };
+        if !self.reported.insert(offset) {
+            return;
+        }
+        let path = self.field_path();
+        let message = format!("{}: `Undefined` was formatted into a text", self.object.identity());
+        let mut error = Diagnostic::error(codes::UNDEFINED_IN_TEXT, message)
+            .at(Span::point(offset), "this is `Undefined`")
+            .with_path(path.to_string())
+            .hint("a key is probably missing or misspelt; if it is optional, give a default with `or`");
+        let field = self.object.place_of(&path);
+        if field.start != offset {
+            error = error.at(field, "the text goes into this field");
+        }
+        self.faults.push(self.object.about(error));
+    }
+
+    /// A private name is a helper, but a key that had to be quoted or computed is data.
+    fn is_dropped_data(&self, dict: &Dict, entry: &Entry) -> bool {
+        let (key, filter) = (entry.key(), self.object.filter);
+        let is_name = || key.chars().all(|character| character.is_alphanumeric() || character == '_');
+        let is_data =
+            entry.quoted || !is_name() || entry.origin.span().is_none() && dict.schema_name().is_none();
+        filter.is_private(key) && filter.shows_value(&entry.value) && is_data
+    }
+
+    fn dropped(&mut self, entry: &Entry) {
+        let path = self.field_path();
+        let place = origin_or(entry, self.object.place_of(&path));
+        if self.reported.insert(place.start) {
+            let (identity, key) = (self.object.identity(), entry.key());
+            let message = format!("{identity}: the key \"{key}\" is left out, because it starts with `_`");
+            let warning = Diagnostic::warning(codes::PRIVATE_KEY_DROPPED, message)
+                .at(place, "")
+                .with_path(path.to_string())
+                .hint("to keep it, give the objects to `manifests.yaml_stream` with `opts = {ignore_private = False}`");
+            self.faults.push(self.object.about(warning));
+        }
+    }
+
+    fn field_path(&self) -> FieldPath {
+        let step = |turn: &Turn| match *turn {
+            Turn::Key(key) => Step::from(key),
+            Turn::Index(index) => Step::Index(index),
+        };
+        self.path.iter().map(step).collect()
+    }
+}

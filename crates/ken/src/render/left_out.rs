@@ -1,0 +1,87 @@
+//! Objects that a program made public but that are not printed, since `items` or a stream took their place.
+
+use std::rc::Rc;
+
+use ken_eval::Outcome;
+use ken_eval::value::{Dict, Value};
+use ken_source::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
+
+use super::find::is_list;
+use super::object::{Identity, Object, origin_or, text};
+use crate::codes;
+
+pub fn warnings(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
+    let streams = outcome.streams.iter().flat_map(|it| it.documents.iter().map(|value| (value, it.span)));
+    let expressions = outcome.expressions.iter().map(|(value, span)| (value, *span));
+    let mut waiting: Vec<_> =
+        public(&outcome.variables, Span::NONE).chain(expressions).chain(streams).collect();
+    waiting.reverse();
+
+    // A copy that was changed on its way out, as by adding a namespace, is not left out.
+    let known = |identity: Identity<'_>| (identity.kind.to_owned(), identity.name.to_owned());
+    let mut accounted: Option<FxHashSet<_>> = None;
+    let mut visited: FxHashSet<*const ()> =
+        printed.iter().map(|object| Rc::as_ptr(&object.dict).cast()).collect();
+    let mut warnings = Vec::new();
+    while let Some((value, place)) = waiting.pop() {
+        match value {
+            Value::List(list) if visited.insert(Rc::as_ptr(list).cast()) => {
+                waiting.extend(list.iter().rev().map(|item| (item, place)));
+            }
+            Value::Dict(dict) if visited.insert(Rc::as_ptr(dict).cast()) => {
+                if !is_whole_object(dict) {
+                    waiting.extend(public(dict, place).rev());
+                    continue;
+                }
+                let accounted =
+                    accounted.get_or_insert_with(|| printed.iter().map(|it| known(it.identity())).collect());
+                if accounted.insert(known(Identity::of(dict))) {
+                    warnings.push(warning(dict, place, outcome));
+                }
+            }
+            _ => {}
+        }
+    }
+    warnings
+}
+
+/// Top-level expressions are merged into one value, so two objects there would come out as one mixture.
+pub fn merged(outcome: &Outcome) -> Option<Diagnostic> {
+    let objects = outcome.expressions.iter().filter_map(|(value, span)| Some((value.as_dict()?, *span)));
+    let mut objects =
+        objects.filter(|(dict, _)| is_whole_object(dict)).map(|(dict, span)| (Identity::of(dict), span));
+    let (first, first_place) = objects.next()?;
+    let (second, second_place) = objects.find(|(other, _)| *other != first)?;
+    let error =
+        Diagnostic::error(codes::OBJECT_LEFT_OUT, format!("{first} and {second} are merged into one value"))
+            .at(second_place, "this is merged")
+            .at(first_place, "into this")
+            .hint("give each a variable of its own, or list both in `items`");
+    Some(error)
+}
+
+fn public(dict: &Dict, place: Span) -> impl DoubleEndedIterator<Item = (&Value, Span)> {
+    let entries = dict.entries().iter().filter(|entry| !entry.key().starts_with('_'));
+    entries.map(move |entry| (&entry.value, origin_or(entry, place)))
+}
+
+/// A reference to an object has `apiVersion` and `kind` too, but no `metadata`.
+fn is_whole_object(dict: &Dict) -> bool {
+    let has = |key| !text(dict, key).is_empty();
+    (has("apiVersion") || has("kind"))
+        && dict.get("metadata").and_then(Value::as_dict).is_some()
+        && !is_list(dict)
+}
+
+fn warning(dict: &Dict, place: Span, outcome: &Outcome) -> Diagnostic {
+    let identity = Identity::of(dict);
+    let output = if outcome.streams.is_empty() { "`items`" } else { "the last `manifests.yaml_stream`" };
+    let mut warning = Diagnostic::warning(codes::OBJECT_LEFT_OUT, format!("{identity} is not in the output"))
+        .at(place, "")
+        .hint(format!(
+            "only what {output} holds is printed: add it there, or start its variable's name with `_`"
+        ));
+    warning.hide_excerpts = identity.kind == "Secret";
+    warning
+}

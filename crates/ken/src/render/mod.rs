@@ -1,0 +1,84 @@
+//! From all that a program made to Kubernetes objects that the API server would accept.
+
+mod find;
+mod identity;
+mod inspect;
+mod left_out;
+mod object;
+mod validate;
+
+use ken_eval::output::{self, Document, Source};
+use ken_eval::{Meter, Outcome};
+use ken_source::Diagnostic;
+use ken_types::Program;
+use ken_validate::Validator;
+
+use self::object::Object;
+use crate::pipeline::{evaluate, output_options};
+use crate::{Format, Input, Options, Report, codes};
+
+/// Evaluates a program and writes its Kubernetes objects, if every one of them is valid.
+///
+/// `validator` also learns the CRDs and XRDs in the output, and those that `ken import` keeps in the
+/// packages that the program imports.
+pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
+    evaluate(input, options, |program, outcome, diagnostics| {
+        manifests(program, outcome, options, validator, diagnostics)
+    })
+}
+
+fn manifests(
+    program: &Program,
+    outcome: &Outcome,
+    options: &Options,
+    validator: Validator,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> ken_eval::Result<String> {
+    let meter = &mut Meter::new(options.limits);
+    let plan = output::plan(outcome, &output_options(options), meter)?;
+    if let Some(error) = left_out::merged(outcome).filter(|_| plan.source == Source::Expression) {
+        return Err(error.into());
+    }
+    let mut faults = Vec::new();
+    let mut objects = find::objects(&plan, meter, &mut faults)?;
+    if objects.is_empty() && faults.is_empty() && !options.allow_empty {
+        faults.push(no_objects());
+    }
+    if plan.source != Source::Selection {
+        faults.extend(left_out::warnings(outcome, &objects));
+    }
+    objects.retain(|object| identity::is_complete(object, &mut faults));
+    faults.extend(identity::duplicates(&objects));
+    // Writing comes before the slower checks, so that output past its budget ends the work early.
+    let text = write(&objects, options.format, meter)?;
+    faults.extend(inspect::faults(&objects, meter)?);
+    faults.extend(validate::faults(&objects, program, validator, meter)?);
+    diagnostics.append(&mut faults);
+    if options.leak {
+        std::mem::forget(objects);
+    }
+    Ok(text)
+}
+
+fn no_objects() -> Diagnostic {
+    Diagnostic::error(codes::NO_OBJECTS, "the program gives no Kubernetes object")
+        .hint("put objects in `items`, in public variables or in `manifests.yaml_stream(...)`")
+        .hint("empty output would prune a whole application; if that is what you want, pass --allow-empty")
+}
+
+fn write(objects: &[Object], format: Format, meter: &mut Meter) -> ken_eval::Result<String> {
+    let documents: Vec<Document> = objects.iter().map(Object::document).collect();
+    match format {
+        Format::Yaml => output::yaml_stream(&documents, meter),
+        Format::Json => {
+            // Measured as YAML first, which stops at the budget and not after it.
+            output::yaml_stream(&documents, meter)?;
+            let items = documents.iter().map(|it| output::to_json(&it.value, it.filter, meter));
+            let items = items.collect::<Result<Vec<_>, _>>()?;
+            let text =
+                format!("{:#}\n", serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items}));
+            meter.check_output(text.len())?;
+            Ok(text)
+        }
+    }
+}

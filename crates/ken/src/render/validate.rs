@@ -1,0 +1,123 @@
+//! Has the validator judge each object, and points its faults at the KCL that set the field.
+
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+
+use ken_eval::{Meter, Result, output};
+use ken_source::{Diagnostic, path, stored_crds};
+use ken_types::Program;
+use ken_validate::{FieldPath, Unchecked, Validator};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+
+use super::object::{Identity, Object};
+use crate::codes;
+
+pub fn faults(
+    objects: &[Object],
+    program: &Program,
+    mut validator: Validator,
+    meter: &mut Meter,
+) -> Result<Vec<Diagnostic>> {
+    let mut json = |object: &Object| output::to_json(&object.document().value, object.filter, meter);
+    for object in objects.iter().filter(|object| is_definition(object.identity())) {
+        validator.add_definition(&json(object)?);
+    }
+
+    let (mut findings, mut sought) = (Findings::default(), FxHashSet::default());
+    for object in objects {
+        let (data, identity) = (json(object)?, object.identity());
+        let mut report = validator.validate(&data);
+        let is_unknown = |fault: &ken_validate::Fault| fault.code == ken_validate::codes::UNKNOWN_KIND;
+        let has_no_schema =
+            report.faults.iter().any(is_unknown) || report.unchecked.iter().any(|it| it.path.is_root());
+        if has_no_schema
+            && sought.insert((identity.group, identity.kind))
+            && let Some(definition) = stored_definition(program, identity)?
+        {
+            validator.add_definition(&definition);
+            report = validator.validate(&data);
+        }
+        if let Some(schema) = object.dict.schema_name()
+            && let Some(unknown) = report.faults.iter().position(is_unknown)
+        {
+            let fault = report.faults.remove(unknown);
+            let reason =
+                format!("{}, so only the KCL schema `{}` has checked it", fault.message, schema.name);
+            report.unchecked.push(Unchecked { path: FieldPath::default(), reason });
+        }
+        for fault in report.faults {
+            let place = object.place_of(&fault.path);
+            findings.add(object, fault.into_diagnostic(place, ""));
+        }
+        for unchecked in report.unchecked {
+            findings.add(object, not_checked(object, unchecked));
+        }
+    }
+    Ok(findings.finish())
+}
+
+fn is_definition(identity: Identity) -> bool {
+    ["CustomResourceDefinition", "CompositeResourceDefinition"].contains(&identity.kind)
+}
+
+fn not_checked(object: &Object, Unchecked { path, reason }: Unchecked) -> Diagnostic {
+    let warning = Diagnostic::warning(codes::NOT_CHECKED, format!("not checked: {reason}"));
+    if path.is_root() {
+        warning.at(object.place(), "").hint("to check it as the API server would, pass its CRD with --crd")
+    } else {
+        warning.at(object.place_of(&path), "").with_path(path.to_string())
+    }
+}
+
+/// The CRD that `ken import` keeps beside any code that the program has loaded.
+fn stored_definition(program: &Program, identity: Identity) -> Result<Option<Json>> {
+    let files = program.packages.iter().flat_map(|package| &package.files);
+    let folders: BTreeSet<&str> = files.map(|file| path::parent(&file.path)).collect();
+    let find = |folder| stored_crds::find(&*program.files, folder, identity.group, identity.kind);
+    let Some(path) = folders.into_iter().find_map(find) else { return Ok(None) };
+    let unreadable = |reason: String| {
+        let message = format!("cannot read {}: {reason}", program.files.display_name(&path));
+        Diagnostic::error(ken_types::codes::UNREADABLE_FILE, message).hint("run `ken import` again")
+    };
+    let content = program.files.read(&path).map_err(|error| unreadable(error.to_string()))?;
+    let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
+    Ok(Some(serde_json::from_slice(content).map_err(|error| unreadable(error.to_string()))?))
+}
+
+/// One line of KCL can make a thousand objects. Its fault is told once, with the objects that have it.
+#[derive(Default)]
+struct Findings<'a> {
+    diagnostics: Vec<(Diagnostic, Vec<Identity<'a>>)>,
+    positions: FxHashMap<Diagnostic, usize>,
+}
+
+impl<'a> Findings<'a> {
+    fn add(&mut self, object: &'a Object, mut diagnostic: Diagnostic) {
+        match self.positions.entry(diagnostic.clone()) {
+            Entry::Occupied(position) => self.diagnostics[*position.get()].1.push(object.identity()),
+            Entry::Vacant(position) => {
+                position.insert(self.diagnostics.len());
+                diagnostic.message = format!("{}: {}", object.identity(), diagnostic.message);
+                self.diagnostics.push((object.about(diagnostic), Vec::new()));
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Diagnostic> {
+        const MOST_NAMED: usize = 5;
+        let finish = |(diagnostic, others): (Diagnostic, Vec<Identity>)| {
+            let named: Vec<_> = others.iter().take(MOST_NAMED).map(Identity::to_string).collect();
+            match others.len() {
+                0 => diagnostic,
+                1..=MOST_NAMED => diagnostic.hint(format!("the same holds for {}", named.join(", "))),
+                all => diagnostic.hint(format!(
+                    "the same holds for {} and {} more",
+                    named.join(", "),
+                    all - MOST_NAMED
+                )),
+            }
+        };
+        self.diagnostics.into_iter().map(finish).collect()
+    }
+}

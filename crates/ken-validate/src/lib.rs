@@ -1,10 +1,21 @@
 //! Would the Kubernetes API server accept this object? The standard is a strict server-side apply.
 
+#![allow(dead_code, reason = "the rules that use these helpers are not all written")]
+
+mod builtin;
+pub mod catalog;
+mod checks;
 pub mod codes;
 mod custom;
 mod fault;
+mod findings;
+mod gates;
 mod metadata;
+mod node;
 mod path;
+mod shape;
+mod syntax;
+mod unserved;
 mod validator;
 mod version;
 

@@ -2,12 +2,137 @@
 
 use serde_json::Value;
 
-use crate::{Fault, FieldPath, KubeVersion, Report, codes};
+use crate::catalog::{Catalog, Shape};
+use crate::findings::Findings;
+use crate::node::Node;
+use crate::shape::Walk;
+use crate::syntax::{Form, names};
+use crate::{FieldPath, KubeVersion, Report, codes};
 
-/// Checks the `metadata` of a custom resource.
-pub(crate) fn check_custom(object: &Value, _namespaced: bool, _version: KubeVersion, report: &mut Report) {
-    if object.pointer("/metadata/name").is_none() {
-        let path = FieldPath::from_iter(["metadata", "name"]);
-        report.faults.push(Fault::new(codes::MISSING_FIELD, path, "`name` is required"));
+const ANNOTATION_BYTES: usize = 256 << 10;
+const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
+
+pub(crate) const OWNED_FINALIZER: Form = Form::name(
+    "a finalizer's name",
+    "a name under a domain, such as \"example.com/cleanup\", or \"kubernetes\", \"orphan\" or \"foregroundDeletion\"",
+    |text| STANDARD_FINALIZERS.contains(&text) || (text.contains('/') && names::is_qualified(text)),
+);
+
+/// The ways in which kinds differ about their metadata.
+#[derive(Clone, Copy)]
+pub(crate) struct Conventions {
+    pub(crate) name: &'static Form,
+    pub(crate) finalizer: &'static Form,
+    /// The server overwrites `generation`, so that anything may stand there.
+    pub(crate) counts_generations: bool,
+}
+
+/// Checks the `metadata` of a custom resource, types included.
+pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersion, report: &mut Report) {
+    let findings = Findings::new(version);
+    let metadata = Node::root(object, "", &findings).get("metadata");
+    check_types(metadata.value(), &findings);
+    let conventions =
+        Conventions { name: &names::SUBDOMAIN, finalizer: &names::QUALIFIED, counts_generations: true };
+    check(metadata, namespaced, conventions);
+    findings.finish(object, &FieldPath::default(), report);
+}
+
+/// Checks the `metadata`, found at `at`, of an object inside a custom resource. It needs no name.
+#[allow(dead_code, reason = "for custom resources")]
+pub(crate) fn check_embedded(value: &Value, at: &FieldPath, version: KubeVersion, report: &mut Report) {
+    let findings = Findings::new(version);
+    let metadata = Node::root(value, "metadata", &findings);
+    check_types(value, &findings);
+    metadata.get("name").filled().is(&names::PATH_SEGMENT);
+    check_prefix(metadata.get("generateName"), &names::PATH_SEGMENT);
+    let conventions =
+        Conventions { name: &names::PATH_SEGMENT, finalizer: &names::QUALIFIED, counts_generations: false };
+    check_all_but_names(metadata, true, conventions);
+    findings.finish(value, at, report);
+}
+
+fn check_types(metadata: &Value, findings: &Findings) {
+    if let Some(ty) =
+        Catalog::of(findings.version).type_named("io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta")
+    {
+        Walk::new(findings, false).value(metadata, "metadata", &Shape::Object(ty));
+    }
+}
+
+pub(crate) fn check(metadata: Node<'_>, namespaced: bool, conventions: Conventions) {
+    let (name, prefix) = (metadata.get("name"), metadata.get("generateName").filled());
+    check_prefix(prefix, conventions.name);
+    if name.is_filled() || !prefix.is_set() {
+        name.required().is(conventions.name);
+    } else if !(conventions.name.accepts)(&generated_name(prefix.text())) {
+        prefix.report(prefix.malformed(conventions.name, prefix.text(), "cannot start"));
+    }
+    let managed = metadata.get("managedFields");
+    if managed.is_set() {
+        let fault = managed.fault(codes::FORBIDDEN_FIELD, "cannot be set in an object that is applied");
+        managed.report(fault.on_key().with_hint("remove it: the server keeps this record itself"));
+    }
+    check_all_but_names(metadata, namespaced, conventions);
+}
+
+/// A name like the one that the server makes from `generateName`.
+pub(crate) fn generated_name(prefix: &str) -> String {
+    format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(58)])
+}
+
+fn check_prefix(prefix: Node<'_>, form: &Form) {
+    let is_only_dots = form.what == names::PATH_SEGMENT.what && matches!(prefix.text(), "." | "..");
+    let has_separator = prefix.text().contains(['/', '%']);
+    if prefix.is_filled() && !is_only_dots && (has_separator || !names::is_prefix_of(form, prefix.text())) {
+        prefix.report(prefix.malformed(form, prefix.text(), "cannot start"));
+    }
+}
+
+fn check_all_but_names(metadata: Node<'_>, namespaced: bool, conventions: Conventions) {
+    for field in metadata.fields() {
+        match field.name() {
+            "namespace" if namespaced => _ = field.filled().is(&names::DNS_LABEL),
+            "generation" if !conventions.counts_generations => _ = field.at_least(0),
+            "labels" => check_labels(field),
+            "annotations" => check_annotations(field),
+            "ownerReferences" => check_owners(field),
+            "finalizers" => {
+                field.each_is(conventions.finalizer);
+                if field.contains("orphan") && field.contains("foregroundDeletion") {
+                    field.invalid("cannot hold both \"orphan\" and \"foregroundDeletion\"");
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn check_labels(labels: Node<'_>) {
+    for label in labels.entries() {
+        label.key_is(&names::LABEL_KEY).is(&names::LABEL_VALUE);
+    }
+}
+
+pub(crate) fn check_annotations(annotations: Node<'_>) {
+    let sizes =
+        annotations.entries().map(|it| it.key_is(&names::ANNOTATION_KEY).name().len() + it.text().len());
+    annotations.max_size(sizes.sum(), ANNOTATION_BYTES, "bytes");
+}
+
+fn check_owners(owners: Node<'_>) {
+    for owner in owners.items() {
+        owner.require(&["kind", "name", "uid"]);
+        let api_version = owner.get("apiVersion").required();
+        match names::group_and_version(api_version.text()) {
+            None | Some((_, "")) if api_version.is_set() => {
+                api_version.invalid("must be VERSION or GROUP/VERSION")
+            }
+            Some(("", "v1")) if owner.get("kind").text() == "Event" => owner.invalid("cannot be an Event"),
+            _ => {}
+        }
+    }
+    for flag in owners.items().map(|owner| owner.get("controller")).filter(|flag| flag.is_true()).skip(1) {
+        flag.invalid("can be true for only one owner");
     }
 }

@@ -1,7 +1,11 @@
 use serde_json::Value;
 
+use crate::catalog::{Catalog, Kind};
 use crate::custom::{self, Definitions, Outcome};
-use crate::{Fault, FieldPath, KubeVersion, Report, Unchecked, codes, metadata};
+use crate::findings::Findings;
+use crate::node::{Node, lookup};
+use crate::shape::Walk;
+use crate::{Fault, FieldPath, KubeVersion, Report, Unchecked, builtin, codes, metadata, unserved};
 
 /// Judges objects as one release of the API server would. It is cheap to make, and threads can share it.
 #[derive(Default)]
@@ -16,7 +20,8 @@ impl Validator {
         Validator { version, ..Validator::default() }
     }
 
-    /// Lists an object of a kind with no schema as not checked, where it would be a fault.
+    /// Lists an object of a kind with no schema as not checked, where it would be a fault. A removed API, or
+    /// a built-in kind that is misspelt, stays a fault.
     pub fn allow_unknown_kinds(mut self, allow: bool) -> Validator {
         self.allow_unknown_kinds = allow;
         self
@@ -30,31 +35,44 @@ impl Validator {
     /// All the faults of one object, and what could not be checked.
     pub fn validate(&self, object: &Value) -> Report {
         let mut report = Report::default();
-        let (Some(api_version), Some(kind)) = (object["apiVersion"].as_str(), object["kind"].as_str()) else {
-            let message = "a Kubernetes object needs `apiVersion` and `kind`";
-            report.faults.push(Fault::new(codes::NOT_AN_OBJECT, FieldPath::default(), message));
+        let text = |key| lookup(object, key).and_then(Value::as_str).filter(|text| !text.is_empty());
+        let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else {
+            let key = if text("apiVersion").is_none() { "apiVersion" } else { "kind" };
+            let message = format!("this is not a Kubernetes object: it needs `{key}`, as a string");
+            report.faults.push(Fault::new(codes::NOT_AN_OBJECT, FieldPath::from_iter([key]), message));
             return report;
         };
-        if (api_version, kind) == ("apiextensions.k8s.io/v1", "CustomResourceDefinition") {
-            custom::check_definition(object, self.version, &mut report);
+        if let Some(kind) = Catalog::of(self.version).kind(api_version, kind) {
+            self.check_built_in(object, kind, &mut report);
+            return report;
         }
         match self.definitions.validate(api_version, kind, object, self.version, &mut report) {
             Outcome::Checked { namespaced } => {
                 metadata::check_custom(object, namespaced, self.version, &mut report);
             }
             Outcome::Unknown => {
-                let reason = format!("there is no schema for {api_version} {kind}");
-                if self.allow_unknown_kinds {
-                    report.unchecked.push(Unchecked { path: FieldPath::default(), reason });
+                let unserved = unserved::explain(api_version, kind, self.version);
+                if self.allow_unknown_kinds && !unserved.is_hopeless {
+                    report
+                        .unchecked
+                        .push(Unchecked { path: FieldPath::default(), reason: unserved.fault.message });
                 } else {
-                    report.faults.push(Fault::new(
-                        codes::UNKNOWN_KIND,
-                        FieldPath::from_iter(["kind"]),
-                        reason,
-                    ));
+                    report.faults.push(unserved.fault);
                 }
             }
         }
         report
+    }
+
+    fn check_built_in(&self, object: &Value, kind: &Kind, report: &mut Report) {
+        let findings = Findings::new(self.version);
+        if let Value::Object(map) = object {
+            Walk::new(&findings, kind.kind == "Secret").record(map, &kind.ty);
+        }
+        builtin::check(Node::root(object, kind.kind, &findings), kind);
+        findings.finish(object, &FieldPath::default(), report);
+        if kind.kind == "CustomResourceDefinition" {
+            custom::check_definition(object, self.version, report);
+        }
     }
 }

@@ -1,0 +1,279 @@
+//! Kubernetes' built-in kinds and types, from `schemas/kubernetes.txt`.
+//!
+//! Opening a catalog only finds where each type's text starts. A type's fields are read on first use.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::KubeVersion;
+
+const TEXT: &str = include_str!("../../../schemas/kubernetes.txt");
+
+/// What one release serves with its default settings.
+pub struct Catalog {
+    kinds: Vec<Kind>,
+    types: Vec<Type>,
+}
+
+#[derive(Debug)]
+pub struct Kind {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub plural: &'static str,
+    pub namespaced: bool,
+    pub ty: Type,
+}
+
+/// A record with named fields.
+pub struct Type {
+    name: &'static str,
+    version: KubeVersion,
+    lines: &'static str,
+    fields: OnceLock<Fields>,
+}
+
+struct Fields {
+    sorted: Vec<Field>,
+    positions: FxHashMap<&'static str, usize>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Field {
+    pub name: &'static str,
+    pub shape: Shape,
+    /// What OpenAPI says. The server itself goes by its rules, which differ in both directions.
+    pub required: bool,
+    /// As JSON text.
+    pub default: Option<&'static str>,
+    pub list_type: ListType,
+    /// The key by which a strategic merge patch matches this list's items.
+    pub merge_key: Option<&'static str>,
+    /// A map that an apply replaces whole.
+    pub atomic: bool,
+}
+
+/// What tells the items of a list apart.
+#[derive(Debug, PartialEq, Eq)]
+pub enum ListType {
+    /// Their position alone. Fields that are not lists have this too.
+    Atomic,
+    Set,
+    /// The values of these fields.
+    Map(Vec<&'static str>),
+}
+
+#[derive(Debug)]
+pub enum Shape {
+    Bool,
+    Int32,
+    Int64,
+    Number,
+    String,
+    Enum(Vec<&'static str>),
+    /// Base64 text.
+    Bytes,
+    Time,
+    MicroTime,
+    Quantity,
+    IntOrString,
+    Any,
+    List(Box<Shape>),
+    Map(Box<Shape>),
+    Object(&'static Type),
+}
+
+impl Catalog {
+    pub fn of(version: KubeVersion) -> &'static Catalog {
+        static CATALOGS: [OnceLock<Catalog>; KubeVersion::ALL.len()] = [const { OnceLock::new() }; _];
+        let position = KubeVersion::ALL.iter().position(|known| *known == version).unwrap_or_default();
+        CATALOGS[position].get_or_init(|| Catalog::open(version))
+    }
+
+    fn open(version: KubeVersion) -> Catalog {
+        const HEADING: &str = "\ntype\t";
+        let release = version.to_string();
+        let mut starts: Vec<usize> = memchr::memmem::find_iter(TEXT.as_bytes(), HEADING).collect();
+        starts.push(TEXT.len());
+
+        let types = starts.windows(2).filter_map(|bounds| {
+            let (heading, lines) = TEXT[bounds[0] + HEADING.len()..bounds[1]].split_once('\n')?;
+            let name = for_release(heading, &release)?;
+            Some(Type { name, version, lines, fields: OnceLock::new() })
+        });
+        let mut catalog = Catalog { kinds: Vec::new(), types: types.collect() };
+
+        let kinds = TEXT[..starts[0]].lines().filter_map(|line| {
+            let mut words = for_release(line.strip_prefix("kind\t")?, &release)?.split('\t');
+            Some(Kind {
+                api_version: words.next()?,
+                kind: words.next()?,
+                plural: words.next()?,
+                namespaced: words.next()? == "namespaced",
+                ty: Type { fields: OnceLock::new(), ..*catalog.type_named(words.next()?)? },
+            })
+        });
+        catalog.kinds = kinds.collect();
+        catalog
+    }
+
+    /// Every kind that can be created.
+    pub fn kinds(&self) -> &[Kind] {
+        &self.kinds
+    }
+
+    pub fn kind(&self, api_version: &str, kind: &str) -> Option<&Kind> {
+        self.kinds.iter().find(|known| known.kind == kind && known.api_version == api_version)
+    }
+
+    /// Every type that the kinds reach, sorted by name.
+    pub fn types(&self) -> &[Type] {
+        &self.types
+    }
+
+    pub fn type_named(&self, name: &str) -> Option<&Type> {
+        self.types.binary_search_by(|known| known.name.cmp(name)).ok().map(|position| &self.types[position])
+    }
+}
+
+/// A line without its list of releases, unless that list leaves out `release`.
+fn for_release(line: &'static str, release: &str) -> Option<&'static str> {
+    match line.rsplit_once('\t').and_then(|(rest, last)| Some((rest, last.strip_prefix("in=")?))) {
+        Some((rest, releases)) => releases.split(',').any(|listed| listed == release).then_some(rest),
+        None => Some(line),
+    }
+}
+
+impl Type {
+    /// The name in OpenAPI, such as `io.k8s.api.apps.v1.Deployment`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The name without its package, such as `Deployment`.
+    pub fn short_name(&self) -> &'static str {
+        self.name.rsplit('.').next().unwrap_or(self.name)
+    }
+
+    /// Sorted by name.
+    pub fn fields(&self) -> &[Field] {
+        &self.read().sorted
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        let fields = self.read();
+        fields.positions.get(name).map(|position| &fields.sorted[*position])
+    }
+
+    fn read(&self) -> &Fields {
+        self.fields.get_or_init(|| {
+            let (catalog, release) = (Catalog::of(self.version), self.version.to_string());
+            let lines = self.lines.lines().filter_map(|line| for_release(line.trim_start(), &release));
+            let sorted: Vec<Field> = lines.filter_map(|line| Field::read(line, catalog)).collect();
+            let positions = sorted.iter().enumerate().map(|(position, field)| (field.name, position));
+            Fields { positions: positions.collect(), sorted }
+        })
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+impl Field {
+    fn read(line: &'static str, catalog: &'static Catalog) -> Option<Field> {
+        let mut words = line.split('\t');
+        let mut field = Field {
+            name: words.next()?,
+            shape: Shape::read(words.next()?, catalog)?,
+            required: false,
+            default: None,
+            list_type: ListType::Atomic,
+            merge_key: None,
+            atomic: false,
+        };
+        for word in words {
+            match word.split_once('=').unwrap_or((word, "")) {
+                ("required", _) => field.required = true,
+                ("default", json) => field.default = Some(json),
+                ("set", _) => field.list_type = ListType::Set,
+                ("keys", keys) => field.list_type = ListType::Map(keys.split(',').collect()),
+                ("merge-key", key) => field.merge_key = Some(key),
+                ("atomic", _) => field.atomic = true,
+                _ => return None,
+            }
+        }
+        Some(field)
+    }
+}
+
+impl Shape {
+    fn read(word: &'static str, catalog: &'static Catalog) -> Option<Shape> {
+        if let Some(item) = word.strip_prefix("[]") {
+            return Some(Shape::List(Box::new(Shape::read(item, catalog)?)));
+        }
+        if let Some(value) = word.strip_prefix("{}") {
+            return Some(Shape::Map(Box::new(Shape::read(value, catalog)?)));
+        }
+        if let Some(values) = word.strip_prefix("enum(") {
+            return Some(Shape::Enum(values.strip_suffix(')')?.split('|').collect()));
+        }
+        Some(match word {
+            "bool" => Shape::Bool,
+            "int32" => Shape::Int32,
+            "int64" => Shape::Int64,
+            "number" => Shape::Number,
+            "string" => Shape::String,
+            "bytes" => Shape::Bytes,
+            "time" => Shape::Time,
+            "microtime" => Shape::MicroTime,
+            "quantity" => Shape::Quantity,
+            "int-or-string" => Shape::IntOrString,
+            "any" => Shape::Any,
+            name => Shape::Object(catalog.type_named(name)?),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_file_holds_the_known_releases() {
+        let releases = KubeVersion::ALL.map(|version| version.to_string()).join("\t");
+        assert!(TEXT.starts_with(&format!("format\t1\nversions\t{releases}\n")));
+    }
+
+    #[test]
+    fn no_line_is_lost_in_reading() {
+        for version in KubeVersion::ALL {
+            let (catalog, release) = (Catalog::of(version), version.to_string());
+            let count = |text: &'static str, start: &str| {
+                text.lines()
+                    .filter(|line| line.starts_with(start) && for_release(line, &release).is_some())
+                    .count()
+            };
+            assert_eq!(catalog.kinds().len(), count(TEXT, "kind\t"));
+            assert_eq!(catalog.types().len(), count(TEXT, "type\t"));
+            for ty in catalog.types() {
+                assert_eq!(ty.fields().len(), count(ty.lines, "\t"), "{ty:?} in {version}");
+            }
+        }
+    }
+
+    #[test]
+    fn releases_differ() {
+        let [oldest, .., newest] = KubeVersion::ALL.map(Catalog::of);
+        let has_field = |catalog: &Catalog| {
+            catalog.type_named("io.k8s.api.core.v1.PodSpec").unwrap().field("hostnameOverride").is_some()
+        };
+        assert!(has_field(newest) && !has_field(oldest));
+        assert!(oldest.kind("resource.k8s.io/v1", "DeviceClass").is_none());
+        assert!(!newest.kind("resource.k8s.io/v1", "DeviceClass").unwrap().namespaced);
+    }
+}

@@ -1,0 +1,122 @@
+//! Collects faults by the address of the value at fault, and works out their paths only at the end. A valid
+//! object therefore pays nothing for paths.
+
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+use crate::{Blame, Fault, FieldPath, KubeVersion, Report, Step, Unchecked, codes};
+
+pub(crate) enum Finding {
+    /// The value cannot be read as its type, so whatever the rules say of it or its parts is noise.
+    Unreadable(Fault),
+    /// The value is not in OpenAPI's list. That only counts where the server looks at it.
+    Unlisted(Fault),
+    /// The key is unknown, or repeats another.
+    Misplaced(Fault),
+    BrokenRule(Fault),
+    Unchecked(Unchecked),
+    /// The server applies no rules to the value or its parts.
+    Ignored,
+}
+
+pub(crate) struct Findings {
+    pub(crate) version: KubeVersion,
+    by_address: RefCell<FxHashMap<*const Value, Vec<Finding>>>,
+}
+
+/// What the values above one say about it.
+#[derive(Clone, Copy, Default)]
+struct Inherited {
+    unreadable: bool,
+    ignored: bool,
+}
+
+impl Findings {
+    pub(crate) fn new(version: KubeVersion) -> Findings {
+        Findings { version, by_address: RefCell::default() }
+    }
+
+    /// The finding's path is relative to `place`.
+    #[cold]
+    pub(crate) fn add(&self, place: &Value, finding: Finding) {
+        self.by_address.borrow_mut().entry(place).or_default().push(finding);
+    }
+
+    /// Adds the findings to `report` in the order of the document. `root` is at `base`.
+    pub(crate) fn finish(self, root: &Value, base: &FieldPath, report: &mut Report) {
+        let mut pending = self.by_address.into_inner();
+        if pending.values().flatten().all(|finding| matches!(finding, Finding::Ignored)) {
+            return;
+        }
+        let mut faults = Vec::new();
+        let mut path = base.clone();
+        let mut stack = vec![(root, path.0.len(), None, Inherited::default())];
+        while !pending.is_empty()
+            && let Some((value, depth, step, mut inherited)) = stack.pop()
+        {
+            path.0.truncate(depth);
+            path.0.extend(step);
+            if let Some(findings) = pending.remove(&std::ptr::from_ref(value)) {
+                settle(findings, &path, &mut inherited, &mut faults, &mut report.unchecked);
+            }
+            let depth = path.0.len();
+            let child = |step: Step, value| (value, depth, Some(step), inherited);
+            match value {
+                Value::Array(items) => {
+                    stack.extend(
+                        items.iter().enumerate().rev().map(|(index, item)| child(index.into(), item)),
+                    );
+                }
+                Value::Object(map) => {
+                    stack.extend(map.iter().rev().map(|(key, item)| child(key.as_str().into(), item)));
+                }
+                _ => {}
+            }
+        }
+        report.faults.extend(without_echoes(faults));
+    }
+}
+
+fn settle(
+    findings: Vec<Finding>,
+    path: &FieldPath,
+    inherited: &mut Inherited,
+    faults: &mut Vec<Fault>,
+    unchecked: &mut Vec<Unchecked>,
+) {
+    let absolute = |relative: FieldPath| FieldPath([path.0.clone(), relative.0].concat());
+    inherited.ignored |= findings.iter().any(|finding| matches!(finding, Finding::Ignored));
+    inherited.unreadable |= findings.iter().any(|finding| matches!(finding, Finding::Unreadable(_)));
+    let is_unlisted =
+        !inherited.ignored && findings.iter().any(|finding| matches!(finding, Finding::Unlisted(_)));
+    for finding in findings {
+        let fault = match finding {
+            Finding::Unreadable(fault) | Finding::Misplaced(fault) => fault,
+            Finding::Unlisted(fault) if is_unlisted => fault,
+            Finding::BrokenRule(fault) if fault.blame == Blame::Key && fault.code == codes::INVALID_NAME => {
+                fault
+            }
+            Finding::BrokenRule(fault) if !inherited.unreadable && !is_unlisted => fault,
+            Finding::Unchecked(note) => {
+                unchecked.push(Unchecked { path: absolute(note.path), ..note });
+                continue;
+            }
+            _ => continue,
+        };
+        faults.push(Fault { path: absolute(fault.path), ..fault });
+    }
+}
+
+/// One slip gives one fault: a misspelt field is not also missing, and two rules that agree speak once.
+fn without_echoes(mut faults: Vec<Fault>) -> Vec<Fault> {
+    let mut said = FxHashSet::default();
+    for fault in faults.iter().filter(|fault| fault.code == codes::UNKNOWN_FIELD) {
+        if let (Some(meant), Some((_, parent))) = (&fault.suggestion, fault.path.0.split_last()) {
+            said.insert((FieldPath(parent.to_vec()).join(meant.as_str()), codes::MISSING_FIELD));
+        }
+    }
+    faults.retain(|fault| said.insert((fault.path.clone(), fault.code)));
+    faults
+}

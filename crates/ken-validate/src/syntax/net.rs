@@ -1,0 +1,89 @@
+//! IP addresses and ranges.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use super::{Form, is_digits};
+
+pub(crate) const IP: Form =
+    Form::value("an IP address", "an address such as \"10.0.0.1\" or \"2001:db8::1\"", |text| {
+        ip(text).is_some()
+    });
+pub(crate) const REACHABLE_IP: Form = Form::value(
+    "an IP address that others can reach",
+    "an address that is neither unspecified, loopback nor link-local",
+    |text| ip(text).is_some_and(is_reachable),
+);
+pub(crate) const CANONICAL_IP: Form = Form::name(
+    "an IP address in its shortest form",
+    "an address such as \"10.0.0.1\" or \"2001:db8::1\"",
+    |text| ip(text).is_some_and(|address| address.to_string() == text),
+);
+pub(crate) const CIDR: Form =
+    Form::value("an IP range", "an address and a prefix length, such as \"10.0.0.0/8\"", |text| {
+        Cidr::parse(text).is_some()
+    });
+pub(crate) const CANONICAL_CIDR: Form = Form::value(
+    "an IP range in its shortest form",
+    "a network address and a prefix length, such as \"10.0.0.0/8\"",
+    |text| {
+        Cidr::parse(text)
+            .is_some_and(|it| it.has_no_host_bits() && format!("{}/{}", it.address, it.prefix) == text)
+    },
+);
+
+/// Reads an address as the older fields do, which allow leading zeros.
+pub(crate) fn ip(text: &str) -> Option<IpAddr> {
+    as_written(text).map(|address| address.to_canonical())
+}
+
+fn as_written(text: &str) -> Option<IpAddr> {
+    if text.contains(':') {
+        return text.parse().ok();
+    }
+    let mut parts = text.split('.').map(|part| part.parse::<u8>().ok().filter(|_| is_digits(part)));
+    let address = Ipv4Addr::new(parts.next()??, parts.next()??, parts.next()??, parts.next()??);
+    parts.next().is_none().then_some(address.into())
+}
+
+fn is_reachable(address: IpAddr) -> bool {
+    let is_link_local = match address {
+        IpAddr::V4(v4) => v4.is_link_local() || matches!(v4.octets(), [224, 0, 0, _]),
+        IpAddr::V6(v6) => v6.is_unicast_link_local() || v6.segments()[0] & 0xff0f == 0xff02,
+    };
+    !address.is_unspecified() && !address.is_loopback() && !is_link_local
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cidr {
+    pub(crate) address: IpAddr,
+    prefix: u32,
+}
+
+impl Cidr {
+    pub(crate) fn parse(text: &str) -> Option<Cidr> {
+        let (address, prefix) = text.split_once('/')?;
+        let cidr = Cidr {
+            address: as_written(address)?,
+            prefix: prefix.parse().ok().filter(|_| is_digits(prefix))?,
+        };
+        (cidr.prefix <= if cidr.address.is_ipv4() { 32 } else { 128 }).then_some(cidr)
+    }
+
+    /// The address, from the highest bit down.
+    fn bits(self) -> u128 {
+        match self.address {
+            IpAddr::V4(v4) => u128::from(v4.to_bits()) << 96,
+            IpAddr::V6(v6) => v6.to_bits(),
+        }
+    }
+
+    fn has_no_host_bits(self) -> bool {
+        self.bits().unbounded_shl(self.prefix) == 0
+    }
+
+    pub(crate) fn strictly_contains(self, inner: Cidr) -> bool {
+        self.address.is_ipv4() == inner.address.is_ipv4()
+            && self.prefix < inner.prefix
+            && (self.bits() ^ inner.bits()).leading_zeros() >= self.prefix
+    }
+}

@@ -51,7 +51,8 @@ impl Filter {
         if type_name.is_none() && !self.sort_keys {
             return Shown { entries: Cow::Borrowed(dict.entries()), filter: self };
         }
-        let mut entries: Vec<Entry> = dict.entries().iter().filter(|entry| self.shows(entry)).cloned().collect();
+        let mut entries: Vec<Entry> =
+            dict.entries().iter().filter(|entry| self.shows(entry)).cloned().collect();
         if let Some(schema) = type_name {
             let path = match schema.package.as_str() {
                 "__main__" => schema.name.clone().into(),

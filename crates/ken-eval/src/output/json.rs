@@ -8,7 +8,13 @@ use crate::value::{Str, Value};
 use crate::{Meter, Result};
 
 /// Appends the value. With an `indent` of 0 it takes one line, with a space after each `,` and `:`.
-pub(crate) fn write(value: &Value, filter: Filter, indent: usize, out: &mut String, meter: &mut Meter) -> Result<()> {
+pub(crate) fn write(
+    value: &Value,
+    filter: Filter,
+    indent: usize,
+    out: &mut String,
+    meter: &mut Meter,
+) -> Result<()> {
     Emitter { out, meter, indent }.value(value, filter, 0)
 }
 
@@ -27,13 +33,17 @@ impl Emitter<'_> {
                 self.members(['{', '}'], filter.entries(dict).iter(), depth, |emitter, entry| {
                     emitter.string(entry.key())?;
                     emitter.out.push_str(": ");
-                    emitter.value(&entry.value, filter.inside_dict(), depth + 1).map_err(|error| at_entry(error, entry))
+                    emitter
+                        .value(&entry.value, filter.inside_dict(), depth + 1)
+                        .map_err(|error| at_entry(error, entry))
                 })?;
             }
             Value::List(items) => {
                 self.meter.steps(items.len())?;
                 let shown = items.iter().filter(|item| filter.shows_value(item));
-                self.members(['[', ']'], shown, depth, |emitter, item| emitter.value(item, filter, depth + 1))?;
+                self.members(['[', ']'], shown, depth, |emitter, item| {
+                    emitter.value(item, filter, depth + 1)
+                })?;
             }
             Value::Str(text) => self.string(text)?,
             Value::Int(number) => scalar::write_int(*number, self.out),

@@ -47,7 +47,8 @@ fn separated(documents: &[Document], separator: &str, meter: &mut Meter) -> Resu
             out.push_str(separator);
             out.push('\n');
         }
-        yaml::write(&document.value, document.filter, &mut out, meter).map_err(|error| document.locate(error))?;
+        yaml::write(&document.value, document.filter, &mut out, meter)
+            .map_err(|error| document.locate(error))?;
     }
     Ok(out)
 }
@@ -61,7 +62,8 @@ fn json_lines(plan: &Plan, meter: &mut Meter) -> Result<String> {
             value => std::slice::from_ref(value),
         };
         for value in values.iter().filter(|value| !(is_stream && value.is_nullish())) {
-            json::write(value, document.filter, 0, &mut out, meter).map_err(|error| document.locate(error))?;
+            json::write(value, document.filter, 0, &mut out, meter)
+                .map_err(|error| document.locate(error))?;
             out.push('\n');
         }
     }

@@ -75,7 +75,9 @@ pub fn plan(outcome: &Outcome, options: &Options, meter: &mut Meter) -> Result<P
     let span = outcome.expressions.last().map_or(Span::NONE, |(_, span)| *span);
     let document = |value: &Value| Document { value: value.clone(), filter, span };
     let documents = match value.as_list() {
-        Some(items) if items.iter().all(|item| item.as_dict().is_some()) => items.iter().map(document).collect(),
+        Some(items) if items.iter().all(|item| item.as_dict().is_some()) => {
+            items.iter().map(document).collect()
+        }
         _ => vec![document(&value)],
     };
     Ok(Plan { documents, source })
@@ -88,7 +90,11 @@ fn documents_of(stream: &Stream) -> Vec<Document> {
         hide_none: stream.options.ignore_none,
         ..Filter::default()
     };
-    stream.documents.iter().map(|value| Document { value: value.clone(), filter, span: stream.span }).collect()
+    stream
+        .documents
+        .iter()
+        .map(|value| Document { value: value.clone(), filter, span: stream.span })
+        .collect()
 }
 
 /// The top-level expressions in order, then the public variables, as one value.

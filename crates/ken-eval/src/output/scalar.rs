@@ -83,7 +83,8 @@ pub(super) fn style_of(text: &str) -> Style {
     let classes = bytes.iter().fold(0, |classes, byte| classes | CLASSES[usize::from(*byte)]);
     if classes != 0 {
         if classes & CONTROL != 0
-            || classes & NON_ASCII != 0 && text.chars().any(|character| character != '\n' && needs_escape(character))
+            || classes & NON_ASCII != 0
+                && text.chars().any(|character| character != '\n' && needs_escape(character))
         {
             return Style::Double;
         }

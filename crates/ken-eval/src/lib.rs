@@ -2,13 +2,17 @@
 
 pub mod builtins;
 pub mod codes;
+mod ir;
+mod lower;
 mod meter;
 mod outcome;
 pub mod output;
 pub mod value;
+mod vm;
 
 pub use meter::{Limits, Meter};
 pub use outcome::{Evaluation, Outcome, Settings, Stream, StreamOptions};
+pub use vm::evaluate;
 
 /// Boxed, so that a result is no larger than a value.
 pub type Error = Box<ken_source::Diagnostic>;

@@ -58,6 +58,16 @@ impl Meter {
         self.room_for(0)
     }
 
+    /// Pays for one unit of work that makes nothing.
+    #[inline]
+    pub fn tick(&mut self) -> Result<()> {
+        if self.steps_left == 0 {
+            return self.steps(1);
+        }
+        self.steps_left -= 1;
+        Ok(())
+    }
+
     /// Pays for reading or writing `bytes` of text.
     #[inline]
     pub fn scan(&mut self, bytes: usize) -> Result<()> {

@@ -50,6 +50,10 @@ impl Str {
         (hasher.finish() as u32).max(1)
     }
 
+    pub fn is_shared(&self) -> bool {
+        Rc::strong_count(&self.0) > 1
+    }
+
     /// Appends in place when nothing else holds this text, so that building a string in a loop is linear.
     pub fn push_str(&mut self, more: &str) {
         if let Some(shared) = Rc::get_mut(&mut self.0) {

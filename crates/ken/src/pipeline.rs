@@ -51,12 +51,6 @@ fn static_faults(program: &Program, depth: Depth) -> Vec<Diagnostic> {
     program.warnings.iter().cloned().chain(ken_types::check(program, depth)).collect()
 }
 
-/// Stands in for `ken_eval::evaluate` until that exists.
-fn no_evaluator(_: &Program, _: &Settings) -> ken_eval::Evaluation {
-    let error = Diagnostic::error(ken_eval::codes::BAD_OPERAND, "this build of ken cannot evaluate yet");
-    ken_eval::Evaluation { result: Err(error.into()), printed: String::new(), warnings: Vec::new() }
-}
-
 /// Loads, checks and evaluates a program, and has `write` make the output. If that adds an error to the
 /// diagnostics, there is no output.
 pub(crate) fn evaluate(
@@ -74,7 +68,7 @@ pub(crate) fn evaluate(
             return Report { diagnostics, ..Report::default() };
         }
 
-        let evaluation = no_evaluator(&program, &settings(options));
+        let evaluation = ken_eval::evaluate(&program, &settings(options));
         diagnostics.extend(evaluation.warnings);
         let written = evaluation.result.as_ref().map_err(Clone::clone);
         let written = written.and_then(|outcome| write(&program, outcome, &mut diagnostics));

@@ -36,7 +36,9 @@ fn equal_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Res
             }
             true
         }
-        (Value::Dict(left), Value::Dict(right)) if left.len() == right.len() => {
+        (Value::Dict(left), Value::Dict(right))
+            if left.len() == right.len() && left.instance.is_some() == right.instance.is_some() =>
+        {
             for (key, value) in left.iter() {
                 match right.lookup(key) {
                     Some(other) if equal_at(value, other, meter, depth + 1)? => {}

@@ -1,9 +1,7 @@
-use std::rc::Rc;
-
 use hashbrown::HashTable;
 use ken_source::{Span, Str, gauge};
 
-use super::{SchemaName, Value, release};
+use super::{Instance, SchemaName, Value, release};
 
 /// The source offset of the key or statement that set a field. It is no part of equality.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,16 +36,24 @@ pub struct Entry {
     key: Str,
     pub origin: Origin,
     /// Part of the key's hash, so that a scan rarely follows a pointer.
-    tag: u16,
+    tag: u8,
     pub op: Op,
     /// The key was written as a string, as in `"_helpers.tpl" = ...`.
     pub quoted: bool,
+    /// In an instance: the config gave it, so it stays when a merge works the defaults out again.
+    pub(crate) configured: bool,
 }
 
 impl Entry {
     #[inline]
     pub fn new(key: Str, value: Value, op: Op, origin: Origin) -> Entry {
-        Entry { value, tag: key.key_hash() as u16, key, origin, op, quoted: false }
+        Entry { value, tag: key.key_hash() as u8, key, origin, op, quoted: false, configured: false }
+    }
+
+    /// This entry with another value.
+    #[inline]
+    pub fn holding(&self, value: Value) -> Entry {
+        Entry { value, key: self.key.clone(), ..*self }
     }
 
     #[inline]
@@ -61,10 +67,10 @@ impl Entry {
 pub struct Dict {
     entries: Vec<Entry>,
     index: Option<Box<HashTable<u32>>>,
-    pub(crate) instance: Option<Rc<SchemaName>>,
+    pub(crate) instance: Option<Instance>,
 }
 
-const OVERHEAD: usize = 64;
+const OVERHEAD: usize = 80;
 const LONGEST_SCAN: usize = 32;
 
 /// The table wants entropy in the top bits too.
@@ -85,7 +91,7 @@ impl Dict {
 
     /// The schema's name, if this is an instance.
     pub fn schema_name(&self) -> Option<&SchemaName> {
-        self.instance.as_deref()
+        self.instance.as_ref().map(|instance| &instance.schema.name)
     }
 
     /// Counts entries that hold `Undefined` too.
@@ -113,7 +119,7 @@ impl Dict {
 
     #[inline]
     fn find(&self, hash: u32, is_key: impl Fn(&Str) -> bool) -> Option<usize> {
-        let matches = |entry: &Entry| entry.tag == hash as u16 && is_key(&entry.key);
+        let matches = |entry: &Entry| entry.tag == hash as u8 && is_key(&entry.key);
         match &self.index {
             None => self.entries.iter().position(matches),
             Some(index) => {

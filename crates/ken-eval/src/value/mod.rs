@@ -3,6 +3,7 @@
 mod compare;
 mod dict;
 mod function;
+mod instance;
 mod list;
 mod release;
 mod unit;
@@ -11,7 +12,9 @@ use std::rc::Rc;
 
 pub use compare::{equal, order};
 pub use dict::{Dict, Entry, Op, Origin};
-pub use function::Function;
+pub use function::{Closure, Function};
+pub(crate) use instance::{Arguments, Instance, Standing};
+pub use instance::{Schema, SchemaName};
 pub use ken_source::Str;
 pub use list::List;
 pub use unit::Unit;
@@ -77,6 +80,23 @@ impl Value {
         }
     }
 
+    /// A short form for errors. Collections show only their size.
+    pub fn brief(&self) -> String {
+        match self {
+            Value::Undefined => "Undefined".to_owned(),
+            Value::None => "None".to_owned(),
+            Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
+            Value::Int(number) => number.to_string(),
+            Value::Float(number) => format!("{number:?}"),
+            Value::Unit(unit) => format!("{}{}", unit.amount, unit.suffix),
+            Value::Str(text) if text.len() <= 80 => format!("{text:?}"),
+            Value::Str(text) => format!("<str of {} bytes>", text.len()),
+            Value::List(list) => format!("<list of {}>", list.len()),
+            Value::Dict(dict) => format!("<{} of {}>", self.type_name(), dict.len()),
+            Value::Function(function) => format!("<{}>", function.name()),
+        }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         if let Value::Str(text) = self { Some(text) } else { None }
     }
@@ -88,14 +108,6 @@ impl Value {
     pub fn as_dict(&self) -> Option<&Dict> {
         if let Value::Dict(dict) = self { Some(dict) } else { None }
     }
-}
-
-/// What an instance knows of its schema's name.
-#[derive(Debug)]
-pub struct SchemaName {
-    pub name: Str,
-    /// The dotted path of its package, or `__main__`.
-    pub package: Str,
 }
 
 macro_rules! value_from {

@@ -1,0 +1,186 @@
+//! Lambdas: their frames, what they capture, and their statements.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Span, Str};
+use ken_syntax::ast::{self, BinaryOp, StmtKind};
+
+use super::Lowerer;
+use super::block::{Assignment, each_target};
+use super::names::{Frame, Role};
+use crate::ir::{Expr, Kind, Lambda, Name, Param, Recursion, Slot, Statement, Store, Type, Write, WriteMode};
+use crate::value::Value;
+use crate::{Result, codes};
+
+impl Frame {
+    pub fn recursion(&mut self, name: &Str, arguments: Vec<Str>) -> Option<Rc<Recursion>> {
+        let bounds = self.bounds.drain(..).map(|(path, root)| (root, path[1..].to_vec())).collect();
+        let (name, largest_literal) = (name.clone(), self.largest_literal);
+        self.calls.then(|| {
+            Rc::new(Recursion { name, arguments, largest_literal, bounds, on_stack: Cell::new(None) })
+        })
+    }
+}
+
+impl Lowerer<'_, '_> {
+    /// `named` is the variable that it is assigned to, and whether that is a local.
+    pub(super) fn lambda(
+        &mut self,
+        lambda: &ast::Lambda,
+        named: Option<(&Str, bool)>,
+        span: Span,
+    ) -> Result<Expr> {
+        self.outer_frames.push(std::mem::take(&mut self.frame));
+        self.frame.size.slots = lambda.params.len() as u32;
+        let mark = self.bindings.stack.len();
+        if let Some((name, true)) = named {
+            self.bind(name, Role::Itself, None, true);
+        }
+        let mut assigned = Vec::new();
+        lambda
+            .body
+            .iter()
+            .for_each(|statement| each_target(statement, &mut |name| assigned.push(&name.text)));
+        let first_param = self.bindings.stack.len();
+        let (mut params, mut copies) = (Vec::new(), Vec::new());
+        for (argument, param) in (0..).zip(&lambda.params) {
+            params.push(self.param(param)?);
+            let slot = if assigned.contains(&&param.name.text) { self.frame.new_slot() } else { argument };
+            copies.extend((slot != argument).then_some((argument, slot)));
+            self.bind(&param.name.text, Role::Param, Some(slot), true);
+        }
+        let returns = self.optional_type(lambda.returns.as_ref())?;
+        let mut body = self.statements(&lambda.body, true)?;
+        if let Some(Statement::Expr(last)) = body.last_mut() {
+            consume_last_use(last);
+        }
+
+        for (param, binding) in params.iter_mut().zip(&self.bindings.stack[first_param..]) {
+            // A parameter of a list or dict type is a copy, so writes into it stay in the lambda.
+            param.echo = binding.echo.filter(|_| !matches!(param.ty, Some(Type::List(_) | Type::Dict(_))));
+        }
+        let itself = self
+            .bindings
+            .leave(mark)
+            .first()
+            .filter(|first| first.role == Role::Itself)
+            .and_then(|first| first.slot);
+        let mut frame = std::mem::replace(&mut self.frame, self.outer_frames.pop().unwrap_or_default());
+        let name = named.map_or_else(|| "lambda".into(), |(name, _)| name.clone());
+        let recursion = frame.recursion(&name, params.iter().map(|param| param.name.clone()).collect());
+        let Frame { captures, reads_instance, size, .. } = frame;
+        let code = Lambda {
+            name,
+            params,
+            copies,
+            captures,
+            itself,
+            reads_instance,
+            returns,
+            body,
+            frame: size,
+            recursion,
+            span,
+        };
+        Ok(Expr { kind: Kind::Lambda(Rc::new(code)), span })
+    }
+
+    pub(super) fn param(&mut self, param: &ast::Param) -> Result<Param> {
+        let (ty, default) =
+            (self.optional_type(param.ty.as_ref())?, self.optional_expr(param.default.as_ref())?);
+        Ok(Param { name: param.name.text.clone(), ty, default, echo: None, span: param.name.span })
+    }
+
+    /// Where writes into `name` are kept for the caller, if it is a parameter of the current lambda.
+    pub(super) fn echo_of(&mut self, name: &str) -> Option<Slot> {
+        let index = self.own_binding(name)?;
+        let binding = &mut self.bindings.stack[index];
+        (binding.role == Role::Param).then(|| *binding.echo.get_or_insert_with(|| self.frame.new_slot()))
+    }
+
+    /// `certain` says that they stand under no `if`.
+    fn statements(&mut self, statements: &[ast::Stmt], certain: bool) -> Result<Vec<Statement>> {
+        let mut lowered = Vec::with_capacity(statements.len());
+        for statement in statements {
+            if let Some(assignment) = Assignment::of(statement) {
+                self.frame.calls |=
+                    !matches!(assignment.mode, WriteMode::Replace | WriteMode::Update(BinaryOp::Add));
+                let write = self.write(&assignment, true, statement.span)?;
+                lowered.push(self.store(assignment.name, write, certain)?);
+                continue;
+            }
+            match &statement.kind {
+                StmtKind::Assign { targets, ty, value } => {
+                    let (ty, value) = (self.optional_type(ty.as_ref())?, self.expr(value)?);
+                    let write =
+                        Write { path: Vec::new(), mode: WriteMode::Replace, ty, value, span: statement.span };
+                    let slot = self.frame.new_slot();
+                    lowered.push(Statement::Store(Box::new(Store { slot, before: None, echo: None, write })));
+                    for target in targets {
+                        let write = self.copy_to(target, Name::Local(slot))?;
+                        lowered.push(self.store(&target.name, write, certain)?);
+                    }
+                }
+                StmtKind::Expr(values) => {
+                    for value in values {
+                        lowered.push(Statement::Expr(self.expr(value)?));
+                    }
+                }
+                StmtKind::Assert(check) => lowered.push(Statement::Assert(Box::new(self.check(check)?))),
+                StmtKind::If(choice) => {
+                    lowered.push(Statement::Choice(
+                        self.choice(choice, |this, body| this.statements(body, false))?,
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(lowered)
+    }
+
+    fn store(&mut self, name: &ast::Name, write: Write, certain: bool) -> Result<Statement> {
+        let before = match write.mode {
+            _ if write.replaces() => None,
+            WriteMode::Unify => {
+                self.own_binding(&name.text).and_then(|_| self.try_resolve(&name.text, false))
+            }
+            _ => Some(self.resolve(&name.text, name.span, false)?),
+        };
+        let writes_into = !write.path.is_empty();
+        self.frame.calls |= writes_into;
+        if writes_into && matches!(before, Some(Name::Global(..))) {
+            let message =
+                format!("this changes the lambda's own copy of `{}`, not the variable outside", name.text);
+            let warning = Diagnostic::warning(codes::WRITES_GLOBAL, message).at(write.span, "written here");
+            self.linker
+                .warnings
+                .push(warning.hint("return the changed value, and assign it outside the lambda"));
+        }
+        let echo = if writes_into { self.echo_of(&name.text) } else { None };
+        let own =
+            self.own_binding(&name.text).filter(|index| self.bindings.stack[*index].role != Role::Itself);
+        let index = own.unwrap_or_else(|| self.bind(&name.text, Role::Local, None, false));
+        let binding = &mut self.bindings.stack[index];
+        binding.certain |= certain;
+        if !writes_into {
+            binding.role = Role::Local;
+        }
+        Ok(Statement::Store(Box::new(Store { slot: self.slot_of(index), before, echo, write })))
+    }
+}
+
+/// Lets `acc + [item]` and `acc | {...}` in a reducer grow `acc` in place, so that the loop is linear.
+fn consume_last_use(last: &mut Expr) {
+    last.kind = match std::mem::replace(&mut last.kind, Kind::Constant(Value::Undefined)) {
+        Kind::Binary(op @ (BinaryOp::Add | BinaryOp::BitOr), left, right) => match left.kind {
+            Kind::Read(Name::Local(slot)) => Kind::Consume(op, slot, right),
+            _ => Kind::Binary(op, left, right),
+        },
+        Kind::Conditional(mut parts) => {
+            parts[1..].iter_mut().for_each(consume_last_use);
+            Kind::Conditional(parts)
+        }
+        other => other,
+    };
+}

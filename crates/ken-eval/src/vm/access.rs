@@ -1,0 +1,158 @@
+//! Fields, indexes and slices.
+
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Str};
+
+use super::fault::fault;
+use super::{Env, Vm};
+use crate::ir::Expr;
+use crate::value::{Dict, Function, Value};
+use crate::{Error, Result, builtins, codes};
+
+/// The position that `index` means among `length` items, counting from the end if it is negative.
+pub fn position(index: i64, length: usize) -> Result<usize> {
+    let from_start = if index < 0 { index.saturating_add(length as i64) } else { index };
+    usize::try_from(from_start)
+        .ok()
+        .filter(|position| *position < length)
+        .ok_or_else(|| out_of_range(index, length))
+}
+
+#[cold]
+pub fn out_of_range(index: i64, length: usize) -> Error {
+    fault(codes::OUT_OF_RANGE, format!("index {index} is out of range: the length is {length}"))
+}
+
+#[cold]
+pub fn not_indexable(value: &Value, index: &Value) -> Error {
+    let error = Diagnostic::error(
+        codes::BAD_OPERAND,
+        format!("a value of type {} cannot be indexed with {}", value.type_name(), index.type_name()),
+    );
+    if value.is_nullish() { error.hint("if it may be absent, write `?[...]`") } else { error }.into()
+}
+
+/// The positions that a slice picks, as in Python.
+fn slice_positions(
+    length: usize,
+    [start, stop, step]: [Option<i64>; 3],
+) -> Result<impl Iterator<Item = usize>> {
+    let (length, step) = (length as i128, i128::from(step.unwrap_or(1)));
+    if step == 0 {
+        return Err(fault(codes::BAD_OPERAND, "the step of a slice cannot be zero"));
+    }
+    let (low, high) = if step > 0 { (0, length) } else { (-1, length - 1) };
+    let clamp = |bound: i64| (i128::from(bound) + if bound < 0 { length } else { 0 }).clamp(low, high);
+    let (first, end) = if step > 0 { (low, high) } else { (high, low) };
+    let (start, stop) = (start.map_or(first, clamp), stop.map_or(end, clamp));
+    let count = ((stop - start + step - step.signum()) / step).max(0) as usize;
+    Ok((0..count).map(move |nth| (start + nth as i128 * step) as usize))
+}
+
+impl Vm<'_> {
+    pub(super) fn select(&mut self, value: &Value, name: &Str) -> Result<Value> {
+        match value {
+            Value::Dict(dict) => match dict.lookup(name) {
+                Some(field) => Ok(field.clone()),
+                None => self.absent_field(dict, name),
+            },
+            Value::Function(function)
+                if name == "instances"
+                    && let Function::Schema(schema) = &**function =>
+            {
+                Ok(Function::Instances(Rc::clone(schema)).into())
+            }
+            _ => match builtins::method(value, name) {
+                Some(method) => Ok(Function::Builtin(method, Some(value.clone())).into()),
+                None => {
+                    let message = format!("a value of type {} has no attribute `{name}`", value.type_name());
+                    let error = Diagnostic::error(codes::UNKNOWN_ATTRIBUTE, message);
+                    Err(if value.is_nullish() {
+                        error.hint(format!("if it may be absent, write `?.{name}`"))
+                    } else {
+                        error
+                    }
+                    .into())
+                }
+            },
+        }
+    }
+
+    fn absent_field(&mut self, dict: &Dict, name: &Str) -> Result<Value> {
+        if let Some(instance) = &dict.instance {
+            let plan = self.linker.plan(&instance.schema)?;
+            if plan.blank.position(name).is_none() && plan.index_signature.is_none() && !plan.open {
+                return Err(super::instance::unknown_attribute(&instance.schema, &plan, name).into());
+            }
+        }
+        Ok(Value::Undefined)
+    }
+
+    pub(super) fn index(&mut self, value: &Value, index: &Value) -> Result<Value> {
+        match (value, index) {
+            (Value::List(list), Value::Int(index)) => Ok(list[position(*index, list.len())?].clone()),
+            (Value::Dict(dict), Value::Str(key)) => Ok(dict.lookup(key).cloned().unwrap_or_default()),
+            (Value::Dict(_), _) => Ok(Value::Undefined),
+            (Value::Str(text), Value::Int(index)) => {
+                self.meter.steps(text.len() / 256)?;
+                let character = if text.is_ascii() {
+                    Some(char::from(text.as_bytes()[position(*index, text.len())?]))
+                } else {
+                    self.meter.scan(text.len())?;
+                    text.chars().nth(position(*index, text.chars().count())?)
+                };
+                Ok(character.map_or(Value::Undefined, |character| Value::Str(character.into())))
+            }
+            _ => Err(not_indexable(value, index)),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_slice(
+        &mut self,
+        value: &Expr,
+        bounds: &[Option<Expr>; 3],
+        optional: bool,
+        env: Env,
+    ) -> Result<Value> {
+        let span = value.span;
+        let value = self.eval(value, env)?;
+        if optional && !value.is_truthy() {
+            return Ok(Value::None);
+        }
+        let mut numbers = [None; 3];
+        for (number, bound) in numbers.iter_mut().zip(bounds) {
+            *number = match bound.as_ref().map(|bound| self.eval(bound, env)).transpose()? {
+                None | Some(Value::None | Value::Undefined) => None,
+                Some(Value::Int(number)) => Some(number),
+                Some(other) => return Err(not_indexable(&value, &other)),
+            };
+        }
+        match &value {
+            Value::List(list) => {
+                let items: Vec<Value> =
+                    slice_positions(list.len(), numbers)?.map(|at| list[at].clone()).collect();
+                self.meter.steps(items.len())?;
+                Ok(items.into())
+            }
+            Value::Str(text) => {
+                self.meter.scan(text.len())?;
+                let part: String = if text.is_ascii() {
+                    slice_positions(text.len(), numbers)?.map(|at| char::from(text.as_bytes()[at])).collect()
+                } else {
+                    self.meter.reserve(text.len(), size_of::<char>())?;
+                    let characters: Vec<char> = text.chars().collect();
+                    slice_positions(characters.len(), numbers)?.map(|at| characters[at]).collect()
+                };
+                self.meter.formatted_undefined = false;
+                let mark = self.mark_from([&value], span)?;
+                Ok(super::marks::marked(part.into(), mark, false))
+            }
+            _ => Err(fault(
+                codes::BAD_OPERAND,
+                format!("a value of type {} cannot be sliced", value.type_name()),
+            )),
+        }
+    }
+}

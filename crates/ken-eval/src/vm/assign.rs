@@ -1,0 +1,191 @@
+//! Writes to variables, and into them.
+
+use std::rc::Rc;
+
+use ken_source::Span;
+use ken_syntax::ast::BinaryOp;
+use smallvec::SmallVec;
+
+use super::access::{not_indexable, position};
+use super::fault::Context;
+use super::merge::Merge;
+use super::{Env, Vm};
+use crate::Result;
+use crate::ir::{Arg, Expr, Kind, Name, Step, Store, Write, WriteMode};
+use crate::value::{Entry, Op, Value};
+
+/// The right of an assignment and the keys of its path, evaluated.
+pub struct Operands {
+    pub value: Value,
+    keys: SmallVec<[Value; 2]>,
+}
+
+impl Operands {
+    /// Whether writing these into `target` runs no KCL code. Only then may the target be taken from its
+    /// variable meanwhile.
+    pub fn are_inert(&self, mode: WriteMode, target: &Value) -> bool {
+        let mut reached = Some(target);
+        for key in &self.keys {
+            reached = match (reached, key) {
+                (Some(Value::Dict(dict)), Value::Str(key)) if dict.instance.is_none() => dict.lookup(key),
+                (Some(Value::List(list)), Value::Int(index)) => {
+                    position(*index, list.len()).ok().map(|at| &list[at])
+                }
+                _ => return false,
+            };
+        }
+        match (mode, reached, &self.value) {
+            (WriteMode::Update(BinaryOp::BitOr), Some(Value::Dict(left)), Value::Dict(right)) => {
+                let is_flat = |entry: &Entry| entry.op != Op::Union || left.position(entry.key()).is_none();
+                left.instance.is_none() && right.instance.is_none() && right.entries().iter().all(is_flat)
+            }
+            (WriteMode::Update(BinaryOp::BitOr) | WriteMode::Unify, ..) => false,
+            _ => true,
+        }
+    }
+}
+
+impl Vm<'_> {
+    #[inline]
+    pub(super) fn eval_operands(&mut self, write: &Write, env: Env) -> Result<Operands> {
+        let mut operands = Operands { value: self.eval(&write.value, env)?, keys: SmallVec::new() };
+        for step in &write.path {
+            operands.keys.push(match step {
+                Step::Field(name) => name.clone().into(),
+                Step::Index(index) => self.eval(index, env)?,
+            });
+        }
+        Ok(operands)
+    }
+
+    pub(super) fn write_into(&mut self, target: &mut Value, operands: Operands, write: &Write) -> Result<()> {
+        self.write_at(target, &operands.keys, operands.value, write.mode, write.span)
+    }
+
+    fn write_at(
+        &mut self,
+        target: &mut Value,
+        keys: &[Value],
+        value: Value,
+        mode: WriteMode,
+        span: Span,
+    ) -> Result<()> {
+        let Some((key, rest)) = keys.split_first() else {
+            match mode {
+                WriteMode::Replace => *target = value,
+                WriteMode::Update(op) => *target = self.binary(op, std::mem::take(target), &value, span)?,
+                WriteMode::Unify => self.merge(target, &value, Merge::over_default(span))?,
+            }
+            return Ok(());
+        };
+        self.meter.visit(rest.len())?;
+        match (&mut *target, key) {
+            (Value::List(list), Value::Int(index)) => {
+                let at = position(*index, list.len())?;
+                self.meter.steps(if Rc::strong_count(list) > 1 { list.len() } else { 0 })?;
+                self.write_at(&mut Rc::make_mut(list)[at], rest, value, mode, span)
+            }
+            (Value::Dict(dict), Value::Str(key)) => {
+                let dict = self.unshare(dict)?;
+                let at = dict.position(key).unwrap_or_else(|| {
+                    dict.push(Entry::new(key.clone(), Value::Undefined, Op::Union, span.into()));
+                    dict.len() - 1
+                });
+                let entry = &mut dict.entries_mut()[at];
+                entry.configured = true;
+                if rest.is_empty() {
+                    entry.origin = span.into();
+                }
+                self.write_at(&mut entry.value, rest, value, mode, span).inside(|| key.to_string())?;
+                match dict.instance {
+                    Some(_) if rest.is_empty() => *dict = self.remake(dict, span)?,
+                    _ => self.note_edit(dict),
+                }
+                Ok(())
+            }
+            _ => Err(not_indexable(target, key)).amend(|error| {
+                error.hints =
+                    vec!["set the outer field to a dict or a list before writing into it".to_owned()];
+            }),
+        }
+    }
+
+    /// An assignment in a lambda. With `is_result` it returns the value assigned.
+    pub(super) fn run_store(&mut self, store: &Store, is_result: bool, env: Env) -> Result<Value> {
+        let write = &store.write;
+        let operands = self.eval_operands(write, env)?;
+        let written = (is_result && !write.path.is_empty()).then(|| operands.value.clone());
+        if let Some(echo) = store.echo {
+            *self.slot(env, echo) = None;
+        }
+        let mut value = match (&store.before, self.slot(env, store.slot).take()) {
+            (Some(before), None) => self.read(before, env)?,
+            (_, own) => own.unwrap_or_default(),
+        };
+        self.write_into(&mut value, operands, write)?;
+        if let Some(ty) = &write.ty {
+            self.convert(&mut value, ty, write.span)?;
+        }
+        if let Some(echo) = store.echo {
+            *self.slot(env, echo) = Some(value.clone());
+        }
+        let result = if is_result { written.unwrap_or_else(|| value.clone()) } else { Value::Undefined };
+        *self.slot(env, store.slot) = Some(value);
+        Ok(result)
+    }
+
+    /// Gives the caller's variables what the lambda just called wrote into its parameters.
+    #[cold]
+    pub(super) fn apply_echoes(&mut self, args: &[Arg], env: Env) -> Result<()> {
+        for echo in std::mem::take(&mut self.echoes) {
+            let positional = args.get(echo.position).filter(|arg| arg.name.is_none());
+            let Some(arg) =
+                positional.or_else(|| args.iter().find(|arg| arg.name.as_ref() == Some(&echo.name)))
+            else {
+                continue;
+            };
+            let mut keys = Vec::new();
+            let Some(name) = self.place(&arg.value, env, &mut keys)? else { continue };
+            let mut whole = self.read(name, env)?;
+            self.write_at(&mut whole, &keys, echo.value, WriteMode::Replace, arg.value.span)?;
+            if let Some(slot) = arg.echo {
+                *self.slot(env, slot) = Some(whole.clone());
+            }
+            self.overwrite(name, whole, env);
+        }
+        Ok(())
+    }
+
+    /// The variable that an argument names, with the keys that lead from it to the argument.
+    fn place<'e>(&mut self, expr: &'e Expr, env: Env, keys: &mut Vec<Value>) -> Result<Option<&'e Name>> {
+        let (inner, key) = match &expr.kind {
+            Kind::Read(name) => return Ok(Some(name)),
+            Kind::Select { value, name, .. } => (value, name.clone().into()),
+            Kind::Index { value, index, .. } => (value, self.eval(index, env)?),
+            _ => return Ok(None),
+        };
+        let root = self.place(inner, env, keys)?;
+        keys.push(key);
+        Ok(root)
+    }
+
+    fn overwrite(&mut self, name: &Name, value: Value, env: Env) {
+        match name {
+            Name::LocalOr(slot, otherwise) if self.slot(env, *slot).is_none() => {
+                self.overwrite(otherwise, value, env)
+            }
+            Name::Local(slot) | Name::LocalOr(slot, _) => *self.slot(env, *slot) = Some(value),
+            Name::Global(package, variable) => {
+                if let Some(scope) = self.packages.scope(*package) {
+                    scope.overwrite(*variable, value);
+                }
+            }
+            Name::Attribute(variable, _) => {
+                if let Some(scope) = env.scope {
+                    scope.overwrite(*variable, value);
+                }
+            }
+            Name::Extra(..) | Name::Constant(_) => {}
+        }
+    }
+}

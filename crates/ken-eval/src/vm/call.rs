@@ -1,0 +1,289 @@
+//! Calls of lambdas, built-ins and schemas.
+
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Files, Span, Str};
+use ken_types::Project;
+use smallvec::SmallVec;
+
+use super::fault::{Context, fault};
+use super::marks::marked;
+use super::{Env, Vm};
+use crate::builtins::{self, Builtin, Runtime, State};
+use crate::ir::{self, Call, Kind, Lambda, Statement};
+use crate::value::{Arguments, Closure, Dict, Function, Value};
+use crate::{Meter, Result, Settings, codes};
+
+pub type Positional = SmallVec<[Value; 4]>;
+pub type Named = Vec<(Str, Value)>;
+
+/// A parameter that a lambda wrote into, and its value after that.
+pub struct Echo {
+    pub position: usize,
+    pub name: Str,
+    pub value: Value,
+}
+
+impl Vm<'_> {
+    #[inline]
+    pub(super) fn eval_args(&mut self, args: &[ir::Arg], env: Env) -> Result<(Positional, Named)> {
+        let (mut positional, mut named) = (Positional::new(), Named::new());
+        for arg in args {
+            let value = self.eval(&arg.value, env)?;
+            match &arg.name {
+                None => positional.push(value),
+                Some(name) => named.push((name.clone(), value)),
+            }
+        }
+        Ok((positional, named))
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_call(&mut self, call: &Call, env: Env, span: Span) -> Result<Value> {
+        let callee = match &call.callee.kind {
+            // A method is called without being made into a value first.
+            Kind::Select { value, name, optional } => {
+                let receiver = self.eval(value, env)?;
+                if *optional && !receiver.is_truthy() {
+                    return Ok(Value::Undefined);
+                }
+                if let Some(method) = builtins::method(&receiver, name) {
+                    let (mut positional, mut named) = self.eval_args(&call.args, env)?;
+                    return self.call_builtin(method, Some(receiver), &mut positional, &mut named, span);
+                }
+                self.select(&receiver, name).at(call.callee.span)?
+            }
+            _ => self.eval(&call.callee, env)?,
+        };
+        let (mut positional, mut named) = self.eval_args(&call.args, env)?;
+        let result = self.call_value(&callee, &mut positional, &mut named, span)?;
+        if !self.echoes.is_empty() {
+            self.apply_echoes(&call.args, env)?;
+        }
+        Ok(result)
+    }
+
+    pub(super) fn call_value(
+        &mut self,
+        callee: &Value,
+        positional: &mut [Value],
+        named: &mut [(Str, Value)],
+        span: Span,
+    ) -> Result<Value> {
+        let Value::Function(function) = callee else { return self.call_other(callee, span) };
+        match &**function {
+            Function::Builtin(builtin, receiver) => {
+                self.call_builtin(builtin, receiver.clone(), positional, named, span)
+            }
+            Function::Closure(closure) => self
+                .in_frame(closure.code.frame, |vm, base| {
+                    vm.run_closure(function, closure, base, positional, named, span)
+                })
+                .via(span, || format!("in this call of `{}`", closure.code.name)),
+            Function::Schema(schema) => self
+                .instantiate(schema, Arguments::shared(positional, named), &Dict::new(), span)
+                .map(Value::from),
+            Function::Instances(schema) => {
+                let everywhere = positional
+                    .first()
+                    .or(named.first().map(|(_, value)| value))
+                    .is_some_and(Value::is_truthy);
+                self.instances_of(schema, everywhere)
+            }
+        }
+    }
+
+    #[cold]
+    fn call_other(&mut self, callee: &Value, span: Span) -> Result<Value> {
+        if !callee.is_nullish() {
+            return Err(fault(
+                codes::NOT_CALLABLE,
+                format!("a value of type {} cannot be called", callee.type_name()),
+            ));
+        }
+        let warning = Diagnostic::warning(
+            codes::NOT_CALLABLE,
+            "there is no function here, so the call gives Undefined",
+        );
+        self.warn(
+            warning
+                .at(span, "this call")
+                .hint("dicts and lists have no methods; to call only what is there, write `?.name()`"),
+        );
+        Ok(Value::Undefined)
+    }
+
+    fn call_builtin(
+        &mut self,
+        builtin: &'static Builtin,
+        receiver: Option<Value>,
+        positional: &mut [Value],
+        named: &mut [(Str, Value)],
+        span: Span,
+    ) -> Result<Value> {
+        let mut mark = None;
+        self.meter.formatted_undefined = false;
+        // A reducer's result carries its own marks, and scanning its input for them would be quadratic.
+        if self.any_marked && !matches!(builtin.name, "reduce" | "len" | "typeof") {
+            let inputs = receiver.iter().chain(&*positional).chain(named.iter().map(|(_, value)| value));
+            mark = self.mark_from(inputs, span)?;
+        }
+        if self.unsettled.ever && builtin.name.contains(".encode") {
+            positional.iter().try_for_each(|value| self.settle_edits(value))?;
+        }
+        let result =
+            (builtin.run)(&mut builtins::Call { builtin, runtime: self, receiver, positional, named, span })?;
+        if self.meter.formatted_undefined {
+            mark = self.mark_from([], span)?;
+        }
+        let encoded = mark.is_some()
+            && ["base32.encode", "base64.encode", "crypto."]
+                .iter()
+                .any(|name| builtin.name.starts_with(name));
+        Ok(marked(result, mark, encoded))
+    }
+
+    #[inline]
+    fn run_closure(
+        &mut self,
+        function: &Rc<Function>,
+        closure: &Closure,
+        base: usize,
+        positional: &mut [Value],
+        named: &mut [(Str, Value)],
+        span: Span,
+    ) -> Result<Value> {
+        let (code, env) = (&*closure.code, Env { base, scope: closure.scope.as_ref() });
+        for ((_, slot), value) in code.captures.iter().zip(&closure.captured) {
+            self.slot(env, *slot).clone_from(value);
+        }
+        if let Some(slot) = code.itself {
+            *self.slot(env, slot) = Some(Value::Function(Rc::clone(function)));
+        }
+        let mut copies = code.copies.iter().peekable();
+        for (slot, param) in (0..).zip(&code.params) {
+            let given = match positional.get_mut(slot as usize) {
+                Some(value) => Some(value),
+                None => named.iter_mut().find(|(name, _)| *name == param.name).map(|(_, value)| value),
+            };
+            let value = self.bind_param(param, given.map(std::mem::take), env, span)?;
+            match copies.next_if(|(from, _)| *from == slot) {
+                Some((_, copy)) if code.recursion.is_none() => *self.slot(env, *copy) = Some(value),
+                Some((_, copy)) => {
+                    (self.slots[base + *copy as usize], self.slots[base + slot as usize]) =
+                        (Some(value.clone()), Some(value))
+                }
+                None => *self.slot(env, slot) = Some(value),
+            }
+        }
+        let result = match &code.recursion {
+            None => self.run_body(code, env, span),
+            Some(recursion) => self.with_progress(recursion, env, span, |vm| vm.run_body(code, env, span)),
+        }?;
+        for (position, param) in code.params.iter().enumerate() {
+            if let Some(value) = param.echo.and_then(|slot| self.slot(env, slot).take()) {
+                self.echoes.push(Echo { position, name: param.name.clone(), value });
+            }
+        }
+        Ok(result)
+    }
+
+    /// A parameter that has neither an argument nor a default is `None`.
+    #[inline]
+    pub(super) fn bind_param(
+        &mut self,
+        param: &ir::Param,
+        given: Option<Value>,
+        env: Env,
+        call: Span,
+    ) -> Result<Value> {
+        let mut value = match (given, &param.default) {
+            (Some(value), _) => value,
+            (None, Some(default)) => self.eval(default, env)?,
+            (None, None) => Value::None,
+        };
+        if let Some(ty) = &param.ty {
+            self.convert(&mut value, ty, call)
+                .inside(|| param.name.to_string())
+                .via(param.span, || "the parameter is declared here".to_owned())?;
+        }
+        Ok(value)
+    }
+
+    #[inline]
+    fn run_body(&mut self, code: &Lambda, env: Env, call: Span) -> Result<Value> {
+        let mut result = self.run_statements(&code.body, true, env)?;
+        if let Some(ty) = &code.returns {
+            let last = match code.body.last() {
+                Some(Statement::Expr(last)) => last.span,
+                _ => code.span,
+            };
+            self.convert(&mut result, ty, last).via(call, || format!("in the result of `{}`", code.name))?;
+        }
+        Ok(result)
+    }
+
+    /// With `gives_result`, returns the value of the last statement.
+    fn run_statements(&mut self, statements: &[Statement], gives_result: bool, env: Env) -> Result<Value> {
+        let mut result = Value::Undefined;
+        for (index, statement) in statements.iter().enumerate() {
+            let is_result = gives_result && index + 1 == statements.len();
+            self.meter.tick()?;
+            match statement {
+                Statement::Expr(expr) if is_result => result = self.eval(expr, env)?,
+                Statement::Expr(expr) => drop(self.eval(expr, env)?),
+                Statement::Store(store) => {
+                    result = self.run_store(store, is_result, env).at(store.write.span)?
+                }
+                Statement::Assert(check) => self.run_assert(check, env)?,
+                Statement::Choice(choice) => {
+                    let chosen = self.choose(choice, env)?;
+                    result = self.run_statements(chosen, is_result, env)?;
+                }
+            }
+        }
+        Ok(result)
+    }
+}
+
+impl Runtime for Vm<'_> {
+    fn meter(&mut self) -> &mut Meter {
+        &mut self.meter
+    }
+
+    fn settings(&self) -> &Settings {
+        self.settings
+    }
+
+    fn project(&self) -> &Project {
+        &self.linker.program.project
+    }
+
+    fn files(&self) -> &dyn Files {
+        &*self.linker.program.files
+    }
+
+    fn file_of(&self, span: Span) -> &str {
+        let mut files = self.linker.program.packages.iter().flat_map(|package| &package.files);
+        let holds_span = |source: Span| (source.start..=source.end).contains(&span.start);
+        files.find(|file| holds_span(file.source.span())).map_or("", |file| &file.path)
+    }
+
+    fn state(&mut self) -> &mut State {
+        &mut self.state
+    }
+
+    fn call(&mut self, function: &Value, args: &mut [Value], span: Span) -> Result<Value> {
+        // Built-ins can call built-ins, so each call takes a frame of its own.
+        let result =
+            self.in_frame(ir::FrameSize::default(), |vm, _| vm.call_value(function, args, &mut [], span));
+        self.echoes.clear();
+        result
+    }
+
+    fn accepts_none(&mut self, function: &Value, param: usize) -> bool {
+        let Value::Function(function) = function else { return true };
+        let Function::Closure(closure) = &**function else { return true };
+        closure.code.params.get(param).is_none_or(|param| matches!(param.ty, None | Some(ir::Type::Any)))
+    }
+}

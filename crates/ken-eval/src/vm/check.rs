@@ -1,0 +1,73 @@
+//! `assert` statements and `check` blocks.
+
+use ken_source::{Code, Diagnostic, Str};
+
+use super::fault::Context;
+use super::instance::Request;
+use super::settle::missing_attribute;
+use super::{Env, Vm};
+use crate::ir::{Check, Plan};
+use crate::output::text;
+use crate::value::Dict;
+use crate::{Result, codes};
+
+impl Vm<'_> {
+    pub(super) fn run_assert(&mut self, check: &Check, env: Env) -> Result<()> {
+        self.run_check(check, env, codes::ASSERT_FAILED, "assertion")
+    }
+
+    #[inline]
+    fn run_check(&mut self, check: &Check, env: Env, code: Code, noun: &str) -> Result<()> {
+        let applies = check.guard.as_ref().map_or(Ok(true), |guard| self.holds(guard, env))?;
+        if !applies || self.holds(&check.test, env)? {
+            return Ok(());
+        }
+        let condition = self.linker.program.sources.snippet(check.test.span);
+        let condition = condition.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut message = String::new();
+        if let Some(own) = &check.message {
+            text::write(&self.eval(own, env)?, &mut message, &mut self.meter)?;
+        }
+        let label = format!("`{condition}` does not hold");
+        if message.is_empty() {
+            message = format!("{noun} failed: {condition}");
+        }
+        Err(Diagnostic::error(code, message).at(check.span, label).into())
+    }
+
+    /// `keys` are those that the index signature let in.
+    pub(super) fn run_checks(
+        &mut self,
+        plan: &Plan,
+        request: Request,
+        made: &Dict,
+        keys: &[Str],
+        env: Env,
+    ) -> Result<()> {
+        let key_variable = plan.index_signature.as_ref().and_then(|signature| signature.key_variable);
+        let result = plan.checks.iter().try_for_each(|planned| {
+            self.meter.tick()?;
+            let Some((scope, variable)) = env.scope.zip(key_variable).filter(|_| planned.per_key) else {
+                return self.run_check(&planned.check, env, codes::CHECK_FAILED, "check");
+            };
+            keys.iter().try_for_each(|key| {
+                scope.set_final(variable, key.clone().into());
+                self.run_check(&planned.check, env, codes::CHECK_FAILED, "check").inside(|| key.to_string())
+            })
+        });
+        let schema = &request.schema.name.name;
+        result.amend(|error| match missing_attribute(plan, made) {
+            // A check that trips over an absent attribute is not the fault to report.
+            Some(slot)
+                if [codes::BAD_OPERAND, codes::BAD_ARGUMENT, codes::UNKNOWN_ATTRIBUTE]
+                    .contains(&error.code) =>
+            {
+                *error = super::settle::missing(schema, plan, slot, request.site);
+            }
+            _ if error.code == codes::CHECK_FAILED && error.labels.len() == 1 => {
+                *error = error.clone().at(request.site, format!("for this `{schema}`"));
+            }
+            _ => {}
+        })
+    }
+}

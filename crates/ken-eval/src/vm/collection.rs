@@ -1,0 +1,287 @@
+//! List and config literals, comprehensions and quantifiers.
+
+use std::ops::ControlFlow;
+
+use ken_source::{Diagnostic, Str};
+use ken_syntax::ast::QuantifierOp;
+
+use super::access::{out_of_range, position};
+use super::fault::{Context, fault};
+use super::merge::Merge;
+use super::{Env, Vm};
+use crate::ir::{Clause, Config, Expr, Field, Item, Key, LoopSlots, Pair, Part, Quantifier};
+use crate::value::{Dict, Entry, List, Op, Value};
+use crate::{Error, Result, codes};
+
+#[cold]
+fn cannot(action: &str, value: &Value, hint: &str) -> Error {
+    let error = Diagnostic::error(
+        codes::BAD_OPERAND,
+        format!("a value of type {} cannot be {action}", value.type_name()),
+    );
+    if value.is_nullish() { error.hint(hint) } else { error }.into()
+}
+
+impl Vm<'_> {
+    #[inline(never)]
+    pub(super) fn eval_list(&mut self, items: &[Item], env: Env) -> Result<Value> {
+        let mut list = List::new(Vec::with_capacity(items.len()));
+        self.add_items(&mut list, items, env)?;
+        Ok(Value::List(list.into()))
+    }
+
+    fn add_items(&mut self, list: &mut List, items: &[Item], env: Env) -> Result<()> {
+        self.meter.steps(items.len())?;
+        for item in items {
+            match item {
+                Item::Value(value) => list.push(self.eval(value, env)?),
+                Item::Choice(choice) => {
+                    let chosen = self.choose(choice, env)?;
+                    self.add_items(list, chosen, env)?;
+                }
+                Item::Spread(source) => match self.eval(source, env)? {
+                    Value::None | Value::Undefined => {}
+                    Value::List(more) => {
+                        self.meter.reserve(more.len(), size_of::<Value>())?;
+                        list.edit(|items| items.extend_from_slice(&more));
+                    }
+                    Value::Dict(dict) => {
+                        self.meter.reserve(dict.len(), size_of::<Value>())?;
+                        dict.iter().for_each(|(key, _)| list.push(key.clone().into()));
+                    }
+                    other => return Err(cannot("spread with `*`", &other, "")).at(source.span),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_record(&mut self, fields: &[Field], env: Env) -> Result<Value> {
+        self.meter.steps(fields.len())?;
+        let mut dict = Dict::with_capacity(fields.len());
+        for field in fields {
+            let value = self.eval(&field.value, env)?;
+            if let Some(slot) = field.sibling {
+                *self.slot(env, slot) = Some(value.clone());
+            }
+            dict.push(field.blank.holding(value));
+        }
+        Ok(dict.into())
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_config(&mut self, config: &Config, env: Env) -> Result<Value> {
+        config.unset.iter().for_each(|slot| *self.slot(env, *slot) = None);
+        let mut dict = Dict::with_capacity(config.parts.len());
+        self.add_parts(&mut dict, &config.parts, env)?;
+        Ok(dict.into())
+    }
+
+    fn add_parts(&mut self, dict: &mut Dict, parts: &[Part], env: Env) -> Result<()> {
+        for part in parts {
+            match part {
+                Part::Pair(pair) => self.add_pair(dict, pair, env)?,
+                Part::Choice(choice) => {
+                    let chosen = self.choose(choice, env)?;
+                    self.add_parts(dict, chosen, env)?;
+                }
+                Part::Spread(source) => match self.eval(source, env)? {
+                    Value::None | Value::Undefined => {}
+                    Value::Dict(more) => {
+                        self.merge_entries(dict, &more, Merge::literal(source.span), 0).at(source.span)?
+                    }
+                    other => return Err(cannot("spread with `**`", &other, "")).at(source.span),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, key: &Expr, env: Env) -> Result<Str> {
+        match self.eval(key, env)? {
+            Value::Str(text) => Ok(text),
+            other => {
+                let error = Diagnostic::error(codes::TYPE_MISMATCH, "a key must be a string");
+                let hint = "a key with the name of a loop's variable stands for its value; quote it to mean the name";
+                Err(error.at(key.span, "this key").with_mismatch("str", other.type_name()).hint(hint).into())
+            }
+        }
+    }
+
+    fn add_pair(&mut self, dict: &mut Dict, pair: &Pair, env: Env) -> Result<()> {
+        self.meter.steps(1)?;
+        let key = match &pair.key {
+            Key::Fixed(key) => key.clone(),
+            Key::Computed(key) => self.key(key, env)?,
+        };
+        let mut entry = Entry::new(key, self.eval(&pair.value, env)?, pair.op, pair.span.into());
+        entry.quoted = pair.quoted;
+        let at = match (dict.position(entry.key()), pair.index) {
+            (None, None) if pair.op != Op::Insert => {
+                dict.push(entry);
+                dict.len() - 1
+            }
+            (_, None) => self.merge_entry(dict, &entry, Merge::literal(pair.span), 0).at(pair.span)?,
+            (at, Some(index)) => {
+                let at = at.unwrap_or_else(|| {
+                    dict.push(entry.holding(Vec::new().into()));
+                    dict.len() - 1
+                });
+                let target = &mut dict.entries_mut()[at];
+                (target.op, target.origin) = (entry.op, entry.origin);
+                self.edit_item(&mut target.value, index, &entry, pair).at(pair.span)?;
+                at
+            }
+        };
+        if let Some(slot) = pair.sibling {
+            *self.slot(env, slot) = Some(dict.entries()[at].value.clone());
+        }
+        Ok(())
+    }
+
+    /// `key[index] op value`
+    fn edit_item(&mut self, target: &mut Value, index: i64, entry: &Entry, pair: &Pair) -> Result<()> {
+        let Value::List(list) = target else {
+            let message =
+                format!("`{}` is of type {}, so it has no item {index}", entry.key(), target.type_name());
+            return Err(fault(codes::BAD_OPERAND, message));
+        };
+        self.meter.steps(list.len())?;
+        let (length, list) = (list.len(), std::rc::Rc::make_mut(list));
+        match (entry.op, &entry.value) {
+            (Op::Union, value) => {
+                self.merge(&mut list[position(index, length)?], value, Merge::literal(pair.span))?
+            }
+            (Op::Override, Value::Undefined) => {
+                let at = position(index, length)?;
+                list.edit(|items| items.remove(at));
+            }
+            (Op::Override, value) => list[position(index, length)?] = value.clone(),
+            (Op::Insert, value) => {
+                let more = super::merge::inserted_items(entry.key(), value)?;
+                let at = if index == length as i64 {
+                    length
+                } else {
+                    position(index, length).map_err(|_| out_of_range(index, length))?
+                };
+                self.meter.reserve(more.len(), size_of::<Value>())?;
+                list.edit(|items| drop(items.splice(at..at, more.iter().cloned())));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_list_comprehension(
+        &mut self,
+        item: &Item,
+        clauses: &[Clause],
+        env: Env,
+    ) -> Result<Value> {
+        let mut list = List::new(Vec::new());
+        self.run_clauses(clauses, env, &mut |vm| match item {
+            Item::Value(value) => vm.eval(value, env).map(|value| list.push(value)),
+            other => vm.add_items(&mut list, std::slice::from_ref(other), env),
+        })?;
+        Ok(Value::List(list.into()))
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_dict_comprehension(
+        &mut self,
+        pair: &Pair,
+        clauses: &[Clause],
+        env: Env,
+    ) -> Result<Value> {
+        let mut dict = Dict::new();
+        self.run_clauses(clauses, env, &mut |vm| vm.add_pair(&mut dict, pair, env))?;
+        Ok(dict.into())
+    }
+
+    fn run_clauses(
+        &mut self,
+        clauses: &[Clause],
+        env: Env,
+        body: &mut impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let Some((clause, inner)) = clauses.split_first() else { return body(self) };
+        let source = self.eval(&clause.source, env)?;
+        self.for_each(&source, clause.slots, env, |vm, _| {
+            for filter in &clause.filters {
+                if !vm.holds(filter, env)? {
+                    return Ok(ControlFlow::Continue(()));
+                }
+            }
+            vm.run_clauses(inner, env, body).map(ControlFlow::Continue)
+        })
+        .at(clause.source.span)
+    }
+
+    /// Sets the loop's variables for each item of `source`, and runs `body` with the item's position.
+    #[inline]
+    fn for_each(
+        &mut self,
+        source: &Value,
+        slots: LoopSlots,
+        env: Env,
+        mut body: impl FnMut(&mut Self, usize) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut characters = source.as_str().unwrap_or_default().chars();
+        for at in 0.. {
+            let counted = |item: Value| {
+                if slots.1.is_some() { (Value::Int(at as i64), Some(item)) } else { (item, None) }
+            };
+            let next = match source {
+                Value::List(list) => list.get(at).cloned().map(counted),
+                Value::Str(_) => characters.next().map(|character| counted(Value::Str(character.into()))),
+                Value::Dict(dict) => dict
+                    .entries()
+                    .get(at)
+                    .map(|entry| (entry.key().clone().into(), slots.1.map(|_| entry.value.clone()))),
+                other => {
+                    return Err(cannot("looped over", other, "if it may be absent, loop over `value or []`"));
+                }
+            };
+            let Some((first, second)) = next else { break };
+            self.meter.steps(1)?;
+            *self.slot(env, slots.0) = Some(first);
+            if let Some(slot) = slots.1 {
+                *self.slot(env, slot) = second;
+            }
+            if body(self, at)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn eval_quantifier(&mut self, quantifier: &Quantifier, env: Env) -> Result<Value> {
+        let Quantifier { op, slots, test, guard, .. } = quantifier;
+        let source = self.eval(&quantifier.source, env)?;
+        let (mut list, mut dict, mut decided) = (List::new(Vec::new()), Dict::new(), false);
+        self.for_each(&source, *slots, env, |vm, at| {
+            let applies = guard.as_ref().map_or(Ok(true), |guard| vm.holds(guard, env))?;
+            let result = if applies { Some(vm.eval(test, env)?) } else { None };
+            match (op, result, &source) {
+                (QuantifierOp::All, Some(result), _) => decided = !result.is_truthy(),
+                (QuantifierOp::Any, Some(result), _) => decided = result.is_truthy(),
+                (QuantifierOp::Map, Some(result), _) => list.push(result),
+                (QuantifierOp::Filter, Some(result), _) if !result.is_truthy() => {}
+                (QuantifierOp::Filter, _, Value::List(items)) => list.push(items[at].clone()),
+                (QuantifierOp::Filter, _, Value::Dict(entries)) => dict.push(entries.entries()[at].clone()),
+                _ => {}
+            }
+            Ok(if decided { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })
+        .at(quantifier.source.span)?;
+        match (op, &source) {
+            (QuantifierOp::All, _) => Ok(Value::Bool(!decided)),
+            (QuantifierOp::Any, _) => Ok(Value::Bool(decided)),
+            (QuantifierOp::Filter, Value::Dict(_)) => Ok(dict.into()),
+            (QuantifierOp::Filter, Value::Str(_)) => Err(cannot("filtered", &source, "")),
+            _ => Ok(Value::List(list.into())),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Types at run time: checking a value, and turning dicts into the instances that a type asks for.
+
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Label, Span, Str};
+
+use super::Vm;
+use super::fault::Context;
+use super::instance::{Request, Source};
+use crate::ir::Type;
+use crate::value::{Dict, Schema, Value};
+use crate::{Error, Result, codes};
+
+#[cold]
+fn mismatch(value: &Value, ty: &Type, span: Span) -> Error {
+    // A value is shown only where the type lists the choices: anywhere else it may be a secret.
+    let found = if ty.lists_values() { value.brief() } else { value.type_name().to_owned() };
+    let error = Diagnostic::error(codes::TYPE_MISMATCH, format!("expected {ty}, found {found}"));
+    let error = error.at(span, "this value").with_mismatch(ty.to_string(), found);
+    let (Value::Str(text), Type::Union(members)) = (value, ty) else { return error.into() };
+    let choices = members
+        .iter()
+        .filter_map(|member| if let Type::Literal(choice) = member { choice.as_str() } else { None });
+    error.suggest(text, choices).into()
+}
+
+/// Points a mismatch at the innermost declaration that it breaks.
+pub fn declared_at(error: &mut Diagnostic, span: Span) {
+    if error.code == codes::TYPE_MISMATCH
+        && error.labels.len() == 1
+        && error.labels[0].span.start != span.start
+    {
+        error.labels.push(Label { span, message: "the type is declared here".to_owned() });
+    }
+}
+
+/// The verdict, if it takes no look inside the value.
+#[inline]
+fn fits_at_a_glance(value: &Value, ty: &Type) -> Option<bool> {
+    match (ty, value) {
+        (Type::Any, _)
+        | (_, Value::None | Value::Undefined)
+        | (Type::Str, Value::Str(_))
+        | (Type::Int | Type::Float, Value::Int(_))
+        | (Type::Float, Value::Float(_))
+        | (Type::Bool, Value::Bool(_))
+        | (Type::Unit, Value::Unit(_))
+        | (Type::Function, Value::Function(_)) => Some(true),
+        (Type::Literal(only), _) => Some(match (only, value) {
+            (Value::Str(only), Value::Str(text)) => only == text,
+            (Value::Int(only), Value::Int(number)) => only == number,
+            (Value::Float(only), Value::Float(number)) => only == number,
+            (Value::Bool(only), Value::Bool(flag)) => only == flag,
+            (Value::Unit(only), Value::Unit(unit)) => only == unit,
+            _ => false,
+        }),
+        (Type::Schema(schema), Value::Dict(dict)) => {
+            dict.instance.as_ref().filter(|instance| instance.schema.id == schema.id).map(|_| true)
+        }
+        (Type::Dict(_), Value::Dict(dict)) => dict.instance.as_ref().map(|_| false),
+        (Type::List(_), Value::List(_)) | (Type::Union(_), _) => None,
+        _ => Some(false),
+    }
+}
+
+impl Vm<'_> {
+    /// `span` is where the value came from.
+    #[inline]
+    pub(super) fn convert(&mut self, value: &mut Value, ty: &Type, span: Span) -> Result<()> {
+        if fits_at_a_glance(value, ty) != Some(true)
+            && let Some(converted) = self.converted(value, ty, span, 0)?
+        {
+            *value = converted;
+        }
+        Ok(())
+    }
+
+    /// `value as ty`. An instance must be of that very schema, or inherit from it.
+    pub(super) fn cast(&mut self, mut value: Value, ty: &Type, span: Span) -> Result<Value> {
+        if let (Value::Dict(dict), Type::Schema(schema)) = (&value, ty)
+            && dict.instance.is_some()
+            && !self.is_instance_of(dict, schema)?
+        {
+            return Err(mismatch(&value, ty, span));
+        }
+        self.convert(&mut value, ty, span)?;
+        Ok(value)
+    }
+
+    pub(super) fn check_key(&mut self, key: &Str, ty: &Type, span: Span) -> Result<()> {
+        if ty.lists_values() { self.convert(&mut key.clone().into(), ty, span) } else { Ok(()) }
+    }
+
+    fn is_instance_of(&mut self, dict: &Dict, schema: &Schema) -> Result<bool> {
+        let Some(instance) = &dict.instance else { return Ok(false) };
+        Ok(self.linker.plan(&instance.schema)?.lineage.contains(&schema.id))
+    }
+
+    /// The value as `ty` wants it, or `None` if it is that already.
+    fn converted(&mut self, value: &Value, ty: &Type, span: Span, depth: usize) -> Result<Option<Value>> {
+        self.meter.visit(depth)?;
+        match (fits_at_a_glance(value, ty), ty, value) {
+            (Some(true), ..) => Ok(None),
+            (None, Type::List(item), Value::List(list)) if !matches!(**item, Type::Any) => {
+                self.meter.steps(list.len() / 8)?;
+                let mut changed: Option<Vec<Value>> = None;
+                for (at, value) in
+                    list.iter().enumerate().filter(|(_, value)| fits_at_a_glance(value, item) != Some(true))
+                {
+                    if let Some(converted) =
+                        self.converted(value, item, span, depth + 1).inside(|| format!("[{at}]"))?
+                    {
+                        changed.get_or_insert_with(|| list.to_vec())[at] = converted;
+                    }
+                }
+                Ok(changed.map(Value::from))
+            }
+            (None, Type::Dict(types), Value::Dict(dict))
+                if types.0.lists_values() || !matches!(types.1, Type::Any) =>
+            {
+                let mut changed: Option<Dict> = None;
+                for (at, entry) in dict.entries().iter().enumerate() {
+                    let span = if entry.origin.0 == 0 { span } else { entry.origin.span() };
+                    let converted = self
+                        .check_key(entry.key(), &types.0, span)
+                        .and_then(|()| self.converted(&entry.value, &types.1, span, depth + 1));
+                    if let Some(converted) = converted.inside(|| entry.key().to_string())? {
+                        changed.get_or_insert_with(|| Dict::clone(dict)).entries_mut()[at].value = converted;
+                    }
+                }
+                Ok(changed.map(Value::from))
+            }
+            (None, Type::List(_) | Type::Dict(_), _) => Ok(None),
+            (None, Type::Schema(schema), Value::Dict(dict)) => self.as_instance(dict, schema, span),
+            (None, Type::Union(members), _) => self.as_member(value, ty, members, span, depth),
+            _ => Err(mismatch(value, ty, span)),
+        }
+    }
+
+    fn as_instance(&mut self, dict: &Dict, schema: &Rc<Schema>, site: Span) -> Result<Option<Value>> {
+        if dict.instance.is_none() {
+            return Ok(Some(self.instantiate(schema, None, dict, site)?.into()));
+        }
+        // Packages often carry their own copy of a schema, so an instance of another passes if its data does.
+        if !self.is_instance_of(dict, schema)? {
+            self.make(Request { schema, arguments: None, config: dict, source: Source::Final, site })?;
+        }
+        Ok(None)
+    }
+
+    /// Converts to the first member whose shape the value has. A failed check of that member is final.
+    fn as_member(
+        &mut self,
+        value: &Value,
+        union: &Type,
+        members: &[Type],
+        span: Span,
+        depth: usize,
+    ) -> Result<Option<Value>> {
+        self.meter.steps(members.len() / 8)?;
+        if let Value::Dict(dict) = value
+            && dict.instance.is_some()
+        {
+            for member in members {
+                match member {
+                    Type::Any => return Ok(None),
+                    Type::Schema(schema) if self.is_instance_of(dict, schema)? => return Ok(None),
+                    _ => {}
+                }
+            }
+        }
+        let (mut tried, mut first_error) = (0, None);
+        for member in members.iter().filter(|member| fits_at_a_glance(value, member) != Some(false)) {
+            match self.converted(value, member, span, depth + 1) {
+                Err(error) if [codes::TYPE_MISMATCH, codes::UNKNOWN_ATTRIBUTE].contains(&error.code) => {
+                    tried += 1;
+                    first_error.get_or_insert(error);
+                }
+                other => return other,
+            }
+        }
+        let is_telling = tried == 1 && matches!(value, Value::List(_) | Value::Dict(_));
+        Err(first_error.filter(|_| is_telling).unwrap_or_else(|| mismatch(value, union, span)))
+    }
+}

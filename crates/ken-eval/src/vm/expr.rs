@@ -1,0 +1,185 @@
+//! Expressions.
+
+use std::rc::Rc;
+
+use ken_source::{Span, Str};
+use ken_syntax::ast::{CompareOp, LogicOp, TextFormat};
+
+use super::fault::Context;
+use super::{Env, Vm};
+use crate::Result;
+use crate::ir::{Choice, Expr, Kind, Lambda, Name, TextPart};
+use crate::output::text;
+use crate::value::{Closure, Function, Value};
+
+impl Vm<'_> {
+    #[inline]
+    pub(super) fn eval(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+        match &expr.kind {
+            Kind::Constant(value) => Ok(value.clone()),
+            Kind::Read(Name::Local(slot)) => Ok(self.slot(env, *slot).clone().unwrap_or_default()),
+            _ => self.eval_compound(expr, env),
+        }
+    }
+
+    fn eval_compound(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+        self.compute(expr, env).at(expr.span)
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+        self.meter.tick()?;
+        match &expr.kind {
+            Kind::Constant(value) => Ok(value.clone()),
+            Kind::Read(name) => self.read(name, env),
+            Kind::Text(parts) => self.interpolate(parts, env, expr.span),
+            Kind::Unary(op, operand) => {
+                let operand = self.eval(operand, env)?;
+                self.unary(*op, &operand)
+            }
+            Kind::Binary(op, left, right) => {
+                let (left, right) = (self.eval(left, env)?, self.eval(right, env)?);
+                self.binary(*op, left, &right, expr.span)
+            }
+            Kind::Consume(op, slot, right) => {
+                let right = self.eval(right, env)?;
+                let left = self.slot(env, *slot).take().unwrap_or_default();
+                self.binary(*op, left, &right, expr.span)
+            }
+            Kind::Logic(op, left, right) => {
+                let left = self.eval(left, env)?;
+                if left.is_truthy() == (*op == LogicOp::Or) { Ok(left) } else { self.eval(right, env) }
+            }
+            Kind::Compare(first, rest) => self.compare_chain(first, rest, env).map(Value::Bool),
+            Kind::Cast(value, ty) => {
+                let value = self.eval(value, env)?;
+                self.cast(value, ty, expr.span)
+            }
+            Kind::Conditional(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                let chosen = if self.holds(condition, env)? { then } else { otherwise };
+                self.eval(chosen, env)
+            }
+            Kind::Select { value, name, optional } => {
+                if let Kind::Read(Name::Local(slot)) = value.kind
+                    && let Some(Value::Dict(dict)) = self.slot(env, slot)
+                    && let Some(field) = dict.lookup(name)
+                {
+                    return Ok(field.clone());
+                }
+                let value = self.eval(value, env)?;
+                if *optional && !value.is_truthy() { Ok(Value::None) } else { self.select(&value, name) }
+            }
+            Kind::Index { value, index, optional } => {
+                let value = self.eval(value, env)?;
+                if *optional && !value.is_truthy() {
+                    return Ok(Value::None);
+                }
+                let index = self.eval(index, env)?;
+                self.index(&value, &index)
+            }
+            Kind::Slice { value, bounds, optional } => self.eval_slice(value, bounds, *optional, env),
+            Kind::Call(call) => self.eval_call(call, env, expr.span),
+            Kind::Instance(parts) => self.eval_instance(&parts.0, &parts.1, env, expr.span),
+            Kind::List(items) => self.eval_list(items, env),
+            Kind::ListComprehension(item, clauses) => self.eval_list_comprehension(item, clauses, env),
+            Kind::Record(fields) => self.eval_record(fields, env),
+            Kind::Config(config) => self.eval_config(config, env),
+            Kind::DictComprehension(pair, clauses) => self.eval_dict_comprehension(pair, clauses, env),
+            Kind::Quantifier(quantifier) => self.eval_quantifier(quantifier, env),
+            Kind::Lambda(code) => Ok(self.close_over(code, env)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn holds(&mut self, condition: &Expr, env: Env) -> Result<bool> {
+        Ok(self.eval(condition, env)?.is_truthy())
+    }
+
+    pub(super) fn choose<'c, T>(&mut self, choice: &'c Choice<T>, env: Env) -> Result<&'c [T]> {
+        for (condition, body) in &choice.branches {
+            self.meter.tick()?;
+            if self.holds(condition, env)? {
+                return Ok(body);
+            }
+        }
+        Ok(&choice.otherwise)
+    }
+
+    pub(super) fn read(&mut self, name: &Name, env: Env) -> Result<Value> {
+        match name {
+            Name::Constant(value) => Ok(value.clone()),
+            Name::Local(slot) => Ok(self.slot(env, *slot).clone().unwrap_or_default()),
+            Name::LocalOr(slot, otherwise) => match self.slot(env, *slot) {
+                Some(value) => Ok(value.clone()),
+                None => self.read(otherwise, env),
+            },
+            Name::Global(package, variable) => self.read_global(*package, *variable),
+            Name::Attribute(variable, otherwise) => {
+                let Some(scope) = env.scope else { return Ok(Value::Undefined) };
+                match (self.read_variable(scope, *variable)?, otherwise) {
+                    (Value::Undefined, Some(otherwise)) if scope.is_final(*variable) => {
+                        self.read(otherwise, env)
+                    }
+                    (value, _) => Ok(value),
+                }
+            }
+            Name::Extra(key, otherwise) => match env.scope.and_then(|scope| scope.extra(key)) {
+                Some(value) => Ok(value),
+                None => self.read(otherwise, env),
+            },
+        }
+    }
+
+    #[inline]
+    fn compare_chain(&mut self, first: &Expr, rest: &[(CompareOp, Expr)], env: Env) -> Result<bool> {
+        let mut left = self.eval(first, env)?;
+        for (op, operand) in rest {
+            let right = self.eval(operand, env)?;
+            if !self.compare(*op, &left, &right)? {
+                return Ok(false);
+            }
+            left = right;
+        }
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn interpolate(&mut self, parts: &[TextPart], env: Env, span: Span) -> Result<Value> {
+        let mut out = String::with_capacity(64);
+        let mut mark = None;
+        for part in parts {
+            let (expr, format) = match part {
+                TextPart::Text(text) => {
+                    out.push_str(text);
+                    continue;
+                }
+                TextPart::Value(expr, format) => (expr, format),
+            };
+            let value = self.eval(expr, env)?;
+            self.meter.formatted_undefined = false;
+            match format {
+                None => text::write(&value, &mut out, &mut self.meter),
+                Some(TextFormat::Json) => text::write_json(&value, &mut out, &mut self.meter),
+                Some(TextFormat::Yaml) => text::write_yaml(&value, &mut out, &mut self.meter),
+            }?;
+            self.meter.room_for(out.len())?;
+            mark = mark.or(self.mark_from([&value], span)?);
+        }
+        self.meter.scan(out.len())?;
+        let text = Str::from(out.as_str());
+        Ok(Value::Str(mark.map_or_else(|| text.clone(), |mark| text.with_undefined_at(mark))))
+    }
+
+    #[inline(never)]
+    fn close_over(&mut self, code: &Rc<Lambda>, env: Env) -> Value {
+        let captured = code.captures.iter().map(|(outer, _)| self.slot(env, *outer).clone()).collect();
+        let scope = env.scope.filter(|_| code.reads_instance).cloned();
+        if let Some(scope) = &scope
+            && !scope.captured.replace(true)
+        {
+            self.captured_scopes.push(Rc::clone(scope));
+        }
+        Function::Closure(Closure::new(Rc::clone(code), captured, scope)).into()
+    }
+}

@@ -1,0 +1,358 @@
+//! Making instances of schemas.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Span, Str};
+
+use super::fault::{Context, fault};
+use super::merge::Merge;
+use super::{Env, Scope, Vm};
+use crate::ir::{Action, Call, Deprecation, Expr, Plan};
+use crate::value::{Arguments, Dict, Entry, Function, Instance, Op, Schema, Standing, Value};
+use crate::{Result, codes};
+
+/// What the dict that an instance is made from stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// A config, to be merged over the defaults.
+    Config,
+    /// An instance that was merged into. What was configured stays, and the rest is worked out again.
+    Merged,
+    /// An instance that is only to be checked. Every attribute stays.
+    Final,
+}
+
+impl Source {
+    fn includes(self, entry: &Entry, plan: &Plan) -> bool {
+        match self {
+            Source::Config => true,
+            Source::Merged => entry.configured,
+            Source::Final => {
+                plan.blank.position(entry.key()).is_some()
+                    || (entry.configured && !entry.value.is_undefined())
+            }
+        }
+    }
+
+    /// Whether the entry's value is the attribute's, whatever the defaults are.
+    fn fixes(self, entry: &Entry) -> bool {
+        self != Source::Config || entry.op == Op::Override
+    }
+}
+
+/// One instance to be made.
+#[derive(Clone, Copy)]
+pub struct Request<'r> {
+    pub schema: &'r Rc<Schema>,
+    pub arguments: Option<&'r Rc<Arguments>>,
+    pub config: &'r Dict,
+    pub source: Source,
+    pub site: Span,
+}
+
+pub fn unknown_attribute(schema: &Schema, plan: &Plan, name: &str) -> Diagnostic {
+    Diagnostic::error(codes::UNKNOWN_ATTRIBUTE, format!("`{}` has no attribute `{name}`", schema.name.name))
+        .suggest(name, plan.blank.iter().map(|(key, _)| key))
+}
+
+fn or_site(entry: &Entry, site: Span) -> Span {
+    if entry.origin.0 == 0 { site } else { entry.origin.span() }
+}
+
+impl Vm<'_> {
+    /// `callee(args) {config}`
+    #[inline(never)]
+    pub(super) fn eval_instance(
+        &mut self,
+        call: &Call,
+        config: &Expr,
+        env: Env,
+        span: Span,
+    ) -> Result<Value> {
+        let mut callee = self.eval(&call.callee, env)?;
+        let (mut positional, mut named) = self.eval_args(&call.args, env)?;
+        let config = self.while_making(|vm| vm.eval(config, env))?;
+        if let Value::Function(function) = &callee {
+            if let (Function::Schema(schema), Value::Dict(config)) = (&**function, &config) {
+                return self
+                    .instantiate(schema, Arguments::shared(&positional, &named), config, span)
+                    .map(Value::from);
+            }
+            callee = self.call_value(&callee, &mut positional, &mut named, span)?;
+            self.echoes.clear();
+        }
+        if !matches!(callee, Value::Dict(_)) {
+            return Err(fault(
+                codes::NOT_CALLABLE,
+                format!("a config cannot follow a value of type {}", callee.type_name()),
+            ));
+        }
+        self.merge(&mut callee, &config, Merge::operator(span))?;
+        Ok(callee)
+    }
+
+    pub(super) fn instantiate(
+        &mut self,
+        schema: &Rc<Schema>,
+        arguments: Option<Rc<Arguments>>,
+        config: &Dict,
+        site: Span,
+    ) -> Result<Dict> {
+        self.make_and_settle(Request {
+            schema,
+            arguments: arguments.as_ref(),
+            config,
+            source: Source::Config,
+            site,
+        })
+    }
+
+    /// Makes an instance again after a merge or a write.
+    pub(super) fn remake(&mut self, merged: &Dict, site: Span) -> Result<Dict> {
+        let Some(Instance { schema, arguments, .. }) = &merged.instance else { return Ok(merged.clone()) };
+        self.make_and_settle(Request {
+            schema,
+            arguments: arguments.as_ref(),
+            config: merged,
+            source: Source::Merged,
+            site,
+        })
+    }
+
+    fn make_and_settle(&mut self, request: Request) -> Result<Dict> {
+        let made = self.make(request)?;
+        self.packages.record(&made);
+        self.settle_if_outermost(&made)
+            .via(request.site, || format!("in this `{}`", request.schema.name.name))?;
+        Ok(made)
+    }
+
+    pub(super) fn make(&mut self, request: Request) -> Result<Dict> {
+        let Request { schema, site, .. } = request;
+        let plan = self.linker.plan(schema)?;
+        self.meter.steps(plan.attributes.len() + request.config.len())?;
+        if let Some(deprecation) = plan.deprecated.as_ref().filter(|_| request.source == Source::Config) {
+            self.report_deprecated(&schema.name.name, deprecation, site)?;
+        }
+        let mut made = self
+            .while_making(|vm| {
+                vm.in_frame(plan.frame, |vm, base| match plan.declarative && plan.recursion.is_none() {
+                    true => vm.fill_in(&plan, request, base),
+                    false => vm.work_out(&plan, request, base),
+                })
+            })
+            .via(site, || format!("in this `{}`", schema.name.name))?;
+        let is_complete = super::settle::missing_attribute(&plan, &made).is_none();
+        let standing = Cell::new(if is_complete {
+            Standing::Complete
+        } else {
+            self.note_unsettled(Standing::Incomplete)
+        });
+        made.instance = Some(Instance {
+            schema: Rc::clone(schema),
+            arguments: request.arguments.cloned(),
+            site: site.into(),
+            standing,
+        });
+        Ok(made)
+    }
+
+    /// The slot of the attribute that a config's entry sets. Without one, the entry joins `extras`.
+    #[inline]
+    fn place_entry(
+        &mut self,
+        plan: &Plan,
+        request: Request,
+        entry: &Entry,
+        extras: &mut Option<Dict>,
+    ) -> Result<Option<usize>> {
+        if !request.source.includes(entry, plan) {
+            return Ok(None);
+        }
+        let Some(slot) = plan.blank.position(entry.key()) else {
+            if plan.index_signature.is_none() && !plan.open {
+                let error =
+                    unknown_attribute(request.schema, plan, entry.key()).with_path(entry.key().as_str());
+                return Err(error.at(or_site(entry, request.site), "set here").into());
+            }
+            extras.get_or_insert_default().push(entry.clone());
+            return Ok(None);
+        };
+        if let Some(deprecation) = &plan.attributes[slot].deprecated
+            && request.source != Source::Final
+            && !entry.value.is_undefined()
+        {
+            self.report_deprecated(entry.key(), deprecation, or_site(entry, request.site))?;
+        }
+        Ok(Some(slot))
+    }
+
+    #[inline]
+    fn convert_attribute(&mut self, value: &mut Value, plan: &Plan, slot: usize, origin: Span) -> Result<()> {
+        let attribute = &plan.attributes[slot];
+        let Some(ty) = &attribute.ty else { return Ok(()) };
+        self.convert(value, ty, origin)
+            .inside(|| plan.blank.entries()[slot].key().to_string())
+            .amend(|error| super::convert::declared_at(error, attribute.span))
+    }
+
+    /// The quick way, for a schema that only declares attributes: no statement has to run.
+    fn fill_in(&mut self, plan: &Plan, request: Request, base: usize) -> Result<Dict> {
+        let (mut made, mut extras) = (plan.blank.clone(), None);
+        for entry in request.config.entries() {
+            let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
+            let (target, origin) = (&mut made.entries_mut()[slot], or_site(entry, request.site));
+            if request.source.fixes(entry) {
+                target.value = entry.value.clone();
+            } else {
+                self.apply(&mut target.value, entry, Merge::over_default(origin))?;
+            }
+            (target.op, target.origin, target.quoted, target.configured) =
+                (entry.op, origin.into(), entry.quoted, true);
+        }
+        for (slot, entry) in
+            made.entries_mut().iter_mut().enumerate().filter(|(_, entry)| !entry.value.is_undefined())
+        {
+            let origin = entry.origin.span();
+            self.convert_attribute(&mut entry.value, plan, slot, origin)?;
+        }
+        if extras.is_some() || !plan.checks.is_empty() {
+            let scope = Scope::new(&plan.block, false);
+            (0..).zip(made.iter()).for_each(|(slot, (_, value))| scope.set_final(slot, value.clone()));
+            scope.extras.replace(extras);
+            self.finish(plan, request, &mut made, Env { base, scope: Some(&scope) })?;
+        }
+        Ok(made)
+    }
+
+    /// Runs the schema's statements.
+    fn work_out(&mut self, plan: &Plan, request: Request, base: usize) -> Result<Dict> {
+        let (scope, mut extras) = (Scope::new(&plan.block, false), None);
+        let env = Env { base, scope: Some(&scope) };
+        for entry in request.config.entries() {
+            let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
+            let mut given = entry.clone();
+            given.origin = or_site(entry, request.site).into();
+            scope.variable(slot as u32, |state| {
+                (state.fixed, state.given) = (request.source.fixes(entry), Some(given))
+            });
+        }
+        scope.extras.replace(extras);
+        for params in &plan.params {
+            for (position, (param, variable)) in params.iter().enumerate() {
+                let given = request.arguments.and_then(|arguments| {
+                    let named = || {
+                        arguments.named.iter().find(|(name, _)| *name == param.name).map(|(_, value)| value)
+                    };
+                    arguments.positional.get(position).or_else(named)
+                });
+                // An argument is complete when it is given, as no later merge can reach it.
+                let value = self.bind_param(param, given.cloned(), env, request.site)?;
+                self.settle_if_pending(&value)?;
+                scope.set_final(*variable, value);
+            }
+        }
+        let run = |vm: &mut Self| {
+            let mut made = vm.run_body_of(plan, &scope)?;
+            vm.finish(plan, request, &mut made, env)?;
+            Ok(made)
+        };
+        match &plan.recursion {
+            Some(recursion) => self.with_instance_progress(recursion, env, request.site, run),
+            None => run(self),
+        }
+    }
+
+    fn run_body_of(&mut self, plan: &Plan, scope: &Rc<Scope>) -> Result<Dict> {
+        for slot in 0..plan.attributes.len() {
+            let fixed =
+                scope.variable(slot as u32, |state| state.given.as_ref().filter(|_| state.fixed).cloned());
+            if let Some(Entry { mut value, origin, .. }) = fixed {
+                self.convert_attribute(&mut value, plan, slot, origin.span())?;
+                scope.set_final(slot as u32, value);
+            }
+        }
+        self.run_block(scope)?;
+
+        let mut order = scope.set_in_order();
+        // An attribute whose statements were all passed over still has what the config gave it.
+        let is_passed_over = |slot: &u32| {
+            scope.variable(*slot, |state| state.given.is_some()) && scope.last_done(*slot, u32::MAX).is_none()
+        };
+        if order.len() < plan.attributes.len() {
+            order.extend(
+                (0..plan.attributes.len() as u32).filter(is_passed_over).map(|slot| (slot, Span::NONE)),
+            );
+        }
+        let mut made = Dict::with_capacity(order.len());
+        for (slot, span) in order {
+            let value = self.read_variable(scope, slot)?;
+            made.push(scope.variable(slot, |state| match &state.given {
+                Some(given) => {
+                    let mut entry = given.holding(value);
+                    entry.configured = true;
+                    entry
+                }
+                None => {
+                    let setters = &plan.block.variables[slot as usize].setters;
+                    let is_declaration = |setter: &u32| {
+                        matches!(plan.block.nodes[*setter as usize].action, Action::Declare(..))
+                    };
+                    let only_declared = value.is_undefined() && setters.iter().all(is_declaration);
+                    let key = plan.block.variables[slot as usize].name.clone();
+                    Entry::new(key, value, if only_declared { Op::Union } else { Op::Override }, span.into())
+                }
+            }));
+        }
+        Ok(made)
+    }
+
+    /// Adds the keys that the index signature lets in, and runs the checks.
+    fn finish(&mut self, plan: &Plan, request: Request, made: &mut Dict, env: Env) -> Result<()> {
+        let Some(scope) = env.scope else { return Ok(()) };
+        let given = scope.extras.borrow().clone();
+        let mut extras = given.iter().flat_map(Dict::entries).cloned().collect::<Vec<Entry>>();
+        let key_variable = plan.index_signature.as_ref().and_then(|signature| signature.key_variable);
+        for entry in &mut extras {
+            entry.configured = true;
+            let Some(signature) = &plan.index_signature else { continue };
+            let (key, origin) = (entry.key().clone(), or_site(entry, request.site));
+            key_variable.inspect(|variable| scope.set_final(*variable, key.clone().into()));
+            if let Some(default) = signature.default.as_ref().filter(|_| !request.source.fixes(entry)) {
+                let mut value = self.eval(default, env)?;
+                self.apply(&mut value, entry, Merge::over_default(origin))?;
+                entry.value = value;
+            }
+            self.check_key(&key, &signature.key, origin)
+                .and_then(|()| self.convert(&mut entry.value, &signature.value, origin))
+                .inside(|| key.to_string())
+                .amend(|error| super::convert::declared_at(error, signature.span))?;
+        }
+        let keys: Vec<Str> = extras.iter().map(|entry| entry.key().clone()).collect();
+        // Reference KCL prints the last key first when the signature names its key.
+        if key_variable.is_some() && !extras.is_empty() {
+            extras.rotate_right(1);
+        }
+        extras.into_iter().for_each(|entry| made.push(entry));
+        self.run_checks(plan, request, made, &keys, env)
+    }
+
+    #[cold]
+    fn report_deprecated(&mut self, name: &str, deprecation: &Deprecation, span: Span) -> Result<()> {
+        let since = deprecation
+            .version
+            .as_ref()
+            .map(|version| format!(" since version {version}"))
+            .unwrap_or_default();
+        let make = if deprecation.strict { Diagnostic::error } else { Diagnostic::warning };
+        let mut report = make(codes::DEPRECATED, format!("`{name}` is deprecated{since}"));
+        report = report.at(span, "used here").at(deprecation.span, "marked here");
+        report.hints.extend(deprecation.reason.iter().map(Str::to_string));
+        if deprecation.strict {
+            return Err(report.into());
+        }
+        self.warn(report);
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! The evaluator.
+
+mod access;
+mod assign;
+mod call;
+mod check;
+mod collection;
+mod convert;
+mod expr;
+mod fault;
+mod instance;
+mod marks;
+mod merge;
+mod operator;
+mod order;
+mod package;
+mod progress;
+mod scope;
+mod settle;
+
+use std::rc::Rc;
+
+use ken_source::Diagnostic;
+use ken_types::Program;
+pub(crate) use scope::Scope;
+
+use crate::ir::{FrameSize, Slot};
+use crate::lower::Linker;
+use crate::value::Value;
+use crate::{Evaluation, Meter, Result, Settings, builtins};
+
+/// Runs a program's main package. The program should have passed the type checker.
+pub fn evaluate(program: &Program, settings: &Settings) -> Evaluation {
+    ken_source::with_large_stack(|| {
+        let mut vm = Vm::new(program, settings);
+        let result = vm.run_main();
+        let mut warnings = std::mem::take(&mut vm.linker.warnings);
+        warnings.append(&mut vm.warnings);
+        Evaluation { result, printed: std::mem::take(&mut vm.state.printed), warnings }
+    })
+}
+
+pub(crate) struct Vm<'p> {
+    linker: Linker<'p>,
+    settings: &'p Settings,
+    meter: Meter,
+    state: builtins::State,
+    warnings: Vec<Diagnostic>,
+    /// The slots of all frames. One that holds `None` has not been set.
+    slots: Vec<Option<Value>>,
+    depth: usize,
+    height: usize,
+    packages: package::Packages,
+    calls: Vec<progress::Activation>,
+    /// What the last call wrote into its parameters.
+    echoes: Vec<call::Echo>,
+    /// Set while an error unwinds only because a statement needs one that is under way.
+    blocked: Option<order::Blocked>,
+    /// Scopes that closures hold. Those can hold the closures in turn, so they are emptied at the end.
+    captured_scopes: Vec<Rc<Scope>>,
+    unsettled: settle::Unsettled,
+    /// Some text has had `Undefined` formatted into it.
+    any_marked: bool,
+}
+
+/// Where running code finds its locals and attributes.
+#[derive(Clone, Copy)]
+struct Env<'s> {
+    base: usize,
+    scope: Option<&'s Rc<Scope>>,
+}
+
+/// Levels of expression that one level of the depth budget covers.
+const HEIGHT_PER_LEVEL: usize = 16;
+const STACK_PER_HEIGHT: usize = if cfg!(debug_assertions) { 16 << 10 } else { 2 << 10 };
+/// Enough for a built-in, or for a walk over the most deeply nested value.
+const STACK_MARGIN: usize = 2000 * STACK_PER_HEIGHT;
+
+impl<'p> Vm<'p> {
+    fn new(program: &'p Program, settings: &'p Settings) -> Vm<'p> {
+        Vm {
+            linker: Linker::new(program),
+            settings,
+            meter: Meter::new(settings.limits),
+            state: builtins::State::default(),
+            warnings: Vec::new(),
+            slots: Vec::with_capacity(256),
+            depth: 0,
+            height: 0,
+            packages: package::Packages::new(program),
+            calls: Vec::new(),
+            echoes: Vec::new(),
+            blocked: None,
+            captured_scopes: Vec::new(),
+            unsettled: settle::Unsettled::default(),
+            any_marked: false,
+        }
+    }
+
+    /// Runs `code` with a fresh frame, whose first slot it is given.
+    #[inline]
+    fn in_frame<T>(
+        &mut self,
+        size: FrameSize,
+        code: impl FnOnce(&mut Self, usize) -> Result<T>,
+    ) -> Result<T> {
+        let (base, height) = (self.slots.len(), size.height as usize);
+        self.meter.check_depth((self.depth + 1).max((self.height + height) / HEIGHT_PER_LEVEL))?;
+        self.meter.steps(1 + size.slots as usize / 4)?;
+        self.meter.room_for(size_of_val(self.slots.as_slice()))?;
+        self.depth += 1;
+        self.height += height;
+        self.slots.resize(base + size.slots as usize, None);
+        let needed = STACK_MARGIN + height * STACK_PER_HEIGHT;
+        let result = stacker::maybe_grow(needed, 4 * needed, || code(self, base));
+        self.slots.truncate(base);
+        self.height -= height;
+        self.depth -= 1;
+        result
+    }
+
+    #[inline]
+    fn slot(&mut self, env: Env, slot: Slot) -> &mut Option<Value> {
+        &mut self.slots[env.base + slot as usize]
+    }
+
+    /// Adds a warning, once for each place.
+    fn warn(&mut self, warning: Diagnostic) {
+        const MOST: usize = 100;
+        if self.warnings.len() < MOST && self.warnings.iter().all(|known| known.span() != warning.span()) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+impl Drop for Vm<'_> {
+    fn drop(&mut self) {
+        self.captured_scopes.iter().for_each(|scope| scope.empty());
+    }
+}

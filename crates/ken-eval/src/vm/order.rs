@@ -1,0 +1,273 @@
+//! The order of statements at top level and in a schema's body.
+//!
+//! A read sees a name's final value, so it first runs the statements that set the name. If one of those
+//! needs a statement that is under way, it depends on this very read. It is then abandoned, to run again
+//! later, and the read sees the value so far. If there is none, the cycle is a true one.
+
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Span};
+
+use super::fault::Context;
+use super::merge::Merge;
+use super::scope::Progress;
+use super::{Env, Scope, Vm};
+use crate::ir::{Action, Node, Type, Write};
+use crate::value::Value;
+use crate::{Error, Result, codes};
+
+/// The running statement that an abandoned one needs.
+pub struct Blocked {
+    scope: *const Scope,
+    node: u32,
+}
+
+impl Vm<'_> {
+    #[inline]
+    pub(super) fn read_variable(&mut self, scope: &Rc<Scope>, variable: u32) -> Result<Value> {
+        match scope.final_value(variable) {
+            Some(value) => Ok(value),
+            None => self.resolve_variable(scope, variable),
+        }
+    }
+
+    fn resolve_variable(&mut self, scope: &Rc<Scope>, variable: u32) -> Result<Value> {
+        let reader = scope.current.get();
+        let reading_node = scope.block.nodes.get(reader as usize);
+        if reading_node.and_then(Node::target) == Some(variable) {
+            return match self.value_before(scope, variable, reader, false)? {
+                None if scope.is_package => Err(self.block_on(scope, reader)),
+                so_far => Ok(so_far.unwrap_or_default()),
+            };
+        }
+        let setters = &scope.block.variables[variable as usize].setters;
+        let finished = scope.variable(variable, |state| state.finished);
+        for (count, &setter) in (finished + 1..).zip(&setters[finished as usize..]) {
+            match self.run_node(scope, setter) {
+                Ok(()) => {
+                    scope.variable(variable, |state| state.finished += u32::from(state.finished + 1 == count))
+                }
+                // An earlier statement that is under way matters only if no later one replaces its value.
+                Err(_) if setter < reader && self.is_blocked_in(scope) => self.blocked = None,
+                Err(error) if self.is_blocked_in(scope) => {
+                    let blocked = self.blocked.take();
+                    let is_own_condition = blocked.as_ref().is_some_and(|blocked| blocked.node == reader)
+                        && reading_node.is_some_and(|node| matches!(node.action, Action::Decide(_)));
+                    let so_far = match self.value_before(scope, variable, reader, false)? {
+                        None => self.value_before(scope, variable, setter, false)?,
+                        so_far => so_far,
+                    };
+                    if so_far.is_none() && !is_own_condition {
+                        self.blocked = blocked;
+                        return Err(error);
+                    }
+                    return Ok(so_far.unwrap_or_default());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let end = scope.block.nodes.len() as u32;
+        let value = self.value_before(scope, variable, end, false)?.unwrap_or_default();
+        if self.is_complete(scope, variable) {
+            scope.set_final(variable, value.clone());
+        }
+        Ok(value)
+    }
+
+    /// The variable's value after its last setter before `node`, or else what the config gave. With `take`
+    /// the value leaves its setter if nothing can ask for it there again, so that it can grow in place.
+    fn value_before(
+        &mut self,
+        scope: &Rc<Scope>,
+        variable: u32,
+        node: u32,
+        take: bool,
+    ) -> Result<Option<Value>> {
+        let setters = &scope.block.variables[variable as usize].setters;
+        let before = &setters[..setters.partition_point(|setter| *setter < node)];
+        for (index, &setter) in before.iter().enumerate().rev() {
+            self.meter.tick()?;
+            if let Err(error) = self.run_node(scope, setter) {
+                // While a default is being worked out, the config's value stands in for it.
+                let given =
+                    scope.variable(variable, |state| state.given.as_ref().map(|entry| entry.value.clone()));
+                if index > 0 || given.is_none() || !self.is_blocked_in(scope) {
+                    return Err(error);
+                }
+                self.blocked = None;
+                return Ok(given);
+            }
+            let Progress::Done(value) = scope.progress(setter) else { continue };
+            if take && (setter + 1 == node || scope.in_order.get() == node) {
+                scope.replace_progress(setter, Progress::Done(Value::Undefined));
+            }
+            scope.variable(variable, |state| state.read_so_far = true);
+            return Ok(Some(value));
+        }
+        Ok(scope.variable(variable, |state| {
+            state.read_so_far = true;
+            state.given.as_ref().map(|entry| entry.value.clone())
+        }))
+    }
+
+    /// Whether the last setter that was not skipped has given its value.
+    fn is_complete(&self, scope: &Scope, variable: u32) -> bool {
+        let setters = scope.block.variables[variable as usize].setters.iter().rev();
+        let mut states = setters.map(|setter| scope.progress(*setter));
+        matches!(states.find(|state| !matches!(state, Progress::Skipped)), None | Some(Progress::Done(_)))
+    }
+
+    pub(super) fn is_blocked_in(&self, scope: &Rc<Scope>) -> bool {
+        self.blocked.as_ref().is_some_and(|blocked| blocked.scope == Rc::as_ptr(scope))
+    }
+
+    #[cold]
+    fn block_on(&mut self, scope: &Rc<Scope>, node: u32) -> Error {
+        self.blocked = Some(Blocked { scope: Rc::as_ptr(scope), node });
+        let error = Diagnostic::error(codes::CYCLE, "a value depends on itself");
+        error.hint("give one of these a value that does not come from the others").into()
+    }
+
+    /// Runs the nodes that have not run yet, in order.
+    pub(super) fn run_block(&mut self, scope: &Rc<Scope>) -> Result<()> {
+        for node in 0..scope.block.nodes.len() as u32 {
+            scope.in_order.set(node);
+            self.run_node(scope, node)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn run_node(&mut self, scope: &Rc<Scope>, index: u32) -> Result<()> {
+        let needed = match scope.nodes.borrow()[index as usize] {
+            Progress::Pending => None,
+            Progress::Running => Some(index),
+            Progress::Blocked(other) => Some(other),
+            Progress::Skipped | Progress::Chose(_) | Progress::Done(_) => return Ok(()),
+        };
+        if let Some(needed) = needed.filter(|needed| matches!(scope.progress(*needed), Progress::Running)) {
+            return Err(self.block_on(scope, needed));
+        }
+        let node = &scope.block.nodes[index as usize];
+        if let Some(guard) = node.guard {
+            self.run_node(scope, guard.node)?;
+            if !matches!(scope.progress(guard.node), Progress::Chose(branch) if branch == guard.branch) {
+                scope.replace_progress(index, Progress::Skipped);
+                return Ok(());
+            }
+        }
+        scope.replace_progress(index, Progress::Running);
+        let outer = scope.current.replace(index);
+        let run = |vm: &mut Self| {
+            vm.in_frame(node.frame, |vm, base| vm.perform(scope, index, Env { base, scope: Some(scope) }))
+        };
+        let result = if scope.is_package { self.as_top_level(scope, index, run) } else { run(self) };
+        scope.current.set(outer);
+        match result {
+            Ok(progress) => drop(scope.replace_progress(index, progress)),
+            Err(error) => return Err(self.abandon(scope, index, error)).at(node.span),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn abandon(&mut self, scope: &Rc<Scope>, index: u32, mut error: Error) -> Error {
+        scope.replace_progress(index, Progress::Pending);
+        let Some(needed) = self.blocked.as_ref().map(|blocked| blocked.node) else { return error };
+        let node = &scope.block.nodes[index as usize];
+        let name = node.target().map(|variable| &scope.block.variables[variable as usize].name);
+        let name = name.map_or_else(|| "this condition".to_owned(), |name| format!("`{name}`"));
+        error.labels.retain(|label| label.message != "here");
+        if error.labels.len() < 8 {
+            error.labels.insert(
+                0,
+                ken_source::Label { span: node.span, message: format!("{name} is worked out here") },
+            );
+            error.path = Some(error.path.take().map_or(name.clone(), |rest| format!("{name} needs {rest}")));
+        }
+        if self.is_blocked_in(scope) && needed == index {
+            self.blocked = None;
+            error.message = format!("a cycle: {} needs {name}", error.path.take().unwrap_or_default());
+        } else if self.is_blocked_in(scope) {
+            scope.replace_progress(index, Progress::Blocked(needed));
+        }
+        error
+    }
+
+    fn perform(&mut self, scope: &Rc<Scope>, index: u32, env: Env) -> Result<Progress> {
+        let node = &scope.block.nodes[index as usize];
+        if node.target().is_some_and(|variable| scope.variable(variable, |state| state.fixed)) {
+            return Ok(Progress::Done(Value::Undefined));
+        }
+        match &node.action {
+            Action::Decide(conditions) => {
+                for (branch, condition) in (0..).zip(conditions) {
+                    if self.holds(condition, env)? {
+                        return Ok(Progress::Chose(branch));
+                    }
+                }
+                return Ok(Progress::Chose(conditions.len() as u32));
+            }
+            Action::Set(variable, write) => {
+                return self.set_variable(scope, *variable, index, write, env).map(Progress::Done);
+            }
+            Action::Declare(variable, ty) => {
+                let before = self.value_before(scope, *variable, index, false)?.unwrap_or_default();
+                return self.finish_setter(scope, *variable, before, Some(ty), node.span).map(Progress::Done);
+            }
+            Action::Evaluate(expr) => drop(self.eval(expr, env)?),
+            Action::Emit(expr) => {
+                let value = self.eval(expr, env)?;
+                self.packages.emitted.push((value, expr.span));
+            }
+            Action::Assert(check) => self.run_assert(check, env)?,
+        }
+        Ok(Progress::Done(Value::Undefined))
+    }
+
+    fn set_variable(
+        &mut self,
+        scope: &Rc<Scope>,
+        variable: u32,
+        index: u32,
+        write: &Write,
+        env: Env,
+    ) -> Result<Value> {
+        scope.variable(variable, |state| state.read_so_far = false);
+        let operands = self.eval_operands(write, env)?;
+        let mut value = Value::Undefined;
+        if !write.replaces() {
+            value = self.value_before(scope, variable, index, false)?.unwrap_or_default();
+            if scope.is_package && write.ty.is_none() && operands.are_inert(write.mode, &value) {
+                self.value_before(scope, variable, index, true)?;
+            }
+        }
+        self.write_into(&mut value, operands, write)
+            .inside(|| scope.block.variables[variable as usize].name.to_string())?;
+        self.finish_setter(scope, variable, value, write.ty.as_ref(), write.span)
+    }
+
+    /// The config has the last word after each statement, though what it inserts is inserted only once.
+    fn finish_setter(
+        &mut self,
+        scope: &Scope,
+        variable: u32,
+        mut value: Value,
+        ty: Option<&Type>,
+        span: Span,
+    ) -> Result<Value> {
+        let (given, has_inserts) = scope.variable(variable, |state| (state.given.clone(), state.read_so_far));
+        let name = || scope.block.variables[variable as usize].name.to_string();
+        let mut origin = span;
+        if let Some(given) = given {
+            origin = given.origin.span();
+            self.apply(&mut value, &given, Merge::over_default(origin).with_inserts(!has_inserts))
+                .inside(name)?;
+        }
+        if let Some(ty) = ty {
+            self.convert(&mut value, ty, origin)
+                .inside(name)
+                .via(span, || "the type is declared here".to_owned())?;
+        }
+        Ok(value)
+    }
+}

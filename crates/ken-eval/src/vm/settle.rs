@@ -1,0 +1,123 @@
+//! Making sure that an instance's final value satisfies its schema.
+//!
+//! Inside another instance, one may lack required attributes for a while, or be edited by later entries of
+//! a config. Both are looked at when the outermost instance is done, and again in the output.
+
+use ken_source::{Diagnostic, Span};
+
+use super::Vm;
+use super::fault::Context;
+use super::instance::{Request, Source};
+use crate::ir::Plan;
+use crate::value::{Dict, Standing, Value};
+use crate::{Result, codes};
+
+#[derive(Default)]
+pub struct Unsettled {
+    /// How many instances are being made or configured.
+    pub making: usize,
+    /// An instance has become incomplete or edited since the outermost began.
+    pub pending: bool,
+    pub ever: bool,
+}
+
+/// The slot of a required attribute that has no value.
+#[inline]
+pub fn missing_attribute(plan: &Plan, instance: &Dict) -> Option<usize> {
+    let is_missing =
+        |slot: &usize| instance.lookup(plan.blank.entries()[*slot].key()).is_none_or(Value::is_nullish);
+    plan.required.iter().map(|slot| *slot as usize).find(is_missing)
+}
+
+#[cold]
+pub fn missing(schema: &str, plan: &Plan, slot: usize, site: Span) -> Diagnostic {
+    let name = plan.blank.entries()[slot].key();
+    Diagnostic::error(codes::MISSING_ATTRIBUTE, format!("`{schema}` requires the attribute `{name}`"))
+        .at(site, format!("`{name}` has no value here"))
+        .at(plan.attributes[slot].span, "it is declared here")
+        .with_path(name.as_str())
+        .hint(format!("set it, as in `{name} = ...`; None and Undefined do not count"))
+}
+
+impl Vm<'_> {
+    #[inline]
+    pub(super) fn while_making<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.unsettled.making += 1;
+        let result = work(self);
+        self.unsettled.making -= 1;
+        result
+    }
+
+    pub(super) fn note_unsettled(&mut self, standing: Standing) -> Standing {
+        (self.unsettled.pending, self.unsettled.ever) = (true, true);
+        standing
+    }
+
+    /// Records that `dict`, if it is an instance, was changed without being made again.
+    #[inline]
+    pub(super) fn note_edit(&mut self, dict: &Dict) {
+        if let Some(instance) = &dict.instance {
+            instance.standing.set(self.note_unsettled(Standing::Edited));
+        }
+    }
+
+    #[inline]
+    pub(super) fn settle_if_outermost(&mut self, made: &Dict) -> Result<()> {
+        if self.unsettled.making == 0 && std::mem::take(&mut self.unsettled.pending) {
+            self.settle_dict(made, true, 0)?;
+        }
+        Ok(())
+    }
+
+    /// For an argument of the outermost instance.
+    pub(super) fn settle_if_pending(&mut self, value: &Value) -> Result<()> {
+        if self.unsettled.making == 1 && self.unsettled.pending { self.settle(value) } else { Ok(()) }
+    }
+
+    pub(super) fn settle(&mut self, value: &Value) -> Result<()> {
+        self.settle_value(value, true, 0)
+    }
+
+    /// Runs the checks of edited instances, and lets incomplete ones be.
+    pub(super) fn settle_edits(&mut self, value: &Value) -> Result<()> {
+        self.settle_value(value, false, 0)
+    }
+
+    fn settle_value(&mut self, value: &Value, whole: bool, depth: usize) -> Result<()> {
+        self.meter.visit(depth)?;
+        match value {
+            Value::Dict(dict) => self.settle_dict(dict, whole, depth),
+            Value::List(list) => (0..).zip(list.iter()).try_for_each(|(at, item)| {
+                self.settle_value(item, whole, depth + 1).inside(|| format!("[{at}]"))
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn settle_dict(&mut self, dict: &Dict, whole: bool, depth: usize) -> Result<()> {
+        let standing = dict.instance.as_ref().map(|instance| (instance, instance.standing.get()));
+        match standing {
+            Some((_, Standing::Sound)) => return Ok(()),
+            Some((instance, Standing::Edited)) => {
+                let (schema, arguments, site) =
+                    (&instance.schema, instance.arguments.as_ref(), instance.site.span());
+                let checked =
+                    self.make(Request { schema, arguments, config: dict, source: Source::Final, site })?;
+                self.settle_dict(&checked, whole, depth)?;
+            }
+            Some((instance, Standing::Incomplete)) if whole => {
+                let plan = self.linker.plan(&instance.schema)?;
+                if let Some(slot) = missing_attribute(&plan, dict) {
+                    return Err(missing(&instance.schema.name.name, &plan, slot, instance.site.span()).into());
+                }
+            }
+            _ => dict.iter().try_for_each(|(key, value)| {
+                self.settle_value(value, whole, depth + 1).inside(|| key.to_string())
+            })?,
+        }
+        if let Some((instance, _)) = standing.filter(|_| whole) {
+            instance.standing.set(Standing::Sound);
+        }
+        Ok(())
+    }
+}

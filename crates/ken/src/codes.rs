@@ -1,4 +1,4 @@
-//! The codes of the faults that `render` finds itself. `docs/errors/render.md` explains each.
+//! The codes of the faults that `render` and `vet` find themselves. `docs/errors/render.md` explains each.
 
 use ken_source::Code;
 
@@ -11,3 +11,5 @@ pub const UNDEFINED_IN_TEXT: Code = Code("undefined-in-text");
 pub const PRIVATE_KEY_DROPPED: Code = Code("private-key-dropped");
 pub const OBJECT_LEFT_OUT: Code = Code("object-left-out");
 pub const NOT_CHECKED: Code = Code("not-checked");
+pub const NO_SCHEMA: Code = Code("no-schema");
+pub const BAD_DATA: Code = Code("bad-data");

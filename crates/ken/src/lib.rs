@@ -15,6 +15,7 @@ pub mod diagnostics;
 mod input;
 mod pipeline;
 mod render;
+mod vet;
 
 pub use input::{Format, Input, Options, Report};
 pub use ken_eval::Limits;
@@ -23,3 +24,4 @@ pub use ken_types::{Dependency, Project};
 pub use ken_validate::{KubeVersion, Validator};
 pub use pipeline::{check, run};
 pub use render::render;
+pub use vet::{Expectation, vet};

@@ -41,7 +41,7 @@ pub fn check(input: &Input) -> Vec<Diagnostic> {
     })
 }
 
-fn load(input: &Input, overrides: &[String]) -> Result<Program, Vec<Diagnostic>> {
+pub(crate) fn load(input: &Input, overrides: &[String]) -> Result<Program, Vec<Diagnostic>> {
     let mut project = input.project.clone();
     project.overrides.extend_from_slice(overrides);
     Program::load(Rc::clone(&input.files), Arc::clone(&input.sources), project)
@@ -58,27 +58,42 @@ pub(crate) fn evaluate(
     options: &Options,
     write: impl FnOnce(&Program, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<String>,
 ) -> Report {
-    with_large_stack(|| {
-        let program = match load(input, &options.overrides) {
-            Ok(program) => program,
-            Err(diagnostics) => return Report { diagnostics, ..Report::default() },
-        };
-        let mut diagnostics = static_faults(&program, Depth::Reachable);
-        if diagnostics.iter().any(Diagnostic::is_error) {
-            return Report { diagnostics, ..Report::default() };
+    with_large_stack(|| match load(input, &options.overrides) {
+        Ok(program) => {
+            let report =
+                evaluate_loaded(&program, options, |outcome, faults| write(&program, outcome, faults));
+            discard(program, options);
+            report
         }
-
-        let evaluation = ken_eval::evaluate(&program, &settings(options));
-        diagnostics.extend(evaluation.warnings);
-        let written = evaluation.result.as_ref().map_err(Clone::clone);
-        let written = written.and_then(|outcome| write(&program, outcome, &mut diagnostics));
-        let output = written.map_err(|error| diagnostics.push(*error)).ok();
-        let output = output.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
-        if options.leak {
-            std::mem::forget((evaluation.result, program));
-        }
-        Report { output, diagnostics, printed: evaluation.printed }
+        Err(diagnostics) => Report { diagnostics, ..Report::default() },
     })
+}
+
+pub(crate) fn evaluate_loaded(
+    program: &Program,
+    options: &Options,
+    write: impl FnOnce(&Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<String>,
+) -> Report {
+    let mut diagnostics = static_faults(program, Depth::Reachable);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Report { diagnostics, ..Report::default() };
+    }
+    let evaluation = ken_eval::evaluate(program, &settings(options));
+    diagnostics.extend(evaluation.warnings);
+    let written = evaluation.result.and_then(|outcome| {
+        let written = write(&outcome, &mut diagnostics);
+        discard(outcome, options);
+        written
+    });
+    let output = written.map_err(|error| diagnostics.push(*error)).ok();
+    let output = output.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    Report { output, diagnostics, printed: evaluation.printed }
+}
+
+pub(crate) fn discard<T>(finished: T, options: &Options) {
+    if options.leak {
+        std::mem::forget(finished);
+    }
 }
 
 fn settings(options: &Options) -> Settings {

@@ -14,7 +14,7 @@ use ken_types::Program;
 use ken_validate::Validator;
 
 use self::object::Object;
-use crate::pipeline::{evaluate, output_options};
+use crate::pipeline::{discard, evaluate, output_options};
 use crate::{Format, Input, Options, Report, codes};
 
 /// Evaluates a program and writes its Kubernetes objects, if every one of them is valid.
@@ -54,9 +54,7 @@ fn manifests(
     faults.extend(inspect::faults(&objects, meter)?);
     faults.extend(validate::faults(&objects, program, validator, meter)?);
     diagnostics.append(&mut faults);
-    if options.leak {
-        std::mem::forget(objects);
-    }
+    discard(objects, options);
     Ok(text)
 }
 

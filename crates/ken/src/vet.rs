@@ -1,0 +1,151 @@
+//! Checks data against a KCL schema, by making it an instance whose spans are those of the data file.
+
+use ken_source::{Diagnostic, SourceFile, Span, Str, with_large_stack};
+use ken_syntax::ast::{self, Expr, ExprKind, Literal};
+use ken_types::{PackageId, Program};
+use ken_yaml::{Data, Dialect, Node};
+use rustc_hash::FxHashSet;
+
+use crate::pipeline::{evaluate_loaded, load};
+use crate::{Input, Options, Report, codes};
+
+/// What the data must be.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Expectation {
+    /// By default, the first schema of the entries.
+    pub schema: Option<String>,
+    /// The variable in which the program sees the data. By default, `value`.
+    pub variable: Option<String>,
+}
+
+/// Checks each YAML or JSON document of `data` against a schema of the program, as `kcl vet` does. A list
+/// is checked item by item. `data` must be in the input's source map. The output is empty if all is well.
+pub fn vet(input: &Input, options: &Options, data: &SourceFile, expectation: &Expectation) -> Report {
+    with_large_stack(|| {
+        let mut report = Report::default();
+        if let Err(mut errors) = check_documents(input, options, data, expectation, &mut report) {
+            report.diagnostics.append(&mut errors);
+        }
+        // A fault in the code itself shows with every document.
+        let mut seen = FxHashSet::default();
+        report.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
+        for diagnostic in &mut report.diagnostics {
+            point_at_data(diagnostic, data.span());
+        }
+        report.output = (!report.diagnostics.iter().any(Diagnostic::is_error)).then(String::new);
+        report
+    })
+}
+
+fn check_documents(
+    input: &Input,
+    options: &Options,
+    data: &SourceFile,
+    expectation: &Expectation,
+    report: &mut Report,
+) -> Result<(), Vec<Diagnostic>> {
+    let mut program = load(input, &options.overrides)?;
+    let schema = choose_schema(&program, expectation.schema.as_deref()).map_err(|error| vec![*error])?;
+    let variable = expectation.variable.as_deref().unwrap_or("value");
+    let mut documents = ken_yaml::read(data, Dialect::CORE).map_err(|error| vec![*error])?;
+    documents.retain(|document| !document.is_null());
+    if documents.is_empty() {
+        return Err(vec![Diagnostic::error(codes::BAD_DATA, format!("{} holds no data", data.name()))]);
+    }
+
+    for document in &documents {
+        let value = match document.as_list() {
+            Some(items) => {
+                items.iter().map(|item| instance(item, &schema)).collect::<Result<Vec<_>, _>>().map(|items| {
+                    Expr {
+                        kind: ExprKind::List(items.into_iter().map(ast::Item::Value).collect()),
+                        span: document.span,
+                    }
+                })
+            }
+            None => instance(document, &schema),
+        };
+        let (Ok(value), Some(statements)) =
+            (value.map_err(|error| report.diagnostics.push(*error)), last_statements(&mut program))
+        else {
+            continue;
+        };
+        let span = Span::point(document.span.start);
+        let target = ast::Target { name: ast::Name { text: variable.into(), span }, path: Vec::new(), span };
+        statements
+            .push(ast::Stmt { kind: ast::StmtKind::Assign { targets: vec![target], ty: None, value }, span });
+        let mut verdict = evaluate_loaded(&program, options, |_, _| Ok(String::new()));
+        report.diagnostics.append(&mut verdict.diagnostics);
+        report.printed.push_str(&verdict.printed);
+        last_statements(&mut program).and_then(Vec::pop);
+    }
+    Ok(())
+}
+
+fn last_statements(program: &mut Program) -> Option<&mut Vec<ast::Stmt>> {
+    Some(&mut program.packages.first_mut()?.files.last_mut()?.statements)
+}
+
+fn choose_schema(program: &Program, named: Option<&str>) -> Result<Str, Box<Diagnostic>> {
+    let definitions = &program.package(PackageId::MAIN).definitions;
+    let is_schema = |index: &usize| {
+        program.definition(PackageId::MAIN, *index as u32).is_ok_and(|it| it.kind == ast::SchemaKind::Schema)
+    };
+    let mut schemas = (0..definitions.len()).filter(is_schema).map(|index| &definitions[index].name);
+    let error = match named {
+        // The checker knows what an imported package or a rule holds.
+        Some(name) if name.contains('.') || definitions.iter().any(|it| it.name == name) => {
+            return Ok(name.into());
+        }
+        Some(name) => Diagnostic::error(codes::NO_SCHEMA, format!("the code has no schema `{name}`"))
+            .suggest(name, schemas),
+        None => match schemas.next() {
+            Some(first) => return Ok(first.clone()),
+            None => Diagnostic::error(codes::NO_SCHEMA, "the code has no schema to check the data against")
+                .hint("define one, or name an imported one as in `-s models.User`"),
+        },
+    };
+    Err(error.into())
+}
+
+fn instance(node: &Node, schema: &str) -> Result<Expr, Box<Diagnostic>> {
+    if node.as_map().is_none() {
+        let error = Diagnostic::error(codes::BAD_DATA, format!("this cannot be a `{schema}`"));
+        return Err(error.at(node.span, "").with_mismatch("a map", node.describe()).into());
+    }
+    let span = Span::point(node.span.start);
+    let parts = schema.split('.').map(|part| ast::Name { text: part.into(), span }).collect();
+    let instance =
+        ast::Instance { schema: ast::DottedName { parts, span }, args: Vec::new(), config: literal(node) };
+    Ok(Expr { kind: ExprKind::Instance(Box::new(instance)), span: node.span })
+}
+
+fn literal(node: &Node) -> Expr {
+    let text = |text: &str| ExprKind::Literal(Literal::Str(text.into()));
+    let pair = |entry: &ken_yaml::Entry| {
+        let key = Expr { kind: text(&entry.key), span: entry.key_span };
+        ast::Entry::Pair(ast::Pair { key, op: ast::EntryOp::Union, value: literal(&entry.value) })
+    };
+    let kind = match &node.data {
+        Data::Null => ExprKind::Literal(Literal::None),
+        Data::Bool(flag) => ExprKind::Literal(Literal::Bool(*flag)),
+        Data::Int(number) => ExprKind::Literal(Literal::Int(*number)),
+        Data::Float(number) => ExprKind::Literal(Literal::Float(*number)),
+        Data::Text(content) => text(content),
+        Data::List(items) => {
+            ExprKind::List(items.iter().map(|item| ast::Item::Value(literal(item))).collect())
+        }
+        Data::Map(entries) => ExprKind::Config(entries.iter().map(pair).collect()),
+    };
+    Expr { kind, span: node.span }
+}
+
+/// The data is what is under test, so its place comes first, before that of the rule that it breaks.
+fn point_at_data(diagnostic: &mut Diagnostic, data: Span) {
+    let is_in_data = |label: &ken_source::Label| (data.start..=data.end).contains(&label.span.start);
+    if let Some(index) = diagnostic.labels.iter().position(is_in_data) {
+        diagnostic.labels[..=index].rotate_right(1);
+    } else if let Some(index) = diagnostic.trace.iter().position(is_in_data) {
+        diagnostic.labels.insert(0, diagnostic.trace.remove(index));
+    }
+}

@@ -118,6 +118,7 @@ pub enum SchemaKind {
 /// A schema, mixin, protocol or rule. A rule's lines are its `checks`.
 #[derive(Clone, Debug)]
 pub struct SchemaDef {
+    /// A `schema` whose name ends in `Mixin` or `Protocol` is one.
     pub kind: SchemaKind,
     pub name: Name,
     /// The docstring with its quotes. Its text is read only when someone asks.

@@ -64,6 +64,11 @@ fn header(grammar: &Grammar) -> Rule<SchemaDef> {
                     hint,
                 ));
             }
+            let kind = match kind {
+                SchemaKind::Schema if name.text.ends_with("Mixin") => SchemaKind::Mixin,
+                SchemaKind::Schema if name.text.ends_with("Protocol") => SchemaKind::Protocol,
+                kind => kind,
+            };
             Ok(SchemaDef {
                 kind,
                 name,

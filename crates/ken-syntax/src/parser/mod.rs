@@ -88,8 +88,7 @@ fn entries() -> Entries {
 fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
     predict::rule(move |input| {
         let mut parsed = Parsed::default();
-        let state = input.state();
-        if state.at_file_start && Quoted::new(state.text(0)).is_long() {
+        if opens_with_docstring(input.state()) {
             parsed.module.doc = definition::eat_docstring(input);
         }
         while input.kind() != Kind::End {
@@ -112,4 +111,13 @@ fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
         parsed.warnings = std::mem::take(&mut input.state().warnings);
         Ok(parsed)
     })
+}
+
+/// A triple-quoted string that is all the code of a file, and is not on its first line, is its output.
+fn opens_with_docstring(state: &State) -> bool {
+    let is_output = || {
+        let lines = state.tokens.iter().filter(|token| token.kind == Kind::Newline);
+        !state.is_on_first_line(0) && lines.take(2).count() == 1
+    };
+    state.at_file_start && Quoted::new(state.text(0)).is_long() && !is_output()
 }

@@ -72,6 +72,10 @@ impl State {
         self.slice(self.token_span(index))
     }
 
+    pub fn is_on_first_line(&self, index: usize) -> bool {
+        !self.slice(Span::new(self.base, self.token_span(index).start)).contains('\n')
+    }
+
     pub fn name(&self, index: usize) -> Name {
         let span = self.token_span(index);
         let text = self.slice(span);

@@ -70,7 +70,7 @@ pub fn check(request: &Request, sources: &Arc<SourceMap>, mut progress: impl FnM
 }
 
 /// `top` and the folders below it, but for a module's vendored packages.
-fn gather(top: PathBuf, place: &Workplace, folders: &mut Vec<PathBuf>) -> Result<()> {
+pub(crate) fn gather(top: PathBuf, place: &Workplace, folders: &mut Vec<PathBuf>) -> Result<()> {
     let mut waiting = vec![top];
     while let Some(folder) = waiting.pop() {
         let below = subfolders(&folder).map_err(|error| place.cannot_read(&folder, &error))?;

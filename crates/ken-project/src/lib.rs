@@ -7,6 +7,7 @@ mod config;
 mod dependencies;
 mod disk;
 mod entries;
+mod listing;
 mod manifest;
 mod open;
 mod paths;
@@ -16,6 +17,7 @@ mod write;
 
 pub use check::{Checked, check};
 pub use config::split_argument;
+pub use listing::{list_files, read_file};
 pub use open::{Opened, Request, open};
 pub use store::stores;
 pub use write::replace_file;

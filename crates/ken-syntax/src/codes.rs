@@ -10,3 +10,5 @@ pub const NESTING_TOO_DEEP: Code = Code("nesting-too-deep");
 pub const RUN_ON_LINE: Code = Code("run-on-line");
 pub const BAD_OVERRIDE: Code = Code("bad-override");
 pub const UNMATCHED_OVERRIDE: Code = Code("unmatched-override");
+pub const CANNOT_FORMAT: Code = Code("cannot-format");
+pub const NOT_FORMATTED: Code = Code("not-formatted");

@@ -5,6 +5,7 @@
 
 pub mod ast;
 pub mod codes;
+mod format;
 mod lexer;
 mod literal;
 mod outline;
@@ -14,6 +15,7 @@ mod token;
 
 use ken_source::{Diagnostic, SourceFile};
 
+pub use format::format;
 pub use outline::{Outline, outline, parse_definition};
 pub use overrides::apply_overrides;
 

@@ -20,6 +20,7 @@ macro_rules! commands {
 }
 
 mod check;
+mod fmt;
 mod render;
 mod run;
 
@@ -27,4 +28,5 @@ commands! {
     Render => render,
     Run => run,
     Check => check,
+    Fmt => fmt,
 }

@@ -3,6 +3,7 @@
 
 mod check;
 mod files;
+mod fmt;
 mod manual;
 mod projects;
 mod run;

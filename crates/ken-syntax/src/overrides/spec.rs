@@ -114,7 +114,11 @@ impl Reader<'_> {
         let span = self.span(text);
         let meant = match text {
             "" => {
-                return Err(self.fault(text, "the override has no value", "for empty text write `path=\"\"`"));
+                return Err(self.fault(
+                    text,
+                    "the override has no value",
+                    "for empty text write `path=\"\"`",
+                ));
             }
             "true" => "True",
             "false" => "False",

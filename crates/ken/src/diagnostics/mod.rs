@@ -14,6 +14,7 @@ pub use github::github;
 pub use json::json;
 use ken_source::{Diagnostic, SourceMap};
 pub use sarif::sarif;
+pub use secrets::is_secret;
 pub use text::{Style, text};
 
 /// What every format says below the message, as a name and its text.

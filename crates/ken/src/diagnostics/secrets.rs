@@ -20,6 +20,11 @@ pub fn found<'a>(diagnostic: &'a Diagnostic, sources: &SourceMap) -> Option<&'a 
     (is_type_name || !is_secret()).then_some(found)
 }
 
+/// Whether the line on which `span` starts looks like part of a Secret's values.
+pub fn is_secret(span: ken_source::Span, sources: &SourceMap) -> bool {
+    Place::of(span, sources).is_some_and(|place| holds_secret(&place))
+}
+
 /// Whether the line of `place` looks like part of a Secret's values.
 pub fn holds_secret(place: &Place) -> bool {
     let (text, line) = (place.file.text(), place.line());

@@ -5,8 +5,9 @@ pub mod codes;
 mod load;
 mod program;
 pub mod stdlib;
+mod ty;
 
-pub use check::{Depth, check};
+pub use check::{Analysis, Depth, check};
 pub use program::{
     Definition, Dependency, File, Import, ImportTarget, MissingDependency, Package, PackageId, Program,
     Project,

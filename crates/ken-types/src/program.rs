@@ -85,7 +85,7 @@ pub struct Import {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ImportTarget {
     Package(PackageId),
     /// A system module, such as `regex`.

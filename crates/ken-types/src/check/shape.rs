@@ -1,0 +1,252 @@
+//! What a schema declares and inherits, worked out once and on first need.
+
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Span, Str};
+use ken_syntax::ast::{DottedName, ExprKind, SchemaDef, SchemaKind, Stmt, StmtKind};
+use rustc_hash::FxHashMap;
+
+use super::annotation::dotted;
+use super::names::Meaning;
+use super::{Checker, Task, Want};
+use crate::codes;
+use crate::ty::{Kind, SchemaId, Signature, Ty};
+
+/// One definition, without what it inherits.
+pub(super) struct Shape {
+    pub id: SchemaId,
+    pub syntax: Rc<SchemaDef>,
+    /// A name that ends in `Mixin` or `Protocol` makes a schema one.
+    pub kind: SchemaKind,
+    pub constructor: Signature,
+    pub parents: Vec<Link>,
+    pub mixins: Vec<Link>,
+    pub host: Option<Link>,
+    pub attributes: FxHashMap<Str, Attribute>,
+    /// The names that the body gives a value to, declared or not.
+    pub assigned: FxHashMap<Str, Span>,
+    /// Attributes without `?` that the body gives no value to, in order.
+    pub required: Vec<Str>,
+    pub index: Option<Index>,
+}
+
+/// The name of a parent, mixin or protocol.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    /// `None` if only a run can tell, or if it is faulty.
+    pub target: Option<SchemaId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Attribute {
+    pub want: Want,
+    pub optional: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Index {
+    pub key: Want,
+    pub value: Want,
+}
+
+/// A definition and all that it takes attributes from, nearest first.
+pub(super) struct Lineage {
+    pub shapes: Vec<Rc<Shape>>,
+    /// How many of `shapes` are the definition and its ancestors. Mixins and protocols follow.
+    pub ancestors: usize,
+    /// Whether some of it is unknown, so that there may be attributes beyond these.
+    pub is_incomplete: bool,
+    /// Whether its body may read names that it does not declare.
+    pub is_open: bool,
+}
+
+/// Past this many definitions a lineage is incomplete, so that a long chain costs linear time.
+const LONGEST_LINEAGE: usize = 64;
+
+impl Lineage {
+    pub fn attribute(&self, name: &str) -> Option<Attribute> {
+        self.shapes.iter().find_map(|shape| shape.attributes.get(name)).copied()
+    }
+
+    pub fn assignment(&self, name: &str) -> Option<Span> {
+        self.shapes.iter().find_map(|shape| shape.assigned.get(name)).copied()
+    }
+
+    pub fn index(&self) -> Option<Index> {
+        self.shapes.iter().find_map(|shape| shape.index)
+    }
+
+    pub fn attribute_names(&self) -> Vec<Str> {
+        let mut names: Vec<Str> =
+            self.shapes.iter().flat_map(|shape| shape.attributes.keys()).cloned().collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+impl Checker<'_> {
+    /// Parses the definition if need be, and sees to it that its body is checked.
+    pub(super) fn shape(&mut self, id: SchemaId) -> Option<Rc<Shape>> {
+        if let Some(shape) = self.shapes.get(&id) {
+            return shape.clone();
+        }
+        let shape = match self.program.parse_definition(id.package, id.index) {
+            Ok(syntax) => Some(Rc::new(self.in_package(id.package, |this| this.read_shape(id, syntax))?)),
+            Err(errors) => {
+                self.diagnostics.extend(errors);
+                None
+            }
+        };
+        if self.shapes.insert(id, shape.clone()).is_none() {
+            self.tasks.push_back(Task::Definition(id));
+        }
+        shape
+    }
+
+    fn read_shape(&mut self, id: SchemaId, syntax: Rc<SchemaDef>) -> Shape {
+        let kind = match syntax.kind {
+            SchemaKind::Schema if syntax.name.text.ends_with("Mixin") => SchemaKind::Mixin,
+            SchemaKind::Schema if syntax.name.text.ends_with("Protocol") => SchemaKind::Protocol,
+            kind => kind,
+        };
+        let instance = self.types.make(Kind::Instance(id));
+        let mut shape = Shape {
+            id,
+            kind,
+            constructor: Signature::new(self.parameters(&syntax.params), instance),
+            parents: syntax.parents.iter().map(|name| self.link(name)).collect(),
+            mixins: syntax.mixins.iter().map(|name| self.link(name)).collect(),
+            host: syntax.host.as_ref().map(|name| self.link(name)),
+            attributes: FxHashMap::with_capacity_and_hasher(syntax.body.len(), Default::default()),
+            assigned: FxHashMap::default(),
+            required: Vec::new(),
+            index: syntax.index_signature.as_ref().map(|index| Index {
+                key: Want::new(self.resolve(&index.key), index.key.span),
+                value: Want::new(self.resolve(&index.value), index.value.span),
+            }),
+            syntax: Rc::clone(&syntax),
+        };
+        for statement in &syntax.body {
+            let (name, want, optional) = match &statement.kind {
+                StmtKind::Attribute(it) => {
+                    (&it.name, Want::new(self.resolve(&it.ty), it.ty.span), it.optional)
+                }
+                StmtKind::Unify { target, value } => match &value.kind {
+                    ExprKind::Instance(it) => {
+                        (target, Want::new(self.named_type(&it.schema), it.schema.span), true)
+                    }
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            shape.attributes.entry(name.text.clone()).or_insert_with(|| {
+                // An attribute that can have only one value has it by default.
+                let is_required = !optional && !self.types.is_constant(want.ty);
+                shape.required.extend(is_required.then(|| name.text.clone()));
+                Attribute { want, optional, span: name.span }
+            });
+        }
+        collect_assigned(&syntax.body, &mut shape.assigned);
+        shape.required.retain(|name| !shape.assigned.contains_key(name));
+        shape
+    }
+
+    fn link(&mut self, name: &DottedName) -> Link {
+        let mut ty = self.named_type(name);
+        if let (Ty::ANY, [only]) = (ty, &name.parts[..]) {
+            ty = self.global(self.scope.package, &only.text, only.span).map_or(ty, |variable| variable.ty);
+        }
+        let target = match *self.types.kind(ty) {
+            Kind::Instance(id) | Kind::Schema(id) => Some(id),
+            Kind::Any => None,
+            _ => {
+                let message =
+                    format!("`{}` is not a schema, so nothing can be inherited from it", dotted(name));
+                let label = format!("this is {}", self.show_found(ty));
+                self.report(Diagnostic::error(codes::BAD_INHERITANCE, message).at(name.span, label));
+                None
+            }
+        };
+        Link { target, span: name.span }
+    }
+
+    pub(super) fn lineage(&mut self, id: SchemaId) -> Rc<Lineage> {
+        if let Some(lineage) = self.lineages.get(&id) {
+            return Rc::clone(lineage);
+        }
+        let mut lineage = Lineage { shapes: Vec::new(), ancestors: 0, is_incomplete: false, is_open: false };
+        self.add_to(&mut lineage, Some(id));
+        self.extend(&mut lineage, |shape| shape.parents.clone());
+        lineage.ancestors = lineage.shapes.len();
+        // A mixin reads its protocol's attributes, but does not give them to the schemas that use it.
+        let hosts: Vec<Link> = lineage.shapes.iter().filter_map(|shape| shape.host).collect();
+        hosts.iter().for_each(|host| self.add_to(&mut lineage, host.target));
+        self.extend(&mut lineage, |shape| [&shape.parents[..], &shape.mixins[..]].concat());
+        let reads_its_host = |shape: &Rc<Shape>| matches!(shape.kind, SchemaKind::Mixin | SchemaKind::Rule);
+        lineage.is_open = lineage.is_incomplete || lineage.shapes.first().is_some_and(reads_its_host);
+        let lineage = Rc::new(lineage);
+        self.lineages.insert(id, Rc::clone(&lineage));
+        lineage
+    }
+
+    /// Adds all that `links` leads to, from each member in turn.
+    fn extend(&mut self, lineage: &mut Lineage, links: impl Fn(&Shape) -> Vec<Link>) {
+        let mut next = 0;
+        while let Some(shape) = lineage.shapes.get(next) {
+            links(shape).iter().for_each(|link| self.add_to(lineage, link.target));
+            next += 1;
+        }
+    }
+
+    fn add_to(&mut self, lineage: &mut Lineage, id: Option<SchemaId>) {
+        if lineage.shapes.iter().any(|shape| Some(shape.id) == id) {
+            return;
+        }
+        match id.filter(|_| lineage.shapes.len() < LONGEST_LINEAGE).and_then(|id| self.shape(id)) {
+            Some(shape) => lineage.shapes.push(shape),
+            None => lineage.is_incomplete = true,
+        }
+    }
+
+    pub(super) fn may_descend_from(&mut self, id: SchemaId, ancestor: SchemaId) -> bool {
+        id == ancestor || {
+            let lineage = self.lineage(id);
+            lineage.is_incomplete
+                || lineage.shapes[..lineage.ancestors].iter().any(|shape| shape.id == ancestor)
+        }
+    }
+
+    /// What an instance has under `name`, be it declared or only assigned.
+    pub(super) fn member(&mut self, id: SchemaId, name: &str) -> Option<Meaning> {
+        let lineage = self.lineage(id);
+        let declared = lineage.attribute(name).map(|attribute| (attribute.want.ty, attribute.span));
+        declared.or_else(|| lineage.assignment(name).map(|span| (Ty::ANY, span)))
+    }
+
+    pub(super) fn known_attribute_names(&self, id: SchemaId) -> Vec<Str> {
+        self.lineages.get(&id).map(|lineage| lineage.attribute_names()).unwrap_or_default()
+    }
+}
+
+fn collect_assigned(body: &[Stmt], assigned: &mut FxHashMap<Str, Span>) {
+    for statement in body {
+        let names = match &statement.kind {
+            StmtKind::Assign { targets, .. } => targets.iter().map(|target| &target.name).collect(),
+            StmtKind::Update { target, .. } => vec![&target.name],
+            StmtKind::Unify { target, .. } => vec![target],
+            StmtKind::Attribute(attribute) if attribute.default.is_some() => vec![&attribute.name],
+            StmtKind::If(choice) => {
+                choice.branches.iter().for_each(|branch| collect_assigned(&branch.body, assigned));
+                collect_assigned(&choice.otherwise, assigned);
+                continue;
+            }
+            _ => continue,
+        };
+        for name in names {
+            assigned.entry(name.text.clone()).or_insert(name.span);
+        }
+    }
+}

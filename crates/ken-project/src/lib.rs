@@ -7,6 +7,7 @@ mod config;
 mod dependencies;
 mod disk;
 mod entries;
+mod init;
 mod listing;
 mod manifest;
 mod open;
@@ -17,6 +18,7 @@ mod write;
 
 pub use check::{Checked, check};
 pub use config::split_argument;
+pub use init::init;
 pub use listing::{list_files, read_file};
 pub use open::{Opened, Request, open};
 pub use store::stores;

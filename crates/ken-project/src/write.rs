@@ -11,14 +11,16 @@ use crate::{Result, codes};
 /// Gives a file new content in one step, so that a failure leaves the old content in place. A link is
 /// followed, and the file keeps its permissions. Its folder must exist.
 pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
-    replace(path, content).map_err(|error| {
-        let message = format!("cannot write {}: {}", path.display(), reason(&error));
-        let diagnostic = Diagnostic::error(codes::CANNOT_WRITE, message);
-        Box::new(match error.kind() {
-            ErrorKind::NotFound => diagnostic.hint("create its folder first"),
-            _ => diagnostic,
-        })
-    })
+    Ok(replace(path, content).map_err(|error| cannot_write(path, &error))?)
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
+    let message = format!("cannot write {}: {}", path.display(), reason(error));
+    let diagnostic = Diagnostic::error(codes::CANNOT_WRITE, message);
+    match error.kind() {
+        ErrorKind::NotFound => diagnostic.hint("create its folder first"),
+        _ => diagnostic,
+    }
 }
 
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {

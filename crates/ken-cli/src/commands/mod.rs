@@ -20,7 +20,9 @@ macro_rules! commands {
 }
 
 mod check;
+mod completions;
 mod fmt;
+mod init;
 mod render;
 mod run;
 
@@ -29,4 +31,6 @@ commands! {
     Run => run,
     Check => check,
     Fmt => fmt,
+    Init => init,
+    Completions => completions,
 }

@@ -1,4 +1,4 @@
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Run, Scratch, assert_has};
 
 #[test]
 fn wrong_usage_exits_with_2_and_no_output() {
@@ -37,4 +37,23 @@ fn an_output_file_keeps_its_content_after_an_error() {
     let scratch = Scratch::new(&[("main.k", "a = ("), ("out.yaml", "old")]);
     scratch.ken("run -o out.yaml").error("syntax");
     assert_eq!(scratch.read("out.yaml"), "old");
+}
+
+#[test]
+fn a_new_project_renders_and_an_old_one_is_kept() {
+    let scratch = Scratch::new(&[("old/app.k", "a = 1"), ("older/kcl.mod", "# mine")]);
+    scratch.ken("init 'my \"app'").output();
+    assert_has(&scratch.ken("render 'my \"app' -D env=prod").output(), "LOG_LEVEL: info");
+    assert_eq!(scratch.ken("init old").stderr, "created old/kcl.mod\n");
+    assert_eq!(scratch.ken("init older").stderr, "created older/main.k\n");
+    assert_eq!(scratch.read("older/kcl.mod"), "# mine");
+}
+
+#[test]
+fn bash_completes_flags() {
+    let scratch = Scratch::new(&[]);
+    let script = scratch.ken("completions bash").output()
+        + "\nCOMP_WORDS=(ken render --allow-e); COMP_CWORD=2; _ken ken --allow-e render; echo ${COMPREPLY[@]}";
+    let run = Run::from(scratch.command("bash", "").args(["-c", &script]).output().unwrap());
+    assert_eq!(run.output(), "--allow-empty\n");
 }

@@ -4,62 +4,60 @@ use std::collections::hash_map::Entry;
 
 use ken_eval::value::{Dict, Value};
 use ken_source::Diagnostic;
-use ken_validate::FieldPath;
+use ken_validate::catalog::Catalog;
+use ken_validate::{FieldPath, KubeVersion};
 use rustc_hash::FxHashMap;
 
-use super::object::{Object, text};
+use super::findings::Findings;
+use super::object::{Identity, Object, text};
 use crate::codes;
 
 /// Whether an object has an apiVersion, a kind and a name. Adds a fault for each that it lacks.
-pub fn is_complete(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
+pub fn is_complete<'a>(object: &'a Object, findings: &mut Findings<'a>) -> bool {
     let metadata = object.dict.get("metadata").and_then(Value::as_dict);
     let has_generated_name = metadata.is_some_and(|it| !text(it, "generateName").is_empty());
-    let fields: [(&[&str], Option<&Dict>); 3] = [
-        (&["apiVersion"], Some(&object.dict)),
-        (&["kind"], Some(&object.dict)),
-        (&["metadata", "name"], metadata),
+    let faults = [
+        lack(object, &[], Some(&object.dict), "apiVersion"),
+        lack(object, &[], Some(&object.dict), "kind"),
+        lack(object, &["metadata"], metadata, "name").filter(|_| !has_generated_name),
     ];
-    let before = faults.len();
-    for (keys, parent) in fields {
-        let key = keys[keys.len() - 1];
-        let value = parent.and_then(|parent| parent.get(key)).unwrap_or(&Value::Undefined);
-        if value.as_str().is_some_and(|text| !text.is_empty()) || key == "name" && has_generated_name {
-            continue;
-        }
-        let (path, identity) = (FieldPath::from_iter(keys.iter().copied()), object.identity());
-        let fault = |message: String| {
-            Diagnostic::error(codes::INCOMPLETE_OBJECT, message).with_path(path.to_string())
-        };
-        let fault = match value {
-            Value::Undefined => {
-                let siblings = parent.into_iter().flat_map(Dict::iter).map(|(key, _)| key.as_str());
-                let fault = fault(format!("{identity} has no `{path}`"));
-                match ken_source::nearest(key, siblings) {
-                    Some(slip) => {
-                        let slip_path = keys[..keys.len() - 1].iter().copied().chain([slip]).collect();
-                        fault.at(object.place_of(&slip_path), "").suggest(slip, [key])
-                    }
-                    None => fault.at(object.place(), "in this object").hint(format!("set `{path}`")),
-                }
-            }
-            _ => fault(format!("{identity} has no usable `{path}`"))
-                .at(object.place_of(&path), "")
-                .with_mismatch(
-                    "a string that is not empty",
-                    if value.as_str().is_some() { "an empty string" } else { value.type_name() },
-                ),
-        };
-        faults.push(object.about(fault));
-    }
-    faults.len() == before
+    let is_complete = faults.iter().all(Option::is_none);
+    faults.into_iter().flatten().for_each(|fault| findings.add(object, fault));
+    is_complete
+}
+
+/// The fault, unless `parent`, which lies at `above` in the object, has a text under `key`.
+fn lack(object: &Object, above: &[&str], parent: Option<&Dict>, key: &str) -> Option<Diagnostic> {
+    let path_to = |last: &str| above.iter().copied().chain([last]).collect::<FieldPath>();
+    let found = match parent.and_then(|parent| parent.get(key)) {
+        Some(Value::Str(text)) if !text.is_empty() => return None,
+        Some(Value::Str(_)) => Some("an empty string"),
+        None | Some(Value::Undefined) => None,
+        Some(other) => Some(other.type_name()),
+    };
+    let path = path_to(key);
+    let fault = |state: &str| {
+        Diagnostic::error(codes::INCOMPLETE_OBJECT, format!("`{path}` is {state}"))
+            .with_path(path.to_string())
+    };
+    let siblings = parent.into_iter().flat_map(Dict::iter).map(|(key, _)| key.as_str());
+    Some(match (found, ken_source::nearest(key, siblings)) {
+        (Some(found), _) => fault("not usable")
+            .at(object.place_of(&path), "")
+            .with_mismatch("a string that is not empty", found),
+        (None, Some(slip)) => fault("missing").at(object.place_of(&path_to(slip)), "").suggest(slip, [key]),
+        (None, None) => fault("missing")
+            .at(object.place(), "in this object")
+            .hint("every object needs `apiVersion`, `kind` and `metadata.name`"),
+    })
 }
 
 /// One error for each identity that several objects have.
-pub fn duplicates(objects: &[Object]) -> Vec<Diagnostic> {
+pub fn duplicates(objects: &[&Object]) -> Vec<Diagnostic> {
     let mut seen = FxHashMap::default();
     let mut faults = Vec::new();
     for object in objects.iter().filter(|object| !object.identity().name.is_empty()) {
-        match seen.entry(object.identity()) {
+        match seen.entry(identity_in_cluster(object)) {
             Entry::Vacant(vacant) => drop(vacant.insert(Some(object))),
             Entry::Occupied(mut first) => {
                 faults.extend(first.get_mut().take().map(|first| duplicate(first, object)))
@@ -67,6 +65,17 @@ pub fn duplicates(objects: &[Object]) -> Vec<Diagnostic> {
         }
     }
     faults
+}
+
+/// The API server drops the namespace of a kind that has none.
+fn identity_in_cluster(object: &Object) -> Identity<'_> {
+    let identity = object.identity();
+    let built_in =
+        || Catalog::of(KubeVersion::default()).kind(text(&object.dict, "apiVersion"), identity.kind);
+    if !identity.namespace.is_empty() && built_in().is_some_and(|kind| !kind.namespaced) {
+        return Identity { namespace: "", ..identity };
+    }
+    identity
 }
 
 fn duplicate(first: &Object, second: &Object) -> Diagnostic {

@@ -6,16 +6,12 @@ use ken_source::{Diagnostic, Span};
 use ken_validate::{FieldPath, Step};
 use rustc_hash::FxHashSet;
 
+use super::findings::Findings;
 use super::object::{Object, origin_or};
 use crate::codes;
 
-pub fn faults(objects: &[Object], meter: &mut Meter) -> Result<Vec<Diagnostic>> {
-    let (mut faults, mut reported) = (Vec::new(), FxHashSet::default());
-    for object in objects {
-        let mut walk = Walk { object, path: Vec::new(), meter, faults: &mut faults, reported: &mut reported };
-        walk.dict(&object.dict)?;
-    }
-    Ok(faults)
+pub fn find<'a>(object: &'a Object, meter: &mut Meter, findings: &mut Findings<'a>) -> Result<()> {
+    Walk { object, path: Vec::new(), meter, findings, reported: FxHashSet::default() }.dict(&object.dict)
 }
 
 enum Turn<'a> {
@@ -23,16 +19,16 @@ enum Turn<'a> {
     Index(usize),
 }
 
-struct Walk<'a> {
+struct Walk<'a, 'w> {
     object: &'a Object,
     path: Vec<Turn<'a>>,
-    meter: &'a mut Meter,
-    faults: &'a mut Vec<Diagnostic>,
+    meter: &'w mut Meter,
+    findings: &'w mut Findings<'a>,
     /// Source offsets, since one line in a loop is one fault.
-    reported: &'a mut FxHashSet<u32>,
+    reported: FxHashSet<u32>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Walk<'a, '_> {
     fn dict(&mut self, dict: &'a Dict) -> Result<()> {
         for entry in dict.entries() {
             self.path.push(Turn::Key(entry.key()));
@@ -74,7 +70,7 @@ impl<'a> Walk<'a> {
             return;
         }
         let path = self.field_path();
-        let message = format!("{}: `Undefined` was formatted into a text", self.object.identity());
+        let message = "`Undefined` was formatted into a text";
         let mut error = Diagnostic::error(codes::UNDEFINED_IN_TEXT, message)
             .at(Span::point(offset), "this is `Undefined`")
             .with_path(path.to_string())
@@ -83,7 +79,7 @@ impl<'a> Walk<'a> {
         if field.start != offset {
             error = error.at(field, "the text goes into this field");
         }
-        self.faults.push(self.object.about(error));
+        self.findings.add(self.object, error);
     }
 
     /// A private name is a helper, but a key that had to be quoted or computed is data.
@@ -99,13 +95,12 @@ impl<'a> Walk<'a> {
         let path = self.field_path();
         let place = origin_or(entry, self.object.place_of(&path));
         if self.reported.insert(place.start) {
-            let (identity, key) = (self.object.identity(), entry.key());
-            let message = format!("{identity}: the key \"{key}\" is left out, because it starts with `_`");
+            let message = format!("the key \"{}\" is left out, because it starts with `_`", entry.key());
             let warning = Diagnostic::warning(codes::PRIVATE_KEY_DROPPED, message)
                 .at(place, "")
                 .with_path(path.to_string())
                 .hint("to keep it, give the objects to `manifests.yaml_stream` with `opts = {ignore_private = False}`");
-            self.faults.push(self.object.about(warning));
+            self.findings.add(self.object, warning);
         }
     }
 

@@ -11,11 +11,11 @@ use super::find::is_list;
 use super::object::{Identity, Object, origin_or, text};
 use crate::codes;
 
-pub fn warnings(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
+pub fn faults(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
     let streams = outcome.streams.iter().flat_map(|it| it.documents.iter().map(|value| (value, it.span)));
     let expressions = outcome.expressions.iter().map(|(value, span)| (value, *span));
     let mut waiting: Vec<_> =
-        public(&outcome.variables, Span::NONE).chain(expressions).chain(streams).collect();
+        streams.chain(expressions).chain(public(&outcome.variables, Span::NONE)).collect();
     waiting.reverse();
 
     // A copy that was changed on its way out, as by adding a namespace, is not left out.
@@ -23,7 +23,7 @@ pub fn warnings(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
     let mut accounted: Option<FxHashSet<_>> = None;
     let mut visited: FxHashSet<*const ()> =
         printed.iter().map(|object| Rc::as_ptr(&object.dict).cast()).collect();
-    let mut warnings = Vec::new();
+    let mut faults = Vec::new();
     while let Some((value, place)) = waiting.pop() {
         match value {
             Value::List(list) if visited.insert(Rc::as_ptr(list).cast()) => {
@@ -37,13 +37,13 @@ pub fn warnings(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
                 let accounted =
                     accounted.get_or_insert_with(|| printed.iter().map(|it| known(it.identity())).collect());
                 if accounted.insert(known(Identity::of(dict))) {
-                    warnings.push(warning(dict, place, outcome));
+                    faults.push(fault(dict, place, outcome));
                 }
             }
             _ => {}
         }
     }
-    warnings
+    faults
 }
 
 /// Top-level expressions are merged into one value, so two objects there would come out as one mixture.
@@ -74,14 +74,18 @@ fn is_whole_object(dict: &Dict) -> bool {
         && !is_list(dict)
 }
 
-fn warning(dict: &Dict, place: Span, outcome: &Outcome) -> Diagnostic {
+fn fault(dict: &Dict, place: Span, outcome: &Outcome) -> Diagnostic {
     let identity = Identity::of(dict);
-    let output = if outcome.streams.is_empty() { "`items`" } else { "the last `manifests.yaml_stream`" };
-    let mut warning = Diagnostic::warning(codes::OBJECT_LEFT_OUT, format!("{identity} is not in the output"))
-        .at(place, "")
-        .hint(format!(
-            "only what {output} holds is printed: add it there, or start its variable's name with `_`"
-        ));
-    warning.hide_excerpts = identity.kind == "Secret";
-    warning
+    let message = format!("{identity} is not in the output");
+    // What was given to a stream was surely meant to be printed.
+    let mut fault = if outcome.streams.iter().any(|stream| stream.span == place) {
+        Diagnostic::error(codes::OBJECT_LEFT_OUT, message)
+            .hint("only the last `manifests.yaml_stream` is printed: give all objects to one call")
+    } else {
+        let output = if outcome.streams.is_empty() { "`items`" } else { "`manifests.yaml_stream`" };
+        Diagnostic::warning(codes::OBJECT_LEFT_OUT, message)
+            .hint(format!("only {output} is printed: add it there, or start its variable's name with `_`"))
+    };
+    fault.hide_excerpts = identity.kind == "Secret";
+    fault.at(place, "")
 }

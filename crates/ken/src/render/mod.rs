@@ -1,6 +1,7 @@
 //! From all that a program made to Kubernetes objects that the API server would accept.
 
 mod find;
+mod findings;
 mod identity;
 mod inspect;
 mod left_out;
@@ -13,6 +14,7 @@ use ken_source::Diagnostic;
 use ken_types::Program;
 use ken_validate::Validator;
 
+use self::findings::Findings;
 use self::object::Object;
 use crate::pipeline::{discard, evaluate, output_options};
 use crate::{Format, Input, Options, Report, codes};
@@ -40,20 +42,23 @@ fn manifests(
         return Err(error.into());
     }
     let mut faults = Vec::new();
-    let mut objects = find::objects(&plan, meter, &mut faults)?;
+    let objects = find::objects(&plan, meter, &mut faults)?;
     if objects.is_empty() && faults.is_empty() && !options.allow_empty {
         faults.push(no_objects());
     }
     if plan.source != Source::Selection {
-        faults.extend(left_out::warnings(outcome, &objects));
+        faults.extend(left_out::faults(outcome, &objects));
     }
-    objects.retain(|object| identity::is_complete(object, &mut faults));
-    faults.extend(identity::duplicates(&objects));
     // Writing comes before the slower checks, so that output past its budget ends the work early.
     let text = write(&objects, options.format, meter)?;
-    faults.extend(inspect::faults(&objects, meter)?);
-    faults.extend(validate::faults(&objects, program, validator, meter)?);
-    diagnostics.append(&mut faults);
+
+    let mut findings = Findings::default();
+    let complete: Vec<_> =
+        objects.iter().filter(|object| identity::is_complete(object, &mut findings)).collect();
+    faults.extend(identity::duplicates(&complete));
+    objects.iter().try_for_each(|object| inspect::find(object, meter, &mut findings))?;
+    validate::find(&complete, program, validator, meter, &mut findings)?;
+    diagnostics.extend(faults.into_iter().chain(findings.finish()));
     discard(objects, options);
     Ok(text)
 }

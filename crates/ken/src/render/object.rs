@@ -101,7 +101,9 @@ impl Object {
     /// Says which object `diagnostic` is about, and how that came into the output.
     pub fn about(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         diagnostic.hide_excerpts |= self.identity().kind == "Secret";
-        if !self.holder.is_none() && diagnostic.labels.iter().all(|label| label.span != self.holder) {
+        if !self.holder.is_none()
+            && diagnostic.labels.iter().chain(&diagnostic.trace).all(|label| label.span != self.holder)
+        {
             diagnostic.trace.push(ken_source::Label { span: self.holder, message: self.route_text() });
         }
         diagnostic

@@ -1,30 +1,31 @@
 //! Has the validator judge each object, and points its faults at the KCL that set the field.
 
 use std::collections::BTreeSet;
-use std::collections::hash_map::Entry;
 
 use ken_eval::{Meter, Result, output};
 use ken_source::{Diagnostic, path, stored_crds};
 use ken_types::Program;
 use ken_validate::{FieldPath, Unchecked, Validator};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
+use super::findings::Findings;
 use super::object::{Identity, Object};
 use crate::codes;
 
-pub fn faults(
-    objects: &[Object],
+pub fn find<'a>(
+    objects: &[&'a Object],
     program: &Program,
     mut validator: Validator,
     meter: &mut Meter,
-) -> Result<Vec<Diagnostic>> {
+    findings: &mut Findings<'a>,
+) -> Result<()> {
     let mut json = |object: &Object| output::to_json(&object.document().value, object.filter, meter);
     for object in objects.iter().filter(|object| is_definition(object.identity())) {
         validator.add_definition(&json(object)?);
     }
 
-    let (mut findings, mut sought) = (Findings::default(), FxHashSet::default());
+    let mut sought = FxHashSet::default();
     for object in objects {
         let (data, identity) = (json(object)?, object.identity());
         let mut report = validator.validate(&data);
@@ -54,7 +55,7 @@ pub fn faults(
             findings.add(object, not_checked(object, unchecked));
         }
     }
-    Ok(findings.finish())
+    Ok(())
 }
 
 fn is_definition(identity: Identity) -> bool {
@@ -83,41 +84,4 @@ fn stored_definition(program: &Program, identity: Identity) -> Result<Option<Jso
     let content = program.files.read(&path).map_err(|error| unreadable(error.to_string()))?;
     let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
     Ok(Some(serde_json::from_slice(content).map_err(|error| unreadable(error.to_string()))?))
-}
-
-/// One line of KCL can make a thousand objects. Its fault is told once, with the objects that have it.
-#[derive(Default)]
-struct Findings<'a> {
-    diagnostics: Vec<(Diagnostic, Vec<Identity<'a>>)>,
-    positions: FxHashMap<Diagnostic, usize>,
-}
-
-impl<'a> Findings<'a> {
-    fn add(&mut self, object: &'a Object, mut diagnostic: Diagnostic) {
-        match self.positions.entry(diagnostic.clone()) {
-            Entry::Occupied(position) => self.diagnostics[*position.get()].1.push(object.identity()),
-            Entry::Vacant(position) => {
-                position.insert(self.diagnostics.len());
-                diagnostic.message = format!("{}: {}", object.identity(), diagnostic.message);
-                self.diagnostics.push((object.about(diagnostic), Vec::new()));
-            }
-        }
-    }
-
-    fn finish(self) -> Vec<Diagnostic> {
-        const MOST_NAMED: usize = 5;
-        let finish = |(diagnostic, others): (Diagnostic, Vec<Identity>)| {
-            let named: Vec<_> = others.iter().take(MOST_NAMED).map(Identity::to_string).collect();
-            match others.len() {
-                0 => diagnostic,
-                1..=MOST_NAMED => diagnostic.hint(format!("the same holds for {}", named.join(", "))),
-                all => diagnostic.hint(format!(
-                    "the same holds for {} and {} more",
-                    named.join(", "),
-                    all - MOST_NAMED
-                )),
-            }
-        };
-        self.diagnostics.into_iter().map(finish).collect()
-    }
 }

@@ -1,7 +1,5 @@
 //! Would the Kubernetes API server accept this object? The standard is a strict server-side apply.
 
-#![allow(dead_code, reason = "the rules that use these helpers are not all written")]
-
 mod builtin;
 pub mod catalog;
 mod checks;

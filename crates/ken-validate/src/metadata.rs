@@ -52,6 +52,14 @@ pub(crate) fn check_embedded(value: &Value, at: &FieldPath, version: KubeVersion
     findings.finish(value, at, report);
 }
 
+/// The part of [`check_embedded`] that holds even where the server applies no rules.
+#[allow(dead_code, reason = "for custom resources")]
+pub(crate) fn check_embedded_types(value: &Value, at: &FieldPath, version: KubeVersion, report: &mut Report) {
+    let findings = Findings::new(version);
+    check_types(value, &findings);
+    findings.finish(value, at, report);
+}
+
 fn check_types(metadata: &Value, findings: &Findings) {
     if let Some(ty) =
         Catalog::of(findings.version).type_named("io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta")
@@ -104,6 +112,17 @@ fn check_all_but_names(metadata: Node<'_>, namespaced: bool, conventions: Conven
                 }
             }
             _ => {}
+        }
+    }
+}
+
+/// The metadata in a template of a claim, whose name and owner are not the template's to choose.
+pub(crate) fn check_template(metadata: Node<'_>) {
+    for field in metadata.fields() {
+        match field.name() {
+            "labels" => check_labels(field),
+            "annotations" => check_annotations(field),
+            _ => field.filled().forbidden("in a claim's template"),
         }
     }
 }

@@ -1,0 +1,118 @@
+//! ValidatingAdmissionPolicies and their bindings.
+
+use super::selector;
+use super::webhook::{expression, match_conditions, rule};
+use crate::node::Node;
+use crate::syntax::Form;
+use crate::syntax::names::{
+    DNS_LABEL_FROM_LETTER, IDENTIFIER, PATH_SEGMENT, QUALIFIED, SUBDOMAIN, group_and_version,
+};
+use crate::syntax::names::{is_qualified, is_subdomain};
+
+const API_VERSION: Form = Form::value("an API version", "VERSION or GROUP/VERSION", |text| {
+    group_and_version(text).is_some_and(|(group, version)| {
+        (group.is_empty() || is_subdomain(group)) && (DNS_LABEL_FROM_LETTER.accepts)(version)
+    })
+});
+const KIND: Form = Form::name("a kind", "letters, digits and '-', starting with a letter", |text| {
+    (DNS_LABEL_FROM_LETTER.accepts)(&text.to_lowercase())
+});
+/// The policy's name becomes its prefix.
+const AUDIT_KEY: Form = Form {
+    what: "a key without a prefix",
+    accepts: |text| !text.contains('/') && is_qualified(text),
+    ..QUALIFIED
+};
+const RESERVED: &[&str] = &[
+    "as",
+    "break",
+    "const",
+    "continue",
+    "else",
+    "false",
+    "for",
+    "function",
+    "if",
+    "import",
+    "in",
+    "let",
+    "loop",
+    "namespace",
+    "null",
+    "package",
+    "return",
+    "true",
+    "var",
+    "void",
+    "while",
+];
+
+pub(super) fn policy(object: Node<'_>) {
+    let spec = object.get("spec");
+    spec.get("failurePolicy").not_empty();
+    if let Some(parameters) = spec.get("paramKind").if_set() {
+        parameters.get("apiVersion").required().is(&API_VERSION);
+        parameters.get("kind").required().is(&KIND);
+    }
+    spec.get("matchConstraints").get("resourceRules").required();
+    match_resources(spec.get("matchConstraints"));
+    match_conditions(spec.get("matchConditions"));
+
+    for variable in spec.get("variables").items() {
+        let name = variable.get("name").required().is(&IDENTIFIER);
+        if RESERVED.contains(&name.text()) {
+            name.invalid("is a reserved word of CEL");
+        }
+        expression(variable.get("expression").required());
+    }
+    let (validations, annotations) = (spec.get("validations"), spec.get("auditAnnotations"));
+    if !validations.is_filled() && !annotations.is_filled() {
+        spec.needs_one_of(&["validations", "auditAnnotations"]);
+    }
+    for validation in validations.items() {
+        expression(validation.get("expression").required());
+        expression(validation.get("messageExpression").filled());
+        validation.get("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
+        let message = validation.get("message").filled();
+        if message.is_set()
+            && (message.text().trim().is_empty() || message.text().trim().contains(['\n', '\r']))
+        {
+            message.invalid("must be one line of text");
+        }
+    }
+    for annotation in annotations.max_items(20).distinct_by("key").items() {
+        annotation.get("key").required().is(&AUDIT_KEY);
+        expression(annotation.get("valueExpression").required().max_bytes(5 << 10));
+    }
+}
+
+pub(super) fn binding(object: Node<'_>) {
+    let spec = object.get("spec");
+    spec.get("policyName").required().is(&SUBDOMAIN);
+    match_resources(spec.get("matchResources"));
+    let actions = spec.get("validationActions").required();
+    actions.items().for_each(|action| _ = action.required());
+    if actions.contains("Deny") && actions.contains("Warn") {
+        actions.invalid("cannot hold both Deny and Warn");
+    }
+
+    let Some(parameters) = spec.get("paramRef").if_set() else { return };
+    let (name, selector) = (parameters.get("name").filled().is(&PATH_SEGMENT), parameters.get("selector"));
+    selector::check(selector);
+    if name.is_set() {
+        selector.forbidden("together with `name`");
+    } else if !selector.is_set() {
+        parameters.needs_one_of(&["name", "selector"]);
+    }
+    parameters.get("parameterNotFoundAction").required().one_of(&["Allow", "Deny"]);
+}
+
+fn match_resources(resources: Node<'_>) {
+    resources.get("matchPolicy").not_empty();
+    selector::check(resources.get("namespaceSelector"));
+    selector::check(resources.get("objectSelector"));
+    for named in resources.get("resourceRules").items().chain(resources.get("excludeResourceRules").items()) {
+        named.get("resourceNames").distinct().each_is(&PATH_SEGMENT);
+        rule(named);
+    }
+}

@@ -1,0 +1,86 @@
+//! Dynamic resource allocation: classes of devices, and claims on them.
+
+use super::webhook::expression;
+use crate::checks::{Names, only_one};
+use crate::gates::Gate;
+use crate::metadata;
+use crate::node::Node;
+use crate::syntax::Form;
+use crate::syntax::names::{DNS_LABEL, DRIVER, IDENTIFIER, SUBDOMAIN};
+
+const ATTRIBUTE: Form =
+    Form::name("an attribute's full name", "DOMAIN/IDENTIFIER, such as \"example.com/model\"", |text| {
+        text.split_once('/').is_some_and(|(domain, name)| {
+            (DRIVER.accepts)(domain) && name.len() <= 32 && (IDENTIFIER.accepts)(name)
+        })
+    });
+
+pub(super) fn class(object: Node<'_>) {
+    let spec = object.get("spec");
+    selectors(spec);
+    spec.get("config").max_items(32).items().for_each(configuration);
+    spec.get("extendedResourceName").behind(Gate::DRAExtendedResource);
+}
+
+pub(super) fn claim_template(object: Node<'_>) {
+    let template = object.get("spec");
+    metadata::check_template(template.get("metadata"));
+    claim(template.get("spec"));
+}
+
+pub(super) fn claim(spec: Node<'_>) {
+    let devices = spec.get("devices");
+    let mut names = Vec::new();
+    for request in devices.get("requests").max_items(32).distinct_by("name").items() {
+        let name = request.get("name").required().is(&DNS_LABEL).text();
+        names.push(name.to_owned());
+        let (exact, choices) = (request.get("exactly"), request.get("firstAvailable").filled());
+        if only_one([exact, choices].into_iter().filter_map(Node::if_set)).is_none() {
+            request.needs_one_of(&["exactly", "firstAvailable"]);
+        }
+        exact.if_set().into_iter().for_each(demand);
+        for choice in choices.max_items(8).distinct_by("name").items() {
+            names.push(format!("{name}/{}", choice.get("name").required().is(&DNS_LABEL).text()));
+            demand(choice);
+        }
+    }
+
+    let names: Names<'_> = names.iter().map(String::as_str).collect();
+    let (constraints, configs) =
+        (devices.get("constraints").max_items(32), devices.get("config").max_items(32));
+    for user in constraints.items().chain(configs.items()) {
+        for request in user.get("requests").max_items(32).distinct().items() {
+            request.among(&names, "request of this claim");
+        }
+    }
+    for constraint in constraints.items() {
+        constraint.get("distinctAttribute").behind(Gate::DRAConsumableCapacity);
+        constraint.get("matchAttribute").required().is(&ATTRIBUTE);
+    }
+    configs.items().for_each(configuration);
+}
+
+fn demand(demand: Node<'_>) {
+    demand.get("deviceClassName").required().is(&SUBDOMAIN);
+    selectors(demand);
+    demand.get("tolerations").behind(Gate::DRADeviceTaints);
+    demand.get("capacity").behind(Gate::DRAConsumableCapacity);
+    let count = demand.get("count").filled().at_least(1);
+    if demand.get("allocationMode").filled().one_of(&["ExactCount", "All"]).text() == "All" {
+        count.forbidden("when `allocationMode` is All");
+    }
+}
+
+fn selectors(holder: Node<'_>) {
+    for selector in holder.get("selectors").max_items(32).items() {
+        expression(selector.get("cel").get("expression").required().max_bytes(10 << 10));
+    }
+}
+
+fn configuration(configuration: Node<'_>) {
+    let opaque = configuration.get("opaque");
+    opaque.get("driver").required().is(&DRIVER);
+    if let Some(parameters) = opaque.get("parameters").present() {
+        parameters.max_size(parameters.value().to_string().len(), 10 << 10, "bytes");
+    }
+}

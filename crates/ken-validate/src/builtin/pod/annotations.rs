@@ -1,0 +1,75 @@
+//! Annotations of a pod that the server itself reads.
+
+use super::Pod;
+use crate::codes;
+use crate::node::Node;
+use crate::syntax::Form;
+use crate::syntax::paths::DESCENDING;
+
+const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
+const SECCOMP_OF_CONTAINER: &str = "container.seccomp.security.alpha.kubernetes.io/";
+const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
+
+const COST: Form = Form::value("a deletion cost", "a 32-bit integer with no '+' or leading zero", |text| {
+    text.parse::<i32>().is_ok() && (text == "0" || !text.starts_with(['+', '0']))
+});
+const SECCOMP_PROFILE: Form = Form::value(
+    "a seccomp profile",
+    "runtime/default, docker/default, unconfined or localhost/PATH",
+    |text| {
+        matches!(text, "runtime/default" | "docker/default" | "unconfined")
+            || text.strip_prefix("localhost/").is_some_and(DESCENDING.accepts)
+    },
+);
+const APP_ARMOR_PROFILE: Form =
+    Form::value("an AppArmor profile", "runtime/default, unconfined or localhost/NAME", |text| {
+        matches!(text, "" | "runtime/default" | "unconfined") || text.starts_with("localhost/")
+    });
+
+pub(super) fn check(pod: Pod<'_>) {
+    let container = |name: &str| pod.all_containers().find(|container| container.get("name").text() == name);
+    for annotation in pod.metadata.get("annotations").entries() {
+        let key = annotation.name();
+        if key == "controller.kubernetes.io/pod-deletion-cost" {
+            annotation.is(&COST);
+        } else if key == "kubernetes.io/config.mirror" {
+            pod.spec.get("nodeName").required_when("for a mirror pod");
+        } else if key == SECCOMP_OF_POD {
+            agree(annotation.is(&SECCOMP_PROFILE), pod.spec.get("securityContext").get("seccompProfile"));
+        } else if let Some(name) = key.strip_prefix(SECCOMP_OF_CONTAINER) {
+            annotation.is(&SECCOMP_PROFILE);
+            if let Some(container) = container(name) {
+                agree(annotation, container.get("securityContext").get("seccompProfile"));
+            }
+        } else if let Some(name) = key.strip_prefix(APP_ARMOR) {
+            annotation.is(&APP_ARMOR_PROFILE);
+            let Some(container) = container(name) else {
+                annotation.report(annotation.fault(codes::DANGLING_REFERENCE, "names no container").on_key());
+                continue;
+            };
+            // A Pod's annotation is copied into its container, where it overrides the pod's profile.
+            let is_copied = !pod.is_template && annotation.is_filled();
+            let inherited =
+                pod.spec.get("securityContext").get("appArmorProfile").if_set().filter(|_| !is_copied);
+            if let Some(profile) =
+                container.get("securityContext").get("appArmorProfile").if_set().or(inherited)
+            {
+                agree(annotation, profile);
+            }
+        }
+    }
+}
+
+/// An annotation and the field that replaced it must name one profile.
+fn agree(annotation: Node<'_>, profile: Node<'_>) {
+    let text = annotation.text();
+    let agrees = match profile.get("type").text() {
+        "Unconfined" => text == "unconfined",
+        "RuntimeDefault" => matches!(text, "runtime/default" | "docker/default"),
+        "Localhost" => text.strip_prefix("localhost/") == Some(profile.get("localhostProfile").text()),
+        _ => true,
+    };
+    if !agrees {
+        annotation.invalid(format_args!("must name the same profile as `{}`", profile.name()));
+    }
+}

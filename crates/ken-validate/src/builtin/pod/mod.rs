@@ -1,0 +1,111 @@
+//! Pods, and the templates from which controllers make them.
+
+mod annotations;
+mod container;
+mod env;
+mod network;
+pub(super) mod probe;
+pub(super) mod resources;
+pub(super) mod scheduling;
+mod security;
+mod volumes;
+
+use crate::gates::Gate;
+use crate::metadata;
+use crate::node::Node;
+use crate::syntax::names::{DNS_LABEL, QUALIFIED, SUBDOMAIN};
+
+#[derive(Clone, Copy)]
+pub(super) struct Pod<'a> {
+    metadata: Node<'a>,
+    spec: Node<'a>,
+    /// A Pod itself gets more defaults and more checks than a template.
+    is_template: bool,
+    /// A StatefulSet's claim templates, which become volumes.
+    claim_templates: Node<'a>,
+}
+
+impl<'a> Pod<'a> {
+    fn new(holder: Node<'a>, is_template: bool) -> Pod<'a> {
+        Pod {
+            metadata: holder.get("metadata"),
+            spec: holder.get("spec"),
+            is_template,
+            claim_templates: holder.unset(),
+        }
+    }
+
+    /// Init containers first.
+    fn all_containers(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec.get("initContainers").items().chain(self.spec.get("containers").items())
+    }
+}
+
+pub(super) fn pod(object: Node<'_>) {
+    let pod = Pod::new(object, false);
+    annotations::check(pod);
+    check_spec(pod);
+    let spec = pod.spec;
+    if spec.get("schedulingGates").is_filled() {
+        spec.get("nodeName").filled().forbidden("while the pod has `schedulingGates`");
+    }
+    for image in pod.all_containers().map(|container| container.get("image")) {
+        if image.text().trim() != image.text() {
+            image.invalid("cannot start or end with white space");
+        }
+    }
+
+    // Admission copies these from the pod's classes, and refuses a pod that brings other values.
+    if !spec.get("priorityClassName").is_filled() {
+        spec.get("priority").filled().forbidden("directly; name a class in `priorityClassName`");
+        if spec.get("preemptionPolicy").text() == "Never" {
+            spec.get("preemptionPolicy").forbidden("directly; name a class in `priorityClassName`");
+        }
+    }
+    if !spec.get("runtimeClassName").is_set() {
+        spec.get("overhead").filled().forbidden("directly; name a class in `runtimeClassName`");
+    }
+}
+
+pub(super) fn template(template: Node<'_>) {
+    template_with_claims(template, template.unset());
+}
+
+pub(super) fn template_with_claims<'a>(template: Node<'a>, claim_templates: Node<'a>) {
+    template_metadata(template);
+    check_spec(Pod { claim_templates, ..Pod::new(template, true) });
+}
+
+pub(super) fn template_metadata(template: Node<'_>) {
+    let pod = Pod::new(template, true);
+    metadata::check_labels(pod.metadata.get("labels"));
+    metadata::check_annotations(pod.metadata.get("annotations"));
+    annotations::check(pod);
+}
+
+fn check_spec(pod: Pod<'_>) {
+    container::check_all(pod);
+    network::check(pod);
+    resources::check_pod(pod);
+    scheduling::check(pod);
+    security::check_pod(pod);
+
+    for field in pod.spec.fields() {
+        match field.name() {
+            "activeDeadlineSeconds" => _ = field.within(1..=i32::MAX.into()),
+            "serviceAccountName" | "priorityClassName" | "nodeName" => _ = field.filled().is(&SUBDOMAIN),
+            "serviceAccount" if !pod.spec.get("serviceAccountName").is_filled() => {
+                _ = field.filled().is(&SUBDOMAIN)
+            }
+            "runtimeClassName" => _ = field.is(&SUBDOMAIN),
+            "hostname" | "subdomain" => _ = field.filled().is(&DNS_LABEL),
+            "hostnameOverride" => _ = field.behind(Gate::HostnameOverride),
+            "preemptionPolicy" => _ = field.not_empty(),
+            "ephemeralContainers" => field.filled().forbidden("in a manifest; `kubectl debug` adds them"),
+            "readinessGates" => {
+                field.items().for_each(|gate| _ = gate.get("conditionType").required().is(&QUALIFIED))
+            }
+            _ => {}
+        }
+    }
+}

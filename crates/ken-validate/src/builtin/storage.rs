@@ -1,0 +1,103 @@
+//! PersistentVolumes, their classes and their drivers.
+
+use super::volume_source::{self, Owner};
+use super::{claim, selector};
+use crate::checks::{distinct, only_one};
+use crate::gates::Gate;
+use crate::node::Node;
+use crate::syntax::Form;
+use crate::syntax::names::{LABEL_KEY, QUALIFIED, SUBDOMAIN, is_qualified};
+
+const PROVISIONER: Form = Form { accepts: |text| is_qualified(&text.to_lowercase()), ..QUALIFIED };
+
+pub(super) fn volume(object: Node<'_>) {
+    let spec = object.get("spec");
+    claim::access_modes(spec.get("accessModes"));
+    let capacity = spec.get("capacity");
+    capacity.entry("storage").present().map(Node::positive_quantity);
+    for other in capacity.entries().filter(|amount| amount.name() != "storage") {
+        other.forbidden("as a capacity; only `storage` can");
+    }
+    spec.get("storageClassName").filled().is(&SUBDOMAIN);
+    spec.get("volumeMode").not_empty();
+    let attributes = spec.get("volumeAttributesClassName").behind(Gate::VolumeAttributesClass).is(&SUBDOMAIN);
+    if !spec.get("csi").is_set() {
+        attributes.forbidden("without `csi`");
+    }
+    let affinity = spec.get("nodeAffinity");
+    if affinity.is_set() || spec.get("local").is_set() {
+        affinity.get("required").present().into_iter().for_each(selector::check_for_nodes);
+    }
+
+    let is_source = |field: &Node<'_>| {
+        field.value().is_object() && !matches!(field.name(), "capacity" | "claimRef" | "nodeAffinity")
+    };
+    let Some(source) = only_one(spec.fields().filter(is_source)) else {
+        return spec.missing("needs a source of storage, such as `csi`, `nfs`, `local` or `hostPath`");
+    };
+    volume_source::check(source, Owner::PersistentVolume);
+    if source.name() == "iscsi" {
+        volume_source::check_initiator(source, object.get("metadata").get("name").text());
+    }
+    let (policy, path) = (spec.get("persistentVolumeReclaimPolicy"), source.get("path").text());
+    let is_root = path.starts_with('/') && path.split('/').all(|step| matches!(step, "" | "."));
+    if source.name() == "hostPath" && is_root && policy.text() == "Recycle" {
+        policy.invalid("cannot be Recycle for the node's root directory");
+    }
+}
+
+pub(super) fn class(object: Node<'_>) {
+    object.get("provisioner").required().is(&PROVISIONER);
+    parameters(object.get("parameters"));
+    object.get("reclaimPolicy").filled().one_of(&["Delete", "Retain"]);
+    object.get("volumeBindingMode").not_empty();
+
+    distinct(object.get("allowedTopologies").items().map(|term| {
+        let expressions = term.get("matchLabelExpressions").distinct_by("key");
+        let mut meaning = Vec::new();
+        for expression in expressions.items() {
+            let mut values: Vec<_> =
+                expression.get("values").required().distinct().items().map(Node::text).collect();
+            values.sort_unstable();
+            meaning.push((expression.get("key").required().is(&LABEL_KEY).text(), values));
+        }
+        meaning.sort_unstable();
+        (term, meaning)
+    }));
+}
+
+pub(super) fn attributes_class(object: Node<'_>) {
+    object.get("driverName").required().is(&PROVISIONER);
+    parameters(object.get("parameters").required());
+}
+
+fn parameters(parameters: Node<'_>) {
+    parameters.max_size(parameters.entries().count(), 512, "entries");
+    parameters.max_size(
+        parameters.entries().map(|it| it.name().len() + it.text().len()).sum(),
+        256 << 10,
+        "bytes",
+    );
+    if parameters.entry("").is_set() {
+        parameters.invalid("cannot have an empty key");
+    }
+}
+
+pub(super) fn driver(object: Node<'_>) {
+    let spec = object.get("spec");
+    spec.get("fsGroupPolicy").one_of(&["ReadWriteOnceWithFSType", "File", "None"]);
+    spec.get("nodeAllocatableUpdatePeriodSeconds").behind(Gate::MutableCSINodeAllocatableCount);
+    for mode in spec.get("volumeLifecycleModes").items() {
+        mode.one_of(&["Persistent", "Ephemeral"]);
+    }
+    distinct(spec.get("tokenRequests").items().map(|request| {
+        request.get("expirationSeconds").within(600..=1 << 32);
+        (request.get("audience"), request.get("audience").text())
+    }));
+}
+
+pub(super) fn capacity(object: Node<'_>) {
+    selector::check(object.get("nodeTopology"));
+    object.get("storageClassName").required().is(&SUBDOMAIN);
+    object.get("capacity").non_negative_quantity();
+}

@@ -1,0 +1,159 @@
+//! The controllers that keep pods running, and the budgets for disrupting them.
+
+use super::{claim, pod, selector};
+use crate::gates::Gate;
+use crate::metadata::check_labels;
+use crate::node::Node;
+use crate::syntax::names::DNS_LABEL;
+use crate::syntax::{Form, is_digits};
+
+const PERCENT: Form = Form::value("a count or a percentage", "a number, or text such as \"25%\"", |text| {
+    text.strip_suffix('%').is_some_and(is_digits)
+});
+
+pub(super) fn deployment(object: Node<'_>) {
+    let spec = object.get("spec");
+    controller(spec);
+    spec.get("revisionHistoryLimit").at_least(0);
+
+    let (ready, deadline) = (spec.get("minReadySeconds"), spec.get("progressDeadlineSeconds"));
+    if deadline.is_set() {
+        deadline.at_least(ready.int().max(0).saturating_add(1));
+    } else if ready.int() >= 600 {
+        ready.out_of_range("less than `progressDeadlineSeconds`, which is 600 by default");
+    }
+
+    let strategy = spec.get("strategy");
+    let rolling = strategy.get("rollingUpdate");
+    if strategy.get("type").text() == "Recreate" {
+        rolling.forbidden("when `type` is Recreate");
+    } else if share(rolling.get("maxUnavailable")).zip(count_or_percent(rolling.get("maxSurge")))
+        == Some((0, 0))
+    {
+        rolling.get("maxUnavailable").invalid("cannot be 0 when `maxSurge` is 0");
+    }
+}
+
+pub(super) fn replica_set(object: Node<'_>) {
+    controller(object.get("spec"));
+}
+
+pub(super) fn daemon_set(object: Node<'_>) {
+    let spec = object.get("spec");
+    controller(spec);
+    spec.get("revisionHistoryLimit").at_least(0);
+
+    let strategy = spec.get("updateStrategy");
+    if strategy.get("type").text() != "OnDelete" {
+        let rolling = strategy.get("rollingUpdate");
+        let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
+        match (share(unavailable).unwrap_or(1), share(surge).unwrap_or(0)) {
+            (0, 0) => unavailable.invalid("cannot be 0 when `maxSurge` is 0"),
+            (1.., 1..) => surge.invalid("must be 0 unless `maxUnavailable`, which is 1 by default, is 0"),
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn stateful_set(object: Node<'_>) {
+    let spec = object.get("spec");
+    let (template, claims) = (spec.get("template"), spec.get("volumeClaimTemplates"));
+    selection(spec);
+    keeps_running(spec);
+    if spec.since(33) {
+        spec.get("serviceName").filled().is(&DNS_LABEL);
+        pod::template_with_claims(template, claims);
+    } else {
+        template.ignore();
+        template.unchecked("Kubernetes 1.32 checks a StatefulSet's pod spec only when it makes the pods");
+        pod::template_metadata(template);
+    }
+    for claim in claims.items() {
+        if spec.since(34) {
+            claim.get("status").ignore();
+            claim::template_spec(claim.get("spec"));
+        } else {
+            claim.ignore();
+        }
+    }
+
+    spec.get("ordinals").get("start").at_least(0);
+    for when in spec.get("persistentVolumeClaimRetentionPolicy").fields() {
+        when.filled().one_of(&["Retain", "Delete"]);
+    }
+    let strategy = spec.get("updateStrategy");
+    let rolling = strategy.get("rollingUpdate");
+    if strategy.get("type").text() == "OnDelete" {
+        rolling.forbidden("when `type` is OnDelete");
+    }
+    rolling.get("partition").at_least(0);
+    rolling.get("maxUnavailable").behind(Gate::MaxUnavailableStatefulSet);
+}
+
+pub(super) fn replication_controller(object: Node<'_>) {
+    let spec = object.get("spec");
+    let Some(template) = spec.get("template").present() else { return };
+    pod::template(template);
+    keeps_running(spec);
+    let (selector, labels) = (spec.get("selector"), template.get("metadata").get("labels"));
+    if !labels.is_filled() {
+        selector.required_when("when the template has no labels");
+    }
+    check_labels(selector);
+    for pair in selector.entries().filter(|pair| labels.entry(pair.name()).value() != pair.value()) {
+        selector::pair_mismatch(pair, labels);
+    }
+}
+
+pub(super) fn controller_revision(object: Node<'_>) {
+    object.get("data").present();
+    object.get("revision").at_least(0);
+}
+
+pub(super) fn disruption_budget(object: Node<'_>) {
+    let spec = object.get("spec");
+    spec.at_most_one(&["minAvailable", "maxUnavailable"]).map(share);
+    selector::check(spec.get("selector"));
+    spec.get("unhealthyPodEvictionPolicy").not_empty();
+}
+
+fn controller(spec: Node<'_>) {
+    selection(spec);
+    keeps_running(spec);
+    pod::template(spec.get("template"));
+}
+
+fn selection(spec: Node<'_>) {
+    let Some(selector) = spec.get("selector").present() else { return };
+    selector::check(selector);
+    if selector::is_empty(selector) {
+        selector.needs_one_of(&["matchLabels", "matchExpressions"]);
+    }
+    selector::must_match(selector, spec.get("template").get("metadata").get("labels"));
+}
+
+fn keeps_running(spec: Node<'_>) {
+    spec.get("replicas").at_least(0);
+    spec.get("minReadySeconds").at_least(0);
+    let pod = spec.get("template").get("spec");
+    pod.get("restartPolicy").filled().one_of(&["Always"]);
+    pod.get("activeDeadlineSeconds").forbidden("for pods that are meant to keep running");
+}
+
+/// The number in a count or a percentage, if it is set and well formed.
+fn count_or_percent(amount: Node<'_>) -> Option<i64> {
+    if amount.value().is_string() {
+        amount.is(&PERCENT).text().strip_suffix('%')?.parse().ok()
+    } else {
+        amount.at_least(0).if_set().map(Node::int)
+    }
+}
+
+/// A count, or a percentage of the whole.
+fn share(amount: Node<'_>) -> Option<i64> {
+    let number = count_or_percent(amount)?;
+    if amount.value().is_string() && number > 100 {
+        amount.out_of_range("at most 100%");
+    }
+    Some(number)
+}

@@ -3,7 +3,7 @@
 //! Inside another instance, one may lack required attributes for a while, or be edited by later entries of
 //! a config. Both are looked at when the outermost instance is done, and again in the output.
 
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, Span, Str};
 
 use super::Vm;
 use super::fault::Context;
@@ -108,16 +108,35 @@ impl Vm<'_> {
             Some((instance, Standing::Incomplete)) if whole => {
                 let plan = self.linker.plan(&instance.schema)?;
                 if let Some(slot) = missing_attribute(&plan, dict) {
-                    return Err(missing(&instance.schema.name.name, &plan, slot, instance.site.span()).into());
+                    // An instance may be merged from many places, so the error also shows how far it got.
+                    let last_set = dict.entries().iter().rfind(|entry| !entry.value.is_nullish());
+                    let error = Err(missing(&instance.schema.name.name, &plan, slot, instance.site.span()).into());
+                    let Some(entry) = last_set else { return error };
+                    return error.via(entry.origin.span(), || format!("the last attribute that it has, `{}`", entry.key()));
                 }
             }
-            _ => dict.iter().try_for_each(|(key, value)| {
-                self.settle_value(value, whole, depth + 1).inside(|| key.to_string())
-            })?,
+            _ => {
+                for (key, value) in dict.iter() {
+                    if let Err(error) = self.settle_value(value, whole, depth + 1) {
+                        let declaration = self.declaration_of(dict, key);
+                        return Err(error).inside(|| key.to_string()).via(declaration, || format!("as `{key}`"));
+                    }
+                }
+            }
         }
         if let Some((instance, _)) = standing.filter(|_| whole) {
             instance.standing.set(Standing::Sound);
         }
         Ok(())
+    }
+
+    /// The attribute or index signature that lets `key` into an instance.
+    fn declaration_of(&mut self, dict: &Dict, key: &Str) -> Span {
+        let plan = dict.instance.as_ref().and_then(|instance| self.linker.plan(&instance.schema).ok());
+        let declared = plan.and_then(|plan| match plan.blank.position(key) {
+            Some(slot) => Some(plan.attributes[slot].span),
+            None => plan.index_signature.as_ref().map(|signature| signature.span),
+        });
+        declared.unwrap_or(Span::NONE)
     }
 }

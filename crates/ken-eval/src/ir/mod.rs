@@ -98,6 +98,7 @@ pub struct Call {
     pub args: Vec<Arg>,
 }
 
+/// An argument, or what a loop runs over. Either may be changed by a lambda that writes into its parameter.
 pub struct Arg {
     pub name: Option<Str>,
     pub value: Expr,
@@ -158,14 +159,14 @@ pub struct LoopSlots(pub Slot, pub Option<Slot>);
 
 pub struct Clause {
     pub slots: LoopSlots,
-    pub source: Expr,
+    pub source: Arg,
     pub filters: Vec<Expr>,
 }
 
 pub struct Quantifier {
     pub op: QuantifierOp,
     pub slots: LoopSlots,
-    pub source: Expr,
+    pub source: Arg,
     pub test: Expr,
     pub guard: Option<Expr>,
 }

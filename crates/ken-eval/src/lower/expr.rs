@@ -200,14 +200,22 @@ impl Lowerer<'_, '_> {
         self.frame.calls |= builtin.is_none_or(|name| matches!(name, "reduce" | "runtime.catch"));
         let mut lowered = Vec::with_capacity(args.len());
         for arg in args {
-            let echo = match dotted(&arg.value, false) {
-                Some(path) if builtin.is_none() => self.echo_of(path[0].0),
-                _ => None,
-            };
             let name = arg.name.as_ref().map(|name| name.text.clone());
-            lowered.push(Arg { name, value: self.nested(1, |this| this.expr(&arg.value))?, echo });
+            lowered.push(Arg { name, ..self.passed(&arg.value, builtin.is_none())? });
         }
         Ok(Call { callee, args: lowered })
+    }
+
+    fn passed(&mut self, value: &ast::Expr, may_change: bool) -> Result<Arg> {
+        let mut root = value;
+        while let ExprKind::Select { value, .. } | ExprKind::Index { value, .. } = &root.kind {
+            root = value;
+        }
+        let echo = match &root.kind {
+            ExprKind::Name(name) if may_change => self.echo_of(name),
+            _ => None,
+        };
+        Ok(Arg { name: None, value: self.nested(1, |this| this.expr(value))?, echo })
     }
 
     fn list(&mut self, items: &[ast::Item]) -> Result<Kind> {
@@ -258,7 +266,7 @@ impl Lowerer<'_, '_> {
         let lowered = self.nested(clauses.len(), |this| {
             let mut lowered = Vec::with_capacity(clauses.len());
             for clause in clauses {
-                let source = this.expr(&clause.source)?;
+                let source = this.passed(&clause.source, true)?;
                 let slots = this.loop_slots(&clause.first, clause.second.as_ref());
                 let filters = clause.filters.iter().map(|filter| this.expr(filter)).collect::<Result<_>>()?;
                 lowered.push(Clause { slots, source, filters });
@@ -270,7 +278,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn quantifier(&mut self, quantifier: &ast::Quantifier) -> Result<Quantifier> {
-        let source = self.expr(&quantifier.source)?;
+        let source = self.passed(&quantifier.source, true)?;
         let mark = self.bindings.stack.len();
         let slots = self.loop_slots(&quantifier.first, quantifier.second.as_ref());
         let (test, guard) = (self.expr(&quantifier.test)?, self.optional_expr(quantifier.guard.as_ref())?);

@@ -28,6 +28,8 @@ pub enum Op {
     Union,
     Override,
     Insert,
+    /// `key[0] += items`, where nothing before it set the key.
+    Prepend,
 }
 
 #[derive(Clone, Debug)]

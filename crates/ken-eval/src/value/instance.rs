@@ -54,6 +54,8 @@ pub(crate) struct Instance {
     pub schema: Rc<Schema>,
     pub arguments: Option<Rc<Arguments>>,
     pub site: Origin,
+    /// How many keys its index signature let in.
+    pub extras: u32,
     pub standing: Cell<Standing>,
 }
 

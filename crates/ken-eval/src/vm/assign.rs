@@ -11,7 +11,7 @@ use super::fault::Context;
 use super::merge::Merge;
 use super::{Env, Vm};
 use crate::Result;
-use crate::ir::{Arg, Expr, Kind, Name, Step, Store, Write, WriteMode};
+use crate::ir::{Step, Store, Write, WriteMode};
 use crate::value::{Entry, Op, Value};
 
 /// The right of an assignment and the keys of its path, evaluated.
@@ -62,7 +62,7 @@ impl Vm<'_> {
         self.write_at(target, &operands.keys, operands.value, write.mode, write.span)
     }
 
-    fn write_at(
+    pub(super) fn write_at(
         &mut self,
         target: &mut Value,
         keys: &[Value],
@@ -132,60 +132,5 @@ impl Vm<'_> {
         let result = if is_result { written.unwrap_or_else(|| value.clone()) } else { Value::Undefined };
         *self.slot(env, store.slot) = Some(value);
         Ok(result)
-    }
-
-    /// Gives the caller's variables what the lambda just called wrote into its parameters.
-    #[cold]
-    pub(super) fn apply_echoes(&mut self, args: &[Arg], env: Env) -> Result<()> {
-        for echo in std::mem::take(&mut self.echoes) {
-            let positional = args.get(echo.position).filter(|arg| arg.name.is_none());
-            let Some(arg) =
-                positional.or_else(|| args.iter().find(|arg| arg.name.as_ref() == Some(&echo.name)))
-            else {
-                continue;
-            };
-            let mut keys = Vec::new();
-            let Some(name) = self.place(&arg.value, env, &mut keys)? else { continue };
-            let mut whole = self.read(name, env)?;
-            self.write_at(&mut whole, &keys, echo.value, WriteMode::Replace, arg.value.span)?;
-            if let Some(slot) = arg.echo {
-                *self.slot(env, slot) = Some(whole.clone());
-            }
-            self.overwrite(name, whole, env);
-        }
-        Ok(())
-    }
-
-    /// The variable that an argument names, with the keys that lead from it to the argument.
-    fn place<'e>(&mut self, expr: &'e Expr, env: Env, keys: &mut Vec<Value>) -> Result<Option<&'e Name>> {
-        let (inner, key) = match &expr.kind {
-            Kind::Read(name) => return Ok(Some(name)),
-            Kind::Select { value, name, .. } => (value, name.clone().into()),
-            Kind::Index { value, index, .. } => (value, self.eval(index, env)?),
-            _ => return Ok(None),
-        };
-        let root = self.place(inner, env, keys)?;
-        keys.push(key);
-        Ok(root)
-    }
-
-    fn overwrite(&mut self, name: &Name, value: Value, env: Env) {
-        match name {
-            Name::LocalOr(slot, otherwise) if self.slot(env, *slot).is_none() => {
-                self.overwrite(otherwise, value, env)
-            }
-            Name::Local(slot) | Name::LocalOr(slot, _) => *self.slot(env, *slot) = Some(value),
-            Name::Global(package, variable) => {
-                if let Some(scope) = self.packages.scope(*package) {
-                    scope.overwrite(*variable, value);
-                }
-            }
-            Name::Attribute(variable, _) => {
-                if let Some(scope) = env.scope {
-                    scope.overwrite(*variable, value);
-                }
-            }
-            Name::Extra(..) | Name::Constant(_) => {}
-        }
     }
 }

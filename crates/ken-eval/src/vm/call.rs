@@ -6,6 +6,7 @@ use ken_source::{Diagnostic, Files, Span, Str};
 use ken_types::Project;
 use smallvec::SmallVec;
 
+use super::echo::Echo;
 use super::fault::{Context, fault};
 use super::marks::marked;
 use super::{Env, Vm};
@@ -16,13 +17,6 @@ use crate::{Meter, Result, Settings, codes};
 
 pub type Positional = SmallVec<[Value; 4]>;
 pub type Named = Vec<(Str, Value)>;
-
-/// A parameter that a lambda wrote into, and its value after that.
-pub struct Echo {
-    pub position: usize,
-    pub name: Str,
-    pub value: Value,
-}
 
 impl Vm<'_> {
     #[inline]

@@ -1,6 +1,7 @@
 //! List and config literals, comprehensions and quantifiers.
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use ken_source::{Diagnostic, Str};
 use ken_syntax::ast::QuantifierOp;
@@ -9,7 +10,7 @@ use super::access::{out_of_range, position};
 use super::fault::{Context, fault};
 use super::merge::Merge;
 use super::{Env, Vm};
-use crate::ir::{Clause, Config, Expr, Field, Item, Key, LoopSlots, Pair, Part, Quantifier};
+use crate::ir::{Arg, Clause, Config, Expr, Field, Item, Key, LoopSlots, Pair, Part, Quantifier};
 use crate::value::{Dict, Entry, List, Op, Value};
 use crate::{Error, Result, codes};
 
@@ -125,11 +126,13 @@ impl Vm<'_> {
             (_, None) => self.merge_entry(dict, &entry, Merge::literal(pair.span), 0).at(pair.span)?,
             (at, Some(index)) => {
                 let at = at.unwrap_or_else(|| {
-                    dict.push(entry.holding(Vec::new().into()));
+                    let mut empty = entry.holding(Vec::new().into());
+                    empty.op = Op::Prepend;
+                    dict.push(empty);
                     dict.len() - 1
                 });
                 let target = &mut dict.entries_mut()[at];
-                (target.op, target.origin) = (entry.op, entry.origin);
+                target.origin = entry.origin;
                 self.edit_item(&mut target.value, index, &entry, pair).at(pair.span)?;
                 at
             }
@@ -148,7 +151,7 @@ impl Vm<'_> {
             return Err(fault(codes::BAD_OPERAND, message));
         };
         self.meter.steps(list.len())?;
-        let (length, list) = (list.len(), std::rc::Rc::make_mut(list));
+        let (length, list) = (list.len(), Rc::make_mut(list));
         match (entry.op, &entry.value) {
             (Op::Union, value) => {
                 self.merge(&mut list[position(index, length)?], value, Merge::literal(pair.span))?
@@ -158,7 +161,7 @@ impl Vm<'_> {
                 list.edit(|items| items.remove(at));
             }
             (Op::Override, value) => list[position(index, length)?] = value.clone(),
-            (Op::Insert, value) => {
+            (Op::Insert | Op::Prepend, value) => {
                 let more = super::merge::inserted_items(entry.key(), value)?;
                 let at = if index == length as i64 {
                     length
@@ -206,8 +209,8 @@ impl Vm<'_> {
         body: &mut impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let Some((clause, inner)) = clauses.split_first() else { return body(self) };
-        let source = self.eval(&clause.source, env)?;
-        self.for_each(&source, clause.slots, env, |vm, _| {
+        let source = self.eval(&clause.source.value, env)?;
+        self.for_each(&source, &clause.source, clause.slots, env, |vm, _| {
             for filter in &clause.filters {
                 if !vm.holds(filter, env)? {
                     return Ok(ControlFlow::Continue(()));
@@ -215,7 +218,7 @@ impl Vm<'_> {
             }
             vm.run_clauses(inner, env, body).map(ControlFlow::Continue)
         })
-        .at(clause.source.span)
+        .at(clause.source.value.span)
     }
 
     /// Sets the loop's variables for each item of `source`, and runs `body` with the item's position.
@@ -223,11 +226,13 @@ impl Vm<'_> {
     fn for_each(
         &mut self,
         source: &Value,
+        written_as: &Arg,
         slots: LoopSlots,
         env: Env,
         mut body: impl FnMut(&mut Self, usize) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut characters = source.as_str().unwrap_or_default().chars();
+        let (item_slot, mut changed) = (slots.1.unwrap_or(slots.0), None);
         for at in 0.. {
             let counted = |item: Value| {
                 if slots.1.is_some() { (Value::Int(at as i64), Some(item)) } else { (item, None) }
@@ -249,19 +254,28 @@ impl Vm<'_> {
             if let Some(slot) = slots.1 {
                 *self.slot(env, slot) = second;
             }
-            if body(self, at)?.is_break() {
+            let flow = body(self, at)?;
+            if !self.overwritten.is_empty() && self.was_overwritten(item_slot, env) {
+                let item = self.slot(env, item_slot).take().unwrap_or_default();
+                match changed.get_or_insert_with(|| source.clone()) {
+                    Value::List(list) => Rc::make_mut(list)[at] = item,
+                    Value::Dict(dict) => Rc::make_mut(dict).entries_mut()[at].value = item,
+                    _ => {}
+                }
+            }
+            if flow.is_break() {
                 break;
             }
         }
-        Ok(())
+        changed.map_or(Ok(()), |changed| self.write_back(written_as, changed, env))
     }
 
     #[inline(never)]
     pub(super) fn eval_quantifier(&mut self, quantifier: &Quantifier, env: Env) -> Result<Value> {
         let Quantifier { op, slots, test, guard, .. } = quantifier;
-        let source = self.eval(&quantifier.source, env)?;
+        let source = self.eval(&quantifier.source.value, env)?;
         let (mut list, mut dict, mut decided) = (List::new(Vec::new()), Dict::new(), false);
-        self.for_each(&source, *slots, env, |vm, at| {
+        self.for_each(&source, &quantifier.source, *slots, env, |vm, at| {
             let applies = guard.as_ref().map_or(Ok(true), |guard| vm.holds(guard, env))?;
             let result = if applies { Some(vm.eval(test, env)?) } else { None };
             match (op, result, &source) {
@@ -275,7 +289,7 @@ impl Vm<'_> {
             }
             Ok(if decided { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })
-        .at(quantifier.source.span)?;
+        .at(quantifier.source.value.span)?;
         match (op, &source) {
             (QuantifierOp::All, _) => Ok(Value::Bool(!decided)),
             (QuantifierOp::Any, _) => Ok(Value::Bool(decided)),

@@ -144,6 +144,10 @@ impl Vm<'_> {
             })
             .via(site, || format!("in this `{}`", schema.name.name))?;
         let is_complete = super::settle::missing_attribute(&plan, &made).is_none();
+        let extras = match plan.index_signature {
+            Some(_) => made.iter().filter(|(key, _)| plan.blank.position(key).is_none()).count() as u32,
+            None => 0,
+        };
         let standing = Cell::new(if is_complete {
             Standing::Complete
         } else {
@@ -153,6 +157,7 @@ impl Vm<'_> {
             schema: Rc::clone(schema),
             arguments: request.arguments.cloned(),
             site: site.into(),
+            extras,
             standing,
         });
         Ok(made)
@@ -314,6 +319,12 @@ impl Vm<'_> {
         let given = scope.extras.borrow().clone();
         let mut extras = given.iter().flat_map(Dict::entries).cloned().collect::<Vec<Entry>>();
         let key_variable = plan.index_signature.as_ref().and_then(|signature| signature.key_variable);
+        // Reference KCL prints the last key first when the signature names its key. A merge starts from the
+        // order in which the keys were given.
+        let given_before = request.config.instance.as_ref().map_or(0, |instance| instance.extras as usize);
+        if let Some(rotated @ [_, ..]) = extras.get_mut(..given_before).filter(|_| key_variable.is_some()) {
+            rotated.rotate_left(1);
+        }
         for entry in &mut extras {
             entry.configured = true;
             let Some(signature) = &plan.index_signature else { continue };
@@ -330,7 +341,6 @@ impl Vm<'_> {
                 .amend(|error| super::convert::declared_at(error, signature.span))?;
         }
         let keys: Vec<Str> = extras.iter().map(|entry| entry.key().clone()).collect();
-        // Reference KCL prints the last key first when the signature names its key.
         if key_variable.is_some() && !extras.is_empty() {
             extras.rotate_right(1);
         }

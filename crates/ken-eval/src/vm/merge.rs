@@ -176,7 +176,7 @@ impl Vm<'_> {
         match entry.op {
             Op::Override => *value = entry.value.clone(),
             Op::Union => self.merge_at(value, &entry.value, how, depth + 1).at(entry.origin.span())?,
-            Op::Insert => {
+            Op::Insert | Op::Prepend => {
                 let more = inserted_items(entry.key(), &entry.value).at(entry.origin.span())?;
                 match value {
                     Value::None | Value::Undefined => *value = more.to_vec().into(),
@@ -184,7 +184,9 @@ impl Vm<'_> {
                     Value::List(list) => {
                         let copied = if Rc::strong_count(list) > 1 { list.len() } else { 0 };
                         self.meter.reserve(copied + more.len(), size_of::<Value>())?;
-                        Rc::make_mut(list).edit(|items| items.extend_from_slice(more));
+                        let at = if entry.op == Op::Insert { list.len() } else { 0 };
+                        self.meter.steps((list.len() - at) / 8)?;
+                        Rc::make_mut(list).edit(|items| drop(items.splice(at..at, more.iter().cloned())));
                     }
                     other => return Err(not_a_list(entry.key(), other)).at(entry.origin.span()),
                 }

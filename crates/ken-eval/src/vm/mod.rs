@@ -6,6 +6,7 @@ mod call;
 mod check;
 mod collection;
 mod convert;
+mod echo;
 mod expr;
 mod fault;
 mod instance;
@@ -53,7 +54,9 @@ pub(crate) struct Vm<'p> {
     packages: package::Packages,
     calls: Vec<progress::Activation>,
     /// What the last call wrote into its parameters.
-    echoes: Vec<call::Echo>,
+    echoes: Vec<echo::Echo>,
+    /// The slots that such writes have changed.
+    overwritten: Vec<usize>,
     /// Set while an error unwinds only because a statement needs one that is under way.
     blocked: Option<order::Blocked>,
     /// Scopes that closures hold. Those can hold the closures in turn, so they are emptied at the end.
@@ -90,6 +93,7 @@ impl<'p> Vm<'p> {
             packages: package::Packages::new(program),
             calls: Vec::new(),
             echoes: Vec::new(),
+            overwritten: Vec::new(),
             blocked: None,
             captured_scopes: Vec::new(),
             unsettled: settle::Unsettled::default(),
@@ -114,6 +118,9 @@ impl<'p> Vm<'p> {
         let needed = STACK_MARGIN + height * STACK_PER_HEIGHT;
         let result = stacker::maybe_grow(needed, 4 * needed, || code(self, base));
         self.slots.truncate(base);
+        if !self.overwritten.is_empty() {
+            self.overwritten.retain(|slot| *slot < base);
+        }
         self.height -= height;
         self.depth -= 1;
         result

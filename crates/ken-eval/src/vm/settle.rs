@@ -110,16 +110,21 @@ impl Vm<'_> {
                 if let Some(slot) = missing_attribute(&plan, dict) {
                     // An instance may be merged from many places, so the error also shows how far it got.
                     let last_set = dict.entries().iter().rfind(|entry| !entry.value.is_nullish());
-                    let error = Err(missing(&instance.schema.name.name, &plan, slot, instance.site.span()).into());
+                    let error =
+                        Err(missing(&instance.schema.name.name, &plan, slot, instance.site.span()).into());
                     let Some(entry) = last_set else { return error };
-                    return error.via(entry.origin.span(), || format!("the last attribute that it has, `{}`", entry.key()));
+                    return error.via(entry.origin.span(), || {
+                        format!("the last attribute that it has, `{}`", entry.key())
+                    });
                 }
             }
             _ => {
                 for (key, value) in dict.iter() {
                     if let Err(error) = self.settle_value(value, whole, depth + 1) {
                         let declaration = self.declaration_of(dict, key);
-                        return Err(error).inside(|| key.to_string()).via(declaration, || format!("as `{key}`"));
+                        return Err(error)
+                            .inside(|| key.to_string())
+                            .via(declaration, || format!("as `{key}`"));
                     }
                 }
             }

@@ -21,6 +21,7 @@ pub use config::split_argument;
 pub use init::init;
 pub use listing::{list_files, read_file};
 pub use open::{Opened, Request, open};
+pub use paths::{read_regular, reason};
 pub use store::stores;
 pub use write::replace_file;
 

@@ -22,6 +22,7 @@ macro_rules! commands {
 mod check;
 mod completions;
 mod fmt;
+mod import;
 mod init;
 mod render;
 mod run;
@@ -33,4 +34,5 @@ commands! {
     Fmt => fmt,
     Init => init,
     Completions => completions,
+    Import => import,
 }

@@ -1,0 +1,207 @@
+//! `ken import`.
+
+mod inputs;
+mod package;
+
+use std::path::{Path, PathBuf};
+
+use ken_schema::{Language, Layout, Options, Source};
+use ken_validate::KubeVersion;
+
+use crate::console::{Console, Failure, Outcome};
+use package::Plan;
+
+/// Generate KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema or Go, and KCL from YAML or JSON
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files and folders to read, or `-` for standard input
+    #[arg(value_name = "FILES|DIRS")]
+    inputs: Vec<PathBuf>,
+    /// What the inputs are
+    #[arg(short, long, value_enum, default_value_t)]
+    mode: Mode,
+    /// The folder to write into, a file that ends in .k or .rs, or `-` for standard output
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// The package's folder inside the output [default for CRDs and OpenAPI: models]
+    #[arg(short, long, value_name = "NAME", value_parser = package_name)]
+    package: Option<String>,
+    /// The language to generate
+    #[arg(long, value_enum, default_value_t)]
+    lang: Lang,
+    /// How to put CRDs into folders
+    #[arg(long, value_enum, default_value_t)]
+    layout: Folders,
+    /// Leave out descriptions
+    #[arg(long)]
+    no_docs: bool,
+    /// Write nothing, and fail if the output is not up to date
+    #[arg(long)]
+    check: bool,
+    /// Replace files that `ken import` did not generate
+    #[arg(short, long)]
+    force: bool,
+    /// Warn of malformed schemas and broken references, and import the rest
+    #[arg(short, long)]
+    skip_validation: bool,
+    /// The Kubernetes release whose built-in types are used
+    #[arg(long, value_name = "VERSION", default_value_t)]
+    kube_version: KubeVersion,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "lower")]
+enum Mode {
+    /// Tell from the inputs
+    #[default]
+    Auto,
+    /// CustomResourceDefinitions, and Crossplane's CompositeResourceDefinitions
+    #[value(alias = "xrd")]
+    Crd,
+    /// OpenAPI 2 and 3
+    OpenApi,
+    /// JSON Schema
+    JsonSchema,
+    /// Go structs
+    #[value(alias = "go")]
+    GoStruct,
+    /// YAML that becomes KCL values
+    Yaml,
+    /// JSON that becomes KCL values
+    Json,
+    /// Kubernetes' built-in types, with no inputs
+    K8s,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Lang {
+    #[default]
+    Kcl,
+    Rust,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Folders {
+    /// VERSION/, as `kcl import` does
+    #[default]
+    Version,
+    /// GROUP/VERSION/, for when two groups have a kind of one name
+    Group,
+}
+
+fn package_name(name: &str) -> Result<String, &'static str> {
+    let is_word =
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    is_word.then(|| name.to_owned()).ok_or("a package's name has only letters, digits, `_` and `-`")
+}
+
+enum Target {
+    Stdout,
+    File(PathBuf),
+    Folder(PathBuf),
+}
+
+pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    let stated = args.mode.source();
+    let inputs = match stated {
+        Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
+        Some(Source::Kubernetes) => return Err(Failure::Usage("`-m k8s` takes no inputs".to_owned())),
+        _ => inputs::read(&args.inputs, stated, console)?,
+    };
+    let source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
+    let target = args.target(source)?;
+    let options = Options {
+        source: Some(source),
+        language: args.language(),
+        layout: match args.layout {
+            Folders::Version => Layout::Version,
+            Folders::Group => Layout::Group,
+        },
+        kube_version: args.kube_version,
+        no_docs: args.no_docs,
+        lenient: args.skip_validation,
+        single_file: !matches!(target, Target::Folder(_)),
+    };
+    console.progress("generating");
+    let generated = ken_schema::import(&inputs, &options, &|name| inputs::neighbour(name, console))?;
+    console.report(generated.warnings);
+    let plan = match target {
+        Target::Stdout => {
+            return console.write_stdout(&generated.files.into_iter().map(|it| it.text).collect::<String>());
+        }
+        Target::File(path) => Plan::for_file(&path, generated.files)?,
+        Target::Folder(folder) => {
+            let is_module = is_package(source) && options.language == Language::Kcl;
+            let name = args.package.as_deref().unwrap_or(if source == Source::Kubernetes {
+                "k8s"
+            } else {
+                "models"
+            });
+            Plan::for_folder(&folder, generated.files, is_module.then_some(name))?
+        }
+    };
+    if args.check { plan.check() } else { plan.carry_out(args.force, console) }
+}
+
+/// Whether the KCL for it is a package with a folder of its own.
+fn is_package(source: Source) -> bool {
+    matches!(source, Source::Crd | Source::OpenApi | Source::Kubernetes)
+}
+
+impl Mode {
+    fn source(self) -> Option<Source> {
+        match self {
+            Mode::Auto => None,
+            Mode::Crd => Some(Source::Crd),
+            Mode::OpenApi => Some(Source::OpenApi),
+            Mode::JsonSchema => Some(Source::JsonSchema),
+            Mode::GoStruct => Some(Source::Go),
+            Mode::Yaml | Mode::Json => Some(Source::Data),
+            Mode::K8s => Some(Source::Kubernetes),
+        }
+    }
+}
+
+impl Args {
+    fn language(&self) -> Language {
+        match self.lang {
+            Lang::Kcl => Language::Kcl,
+            Lang::Rust => Language::Rust,
+        }
+    }
+
+    fn target(&self, source: Source) -> Outcome<Target> {
+        let (own, other) = if self.language() == Language::Kcl { ("k", "rs") } else { ("rs", "k") };
+        let names_file =
+            |path: &Path, extension| path.extension().is_some_and(|it| it == extension) && !path.is_dir();
+        let target = match &self.output {
+            Some(path) if path == inputs::STDIN => Target::Stdout,
+            Some(path) if names_file(path, own) => Target::File(path.clone()),
+            Some(path) if names_file(path, other) => {
+                return Err(Failure::Usage(format!(
+                    "{} does not suit the language: see `--lang`",
+                    path.display()
+                )));
+            }
+            None if !is_package(source) && self.inputs.iter().all(|path| path == inputs::STDIN) => {
+                Target::Stdout
+            }
+            folder => {
+                let by_default = match source {
+                    Source::Kubernetes => folder.is_none().then_some("k8s"),
+                    _ => is_package(source).then_some("models"),
+                };
+                let mut folder = folder.clone().unwrap_or_default();
+                folder.extend(self.package.as_deref().or(by_default));
+                return Ok(Target::Folder(folder));
+            }
+        };
+        if matches!(source, Source::Crd | Source::Kubernetes) && self.language() == Language::Kcl {
+            return Err(Failure::Usage("these schemas are a package, so `-o` must name a folder".to_owned()));
+        }
+        if self.check && matches!(target, Target::Stdout) {
+            return Err(Failure::Usage("`--check` needs `-o` to name the output to compare with".to_owned()));
+        }
+        Ok(target)
+    }
+}

@@ -1,0 +1,236 @@
+//! The lines of a schema's `check` block. None may refuse a value that the source allows.
+
+use std::collections::BTreeSet;
+
+use super::literal;
+use crate::model::{Choice, Kind, Limits, Record, Shape};
+use crate::notes::Notes;
+
+const UNNAMEABLE: &str = "properties whose names are not identifiers, beyond their type";
+
+/// What the checks of one file need at its top.
+#[derive(Default)]
+pub struct Needs {
+    pub regex: bool,
+    /// The built-ins that some attribute hides, and that are called by a private name for that reason.
+    pub hidden: BTreeSet<&'static str>,
+}
+
+struct Check {
+    condition: String,
+    /// When it applies, outermost first.
+    guards: Vec<String>,
+    /// What must be so, as in "be at most 5".
+    demand: String,
+    /// How far inside the attribute it is: "each item of ".
+    scope: String,
+}
+
+impl Check {
+    fn new(condition: String, demand: String) -> Check {
+        Check { condition, guards: Vec::new(), demand, scope: String::new() }
+    }
+
+    fn guarded(mut self, guard: &str) -> Check {
+        self.guards.insert(0, guard.to_owned());
+        self
+    }
+
+    fn code(&self) -> String {
+        match self.guards.is_empty() {
+            true => self.condition.clone(),
+            false => format!("{} if {}", self.condition, self.guards.join(" and ")),
+        }
+    }
+}
+
+struct Writer<'a> {
+    record: &'a Record,
+    needs: &'a mut Needs,
+}
+
+pub fn of(record: &Record, needs: &mut Needs, notes: &mut Notes) -> Vec<String> {
+    let mut writer = Writer { record, needs };
+    let mut lines = Vec::new();
+    for field in &record.fields {
+        let Some(name) = nameable(&field.name) else {
+            let mut scratch = Writer { record, needs: &mut Needs::default() };
+            if !scratch.checks("_", &field.shape, 0).is_empty() {
+                notes.unchecked(UNNAMEABLE, &field.at);
+            }
+            continue;
+        };
+        let always_set = field.required && !field.shape.nullable;
+        for check in writer.checks(&name, &field.shape, 0) {
+            let check = if always_set { check } else { unless_unset(check, &name) };
+            let message = format!("{}{} must {}", check.scope, field.name, check.demand);
+            lines.push(format!("{}, {}", check.code(), literal::raw_string(&message)));
+        }
+    }
+    for choice in &record.choices {
+        match writer.choice(choice) {
+            Some(line) => lines.push(line),
+            None => notes.unchecked(UNNAMEABLE, &choice.at),
+        }
+    }
+    lines
+}
+
+/// Private attributes are left alone, so that the checks' own private names are never hidden.
+fn nameable(name: &str) -> Option<String> {
+    literal::identifier(name).filter(|_| !name.starts_with('_'))
+}
+
+fn is_set(name: &str) -> String {
+    format!("{name} not in [None, Undefined]")
+}
+
+fn unless_unset(check: Check, name: &str) -> Check {
+    let tests_type = check.guards.first().is_some_and(|guard| guard.contains("typeof("));
+    if tests_type { check } else { check.guarded(&is_set(name)) }
+}
+
+fn count(number: u64, unit: &str) -> String {
+    format!("{number} {unit}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Writer<'_> {
+    fn call(&mut self, builtin: &'static str, argument: &str) -> String {
+        if self.record.fields.iter().any(|field| field.name == builtin) {
+            self.needs.hidden.insert(builtin);
+            return format!("_{builtin}({argument})");
+        }
+        format!("{builtin}({argument})")
+    }
+
+    /// The checks of a value that is set.
+    fn checks(&mut self, value: &str, shape: &Shape, depth: usize) -> Vec<Check> {
+        let limits = &shape.limits;
+        if !limits.values.is_empty() {
+            let allowed: Vec<_> = limits.values.iter().filter(|it| shape.admits(it)).cloned().collect();
+            if allowed.len() == limits.values.len() && super::is_literal_type(shape) {
+                return Vec::new();
+            }
+            let listed = literal::values(&allowed, ", ");
+            return vec![Check::new(format!("{value} in [{listed}]"), format!("be one of {listed}"))];
+        }
+        match &shape.kind {
+            Kind::Any | Kind::Bool | Kind::Record(_) => Vec::new(),
+            Kind::Nothing => vec![Check::new("False".to_owned(), "not be set".to_owned())],
+            Kind::Integer | Kind::Number => number_checks(value, limits),
+            Kind::String => self.string_checks(value, limits),
+            Kind::Object => {
+                let ty = self.call("typeof", value);
+                let condition = format!(r#"{ty} not in ["bool", "int", "float", "str", "list"]"#);
+                vec![Check::new(condition, "be an object".to_owned())]
+            }
+            Kind::List(item) => {
+                let mut checks = self.length_checks(value, value, limits, "item");
+                if limits.unique {
+                    checks.push(Check::new(self.call("isunique", value), "not repeat an item".to_owned()));
+                }
+                checks.extend(self.each(value, "", item, "item", depth));
+                checks
+            }
+            Kind::Map(item) => {
+                let mut checks = self.length_checks(value, value, limits, "key");
+                checks.extend(self.each(value, "_, ", item, "value", depth));
+                checks
+            }
+            Kind::Union(members) => self.union_checks(value, members, depth),
+        }
+    }
+
+    fn length_checks(&mut self, low: &str, high: &str, limits: &Limits, unit: &str) -> Vec<Check> {
+        let mut checks = Vec::new();
+        if let least @ 1.. = limits.min_length {
+            let demand = if least == 1 {
+                "not be empty".into()
+            } else {
+                format!("have at least {}", count(least, unit))
+            };
+            checks.push(Check::new(format!("{} >= {least}", self.call("len", low)), demand));
+        }
+        if let Some(most) = limits.max_length {
+            let demand = format!("have at most {}", count(most, unit));
+            checks.push(Check::new(format!("{} <= {most}", self.call("len", high)), demand));
+        }
+        checks
+    }
+
+    fn string_checks(&mut self, value: &str, limits: &Limits) -> Vec<Check> {
+        // `len` of a string counts bytes.
+        let characters = format!("{value}.chars()");
+        let low = if limits.min_length == 1 { value } else { &characters };
+        let mut checks = self.length_checks(low, &characters, limits, "character");
+        if let Some((most @ LONG_TEXT.., last)) = limits.max_length.zip(checks.last_mut()) {
+            last.condition = format!("{} <= {most} or {}", self.call("len", value), last.condition);
+        }
+        for pattern in &limits.patterns {
+            self.needs.regex = true;
+            let condition = format!("_regex.match({value}, {})", literal::raw_string(pattern.regex.as_str()));
+            checks.push(Check::new(condition, format!("match {}", pattern.source)));
+        }
+        checks
+    }
+
+    fn each(&mut self, value: &str, key: &str, item: &Shape, unit: &str, depth: usize) -> Vec<Check> {
+        let variable = if depth == 0 { format!("_{unit}") } else { format!("_{unit}{}", depth + 1) };
+        let inner = self.checks(&variable, item, depth + 1).into_iter().map(|check| {
+            let check = unless_unset(check, &variable);
+            let condition = format!("all {key}{variable} in {value} {{ {} }}", check.code());
+            Check { scope: format!("{}each {unit} of ", check.scope), ..Check::new(condition, check.demand) }
+        });
+        inner.collect()
+    }
+
+    fn union_checks(&mut self, value: &str, members: &[Shape], depth: usize) -> Vec<Check> {
+        let mut checks = Vec::new();
+        for member in members {
+            let (test, narrowed) = match member.kind {
+                Kind::Integer => (r#"== "int""#, format!("({value} as int)")),
+                Kind::Number => (r#"in ["int", "float"]"#, format!("({value} as float)")),
+                Kind::String => (r#"== "str""#, format!("({value} as str)")),
+                Kind::List(_) => (r#"== "list""#, format!("({value} as [any])")),
+                Kind::Map(_) => (r#"== "dict""#, format!("({value} as {{str:any}})")),
+                _ => continue,
+            };
+            for check in self.checks(&narrowed, member, depth) {
+                checks.push(check.guarded(&format!("{} {test}", self.call("typeof", value))));
+            }
+        }
+        checks
+    }
+
+    fn choice(&mut self, choice: &Choice) -> Option<String> {
+        let test = |set: &Vec<String>| {
+            let tests = set.iter().map(|name| Some(is_set(&nameable(name)?))).collect::<Option<Vec<_>>>()?;
+            Some(tests.join(" and "))
+        };
+        let tests = choice.sets.iter().map(test).collect::<Option<Vec<_>>>()?.join(", ");
+        let (comparison, how_many) = if choice.exclusive { ("==", "exactly") } else { (">=", "at least") };
+        let sets: Vec<_> = choice.sets.iter().map(|set| set.join(" with ")).collect();
+        let message = literal::string(&format!("{how_many} one of these must be set: {}", sets.join(", ")));
+        let given = self.call("len", &format!("[_given for _given in [{tests}] if _given]"));
+        Some(format!("{given} {comparison} 1, {message}"))
+    }
+}
+
+/// From this limit on, a string is first measured in bytes, to spare a list of all its characters.
+const LONG_TEXT: u64 = 256;
+
+fn number_checks(value: &str, limits: &Limits) -> Vec<Check> {
+    let ends = [
+        (&limits.minimum, [(">=", "at least"), (">", "above")]),
+        (&limits.maximum, [("<=", "at most"), ("<", "below")]),
+    ];
+    let bounds = ends.into_iter().filter_map(|(bound, wordings)| {
+        let bound = bound.as_ref()?;
+        let ((operator, words), number) =
+            (wordings[usize::from(bound.exclusive)], literal::number(&bound.value));
+        Some(Check::new(format!("{value} {operator} {number}"), format!("be {words} {number}")))
+    });
+    let multiple =
+        |factor| Check::new(format!("{value} % {factor} == 0"), format!("be a multiple of {factor}"));
+    bounds.chain(limits.multiples_of.iter().map(multiple)).collect()
+}

@@ -1,0 +1,132 @@
+//! Writes names and values as KCL, so that no text is ever taken for code.
+
+use serde_json::{Number, Value};
+
+const KEYWORDS: [&str; 29] = [
+    "True",
+    "False",
+    "None",
+    "Undefined",
+    "import",
+    "as",
+    "rule",
+    "schema",
+    "mixin",
+    "protocol",
+    "relaxed",
+    "check",
+    "for",
+    "assert",
+    "if",
+    "elif",
+    "else",
+    "or",
+    "and",
+    "not",
+    "in",
+    "is",
+    "final",
+    "lambda",
+    "all",
+    "any",
+    "filter",
+    "map",
+    "type",
+];
+
+/// How code refers to `name`, if it can.
+pub fn identifier(name: &str) -> Option<String> {
+    let is_word = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word.then(|| if KEYWORDS.contains(&name) { format!("${name}") } else { name.to_owned() })
+}
+
+/// An attribute's or an entry's name.
+pub fn key(name: &str) -> String {
+    identifier(name).unwrap_or_else(|| string(name))
+}
+
+/// Characters that an editor would hide, or that would change how it shows the rest of the line.
+pub fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{200B}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+}
+
+pub fn string(text: &str) -> String {
+    format!("\"{}\"", escape(text, false))
+}
+
+/// A string that keeps its line breaks. Its lines are not indented, since that would be part of it.
+pub fn long_string(text: &str) -> String {
+    format!("\"\"\"\\\n{}\"\"\"", escape(text, true))
+}
+
+/// A string in which backslashes are not doubled, where that can be.
+pub fn raw_string(text: &str) -> String {
+    let is_plain = !text.contains(|it| it == '"' || is_invisible(it)) && !text.ends_with('\\');
+    if is_plain && text.contains('\\') { format!("r\"{text}\"") } else { string(text) }
+}
+
+fn escape(text: &str, is_long: bool) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        let next = characters.peek();
+        match character {
+            '\n' if is_long => out.push('\n'),
+            '"' if is_long && next.is_some_and(|next| *next != '"') => out.push('"'),
+            '"' => out += "\\\"",
+            '\\' => out += "\\\\",
+            '\n' => out += "\\n",
+            '\r' => out += "\\r",
+            '\t' => out += "\\t",
+            // Reference KCL misreads `\${` after a backslash, and refuses it without a closing brace.
+            '$' if next == Some(&'{') => out += "\\u0024",
+            _ if is_invisible(character) => out += &format!("\\u{:04x}", u32::from(character)),
+            _ => out.push(character),
+        }
+    }
+    out
+}
+
+pub fn float(value: f64) -> String {
+    if value.is_finite() { format!("{value:?}") } else { format!("float(\"{value}\")") }
+}
+
+pub fn number(number: &Number) -> String {
+    number.as_i64().map_or_else(|| float(number.as_f64().unwrap_or_default()), |integer| integer.to_string())
+}
+
+pub fn value(value: &Value) -> String {
+    match value {
+        Value::Null => "None".to_owned(),
+        Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
+        Value::Number(it) => number(it),
+        Value::String(text) => string(text),
+        Value::Array(items) => format!("[{}]", values(items, ", ")),
+        Value::Object(map) => {
+            let entries: Vec<_> =
+                map.iter().map(|(name, it)| format!("{}: {}", string(name), self::value(it))).collect();
+            format!("{{{}}}", entries.join(", "))
+        }
+    }
+}
+
+pub fn values(values: &[Value], separator: &str) -> String {
+    values.iter().map(value).collect::<Vec<_>>().join(separator)
+}
+
+/// Whether `value` can be a type. Reference KCL reads types back from text, and trips on quotes and brackets.
+pub fn can_be_type(value: &Value) -> bool {
+    match value {
+        Value::Bool(_) => true,
+        Value::Number(number) => number.as_i64().is_some_and(|integer| integer >= 0),
+        Value::String(text) => !text.contains(|it| "\"\\|[]{}".contains(it) || is_invisible(it)),
+        _ => false,
+    }
+}
+
+/// The lines of a description, for a comment or a docstring.
+pub fn doc_lines(text: &str) -> impl Iterator<Item = String> {
+    text.trim().lines().map(|line| line.replace(is_invisible, " ").trim_end().to_owned())
+}

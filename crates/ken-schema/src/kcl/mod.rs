@@ -1,0 +1,157 @@
+//! Writes the model as KCL that needs no other package and runs on reference KCL too.
+
+mod checks;
+pub mod data;
+pub mod literal;
+
+use std::collections::BTreeMap;
+
+use crate::model::{Body, Definition, DefinitionId, Field, Kind, Model, Module, Record, Shape};
+use crate::notes::Notes;
+use crate::{GeneratedFile, MARK, Options};
+
+pub fn write(model: &Model, options: &Options, notes: &mut Notes) -> Vec<GeneratedFile> {
+    let files = model.modules().into_iter().map(|(module, ids)| {
+        let mut writer = Writer {
+            model,
+            module,
+            with_docs: !options.no_docs,
+            notes,
+            needs: checks::Needs::default(),
+            imports: BTreeMap::new(),
+        };
+        let path: String = module.folder.iter().map(|folder| format!("{folder}/")).collect();
+        GeneratedFile::code(format!("{path}{}.k", module.stem), writer.file(&ids))
+    });
+    files.collect()
+}
+
+struct Writer<'a> {
+    model: &'a Model,
+    module: &'a Module,
+    with_docs: bool,
+    notes: &'a mut Notes,
+    needs: checks::Needs,
+    /// The alias of each folder that the file refers to, by its relative path.
+    imports: BTreeMap<String, String>,
+}
+
+impl Writer<'_> {
+    fn file(&mut self, ids: &[DefinitionId]) -> String {
+        let definitions: Vec<_> = ids.iter().map(|id| self.definition(self.model.get(*id))).collect();
+        let mut imports = String::from(if self.needs.regex { "import regex as _regex\n" } else { "" });
+        imports.extend(self.imports.iter().map(|(path, alias)| format!("import {path} as {alias}\n")));
+        let builtins = self.needs.hidden.iter().map(|builtin| format!("_{builtin} = {builtin}\n")).collect();
+        let sections = [format!("# {MARK}\n"), imports, builtins].into_iter().chain(definitions);
+        sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+
+    fn definition(&mut self, definition: &Definition) -> String {
+        let doc = definition.doc.as_deref().filter(|_| self.with_docs);
+        match &definition.body {
+            Body::Record(record) => self.schema(&definition.name, doc, record),
+            Body::Alias(shape) => {
+                let lines = doc.into_iter().flat_map(literal::doc_lines);
+                let comment: String =
+                    lines.map(|line| format!("# {line}").trim_end().to_owned() + "\n").collect();
+                format!("{comment}type {} = {}\n", definition.name, self.type_of(shape))
+            }
+        }
+    }
+
+    fn schema(&mut self, name: &str, doc: Option<&str>, record: &Record) -> String {
+        let types: Vec<_> = record.fields.iter().map(|field| self.type_of(&field.shape)).collect();
+        let mut attributes = String::new();
+        for (field, ty) in record.fields.iter().zip(&types) {
+            if field.name.starts_with('_') {
+                let message =
+                    "KCL takes a property whose name starts with `_` for private, and may not print it";
+                self.notes.left_out(message, &field.at);
+            }
+            let mark = if is_required(field) { "" } else { "?" };
+            let default =
+                field.default.as_ref().map(|it| format!(" = {}", literal::value(it))).unwrap_or_default();
+            attributes += &format!("    {}{mark}: {ty}{default}\n", literal::key(&field.name));
+        }
+        if let Some(rest) = &record.rest {
+            attributes += &format!("    [...str]: {}\n", self.type_of(rest));
+        }
+        let has_docs = doc.is_some() || (self.with_docs && record.fields.iter().any(|it| it.doc.is_some()));
+        let docstring = match (has_docs, attributes.is_empty()) {
+            (true, _) => docstring(doc, &record.fields, &types),
+            (false, true) => "    \"\"\"Has no attributes.\"\"\"\n".to_owned(),
+            (false, false) => String::new(),
+        };
+        let mut text = format!("schema {name}:\n{docstring}{attributes}");
+        let checks = checks::of(record, &mut self.needs, self.notes);
+        if !checks.is_empty() {
+            text += "\n    check:\n";
+            text.extend(checks.iter().map(|check| format!("        {check}\n")));
+        }
+        text
+    }
+
+    fn type_of(&mut self, shape: &Shape) -> String {
+        if is_literal_type(shape) {
+            return literal::values(&shape.limits.values, " | ");
+        }
+        match &shape.kind {
+            // A `{str:any}` would refuse an instance of a schema.
+            Kind::Any | Kind::Nothing | Kind::Object => "any".to_owned(),
+            Kind::Bool => "bool".to_owned(),
+            Kind::Integer => "int".to_owned(),
+            Kind::Number => "float".to_owned(),
+            Kind::String => "str".to_owned(),
+            Kind::List(item) => format!("[{}]", self.type_of(item)),
+            Kind::Map(value) => format!("{{str:{}}}", self.type_of(value)),
+            Kind::Union(members) if members.iter().any(|member| member.kind == Kind::Object) => {
+                "any".to_owned()
+            }
+            Kind::Union(members) => members.iter().map(|it| self.type_of(it)).collect::<Vec<_>>().join(" | "),
+            Kind::Record(id) => self.reference(self.model.get(*id)),
+        }
+    }
+
+    fn reference(&mut self, target: &Definition) -> String {
+        let (here, there) = (&self.module.folder, &target.module.folder);
+        let mut name = target.name.clone();
+        if here != there {
+            // Relative, so that it holds wherever the package is put.
+            let shared = here.iter().zip(there).take_while(|(left, right)| left == right).count();
+            let path = ".".repeat(here.len() - shared + 1) + &there[shared..].join(".");
+            let alias = there[there.len().saturating_sub(2)..].concat();
+            name = format!("{}.{name}", self.imports.entry(path).or_insert(alias));
+        }
+        // A dict is still checked against the schema, and still takes its order.
+        if matches!(&target.body, Body::Record(record) if record.has_twins) { name + " | any" } else { name }
+    }
+}
+
+/// Whether the shape's values can stand as its type. Those of a number cannot, as `1` would refuse `1.0`.
+fn is_literal_type(shape: &Shape) -> bool {
+    let values = &shape.limits.values;
+    !values.is_empty() && values.iter().all(literal::can_be_type) && shape.kind != Kind::Number
+}
+
+/// KCL has no attribute that must be given and may be `None`.
+fn is_required(field: &Field) -> bool {
+    field.required && !field.shape.nullable
+}
+
+fn docstring(doc: Option<&str>, fields: &[Field], types: &[String]) -> String {
+    let mut lines: Vec<_> = doc.into_iter().flat_map(literal::doc_lines).collect();
+    if !fields.is_empty() {
+        lines.extend(doc.map(|_| String::new()));
+        lines.extend(["Attributes", "----------"].map(str::to_owned));
+    }
+    for (field, ty) in fields.iter().zip(types) {
+        let default = field.default.as_ref().map_or_else(|| "Undefined".to_owned(), literal::value);
+        let need = if is_required(field) { "required" } else { "optional" };
+        lines.push(format!("{} : {ty}, default is {default}, {need}", literal::key(&field.name)));
+        lines.extend(
+            field.doc.iter().flat_map(|doc| literal::doc_lines(doc)).map(|line| format!("    {line}")),
+        );
+    }
+    let text: String = lines.iter().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect();
+    format!("    r\"\"\"\n{}    \"\"\"\n", text.replace("\"\"\"", "'''"))
+}

@@ -1,0 +1,290 @@
+//! Turns JSON Schema, in each of its dialects, into the [`Model`]. Every source of schemas comes this way.
+
+mod limits;
+mod part;
+mod pattern;
+mod record;
+pub mod reference;
+mod shape;
+mod union;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use ken_source::Diagnostic;
+use serde_json::Value;
+
+pub use part::Part;
+use reference::Library;
+
+use crate::document::{At, Document};
+use crate::model::{Body, Claim, Definition, DefinitionId, Kind, Model, Module, Pattern, Record};
+use crate::notes::Notes;
+use crate::{codes, naming};
+
+/// Marks a schema for which programs also pass instances of another package's.
+pub const HAS_TWINS: &str = "x-ken-has-twins";
+
+/// How many schemas one import may look at. Combinations can multiply without end.
+const MOST_STEPS: usize = 5_000_000;
+const DEEPEST_REFERENCE: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// Structural schemas: no references, and fields sorted by name, as `kcl import` does.
+    Crd,
+    OpenApi,
+    /// Objects take properties that are not listed, unless they say otherwise.
+    JsonSchema,
+    Go,
+}
+
+/// What the lowering of all inputs shares.
+#[derive(Debug)]
+pub struct Output {
+    pub model: Model,
+    pub notes: Notes,
+    patterns: HashMap<String, Option<Rc<Pattern>>>,
+    steps: usize,
+}
+
+impl Output {
+    pub fn new(notes: Notes) -> Output {
+        Output { model: Model::default(), notes, patterns: HashMap::new(), steps: 0 }
+    }
+}
+
+/// What a record would be called, and where it would go.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub name: String,
+    /// What the names of the records inside it start with.
+    pub prefix: String,
+    pub claim: Claim,
+    pub module: Rc<Module>,
+}
+
+impl Name {
+    pub fn declared(name: String, module: Rc<Module>) -> Name {
+        Name { prefix: name.clone(), name, claim: Claim::Declared, module }
+    }
+
+    fn of_property(&self, property: &str) -> Name {
+        let word = naming::pascal(property);
+        self.then(&if word.starts_with(|it: char| it.is_ascii_digit()) { format!("Nr{word}") } else { word })
+    }
+
+    fn of_items(&self) -> Name {
+        self.then("Items0")
+    }
+
+    /// `Anon` is for a map's own records. Those in a map of lists are named as if there were no map.
+    fn of_values(&self, are_records: bool) -> Name {
+        self.then(if are_records { "Anon" } else { "" })
+    }
+
+    fn then(&self, suffix: &str) -> Name {
+        let name = format!("{}{suffix}", self.prefix);
+        Name { prefix: name.clone(), name, claim: Claim::Derived, module: Rc::clone(&self.module) }
+    }
+}
+
+/// A schema that the source gives a name.
+pub struct Declaration<'a> {
+    pub part: Part<'a>,
+    pub name: Name,
+    pub need: Need,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// It is what a whole document holds, so programs need a schema for it, even one with no fields.
+    Root,
+    Listed,
+    /// It is generated only if something refers to it.
+    OnDemand,
+}
+
+/// The schemas that make up a record, by [`Part::identity`].
+type RecordKey = Vec<usize>;
+
+struct Lowerer<'a, 'o> {
+    dialect: Dialect,
+    library: Library<'a>,
+    out: &'o mut Output,
+    names: HashMap<RecordKey, (Name, Option<String>)>,
+    records: HashMap<RecordKey, DefinitionId>,
+    /// Records that have a name and no fields yet. Putting them off is what ends recursion.
+    pending: Vec<(DefinitionId, Vec<Part<'a>>, Name)>,
+    /// The shapes being worked out, outermost first.
+    open: Vec<Vec<(usize, [bool; 2])>>,
+    /// How many shapes the outermost of those holds so far.
+    size: usize,
+}
+
+pub fn lower<'a>(
+    declarations: &[Declaration<'a>],
+    documents: &'a [Document],
+    dialect: Dialect,
+    out: &mut Output,
+) {
+    let mut lowerer = Lowerer {
+        dialect,
+        library: Library::new(documents),
+        out,
+        names: HashMap::new(),
+        records: HashMap::new(),
+        pending: Vec::new(),
+        open: Vec::new(),
+        size: 0,
+    };
+    // A record belongs to the declaration that spells it out, not to one that only refers to it.
+    let (own, borrowed): (Vec<_>, Vec<_>) = declarations.iter().partition(|it| !it.part.has("$ref"));
+    for declaration in own.into_iter().chain(borrowed) {
+        let parts = lowerer.flatten(vec![declaration.part.clone()]);
+        let entry = lowerer.names.entry(record_key(&parts));
+        entry.or_insert_with(|| (declaration.name.clone(), description(&parts)));
+    }
+    for declaration in declarations.iter().filter(|it| it.need != Need::OnDemand) {
+        lowerer.declare(declaration);
+    }
+}
+
+impl<'a> Lowerer<'a, '_> {
+    fn declare(&mut self, Declaration { part, name, need }: &Declaration<'a>) {
+        let is_root = *need == Need::Root;
+        let parts = self.flatten(vec![part.clone()]);
+        let shape = self.shape_of(&parts, name);
+        let body = match shape.kind {
+            Kind::Record(id) if self.is_called(id, name) => None,
+            Kind::Map(rest) if is_root => {
+                Some(Body::Record(Record { rest: Some(*rest), ..Record::default() }))
+            }
+            Kind::Object if is_root => {
+                Some(Body::Record(Record { rest: Some(Default::default()), ..Record::default() }))
+            }
+            _ => Some(Body::Alias(shape)),
+        };
+        if let Some(body) = body {
+            self.define(name, description(&parts), body);
+        }
+        while let Some((id, parts, name)) = self.pending.pop() {
+            let waiting = self.pending.len();
+            self.out.model.definitions[id.0].body = Body::Record(self.record(&parts, &name));
+            self.pending[waiting..].reverse();
+        }
+    }
+
+    fn is_called(&self, id: DefinitionId, name: &Name) -> bool {
+        let definition = self.out.model.get(id);
+        definition.name == name.name && definition.module == name.module
+    }
+
+    fn define(&mut self, name: &Name, doc: Option<String>, body: Body) -> DefinitionId {
+        let module = Rc::clone(&name.module);
+        self.out.model.add(Definition { name: name.name.clone(), claim: name.claim, module, doc, body })
+    }
+
+    /// The record that `parts` describe. It is filled in later.
+    fn record_for(&mut self, parts: &[Part<'a>], name: &Name) -> DefinitionId {
+        let key = record_key(parts);
+        if let Some(id) = self.records.get(&key) {
+            return *id;
+        }
+        let (name, doc) = self.names.get(&key).cloned().unwrap_or_else(|| (name.clone(), description(parts)));
+        let id = self.define(&name, doc, Body::Record(Record::default()));
+        self.records.insert(key, id);
+        self.pending.push((id, parts.to_vec(), name));
+        id
+    }
+
+    /// `parts` and all that they bring in by `$ref` and `allOf`, each once, outermost first.
+    fn flatten(&mut self, parts: Vec<Part<'a>>) -> Vec<Part<'a>> {
+        self.flatten_onto(Vec::new(), parts)
+    }
+
+    fn flatten_onto(&mut self, mut flat: Vec<Part<'a>>, parts: Vec<Part<'a>>) -> Vec<Part<'a>> {
+        let mut seen: HashSet<usize> = flat.iter().map(Part::identity).collect();
+        let mut stack: Vec<_> = parts.into_iter().rev().map(|part| (part, 0)).collect();
+        while let Some((part, depth)) = stack.pop() {
+            if !seen.insert(part.identity()) || !self.spend(depth, &part.at) || !self.is_schema(&part) {
+                continue;
+            }
+            stack.extend(part.list("allOf").into_iter().rev().map(|member| (member, depth + 1)));
+            stack.extend(self.follow(&part).map(|target| (target, depth + 1)));
+            flat.push(part);
+        }
+        flat
+    }
+
+    fn follow(&mut self, part: &Part<'a>) -> Option<Part<'a>> {
+        let keyword =
+            ["$ref", "$dynamicRef", "$recursiveRef"].into_iter().find(|it| part.text(it).is_some())?;
+        let reference = part.text(keyword)?;
+        let target = self.library.resolve(reference, part);
+        if target.is_none() {
+            let mut fault =
+                Diagnostic::error(codes::UNRESOLVED_REFERENCE, format!("{reference:?} leads to no schema"));
+            if reference.contains("://") {
+                fault = fault.hint("ken fetches nothing: download that schema and name it as an input too");
+            }
+            self.out.notes.malformed(fault, &part.at.key(keyword));
+        }
+        target
+    }
+
+    fn spend(&mut self, depth: usize, at: &At) -> bool {
+        self.out.steps += 1;
+        let within = self.out.steps <= MOST_STEPS && depth <= DEEPEST_REFERENCE;
+        if !within {
+            let fault = Diagnostic::error(codes::IMPORT_LIMIT, "the schemas combine into too many types")
+                .hint("import fewer at once, or simplify their `allOf`, `oneOf` and `$ref`");
+            self.out.notes.add(fault, at);
+        }
+        within
+    }
+
+    /// Reports the keywords whose values are of the wrong sort. What reads them passes over those.
+    fn is_schema(&mut self, part: &Part<'a>) -> bool {
+        let Some(keywords) = part.value.as_object() else {
+            if !part.value.is_boolean() && !part.value.is_null() {
+                let fault = Diagnostic::error(codes::INVALID_SCHEMA, "a schema must be a map");
+                self.out.notes.malformed(fault, &part.at);
+            }
+            return part.value.is_boolean();
+        };
+        for (keyword, value) in keywords.iter().filter(|(_, value)| !value.is_null()) {
+            let (fits, expected) = match keyword.as_str() {
+                "properties" | "patternProperties" => (value.is_object(), "a map"),
+                "allOf" | "anyOf" | "oneOf" | "enum" | "prefixItems" => (value.is_array(), "a list"),
+                "required" => (value.is_boolean() || is_list_of_text(value), "a list of names"),
+                "type" => (value.is_string() || is_list_of_text(value), "a name or a list of names"),
+                "pattern" | "$ref" => (value.is_string(), "a string"),
+                "minimum" | "maximum" | "multipleOf" | "minLength" | "maxLength" | "minItems"
+                | "maxItems" | "minProperties" | "maxProperties" => (value.is_number(), "a number"),
+                _ => continue,
+            };
+            if !fits {
+                let fault =
+                    Diagnostic::error(codes::INVALID_SCHEMA, format!("`{keyword}` must be {expected}"));
+                self.out.notes.malformed(fault, &part.at.key(keyword));
+            }
+        }
+        true
+    }
+}
+
+fn is_list_of_text(value: &Value) -> bool {
+    value.as_array().is_some_and(|items| items.iter().all(Value::is_string))
+}
+
+fn record_key(parts: &[Part<'_>]) -> RecordKey {
+    let mut key: Vec<_> = parts.iter().filter(|part| part.shapes_records()).map(Part::identity).collect();
+    key.sort_unstable();
+    key
+}
+
+fn description(parts: &[Part<'_>]) -> Option<String> {
+    let first = |keyword| parts.iter().find_map(|part| part.text(keyword).filter(|it| !it.trim().is_empty()));
+    first("description").or_else(|| first("title")).map(str::to_owned)
+}

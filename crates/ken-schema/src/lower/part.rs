@@ -1,0 +1,93 @@
+use serde_json::Value;
+
+use crate::document::{At, Document};
+
+/// One of the schemas that all hold for a value, by way of `allOf` and `$ref`.
+#[derive(Clone, Debug)]
+pub struct Part<'a> {
+    pub value: &'a Value,
+    pub at: At,
+    pub document: usize,
+    /// Which of its `oneOf` and `anyOf` have been dealt with, by taking one branch.
+    pub(super) opened: [bool; 2],
+}
+
+pub const JUNCTIONS: [&str; 2] = ["oneOf", "anyOf"];
+
+impl<'a> Part<'a> {
+    pub fn new(value: &'a Value, at: At, document: usize) -> Part<'a> {
+        Part { value, at, document, opened: [false; 2] }
+    }
+
+    pub fn root(documents: &'a [Document], index: usize) -> Part<'a> {
+        Part::new(&documents[index].value, documents[index].at.clone(), index)
+    }
+
+    /// Tells this schema from every other, however alike.
+    pub fn identity(&self) -> usize {
+        std::ptr::from_ref(self.value).addr()
+    }
+
+    pub fn get(&self, keyword: &str) -> Option<&'a Value> {
+        // `properties:` with nothing after it is common in hand-written YAML.
+        self.value.get(keyword).filter(|value| !value.is_null() || keyword == "const")
+    }
+
+    pub fn has(&self, keyword: &str) -> bool {
+        self.get(keyword).is_some()
+    }
+
+    pub fn is_set(&self, keyword: &str) -> bool {
+        self.get(keyword) == Some(&Value::Bool(true))
+    }
+
+    pub fn text(&self, keyword: &str) -> Option<&'a str> {
+        self.get(keyword)?.as_str()
+    }
+
+    /// The strings of a list.
+    pub fn texts(&self, keyword: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.get(keyword).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    pub fn child(&self, key: &str) -> Option<Part<'a>> {
+        Some(Part::new(self.get(key)?, self.at.key(key), self.document))
+    }
+
+    pub fn item(&self, index: usize) -> Option<Part<'a>> {
+        Some(Part::new(self.value.get(index)?, self.at.index(index), self.document))
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = Part<'a>> {
+        (0..).map_while(|index| self.item(index))
+    }
+
+    /// The schemas of a list such as `allOf`.
+    pub fn list(&self, keyword: &str) -> Vec<Part<'a>> {
+        self.child(keyword).map(|list| list.items().collect()).unwrap_or_default()
+    }
+
+    /// The schemas of a map such as `properties`.
+    pub fn map(&self, keyword: &str) -> Vec<(&'a str, Part<'a>)> {
+        let Some(map) = self.get(keyword).and_then(Value::as_object) else { return Vec::new() };
+        let at = self.at.key(keyword);
+        map.iter().map(|(key, value)| (key.as_str(), Part::new(value, at.key(key), self.document))).collect()
+    }
+
+    /// The indices into [`JUNCTIONS`] of those that it has, and that are still to be dealt with.
+    pub fn junctions(&self) -> impl Iterator<Item = usize> {
+        (0..2).filter(|index| !self.opened[*index] && self.has(JUNCTIONS[*index]))
+    }
+
+    pub fn has_properties(&self) -> bool {
+        self.get("properties").and_then(Value::as_object).is_some_and(|map| !map.is_empty())
+    }
+
+    /// Whether it has a say in what a record's fields are.
+    pub fn shapes_records(&self) -> bool {
+        let keywords = ["properties", "additionalProperties", "patternProperties", "unevaluatedProperties"];
+        keywords.iter().any(|keyword| self.has(keyword))
+            || self.texts("required").next().is_some()
+            || self.junctions().next().is_some()
+    }
+}

@@ -1,0 +1,241 @@
+//! What every source is turned into, and what KCL and Rust are written from.
+//!
+//! Only records are referred to by name. Any other type is spelt out where it is used, so that its limits
+//! become checks there, and so a [`Shape`] is always a finite tree.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use serde_json::{Number, Value};
+
+use crate::document::At;
+use crate::naming::Unique;
+
+#[derive(Debug, Default)]
+pub struct Model {
+    pub definitions: Vec<Definition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DefinitionId(pub usize);
+
+/// A generated file, without its extension.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Module {
+    pub folder: Vec<String>,
+    pub stem: String,
+}
+
+#[derive(Debug)]
+pub struct Definition {
+    pub name: String,
+    pub claim: Claim,
+    pub module: Rc<Module>,
+    pub doc: Option<String>,
+    pub body: Body,
+}
+
+/// How strong a definition's claim to its name is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    /// A kind. Programs that import its file alone depend on the name, even if another file has it too.
+    Fixed,
+    Declared,
+    /// Made up from the path that leads to it.
+    Derived,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Record(Record),
+    Alias(Shape),
+}
+
+#[derive(Debug, Default)]
+pub struct Record {
+    pub fields: Vec<Field>,
+    /// The type of properties that have no field, if any are allowed.
+    pub rest: Option<Shape>,
+    pub choices: Vec<Choice>,
+    /// Whether programs also pass instances of another package's schema for it, as with `ObjectMeta`.
+    pub has_twins: bool,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: String,
+    pub shape: Shape,
+    pub required: bool,
+    pub default: Option<Value>,
+    pub doc: Option<String>,
+    pub at: At,
+}
+
+/// Sets of fields, of which one must be given whole.
+#[derive(Debug)]
+pub struct Choice {
+    pub sets: Vec<Vec<String>>,
+    /// Whether a second is refused.
+    pub exclusive: bool,
+    pub at: At,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shape {
+    pub kind: Kind,
+    pub nullable: bool,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Any,
+    /// No value, but for null if the shape is nullable.
+    Nothing,
+    Bool,
+    Integer,
+    Number,
+    String,
+    List(Box<Shape>),
+    Map(Box<Shape>),
+    /// An object of which nothing more is known.
+    Object,
+    Record(DefinitionId),
+    /// Two or more members, none of which is nullable, `Any`, `Nothing` or a union.
+    Union(Vec<Shape>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Limits {
+    /// The only values allowed, of a scalar. Empty allows all.
+    pub values: Vec<Value>,
+    pub minimum: Option<Bound>,
+    pub maximum: Option<Bound>,
+    pub multiples_of: Vec<i64>,
+    /// Of a string's characters, a list's items or a map's entries.
+    pub min_length: u64,
+    pub max_length: Option<u64>,
+    pub patterns: Vec<Rc<Pattern>>,
+    pub unique: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bound {
+    pub value: Number,
+    pub exclusive: bool,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub source: String,
+    /// The same in KCL's syntax.
+    pub regex: regex::Regex,
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Pattern) -> bool {
+        self.source == other.source
+    }
+}
+
+pub fn compare_numbers(left: &Number, right: &Number) -> Ordering {
+    match (left.as_i64(), right.as_i64()) {
+        (Some(left), Some(right)) => left.cmp(&right),
+        _ => left.as_f64().partial_cmp(&right.as_f64()).unwrap_or(Ordering::Equal),
+    }
+}
+
+impl Shape {
+    pub fn of(kind: Kind) -> Shape {
+        Shape { kind, ..Shape::default() }
+    }
+
+    pub fn children(&self) -> &[Shape] {
+        match &self.kind {
+            Kind::List(inner) | Kind::Map(inner) => std::slice::from_ref(inner),
+            Kind::Union(members) => members,
+            _ => &[],
+        }
+    }
+
+    pub fn contains(&self, test: &impl Fn(&Shape) -> bool) -> bool {
+        test(self) || self.children().iter().any(|child| child.contains(test))
+    }
+
+    /// Whether `value` fits. Any object is taken to fit a record.
+    pub fn admits(&self, value: &Value) -> bool {
+        let limits = &self.limits;
+        let sized = |length: usize| {
+            (limits.min_length..=limits.max_length.unwrap_or(u64::MAX)).contains(&(length as u64))
+        };
+        let fits = match (&self.kind, value) {
+            (Kind::Any, _) => true,
+            (_, Value::Null) => return self.nullable,
+            (Kind::Union(members), _) => members.iter().any(|member| member.admits(value)),
+            (Kind::Bool, Value::Bool(_)) | (Kind::Object | Kind::Record(_), Value::Object(_)) => true,
+            (Kind::Integer, Value::Number(number)) => number.is_i64() && limits.admit_number(number),
+            (Kind::Number, Value::Number(number)) => limits.admit_number(number),
+            (Kind::String, Value::String(text)) => {
+                sized(text.chars().count()) && limits.patterns.iter().all(|it| it.regex.is_match(text))
+            }
+            (Kind::List(item), Value::Array(items)) => {
+                let distinct = || items.iter().collect::<HashSet<_>>().len() == items.len();
+                sized(items.len()) && items.iter().all(|it| item.admits(it)) && (!limits.unique || distinct())
+            }
+            (Kind::Map(item), Value::Object(map)) => {
+                sized(map.len()) && map.values().all(|it| item.admits(it))
+            }
+            _ => false,
+        };
+        fits && (limits.values.is_empty() || limits.values.contains(value))
+    }
+}
+
+impl Limits {
+    fn admit_number(&self, number: &Number) -> bool {
+        let within = |bound: &Option<Bound>, side: Ordering| {
+            bound.as_ref().is_none_or(|bound| match compare_numbers(number, &bound.value) {
+                Ordering::Equal => !bound.exclusive,
+                order => order == side,
+            })
+        };
+        within(&self.minimum, Ordering::Greater)
+            && within(&self.maximum, Ordering::Less)
+            && self.multiples_of.iter().all(|factor| number.as_i64().is_some_and(|it| it % factor == 0))
+    }
+}
+
+impl Model {
+    pub fn add(&mut self, definition: Definition) -> DefinitionId {
+        self.definitions.push(definition);
+        DefinitionId(self.definitions.len() - 1)
+    }
+
+    pub fn get(&self, id: DefinitionId) -> &Definition {
+        &self.definitions[id.0]
+    }
+
+    /// The definitions of each file, in the order in which they were found.
+    pub fn modules(&self) -> BTreeMap<&Module, Vec<DefinitionId>> {
+        let mut modules = BTreeMap::<_, Vec<_>>::new();
+        for (index, definition) in self.definitions.iter().enumerate() {
+            modules.entry(&*definition.module).or_default().push(DefinitionId(index));
+        }
+        modules
+    }
+
+    /// Numbers the names that would be defined twice in a folder.
+    pub fn settle_names(&mut self) {
+        let mut by_claim: Vec<&mut Definition> = self.definitions.iter_mut().collect();
+        by_claim.sort_by_key(|definition| definition.claim);
+        let mut folders = BTreeMap::<Vec<String>, Unique>::new();
+        for definition in by_claim {
+            let free = folders.entry(definition.module.folder.clone()).or_default().take(&definition.name);
+            if definition.claim != Claim::Fixed {
+                definition.name = free;
+            }
+        }
+    }
+}

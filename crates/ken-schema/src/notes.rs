@@ -1,0 +1,101 @@
+//! Collects diagnostics. One that repeats is reported once, at its first place, with a count.
+
+use std::collections::{BTreeMap, HashMap};
+
+use indexmap::IndexMap;
+use ken_source::{Diagnostic, Severity, Span};
+
+use crate::document::At;
+use crate::{Language, codes};
+
+#[derive(Debug, Default)]
+pub struct Notes {
+    lenient: bool,
+    /// By message.
+    notes: IndexMap<String, Note>,
+    /// The rules that the generated code does not check, by what they are called.
+    unchecked: BTreeMap<String, (At, usize)>,
+}
+
+#[derive(Debug)]
+struct Note {
+    diagnostic: Diagnostic,
+    at: At,
+    count: usize,
+}
+
+impl Notes {
+    pub fn new(lenient: bool) -> Notes {
+        Notes { lenient, ..Notes::default() }
+    }
+
+    pub fn add(&mut self, diagnostic: Diagnostic, at: &At) {
+        let message = diagnostic.message.clone();
+        self.notes.entry(message).or_insert_with(|| Note { diagnostic, at: at.clone(), count: 0 }).count += 1;
+    }
+
+    /// An error that `--skip-validation` turns into a warning.
+    pub fn malformed(&mut self, mut diagnostic: Diagnostic, at: &At) {
+        if self.lenient {
+            diagnostic.severity = Severity::Warning;
+        } else {
+            diagnostic = diagnostic.hint("`--skip-validation` imports the rest without it");
+        }
+        self.add(diagnostic, at);
+    }
+
+    pub fn left_out(&mut self, message: impl Into<String>, at: &At) {
+        self.add(Diagnostic::warning(codes::NOT_IMPORTED, message), at);
+    }
+
+    pub fn unchecked(&mut self, rule: &str, at: &At) {
+        self.unchecked.entry(rule.to_owned()).or_insert_with(|| (at.clone(), 0)).1 += 1;
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.notes.values().any(|note| note.diagnostic.is_error())
+    }
+
+    /// Makes one line of the unchecked rules, of which CRDs have many.
+    pub fn sum_up_unchecked(&mut self, language: Language) {
+        let rules = std::mem::take(&mut self.unchecked);
+        if !rules.is_empty() {
+            let rules: Vec<_> = rules.iter().map(|(rule, (_, count))| format!("{rule} ({count})")).collect();
+            let message = format!("the generated code does not check {}", rules.join(", "));
+            let warning = Diagnostic::warning(codes::RULE_NOT_GENERATED, message).hint(match language {
+                Language::Kcl => "`ken render` checks them, from the CRDs that are kept beside the code",
+                Language::Rust => "the API server and `ken vet` check them",
+            });
+            self.add(warning, &At::default());
+        }
+    }
+
+    pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {
+        let unchecked = self.unchecked.into_iter().map(|(rule, (at, count))| {
+            let message = format!("the generated code does not check {rule}");
+            (
+                message.clone(),
+                Note { diagnostic: Diagnostic::warning(codes::RULE_NOT_GENERATED, message), at, count },
+            )
+        });
+        self.notes.extend(unchecked);
+        let mut files = HashMap::new();
+        let located = self.notes.values().map(|Note { diagnostic, at, count }| {
+            let mut diagnostic = diagnostic.clone();
+            let label =
+                if *count > 1 { format!("here, and in {} more places", count - 1) } else { "here".into() };
+            if let Some(origin) = &at.origin {
+                let nodes = files
+                    .entry(origin.file.base() + origin.shift)
+                    .or_insert_with(|| ken_yaml::read(&origin.file, origin.dialect).unwrap_or_default());
+                if let Some(place) = nodes.get(origin.index).map(|node| node.locate(at.steps())) {
+                    let Span { start, end } = place.key.unwrap_or(Span::point(place.value.start));
+                    diagnostic = diagnostic.at(Span::new(start + origin.shift, end + origin.shift), label);
+                }
+            }
+            let path = at.to_string();
+            if path.is_empty() { diagnostic } else { diagnostic.with_path(path) }
+        });
+        located.collect()
+    }
+}

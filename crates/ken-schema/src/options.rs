@@ -1,0 +1,46 @@
+use ken_validate::KubeVersion;
+
+/// What the inputs are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// CustomResourceDefinitions and Crossplane's CompositeResourceDefinitions.
+    Crd,
+    OpenApi,
+    JsonSchema,
+    Go,
+    /// YAML or JSON that becomes KCL values.
+    Data,
+    /// The built-in types. There are no inputs.
+    Kubernetes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    Kcl,
+    Rust,
+}
+
+/// How the schemas of CRDs are put into folders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// `VERSION/`, as `kcl import` does.
+    #[default]
+    Version,
+    /// `GROUP/VERSION/`.
+    Group,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// `None` tells it from the inputs.
+    pub source: Option<Source>,
+    pub language: Language,
+    pub layout: Layout,
+    pub kube_version: KubeVersion,
+    pub no_docs: bool,
+    /// Whether a malformed schema or a broken reference is a warning, and its type `any`.
+    pub lenient: bool,
+    /// Whether all code goes into one file.
+    pub single_file: bool,
+}

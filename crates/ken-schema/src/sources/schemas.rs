@@ -1,0 +1,175 @@
+//! OpenAPI 2 and 3, and JSON Schema.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ken_source::{Diagnostic, SourceFile};
+use serde_json::Value;
+
+use crate::document::{self, Document};
+use crate::lower::reference::{files_referred_to, neighbour};
+use crate::lower::{self, Declaration, Dialect, Name, Need, Output, Part};
+use crate::model::Module;
+use crate::naming::{self, Unique};
+use crate::{Neighbours, Result, codes};
+
+/// The inputs' documents, and after them those of the files that they refer to.
+struct Documents {
+    all: Vec<Document>,
+    given: usize,
+}
+
+impl Documents {
+    fn read(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>) -> Result<Documents> {
+        let mut all = Vec::new();
+        for file in inputs {
+            all.extend(document::read(file, ken_yaml::Dialect::CORE)?);
+        }
+        let given = all.len();
+        let mut known: HashSet<_> = inputs.iter().map(|file| neighbour(file.name(), "")).collect();
+        let mut next = 0;
+        while let Some(Document { value, at }) = all.get(next) {
+            let mut names = Vec::new();
+            files_referred_to(value, at, &mut names);
+            for file in
+                names.into_iter().filter(|name| known.insert(name.clone())).filter_map(|it| neighbours(&it))
+            {
+                all.extend(document::read(&file, ken_yaml::Dialect::CORE)?);
+            }
+            next += 1;
+        }
+        Ok(Documents { all, given })
+    }
+
+    fn roots(&self) -> impl Iterator<Item = (Part<'_>, bool)> {
+        (0..self.all.len()).map(|index| (Part::root(&self.all, index), index < self.given))
+    }
+}
+
+fn named_schemas<'a>(root: &Part<'a>) -> Vec<(&'a str, Part<'a>)> {
+    let components = root.child("components").map(|it| it.map("schemas")).unwrap_or_default();
+    [root.map("definitions"), root.map("$defs"), components].concat()
+}
+
+/// By its title if that reads as a name, or else by its file.
+fn root_name(root: &Part<'_>) -> String {
+    let is_name = |title: &&str| {
+        title.split(' ').count() <= 4 && title.starts_with(|it: char| it.is_ascii_alphabetic())
+    };
+    let stem = document::stem_of(root.at.file_name()).trim_end_matches(".schema");
+    naming::type_name(root.text("title").filter(is_name).unwrap_or(stem))
+}
+
+/// One file for each input.
+pub fn read_json_schema(
+    inputs: &[Arc<SourceFile>],
+    neighbours: Neighbours<'_>,
+    out: &mut Output,
+) -> Result<()> {
+    let documents = Documents::read(inputs, neighbours)?;
+    let mut stems = Unique::default();
+    let mut first_module = None;
+    let mut declarations = Vec::new();
+    for (root, is_given) in documents.roots() {
+        let stem = naming::importable(document::stem_of(root.at.file_name()));
+        let own = Rc::new(Module { folder: Vec::new(), stem: stems.take(&stem) });
+        let first = first_module.get_or_insert_with(|| Rc::clone(&own));
+        let module = if is_given { own } else { Rc::clone(first) };
+        let need = |need| if is_given { need } else { Need::OnDemand };
+        let named = named_schemas(&root);
+        if describes_a_value(&root) {
+            let name = Name::declared(root_name(&root), Rc::clone(&module));
+            declarations.push(Declaration { part: root, name, need: need(Need::Root) });
+        } else if named.is_empty() && is_given {
+            out.notes.left_out("documents that describe no value are passed over", &root.at);
+        }
+        declarations.extend(named.into_iter().map(|(name, part)| {
+            let name = Name::declared(naming::type_name(name), Rc::clone(&module));
+            Declaration { part, name, need: need(Need::Listed) }
+        }));
+    }
+    lower_all(&declarations, &documents, Dialect::JsonSchema, inputs, out)
+}
+
+fn describes_a_value(root: &Part<'_>) -> bool {
+    root.shapes_records() || ["type", "$ref", "allOf", "enum", "const", "items"].iter().any(|it| root.has(it))
+}
+
+/// One file for each named schema.
+pub fn read_openapi(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>, out: &mut Output) -> Result<()> {
+    let mut documents = Documents::read(inputs, neighbours)?;
+    for document in &mut documents.all {
+        for pointer in ["/definitions", "/components/schemas"] {
+            let schemas = document.value.pointer_mut(pointer).and_then(Value::as_object_mut);
+            schemas.into_iter().flatten().for_each(|(name, schema)| adapt_kubernetes_type(name, schema));
+        }
+    }
+    let mut stems = Unique::default();
+    let mut declare = |part, name: &str, need| {
+        let module = Rc::new(Module { folder: Vec::new(), stem: stems.take(&naming::file_stem(name)) });
+        Declaration { part, name: Name::declared(naming::type_name(name), module), need }
+    };
+    let mut declarations = Vec::new();
+    for (root, is_given) in documents.roots() {
+        let need = if is_given { Need::Listed } else { Need::OnDemand };
+        declarations.extend(named_schemas(&root).into_iter().map(|(name, part)| declare(part, name, need)));
+        if !is_given && describes_a_value(&root) {
+            declarations.push(declare(root.clone(), &root_name(&root), need));
+        }
+        for holder in [Some(root.clone()), root.child("components")].into_iter().flatten() {
+            let sections = ["paths", "webhooks", "requestBodies", "responses", "parameters"];
+            sections.iter().filter_map(|it| holder.child(it)).for_each(|it| note_unnamed_schemas(&it, out));
+        }
+    }
+    lower_all(&declarations, &documents, Dialect::OpenApi, inputs, out)
+}
+
+/// Makes up for what the API server's own OpenAPI leaves unsaid, or says of Go's zero values.
+fn adapt_kubernetes_type(name: &str, schema: &mut Value) {
+    if let (Some(Value::Object(properties)), true) =
+        (schema.get_mut("properties"), name.starts_with("io.k8s."))
+    {
+        for property in properties.values_mut().filter_map(Value::as_object_mut) {
+            property.shift_remove("default");
+        }
+    }
+    let Some(keywords) = schema.as_object() else { return };
+    let identities = keywords.get("x-kubernetes-group-version-kind").cloned().unwrap_or_default();
+    let properties = keywords.get("properties").unwrap_or(&Value::Null);
+    let has_identity = ["apiVersion", "kind"].iter().all(|field| properties[field].is_object());
+    if let (Some([identity]), true) = (identities.as_array().map(Vec::as_slice), has_identity) {
+        let [group, version, kind] =
+            ["group", "version", "kind"].map(|key| identity[key].as_str().unwrap_or(""));
+        super::crd::pin_identity(schema, format!("{group}/{version}").trim_start_matches('/'), kind);
+    }
+}
+
+fn note_unnamed_schemas(part: &Part<'_>, out: &mut Output) {
+    let is_record = |schema: &Part<'_>| {
+        schema.has_properties() || schema.child("items").is_some_and(|it| it.has_properties())
+    };
+    if let Some(schema) = part.child("schema").filter(is_record) {
+        let warning = Diagnostic::warning(codes::NOT_IMPORTED, "schemas that have no name are passed over")
+            .hint("move them to `components.schemas`, or to `definitions` in OpenAPI 2");
+        return out.notes.add(warning, &schema.at);
+    }
+    let keys = part.value.as_object().into_iter().flat_map(|map| map.keys());
+    for child in keys.filter_map(|key| part.child(key)).chain(part.items()) {
+        note_unnamed_schemas(&child, out);
+    }
+}
+
+fn lower_all<'a>(
+    declarations: &[Declaration<'a>],
+    documents: &'a Documents,
+    dialect: Dialect,
+    inputs: &[Arc<SourceFile>],
+    out: &mut Output,
+) -> Result<()> {
+    if declarations.iter().all(|declaration| declaration.need == Need::OnDemand) {
+        return Err(super::nothing_to_import("schema", inputs));
+    }
+    lower::lower(declarations, &documents.all, dialect, out);
+    Ok(())
+}

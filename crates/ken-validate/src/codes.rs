@@ -16,3 +16,5 @@ pub const OUT_OF_RANGE: Code = Code("out-of-range");
 pub const DUPLICATE_ENTRY: Code = Code("duplicate-entry");
 pub const DANGLING_REFERENCE: Code = Code("dangling-reference");
 pub const SELECTOR_MISMATCH: Code = Code("selector-mismatch");
+pub const FAILED_RULE: Code = Code("failed-rule");
+pub const INVALID_RULE: Code = Code("invalid-rule");

@@ -110,7 +110,7 @@ fn settle(
 }
 
 /// One slip gives one fault: a misspelt field is not also missing, and two rules that agree speak once.
-fn without_echoes(mut faults: Vec<Fault>) -> Vec<Fault> {
+pub(crate) fn without_echoes(mut faults: Vec<Fault>) -> Vec<Fault> {
     let mut said = FxHashSet::default();
     for fault in faults.iter().filter(|fault| fault.code == codes::UNKNOWN_FIELD) {
         if let (Some(meant), Some((_, parent))) = (&fault.suggestion, fault.path.0.split_last()) {

@@ -39,7 +39,6 @@ pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersio
 }
 
 /// Checks the `metadata`, found at `at`, of an object inside a custom resource. It needs no name.
-#[allow(dead_code, reason = "for custom resources")]
 pub(crate) fn check_embedded(value: &Value, at: &FieldPath, version: KubeVersion, report: &mut Report) {
     let findings = Findings::new(version);
     let metadata = Node::root(value, "metadata", &findings);
@@ -53,7 +52,6 @@ pub(crate) fn check_embedded(value: &Value, at: &FieldPath, version: KubeVersion
 }
 
 /// The part of [`check_embedded`] that holds even where the server applies no rules.
-#[allow(dead_code, reason = "for custom resources")]
 pub(crate) fn check_embedded_types(value: &Value, at: &FieldPath, version: KubeVersion, report: &mut Report) {
     let findings = Findings::new(version);
     check_types(value, &findings);

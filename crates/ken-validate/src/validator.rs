@@ -51,7 +51,9 @@ impl Validator {
                 metadata::check_custom(object, namespaced, self.version, &mut report);
             }
             Outcome::Unknown => {
-                let unserved = unserved::explain(api_version, kind, self.version);
+                let mut unserved = unserved::explain(api_version, kind, self.version);
+                unserved.fault.suggestion =
+                    self.definitions.nearest_kind(api_version, kind).or(unserved.fault.suggestion);
                 if self.allow_unknown_kinds && !unserved.is_hopeless {
                     report
                         .unchecked

@@ -22,7 +22,7 @@ mod selector;
 mod service;
 mod storage;
 mod volume_source;
-mod webhook;
+pub(crate) mod webhook;
 mod workload;
 
 use crate::catalog::Kind;

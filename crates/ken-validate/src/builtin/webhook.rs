@@ -43,7 +43,7 @@ pub(super) fn configuration(object: Node<'_>) {
     }
 }
 
-fn client(config: Node<'_>) {
+pub(crate) fn client(config: Node<'_>) {
     let Some(target) = config.exactly_one(&["service", "url"]) else { return };
     if target.name() == "service" {
         target.require(&["name", "namespace"]);

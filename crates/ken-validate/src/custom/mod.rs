@@ -1,18 +1,55 @@
 //! Kinds that CustomResourceDefinitions and Crossplane's XRDs define.
+//!
+//! An object goes through the server's own stages: the apply's check of its shape, defaults, the schema's
+//! constraints, and last the CEL rules.
 
+mod cel;
+mod defaults;
+mod definition;
+mod place;
+mod rules;
+mod schema;
+mod shape;
+mod text;
+mod values;
 mod xrd;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use crate::{KubeVersion, Report};
-
-pub use xrd::crds_of_xrd;
+#[allow(unused_imports, reason = "for admission policies")]
+pub(crate) use self::cel::check_cel_syntax;
+pub(crate) use self::definition::check_definition;
+use self::place::Place;
+use self::schema::{Schema, list, text};
+pub use self::xrd::crds_of_xrd;
+use crate::findings::without_echoes;
+use crate::node::whole_number;
+use crate::{Fault, FieldPath, KubeVersion, Report, codes, metadata};
 
 #[derive(Default)]
-pub(crate) struct Definitions {}
+pub(crate) struct Definitions {
+    /// By group, then by kind.
+    groups: BTreeMap<String, BTreeMap<String, Definition>>,
+}
+
+struct Definition {
+    is_namespaced: bool,
+    served: Vec<Version>,
+}
+
+struct Version {
+    name: String,
+    subresources: Value,
+    written_schema: Value,
+    /// Only CRDs from before Kubernetes 1.16 keep unknown fields throughout.
+    keeps_unknown_fields: bool,
+    schema: OnceLock<Schema>,
+}
 
 /// What [`Definitions::validate`] knew of an object's kind.
-#[allow(dead_code, reason = "no definition is read yet")]
 pub(crate) enum Outcome {
     /// All but the object's own `metadata` was checked, or a fault says why it cannot be.
     Checked {
@@ -22,22 +59,133 @@ pub(crate) enum Outcome {
 }
 
 impl Definitions {
-    /// Learns the kinds that `definition` defines. False when it is neither a CRD nor an XRD.
-    pub(crate) fn add(&mut self, _definition: &Value) -> bool {
-        false
+    /// Learns the kinds that `definition` defines, in place of any earlier definition of them. False when it
+    /// is neither a CRD nor an XRD.
+    pub(crate) fn add(&mut self, definition: &Value) -> bool {
+        let is_crd = definition["kind"] == "CustomResourceDefinition"
+            && text(&definition["apiVersion"]).starts_with("apiextensions.k8s.io/");
+        if !is_crd {
+            return crds_of_xrd(definition).iter().filter(|crd| self.add(crd)).count() > 0;
+        }
+        let spec = &definition["spec"];
+        let kinds = self.groups.entry(text(&spec["group"]).to_owned()).or_default();
+        kinds.insert(text(&spec["names"]["kind"]).to_owned(), Definition::read(definition));
+        true
+    }
+
+    /// The defined kind that `kind` most likely misspells.
+    pub(crate) fn nearest_kind(&self, api_version: &str, kind: &str) -> Option<String> {
+        ken_source::nearest(kind, self.groups.get(api_version.split_once('/')?.0)?.keys()).cloned()
     }
 
     pub(crate) fn validate(
         &self,
-        _api_version: &str,
-        _kind: &str,
-        _object: &Value,
-        _version: KubeVersion,
-        _report: &mut Report,
+        api_version: &str,
+        kind: &str,
+        object: &Value,
+        release: KubeVersion,
+        report: &mut Report,
     ) -> Outcome {
-        Outcome::Unknown
+        let (group, version) = api_version.split_once('/').unwrap_or((api_version, ""));
+        let Some(definition) = self.groups.get(group).and_then(|kinds| kinds.get(kind)) else {
+            return Outcome::Unknown;
+        };
+        match definition.served.iter().find(|served| served.name == version) {
+            Some(version) => version.validate(object, release, report),
+            None => report.faults.push(definition.unserved(group, kind, api_version)),
+        }
+        Outcome::Checked { namespaced: definition.is_namespaced }
     }
 }
 
-/// The rules for a CustomResourceDefinition itself, beyond its field types and its `metadata`.
-pub(crate) fn check_definition(_definition: &Value, _version: KubeVersion, _report: &mut Report) {}
+impl Definition {
+    /// Reads the `v1` layout, and the `v1beta1` one in which versions share what they do not set.
+    fn read(crd: &Value) -> Definition {
+        let spec = &crd["spec"];
+        let is_beta = crd["apiVersion"] == "apiextensions.k8s.io/v1beta1";
+        let version = |name: &Value, own: &Value| Version {
+            name: text(name).to_owned(),
+            subresources: own.get("subresources").unwrap_or(&spec["subresources"]).clone(),
+            written_schema: own.get("schema").unwrap_or(&spec["validation"])["openAPIV3Schema"].clone(),
+            keeps_unknown_fields: spec["preserveUnknownFields"].as_bool().unwrap_or(is_beta),
+            schema: OnceLock::new(),
+        };
+        let served = match list(&spec["versions"]) {
+            [] if is_beta => vec![version(&spec["version"], &Value::Null)],
+            versions => {
+                versions.iter().filter(|it| it["served"] == true).map(|it| version(&it["name"], it)).collect()
+            }
+        };
+        Definition { is_namespaced: spec["scope"] != "Cluster", served }
+    }
+
+    fn unserved(&self, group: &str, kind: &str, api_version: &str) -> Fault {
+        let served: Vec<_> = self.served.iter().map(|version| format!("{group}/{}", version.name)).collect();
+        let message = format!("the definition of {kind} does not serve this version");
+        let fault = Fault::new(codes::UNKNOWN_KIND, FieldPath::from_iter(["apiVersion"]), message);
+        if served.is_empty() {
+            return fault.with_hint("set `served: true` on one of its versions");
+        }
+        fault.with_mismatch(served.join(" or "), crate::node::quote(api_version))
+    }
+}
+
+impl Version {
+    fn validate(&self, object: &Value, release: KubeVersion, report: &mut Report) {
+        if !self.written_schema.is_object() {
+            report.unchecked.push(Place::Root.unchecked("its definition has no schema for this version"));
+            return;
+        }
+        let schema = self.schema.get_or_init(|| {
+            let mut schema = Schema::root(&self.written_schema);
+            schema.preserves_unknown |= self.keeps_unknown_fields;
+            schema
+        });
+        shape::check(object, schema, Place::Root, release, report);
+        let created = self.as_created(object, schema);
+        values::check(&created, schema, Place::Root, release, report);
+        self.check_scale(&created, report);
+        report.faults = without_echoes(std::mem::take(&mut report.faults));
+        rules::check(&created, schema, Place::Root, rules::Old::Absent, report);
+    }
+
+    /// The object as the server's validation sees it.
+    fn as_created(&self, object: &Value, schema: &Schema) -> Value {
+        let mut created = object.clone();
+        defaults::apply(&mut created, schema);
+        if let Value::Object(fields) = &mut created {
+            if self.subresources["status"].is_object() {
+                fields.shift_remove("status");
+            }
+            // The schema can speak only of these two, and the rest of `metadata` has its own checks.
+            let [name, prefix] =
+                ["name", "generateName"].map(|key| text(&object["metadata"][key]).to_owned());
+            let name =
+                if name.is_empty() && !prefix.is_empty() { metadata::generated_name(&prefix) } else { name };
+            let names =
+                [("name", name), ("generateName", prefix)].into_iter().filter(|(_, it)| !it.is_empty());
+            fields.insert("metadata".to_owned(), names.collect());
+        }
+        created
+    }
+
+    /// The fields behind the scale subresource must fit an `autoscaling/v1` Scale.
+    fn check_scale(&self, object: &Value, report: &mut Report) {
+        for role in ["specReplicasPath", "statusReplicasPath", "labelSelectorPath"] {
+            let Some(path) = text(&self.subresources["scale"][role]).strip_prefix('.') else { continue };
+            let Some(value) = path.split('.').try_fold(object, |value, key| value.get(key)) else { continue };
+            let (expected, is_valid) = match role {
+                "labelSelectorPath" => ("a string", value.is_string()),
+                _ => (
+                    "0 to 2147483647",
+                    whole_number(value).is_some_and(|it| (0..=i32::MAX.into()).contains(&it)),
+                ),
+            };
+            if !is_valid {
+                let message = "the scale subresource cannot use this value";
+                let fault = Fault::new(codes::INVALID_VALUE, path.split('.').collect(), message);
+                report.faults.push(fault.with_mismatch(expected, place::shown(value)));
+            }
+        }
+    }
+}

@@ -55,6 +55,10 @@ impl Quantity {
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
 
+    pub(crate) fn billionths(self) -> i128 {
+        self.0
+    }
+
     pub(crate) fn is_negative(self) -> bool {
         self.0 < 0
     }

@@ -1,0 +1,194 @@
+//! How a schema and its data appear to CEL.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use indexmap::IndexMap;
+use serde_json::Value as Json;
+
+use super::parse::RESERVED;
+use super::types::Type;
+use super::value::{Map, Value};
+use crate::custom::schema::{Kind, Schema};
+use crate::custom::text::time;
+use crate::node::whole_number;
+
+/// What has no size limit in the schema is taken to be as large as a request can make it.
+pub(crate) const MAX_REQUEST_BYTES: u64 = 3 << 20;
+const LONGEST_STRING: u64 = MAX_REQUEST_BYTES - 2;
+
+/// A schema's CEL type, with the sizes from which the cost of a rule is estimated.
+pub(crate) struct Declaration {
+    pub(super) ty: Type,
+    /// The most bytes, items or entries that a value can have.
+    pub(super) max_size: u64,
+    /// The length of the shortest JSON for a value.
+    pub min_json: u64,
+    /// A list's items or a map's values.
+    pub(super) element: Option<Arc<Declaration>>,
+}
+
+/// An object's fields by their names in the schema. Two objects have one type only if they have one schema.
+#[derive(Clone)]
+pub(super) struct Fields(Arc<IndexMap<String, Arc<Declaration>>>);
+
+impl PartialEq for Fields {
+    fn eq(&self, other: &Fields) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Fields {
+    pub fn get(&self, name: &str) -> Option<&Declaration> {
+        self.0.get(name).map(|field| &**field)
+    }
+
+    /// The field that a rule means by `written`, such as `x-y` for `x__dash__y`.
+    pub fn find(&self, written: &str) -> Option<(&str, &Declaration)> {
+        let found = if written.contains("__") {
+            self.0.iter().find(|(name, _)| escape(name) == written)
+        } else {
+            self.0.get_key_value(written)
+        };
+        found.map(|(name, field)| (name.as_str(), &**field))
+    }
+
+    pub fn written_names(&self) -> impl Iterator<Item = String> {
+        self.0.keys().map(|name| escape(name))
+    }
+}
+
+fn escape(name: &str) -> String {
+    if RESERVED.contains(&name) {
+        return format!("__{name}__");
+    }
+    name.replace("__", "__underscores__")
+        .replace('.', "__dot__")
+        .replace('-', "__dash__")
+        .replace('/', "__slash__")
+}
+
+impl Declaration {
+    pub fn of(schema: &Schema) -> Option<Declaration> {
+        let limit = |max: Option<i64>| max.map(|max| u64::try_from(max).unwrap_or(0));
+        // `maxLength` counts characters, of up to four bytes each.
+        let text_limit = limit(schema.length.max).map(|characters| characters.saturating_mul(4));
+        Some(match (schema.kind, schema.format_name.as_str()) {
+            (Kind::Any, _) => return None,
+            (Kind::Boolean, _) => scalar(Type::Bool, 0, 4),
+            (Kind::Integer, _) => scalar(Type::Int, 0, 1),
+            (Kind::Number, _) => scalar(Type::Double, 0, 1),
+            (Kind::IntOrString, _) => scalar(Type::Dyn, text_limit.unwrap_or(LONGEST_STRING), 1),
+            (Kind::String, "byte") => {
+                scalar(Type::Bytes, limit(schema.length.max).unwrap_or(LONGEST_STRING), 2)
+            }
+            (Kind::String, "duration") => scalar(Type::Duration, 32, 3),
+            (Kind::String, "date") => scalar(Type::Timestamp, 12, 12),
+            (Kind::String, "date-time") => scalar(Type::Timestamp, 32, 21),
+            (Kind::String, _) => {
+                let longest_choice =
+                    schema.allowed.iter().map(|it| it.as_str().map_or(0, str::len) as u64).max();
+                scalar(Type::Text, text_limit.or(longest_choice).unwrap_or(LONGEST_STRING), 2)
+            }
+            (Kind::Array, _) => {
+                let item = Arc::clone(schema.items.as_ref()?.declaration()?);
+                let max_size = limit(schema.item_count.max).unwrap_or(LONGEST_STRING / (item.min_json + 1));
+                Declaration { ty: Type::list(item.ty.clone()), max_size, min_json: 2, element: Some(item) }
+            }
+            (Kind::Object, _) => match schema.map_values() {
+                None => object(schema),
+                Some(values) => {
+                    let value = Arc::clone(values.declaration()?);
+                    let max_size =
+                        limit(schema.property_count.max).unwrap_or(LONGEST_STRING / (value.min_json + 6));
+                    let ty = Type::map(Type::Text, value.ty.clone());
+                    Declaration { ty, max_size, min_json: 2, element: Some(value) }
+                }
+            },
+        })
+    }
+}
+
+fn scalar(ty: Type, max_size: u64, min_json: u64) -> Declaration {
+    Declaration { ty, max_size, min_json, element: None }
+}
+
+fn object(schema: &Schema) -> Declaration {
+    let visible =
+        schema.properties.iter().filter_map(|(name, it)| Some((name.clone(), Arc::clone(it.declaration()?))));
+    let mut fields: IndexMap<_, _> = visible.collect();
+    if lacks_resource_fields(schema) {
+        let text = |name: &str| (name.to_owned(), Arc::new(scalar(Type::Text, LONGEST_STRING, 2)));
+        let metadata = Type::Object(Fields(Arc::new([text("name"), text("generateName")].into())));
+        fields.extend([
+            text("apiVersion"),
+            text("kind"),
+            ("metadata".to_owned(), Arc::new(scalar(metadata, 0, 2))),
+        ]);
+    }
+    let must_be_written =
+        |name: &&String| schema.properties.get(*name).is_some_and(|it| it.default.is_none());
+    let sizes = schema.required.iter().filter(must_be_written);
+    let sizes = sizes.filter_map(|name| Some(name.len() as u64 + fields.get(name)?.min_json + 4));
+    let min_json = sizes.fold(2, u64::saturating_add).min(MAX_REQUEST_BYTES);
+    scalar(Type::Object(Fields(Arc::new(fields))), 0, min_json)
+}
+
+/// A resource whose schema leaves out any of these gets the standard ones, whatever else it says of them.
+fn lacks_resource_fields(schema: &Schema) -> bool {
+    let declares = |path: &&str| schema.follow(path).is_some();
+    schema.is_resource
+        && ![".apiVersion", ".kind", ".metadata.name", ".metadata.generateName"].iter().all(declares)
+}
+
+pub(super) fn value_of(json: &Json, schema: &Schema) -> Value {
+    let converted = match (json, schema.kind) {
+        (Json::Null, _) => Some(Value::Null),
+        (Json::Number(number), Kind::Number) => number.as_f64().map(Value::Double),
+        (Json::Number(_), Kind::Integer | Kind::IntOrString) => whole_number(json).map(Value::Int),
+        (Json::String(text), Kind::String) => match schema.format_name.as_str() {
+            "byte" => {
+                base64::engine::general_purpose::URL_SAFE.decode(text).ok().map(|it| Value::Bytes(it.into()))
+            }
+            "duration" => time::lenient_duration(text).map(Value::Duration),
+            "date" => time::date(text).map(|date| Value::Timestamp(date.into())),
+            "date-time" => time::timestamp(text).map(Value::Timestamp),
+            _ => Some(Value::text(text)),
+        },
+        (Json::Array(items), Kind::Array) => schema.items.as_ref().map(|item_schema| {
+            Value::list_of_type(
+                items.iter().map(|item| value_of(item, item_schema)).collect(),
+                &schema.list_type,
+            )
+        }),
+        (Json::Object(entries), Kind::Object) => {
+            let is_object = schema.map_values().is_none();
+            let fields = entries.iter().map(|(key, value)| match schema.field(key) {
+                Some(field) if !(key == "metadata" && schema.is_resource) => {
+                    (key.as_str(), value_of(value, field))
+                }
+                _ => (key.as_str(), untyped(value)),
+            });
+            // An object's null field counts as absent. A map's null value is there.
+            Some(Map::of_fields(fields.filter(|(_, value)| !(is_object && matches!(value, Value::Null)))))
+        }
+        _ => Some(untyped(json)),
+    };
+    converted.unwrap_or(Value::Invalid("the server cannot convert this value to the type in its schema"))
+}
+
+/// Data that the schema says nothing of, which only comparisons of whole objects reach.
+fn untyped(json: &Json) -> Value {
+    match json {
+        Json::Null => Value::Null,
+        Json::Bool(value) => Value::Bool(*value),
+        Json::Number(number) => {
+            number.as_i64().map_or(Value::Double(number.as_f64().unwrap_or(0.0)), Value::Int)
+        }
+        Json::String(text) => Value::text(text),
+        Json::Array(items) => Value::list(items.iter().map(untyped).collect()),
+        Json::Object(entries) => {
+            Map::of_fields(entries.iter().map(|(key, value)| (key.as_str(), untyped(value))))
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The Common Expression Language as the API server runs it for `x-kubernetes-validations`: parsed, checked
+//! against the schema's types, priced before it runs, and metered while it does.
+
+mod ast;
+mod check;
+mod declaration;
+mod estimate;
+mod eval;
+mod lex;
+mod library;
+mod parse;
+mod types;
+mod value;
+
+use serde_json::Value as Json;
+
+use self::ast::Expr;
+pub(super) use self::declaration::{Declaration, MAX_REQUEST_BYTES};
+pub(super) use self::eval::Budget;
+use self::types::Type;
+pub(super) use self::value::Failure;
+use self::value::Value;
+use super::schema::Schema;
+
+#[derive(Clone, Debug)]
+pub(super) struct CompileError {
+    pub message: String,
+    /// A byte offset in the expression.
+    pub at: usize,
+}
+
+impl CompileError {
+    fn new(at: usize, message: impl Into<String>) -> CompileError {
+        CompileError { message: message.into(), at }
+    }
+
+    /// The message, with the text at which it arose.
+    pub fn describe(&self, source: &str) -> String {
+        let rest = source.get(self.at..).unwrap_or_default().lines().next().unwrap_or_default();
+        match &rest[..rest.floor_char_boundary(30)] {
+            "" => format!("{}, at the end", self.message),
+            near => format!("{}, at `{near}`", self.message),
+        }
+    }
+}
+
+/// Whether `source` parses, for expressions whose variables ken has no types for.
+#[allow(dead_code, reason = "for admission policies")]
+pub(crate) fn check_cel_syntax(source: &str) -> Result<(), String> {
+    parse::parse(source).map(drop).map_err(|error| error.describe(source))
+}
+
+/// The value that rules see as `self`.
+pub(super) struct Subject(Value);
+
+impl Subject {
+    pub fn new(json: &Json, schema: &Schema) -> Subject {
+        Subject(declaration::value_of(json, schema))
+    }
+}
+
+pub(super) struct Program {
+    root: Expr,
+    old_self_is_optional: bool,
+    pub uses_old_self: bool,
+    /// The oldest minor release of Kubernetes whose library has all that this calls.
+    pub since: u8,
+}
+
+impl Program {
+    pub fn condition(
+        source: &str,
+        subject: &Declaration,
+        old_self_is_optional: bool,
+    ) -> Result<Program, CompileError> {
+        Program::compile(source, subject, old_self_is_optional, &Type::Bool)
+    }
+
+    pub fn message(
+        source: &str,
+        subject: &Declaration,
+        old_self_is_optional: bool,
+    ) -> Result<Program, CompileError> {
+        Program::compile(source, subject, old_self_is_optional, &Type::Text)
+    }
+
+    fn compile(
+        source: &str,
+        subject: &Declaration,
+        old_self_is_optional: bool,
+        result: &Type,
+    ) -> Result<Program, CompileError> {
+        let mut root = parse::parse(source)?;
+        let old_self =
+            if old_self_is_optional { Type::optional(subject.ty.clone()) } else { subject.ty.clone() };
+        let facts = check::check(&mut root, subject.ty.clone(), old_self)?;
+        if root.ty != *result {
+            return Err(CompileError::new(0, format!("it must give a {result}, and gives {}", root.ty)));
+        }
+        Ok(Program { root, old_self_is_optional, uses_old_self: facts.uses_old_self, since: facts.since })
+    }
+
+    /// The most that one run can cost, as the server works it out from the schema's size limits.
+    pub fn estimate(&self, subject: &Declaration) -> u64 {
+        estimate::worst_cost(&self.root, subject)
+    }
+
+    /// Whether the condition holds. `old` is the stored value, which a new object does not have.
+    pub fn holds(
+        &self,
+        subject: &Subject,
+        old: Option<&Subject>,
+        budget: &mut Budget,
+    ) -> Result<bool, Failure> {
+        Ok(matches!(self.run(subject, old, budget)?, Value::Bool(true)))
+    }
+
+    pub fn text(&self, subject: &Subject, budget: &mut Budget) -> Option<String> {
+        match self.run(subject, None, budget) {
+            Ok(Value::Text(text)) => Some(text.trim().to_owned()),
+            _ => None,
+        }
+    }
+
+    fn run(&self, subject: &Subject, old: Option<&Subject>, budget: &mut Budget) -> Result<Value, Failure> {
+        let old = match old.map(|old| old.0.clone()) {
+            old if self.old_self_is_optional => Value::optional(old),
+            Some(old) => old,
+            None => Value::Invalid("there is no `oldSelf`"),
+        };
+        eval::run(&self.root, subject.0.clone(), old, budget)
+    }
+}

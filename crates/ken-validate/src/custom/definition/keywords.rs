@@ -1,0 +1,87 @@
+//! The rules that hold for the keywords of any one schema.
+
+use serde_json::Value;
+
+use crate::codes;
+use crate::custom::text::Pattern;
+use crate::node::Node;
+
+pub(super) const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+pub(super) const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
+pub(super) const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
+pub(super) const RULES: &str = "x-kubernetes-validations";
+const LIST_TYPE: &str = "x-kubernetes-list-type";
+const MAP_TYPE: &str = "x-kubernetes-map-type";
+const KEYS: &str = "x-kubernetes-list-map-keys";
+
+/// Whether the server can tell this keyword from an absent one.
+pub(super) fn is_given(keyword: Node<'_>) -> bool {
+    let counts_when_empty = matches!(keyword.name(), "default" | "not" | "items" | "additionalProperties");
+    keyword.is_filled() || keyword.value().is_number() || (counts_when_empty && keyword.is_set())
+}
+
+pub(super) fn check(schema: Node<'_>) {
+    schema.get("type").filled().one_of(&["array", "boolean", "integer", "number", "object", "string"]);
+    let never = ["$ref", "additionalItems", "dependencies"].map(|keyword| schema.get(keyword));
+    let unless_empty = ["id", "definitions", "patternProperties"].map(|keyword| schema.get(keyword).filled());
+    for keyword in never.into_iter().chain(unless_empty) {
+        keyword.forbidden("in a CRD");
+    }
+    schema.get("uniqueItems").filled().forbidden(format_args!("in a CRD: use `{LIST_TYPE}: set`"));
+    if schema.get("items").value().is_array() {
+        schema.get("items").refuse(codes::WRONG_FIELD_TYPE, "must be one schema, not a list");
+    }
+    let additional = schema.get("additionalProperties");
+    if schema.get("properties").is_filled() && !additional.is_true() {
+        additional.forbidden("together with `properties`");
+    }
+    if schema.get(PRESERVE).is_false() {
+        schema.get(PRESERVE).invalid("must be true or left out");
+    }
+    if let Err(reason) = Pattern::new(schema.get("pattern").text()).check() {
+        schema.get("pattern").invalid(format_args!("is not a regular expression for Go: {reason}"));
+    }
+    for (keyword, ty, choices) in
+        [(MAP_TYPE, "object", &["atomic", "granular"][..]), (LIST_TYPE, "array", &["atomic", "set", "map"])]
+    {
+        if schema.get(keyword).one_of(choices).is_set() && schema.get("type").text() != ty {
+            schema.get(keyword).forbidden(format_args!("unless `type` is \"{ty}\""));
+        }
+    }
+    list_identity(schema);
+}
+
+fn list_identity(schema: Node<'_>) {
+    let (list_type, keys, items) = (schema.get(LIST_TYPE).text(), schema.get(KEYS), schema.get("items"));
+    if list_type != "map" {
+        keys.filled().forbidden(format_args!("unless `{LIST_TYPE}` is \"map\""));
+    }
+    if matches!(list_type, "set" | "map") {
+        items.get("nullable").filled().forbidden(format_args!("for the items of a {list_type}"));
+    }
+    match (list_type, items.get("type").text()) {
+        ("set", "array") => _ = items.get(LIST_TYPE).one_of(&["atomic"]),
+        ("set", "object") => {
+            _ = items.get(MAP_TYPE).required_when("for the items of a set").one_of(&["atomic"])
+        }
+        ("map", "object") => {
+            for key in keys.required_when(format_args!("when `{LIST_TYPE}` is \"map\"")).distinct().items() {
+                key_field(key, items);
+            }
+        }
+        ("map", _) => _ = items.get("type").required().one_of(&["object"]),
+        _ => {}
+    }
+}
+
+fn key_field(key: Node<'_>, items: Node<'_>) {
+    let field = items.get("properties").get(key.text());
+    if !field.is_set() {
+        key.refuse(codes::DANGLING_REFERENCE, "names no field of the items");
+    } else if matches!(field.get("type").text(), "array" | "object") {
+        key.invalid("must name a scalar field");
+    } else if !items.get("required").contains(key.text()) && *field.get("default").value() == Value::Null {
+        key.invalid("must name a field that is required or has a default");
+    }
+    field.get("nullable").filled().forbidden("on a key of a list");
+}

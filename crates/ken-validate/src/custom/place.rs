@@ -1,0 +1,50 @@
+use ken_source::Code;
+use serde_json::Value;
+
+use crate::node::quote;
+use crate::{Fault, FieldPath, Step, Unchecked};
+
+/// Where a walk is. It lives on the stack, so a valid object pays nothing for paths.
+#[derive(Clone, Copy)]
+pub(super) enum Place<'a> {
+    Root,
+    Field(&'a Place<'a>, &'a str),
+    Item(&'a Place<'a>, usize),
+}
+
+impl Place<'_> {
+    pub fn path(self) -> FieldPath {
+        match self {
+            Place::Root => FieldPath::default(),
+            Place::Field(parent, key) => parent.path().join(key),
+            Place::Item(parent, index) => parent.path().join(Step::Index(index)),
+        }
+    }
+
+    /// What a message calls the value here.
+    pub fn subject(self) -> String {
+        match self {
+            Place::Root => "the object".to_owned(),
+            Place::Field(_, key) => format!("`{}`", key[..key.floor_char_boundary(80)].escape_debug()),
+            Place::Item(parent, _) => format!("this item of {}", parent.subject()),
+        }
+    }
+
+    pub fn fault(self, code: Code, predicate: &str) -> Fault {
+        Fault::new(code, self.path(), format!("{} {predicate}", self.subject()))
+    }
+
+    pub fn unchecked(self, reason: impl Into<String>) -> Unchecked {
+        Unchecked { path: self.path(), reason: reason.into() }
+    }
+}
+
+/// A value, short enough for a message. Collections show only their type.
+pub(super) fn shown(value: &Value) -> String {
+    match value {
+        Value::String(text) => quote(text),
+        Value::Array(_) => "a list".to_owned(),
+        Value::Object(_) => "an object".to_owned(),
+        _ => value.to_string(),
+    }
+}

@@ -1,0 +1,11 @@
+//! Patterns, formats, times and URLs, read as the Go libraries in the API server read them.
+
+mod email;
+mod format;
+mod pattern;
+pub(super) mod time;
+mod url;
+
+pub(super) use format::{Format, is_base64, is_uuid};
+pub(super) use pattern::{Pattern, PatternError};
+pub(super) use url::Url;

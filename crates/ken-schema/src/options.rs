@@ -31,12 +31,14 @@ pub enum Layout {
     Group,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// `None` tells it from the inputs.
     pub source: Option<Source>,
     pub language: Language,
     pub layout: Layout,
+    /// The kinds of CRD to import, each as `Kind` or `Kind.group`. Empty imports all.
+    pub kinds: Vec<String>,
     pub kube_version: KubeVersion,
     pub no_docs: bool,
     /// Whether a malformed schema or a broken reference is a warning, and its type `any`.

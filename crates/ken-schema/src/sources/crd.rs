@@ -29,7 +29,11 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
     let mut crds = BTreeMap::new();
     for file in inputs {
         for Document { value, at } in templated::read(file, &mut out.notes)? {
-            collect(value, at, &mut crds, &mut out.notes);
+            let is_definition =
+                value["kind"].as_str().is_some_and(|kind| KINDS.contains(&kind) || kind.ends_with("List"));
+            if is_definition || options.kinds.is_empty() {
+                collect(value, at, &mut crds, &mut out.notes);
+            }
         }
     }
     if crds.is_empty() && !out.notes.has_errors() {
@@ -38,6 +42,7 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
             inputs,
         ));
     }
+    select(&mut crds, &options.kinds)?;
     let mut places = Places::default();
     let mut files = Vec::new();
     for ((group, kind), crd) in &crds {
@@ -64,6 +69,19 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
     }
     files.extend(shared_metadata(options));
     Ok(if options.language == Language::Kcl { files } else { Vec::new() })
+}
+
+fn select(crds: &mut BTreeMap<(String, String), Crd>, wanted: &[String]) -> Result<()> {
+    let names = |(group, kind): &(String, String)| [kind.clone(), format!("{kind}.{group}")];
+    if let Some(missing) =
+        wanted.iter().find(|wanted| !crds.keys().flat_map(names).any(|name| name == **wanted))
+    {
+        let fault =
+            Diagnostic::error(codes::NOTHING_TO_IMPORT, format!("the inputs define no kind {missing}"));
+        return Err(vec![fault.suggest(missing, crds.keys().flat_map(names))]);
+    }
+    crds.retain(|key, _| wanted.is_empty() || names(key).iter().any(|name| wanted.contains(name)));
+    Ok(())
 }
 
 fn collect(mut value: Value, at: At, crds: &mut BTreeMap<(String, String), Crd>, notes: &mut Notes) {

@@ -32,6 +32,9 @@ pub struct Args {
     /// How to put CRDs into folders
     #[arg(long, value_enum, default_value_t)]
     layout: Folders,
+    /// Import only the CRDs of these kinds, each as Kind or Kind.group
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
+    kinds: Vec<String>,
     /// Leave out descriptions
     #[arg(long)]
     no_docs: bool,
@@ -109,6 +112,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         _ => inputs::read(&args.inputs, stated, console)?,
     };
     let source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
+    if source != Source::Crd && !args.kinds.is_empty() {
+        return Err(Failure::Usage("`--kind` is for CRDs and XRDs".to_owned()));
+    }
     let target = args.target(source)?;
     let options = Options {
         source: Some(source),
@@ -117,6 +123,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             Folders::Version => Layout::Version,
             Folders::Group => Layout::Group,
         },
+        kinds: args.kinds.clone(),
         kube_version: args.kube_version,
         no_docs: args.no_docs,
         lenient: args.skip_validation,

@@ -1,0 +1,4 @@
+[package]
+name = "flux"
+edition = "*"
+version = "0.0.1"

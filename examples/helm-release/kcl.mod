@@ -1,0 +1,3 @@
+[package]
+name = "helm-release"
+version = "0.1.0"

@@ -212,6 +212,7 @@ impl<'a> Node<'a> {
                 format!("`{outer}` is missing, and `{name}` in it {predicate}")
             }
             _ if self.is_item => format!("this item of `{name}` {predicate}"),
+            _ if name.is_empty() => format!("the empty key {predicate}"),
             _ => format!("`{name}` {predicate}"),
         };
         Fault::new(code, FieldPath::from_iter(self.missing), message)

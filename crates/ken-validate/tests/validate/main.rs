@@ -1,0 +1,13 @@
+#![allow(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "tests read files and start an API server"
+)]
+
+mod mutation;
+mod seeds;
+mod server;

@@ -1,0 +1,128 @@
+//! Mutates valid manifests, and compares ken's verdict on each with a real API server's.
+//!
+//! `KEN_MUTANTS` sets how many, `KEN_SEED` which, and `KEN_KINDS=Pod,Job` narrows them to some kinds.
+
+mod mutator;
+mod values;
+
+use std::env;
+use std::io::IsTerminal;
+
+use ken_validate::KubeVersion;
+use ken_validate::catalog::Catalog;
+use serde_json::Value;
+
+use crate::seeds;
+use crate::server::{Resource, Server};
+use mutator::Mutator;
+
+/// Refusals that come of what this cluster holds or how it is set up. Another cluster would accept.
+const OF_THIS_CLUSTER: &[&str] = &[
+    "\" not found",
+    "no PriorityClass with name",
+    "uid mismatch",
+    "not configured on this cluster",
+    "this cluster is not configured for dual-stack",
+    "failed to allocate IP",
+    // The admission plugin that fills in the account's name is off here.
+    "must not be specified when serviceAccountName is not set",
+];
+
+#[derive(Default)]
+struct Tally {
+    valid: usize,
+    caught: usize,
+    set_aside: usize,
+    missed: Vec<String>,
+    wrongly_refused: Vec<String>,
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+fn resource_of<'a>(seed: &'a Value, seeds: &'a [Value], version: KubeVersion) -> Option<Resource<'a>> {
+    let api_version = seed["apiVersion"].as_str()?;
+    if let Some(kind) = Catalog::of(version).kind(api_version, seed["kind"].as_str()?) {
+        return Some(Resource { api_version, plural: kind.plural, namespaced: kind.namespaced });
+    }
+    let spec = &seeds.iter().find(|crd| crd["spec"]["names"]["kind"] == seed["kind"])?["spec"];
+    Some(Resource {
+        api_version,
+        plural: spec["names"]["plural"].as_str()?,
+        namespaced: spec["scope"] == "Namespaced",
+    })
+}
+
+#[test]
+fn verdicts_on_mutants_are_the_servers() {
+    let Some(server) = Server::get() else { return };
+    let (version, all) = (server.version(), seeds::all());
+    let validator = seeds::validator(version, &all);
+    let is_crd = |seed: &Value| seed["kind"] == "CustomResourceDefinition";
+    all.iter().filter(|seed| is_crd(seed)).for_each(|crd| server.install(crd));
+
+    let kinds = env::var("KEN_KINDS").ok();
+    let mut seeds = Vec::new();
+    for seed in all.iter().filter(|seed| !is_crd(seed)) {
+        let Some(resource) = resource_of(seed, &all, version) else { continue };
+        match server.dry_run(resource, seed) {
+            Ok(())
+                if kinds.as_ref().is_some_and(|kinds| kinds.split(',').all(|kind| seed["kind"] != kind)) => {}
+            Ok(()) => seeds.push((seed, resource)),
+            Err(why) => assert!(version != KubeVersion::default(), "{}: {why}", seeds::title(seed)),
+        }
+    }
+
+    let count = setting("KEN_MUTANTS", 600);
+    let mut mutator = Mutator::new(setting("KEN_SEED", 1), version, &all);
+    let lottery = mutator::lottery(seeds.iter().map(|(seed, _)| *seed));
+    let mut tally = Tally::default();
+    for number in 1..=count {
+        let (seed, resource) = seeds[mutator.pick(&lottery)];
+        let (mutant, changes) = mutator.mutate(seed);
+        let story = |why: &str| format!("{} with {}\n    {why:.400}", seeds::title(seed), changes.join("; "));
+        match (server.dry_run(resource, &mutant), validator.validate(&mutant).faults.first()) {
+            (Ok(()), None) => tally.valid += 1,
+            (Err(_), Some(_)) => tally.caught += 1,
+            (Ok(()), Some(fault)) => tally.wrongly_refused.push(story(&fault.to_string())),
+            (Err(why), None) if OF_THIS_CLUSTER.iter().any(|sign| why.contains(sign)) => tally.set_aside += 1,
+            (Err(why), None) => tally.missed.push(story(&why)),
+        }
+        if number % 500 == 0 && std::io::stderr().is_terminal() {
+            eprint!("{number} of {count}\r");
+        }
+    }
+
+    let Tally { valid, caught, set_aside, missed, wrongly_refused } = tally;
+    missed.iter().for_each(|story| println!("MISSED {story}"));
+    wrongly_refused.iter().for_each(|story| println!("REFUSED {story}"));
+    let invalid = caught + missed.len();
+    println!(
+        "Kubernetes {version}, {} seeds: caught {caught} of {invalid} invalid, refused {} of {} valid; \
+         {set_aside} depend on the cluster",
+        seeds.len(),
+        wrongly_refused.len(),
+        valid + wrongly_refused.len(),
+    );
+    assert!(wrongly_refused.is_empty() && caught * 100 >= invalid * 99);
+}
+
+#[test]
+fn no_mutant_panics_and_every_fault_has_a_place() {
+    let seeds = seeds::all();
+    for version in KubeVersion::ALL {
+        let validator = seeds::validator(version, &seeds);
+        let mut mutator = Mutator::new(version.minor().into(), version, &seeds);
+        for seed in seeds.iter().cycle().take(1500) {
+            let mutant = (0..4).fold(seed.clone(), |object, _| mutator.mutate(&object).0);
+            for fault in validator.validate(&mutant).faults {
+                assert!(!fault.message.is_empty() && !fault.message.contains("``"), "{fault:?} in {mutant}");
+                assert!(
+                    !fault.path.is_root() || fault.message.contains(seed["kind"].as_str().unwrap()),
+                    "{fault:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Valid manifests that use as many fields as they can, from `seeds/*.yaml`.
+
+use std::fs;
+
+use ken_source::SourceMap;
+use ken_validate::{KubeVersion, Validator};
+use ken_yaml::Dialect;
+use serde_json::{Value, json};
+
+pub fn read_yaml(text: &str) -> Vec<Value> {
+    let file = SourceMap::new().add("test.yaml", text).unwrap();
+    ken_yaml::read(&file, Dialect::KUBERNETES).unwrap().iter().map(|document| document.to_json()).collect()
+}
+
+pub fn all() -> Vec<Value> {
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/validate/seeds")).unwrap();
+    let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let mut seeds: Vec<_> =
+        files.iter().flat_map(|file| read_yaml(&fs::read_to_string(file).unwrap())).collect();
+
+    // The rules for a template differ from a Pod's in many small ways.
+    let templates = seeds.iter().filter(|seed| seed["kind"] == "Pod").map(|pod| {
+        let template = json!({"metadata": pod["metadata"], "spec": pod["spec"]});
+        json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": pod["metadata"]["name"]}, "template": template})
+    });
+    seeds.extend(templates.collect::<Vec<_>>());
+    seeds
+}
+
+/// A validator that knows the seeds' own CRDs.
+pub fn validator(version: KubeVersion, seeds: &[Value]) -> Validator {
+    let mut validator = Validator::new(version);
+    for seed in seeds {
+        validator.add_definition(seed);
+    }
+    validator
+}
+
+pub fn title(seed: &Value) -> String {
+    format!("{}/{}", seed["kind"].as_str().unwrap(), seed["metadata"]["name"].as_str().unwrap())
+}
+
+#[test]
+fn every_seed_is_valid() {
+    let seeds = all();
+    let validator = validator(KubeVersion::default(), &seeds);
+    for seed in &seeds {
+        assert_eq!(validator.validate(seed).faults, [], "{}", title(seed));
+    }
+}

@@ -1,8 +1,8 @@
-//! The codes of the faults that loading and checking find. `docs/errors/types.md` explains each.
+//! The codes of the faults that loading and checking find. `docs/errors/` explains each.
 
 use ken_source::Code;
 
-pub const UNREADABLE_FILE: Code = Code("unreadable-file");
+pub const CANNOT_READ: Code = Code("cannot-read");
 pub const UNKNOWN_PACKAGE: Code = Code("unknown-package");
 pub const AMBIGUOUS_IMPORT: Code = Code("ambiguous-import");
 pub const IMPORT_CYCLE: Code = Code("import-cycle");
@@ -18,6 +18,7 @@ pub const TYPE_MISMATCH: Code = Code("type-mismatch");
 pub const BAD_TYPE: Code = Code("bad-type");
 pub const BAD_ARGUMENT: Code = Code("bad-argument");
 pub const BAD_OPERAND: Code = Code("bad-operand");
+pub const NOT_CALLABLE: Code = Code("not-callable");
 pub const DIVISION_BY_ZERO: Code = Code("division-by-zero");
 pub const BAD_INHERITANCE: Code = Code("bad-inheritance");
 pub const BAD_DEFINITION: Code = Code("bad-definition");

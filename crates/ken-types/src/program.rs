@@ -67,6 +67,8 @@ pub struct Package {
     pub definition_names: FxHashMap<Str, u32>,
     /// The imports of all its files, by the name that they bind. An import holds for the whole package.
     pub imports: FxHashMap<Str, Import>,
+    /// Set for a part of a dependency that does not exist. Importing one is a fault only once it is used.
+    pub(crate) absence: Option<Box<Diagnostic>>,
 }
 
 pub struct File {

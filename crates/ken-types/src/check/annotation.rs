@@ -1,7 +1,7 @@
 //! From types as they are written to what they mean.
 
 use ken_source::{Diagnostic, Span};
-use ken_syntax::ast::{self, DottedName, Literal, Name, TypeKind};
+use ken_syntax::ast::{self, DottedName, Name, TypeKind};
 
 use super::Checker;
 use super::globals::AliasState;
@@ -18,7 +18,7 @@ impl<'p> Checker<'p> {
             TypeKind::Int => Ty::INT,
             TypeKind::Float => Ty::FLOAT,
             TypeKind::Str => Ty::STR,
-            TypeKind::Literal(Literal::None | Literal::Undefined) => self.fail(none_is_no_type(ty.span)),
+
             TypeKind::Literal(literal) => self.types.literal(literal),
             TypeKind::Named(name) => self.named_type(name),
             TypeKind::List(item) => {

@@ -15,7 +15,10 @@ impl Checker<'_> {
             ExprKind::Name(name) | ExprKind::Select { name: Name { text: name, .. }, .. } => name.as_str(),
             _ => "lambda",
         };
-        let ty = self.aside(callee);
+        let ty = match (self.aside(callee), &callee.kind) {
+            (Ty::ANY, ExprKind::Name(name)) => self.lambda_below(name),
+            (ty, _) => ty,
+        };
         match *self.types.kind(ty) {
             Kind::Function(index) => {
                 let signature = self.types.signature(index);
@@ -31,7 +34,7 @@ impl Checker<'_> {
             return Ty::ANY;
         }
         let found = self.show_found(ty);
-        let error = Diagnostic::error(codes::BAD_OPERAND, format!("{found} cannot be called"));
+        let error = Diagnostic::error(codes::NOT_CALLABLE, format!("{found} cannot be called"));
         self.fail(error.at(callee.span, format!("this is {found}, not a function")))
     }
 

@@ -1,7 +1,7 @@
 //! Config literals and instances.
 
 use ken_source::{Diagnostic, Span, Str};
-use ken_syntax::ast::{Entry, EntryOp, Expr, ExprKind, Instance, Name, Pair};
+use ken_syntax::ast::{Entry, EntryOp, Expr, ExprKind, Instance, Literal, Name, Pair};
 use rustc_hash::FxHashSet;
 
 use super::annotation::dotted;
@@ -75,7 +75,7 @@ impl Checker<'_> {
             }
         };
         let found = self.require(&pair.value, value_want, pair.key.span);
-        if pair.op == EntryOp::Insert && !self.fits(found, Ty::ANY_LIST) {
+        if pair.op == EntryOp::Insert && (found == Ty::NONE || !self.fits(found, Ty::ANY_LIST)) {
             let found = self.show_found(found);
             let error =
                 Diagnostic::error(codes::BAD_OPERAND, format!("`+=` in a config adds a list, not {found}"));
@@ -175,7 +175,7 @@ impl Checker<'_> {
                 let message =
                     format!("`{}` is not a schema, so `{{...}}` cannot follow it", dotted(&instance.schema));
                 self.fail(
-                    Diagnostic::error(codes::BAD_OPERAND, message)
+                    Diagnostic::error(codes::NOT_CALLABLE, message)
                         .at(instance.schema.span, format!("this is {found}")),
                 )
             }
@@ -229,7 +229,7 @@ impl Checker<'_> {
 /// The first name of a key that is spelt out.
 fn head_of(key: &Expr) -> Option<&Str> {
     match &key.kind {
-        ExprKind::Name(name) | ExprKind::Literal(ken_syntax::ast::Literal::Str(name)) => Some(name),
+        ExprKind::Name(name) | ExprKind::Literal(Literal::Str(name)) => Some(name),
         ExprKind::Select { value, optional: false, .. } => head_of(value),
         _ => None,
     }

@@ -195,9 +195,12 @@ impl Checker<'_> {
                 .hint("write the signature as `[...str]` to leave declared attributes out of it");
             self.report(error);
         }
-        if let Some((_, default)) = &written.default {
+        if let Some((op, default)) = &written.default {
             self.scope.path.push(Step::Key(name.text.clone()));
-            self.require(default, want, name.span);
+            let found = self.require(default, want, name.span);
+            if let (Some(op), Ty::STR | Ty::FLOAT | Ty::BOOL) = (op, want.ty) {
+                self.binary(*op, want.ty, found, name.span.to(default.span));
+            }
             self.scope.path.pop();
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::scope::Variable;
 use super::{Checker, Depth, Task};
-use crate::ty::{SchemaId, Ty};
+use crate::ty::{SchemaId, Signature, Ty};
 use crate::{Package, PackageId, codes};
 
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub(super) struct Global<'p> {
     annotation: Option<&'p ast::Type>,
     /// Its value, if that is a lambda and is never replaced. Calls above it are held to its parameters.
     lambda: Option<&'p ast::Lambda>,
+    /// The schema in the last of its `name: Schema {...}` blocks.
+    pub last_schema: Option<&'p ast::DottedName>,
     /// What is known without looking at a value.
     ahead: Option<Variable>,
     /// Set once the first assignment is checked.
@@ -58,6 +60,7 @@ impl<'p> Checker<'p> {
             return;
         }
         let package = self.program.package(id);
+        self.diagnostics.extend(package.absence.as_deref().cloned());
         let done = self.in_package(id, |this| {
             for file in &package.files {
                 this.statements(&file.statements);
@@ -83,17 +86,29 @@ impl<'p> Checker<'p> {
         }
     }
 
+    /// What a call knows of a top-level lambda that is defined further down: its parameters.
+    pub(super) fn lambda_below(&mut self, name: &str) -> Ty {
+        let package = self.scope.package;
+        let is_hidden = self.scope.local(name).is_some()
+            || self
+                .scope
+                .schema
+                .is_some_and(|id| self.lineage(id).is_open || self.member(id, name).is_some());
+        let global = self.globals(package).variables.get(name);
+        let Some(lambda) = global.and_then(|global| global.lambda).filter(|_| !is_hidden) else {
+            return Ty::ANY;
+        };
+        let params = self.in_package(package, |this| this.parameters(&lambda.params));
+        params.map_or(Ty::ANY, |params| self.types.function(Signature::new(params, Ty::ANY)))
+    }
+
     pub(super) fn global_ahead(&mut self, package: PackageId, name: &str) -> Option<Variable> {
         let global = self.globals(package).variables.get(name)?;
-        let (span, annotation, lambda) = (global.span, global.annotation, global.lambda);
+        let (span, annotation) = (global.span, global.annotation);
         if global.ahead.is_some() {
             return global.ahead;
         }
-        let ty = self.in_package(package, |this| match (annotation, lambda) {
-            (Some(annotation), _) => this.resolve(annotation),
-            (None, Some(lambda)) => this.forward_signature(lambda),
-            (None, None) => Ty::ANY,
-        });
+        let ty = self.in_package(package, |this| this.resolve_or_any(annotation));
         let declared = annotation.map_or(Span::NONE, |annotation| annotation.span);
         let variable = Variable::new(ty.unwrap_or(Ty::ANY), declared, span);
         self.globals(package).variables.get_mut(name)?.ahead = Some(variable);
@@ -158,8 +173,11 @@ impl<'p> Declarer<'_, 'p> {
                         }
                     }
                 }
-                StmtKind::Unify { target, .. } => {
-                    self.assign(target);
+                StmtKind::Unify { target, value } => {
+                    let global = self.assign(target);
+                    if let ExprKind::Instance(instance) = &value.kind {
+                        global.last_schema = Some(&instance.schema);
+                    }
                 }
                 StmtKind::Update { target, .. } => self.forbid_change(&target.name),
                 StmtKind::TypeAlias { name, ty } => self.alias(name, ty),
@@ -181,6 +199,7 @@ impl<'p> Declarer<'_, 'p> {
             assignments: 0,
             annotation: None,
             lambda: None,
+            last_schema: None,
             ahead: None,
             assigned: None,
         });

@@ -48,12 +48,6 @@ impl Checker<'_> {
         self.fail(error)
     }
 
-    /// What a call knows of a lambda that is defined further down.
-    pub(super) fn forward_signature(&mut self, lambda: &Lambda) -> Ty {
-        let params = self.parameters(&lambda.params);
-        self.types.function(Signature::new(params, Ty::ANY))
-    }
-
     pub(super) fn parameters(&mut self, params: &[Param]) -> Vec<Parameter> {
         let parameter = |param: &Param| Parameter {
             name: Some(param.name.text.clone()),

@@ -129,6 +129,7 @@ impl Checker<'_> {
     /// Reports a member that a module lacks or keeps to itself.
     pub(super) fn exported(&mut self, module: &ImportTarget, name: &Name, found: Option<Meaning>) -> Ty {
         let module_name = match module {
+            ImportTarget::Package(id) if self.program.package(*id).absence.is_some() => return Ty::ANY,
             ImportTarget::Package(id) => &self.program.package(*id).name,
             ImportTarget::System(name) => name,
         };

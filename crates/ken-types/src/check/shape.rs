@@ -16,7 +16,7 @@ use crate::ty::{Kind, SchemaId, Signature, Ty};
 pub(super) struct Shape {
     pub id: SchemaId,
     pub syntax: Rc<SchemaDef>,
-    /// A name that ends in `Mixin` or `Protocol` makes a schema one.
+
     pub kind: SchemaKind,
     pub constructor: Signature,
     pub parents: Vec<Link>,
@@ -107,15 +107,10 @@ impl Checker<'_> {
     }
 
     fn read_shape(&mut self, id: SchemaId, syntax: Rc<SchemaDef>) -> Shape {
-        let kind = match syntax.kind {
-            SchemaKind::Schema if syntax.name.text.ends_with("Mixin") => SchemaKind::Mixin,
-            SchemaKind::Schema if syntax.name.text.ends_with("Protocol") => SchemaKind::Protocol,
-            kind => kind,
-        };
         let instance = self.types.make(Kind::Instance(id));
         let mut shape = Shape {
             id,
-            kind,
+            kind: syntax.kind,
             constructor: Signature::new(self.parameters(&syntax.params), instance),
             parents: syntax.parents.iter().map(|name| self.link(name)).collect(),
             mixins: syntax.mixins.iter().map(|name| self.link(name)).collect(),

@@ -1,8 +1,9 @@
 //! Statements, at top level and in the bodies of schemas and lambdas.
 
 use ken_source::{Diagnostic, Span};
-use ken_syntax::ast::{self, BinaryOp, Expr, Name, Stmt, StmtKind, Target};
+use ken_syntax::ast::{self, BinaryOp, Expr, ExprKind, Name, Stmt, StmtKind, Target};
 
+use super::annotation::dotted;
 use super::globals::immutable;
 use super::scope::{Role, Step, Variable};
 use super::{Checker, Want};
@@ -168,8 +169,15 @@ impl Checker<'_> {
     }
 
     /// A dict that is changed may have other keys than it began with.
-    fn changed(&self, ty: Ty) -> Ty {
-        if matches!(self.types.kind(ty), Kind::Record(_)) { Ty::OPEN_DICT } else { ty }
+    fn changed(&mut self, ty: Ty) -> Ty {
+        match *self.types.kind(ty) {
+            Kind::Record(_) => Ty::OPEN_DICT,
+            Kind::List(item) => {
+                let item = self.changed(item);
+                self.types.make(Kind::List(item))
+            }
+            _ => ty,
+        }
     }
 
     /// A variable without an annotation keeps the type of its first value.
@@ -215,33 +223,34 @@ impl Checker<'_> {
     fn place(&mut self, target: &Target) -> Want {
         let name = &target.name;
         let root = self.name(&name.text, name.span);
+        let mut ty = self.changed(root);
         if let Some(local) = self.scope.local_mut(&name.text) {
-            let (role, variable) = (local.role, local.variable);
-            self.remember(
-                name,
-                Variable { ty: self.changed(variable.ty), bound: self.changed(variable.bound), ..variable },
-            );
+            let role = local.role;
+            if ty != root {
+                local.variable = Variable::new(ty, Span::NONE, local.variable.span);
+            }
             if role == Role::Parameter && self.scope.lambda.is_some() && self.gives_warnings() {
                 self.report(parameter_write(target));
             }
-        } else if matches!(self.types.kind(root), Kind::Record(_))
+        } else if ty != root
             && let Some(global) = self.globals(self.scope.package).variables.get_mut(&name.text)
         {
-            global.assigned = Some(Variable::new(Ty::OPEN_DICT, Span::NONE, global.span));
+            global.assigned = Some(Variable::new(ty, Span::NONE, global.span));
         }
         if self.scope.schema.is_some()
             && self.program.package(self.scope.package).imports.contains_key(&name.text)
         {
             self.forbid_write_to_module(target);
         }
-        let mut ty = root;
+
         for step in &target.path {
-            ty = match step {
-                ast::Step::Field(field) => self.select(self.changed(ty), field),
-                ast::Step::Index(index) => self.index(self.changed(ty), index, target.span),
+            let part = match step {
+                ast::Step::Field(field) => self.select(ty, field),
+                ast::Step::Index(index) => self.index(ty, index, target.span),
             };
+            ty = self.changed(part);
         }
-        Want::new(self.changed(ty), Span::NONE)
+        Want::new(ty, Span::NONE)
     }
 
     /// In a schema, `pkg.a = 1` would seem to change the package.
@@ -270,6 +279,7 @@ impl Checker<'_> {
         if is_captured
             && !name.text.starts_with('_')
             && let Some(variable) = self.global(self.scope.package, &name.text, name.span)
+            && variable.span.start < name.span.start
         {
             self.report(immutable(name, variable.span));
         }
@@ -284,7 +294,8 @@ impl Checker<'_> {
         match variable {
             Some(variable) if variable.declared.is_none() => {
                 self.reassign(source, variable, target);
-                self.remember(name, Variable { ty: self.changed(variable.ty), ..variable });
+                let ty = self.changed(variable.ty);
+                self.remember(name, Variable { ty, ..variable });
             }
             Some(variable) => _ = self.store(source, Want::new(variable.bound, variable.declared), target),
             None => {}
@@ -293,12 +304,18 @@ impl Checker<'_> {
 
     /// `name: Schema {...}`, which may be given several times to be merged.
     fn unify(&mut self, name: &Name, value: &Expr) {
-        let is_alone = self.scope.is_top_level()
-            && self
-                .globals(self.scope.package)
-                .variables
-                .get(&name.text)
-                .is_some_and(|it| it.assignments == 1);
+        let is_top_level = self.scope.is_top_level();
+        let global = self.globals(self.scope.package).variables.get(&name.text).filter(|_| is_top_level);
+        let is_alone = global.is_some_and(|global| global.assignments == 1);
+        // The blocks are merged into one instance, of the last one's schema.
+        if let (ExprKind::Instance(block), Some(last)) =
+            (&value.kind, global.and_then(|global| global.last_schema))
+            && dotted(&block.schema) != dotted(last)
+        {
+            self.named_type(&block.schema);
+            self.aside(&block.config);
+            return;
+        }
         let outer = std::mem::replace(&mut self.scope.may_be_partial, !is_alone);
         let target = Target { name: name.clone(), path: Vec::new(), span: name.span };
         let found = self.store(Source::Expr(value), Want::ANY, &target);

@@ -22,6 +22,8 @@ pub(super) struct Place {
     pub home: Home,
     pub path: String,
     kind: FileKind,
+    /// Why there is no such package, if there is none.
+    pub absence: Option<Box<Diagnostic>>,
 }
 
 pub(super) struct Locator<'a> {
@@ -85,7 +87,13 @@ impl Locator<'_> {
                 let hint = format!("rename or remove one of the two things called `{first}`");
                 Err(Box::new(Diagnostic::error(codes::AMBIGUOUS_IMPORT, message).hint(hint)))
             }
-            (None, Some(other)) => self.look(other, rest)?.ok_or_else(|| self.missing(route, other, rest)),
+            (None, Some(other)) => Ok(self.look(other, rest)?.unwrap_or_else(|| Place {
+                name: self.name(other, rest),
+                home: other,
+                path: path::join(self.root(other), rest),
+                kind: FileKind::Folder,
+                absence: Some(self.missing(route, other, rest)),
+            })),
             (None, None) => {
                 Err(self.not_installed(first).unwrap_or_else(|| self.missing(route, home, route)))
             }
@@ -99,7 +107,7 @@ impl Locator<'_> {
         for (path, kind) in [(folder, FileKind::Folder), (file, FileKind::File)] {
             match self.files.kind(&path) {
                 Ok(found) if found == kind => {
-                    return Ok(Some(Place { name: self.name(home, route), home, path, kind }));
+                    return Ok(Some(Place { name: self.name(home, route), home, path, kind, absence: None }));
                 }
                 Ok(_) | Err(FileError::NotFound) => {}
                 Err(error) => return Err(Box::new(self.unreadable(&path, &error))),
@@ -150,7 +158,7 @@ impl Locator<'_> {
 
     pub fn unreadable(&self, path: &str, error: &FileError) -> Diagnostic {
         let message = format!("cannot read {}: {error}", self.files.display_name(path));
-        Diagnostic::error(codes::UNREADABLE_FILE, message)
+        Diagnostic::error(codes::CANNOT_READ, message)
     }
 
     fn not_installed(&self, name: &str) -> Option<Box<Diagnostic>> {

@@ -78,6 +78,9 @@ impl Loader<'_> {
 
     fn imported_package(&mut self, place: &Place) -> Package {
         let mut package = Package::new(&place.name);
+        if place.absence.is_some() {
+            return Package { absence: place.absence.clone(), ..package };
+        }
         match self.locator.files_of(place) {
             Ok(paths) => paths.iter().for_each(|path| self.add_file(&mut package, path, place.home, false)),
             Err(error) => self.errors.push(*error),
@@ -153,7 +156,9 @@ impl Loader<'_> {
         let id = match self.by_import.get(&key) {
             Some(id) => *id,
             None => {
-                let id = self.register(self.locator.find(home, &key.1)?);
+                let mut place = self.locator.find(home, &key.1)?;
+                place.absence = place.absence.map(|error| Box::new(error.at(span, "imported here")));
+                let id = self.register(place);
                 self.by_import.insert(key, id);
                 id
             }
@@ -177,6 +182,7 @@ impl Package {
             definitions: Vec::new(),
             definition_names: FxHashMap::default(),
             imports: FxHashMap::default(),
+            absence: None,
         }
     }
 

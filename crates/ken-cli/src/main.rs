@@ -4,7 +4,9 @@
 
 mod commands;
 mod console;
+mod inputs;
 mod program;
+mod schema_args;
 
 use std::process::ExitCode;
 

@@ -89,7 +89,7 @@ impl Notes {
                     .entry(origin.file.base() + origin.shift)
                     .or_insert_with(|| ken_yaml::read(&origin.file, origin.dialect).unwrap_or_default());
                 if let Some(place) = nodes.get(origin.index).map(|node| node.locate(at.steps())) {
-                    let Span { start, end } = place.key.unwrap_or(Span::point(place.value.start));
+                    let Span { start, end } = place.key.unwrap_or(Span::point(place.node.span.start));
                     diagnostic = diagnostic.at(Span::new(start + origin.shift, end + origin.shift), label);
                 }
             }

@@ -9,7 +9,7 @@
 //! assert_eq!(documents[0].to_json(), serde_json::json!({"spec": {"hostPID": true}}));
 //!
 //! let place = documents[0].locate([Step::Key("spec"), Step::Key("hostPID")]);
-//! assert_eq!(file.locate(place.value.start).to_string(), "pod.yaml:2:12");
+//! assert_eq!(file.locate(place.node.span.start).to_string(), "pod.yaml:2:12");
 //! ```
 
 mod build;

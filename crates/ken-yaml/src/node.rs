@@ -38,11 +38,11 @@ pub enum Step<'a> {
 }
 
 /// Where a field path leads, or the last place on the way that exists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'a> {
     /// The key that holds the value. List items and documents have none.
     pub key: Option<Span>,
-    pub value: Span,
+    pub node: &'a Node<'a>,
     /// Whether the whole path exists.
     pub exact: bool,
 }
@@ -94,7 +94,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub fn locate<'p>(&self, path: impl IntoIterator<Item = Step<'p>>) -> Place {
+    pub fn locate<'p>(&self, path: impl IntoIterator<Item = Step<'p>>) -> Place<'_> {
         let (mut node, mut key) = (self, None);
         for step in path {
             let next = match step {
@@ -103,10 +103,10 @@ impl<'a> Node<'a> {
             };
             match next {
                 Some(found) => (node, key) = found,
-                None => return Place { key, value: node.span, exact: false },
+                None => return Place { key, node, exact: false },
             }
         }
-        Place { key, value: node.span, exact: true }
+        Place { key, node, exact: true }
     }
 
     /// The same data, keys in order. JSON has no infinity or NaN, so those become null.

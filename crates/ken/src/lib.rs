@@ -13,6 +13,7 @@
 pub mod codes;
 pub mod diagnostics;
 mod input;
+mod manifests;
 mod pipeline;
 mod render;
 mod vet;
@@ -22,6 +23,7 @@ pub use ken_eval::Limits;
 pub use ken_source::{Diagnostic, Files, SourceMap};
 pub use ken_types::{Dependency, Project};
 pub use ken_validate::{KubeVersion, Validator};
+pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
 pub use render::render;
 pub use vet::{Expectation, vet};

@@ -26,11 +26,13 @@ mod import;
 mod init;
 mod render;
 mod run;
+mod vet;
 
 commands! {
     Render => render,
     Run => run,
     Check => check,
+    Vet => vet,
     Fmt => fmt,
     Init => init,
     Completions => completions,

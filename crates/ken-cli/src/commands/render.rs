@@ -1,5 +1,6 @@
 use crate::console::{Console, Outcome};
 use crate::program::RunFlags;
+use crate::schema_args::SchemaArgs;
 
 /// Evaluates a program and prints its Kubernetes objects, if the API server would accept them all
 #[derive(clap::Args)]
@@ -9,10 +10,12 @@ pub struct Args {
     /// Succeed when there are no objects. Empty output can prune a whole application
     #[arg(long)]
     allow_empty: bool,
+    #[command(flatten)]
+    schemas: SchemaArgs,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let validator = ken::Validator::default();
+    let validator = args.schemas.validator(console)?;
     args.run.execute(console, |input, options| {
         let mut options = options.clone();
         options.allow_empty = args.allow_empty;

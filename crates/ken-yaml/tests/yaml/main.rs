@@ -137,8 +137,11 @@ fn paths_lead_to_places() {
     let file = SourceMap::new().add("f", "é: 1\n---\né: 1\nlist:\n- a: 1\n  b: 'x'\n\nz: {}\n").unwrap();
     let document = &ken_yaml::read(&file, Dialect::KUBERNETES).unwrap()[1];
     let place = document.locate([Step::Key("list"), Step::Index(0), Step::Key("b")]);
-    assert_eq!((file.slice(place.key.unwrap()), file.slice(place.value), place.exact), ("b", "'x'", true));
+    assert_eq!(
+        (file.slice(place.key.unwrap()), file.slice(place.node.span), place.exact),
+        ("b", "'x'", true)
+    );
     let place = document.locate([Step::Key("list"), Step::Index(0), Step::Key("c")]);
-    assert_eq!((place.key, file.slice(place.value), place.exact), (None, "a: 1\n  b: 'x'", false));
-    assert_eq!(file.slice(document.locate([Step::Key("z")]).value), "{}");
+    assert_eq!((place.key, file.slice(place.node.span), place.exact), (None, "a: 1\n  b: 'x'", false));
+    assert_eq!(file.slice(document.locate([Step::Key("z")]).node.span), "{}");
 }

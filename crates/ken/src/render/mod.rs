@@ -15,7 +15,9 @@ use ken_types::Program;
 use ken_validate::Validator;
 
 use self::findings::Findings;
+pub(crate) use self::object::Identity;
 use self::object::Object;
+pub(crate) use self::validate::not_checked;
 use crate::pipeline::{discard, evaluate, output_options};
 use crate::{Format, Input, Options, Report, codes};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ken_eval::{Meter, Result, output};
-use ken_source::{Diagnostic, path, stored_crds};
+use ken_source::{Diagnostic, Span, path, stored_crds};
 use ken_types::Program;
 use ken_validate::{FieldPath, Unchecked, Validator};
 use rustc_hash::FxHashSet;
@@ -52,7 +52,9 @@ pub fn find<'a>(
             findings.add(object, fault.into_diagnostic(place, ""));
         }
         for unchecked in report.unchecked {
-            findings.add(object, not_checked(object, unchecked));
+            let place =
+                if unchecked.path.is_root() { object.place() } else { object.place_of(&unchecked.path) };
+            findings.add(object, not_checked(unchecked, place));
         }
     }
     Ok(())
@@ -62,12 +64,12 @@ fn is_definition(identity: Identity) -> bool {
     ["CustomResourceDefinition", "CompositeResourceDefinition"].contains(&identity.kind)
 }
 
-fn not_checked(object: &Object, Unchecked { path, reason }: Unchecked) -> Diagnostic {
-    let warning = Diagnostic::warning(codes::NOT_CHECKED, format!("not checked: {reason}"));
+pub fn not_checked(Unchecked { path, reason }: Unchecked, place: Span) -> Diagnostic {
+    let warning = Diagnostic::warning(codes::NOT_CHECKED, format!("not checked: {reason}")).at(place, "");
     if path.is_root() {
-        warning.at(object.place(), "").hint("to check it as the API server would, pass its CRD with --crd")
+        warning.hint("to check it as the API server would, pass its CRD with --crd")
     } else {
-        warning.at(object.place_of(&path), "").with_path(path.to_string())
+        warning.with_path(path.to_string())
     }
 }
 

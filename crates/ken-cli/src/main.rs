@@ -1,7 +1,5 @@
 //! The `ken` command.
 
-#![allow(dead_code, reason = "the console offers more than the first subcommand uses")]
-
 mod commands;
 mod console;
 mod inputs;
@@ -13,6 +11,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::console::Console;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Turns KCL into Kubernetes manifests, or a hard error
 #[derive(Parser)]

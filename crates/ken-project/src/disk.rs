@@ -1,6 +1,6 @@
 //! The disk as a program sees it: a few real folders, each mounted at a fixed virtual path.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -15,6 +15,14 @@ pub struct Mount {
     pub at: String,
     /// With no link in it.
     pub real: PathBuf,
+    /// What messages call the folder, unless the working directory is in it.
+    shown: OnceCell<Option<String>>,
+}
+
+impl Mount {
+    pub fn new(at: String, real: PathBuf) -> Mount {
+        Mount { at, real, shown: OnceCell::new() }
+    }
 }
 
 pub struct Disk {
@@ -42,11 +50,12 @@ impl Disk {
         Disk { folders: RefCell::new(roots.collect()), mounts, work_dir, stdin }
     }
 
+    /// The mount that holds `path`, and the rest of the path.
     fn mount_of<'a>(&self, path: &'a str) -> Result<(&Mount, &'a str), FileError> {
-        // The end of a path is all that is left to name a file, so no step of it may go back up.
-        let is_normal = |rest: &str| rest.split('/').all(|name| name != "..");
+        // Callers normalise their paths, but the way out of a mount must not depend on that.
+        let goes_up = |rest: &str| rest.contains("..") && rest.split('/').any(|name| name == "..");
         let found = self.mounts.iter().find_map(|mount| Some((mount, path::relative_to(path, &mount.at)?)));
-        found.filter(|(_, rest)| is_normal(rest)).ok_or(FileError::Outside)
+        found.filter(|(_, rest)| !goes_up(rest)).ok_or(FileError::Outside)
     }
 
     fn folder(&self, path: &str) -> Result<Folder, FileError> {
@@ -166,10 +175,17 @@ impl Files for Disk {
     }
 
     fn display_name(&self, path: &str) -> String {
-        match self.mount_of(path) {
-            _ if self.stdin_at(path).is_some() => "<stdin>".to_owned(),
-            Ok((mount, rest)) => show(&mount.real.join(rest), &self.work_dir),
-            Err(_) => path.to_owned(),
+        let (mount, rest) = match self.mount_of(path) {
+            _ if self.stdin_at(path).is_some() => return "<stdin>".to_owned(),
+            Ok(found) => found,
+            Err(_) => return path.to_owned(),
+        };
+        // A package has hundreds of files, and is seen from outside by the same way.
+        let from_outside =
+            || (!self.work_dir.starts_with(&mount.real)).then(|| show(&mount.real, &self.work_dir));
+        match mount.shown.get_or_init(from_outside) {
+            Some(folder) if !rest.is_empty() => format!("{folder}/{rest}"),
+            _ => show(&mount.real.join(rest), &self.work_dir),
         }
     }
 }

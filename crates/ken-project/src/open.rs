@@ -174,13 +174,13 @@ struct Layout {
 
 impl Layout {
     fn new(root: &Path, work_dir: &Path, packages: &Packages) -> Layout {
-        let mut mounts = vec![Mount { at: Input::ROOT.to_owned(), real: root.to_owned() }];
+        let mut mounts = vec![Mount::new(Input::ROOT.to_owned(), root.to_owned())];
         let mut project = Project { root: Input::ROOT.to_owned(), ..Project::default() };
         project.work_dir = virtual_path(&mounts[0], work_dir);
         for (name, folder) in &packages.found {
             let at = format!("/packages/{}", name.replace(['/', '.'], "_"));
             project.dependencies.push(Dependency { name: name.clone(), root: at.clone() });
-            mounts.push(Mount { at, real: folder.clone() });
+            mounts.push(Mount::new(at, folder.clone()));
         }
         let missing = packages.missing.iter().cloned();
         project.missing = missing.map(|(name, hints)| MissingDependency { name, hints }).collect();
@@ -193,7 +193,7 @@ impl Layout {
             let index = known.unwrap_or_else(|| {
                 let at = format!("/modules/{}", self.project.entry_roots.len() + 1);
                 self.project.entry_roots.push(at.clone());
-                self.mounts.push(Mount { at, real: module });
+                self.mounts.push(Mount::new(at, module));
                 self.mounts.len() - 1
             });
             self.add_entry(virtual_path(&self.mounts[index], &file));

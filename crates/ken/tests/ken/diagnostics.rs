@@ -1,6 +1,7 @@
 use insta::assert_snapshot;
 use ken::diagnostics::{Style, github, json, sarif, text};
 use ken_source::{Code, Diagnostic, Label, SourceFile, SourceMap, Span};
+use serde_json::Value;
 
 fn find(file: &SourceFile, part: &str) -> Span {
     let start = file.base() + file.text().find(part).unwrap() as u32;
@@ -102,4 +103,23 @@ fn the_values_of_a_secret_are_never_shown() {
     for source in others {
         assert_eq!(shown(source, "31337").matches("31337").count(), 2, "{source}");
     }
+}
+
+#[test]
+fn json_has_exactly_the_fields_of_its_schema() {
+    let schema = std::fs::read(crate::repository().join("schemas/diagnostics.schema.json")).unwrap();
+    let schema: Value = serde_json::from_slice(&schema).unwrap();
+    let sources = SourceMap::new();
+    let document: Value = serde_json::from_str(&json(&sample(&sources), "", &sources)).unwrap();
+    let keys = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Value>();
+    for (part, description) in [
+        (&document, &schema),
+        (&document["diagnostics"][0], &schema["$defs"]["diagnostic"]),
+        (&document["diagnostics"][1], &schema["$defs"]["diagnostic"]),
+        (&document["diagnostics"][0]["trace"][0], &schema["$defs"]["place"]),
+    ] {
+        assert_eq!(keys(part), keys(&description["properties"]));
+        assert_eq!(keys(part), description["required"]);
+    }
+    assert_eq!(document["version"], schema["properties"]["version"]["const"]);
 }

@@ -8,6 +8,7 @@ mod names;
 mod package;
 mod schema;
 mod types;
+mod unify;
 
 use std::rc::Rc;
 

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use ken_source::Str;
-use ken_syntax::ast::{self, ExprKind, StmtKind};
+use ken_syntax::ast::{self, StmtKind};
 use ken_types::PackageId;
 use rustc_hash::FxHashMap;
 
 use super::block::{BlockBuilder, each_target};
+use super::unify::{joined, unification_groups};
 use super::{Linker, Lowerer};
 use crate::Result;
 use crate::ir::Block;
@@ -56,48 +57,4 @@ impl<'p> Linker<'p> {
         }
         Ok((builder.block, lowerer.mentioned))
     }
-}
-
-/// The name and config entries of `name: Schema {...}` or `name = Schema {...}`.
-fn declaration(statement: &ast::Stmt) -> Option<(&ast::Name, &[ast::Entry])> {
-    let (name, value) = match &statement.kind {
-        StmtKind::Unify { target, value } => (target, value),
-        StmtKind::Assign { targets, value, .. } => match targets.as_slice() {
-            [target] if target.path.is_empty() => (&target.name, value),
-            _ => return None,
-        },
-        _ => return None,
-    };
-    let ExprKind::Instance(instance) = &value.kind else { return None };
-    let ExprKind::Config(entries) = &instance.config.kind else { return None };
-    Some((name, entries))
-}
-
-/// At top level, `name: Schema {...}` continues the declaration before it: the configs become one, which
-/// stands where the last did. This maps the last statement of each such run to the run's configs, and the
-/// others to nothing.
-fn unification_groups<'s>(statements: &[&'s ast::Stmt]) -> FxHashMap<usize, Vec<&'s [ast::Entry]>> {
-    let mut groups: FxHashMap<usize, Vec<&[ast::Entry]>> = FxHashMap::default();
-    let mut latest: FxHashMap<&str, (usize, &[ast::Entry])> = FxHashMap::default();
-    for (index, statement) in statements.iter().enumerate() {
-        let Some((name, entries)) = declaration(statement) else { continue };
-        if let Some((before, their_entries)) = latest.insert(&name.text, (index, entries))
-            && matches!(statement.kind, StmtKind::Unify { .. })
-        {
-            let mut group = groups.insert(before, Vec::new()).unwrap_or_else(|| vec![their_entries]);
-            group.push(entries);
-            groups.insert(index, group);
-        }
-    }
-    groups
-}
-
-fn joined(last: &ast::Stmt, configs: &[&[ast::Entry]]) -> ast::Stmt {
-    let mut statement = last.clone();
-    if let StmtKind::Unify { value: ast::Expr { kind: ExprKind::Instance(instance), .. }, .. } =
-        &mut statement.kind
-    {
-        instance.config.kind = ExprKind::Config(configs.concat());
-    }
-    statement
 }

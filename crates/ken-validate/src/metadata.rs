@@ -6,7 +6,7 @@ use crate::catalog::{Catalog, Shape};
 use crate::findings::Findings;
 use crate::node::Node;
 use crate::shape::Walk;
-use crate::syntax::{Form, names};
+use crate::syntax::{Form, is_digits, names};
 use crate::{FieldPath, KubeVersion, Report, codes};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
@@ -17,6 +17,11 @@ pub(crate) const OWNED_FINALIZER: Form = Form::name(
     "a name under a domain, such as \"example.com/cleanup\", or \"kubernetes\", \"orphan\" or \"foregroundDeletion\"",
     |text| STANDARD_FINALIZERS.contains(&text) || (text.contains('/') && names::is_qualified(text)),
 );
+
+const RESOURCE_VERSION: Form =
+    Form::value("a resource version", "the digits that the server gave the object", |text| {
+        is_digits(text) && text.parse::<u64>().is_ok()
+    });
 
 /// The ways in which kinds differ about their metadata.
 #[derive(Clone, Copy)]
@@ -74,6 +79,7 @@ pub(crate) fn check(metadata: Node<'_>, namespaced: bool, conventions: Conventio
     } else if !(conventions.name.accepts)(&generated_name(prefix.text())) {
         prefix.report(prefix.malformed(conventions.name, prefix.text(), "cannot start"));
     }
+    metadata.get("resourceVersion").filled().is(&RESOURCE_VERSION);
     let managed = metadata.get("managedFields");
     if managed.is_set() {
         let fault = managed.fault(codes::FORBIDDEN_FIELD, "cannot be set in an object that is applied");

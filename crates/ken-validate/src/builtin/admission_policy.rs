@@ -1,7 +1,10 @@
 //! ValidatingAdmissionPolicies and their bindings.
 
+use super::expression::{self, CONDITION};
 use super::selector;
-use super::webhook::{expression, match_conditions, rule};
+use super::webhook::{OF_REQUEST, match_conditions, rule};
+use crate::checks::Names;
+use crate::custom::Scope;
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{
@@ -56,22 +59,38 @@ pub(super) fn policy(object: Node<'_>) {
     }
     spec.get("matchConstraints").get("resourceRules").required();
     match_resources(spec.get("matchConstraints"));
-    match_conditions(spec.get("matchConditions"));
+    expressions(spec);
+}
 
+fn expressions(spec: Node<'_>) {
+    let parameters = spec.get("paramKind").is_set().then_some("params");
+    let variables: &[&str] =
+        &OF_REQUEST.iter().copied().chain(parameters).chain(["variables"]).collect::<Vec<_>>();
+    let scope = Scope { variables, has_variable: &|_| false, results: CONDITION };
+    match_conditions(spec.get("matchConditions"), &scope);
+
+    let mut declared = Names::default();
     for variable in spec.get("variables").items() {
         let name = variable.get("name").required().is(&IDENTIFIER);
         if RESERVED.contains(&name.text()) {
             name.invalid("is a reserved word of CEL");
         }
-        expression(variable.get("expression").required());
+        let earlier = Scope { has_variable: &|name| declared.contains(name), results: &[], ..scope };
+        expression::check(variable.get("expression").required(), &earlier);
+        declared.insert(name.text());
     }
+    let scope = Scope { has_variable: &|name| declared.contains(name), ..scope };
+    let without_authorizer: Vec<_> = variables.iter().copied().filter(|name| *name != "authorizer").collect();
+    let of_message = Scope { variables: &without_authorizer, results: &["string"], ..scope };
+    let of_annotation = Scope { results: &["string", "null_type"], ..scope };
+
     let (validations, annotations) = (spec.get("validations"), spec.get("auditAnnotations"));
     if !validations.is_filled() && !annotations.is_filled() {
         spec.needs_one_of(&["validations", "auditAnnotations"]);
     }
     for validation in validations.items() {
-        expression(validation.get("expression").required());
-        expression(validation.get("messageExpression").filled());
+        expression::check(validation.get("expression").required(), &scope);
+        expression::check(validation.get("messageExpression").filled(), &of_message);
         validation.get("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
         let message = validation.get("message").filled();
         if message.is_set()
@@ -82,7 +101,7 @@ pub(super) fn policy(object: Node<'_>) {
     }
     for annotation in annotations.max_items(20).distinct_by("key").items() {
         annotation.get("key").required().is(&AUDIT_KEY);
-        expression(annotation.get("valueExpression").required().max_bytes(5 << 10));
+        expression::check(annotation.get("valueExpression").required().max_bytes(5 << 10), &of_annotation);
     }
 }
 

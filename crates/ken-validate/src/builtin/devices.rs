@@ -1,7 +1,8 @@
 //! Dynamic resource allocation: classes of devices, and claims on them.
 
-use super::webhook::expression;
+use super::expression;
 use crate::checks::{Names, only_one};
+use crate::custom::Scope;
 use crate::gates::Gate;
 use crate::metadata;
 use crate::node::Node;
@@ -72,8 +73,9 @@ fn demand(demand: Node<'_>) {
 }
 
 fn selectors(holder: Node<'_>) {
+    let scope = Scope { variables: &["device"], has_variable: &|_| false, results: expression::CONDITION };
     for selector in holder.get("selectors").max_items(32).items() {
-        expression(selector.get("cel").get("expression").required().max_bytes(10 << 10));
+        expression::check(selector.get("cel").get("expression").required().max_bytes(10 << 10), &scope);
     }
 }
 

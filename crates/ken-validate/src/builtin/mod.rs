@@ -10,6 +10,7 @@ mod cluster;
 mod config;
 mod devices;
 mod endpoints;
+mod expression;
 mod flow_control;
 mod ingress;
 mod job;

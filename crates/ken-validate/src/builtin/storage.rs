@@ -53,7 +53,7 @@ pub(super) fn class(object: Node<'_>) {
     object.get("volumeBindingMode").not_empty();
 
     distinct(object.get("allowedTopologies").items().map(|term| {
-        let expressions = term.get("matchLabelExpressions").distinct_by("key");
+        let expressions = term.get("matchLabelExpressions").required().distinct_by("key");
         let mut meaning = Vec::new();
         for expression in expressions.items() {
             let mut values: Vec<_> =

@@ -1,10 +1,15 @@
 //! Webhook configurations, and the ways of matching requests that they share with admission policies.
 
+use super::expression::{self, CONDITION};
 use super::selector;
 use crate::checks::Names;
+use crate::custom::Scope;
+use crate::custom::text::Url;
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{DNS_LABEL_FROM_LETTER, QUALIFIED, is_domain, is_subdomain};
+
+pub(super) const OF_REQUEST: &[&str] = &["object", "oldObject", "request", "namespaceObject", "authorizer"];
 
 const WEBHOOK: Form = Form::name(
     "a webhook's name",
@@ -22,6 +27,7 @@ const URL: Form =
     Form::value("a webhook's URL", "https://HOST[:PORT][/PATH], with no user, query or fragment", is_url);
 
 pub(super) fn configuration(object: Node<'_>) {
+    let scope = Scope { variables: OF_REQUEST, has_variable: &|_| false, results: CONDITION };
     for hook in object.get("webhooks").items() {
         hook.get("name").required().is(&WEBHOOK);
         hook.get("rules").items().for_each(rule);
@@ -32,7 +38,7 @@ pub(super) fn configuration(object: Node<'_>) {
         hook.get("timeoutSeconds").within(1..=30);
         selector::check(hook.get("namespaceSelector"));
         selector::check(hook.get("objectSelector"));
-        match_conditions(hook.get("matchConditions"));
+        match_conditions(hook.get("matchConditions"), &scope);
         client(hook.get("clientConfig"));
 
         let versions =
@@ -58,19 +64,13 @@ pub(crate) fn client(config: Node<'_>) {
 }
 
 fn is_url(text: &str) -> bool {
-    let text = text.strip_suffix('#').unwrap_or(text);
-    let text = text.strip_suffix('?').unwrap_or(text);
-    let Some((scheme, rest)) = text.split_once("://") else { return false };
-    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let port =
-        authority.rsplit(']').next().and_then(|tail| tail.rsplit_once(':')).map_or("", |(_, port)| port);
-    let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    scheme.eq_ignore_ascii_case("https")
-        && !authority.is_empty()
-        && !authority.contains(|it| "@ \\^`{|}%".contains(it))
-        && port.bytes().all(|byte| byte.is_ascii_digit())
-        && path.split('%').skip(1).all(is_escape)
-        && !rest.contains(|it: char| matches!(it, '?' | '#') || it.is_ascii_control())
+    Url::parse(text).is_some_and(|url| {
+        url.scheme == "https"
+            && !url.host.is_empty()
+            && url.user.is_none()
+            && url.query.is_empty()
+            && url.fragment.is_empty()
+    })
 }
 
 pub(super) fn rule(rule: Node<'_>) {
@@ -100,18 +100,9 @@ pub(super) fn rule(rule: Node<'_>) {
     }
 }
 
-pub(super) fn match_conditions(conditions: Node<'_>) {
+pub(super) fn match_conditions(conditions: Node<'_>, scope: &Scope<'_>) {
     for condition in conditions.max_items(64).items() {
         condition.get("name").required().is(&QUALIFIED);
-        expression(condition.get("expression").required());
-    }
-}
-
-pub(super) fn expression(expression: Node<'_>) {
-    if !expression.is_set() {
-    } else if expression.text().trim().is_empty() {
-        expression.missing("cannot be blank");
-    } else {
-        expression.unchecked("the types in this CEL expression are not checked");
+        expression::check(condition.get("expression").required(), scope);
     }
 }

@@ -10,7 +10,7 @@ mod place;
 mod rules;
 mod schema;
 mod shape;
-mod text;
+pub(crate) mod text;
 mod values;
 mod xrd;
 
@@ -19,8 +19,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-#[allow(unused_imports, reason = "for admission policies")]
-pub(crate) use self::cel::check_cel_syntax;
+pub(crate) use self::cel::{Scope, check_untyped};
 pub(crate) use self::definition::check_definition;
 use self::place::Place;
 use self::schema::{Schema, list, text};

@@ -1,6 +1,6 @@
 //! The schedule of a CronJob.
 
-use super::time;
+use crate::custom::text::time;
 use crate::node::quote;
 
 struct Column {
@@ -25,7 +25,8 @@ const MACROS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@dail
 /// Why `schedule` is not one, if it is not.
 pub(crate) fn check(schedule: &str) -> Result<(), String> {
     if let Some(duration) = schedule.strip_prefix("@every ") {
-        return time::is_duration(duration)
+        return time::duration(duration)
+            .is_some()
             .then_some(())
             .ok_or("@every needs a duration such as 1h30m".into());
     }

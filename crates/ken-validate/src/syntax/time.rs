@@ -1,4 +1,4 @@
-//! Times, durations and time zones.
+//! Times and time zones.
 
 use super::is_digits;
 
@@ -42,35 +42,6 @@ pub(crate) fn fraction_digits(text: &str) -> Option<usize> {
     is_valid.then(|| fraction.map_or(0, str::len))
 }
 
-/// Whether `text` is a duration as Go writes them, such as `1h30m`.
-pub(crate) fn is_duration(text: &str) -> bool {
-    let is_numeric = |it: char| it.is_ascii_digit() || it == '.';
-    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if rest == "0" {
-        return true;
-    }
-    let mut nanoseconds = 0.0;
-    loop {
-        let (amount, after) = rest.split_at(rest.find(|it| !is_numeric(it)).unwrap_or(rest.len()));
-        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let scale = match unit {
-            "ns" => 1.0,
-            "us" | "\u{b5}s" | "\u{3bc}s" => 1e3,
-            "ms" => 1e6,
-            "s" => 1e9,
-            "m" => 60e9,
-            "h" => 3600e9,
-            _ => return false,
-        };
-        let Ok(amount) = amount.parse::<f64>() else { return false };
-        nanoseconds += amount * scale;
-        if after.is_empty() {
-            return nanoseconds <= i64::MAX as f64;
-        }
-        rest = after;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,11 +54,5 @@ mod tests {
         {
             assert_eq!(fraction_digits(text), None, "{text}");
         }
-    }
-
-    #[test]
-    fn durations_need_units() {
-        assert!(["0", "1h30m", "-.5s", "2µs"].into_iter().all(is_duration));
-        assert!(!["", "5", "1d", "h", "1..2s", "9999999h"].into_iter().any(is_duration));
     }
 }

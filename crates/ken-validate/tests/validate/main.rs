@@ -8,6 +8,9 @@
     reason = "tests read files and start an API server"
 )]
 
+mod messages;
 mod mutation;
+mod rules;
 mod seeds;
 mod server;
+mod shared;

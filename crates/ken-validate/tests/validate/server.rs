@@ -82,12 +82,16 @@ impl Server {
         let chain = read("certs/apiserver.crt");
         let authority = &chain[chain.rfind("-----BEGIN").unwrap()..];
         let roots = RootCerts::new_with_certs(&[Certificate::from_pem(authority.as_bytes()).unwrap()]);
+        #[allow(deprecated, reason = "ring builds in seconds, and the peer is on loopback")]
+        let ciphers = Arc::new(rustls::crypto::ring::default_provider());
         let config = ureq::Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)
             .timeout_global(Some(Duration::from_secs(120)))
             .max_response_header_size(1 << 20)
-            .tls_config(TlsConfig::builder().root_certs(roots).build());
+            .tls_config(
+                TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(ciphers).build(),
+            );
         Server { agent: config.build().into(), url: read("url"), token: read("token"), _started: started }
     }
 
@@ -143,21 +147,36 @@ impl Server {
         panic!("{path} is not served");
     }
 
+    /// The verdict of a real apply, which is then undone. Unlike a dry run, it allocates node ports.
+    pub fn apply_and_delete(&self, resource: Resource<'_>, object: &Value) -> Result<(), String> {
+        self.write(resource, object, "")?;
+        let mut free = object.clone();
+        free["metadata"]["finalizers"] = Value::Array(Vec::new());
+        self.write(resource, &free, "").ok();
+        self.send("DELETE", &resource.path_of(object), String::new()).unwrap();
+        Ok(())
+    }
+
     fn write(&self, resource: Resource<'_>, object: &Value, options: &str) -> Result<(), String> {
-        let text = |key: &str| object["metadata"][key].as_str().filter(|text| !text.is_empty());
-        let escape = |text: &str| text.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>();
-        let Resource { api_version, plural, namespaced } = resource;
-        let root = if api_version.contains('/') { "apis" } else { "api" };
-        let scope = match text("namespace").unwrap_or("default") {
-            namespace if namespaced => format!("/namespaces/{}", escape(namespace)),
-            _ => String::new(),
-        };
-        // An object with no name can only be created.
-        let (method, name) =
-            text("name").map_or(("POST", String::new()), |name| ("PATCH", format!("/{}", escape(name))));
-        let path = format!(
-            "/{root}/{api_version}{scope}/{plural}{name}?fieldManager=ken&fieldValidation=Strict{options}"
-        );
-        self.send(method, &path, object.to_string()).map(drop)
+        // An object that leaves its name to the server can only be created.
+        let is_generated = metadata(object, "name").is_none() && metadata(object, "generateName").is_some();
+        let path = format!("{}?fieldManager=ken&fieldValidation=Strict{options}", resource.path_of(object));
+        self.send(if is_generated { "POST" } else { "PATCH" }, &path, object.to_string()).map(drop)
+    }
+}
+
+fn metadata<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object["metadata"][key].as_str().filter(|text| !text.is_empty())
+}
+
+impl Resource<'_> {
+    fn path_of(self, object: &Value) -> String {
+        let step = |text: &str| text.bytes().fold("/".to_owned(), |step, byte| format!("{step}%{byte:02X}"));
+        let mut path =
+            format!("/{}/{}", if self.api_version.contains('/') { "apis" } else { "api" }, self.api_version);
+        if self.namespaced {
+            path += &format!("/namespaces{}", step(metadata(object, "namespace").unwrap_or("default")));
+        }
+        format!("{path}/{}{}", self.plural, metadata(object, "name").map(step).unwrap_or_default())
     }
 }

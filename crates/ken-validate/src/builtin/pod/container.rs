@@ -12,14 +12,15 @@ pub(super) fn check_all(pod: Pod<'_>) {
 
     for container in containers.required().items() {
         check(container, pod, &volumes, &claims);
-        container.get("restartPolicy").forbidden("but for an init container, which it makes a sidecar");
+        other_restart_policy(container);
         probe::check(container, pod);
     }
     for container in init_containers.items() {
         check(container, pod, &volumes, &claims);
-        if container.get("restartPolicy").one_of(&["Always"]).is_set() {
+        if container.get("restartPolicy").text() == "Always" {
             probe::check(container, pod);
         } else {
+            other_restart_policy(container);
             for key in ["lifecycle", "livenessProbe", "readinessProbe", "startupProbe"] {
                 container.get(key).forbidden("for an init container, unless its `restartPolicy` is Always");
             }
@@ -47,6 +48,16 @@ fn check<'a>(container: Node<'a>, pod: Pod<'a>, volumes: &Volumes<'a>, claims: &
             "volumeDevices" => volumes.check_devices(field, container),
             _ => {}
         }
+    }
+}
+
+/// Any but the Always that makes an init container a sidecar.
+fn other_restart_policy(container: Node<'_>) {
+    let policy = container.get("restartPolicy");
+    if policy.since(34) {
+        policy.behind(Gate::ContainerRestartRules);
+    } else {
+        policy.forbidden("but to Always in an init container, which makes it a sidecar");
     }
 }
 

@@ -11,7 +11,7 @@ use super::types::Type;
 use super::value::Value;
 use crate::custom::text::Pattern;
 
-const TYPE_NAMES: [&str; 15] = [
+pub(super) const TYPE_NAMES: [&str; 15] = [
     "bool",
     "bytes",
     "double",

@@ -10,6 +10,7 @@ mod lex;
 mod library;
 mod parse;
 mod types;
+mod untyped;
 mod value;
 
 use serde_json::Value as Json;
@@ -18,6 +19,7 @@ use self::ast::Expr;
 pub(super) use self::declaration::{Declaration, MAX_REQUEST_BYTES};
 pub(super) use self::eval::Budget;
 use self::types::Type;
+pub(crate) use self::untyped::{Scope, check_untyped};
 pub(super) use self::value::Failure;
 use self::value::Value;
 use super::schema::Schema;
@@ -42,12 +44,6 @@ impl CompileError {
             near => format!("{}, at `{near}`", self.message),
         }
     }
-}
-
-/// Whether `source` parses, for expressions whose variables ken has no types for.
-#[allow(dead_code, reason = "for admission policies")]
-pub(crate) fn check_cel_syntax(source: &str) -> Result<(), String> {
-    parse::parse(source).map(drop).map_err(|error| error.describe(source))
 }
 
 /// The value that rules see as `self`.

@@ -3,9 +3,9 @@
 mod email;
 mod format;
 mod pattern;
-pub(super) mod time;
+pub(crate) mod time;
 mod url;
 
 pub(super) use format::{Format, is_base64, is_uuid};
 pub(super) use pattern::{Pattern, PatternError};
-pub(super) use url::Url;
+pub(crate) use url::Url;

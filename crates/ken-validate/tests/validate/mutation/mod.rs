@@ -2,7 +2,7 @@
 //!
 //! `KEN_MUTANTS` sets how many, `KEN_SEED` which, and `KEN_KINDS=Pod,Job` narrows them to some kinds.
 
-mod mutator;
+pub mod mutator;
 mod values;
 
 use std::env;
@@ -24,6 +24,7 @@ const OF_THIS_CLUSTER: &[&str] = &[
     "not configured on this cluster",
     "this cluster is not configured for dual-stack",
     "failed to allocate IP",
+    "provided port is already allocated",
     // The admission plugin that fills in the account's name is off here.
     "must not be specified when serviceAccountName is not set",
 ];
@@ -41,7 +42,7 @@ fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-fn resource_of<'a>(seed: &'a Value, seeds: &'a [Value], version: KubeVersion) -> Option<Resource<'a>> {
+pub fn resource_of<'a>(seed: &'a Value, seeds: &'a [Value], version: KubeVersion) -> Option<Resource<'a>> {
     let api_version = seed["apiVersion"].as_str()?;
     if let Some(kind) = Catalog::of(version).kind(api_version, seed["kind"].as_str()?) {
         return Some(Resource { api_version, plural: kind.plural, namespaced: kind.namespaced });
@@ -82,7 +83,11 @@ fn verdicts_on_mutants_are_the_servers() {
         let (seed, resource) = seeds[mutator.pick(&lottery)];
         let (mutant, changes) = mutator.mutate(seed);
         let story = |why: &str| format!("{} with {}\n    {why:.400}", seeds::title(seed), changes.join("; "));
-        match (server.dry_run(resource, &mutant), validator.validate(&mutant).faults.first()) {
+        let (mut verdict, report) = (server.dry_run(resource, &mutant), validator.validate(&mutant));
+        if verdict.is_ok() && !report.is_valid() && mutant["kind"] == "Service" {
+            verdict = server.apply_and_delete(resource, &mutant);
+        }
+        match (verdict, report.faults.first()) {
             (Ok(()), None) => tally.valid += 1,
             (Err(_), Some(_)) => tally.caught += 1,
             (Ok(()), Some(fault)) => tally.wrongly_refused.push(story(&fault.to_string())),

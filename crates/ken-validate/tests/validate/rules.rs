@@ -1,0 +1,86 @@
+//! The cases of `rules.txt`, which pin the code and place of faults, and edges that mutation seldom finds.
+
+use ken_validate::KubeVersion;
+use serde_json::Value;
+
+use crate::mutation::{mutator, resource_of};
+use crate::seeds;
+use crate::server::Server;
+
+struct Case {
+    line: &'static str,
+    object: Value,
+    faults: &'static str,
+}
+
+/// JSON, or `"text"*N` or `[items]*N` for a long value. In the items, `#` is the copy's number.
+fn value(text: &str) -> Value {
+    let repeated = text.rsplit_once('*').and_then(|(json, times)| Some((json, times.parse::<usize>().ok()?)));
+    let parse =
+        |json: &str| serde_json::from_str::<Value>(json).unwrap_or_else(|error| panic!("{json}: {error}"));
+    match repeated {
+        None => parse(text),
+        Some((json, times)) if json.starts_with('"') => parse(json).as_str().unwrap().repeat(times).into(),
+        Some((json, times)) => {
+            (0..times).map(|copy| parse(&json.replace('#', &copy.to_string()))[0].clone()).collect()
+        }
+    }
+}
+
+fn cases(seeds: &[Value]) -> Vec<Case> {
+    let mut seed = &Value::Null;
+    let mut cases = Vec::new();
+    for line in include_str!("rules.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let Some((changes, faults)) = line.trim_start().split_once(" => ") else {
+            seed = seeds
+                .iter()
+                .find(|seed| seeds::title(seed) == line)
+                .unwrap_or_else(|| panic!("no seed {line}"));
+            continue;
+        };
+        let mut object = seed.clone();
+        for change in changes.split("; ") {
+            let (pointer, new) =
+                change.split_once(" = ").map_or((change, None), |(at, new)| (at, Some(value(new))));
+            mutator::set(&mut object, pointer, new);
+        }
+        cases.push(Case { line, object, faults });
+    }
+    cases
+}
+
+#[test]
+fn each_case_has_exactly_its_faults() {
+    let seeds = seeds::all();
+    let validator = seeds::validator(KubeVersion::default(), &seeds);
+    let mut wrong = Vec::new();
+    for case in cases(&seeds) {
+        let faults = validator.validate(&case.object).faults;
+        let found = faults
+            .iter()
+            .map(|fault| format!("{} {}", fault.code, fault.path))
+            .collect::<Vec<_>>()
+            .join(", ");
+        if found != case.faults.replace("accepted", "") {
+            wrong.push(format!("{}\n    got {found}", case.line));
+        }
+    }
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_server_agrees_with_each_case() {
+    let Some(server) = Server::get().filter(|server| server.version() == KubeVersion::default()) else {
+        return;
+    };
+    let seeds = seeds::all();
+    let mut wrong = Vec::new();
+    for case in cases(&seeds) {
+        let verdict =
+            server.dry_run(resource_of(&case.object, &seeds, KubeVersion::default()).unwrap(), &case.object);
+        if verdict.is_ok() != (case.faults == "accepted") {
+            wrong.push(format!("{}\n    the server says {:.300}", case.line, format!("{verdict:?}")));
+        }
+    }
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}

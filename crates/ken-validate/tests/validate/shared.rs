@@ -1,0 +1,32 @@
+//! The labelled cases in `../shared/admission`, where that folder is present.
+
+use std::fs;
+use std::path::Path;
+
+use ken_validate::Validator;
+use serde_json::Value;
+
+use crate::seeds::read_yaml;
+
+fn add_definitions(validator: &mut Validator, path: &Path) {
+    if path.is_dir() {
+        fs::read_dir(path).unwrap().for_each(|entry| add_definitions(validator, &entry.unwrap().path()));
+    } else if path.extension().is_some_and(|extension| extension == "yaml" || extension == "json") {
+        read_yaml(&fs::read_to_string(path).unwrap())
+            .iter()
+            .for_each(|crd| _ = validator.add_definition(crd));
+    }
+}
+
+#[test]
+fn every_labelled_case_gets_its_label() {
+    let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/admission"));
+    let Ok(cases) = fs::read_to_string(folder.join("cases.jsonl")) else {
+        return eprintln!("SKIPPED: there is no {}", folder.display());
+    };
+    let mut validator = Validator::default();
+    add_definitions(&mut validator, &folder.join("crds"));
+    let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let wrong = cases.filter(|case| case["valid"] != validator.validate(&case["manifest"]).is_valid());
+    assert_eq!(wrong.map(|case| case["name"].to_string()).collect::<Vec<_>>(), [""; 0]);
+}

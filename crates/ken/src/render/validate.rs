@@ -81,7 +81,7 @@ fn stored_definition(program: &Program, identity: Identity) -> Result<Option<Jso
     let Some(path) = folders.into_iter().find_map(find) else { return Ok(None) };
     let unreadable = |reason: String| {
         let message = format!("cannot read {}: {reason}", program.files.display_name(&path));
-        Diagnostic::error(ken_types::codes::UNREADABLE_FILE, message).hint("run `ken import` again")
+        Diagnostic::error(ken_types::codes::CANNOT_READ, message).hint("run `ken import` again")
     };
     let content = program.files.read(&path).map_err(|error| unreadable(error.to_string()))?;
     let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);

@@ -124,7 +124,7 @@ impl<'a> Builder<'a> {
                 *key = Some(Key::Merge);
                 return Ok(());
             }
-            if self.dialect.scalars == Scalars::Core && anchor == 0 {
+            if self.dialect.scalars != Scalars::Kubernetes && anchor == 0 {
                 total.weight += size.weight;
                 *key = Some(Key::Name(text, span));
                 return Ok(());

@@ -16,6 +16,7 @@ pub(crate) fn resolve<'a>(
     let typed = |text: &str| match scalars {
         Scalars::Kubernetes => kubernetes(text),
         Scalars::Core => core(text),
+        Scalars::Kcl => kcl(text),
     };
     let data = match tag {
         None if is_plain => typed(&text).unwrap_or(Data::Text(text)),
@@ -95,6 +96,18 @@ fn core(text: &str) -> Option<Data<'static>> {
         [b'+' | b'-' | b'.' | b'0'..=b'9', ..] => text.parse().ok().map(Data::Int).or_else(|| float(text)),
         _ => None,
     })
+}
+
+fn kcl(text: &str) -> Option<Data<'static>> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let radix = match unsigned.as_bytes() {
+        [b'0', b'x', ..] => 16,
+        [b'0', b'o', ..] => 8,
+        [b'0', b'b', ..] => 2,
+        [b'0', rest @ ..] if !rest.is_empty() && rest.iter().all(u8::is_ascii_digit) => return None,
+        _ => return core(text),
+    };
+    integer(&unsigned[2..], radix, text.starts_with('-'))
 }
 
 fn integer(digits: &str, radix: u32, is_negative: bool) -> Option<Data<'static>> {

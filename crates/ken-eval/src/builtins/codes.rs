@@ -3,3 +3,10 @@
 use ken_source::Code;
 
 pub const PATH_NOT_FOUND: Code = Code("path-not-found");
+pub const MISSING_OPTION: Code = Code("missing-option");
+pub const BAD_OPTION: Code = Code("bad-option");
+pub const BAD_FORMAT: Code = Code("bad-format");
+pub const BAD_PATTERN: Code = Code("bad-pattern");
+pub const BAD_TEMPLATE: Code = Code("bad-template");
+pub const CANNOT_DECODE: Code = Code("cannot-decode");
+pub const CANNOT_READ: Code = Code("cannot-read");

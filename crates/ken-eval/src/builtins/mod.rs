@@ -1,11 +1,26 @@
 //! Built-in functions, string methods and system modules.
 
+#[macro_use]
+mod table;
+
+mod call;
 pub mod codes;
+mod convert;
+mod format;
+mod globals;
+mod modules;
+mod numbers;
+mod option;
+mod sequences;
+mod strings;
+
+use std::rc::Rc;
 
 use ken_source::{Files, Span, Str};
 use ken_types::Project;
 
-use crate::value::Value;
+use self::table::Table;
+use crate::value::{Function, Value};
 use crate::{Meter, Result, Settings, Stream};
 
 /// A function written in Rust.
@@ -49,21 +64,65 @@ pub trait Runtime {
 pub struct State {
     pub printed: String,
     pub streams: Vec<Stream>,
+    options: option::Cache,
+    patterns: modules::Patterns,
 }
 
 /// A function that needs no import.
 pub fn global(name: &str) -> Option<&'static Builtin> {
-    GLOBALS.iter().find(|builtin| builtin.name == name)
+    (globals::TABLE.find)(name)
 }
 
-static GLOBALS: &[Builtin] = &[];
-
 /// The method `name` of `receiver`.
-pub fn method(_receiver: &Value, _name: &str) -> Option<&'static Builtin> {
-    None
+#[inline]
+pub fn method(receiver: &Value, name: &str) -> Option<&'static Builtin> {
+    receiver.as_str().and_then(|_| (strings::TABLE.find)(name))
 }
 
 /// A function or constant of a system module.
-pub fn member(_module: &str, _name: &str) -> Option<Value> {
-    None
+pub fn member(module: &str, name: &str) -> Option<Value> {
+    match (modules::table(module)?.find)(name) {
+        Some(builtin) => Some(Value::Function(Rc::new(Function::Builtin(builtin, None)))),
+        None => modules::constant(module, name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ken_types::stdlib::{self, Kind, Module};
+
+    use super::*;
+
+    fn assert_agree(module: &Module, table: &Table) {
+        let mut declared = Vec::new();
+        for declaration in module.declarations() {
+            let name = declaration.name;
+            match declaration.kind() {
+                Kind::Type => {}
+                Kind::Constant => assert!(member(module.name, name).is_some(), "{name} has no value"),
+                Kind::Function => {
+                    declared.push(name);
+                    let builtin = (table.find)(name).unwrap_or_else(|| panic!("{name} is only declared"));
+                    let params = declaration.params();
+                    let mut params: Vec<&str> = params.iter().map(|param| &*param.name.text).collect();
+                    assert_eq!(builtin.variadic, params.contains(&"args"), "{name}");
+                    params.retain(|param| !matches!(*param, "args" | "kwargs"));
+                    assert_eq!(builtin.params, params, "{name}");
+                }
+            }
+        }
+        let mut implemented = table.names.to_vec();
+        implemented.sort_unstable();
+        declared.sort_unstable();
+        assert_eq!(implemented, declared);
+    }
+
+    #[test]
+    fn the_declarations_match_what_is_implemented() {
+        assert_agree(&stdlib::BUILTINS, &globals::TABLE);
+        assert_agree(&stdlib::STRING_METHODS, &strings::TABLE);
+        for module in stdlib::modules() {
+            assert_agree(module, modules::table(module.name).unwrap());
+        }
+    }
 }

@@ -54,10 +54,7 @@ impl Filter {
         let mut entries: Vec<Entry> =
             dict.entries().iter().filter(|entry| self.shows(entry)).cloned().collect();
         if let Some(schema) = type_name {
-            let path = match schema.package.as_str() {
-                "__main__" => schema.name.clone().into(),
-                package => format!("{package}.{}", schema.name).into(),
-            };
+            let path = super::text::type_path(schema).into();
             entries.retain(|entry| entry.key() != "_type");
             entries.push(Entry::new("_type".into(), path, Op::Union, Origin::NONE));
         }

@@ -1,7 +1,7 @@
 //! Values inside strings.
 
 use super::{Filter, json, scalar, yaml};
-use crate::value::{Entry, Str, Value};
+use crate::value::{Entry, SchemaName, Str, Value};
 use crate::{Error, Meter, Result};
 
 /// What `str(x)` and `"${x}"` give.
@@ -40,7 +40,6 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
             scalar::write_int(unit.amount, out);
             out.push_str(unit.suffix);
         }
-        Value::Function(function) if function.is_schema() => out.push_str(function.name()),
         Value::Function(_) => out.push_str("function"),
         Value::List(items) => {
             out.push('[');
@@ -83,4 +82,12 @@ pub(super) fn at_entry(mut error: Error, entry: &Entry) -> Error {
         *error = error.at(entry.origin.span(), "while writing this");
     }
     error
+}
+
+/// A schema's name after its package's, unless that is the main package.
+pub(crate) fn type_path(schema: &SchemaName) -> Str {
+    match schema.package.as_str() {
+        "__main__" => schema.name.clone(),
+        package => format!("{package}.{}", schema.name).into(),
+    }
 }

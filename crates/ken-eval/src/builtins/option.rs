@@ -1,0 +1,90 @@
+//! `option`: the arguments given with `-D`.
+
+use ken_source::{Diagnostic, Str};
+use rustc_hash::FxHashMap;
+
+use super::modules::parse_json;
+use super::{Call, codes};
+use crate::Result;
+use crate::value::Value;
+
+/// Parsed arguments, by name and by the call that their entries point to.
+pub(super) type Cache = FxHashMap<(Str, u32), Value>;
+
+pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
+    let key = call.text(0)?;
+    let wanted = call.optional(1, Call::str)?.filter(|wanted| !wanted.is_empty());
+    let value = match (argument(call, &key)?, call.given(3).cloned()) {
+        // The text `1.10` must not pass through a float.
+        (Some(Value::Float(_)), _) if wanted.as_deref() == Some("str") => {
+            return Ok(written(call, &key).unwrap_or_default().trim().into());
+        }
+        (Some(value), _) | (None, Some(value)) => value,
+        (None, None) if call.flag(2) => return Err(missing(call, &key).into()),
+        (None, None) => return Ok(Value::None),
+    };
+    match wanted {
+        Some(wanted) => convert(call, &key, value, &wanted),
+        None => Ok(value),
+    }
+}
+
+fn written<'a>(call: &'a Call<'_>, key: &str) -> Option<&'a str> {
+    call.runtime.settings().arguments.iter().rfind(|(name, _)| name == key).map(|(_, text)| text.as_str())
+}
+
+/// An argument is JSON if it parses as such, and otherwise a string.
+fn argument(call: &mut Call<'_>, key: &Str) -> Result<Option<Value>> {
+    let slot = (key.clone(), call.span.start);
+    if let Some(value) = call.runtime.state().options.get(&slot) {
+        return Ok(Some(value.clone()));
+    }
+    let Some(text) = written(call, key).map(Str::from) else { return Ok(None) };
+    let value = parse_json(call, &text)?.unwrap_or_else(|_| text.into());
+    call.runtime.state().options.insert(slot, value.clone());
+    Ok(Some(value))
+}
+
+fn missing(call: &Call<'_>, key: &str) -> Diagnostic {
+    let error =
+        Diagnostic::error(codes::MISSING_OPTION, format!("the required option `{key}` was not given"));
+    let help = call.given(4).and_then(Value::as_str).filter(|help| !help.is_empty());
+    help.into_iter().fold(error, Diagnostic::hint).hint(format!("pass it with -D {key}=VALUE"))
+}
+
+fn convert(call: &Call<'_>, key: &str, value: Value, wanted: &str) -> Result<Value> {
+    let converted = match (wanted, &value) {
+        ("bool", Value::Bool(_) | Value::Int(_) | Value::Float(_)) => Some(value.is_truthy().into()),
+        ("bool", Value::Str(text)) => Some(matches!(text.as_str(), "true" | "True").into()),
+        ("bool", Value::None | Value::Undefined) => Some(Value::Undefined),
+        ("int", Value::Bool(flag)) => Some(i64::from(*flag).into()),
+        ("int", Value::Float(number)) => Some(call.truncated(*number)?.into()),
+        ("int", Value::Str(text)) => text.parse().ok().map(Value::Int),
+        ("float", Value::Bool(flag)) => Some(f64::from(u8::from(*flag)).into()),
+        ("float", Value::Int(number)) => Some((*number as f64).into()),
+        ("float", Value::Str(text)) => {
+            text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
+        }
+        ("str", Value::Bool(flag)) => Some(flag.to_string().into()),
+        ("str", Value::Int(number)) => Some(number.to_string().into()),
+        ("str", Value::Float(number)) => Some(number.to_string().into()),
+        ("int", Value::Int(_))
+        | ("float", Value::Float(_))
+        | ("str", Value::Str(_))
+        | ("list", Value::List(_))
+        | ("dict", Value::Dict(_)) => return Ok(value),
+        _ if TYPES.contains(&wanted) => None,
+        _ => {
+            let error = call.misused(format!("does not know the type `{wanted}`")).suggest(wanted, TYPES);
+            return Err(error.hint(format!("the types are {}", TYPES.join(", "))).into());
+        }
+    };
+    converted.ok_or_else(|| {
+        Diagnostic::error(codes::BAD_OPTION, format!("the option `{key}` cannot be used as type {wanted}"))
+            .with_mismatch(wanted, value.type_name())
+            .hint("values are read as JSON, as in -D n=3 or -D 'names=[\"a\", \"b\"]'")
+            .into()
+    })
+}
+
+const TYPES: [&str; 6] = ["bool", "int", "float", "str", "list", "dict"];

@@ -62,10 +62,12 @@ pub(super) fn parse(source: &str) -> Result<Vec<Node<'_>>> {
     }
 }
 
-type Tokens<'a> = std::vec::IntoIter<(Token<'a>, usize)>;
+/// A token and its line.
+type Placed<'a> = (Token<'a>, usize);
+type Tokens<'a> = std::vec::IntoIter<Placed<'a>>;
 
 /// The nodes up to an `else`, a closing tag or the end, and that token.
-fn nodes<'a>(tokens: &mut Tokens<'a>, depth: usize) -> Result<(Vec<Node<'a>>, Option<(Token<'a>, usize)>)> {
+fn nodes<'a>(tokens: &mut Tokens<'a>, depth: usize) -> Result<(Vec<Node<'a>>, Option<Placed<'a>>)> {
     check_nesting(depth)?;
     let mut found = Vec::new();
     while let Some((token, line)) = tokens.next() {
@@ -136,7 +138,7 @@ impl<'a> Scanner<'a> {
         if self.eat(wanted) { Ok(()) } else { Err(bad_template(self.line, format!("`{wanted}` is missing"))) }
     }
 
-    fn tokens(&mut self) -> Result<Vec<(Token<'a>, usize)>> {
+    fn tokens(&mut self) -> Result<Vec<Placed<'a>>> {
         let mut tokens = Vec::new();
         while let Some(at) = self.rest.find("{{") {
             let mut text = self.take(at);

@@ -244,18 +244,22 @@ impl Lexer<'_> {
     fn invalid(&mut self, fault: Diagnostic) {
         // The parser gives up on a statement at its first fault, so those that follow at once are never shown.
         if self.out.tokens.last().is_none_or(|last| last.kind != Kind::Invalid) {
-            self.out.tokens.push(Token { kind: Kind::Invalid, span: fault.span() });
+            self.emit(Kind::Invalid, fault.span());
             self.out.faults.push((self.out.tokens.len() - 1, fault));
         }
     }
 
     fn layout(&mut self, kind: Kind) {
         let at = self.out.tokens.last().map_or(self.base, |token| token.span.end);
-        self.out.tokens.push(Token { kind, span: Span::point(at) });
+        self.emit(kind, Span::point(at));
     }
 
     fn push(&mut self, kind: Kind, range: Range<usize>) {
-        self.out.tokens.push(Token { kind, span: self.span(range) });
+        self.emit(kind, self.span(range));
+    }
+
+    fn emit(&mut self, kind: Kind, span: Span) {
+        self.out.tokens.push(Token { kind, level: self.levels.len() as u16, span });
     }
 
     fn span(&self, range: Range<usize>) -> Span {

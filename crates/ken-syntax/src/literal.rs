@@ -48,19 +48,16 @@ pub(crate) fn number(text: &str, negated: bool, span: Span) -> Result<Literal, B
     let length = run(body.as_bytes(), |byte| char::from(*byte).is_digit(radix.max(10)) || *byte == b'_');
     let (digits, suffix) = body.split_at(length);
     if radix == 10 && suffix.starts_with(['.', 'e', 'E']) {
-        return match without_separators(text).parse::<f64>() {
+        let (float, letters) = text.split_at(text.len() - after_float(text).len());
+        return match without_separators(float).parse::<f64>() {
             Ok(value) if value.is_infinite() => {
                 Err(fault("overflows a float", "the largest is about 1.8e308"))
             }
+            Ok(_) if UNITS.iter().any(|unit| unit.eq_ignore_ascii_case(letters)) => Err(fault(
+                "has a unit after a fraction",
+                "use a whole number of a smaller unit (1536Mi for 1.5Gi), or quote it as text",
+            )),
             Ok(value) => Ok(Literal::Float(value)),
-            Err(_)
-                if UNITS.contains(&text.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic())) =>
-            {
-                Err(fault(
-                    "has a unit after a fraction",
-                    "use a whole number of a smaller unit (1536Mi for 1.5Gi), or quote it as text",
-                ))
-            }
             Err(_) => Err(malformed()),
         };
     }
@@ -87,6 +84,14 @@ pub(crate) fn number(text: &str, negated: bool, span: Span) -> Result<Literal, B
             Err(Box::new(fault("has an unknown unit", &hint).suggest(suffix, UNITS)))
         }
     }
+}
+
+/// The letters stuck to the end of a float. The reference drops them, and published packages rely on that.
+pub(crate) fn after_float(text: &str) -> &str {
+    let digit = |letter: char| letter.is_ascii_digit() || matches!(letter, '_' | '.');
+    let rest = text.trim_start_matches(digit);
+    let exponent = rest.strip_prefix(['e', 'E']);
+    exponent.map_or(rest, |exponent| exponent.trim_start_matches(['+', '-']).trim_start_matches(digit))
 }
 
 fn without_separators(digits: &str) -> Cow<'_, str> {

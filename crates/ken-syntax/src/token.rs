@@ -4,6 +4,8 @@ use logos::Logos;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
     pub kind: Kind,
+    /// How many levels of indentation are open. It wraps, being only compared for equality.
+    pub level: u16,
     /// Layout tokens are empty and sit at the end of the token before them, so they never widen a node.
     pub span: Span,
 }

@@ -4,7 +4,7 @@ use ken_source::{Diagnostic, SourceFile, Span};
 
 use crate::ast::{EntryOp, Expr, ExprKind, Literal, Name, UnaryOp};
 use crate::codes::BAD_OVERRIDE;
-use crate::{lexer, parser};
+use crate::{lexer, literal, parser};
 
 const LONGEST_PATH: usize = 128;
 
@@ -127,7 +127,12 @@ impl Reader<'_> {
             _ => {
                 let has_comment = !lexer::lex(text, span.start).comments.is_empty();
                 let code = parser::parse_value(self.file, span).ok();
-                let code = code.filter(|code| !has_comment && is_meant_as_code(code, is_bound));
+                let drops_letters = |code: &Expr| {
+                    matches!(code.kind, ExprKind::Literal(Literal::Float(_)))
+                        && !literal::after_float(text).is_empty()
+                };
+                let code = code
+                    .filter(|code| !has_comment && !drops_letters(code) && is_meant_as_code(code, is_bound));
                 return Ok(code.unwrap_or(Expr { kind: ExprKind::Literal(Literal::Str(text.into())), span }));
             }
         };

@@ -128,6 +128,7 @@ fn members<T: 'static>(grammar: &Grammar, member: Rule<T>, close: Kind) -> Rule<
             };
             Members::Generated(only, input.parse(&clauses)?)
         } else {
+            members.shrink_to_fit();
             Members::Listed(members)
         };
         input.parse(token(close))?;

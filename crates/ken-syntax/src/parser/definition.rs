@@ -138,6 +138,7 @@ impl Body {
                         ));
                     }
                 }
+                [Kind::If | Kind::Assert, ..] => schema.body.push(input.parse(&self.action)?),
                 [Kind::At, ..]
                 | [Kind::String, Kind::Colon, ..]
                 | [_, Kind::Question, Kind::Colon | Kind::Assign, _] => {
@@ -156,7 +157,7 @@ impl Body {
     }
 }
 
-/// A string alone on its line. Its holes and escapes are never read.
+/// A string that is a whole statement. Its holes and escapes are never read.
 pub(super) fn eat_docstring(input: &mut Reader<'_>) -> Option<Span> {
     let length = match input.kind() {
         Kind::String => 1,
@@ -166,11 +167,16 @@ pub(super) fn eat_docstring(input: &mut Reader<'_>) -> Option<Span> {
         }
         _ => return None,
     };
-    if input.ahead(length - 1) == Kind::Invalid || input.ahead(length) != Kind::Newline {
+    let is_over = match input.ahead(length) {
+        Kind::And | Kind::Or | Kind::Not | Kind::In | Kind::Is | Kind::As | Kind::If => false,
+        next => next == Kind::Newline || next.is_word(),
+    };
+    if input.ahead(length - 1) == Kind::Invalid || !is_over {
         return None;
     }
     let start = input.index();
-    (0..=length).for_each(|_| input.skip());
+    (0..length).for_each(|_| input.skip());
+    input.eat(Kind::Newline);
     Some(input.span_after(start))
 }
 

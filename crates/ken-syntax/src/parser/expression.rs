@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use chumsky::prelude::*;
+use ken_source::Diagnostic;
 
 use super::predict::*;
 use super::{Grammar, collection};
 use crate::ast::*;
+use crate::codes::BAD_NUMBER;
 use crate::literal;
 use crate::token::Kind;
 
@@ -65,6 +67,10 @@ pub(super) fn read_literal(input: &mut Reader<'_>) -> Result<Literal, Miss> {
         Kind::None => Ok(Literal::None),
         _ => Ok(Literal::Undefined),
     };
+    if matches!(literal, Ok(Literal::Float(_))) && !literal::after_float(state.slice(span)).is_empty() {
+        let warning = Diagnostic::warning(BAD_NUMBER, "the letters after this float are ignored");
+        state.warnings.push(warning.at(span, "").hint("remove them, or put the whole in quotes"));
+    }
     literal.map_err(|fault| state.refuse(*fault))
 }
 
@@ -203,7 +209,11 @@ fn subscript(grammar: &Grammar) -> Rule<Subscript> {
 
 pub(super) fn arguments(grammar: &Grammar) -> Rule<Vec<Arg>> {
     let label = rule(|input| {
-        if !input.kind().is_word() || input.ahead(1) != Kind::Assign {
+        let is_reserved = matches!(
+            input.kind(),
+            Kind::All | Kind::Any | Kind::Filter | Kind::Map | Kind::Lambda | Kind::Not
+        );
+        if !input.kind().is_word() || is_reserved || input.ahead(1) != Kind::Assign {
             return Ok(None);
         }
         let name = read_name(input)?;

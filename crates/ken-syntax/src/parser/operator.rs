@@ -56,17 +56,21 @@ impl Infix {
         match self {
             Infix::Logic(LogicOp::Or) => 1,
             Infix::Logic(LogicOp::And) => 2,
-            Infix::Compare(_) => 3,
-            Infix::Binary(BinaryOp::BitOr) => 4,
-            Infix::Binary(BinaryOp::BitXor) => 5,
-            Infix::Binary(BinaryOp::BitAnd) => 6,
-            Infix::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight) => 7,
-            Infix::Binary(BinaryOp::Add | BinaryOp::Subtract) => 8,
-            Infix::Binary(BinaryOp::Power) => 10,
-            Infix::Binary(_) => 9,
+            Infix::Compare(CompareOp::Equal | CompareOp::NotEqual) => 3,
+            Infix::Compare(CompareOp::In | CompareOp::NotIn) => 4,
+            Infix::Compare(CompareOp::Is | CompareOp::IsNot) => 5,
+            Infix::Compare(_) => 6,
+            Infix::Binary(BinaryOp::BitOr) => 7,
+            Infix::Binary(BinaryOp::BitXor) => 8,
+            Infix::Binary(BinaryOp::BitAnd) => 9,
+            Infix::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight) => 10,
+            Infix::Binary(BinaryOp::Add | BinaryOp::Subtract) => 11,
+            Infix::Binary(BinaryOp::Power) => 13,
+            Infix::Binary(_) => 12,
         }
     }
 
+    /// A comparison whose left side is one goes on its chain, whatever their precedence.
     fn join(self, left: Expr, right: Expr) -> Expr {
         let span = left.span.to(right.span);
         let kind = match (self, left) {
@@ -109,7 +113,7 @@ pub(super) fn operation(grammar: &Grammar) -> Rule<Expr> {
             input.state().link(ty.span)?;
             value =
                 Expr { span: value.span.to(ty.span), kind: ExprKind::Cast(Box::new(value), Box::new(ty)) };
-            if Infix::at(input).is_some() || input.kind() == Kind::OpenBrace {
+            if Infix::at(input).is_some() || input.kind().opens() {
                 let span = input.next_span();
                 let hint = "put the conversion in parentheses: (value as Type)";
                 return Err(input.state().forbid(span, "only a type can follow `as`", hint));

@@ -178,11 +178,20 @@ pub(super) fn ends_items(kind: Kind) -> bool {
 
 /// An indented block of `line`s.
 pub(super) fn block<T: 'static>(line: impl Reads<T>) -> Rule<Vec<T>> {
-    maybe(Kind::Newline)
-        .ignore_then(token(Kind::Indent))
-        .ignore_then(many(|kind| kind != Kind::Dedent && !ends_items(kind), line))
-        .then_ignore(token(Kind::Dedent))
-        .boxed()
+    let lines = rule(move |input| {
+        let (first, mut lines) = (input.index(), Vec::new());
+        while !input.eat(Kind::Dedent) && input.kind() != Kind::End {
+            let (index, next) = (input.index(), input.kind());
+            let tokens = &input.state().tokens;
+            // Brackets above can swallow the block's end, and a line outside it must not be taken in.
+            if next.closes() || !next.is_layout() && tokens[index].level != tokens[first].level {
+                return Err(input.miss(Kind::Dedent.wanted()));
+            }
+            lines.push(input.parse(&line)?);
+        }
+        Ok(lines)
+    });
+    maybe(Kind::Newline).ignore_then(token(Kind::Indent)).ignore_then(lines).boxed()
 }
 
 /// Counts `inner` as a level of nesting. Every circle in the grammar passes through one of these.

@@ -101,7 +101,7 @@ impl Site<'_> {
             );
         }
         let lost_in_blocks = matches!(self.found(), Kind::Indent | Kind::Dedent | Kind::Misaligned)
-            || self.found() == Kind::End && self.open_bracket().is_none();
+            || self.expected == Kind::Dedent.wanted();
         if let Some((open, close)) = lost_in_blocks.then(|| self.uneven_brackets()).flatten() {
             return Some(
                 fault(
@@ -109,7 +109,10 @@ impl Site<'_> {
                     self.state.token_span(close),
                 )
                 .at(self.state.token_span(open), "opened here")
-                .at(line, "so it is unclear which block this belongs to")
+                .at(
+                    if self.found() == Kind::End { Span::NONE } else { line },
+                    "so it is unclear which block this belongs to",
+                )
                 .hint("put it on a line of its own, indented like the line that opens it"),
             );
         }
@@ -210,18 +213,20 @@ impl Site<'_> {
     fn hint(&self, bracket: Option<Kind>) -> Option<&'static str> {
         use Kind::*;
         let first = self.first_on_line();
+        let last_on_line = |wanted: &[Kind]| {
+            (first..self.at).rev().map(|index| self.state.kind(index)).find(|kind| wanted.contains(kind))
+        };
+        let is_stray_branch = matches!(self.state.kind(first), Else | Elif)
+            && (self.at <= first + 2 && self.expected != "`:`" || self.before(self.at - first + 2) == Comma);
         Some(match (self.before(1), self.found(), self.expected) {
+            _ if last_on_line(&[OpenHole, CloseHole]) == Some(OpenHole) => {
+                "`${...}` holds a KCL expression; to keep it as text write `\\${...}`"
+            }
             (Else, If, _) => "write `elif` for `else if`",
-            _ if matches!(self.state.kind(first), Else | Elif)
-                && self.expected != "`:`"
-                && self.at <= first + 2 =>
-            {
-                "an `else` or `elif` lines up with its `if`, and no comma or other line comes between them"
+            _ if is_stray_branch => {
+                "an `else` or `elif` lines up with its `if`, and no comma comes between them"
             }
-            _ if self.state.kind(first) == For && bracket != Some(OpenBracket) => {
-                "KCL has no `for` statement: use a comprehension, as in [item for item in items]"
-            }
-            (_, SlashSlash, "a value") | (_, Slash, "a value") => "a comment starts with `#`",
+            (_, SlashSlash | Slash, "a value") | (Slash, Star, _) => "a comment starts with `#`",
             (Ampersand, Ampersand, _) => "write `and` for `&&`",
             (Bar, Bar, _) => "write `or` for `||`",
             (_, Question, _) => {
@@ -229,16 +234,15 @@ impl Site<'_> {
             }
             (_, Assign, "`:`") if matches!(self.state.kind(first), If | Elif) => "compare with `==`",
             (_, _, "`else`") => "a conditional value needs both sides: `a if condition else b`",
-            (_, _, "`=`") if self.state.kind(first + 1) == Colon => {
+            (_, _, "`=`") | (Colon, _, "a type")
+                if bracket.is_none() && self.state.kind(first + 1) == Colon && first == self.start =>
+            {
                 "outside braces, `name: ...` declares a type: assign with `name = value`"
             }
-            (Colon, _, "a type") if bracket.is_none() => {
-                "outside braces, `name: ...` declares a type: assign with `name = value`"
-            }
-            (_, OpenParen, "`{`") if self.before(1) == Lambda => {
-                "parameters take no parentheses: lambda a, b {...}"
-            }
-            (_, OpenParen | Plus | Or, "`{`") => "work the collection out first, and give it a name",
+            (_, _, "`{`") => match last_on_line(&[Lambda, All, Any, Filter, Map])? {
+                Lambda => "write a lambda as `lambda a, b {a + b}`",
+                _ => "work the collection out first, and give it a name",
+            },
             (_, Comma, "`)`") => "KCL has no tuples: write a list, as in [a, b]",
             (Colon | Assign, Newline, "a value") => "the value starts on the same line as its key",
             (_, Newline, "`)`") => {
@@ -246,6 +250,11 @@ impl Site<'_> {
             }
             (_, Newline, "a value") => "end the line with `\\` to carry on below",
             (_, Dot, "a value") if self.state.kind(self.at + 1) == Number => "write a 0 before the point",
+            (Dot, Number, _) if self.before(2) == Number => "put a version or an address in quotes",
+            (Dot, Number, _) => "take an item of a list with brackets: `a[0]`",
+            (_, found, _) if found.closes() && bracket.is_none() => {
+                "no bracket is open here: remove this one"
+            }
             _ => return Option::None,
         })
     }

@@ -76,6 +76,10 @@ impl State {
         !self.slice(Span::new(self.base, self.token_span(index).start)).contains('\n')
     }
 
+    pub fn starts_line(&self, index: usize) -> bool {
+        index == 0 || self.kind(index - 1).is_layout()
+    }
+
     pub fn name(&self, index: usize) -> Name {
         let span = self.token_span(index);
         let text = self.slice(span);
@@ -86,7 +90,7 @@ impl State {
     pub fn next_statement(&self, index: usize) -> usize {
         let end = self.tokens.len() - 1;
         let starts = |index: &usize| {
-            let Token { kind, span } = self.tokens[*index];
+            let Token { kind, span, .. } = self.tokens[*index];
             (kind.is_word() || kind == Kind::At)
                 && !matches!(kind, Kind::Else | Kind::Elif)
                 && self.kind(index - 1).is_layout()

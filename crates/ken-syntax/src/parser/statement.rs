@@ -54,6 +54,14 @@ pub(super) fn line_end() -> Rule<()> {
         let ended = input.eat(Kind::Newline) || input.state().kind(index - 1).is_layout();
         let starts_value = matches!(next, Kind::Number | Kind::String | Kind::OpenText | Kind::OpenBrace);
         if !ended && (starts_value || next.is_word() && !matches!(next, Kind::Else | Kind::Elif)) {
+            if let Some(hint) = foreign_keyword(input.state().text(index - 1))
+                .filter(|_| input.state().starts_line(index - 1))
+            {
+                let state = input.state();
+                let message = format!("KCL has no `{}` statement", state.text(index - 1));
+                let span = state.token_span(index - 1);
+                return Err(state.forbid(span, message, hint));
+            }
             let hint = match next {
                 Kind::Not => "to compare, write `is not`",
                 Kind::String | Kind::OpenText => "to join strings, write `+` between them",
@@ -65,6 +73,19 @@ pub(super) fn line_end() -> Rule<()> {
             input.state().warnings.push(warning);
         }
         Ok(())
+    })
+}
+
+/// What to write for a word that starts a statement in other languages.
+fn foreign_keyword(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "for" | "while" => "use a comprehension, as in [item for item in items]",
+        "def" | "func" | "function" => "write a function as `name = lambda a, b {a + b}`",
+        "return" => "a lambda returns the value of its last statement",
+        "class" | "struct" => "declare a type with `schema Name:`",
+        "from" => "write `import package`, and then `package.Name`",
+        "let" | "const" => "write `name = value`",
+        _ => return None,
     })
 }
 

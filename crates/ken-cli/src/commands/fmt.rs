@@ -115,6 +115,7 @@ impl Formatted {
         let (new_lines, new_starts) = lines(new);
         // Past the time limit the diff is still right, only longer.
         let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old_lines, &new_lines);
+        let may_hold_secret = ["Secret", "stringData"].iter().any(|word| new.text().contains(word));
         let mut text = format!("--- {0}\n+++ {0}\n", new.name());
         for hunk in diff.unified_diff().iter_hunks() {
             text += &format!("{}\n", hunk.header());
@@ -122,7 +123,8 @@ impl Formatted {
                 let old = change.old_index().map(|index| old_starts[index]);
                 let start = old.or(change.new_index().map(|index| new_starts[index])).unwrap_or_default();
                 let line = change.value();
-                let is_hidden = is_secret(Span::point(start + line.trim_end().len() as u32), &self.sources);
+                let end = Span::point(start + line.trim_end().len() as u32);
+                let is_hidden = may_hold_secret && is_secret(end, &self.sources);
                 let shown =
                     if is_hidden { "(a Secret's data is not shown)" } else { line.trim_end_matches('\n') };
                 text += &format!("{}{shown}\n", change.tag());

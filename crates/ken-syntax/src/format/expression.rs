@@ -5,8 +5,6 @@ use ken_source::Span;
 use super::page::Page;
 use crate::ast::*;
 
-const LONGEST_SIGNATURE: usize = 80;
-
 /// A statement, a list's item or a config's entry.
 pub(super) trait Member: Sized {
     /// It may leave out a leading `if`, `*` or `**`, which is on the same line.
@@ -324,42 +322,6 @@ impl Page<'_> {
         } else {
             self.broken([" {", "}"], braces, |page| page.line(extent, test));
         }
-    }
-
-    fn lambda(&mut self, lambda: &Lambda, span: Span) {
-        let start = self.mark();
-        self.write("lambda");
-        let mut params = Vec::new();
-        for param in &lambda.params {
-            self.write(if params.is_empty() { " " } else { ", " });
-            let before = self.mark();
-            self.parameter(param);
-            params.push(before..self.mark());
-        }
-        let before_returns = self.mark();
-        self.optional(" -> ", &lambda.returns, Self::ty);
-        // Parameters can take several lines only in braces, and those need the `->`.
-        let signature = self.written_since(start);
-        let is_long = signature.chars().count() > LONGEST_SIGNATURE && !signature.contains('\n');
-        if is_long && lambda.returns.is_some() && !params.is_empty() {
-            let line = self.take_back(start);
-            self.write("lambda {");
-            self.indented(|page| {
-                for param in params {
-                    page.write(&line[param.start - start..param.end - start]);
-                    page.write(",");
-                    page.end_line();
-                }
-            });
-            self.write("}");
-            self.write(&line[before_returns - start..]);
-        }
-        self.write(" {");
-        self.indented(|page| {
-            page.statements(&lambda.body);
-            page.comments_before(span.end);
-        });
-        self.write("}");
     }
 }
 

@@ -2,6 +2,7 @@
 //! spelling of names and literals, and whether a list or a config is broken over lines.
 
 mod expression;
+mod lambda;
 mod page;
 mod statement;
 

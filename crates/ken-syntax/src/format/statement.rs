@@ -5,6 +5,7 @@ use ken_source::Span;
 use super::expression::Member;
 use super::page::Page;
 use crate::ast::*;
+use crate::literal::Quoted;
 
 impl Member for Stmt {
     fn extent(&self, _: &Page<'_>) -> Span {
@@ -33,6 +34,14 @@ impl Page<'_> {
             if module.body.first().is_some_and(apart) {
                 self.blank_line();
             }
+        }
+        // On the first line, a long string that is the file's output would be its docstring.
+        if let (None, [only]) = (module.doc, &module.body[..])
+            && Quoted::new(self.source(only.span)).is_long()
+            && self.line_of(only.span.start) > 0
+            && !self.has_comment(0, only.span.start)
+        {
+            self.blank_line();
         }
         self.statements(&module.body);
     }
@@ -70,6 +79,7 @@ impl Page<'_> {
             {
                 false
             }
+            _ if matches!(&second.kind, StmtKind::Schema(it) if !it.decorators.is_empty()) => true,
             _ => self.has_blank_line(first.span.end, second.span.start),
         }
     }

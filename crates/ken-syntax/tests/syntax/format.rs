@@ -1,0 +1,48 @@
+use fastrand::Rng;
+
+use crate::generate::Generator;
+use crate::{file, module, shape};
+
+#[track_caller]
+fn format(text: &str) -> String {
+    ken_syntax::format(&file(text)).unwrap_or_else(|errors| panic!("{}\n{text}", errors[0].message))
+}
+
+/// The expected file is what the reference's `format_code` makes of the other.
+#[test]
+fn ordinary_code_comes_out_as_in_the_reference() {
+    assert_eq!(format(include_str!("format/ordinary.k")), include_str!("format/ordinary.expected.k"));
+}
+
+#[test]
+fn comments_and_numbers_stay_as_they_are() {
+    let text = include_str!("format/kept.k");
+    assert_eq!(format(text), text);
+}
+
+#[test]
+fn a_long_string_that_is_the_output_stays_off_the_first_line() {
+    assert_eq!(format("\n\n'''text'''"), "\n'''text'''\n");
+}
+
+#[test]
+fn a_list_that_a_lambda_stretches_is_broken_at_once() {
+    assert_eq!(format("a = [lambda {1}, 2]"), "a = [\n    lambda {\n        1\n    }\n    2\n]\n");
+}
+
+#[test]
+fn any_program_keeps_its_tree_and_comments_and_settles() {
+    let generator = Generator::new();
+    for seed in 0..1000 {
+        let mut random = Rng::with_seed(seed);
+        let endings = ["\n", "\n", "\n\n", " # note\n", "\n# note\n", "\n\n      # note\n\n  # note\n"];
+        let program = generator.program(seed).text;
+        let text = String::from_iter(
+            program.lines().flat_map(|line| [line, endings[random.usize(..endings.len())]]),
+        );
+        let formatted = format(&text);
+        assert_eq!(shape(&module(&formatted)), shape(&module(&text)), "{text}");
+        assert_eq!(formatted.matches("# note").count(), text.matches("# note").count(), "{text}");
+        assert_eq!(format(&formatted), formatted, "{text}");
+    }
+}

@@ -5,6 +5,7 @@ mod console;
 mod inputs;
 mod program;
 mod schema_args;
+mod vet_code;
 
 use std::process::ExitCode;
 

@@ -1,5 +1,7 @@
 //! Checks data against a KCL schema, by making it an instance whose spans are those of the data file.
 
+use std::sync::Arc;
+
 use ken_source::{Diagnostic, SourceFile, Span, Str, with_large_stack};
 use ken_syntax::ast::{self, Expr, ExprKind, Literal};
 use ken_types::{PackageId, Program};
@@ -18,68 +20,65 @@ pub struct Expectation {
     pub variable: Option<String>,
 }
 
-/// Checks each YAML or JSON document of `data` against a schema of the program, as `kcl vet` does. A list
+/// Checks each YAML or JSON document in `data` against a schema of the program, as `kcl vet` does. A list
 /// is checked item by item. `data` must be in the input's source map. The output is empty if all is well.
-pub fn vet(input: &Input, options: &Options, data: &SourceFile, expectation: &Expectation) -> Report {
+pub fn vet(input: &Input, options: &Options, data: &[Arc<SourceFile>], expectation: &Expectation) -> Report {
     with_large_stack(|| {
-        let mut report = Report::default();
-        if let Err(mut errors) = check_documents(input, options, data, expectation, &mut report) {
-            report.diagnostics.append(&mut errors);
-        }
-        // A fault in the code itself shows with every document.
-        let mut seen = FxHashSet::default();
-        report.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
-        for diagnostic in &mut report.diagnostics {
-            point_at_data(diagnostic, data.span());
+        let prepared = load(input, &options.overrides).and_then(|program| {
+            let schema =
+                choose_schema(&program, expectation.schema.as_deref()).map_err(|error| vec![*error])?;
+            Ok((program, schema))
+        });
+        let (mut program, schema) = match prepared {
+            Ok(prepared) => prepared,
+            Err(diagnostics) => return Report { diagnostics, ..Report::default() },
+        };
+        let variable = expectation.variable.as_deref().unwrap_or("value");
+        let (mut report, mut seen) = (Report::default(), FxHashSet::default());
+        for file in data {
+            for value in values(file, &schema) {
+                let verdict = match value {
+                    Ok(value) => evaluate_with(&mut program, variable, value, options),
+                    Err(error) => Report { diagnostics: vec![*error], ..Report::default() },
+                };
+                // A fault in the code itself shows with every document.
+                let new = verdict.diagnostics.into_iter().filter(|fault| seen.insert(fault.clone()));
+                report.diagnostics.extend(new.map(|fault| point_at_data(fault, file.span())));
+                report.printed.push_str(&verdict.printed);
+            }
         }
         report.output = (!report.diagnostics.iter().any(Diagnostic::is_error)).then(String::new);
         report
     })
 }
 
-fn check_documents(
-    input: &Input,
-    options: &Options,
-    data: &SourceFile,
-    expectation: &Expectation,
-    report: &mut Report,
-) -> Result<(), Vec<Diagnostic>> {
-    let mut program = load(input, &options.overrides)?;
-    let schema = choose_schema(&program, expectation.schema.as_deref()).map_err(|error| vec![*error])?;
-    let variable = expectation.variable.as_deref().unwrap_or("value");
-    let mut documents = ken_yaml::read(data, Dialect::CORE).map_err(|error| vec![*error])?;
-    documents.retain(|document| !document.is_null());
-    if documents.is_empty() {
-        return Err(vec![Diagnostic::error(codes::BAD_DATA, format!("{} holds no data", data.name()))]);
+/// Each document of `file` as an instance of `schema`, or a list of them.
+fn values(file: &SourceFile, schema: &str) -> Vec<Result<Expr, Box<Diagnostic>>> {
+    let value = |document: &Node| {
+        let Some(items) = document.as_list() else { return instance(document, schema) };
+        let items = items.iter().map(|item| instance(item, schema).map(ast::Item::Value));
+        Ok(Expr { kind: ExprKind::List(items.collect::<Result<_, _>>()?), span: document.span })
+    };
+    match ken_yaml::read(file, Dialect::CORE) {
+        Err(error) => vec![Err(error)],
+        Ok(documents) if documents.iter().all(Node::is_null) => {
+            vec![Err(Diagnostic::error(codes::BAD_DATA, format!("{} holds no data", file.name())).into())]
+        }
+        Ok(documents) => documents.iter().filter(|document| !document.is_null()).map(value).collect(),
     }
+}
 
-    for document in &documents {
-        let value = match document.as_list() {
-            Some(items) => {
-                items.iter().map(|item| instance(item, &schema)).collect::<Result<Vec<_>, _>>().map(|items| {
-                    Expr {
-                        kind: ExprKind::List(items.into_iter().map(ast::Item::Value).collect()),
-                        span: document.span,
-                    }
-                })
-            }
-            None => instance(document, &schema),
-        };
-        let (Ok(value), Some(statements)) =
-            (value.map_err(|error| report.diagnostics.push(*error)), last_statements(&mut program))
-        else {
-            continue;
-        };
-        let span = Span::point(document.span.start);
-        let target = ast::Target { name: ast::Name { text: variable.into(), span }, path: Vec::new(), span };
+/// Evaluates the program as if its last line were `variable = value`.
+fn evaluate_with(program: &mut Program, variable: &str, value: Expr, options: &Options) -> Report {
+    let span = Span::point(value.span.start);
+    let target = ast::Target { name: ast::Name { text: variable.into(), span }, path: Vec::new(), span };
+    if let Some(statements) = last_statements(program) {
         statements
             .push(ast::Stmt { kind: ast::StmtKind::Assign { targets: vec![target], ty: None, value }, span });
-        let mut verdict = evaluate_loaded(&program, options, |_, _| Ok(String::new()));
-        report.diagnostics.append(&mut verdict.diagnostics);
-        report.printed.push_str(&verdict.printed);
-        last_statements(&mut program).and_then(Vec::pop);
     }
-    Ok(())
+    let report = evaluate_loaded(program, options, |_, _| Ok(String::new()));
+    last_statements(program).and_then(Vec::pop);
+    report
 }
 
 fn last_statements(program: &mut Program) -> Option<&mut Vec<ast::Stmt>> {
@@ -141,11 +140,12 @@ fn literal(node: &Node) -> Expr {
 }
 
 /// The data is what is under test, so its place comes first, before that of the rule that it breaks.
-fn point_at_data(diagnostic: &mut Diagnostic, data: Span) {
+fn point_at_data(mut diagnostic: Diagnostic, data: Span) -> Diagnostic {
     let is_in_data = |label: &ken_source::Label| (data.start..=data.end).contains(&label.span.start);
     if let Some(index) = diagnostic.labels.iter().position(is_in_data) {
         diagnostic.labels[..=index].rotate_right(1);
     } else if let Some(index) = diagnostic.trace.iter().position(is_in_data) {
         diagnostic.labels.insert(0, diagnostic.trace.remove(index));
     }
+    diagnostic
 }

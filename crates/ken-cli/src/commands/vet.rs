@@ -7,6 +7,7 @@ use ken_source::stored_crds;
 use crate::console::{Console, Failure, Outcome};
 use crate::inputs;
 use crate::schema_args::{SchemaArgs, threads};
+use crate::vet_code::CodeArgs;
 
 /// Validates YAML or JSON manifests as the API server would, or data against a KCL schema
 #[derive(clap::Args)]
@@ -16,9 +17,17 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     schemas: SchemaArgs,
+    #[command(flatten)]
+    code: CodeArgs,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    if args.code.applies_to(&args.paths) {
+        if !args.schemas.crds.is_empty() {
+            return Err(Failure::Usage("data is checked against either `--crd` or KCL code".to_owned()));
+        }
+        return args.code.execute(args.paths, console);
+    }
     let names_stdin = |paths: &[PathBuf]| paths.iter().any(|path| path == Path::new(inputs::STDIN));
     if names_stdin(&args.paths) && names_stdin(&args.schemas.crds) {
         return Err(Failure::Usage("standard input cannot hold both the manifests and `--crd`".to_owned()));

@@ -9,3 +9,4 @@ mod projects;
 mod run;
 mod scratch;
 mod usage;
+mod vet_code;

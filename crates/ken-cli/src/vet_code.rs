@@ -1,0 +1,66 @@
+//! `ken vet DATA CODE.k`: data against a KCL schema.
+
+use std::path::{Path, PathBuf};
+
+use ken::{Diagnostic, Expectation};
+use ken_project::codes::NO_INPUT;
+
+use crate::console::{Console, Failure, Outcome};
+use crate::inputs;
+use crate::program::{BudgetFlags, PackageFlags};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "With a .k file, as in `ken vet DATA CODE.k`")]
+pub struct CodeArgs {
+    /// The schema that the data must fit [default: the first in the code]
+    #[arg(short, long, value_name = "NAME")]
+    schema: Option<String>,
+    /// The variable in which the code sees the data [default: value]
+    #[arg(short, long = "attribute_name", alias = "attribute-name", value_name = "NAME")]
+    attribute_name: Option<String>,
+    /// Accepted for `kcl vet`'s sake. One reader takes both formats
+    #[arg(long, hide = true, ignore_case = true, value_parser = ["yaml", "json"])]
+    format: Option<String>,
+    #[command(flatten)]
+    packages: PackageFlags,
+    #[command(flatten)]
+    budgets: BudgetFlags,
+}
+
+fn is_code(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "k")
+}
+
+impl CodeArgs {
+    /// Whether this form of `ken vet` is meant.
+    pub fn applies_to(&self, paths: &[PathBuf]) -> bool {
+        self.schema.is_some() || self.attribute_name.is_some() || paths.iter().any(|path| is_code(path))
+    }
+
+    pub fn execute(self, paths: Vec<PathBuf>, console: &mut Console) -> Outcome {
+        let (code, data): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_code(path));
+        if code.is_empty() || data.is_empty() {
+            let message = "name both the data and the KCL code, as in `ken vet data.yaml schema.k`; \
+                           to validate a program's objects, use `ken render`";
+            return Err(Failure::Usage(message.to_owned()));
+        }
+        let files = inputs::find(&data, |path| inputs::is_yaml_or_json(path) || path.is_dir())?;
+        if files.is_empty() {
+            let message = format!("there is no .yaml, .yml or .json file in {}", data[0].display());
+            return Err(Diagnostic::error(NO_INPUT, message).into());
+        }
+        let files = files.iter().map(|path| inputs::read(path, console)).collect::<Outcome<Vec<_>>>()?;
+
+        let mut request = self.packages.request(code, console)?;
+        request.options.limits = self.budgets.limits();
+        let opened = ken_project::open(&request, &console.sources)?;
+        let expectation = Expectation { schema: self.schema, variable: self.attribute_name };
+        let report = ken::vet(&opened.input, &opened.options, &files, &expectation);
+        console.report(opened.warnings.into_iter().chain(report.diagnostics));
+        console.printed(&report.printed);
+        if report.output.is_some() {
+            console.note("the data is valid");
+        }
+        Ok(())
+    }
+}

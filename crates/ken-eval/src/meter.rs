@@ -74,6 +74,12 @@ impl Meter {
         self.steps(bytes / 16 + 1)
     }
 
+    /// Pays for comparing or looking up `text`, which is much quicker than making it.
+    #[inline]
+    pub fn glance(&mut self, text: &str) -> Result<()> {
+        if text.len() < 256 { Ok(()) } else { self.steps(text.len() / 256) }
+    }
+
     /// Pays for `count` things of `size` bytes, before they are made.
     #[inline]
     pub fn reserve(&mut self, count: usize, size: usize) -> Result<()> {

@@ -56,7 +56,7 @@ impl<'p> Linker<'p> {
         if let Some(plan) = &self.plans[schema.id as usize] {
             return Ok(Rc::clone(plan));
         }
-        let plan = Rc::new(self.lower_schema(schema)?);
+        let plan = Rc::new(ken_source::with_large_stack(|| self.lower_schema(schema))?);
         self.plans[schema.id as usize] = Some(Rc::clone(&plan));
         Ok(plan)
     }

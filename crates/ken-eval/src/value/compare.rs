@@ -25,7 +25,7 @@ fn equal_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Res
         }
         (Value::Unit(left), Value::Unit(right)) => left.value() == right.value(),
         (Value::Str(left), Value::Str(right)) => {
-            meter.steps(left.len().min(right.len()) / 256)?;
+            meter.glance(if left.len() < right.len() { left } else { right })?;
             left == right
         }
         (Value::List(left), Value::List(right)) if left.len() == right.len() => {
@@ -40,6 +40,7 @@ fn equal_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Res
             if left.len() == right.len() && left.instance.is_some() == right.instance.is_some() =>
         {
             for (key, value) in left.iter() {
+                meter.glance(key)?;
                 match right.lookup(key) {
                     Some(other) if equal_at(value, other, meter, depth + 1)? => {}
                     _ => return Ok(false),
@@ -68,7 +69,7 @@ fn order_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Res
     match (left, right) {
         (Value::Int(left), Value::Int(right)) => Ok(left.cmp(right)),
         (Value::Str(left), Value::Str(right)) => {
-            meter.steps(left.len().min(right.len()) / 256)?;
+            meter.glance(if left.len() < right.len() { left } else { right })?;
             Ok(left.cmp(right))
         }
         (Value::List(left), Value::List(right)) => {

@@ -80,6 +80,11 @@ impl Value {
         }
     }
 
+    /// What an error calls a value of this kind.
+    pub fn described(&self) -> String {
+        if self.is_nullish() { self.brief() } else { format!("a value of type {}", self.type_name()) }
+    }
+
     /// A short form for errors. Collections show only their size.
     pub fn brief(&self) -> String {
         match self {

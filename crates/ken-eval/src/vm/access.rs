@@ -28,7 +28,7 @@ pub fn out_of_range(index: i64, length: usize) -> Error {
 pub fn not_indexable(value: &Value, index: &Value) -> Error {
     let error = Diagnostic::error(
         codes::BAD_OPERAND,
-        format!("a value of type {} cannot be indexed with {}", value.type_name(), index.type_name()),
+        format!("{} cannot be indexed with {}", value.described(), index.type_name()),
     );
     if value.is_nullish() { error.hint("if it may be absent, write `?[...]`") } else { error }.into()
 }
@@ -66,7 +66,7 @@ impl Vm<'_> {
             _ => match builtins::method(value, name) {
                 Some(method) => Ok(Function::Builtin(method, Some(value.clone())).into()),
                 None => {
-                    let message = format!("a value of type {} has no attribute `{name}`", value.type_name());
+                    let message = format!("{} has no attribute `{name}`", value.described());
                     let error = Diagnostic::error(codes::UNKNOWN_ATTRIBUTE, message);
                     Err(if value.is_nullish() {
                         error.hint(format!("if it may be absent, write `?.{name}`"))
@@ -92,10 +92,12 @@ impl Vm<'_> {
     pub(super) fn index(&mut self, value: &Value, index: &Value) -> Result<Value> {
         match (value, index) {
             (Value::List(list), Value::Int(index)) => Ok(list[position(*index, list.len())?].clone()),
-            (Value::Dict(dict), Value::Str(key)) => Ok(dict.lookup(key).cloned().unwrap_or_default()),
+            (Value::Dict(dict), Value::Str(key)) => {
+                self.meter.glance(key).map(|()| dict.lookup(key).cloned().unwrap_or_default())
+            }
             (Value::Dict(_), _) => Ok(Value::Undefined),
             (Value::Str(text), Value::Int(index)) => {
-                self.meter.steps(text.len() / 256)?;
+                self.meter.glance(text)?;
                 let character = if text.is_ascii() {
                     Some(char::from(text.as_bytes()[position(*index, text.len())?]))
                 } else {
@@ -149,10 +151,7 @@ impl Vm<'_> {
                 let mark = self.mark_from([&value], span)?;
                 Ok(super::marks::marked(part.into(), mark, false))
             }
-            _ => Err(fault(
-                codes::BAD_OPERAND,
-                format!("a value of type {} cannot be sliced", value.type_name()),
-            )),
+            _ => Err(fault(codes::BAD_OPERAND, format!("{} cannot be sliced", value.described()))),
         }
     }
 }

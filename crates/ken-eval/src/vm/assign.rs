@@ -86,6 +86,7 @@ impl Vm<'_> {
                 self.write_at(&mut Rc::make_mut(list)[at], rest, value, mode, span)
             }
             (Value::Dict(dict), Value::Str(key)) => {
+                self.meter.glance(key)?;
                 let dict = self.unshare(dict)?;
                 let at = dict.position(key).unwrap_or_else(|| {
                     dict.push(Entry::new(key.clone(), Value::Undefined, Op::Union, span.into()));

@@ -23,6 +23,7 @@ impl Vm<'_> {
     pub(super) fn eval_args(&mut self, args: &[ir::Arg], env: Env) -> Result<(Positional, Named)> {
         let (mut positional, mut named) = (Positional::new(), Named::new());
         for arg in args {
+            self.meter.tick()?;
             let value = self.eval(&arg.value, env)?;
             match &arg.name {
                 None => positional.push(value),
@@ -90,10 +91,7 @@ impl Vm<'_> {
     #[cold]
     fn call_other(&mut self, callee: &Value, span: Span) -> Result<Value> {
         if !callee.is_nullish() {
-            return Err(fault(
-                codes::NOT_CALLABLE,
-                format!("a value of type {} cannot be called", callee.type_name()),
-            ));
+            return Err(fault(codes::NOT_CALLABLE, format!("{} cannot be called", callee.described())));
         }
         let warning = Diagnostic::warning(
             codes::NOT_CALLABLE,

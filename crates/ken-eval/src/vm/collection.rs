@@ -16,10 +16,7 @@ use crate::{Error, Result, codes};
 
 #[cold]
 fn cannot(action: &str, value: &Value, hint: &str) -> Error {
-    let error = Diagnostic::error(
-        codes::BAD_OPERAND,
-        format!("a value of type {} cannot be {action}", value.type_name()),
-    );
+    let error = Diagnostic::error(codes::BAD_OPERAND, format!("{} cannot be {action}", value.described()));
     if value.is_nullish() { error.hint(hint) } else { error }.into()
 }
 
@@ -101,7 +98,7 @@ impl Vm<'_> {
 
     fn key(&mut self, key: &Expr, env: Env) -> Result<Str> {
         match self.eval(key, env)? {
-            Value::Str(text) => Ok(text),
+            Value::Str(text) => self.meter.glance(&text).map(|()| text),
             other => {
                 let error = Diagnostic::error(codes::TYPE_MISMATCH, "a key must be a string");
                 let hint = "a key with the name of a loop's variable stands for its value; quote it to mean the name";
@@ -259,7 +256,10 @@ impl Vm<'_> {
                 let item = self.slot(env, item_slot).take().unwrap_or_default();
                 match changed.get_or_insert_with(|| source.clone()) {
                     Value::List(list) => Rc::make_mut(list)[at] = item,
-                    Value::Dict(dict) => Rc::make_mut(dict).entries_mut()[at].value = item,
+                    Value::Dict(dict) => {
+                        Rc::make_mut(dict).entries_mut()[at].value = item;
+                        self.note_edit(dict);
+                    }
                     _ => {}
                 }
             }

@@ -11,6 +11,9 @@ use crate::ir::Type;
 use crate::value::{Dict, Schema, Value};
 use crate::{Error, Result, codes};
 
+/// In steps. Making one means finding the nearest valid name.
+const COST_OF_AN_ERROR: usize = 100;
+
 #[cold]
 fn mismatch(value: &Value, ty: &Type, span: Span) -> Error {
     // A value is shown only where the type lists the choices: anywhere else it may be a secret.
@@ -173,6 +176,7 @@ impl Vm<'_> {
         for member in members.iter().filter(|member| fits_at_a_glance(value, member) != Some(false)) {
             match self.converted(value, member, span, depth + 1) {
                 Err(error) if [codes::TYPE_MISMATCH, codes::UNKNOWN_ATTRIBUTE].contains(&error.code) => {
+                    self.meter.steps(COST_OF_AN_ERROR)?;
                     tried += 1;
                     first_error.get_or_insert(error);
                 }

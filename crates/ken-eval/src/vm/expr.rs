@@ -135,6 +135,7 @@ impl Vm<'_> {
     fn compare_chain(&mut self, first: &Expr, rest: &[(CompareOp, Expr)], env: Env) -> Result<bool> {
         let mut left = self.eval(first, env)?;
         for (op, operand) in rest {
+            self.meter.tick()?;
             let right = self.eval(operand, env)?;
             if !self.compare(*op, &left, &right)? {
                 return Ok(false);

@@ -83,10 +83,7 @@ impl Vm<'_> {
             self.echoes.clear();
         }
         if !matches!(callee, Value::Dict(_)) {
-            return Err(fault(
-                codes::NOT_CALLABLE,
-                format!("a config cannot follow a value of type {}", callee.type_name()),
-            ));
+            return Err(fault(codes::NOT_CALLABLE, format!("a config cannot follow {}", callee.described())));
         }
         self.merge(&mut callee, &config, Merge::operator(span))?;
         Ok(callee)
@@ -131,7 +128,7 @@ impl Vm<'_> {
     pub(super) fn make(&mut self, request: Request) -> Result<Dict> {
         let Request { schema, site, .. } = request;
         let plan = self.linker.plan(schema)?;
-        self.meter.steps(plan.attributes.len() + request.config.len())?;
+        self.meter.steps(8 + plan.block.nodes.len() + plan.block.variables.len() + request.config.len())?;
         if let Some(deprecation) = plan.deprecated.as_ref().filter(|_| request.source == Source::Config) {
             self.report_deprecated(&schema.name.name, deprecation, site)?;
         }

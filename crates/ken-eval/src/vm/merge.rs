@@ -151,6 +151,7 @@ impl Vm<'_> {
         how: Merge,
         depth: usize,
     ) -> Result<usize> {
+        self.meter.glance(entry.key())?;
         let at = dict.position(entry.key()).unwrap_or_else(|| {
             dict.push(entry.holding(Value::Undefined));
             dict.len() - 1

@@ -13,7 +13,7 @@ use crate::{Error, Result, codes};
 
 #[cold]
 fn bad_operands(symbol: &str, left: &Value, right: &Value) -> Error {
-    let message = format!("`{symbol}` does not apply to {} and {}", left.type_name(), right.type_name());
+    let message = format!("`{symbol}` does not apply to {} and {}", left.described(), right.described());
     let error = Diagnostic::error(codes::BAD_OPERAND, message);
     let is_absent = left.is_nullish() || right.is_nullish();
     if is_absent { error.hint("give the absent value a default, as in `(value or ...)`") } else { error }
@@ -201,7 +201,9 @@ impl Vm<'_> {
                 }
                 Ok(false)
             }
-            (Value::Dict(dict), Value::Str(key)) => Ok(dict.position(key).is_some()),
+            (Value::Dict(dict), Value::Str(key)) => {
+                self.meter.glance(key).map(|()| dict.position(key).is_some())
+            }
             (Value::Str(text), Value::Str(part)) => {
                 self.meter.scan(text.len()).map(|()| text.contains(part.as_str()))
             }

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, Label, Span};
 
 use super::fault::Context;
 use super::merge::Merge;
@@ -20,6 +20,8 @@ use crate::{Error, Result, codes};
 pub struct Blocked {
     scope: *const Scope,
     node: u32,
+    /// The statements abandoned so far, innermost first, each with its name. They make up the cycle, if it is one.
+    chain: Vec<(String, Span)>,
 }
 
 impl Vm<'_> {
@@ -34,15 +36,18 @@ impl Vm<'_> {
     fn resolve_variable(&mut self, scope: &Rc<Scope>, variable: u32) -> Result<Value> {
         let reader = scope.current.get();
         let reading_node = scope.block.nodes.get(reader as usize);
+        let setters = &scope.block.variables[variable as usize].setters;
+        // After a statement that was passed over, the value so far is `Undefined`.
+        let follows_a_setter = setters.first().is_some_and(|first| *first < reader);
         if reading_node.and_then(Node::target) == Some(variable) {
             return match self.value_before(scope, variable, reader, false)? {
-                None if scope.is_package => Err(self.block_on(scope, reader)),
+                None if scope.is_package && !follows_a_setter => Err(self.block_on(scope, reader)),
                 so_far => Ok(so_far.unwrap_or_default()),
             };
         }
-        let setters = &scope.block.variables[variable as usize].setters;
         let finished = scope.variable(variable, |state| state.finished);
         for (count, &setter) in (finished + 1..).zip(&setters[finished as usize..]) {
+            self.meter.tick()?;
             match self.run_node(scope, setter) {
                 Ok(()) => {
                     scope.variable(variable, |state| state.finished += u32::from(state.finished + 1 == count))
@@ -57,7 +62,7 @@ impl Vm<'_> {
                         None => self.value_before(scope, variable, setter, false)?,
                         so_far => so_far,
                     };
-                    if so_far.is_none() && !is_own_condition {
+                    if so_far.is_none() && !is_own_condition && !follows_a_setter {
                         self.blocked = blocked;
                         return Err(error);
                     }
@@ -123,7 +128,7 @@ impl Vm<'_> {
 
     #[cold]
     fn block_on(&mut self, scope: &Rc<Scope>, node: u32) -> Error {
-        self.blocked = Some(Blocked { scope: Rc::as_ptr(scope), node });
+        self.blocked = Some(Blocked { scope: Rc::as_ptr(scope), node, chain: Vec::new() });
         let error = Diagnostic::error(codes::CYCLE, "a value depends on itself");
         error.hint("give one of these a value that does not come from the others").into()
     }
@@ -171,24 +176,24 @@ impl Vm<'_> {
 
     #[cold]
     fn abandon(&mut self, scope: &Rc<Scope>, index: u32, mut error: Error) -> Error {
-        scope.replace_progress(index, Progress::Pending);
-        let Some(needed) = self.blocked.as_ref().map(|blocked| blocked.node) else { return error };
+        const LONGEST_CHAIN: usize = 8;
+        let is_own = self.is_blocked_in(scope);
+        let needed = self.blocked.as_ref().filter(|_| is_own).map(|blocked| blocked.node);
+        scope.replace_progress(
+            index,
+            needed.filter(|needed| *needed != index).map_or(Progress::Pending, Progress::Blocked),
+        );
+        let Some(blocked) = &mut self.blocked else { return error };
         let node = &scope.block.nodes[index as usize];
         let name = node.target().map(|variable| &scope.block.variables[variable as usize].name);
-        let name = name.map_or_else(|| "this condition".to_owned(), |name| format!("`{name}`"));
-        error.labels.retain(|label| label.message != "here");
-        if error.labels.len() < 8 {
-            error.labels.insert(
-                0,
-                ken_source::Label { span: node.span, message: format!("{name} is worked out here") },
-            );
-            error.path = Some(error.path.take().map_or(name.clone(), |rest| format!("{name} needs {rest}")));
-        }
-        if self.is_blocked_in(scope) && needed == index {
-            self.blocked = None;
-            error.message = format!("a cycle: {} needs {name}", error.path.take().unwrap_or_default());
-        } else if self.is_blocked_in(scope) {
-            scope.replace_progress(index, Progress::Blocked(needed));
+        let name = name.map_or_else(|| "a condition".to_owned(), |name| format!("`{name}`"));
+        blocked.chain.truncate(LONGEST_CHAIN);
+        blocked.chain.push((name.clone(), node.span));
+        if let Some(Blocked { chain, .. }) = self.blocked.take_if(|_| needed == Some(index)) {
+            let names: Vec<&str> = chain.iter().rev().map(|(name, _)| name.as_str()).collect();
+            error.message = format!("a cycle: {} needs {name}", names.join(" needs "));
+            let label = |(name, span)| Label { span, message: format!("{name} is worked out here") };
+            (error.labels, error.path) = (chain.into_iter().rev().map(label).collect(), None);
         }
         error
     }
@@ -201,6 +206,7 @@ impl Vm<'_> {
         match &node.action {
             Action::Decide(conditions) => {
                 for (branch, condition) in (0..).zip(conditions) {
+                    self.meter.tick()?;
                     if self.holds(condition, env)? {
                         return Ok(Progress::Chose(branch));
                     }

@@ -12,6 +12,9 @@ use crate::ir::{Name, Recursion};
 use crate::value::Value;
 use crate::{Error, Result, codes};
 
+/// In steps.
+const COST_OF_MEASURING: usize = 24;
+
 /// A call that is under way.
 pub struct Activation {
     /// Absent for a top-level statement, which has no part in the recursion that happened to read it.
@@ -115,7 +118,7 @@ impl Vm<'_> {
 
     #[inline(never)]
     fn require_progress(&mut self, place: u32, previous: u32) -> Result<()> {
-        self.meter.steps((place - previous) as usize)?;
+        self.meter.steps(COST_OF_MEASURING + (place - previous) as usize)?;
         if self.measured(previous).is_none() {
             self.measure(previous, None)?;
         }

@@ -37,8 +37,8 @@ impl SourceMap {
         SourceMap::default()
     }
 
-    /// Adds a file as it was saved. A byte-order mark is dropped and CRLF becomes LF, so that no reader
-    /// has to think of either.
+    /// Adds a file as it was saved. A byte-order mark is dropped and CRLF becomes LF, as does CR in a file
+    /// without LF, so that no reader has to think of them.
     pub fn add(
         &self,
         name: impl Into<String>,
@@ -81,7 +81,9 @@ fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
         bytes.drain(..3);
     }
     match String::from_utf8(bytes) {
-        Ok(text) if text.contains('\r') => Ok(text.replace("\r\n", "\n")),
+        Ok(text) if text.contains('\r') => {
+            Ok(text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n"))
+        }
         Ok(text) => Ok(text),
         Err(error) => {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

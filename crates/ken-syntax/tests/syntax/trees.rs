@@ -108,6 +108,7 @@ fn loose_forms_mean_what_the_tidy_ones_do() {
         ("if a:\n  b = [\n    1\n]", "if a:\n  b = [1]"),
         ("a = 1 + \\\n      2 # sum", "a = 1 + 2"),
         ("\u{feff}if a:\r\n\tb = 1\r\n\r\n # c\r\n\tc = 2", "if a:\n  b = 1\n  c = 2\n"),
+        ("# note\ra = 1\r", "a = 1"),
         ("schema AMixin:\n  a: int", "mixin AMixin:\n  a: int"),
         ("schema A:\n  check:\n    a not None", "schema A:\n  check:\n    a\n    not None"),
     ] {

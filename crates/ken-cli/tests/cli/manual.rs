@@ -49,7 +49,8 @@ fn each_example_renders_its_expected_output() {
 #[test]
 fn the_docs_show_what_ken_does() {
     let filter = env::var("PAGES").unwrap_or_default();
-    let pages = ["README.md", "docs", "examples"].into_iter().flat_map(|top| files(Path::new(top)));
+    let pages =
+        ["README.md", "docs", "grammar", "examples"].into_iter().flat_map(|top| files(Path::new(top)));
     let pages = pages.filter(|page| {
         page.extension().is_some_and(|it| it == "md") && page.to_str().unwrap().contains(&filter)
     });

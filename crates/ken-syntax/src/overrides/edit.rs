@@ -69,7 +69,8 @@ impl Editor<'_> {
         let Some((head, rest)) = path.split_first() else { return };
         let is_pair_for =
             |entry: &Entry| matches!(entry, Entry::Pair(pair) if starts_with(&pair.key, &head.text));
-        let last = entries.iter().rposition(is_pair_for);
+        let last =
+            entries.iter().rposition(|entry| is_pair_for(entry) && (!self.appends() || may_set(entry, path)));
         // What follows the last entry for the key may set it again, and then the change has to come after.
         let may_set_again = |entry: &Entry| {
             matches!(entry, Entry::Spread(_)) || self.appends() && matches!(entry, Entry::If(_))
@@ -133,6 +134,24 @@ impl Editor<'_> {
 
 pub(super) fn bodies<T>(branches: &mut If<T>) -> impl Iterator<Item = &mut Vec<T>> {
     branches.branches.iter_mut().map(|branch| &mut branch.body).chain([&mut branches.otherwise])
+}
+
+/// Whether `value` may decide what is at `path` below it.
+pub(super) fn may_hold(value: &Expr, path: &[Name]) -> bool {
+    match &value.kind {
+        ExprKind::Instance(instance) => may_hold(&instance.config, path),
+        ExprKind::Config(entries) if !path.is_empty() => entries.iter().any(|entry| may_set(entry, path)),
+        _ => true,
+    }
+}
+
+fn may_set(entry: &Entry, path: &[Name]) -> bool {
+    let Entry::Pair(pair) = entry else { return true };
+    key_path(&pair.key).is_none_or(|keys| {
+        let below = path.get(keys.len()..).unwrap_or_default();
+        keys.iter().zip(path).all(|(key, name)| key.text == name.text)
+            && (pair.op != EntryOp::Union || may_hold(&pair.value, below))
+    })
 }
 
 /// Merging a number, a text or a list replaces what was there.

@@ -5,7 +5,7 @@ mod spec;
 
 use ken_source::{Diagnostic, SourceMap, Span, Str};
 
-use self::edit::{Change, Editor, bodies, key_path};
+use self::edit::{Change, Editor, bodies, key_path, may_hold};
 use crate::ast::*;
 use crate::codes::UNMATCHED_OVERRIDE;
 
@@ -65,12 +65,13 @@ fn apply(files: &mut [&mut Vec<Stmt>], path: &[Name], change: Change<'_>, span: 
     let mut names = Vec::new();
     files.iter().for_each(|body| assigned_names(body, &mut names));
     let writes = names.iter().filter(|name| **name == variable.text).count();
-    let last_unification = files.iter_mut().flat_map(|body| body.iter_mut()).rev().find_map(|statement| {
-        match &mut statement.kind {
+    let unifications =
+        files.iter_mut().flat_map(|body| body.iter_mut()).filter_map(|statement| match &mut statement.kind {
             StmtKind::Unify { target, value } if target.text == variable.text => Some(value),
             _ => None,
-        }
-    });
+        });
+    // Of equals, the last.
+    let last_unification = unifications.max_by_key(|value| may_hold(value, &path[1..]));
     let start = match last_unification {
         Some(value) if editor.appends() => {
             editor.value(value, &path[1..]);

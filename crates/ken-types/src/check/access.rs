@@ -92,7 +92,7 @@ impl Checker<'_> {
             Kind::Dict(..) | Kind::Record(_) | Kind::Instance(_) => Ty::STR,
             _ => Ty::ANY,
         };
-        let key = self.position(index, wanted);
+        let key = if wanted == Ty::ANY { self.aside_leniently(index) } else { self.position(index, wanted) };
         let known_key = match self.types.kind(key) {
             Kind::Constant(Constant::Str(text)) => Some(Name { text: text.clone(), span: index.span }),
             _ => None,
@@ -126,7 +126,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn slice(&mut self, ty: Ty, bounds: &[Option<Expr>], span: Span) -> Ty {
-        bounds.iter().flatten().for_each(|bound| _ = self.position(bound, Ty::INT));
+        for bound in bounds.iter().flatten() {
+            if ty == Ty::ANY {
+                self.aside_leniently(bound)
+            } else {
+                self.position(bound, Ty::INT)
+            };
+        }
         match self.types.kind(self.types.base(ty)) {
             Kind::Str => Ty::STR,
             Kind::List(_) => ty,

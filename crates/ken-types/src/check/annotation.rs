@@ -61,7 +61,7 @@ impl<'p> Checker<'p> {
                 Some((ty, definition)) => self.mention(only.span, ty, definition),
                 None if only.text == "None" => self.fail(none_is_no_type(only.span)),
                 None if self.use_import(&only.text).is_some() => self.fail(not_a_type(name)),
-                None => self.fail(self.unknown_name(&only.text, only.span)),
+                None => self.unknown_type(only),
             },
             [root, member, rest @ ..] => match self.use_import(&root.text) {
                 Some((module, definition)) => {
@@ -72,10 +72,16 @@ impl<'p> Checker<'p> {
                     if rest.is_empty() { ty } else { Ty::ANY }
                 }
                 None if self.type_in_scope(root).is_some() => Ty::ANY,
-                None => self.fail(self.unknown_name(&root.text, root.span)),
+                None => self.unknown_type(root),
             },
             [] => Ty::ANY,
         }
+    }
+
+    /// In the body of a mixin or a rule, any name may turn out to be its host's.
+    fn unknown_type(&mut self, name: &Name) -> Ty {
+        let is_open = self.scope.schema.is_some_and(|id| self.lineage(id).is_open);
+        if is_open { Ty::ANY } else { self.fail(self.unknown_name(&name.text, name.span)) }
     }
 
     /// A variable or a built-in function may stand for a type, but only the evaluator knows which.

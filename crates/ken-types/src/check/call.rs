@@ -48,7 +48,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn unchecked_arguments(&mut self, args: &[Arg]) {
-        args.iter().for_each(|arg| _ = self.aside(&arg.value));
+        args.iter().for_each(|arg| self.argument(arg, None));
     }
 
     pub(super) fn arguments(&mut self, callee: &str, signature: &Signature, args: &[Arg], span: Span) {
@@ -121,10 +121,18 @@ impl Checker<'_> {
     }
 
     fn argument(&mut self, arg: &Arg, param: Option<&Parameter>) {
-        let Some(param) = param.filter(|param| param.ty != Ty::ANY) else {
-            self.aside(&arg.value);
+        let Some(param) = param else {
+            if arg.name.is_some() {
+                self.aside_leniently(&arg.value)
+            } else {
+                self.aside(&arg.value)
+            };
             return;
         };
+        if param.ty == Ty::ANY {
+            self.aside(&arg.value);
+            return;
+        }
         let outer =
             std::mem::replace(&mut self.scope.path, param.name.iter().cloned().map(Step::Key).collect());
         let want = Want::new(param.ty, param.span);

@@ -159,6 +159,13 @@ impl Checker<'_> {
             [] => Ty::ANY,
         };
         let kind = self.types.kind(ty).clone();
+        if matches!(kind, Kind::Any | Kind::Union(_)) {
+            return self.leniently(span, |this| {
+                this.unchecked_arguments(&instance.args);
+                this.infer(&instance.config, Want::ANY);
+                Ty::ANY
+            });
+        }
         if !matches!(kind, Kind::Schema(_)) {
             self.unchecked_arguments(&instance.args);
         }
@@ -169,7 +176,6 @@ impl Checker<'_> {
             }
             Kind::Instance(_) => ty,
             Kind::Dict(..) | Kind::Record(_) => Ty::ANY_DICT,
-            Kind::Any | Kind::Union(_) => Ty::ANY,
             _ => {
                 let found = self.show_found(ty);
                 let message =

@@ -41,10 +41,15 @@ impl Checker<'_> {
             }
             ExprKind::Compare(first, rest) => {
                 let mut left = (self.aside(first), first.span);
-                for (op, operand) in rest {
-                    let right = (self.aside(operand), operand.span);
-                    self.compare(*op, left.0, right.0, left.1.to(right.1));
-                    left = right;
+                for (position, (op, operand)) in rest.iter().enumerate() {
+                    let span = left.1.to(operand.span);
+                    let link = |this: &mut Self| {
+                        let right = this.aside(operand);
+                        this.compare(*op, left.0, right, span);
+                        right
+                    };
+                    left =
+                        (if position == 0 { link(self) } else { self.leniently(span, link) }, operand.span);
                 }
                 Ty::BOOL
             }
@@ -88,6 +93,10 @@ impl Checker<'_> {
         let ty = self.infer(expr, Want::ANY);
         self.scope.path = path;
         ty
+    }
+
+    pub(super) fn aside_leniently(&mut self, expr: &Expr) -> Ty {
+        self.leniently(expr.span, |this| this.aside(expr))
     }
 
     fn subject(&mut self, value: &Expr, optional: bool) -> Ty {

@@ -7,7 +7,8 @@ impl Checker<'_> {
     /// False only if the types rule it out. A `str` fits `"a" | "b"`, and a dict fits a schema, because the
     /// value may turn out to; the evaluator has the last word.
     pub(super) fn fits(&mut self, found: Ty, wanted: Ty) -> bool {
-        if found == wanted || wanted == Ty::ANY || found == Ty::ANY || found == Ty::NONE {
+        let is_unknown = self.types.is_unknown(found) || self.types.is_unknown(wanted);
+        if found == wanted || is_unknown || found == Ty::NONE || self.types.has_member(wanted, found) {
             return true;
         }
         let is_scalar = |kind: &Kind| {
@@ -40,11 +41,14 @@ impl Checker<'_> {
 
     fn compound_fits(&mut self, found: Ty, wanted: Ty) -> bool {
         match (self.types.kind(found).clone(), self.types.kind(wanted).clone()) {
-            (Kind::Union(members), _) => {
-                members.contains(&Ty::ANY) || members.iter().all(|member| self.fits(*member, wanted))
+            (Kind::Union(members), _) => members.iter().all(|member| self.fits(*member, wanted)),
+            (Kind::Constant(_), Kind::Union(_)) => {
+                // It is none of the constants, so only a base that is a member itself can take it.
+                let mut bases = self.types.members(self.types.widen(wanted));
+                bases.any(|base| self.types.has_member(wanted, base) && self.fits(found, base))
             }
-            (_, Kind::Union(members)) => {
-                members.contains(&found) || members.iter().any(|member| self.fits(found, *member))
+            (_, Kind::Union(_)) => {
+                self.types.members(self.types.widen(wanted)).any(|member| self.fits(found, member))
             }
             (Kind::List(found), Kind::List(wanted)) => self.fits(found, wanted),
             (Kind::Dict(..) | Kind::Record(_), Kind::Instance(_)) => true,

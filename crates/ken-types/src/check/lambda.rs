@@ -64,7 +64,11 @@ impl Checker<'_> {
         for (written, param) in written.iter().zip(params) {
             let name = &written.name;
             if let Some(default) = &written.default {
-                self.infer(default, Want::ANY);
+                if self.scope.lambda.is_some() {
+                    self.aside(default)
+                } else {
+                    self.aside_leniently(default)
+                };
                 optional = Some(default.span);
             } else if let Some(default) = optional.take() {
                 let message =

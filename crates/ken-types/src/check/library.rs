@@ -1,6 +1,6 @@
 //! The types of built-ins, from their declarations.
 
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, Span, Str};
 use ken_syntax::ast::{self, ExprKind, StmtKind};
 
 use super::Checker;
@@ -10,7 +10,11 @@ use crate::ty::{Signature, Ty};
 
 impl Checker<'_> {
     /// The type of a module's member that is mentioned at `span`, which is a fault if it is impure.
-    pub(super) fn declared(&mut self, module: &'static Module, name: &str, span: Span) -> Option<Ty> {
+    pub(super) fn declared(&mut self, module: &'static Module, name: &Str, span: Span) -> Option<Ty> {
+        let key = (module.name, name.clone());
+        if let Some(ty) = self.library.get(&key) {
+            return Some(*ty);
+        }
         let declaration = module.declaration(name)?;
         if let Some(impurity) = declaration.impurity() {
             let message = format!("`{}.{name}` is not pure: {}", module.name, impurity.why);
@@ -19,11 +23,9 @@ impl Checker<'_> {
                 .hint(impurity.instead);
             return Some(self.fail(error));
         }
-        if let Some(ty) = self.library.get(&(module.name, declaration.name)) {
-            return Some(*ty);
-        }
+
         let ty = self.declaration_type(declaration).unwrap_or(Ty::ANY);
-        self.library.insert((module.name, declaration.name), ty);
+        self.library.insert(key, ty);
         Some(ty)
     }
 

@@ -30,11 +30,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn mismatch(&mut self, code: Code, found: Ty, want: Want, span: Span) -> Diagnostic {
-        let allowed: Vec<Ty> = self.types.members(want.ty).filter(|ty| self.types.is_constant(*ty)).collect();
-        let is_wrong_choice = self.types.members(found).all(|member| {
-            self.types.is_constant(member)
-                && allowed.iter().any(|choice| self.types.base(*choice) == self.types.base(member))
-        });
+        let bases = self.types.widen(want.ty);
+        let is_choice =
+            |ty: Ty| self.types.is_constant(ty) && self.types.has_member(bases, self.types.base(ty));
+        let is_wrong_choice = self.types.members(found).all(is_choice);
         let mut expected = self.show(want.ty);
         let mut actual = if is_wrong_choice { self.show(found) } else { self.show_found(found) };
         if expected == actual {
@@ -57,7 +56,8 @@ impl Checker<'_> {
             .with_mismatch(expected, actual);
         error.path = path;
         if let Some(text) = self.text_of(found).filter(|_| self.may_suggest()) {
-            error = error.suggest(text, allowed.iter().filter_map(|choice| self.text_of(*choice)));
+            error =
+                error.suggest(text, self.types.members(want.ty).filter_map(|choice| self.text_of(choice)));
         }
         error.hints.extend(self.way_out(found, want.ty).map(String::from));
         error
@@ -72,7 +72,7 @@ impl Checker<'_> {
 
     /// Advice for the slips that people who come from YAML make.
     fn way_out(&mut self, found: Ty, wanted: Ty) -> Option<&'static str> {
-        let takes = |this: &Self, ty: Ty| this.types.members(wanted).any(|member| member == ty);
+        let takes = |this: &Self, ty: Ty| this.types.has_member(wanted, ty);
         if let Some(text) = self.text_of(found) {
             let is_int = text.parse::<i64>().is_ok();
             let is_float = text.parse::<f64>().is_ok_and(f64::is_finite);

@@ -10,6 +10,7 @@
 mod access;
 mod analysis;
 mod annotation;
+mod assignment;
 mod call;
 mod collection;
 mod config;
@@ -30,7 +31,7 @@ mod statement;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use ken_source::{Diagnostic, Span, Str};
+use ken_source::{Diagnostic, Severity, Span, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::analysis::Analysis;
@@ -98,7 +99,7 @@ struct Checker<'p> {
     /// Definitions whose ancestors have been searched for a cycle.
     searched: FxHashSet<SchemaId>,
     fitting: FxHashMap<(Ty, Ty), bool>,
-    library: FxHashMap<(&'static str, &'static str), Ty>,
+    library: FxHashMap<(&'static str, Str), Ty>,
     tasks: VecDeque<Task>,
     /// How many packages, aliases and shapes are being worked out inside one another.
     nesting: u32,
@@ -174,6 +175,23 @@ impl<'p> Checker<'p> {
         Some(result)
     }
 
+    /// Checks a place that reference KCL passes over, such as the index into a value of unknown type. Programs
+    /// with faults there do run, so the faults are only warnings, and are errors once a run meets them.
+    fn leniently<T>(&mut self, place: Span, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.diagnostics.len();
+        let result = work(self);
+        for mut fault in self.diagnostics.split_off(before) {
+            let is_inside = (place.start..place.end).contains(&fault.span().start);
+            if is_inside && fault.code != codes::IMPURE {
+                fault.severity = Severity::Warning;
+            }
+            if fault.is_error() || self.gives_warnings() {
+                self.report(fault);
+            }
+        }
+        result
+    }
+
     fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
     }
@@ -193,7 +211,7 @@ impl<'p> Checker<'p> {
     }
 
     /// A value's type for a message. The value itself is left out, since it may be a secret.
-    fn show_found(&mut self, ty: Ty) -> String {
+    fn show_found(&self, ty: Ty) -> String {
         let ty = if ty == Ty::NONE { ty } else { self.types.widen(ty) };
         self.show(ty)
     }

@@ -55,7 +55,7 @@ impl Checker<'_> {
     }
 
     /// The members of a type, with constants taken for their bases.
-    fn variants(&mut self, ty: Ty) -> Vec<Ty> {
+    fn variants(&self, ty: Ty) -> Vec<Ty> {
         let ty = if ty == Ty::NONE { ty } else { self.types.widen(ty) };
         self.types.members(ty).collect()
     }
@@ -86,11 +86,19 @@ impl Checker<'_> {
     }
 
     pub(super) fn compare(&mut self, op: CompareOp, left: Ty, right: Ty, span: Span) {
-        if [left, right].iter().any(|side| self.types.is_unknown(*side) || *side == Ty::NONE) {
+        let orders = matches!(
+            op,
+            CompareOp::Less | CompareOp::LessOrEqual | CompareOp::Greater | CompareOp::GreaterOrEqual
+        );
+        if [left, right].iter().any(|side| self.types.is_unknown(*side) || (*side == Ty::NONE && !orders)) {
             return;
         }
-        let classes =
-            |ty: Ty| self.types.members(ty).map(|member| self.class(member)).fold(0, |all, it| all | it);
+        let classes = |ty: Ty| {
+            self.types
+                .members(self.types.widen(ty))
+                .map(|member| self.class(member))
+                .fold(0, |all, it| all | it)
+        };
         let (lefts, rights) = (classes(left), classes(right));
         let is_ordered = lefts == rights && matches!(lefts, NUMBER | TEXT);
         let both_have = |class: u8| lefts & class != 0 && rights & class != 0;

@@ -174,12 +174,12 @@ impl Checker<'_> {
         }
         let mut lineage = Lineage { shapes: Vec::new(), ancestors: 0, is_incomplete: false, is_open: false };
         self.add_to(&mut lineage, Some(id));
-        self.extend(&mut lineage, |shape| shape.parents.clone());
+        self.extend(&mut lineage, false);
         lineage.ancestors = lineage.shapes.len();
         // A mixin reads its protocol's attributes, but does not give them to the schemas that use it.
         let hosts: Vec<Link> = lineage.shapes.iter().filter_map(|shape| shape.host).collect();
         hosts.iter().for_each(|host| self.add_to(&mut lineage, host.target));
-        self.extend(&mut lineage, |shape| [&shape.parents[..], &shape.mixins[..]].concat());
+        self.extend(&mut lineage, true);
         let reads_its_host = |shape: &Rc<Shape>| matches!(shape.kind, SchemaKind::Mixin | SchemaKind::Rule);
         lineage.is_open = lineage.is_incomplete || lineage.shapes.first().is_some_and(reads_its_host);
         let lineage = Rc::new(lineage);
@@ -187,11 +187,15 @@ impl Checker<'_> {
         lineage
     }
 
-    /// Adds all that `links` leads to, from each member in turn.
-    fn extend(&mut self, lineage: &mut Lineage, links: impl Fn(&Shape) -> Vec<Link>) {
+    /// Adds the parents of each member in turn, and perhaps its mixins.
+    fn extend(&mut self, lineage: &mut Lineage, with_mixins: bool) {
         let mut next = 0;
-        while let Some(shape) = lineage.shapes.get(next) {
-            links(shape).iter().for_each(|link| self.add_to(lineage, link.target));
+        while let Some(shape) = lineage.shapes.get(next).cloned() {
+            let mixins = if with_mixins { &shape.mixins[..] } else { &[] };
+            lineage.is_incomplete |= shape.parents.len() + mixins.len() > LONGEST_LINEAGE;
+            for link in shape.parents.iter().chain(mixins).take(LONGEST_LINEAGE) {
+                self.add_to(lineage, link.target);
+            }
             next += 1;
         }
     }

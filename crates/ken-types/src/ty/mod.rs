@@ -117,6 +117,13 @@ impl Signature {
     }
 }
 
+/// What would take a pass over all the members. A generated enum may have hundreds.
+struct UnionFacts {
+    members: FxHashSet<Ty>,
+    /// The union with each constant replaced by its base.
+    widened: Ty,
+}
+
 /// A type nested deeper than this is taken for `any`, which bounds every walk over types.
 const DEEPEST: u8 = 32;
 /// An inferred union of more members is taken for `any`.
@@ -126,6 +133,7 @@ pub(crate) struct Types {
     /// Each type, with its depth.
     kinds: Vec<(Kind, u8)>,
     known: FxHashMap<Kind, Ty>,
+    unions: FxHashMap<Ty, UnionFacts>,
     records: Vec<Rc<Record>>,
     signatures: Vec<Rc<Signature>>,
 }
@@ -135,6 +143,7 @@ impl Types {
         let mut types = Types {
             kinds: Vec::new(),
             known: FxHashMap::default(),
+            unions: FxHashMap::default(),
             records: Vec::new(),
             signatures: Vec::new(),
         };
@@ -227,7 +236,7 @@ impl Types {
     }
 
     /// The members of a union, or the type alone.
-    pub fn members(&self, ty: Ty) -> impl Iterator<Item = Ty> + Clone + use<> {
+    pub fn members(&self, ty: Ty) -> impl ExactSizeIterator<Item = Ty> + Clone + use<> {
         let members = match self.kind(ty) {
             Kind::Union(members) => Some(Rc::clone(members)),
             _ => None,
@@ -238,7 +247,14 @@ impl Types {
 
     /// Whether a value of this type could be anything.
     pub fn is_unknown(&self, ty: Ty) -> bool {
-        self.members(ty).any(|member| member == Ty::ANY)
+        self.has_member(ty, Ty::ANY)
+    }
+
+    pub fn has_member(&self, ty: Ty, member: Ty) -> bool {
+        match self.kind(ty) {
+            Kind::Union(_) => self.unions.get(&ty).is_some_and(|facts| facts.members.contains(&member)),
+            _ => ty == member,
+        }
     }
 
     /// A union as it is written. `Schema | any` stays, since a dict literal is still held to the schema.
@@ -252,14 +268,21 @@ impl Types {
         match members[..] {
             [] => Ty::ANY,
             [only] => only,
-            _ => self.make(Kind::Union(members.into())),
+            _ => {
+                let bases: Vec<Ty> = members.iter().map(|member| self.base(*member)).collect();
+                let widened = (bases != members).then(|| self.union(&bases));
+                let ty = self.make(Kind::Union(members.into()));
+                self.unions.entry(ty).or_insert(UnionFacts { members: seen, widened: widened.unwrap_or(ty) });
+                ty
+            }
         }
     }
 
     /// The type of a value that may be of any of `parts`. Lists or dicts that differ lose their contents.
     pub fn join(&mut self, parts: impl IntoIterator<Item = Ty>) -> Ty {
         let mut members: Vec<Ty> = Vec::new();
-        for member in parts.into_iter().flat_map(|part| self.members(part)) {
+        let narrow = |part: Ty| if self.members(part).len() > WIDEST_JOIN { self.widen(part) } else { part };
+        for member in parts.into_iter().flat_map(|part| self.members(narrow(part))) {
             if member == Ty::ANY {
                 return Ty::ANY;
             }
@@ -307,13 +330,10 @@ impl Types {
     }
 
     /// The type that a variable takes from its first value: constants are forgotten, and `None` says nothing.
-    pub fn widen(&mut self, ty: Ty) -> Ty {
+    pub fn widen(&self, ty: Ty) -> Ty {
         match self.kind(ty) {
             Kind::None => Ty::ANY,
-            Kind::Union(members) => {
-                let bases: Vec<Ty> = members.iter().map(|member| self.base(*member)).collect();
-                self.union(&bases)
-            }
+            Kind::Union(_) => self.unions.get(&ty).map_or(ty, |facts| facts.widened),
             _ => self.base(ty),
         }
     }

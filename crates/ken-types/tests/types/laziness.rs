@@ -37,3 +37,10 @@ fn a_package_is_checked_only_if_it_is_used() {
     assert_eq!(codes(&format!("import lib{package}"), Depth::Everything), ["unused-import"]);
     assert_eq!(codes(&format!("import lib\nname = lib.name{package}"), Depth::Reachable), ["type-mismatch"]);
 }
+
+#[test]
+fn a_run_gives_no_warnings_but_refuses_what_is_impure_anywhere() {
+    let program = "import datetime\n_data: any = {}\na = _data[missing]\nb = _data[datetime.today()]";
+    assert_eq!(codes(program, Depth::Reachable), ["impure"]);
+    assert_eq!(codes(program, Depth::Everything), ["unknown-name", "impure"]);
+}

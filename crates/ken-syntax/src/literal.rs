@@ -151,11 +151,33 @@ impl Quoted<'_> {
 /// The text that a string token without holes stands for.
 pub(crate) fn string(token: &str, start: u32) -> Result<Cow<'_, str>, Box<Diagnostic>> {
     let quoted = Quoted::new(token);
-    if quoted.raw {
-        Ok(quoted.content.into())
+    let text = if quoted.raw {
+        quoted.content.into()
     } else {
-        unescape(quoted.content, start + quoted.opening as u32)
-    }
+        unescape(quoted.content, start + quoted.opening as u32)?
+    };
+    Ok(if quoted.is_long() { without_margin(&text, margin(&text), true).into() } else { text })
+}
+
+/// The indentation that a triple-quoted string's lines share, once its escapes are decoded. Blank lines do
+/// not count, but indentation before the closing quotes does.
+pub(crate) fn margin(text: &str) -> usize {
+    let mut lines = text.split('\n');
+    let last = lines.next_back().filter(|last| !last.is_empty());
+    lines.filter(|line| !line.trim().is_empty()).chain(last).map(indentation).min().unwrap_or(0)
+}
+
+fn indentation(line: &str) -> usize {
+    run(line.as_bytes(), |byte| matches!(byte, b' ' | b'\t'))
+}
+
+/// A stretch of a triple-quoted string, less its margin. The `first` also loses a line break that opens it.
+pub(crate) fn without_margin(text: &str, margin: usize, first: bool) -> String {
+    let text = text.strip_prefix('\n').filter(|_| first).unwrap_or(text);
+    let lines = text.split_inclusive('\n').enumerate();
+    lines
+        .map(|(index, line)| if index > 0 || first { &line[indentation(line).min(margin)..] } else { line })
+        .collect()
 }
 
 /// An escape that KCL does not know, such as `\d`, stays as it is written.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use chumsky::prelude::*;
 use ken_source::Diagnostic;
 
+use super::interpolation::interpolation;
 use super::predict::*;
 use super::{Grammar, collection};
 use crate::ast::*;
@@ -72,56 +73,6 @@ pub(super) fn read_literal(input: &mut Reader<'_>) -> Result<Literal, Miss> {
         state.warnings.push(warning.at(span, "").hint("remove them, or put the whole in quotes"));
     }
     literal.map_err(|fault| state.refuse(*fault))
-}
-
-fn interpolation(grammar: &Grammar) -> Rule<ExprKind> {
-    let format = rule(|input| {
-        let (kind, span) = (input.kind(), input.next_span());
-        let format = match input.state().slice(span).to_ascii_lowercase().as_str() {
-            "#json" if kind == Kind::Format => TextFormat::Json,
-            "#yaml" if kind == Kind::Format => TextFormat::Yaml,
-            _ => return Err(input.miss("`#json` or `#yaml`")),
-        };
-        input.skip();
-        Ok(format)
-    });
-    let hole = grammar
-        .expression
-        .clone()
-        .then(after(Kind::Colon, format))
-        .delimited_by(token(Kind::OpenHole), token(Kind::CloseHole))
-        .map(|(value, format)| StringPart::Value(value, format))
-        .boxed();
-    let part = rule(move |input| {
-        let span = input.next_span();
-        if !input.eat(Kind::Text) {
-            return input.parse(&hole);
-        }
-        let state = input.state();
-        // `\$` is an escape only in the stretch of text that ends with a `\${...}`.
-        let written = state.slice(span);
-        let text = literal::unescape(written, span.start)
-            .map(|text| if written.contains("\\${") { text.replace("\\$", "$") } else { text.into_owned() });
-        text.map(|text| StringPart::Text(text.into())).map_err(|fault| state.refuse(*fault))
-    });
-    many(|kind| kind != Kind::CloseText, part)
-        .delimited_by(token(Kind::OpenText), token(Kind::CloseText))
-        .map(joined)
-        .boxed()
-}
-
-fn joined(mut parts: Vec<StringPart>) -> ExprKind {
-    parts.dedup_by(|next, before| match (before, next) {
-        (StringPart::Text(before), StringPart::Text(next)) => {
-            before.push_str(next);
-            true
-        }
-        _ => false,
-    });
-    match parts.as_slice() {
-        [StringPart::Text(text)] => ExprKind::Literal(Literal::Str(text.clone())),
-        _ => ExprKind::Interpolation(parts),
-    }
 }
 
 enum Subscript {

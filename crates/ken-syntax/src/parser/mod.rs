@@ -6,6 +6,7 @@
 mod collection;
 mod definition;
 mod expression;
+mod interpolation;
 mod operator;
 mod predict;
 mod report;

@@ -82,6 +82,22 @@ fn literals() {
 }
 
 #[test]
+fn triple_quoted_strings_lose_their_margin() {
+    for (long, short) in [
+        ("\n  a\n    b\n", r"a\n  b\n"),
+        ("\n    a\n\n \n    b\n  ", r"  a\n\n\n  b\n"),
+        ("a\n  b", r"a\n  b"),
+        ("  a", "a"),
+        ("\\\n\n\ta\\n b", r"a\nb"),
+        ("\n  \n", r"  \n"),
+        ("\n  ${a}  b\n   ${c}\n  \\${d}", r"${a}  b\n ${c}\n\${d}"),
+    ] {
+        assert_eq!(shape(&value(&format!("'''{long}'''"))), shape(&value(&format!("'{short}'"))), "{long}");
+    }
+    assert_eq!(shape(&value("r'''\n  \\d\n  '''")), shape(&value(r"'\\d\n'")));
+}
+
+#[test]
 fn holes_know_their_place() {
     let source = file("a = \"é\\n${ b['k'] }$${c:#JSON}\"");
     let StmtKind::Assign { value, .. } = ken_syntax::parse(&source).module.body.remove(0).kind else {

@@ -18,7 +18,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Turns KCL into Kubernetes manifests, or a hard error
 #[derive(Parser)]
-#[command(name = "ken", version)]
+#[command(name = "ken", version, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

@@ -178,6 +178,10 @@ impl Layout {
         let mut project = Project { root: Input::ROOT.to_owned(), ..Project::default() };
         project.work_dir = virtual_path(&mounts[0], work_dir);
         for (name, folder) in &packages.found {
+            // A dependency at the very place that its name leads to is one thing, not two that clash.
+            if folder.parent() == Some(root) && folder.ends_with(name) {
+                continue;
+            }
             let at = format!("/packages/{}", name.replace(['/', '.'], "_"));
             project.dependencies.push(Dependency { name: name.clone(), root: at.clone() });
             mounts.push(Mount::new(at, folder.clone()));

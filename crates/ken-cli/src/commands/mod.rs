@@ -33,8 +33,8 @@ commands! {
     Run => run,
     Check => check,
     Vet => vet,
+    Import => import,
     Fmt => fmt,
     Init => init,
     Completions => completions,
-    Import => import,
 }

@@ -15,7 +15,7 @@ fn every_file_is_checked_and_each_fault_told_once() {
     for place in ["main.k:2:", "main.k:3:", "main_test.k:2:", "lib/lib.k:2:", "unused/deep/x.k:1:"] {
         assert_has(&errors, place);
     }
-    assert_has(&errors, "checked 4 files: 5 errors, 0 warnings");
+    assert_has(&errors, "checked 4 files: 5 errors, 1 warning");
 }
 
 #[test]

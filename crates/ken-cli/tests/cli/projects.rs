@@ -184,3 +184,10 @@ fn standard_input_is_a_file_in_the_working_directory() {
     assert_eq!(scratch.ken_with_stdin("run main.k -", "import .pkg\nb = pkg.a").output(), "first: 0\nb: 1\n");
     assert_has(&scratch.ken_with_stdin("run -", "\nb = (").error("syntax"), "<stdin>:2:");
 }
+
+#[test]
+fn a_dependency_can_be_the_folder_of_its_name() {
+    let scratch = with_dependency("lib = { path = './lib' }");
+    install(&scratch, "app/lib", "inside");
+    assert_eq!(scratch.ken("run app").output(), "from: inside\n");
+}

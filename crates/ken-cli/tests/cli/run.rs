@@ -9,7 +9,7 @@ fn long_names_are_those_of_kcl() {
     let program = "app = {b = option('b'), a = None, _c = 3, d = 4, e = 5}\nother = 1";
     let scratch = Scratch::new(&[("main.k", program)]);
     let flags = "--argument b=1,2 --overrides app.d=[4,4],app.e- --path_selector app --disable_none --sort_keys \
-                 --show_hidden --strict_range_check --debug --quiet --vendor --no_style";
+                 --show_hidden --strict_range_check --debug -n --quiet --vendor --no_style";
     assert_eq!(scratch.ken(&format!("run main.k {flags}")).output(), "_c: 3\nb: '1,2'\nd:\n- 4\n- 4\n");
 }
 

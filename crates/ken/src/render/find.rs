@@ -129,7 +129,9 @@ impl Search<'_> {
     }
 
     fn stray(&mut self, value: &Value, place: Span) {
-        if self.strays.len() < MOST_STRAYS {
+        // `-H` shows private variables, but they are still helpers.
+        let is_helper = matches!(self.route.steps(), [Step::Key(name), ..] if name.starts_with('_'));
+        if self.strays.len() < MOST_STRAYS && !is_helper {
             self.strays.push(Stray { route: self.route.clone(), place, found: value.type_name().to_owned() });
         }
     }

@@ -46,6 +46,9 @@ fn lack(object: &Object, above: &[&str], parent: Option<&Dict>, key: &str) -> Op
             .at(object.place_of(&path), "")
             .with_mismatch("a string that is not empty", found),
         (None, Some(slip)) => fault("missing").at(object.place_of(&path_to(slip)), "").suggest(slip, [key]),
+        (None, None) if key == "apiVersion" && text(&object.dict, "kind").is_empty() => fault("missing")
+            .at(object.place(), "this looks like an object")
+            .hint("set `apiVersion` and `kind`; or, if it is a helper, start its name with `_`"),
         (None, None) => fault("missing")
             .at(object.place(), "in this object")
             .hint("every object needs `apiVersion`, `kind` and `metadata.name`"),

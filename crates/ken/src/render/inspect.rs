@@ -62,17 +62,14 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn text(&mut self, text: &Str) {
-        // The mark outlives a `replace` or a slice that took the word out again.
-        let has_word = || text.as_bytes().windows(9).any(|word| word.eq_ignore_ascii_case(b"undefined"));
-        let is_encoded = || self.object.identity().kind == "Secret";
-        let Some(offset) = text.undefined_at().filter(|_| has_word() || is_encoded()) else { return };
+        let Some(offset) = text.undefined_at() else { return };
         if !self.reported.insert(offset) {
             return;
         }
         let path = self.field_path();
         let message = "`Undefined` was formatted into a text";
         let mut error = Diagnostic::error(codes::UNDEFINED_IN_TEXT, message)
-            .at(Span::point(offset), "this is `Undefined`")
+            .at(Span::point(offset), "a value here is `Undefined`")
             .with_path(path.to_string())
             .hint("a key is probably missing or misspelt; if it is optional, give a default with `or`");
         let field = self.object.place_of(&path);
@@ -99,7 +96,9 @@ impl<'a> Walk<'a, '_> {
             let warning = Diagnostic::warning(codes::PRIVATE_KEY_DROPPED, message)
                 .at(place, "")
                 .with_path(path.to_string())
-                .hint("to keep it, give the objects to `manifests.yaml_stream` with `opts = {ignore_private = False}`");
+                .hint(
+                    "to keep it, pass -H, or give `manifests.yaml_stream` `opts = {ignore_private = False}`",
+                );
             self.findings.add(self.object, warning);
         }
     }

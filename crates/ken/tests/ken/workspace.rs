@@ -40,7 +40,7 @@ fn no_pure_crate_depends_on_one_that_does_io() {
     let impure: Vec<_> = impure.iter().map(name).chain(IO_CRATES.map(String::from)).collect();
     let io_below = |package: &str| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["tree", "--frozen", "--edges", "normal", "--prefix", "none", "--package", package]);
+        cargo.args(["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package]);
         let tree = cargo.current_dir(repository()).output().unwrap();
         assert!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
         let tree = String::from_utf8(tree.stdout).unwrap();

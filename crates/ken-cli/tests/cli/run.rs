@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{KEN, Run, Scratch, assert_has};
 
 #[test]
 fn long_names_are_those_of_kcl() {
@@ -65,4 +65,19 @@ fn empty_output_must_be_asked_for() {
     assert_eq!(scratch.read("out.yaml"), "old");
     scratch.ken("render -o out.yaml --allow-empty").output();
     assert_eq!(scratch.read("out.yaml"), "");
+}
+
+#[test]
+fn colour_is_for_terminals_that_want_it() {
+    let scratch = Scratch::new(&[("main.k", "a = (")]);
+    let on_terminal = |flags: &[&str], no_color: &str| {
+        let mut python = scratch.command("python3", "");
+        python.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", KEN, "run"]).args(flags);
+        let shown =
+            Run::from(python.env("TERM", "xterm").env("NO_COLOR", no_color).output().unwrap()).output();
+        assert_has(&shown, "error[syntax]");
+        shown.contains('\x1b')
+    };
+    assert!(on_terminal(&[], ""));
+    assert!(!on_terminal(&[], "1") && !on_terminal(&["--no_style"], ""));
 }

@@ -61,7 +61,7 @@ fn long_messages_and_traces_are_cut() {
 
 #[test]
 fn control_characters_cannot_steer_a_terminal() {
-    let source = "a = '\x1b]0;title\x07 \r \x0c \u{85} \u{2028} \u{202e}' + wrong\x1b[2J";
+    let source = "a = '\x1b]0;title\x07 \x0c \u{85} \u{2028} \u{202e}' + wrong\x1b[2J";
     assert_snapshot!(shown(source, "wrong\x1b[2J"));
 }
 

@@ -56,7 +56,7 @@ readbase64 = lambda filepath: str -> str {}
 # The file's length in bytes.
 size = lambda filepath: str -> int {}
 
-# The folder from which relative paths start.
+# The working folder. A relative path starts beside the calling file, and is read from here if it is not there.
 workdir = lambda -> str {}
 
 # Writes text to a file.

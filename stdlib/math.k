@@ -27,7 +27,7 @@ isinf = lambda x: int | float -> bool {}
 # Whether `x` is NaN.
 isnan = lambda x: int | float -> bool {}
 
-# The logarithm to the base `e`.
+# The logarithm to the base `e`. For an integer `x` it is cut to an integer: pass a float for all digits.
 log = lambda x: int | float, e: float = 2.718281828459045 -> float {}
 
 # The logarithm to the base 10.
@@ -36,7 +36,7 @@ log10 = lambda x: int | float -> float {}
 # `log(1 + x)`, precise for small `x` too.
 log1p = lambda x: int | float -> float {}
 
-# The logarithm to the base 2.
+# The logarithm to the base 2. For an integer `x` it is cut to an integer.
 log2 = lambda x: int | float -> float {}
 
 # The fraction and the whole part of `x`, in that order.

@@ -9,7 +9,7 @@ CIDR_netmask = lambda cidr: str -> str {}
 # Subnet number `net_num` among those whose prefix is `additional_bits` longer.
 CIDR_subnet = lambda cidr: str, additional_bits: int, net_num: int -> str {}
 
-# Subnets laid one after another, each with a prefix that is longer by one item of `additional_bits`.
+# Subnets at the lowest free places, each with a prefix that is longer by one item of `additional_bits`.
 CIDR_subnets = lambda cidr: str, additional_bits: [int] -> [str] {}
 
 # The address in its normal form, or an empty text if it is none.

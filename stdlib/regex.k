@@ -15,5 +15,5 @@ replace = lambda string: str, pattern: str, replace: str, count: int = 0 -> str 
 # Whether the pattern matches.
 search = lambda string: str, pattern: str -> bool {}
 
-# The parts between the matches. A `maxsplit` above zero limits the cuts.
+# The parts between the matches. A `maxsplit` above zero keeps that many parts and drops the rest.
 split = lambda string: str, pattern: str, maxsplit: int = 0 -> [str] {}

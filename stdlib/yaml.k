@@ -17,7 +17,7 @@ dump_all_to_file = lambda data: [any], filename: str, sort_keys: bool = False, i
 dump_to_file = lambda data: any, filename: str, sort_keys: bool = False, ignore_private: bool = False, ignore_none: bool = False -> str {}
 
 # The value as YAML. `ignore_private` leaves out keys that begin with `_`, and `ignore_none` leaves out
-# `None`.
+# `None`. `multiline_string` turns a backslash and `n` in a string into a line break.
 encode = lambda data: any, sort_keys: bool = False, ignore_private: bool = False, ignore_none: bool = False, multiline_string: bool = False -> str {}
 
 # Each item as a YAML document, parted by `---`.

@@ -90,6 +90,14 @@ impl<'a> Builder<'a> {
     }
 
     fn take(&mut self, event: Event<'a>, span: Span) -> Outcome<()> {
+        if let Event::Scalar { tag: Some(tag), .. }
+        | Event::SequenceStart { tag: Some(tag), .. }
+        | Event::MappingStart { tag: Some(tag), .. } = &event
+            && self.dialect.scalars == Scalars::Kcl
+            && tag.handle() != "tag:yaml.org,2002:"
+        {
+            return Err(invalid("KCL values cannot hold a custom tag", span));
+        }
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => self.scalar(
                 value,

@@ -31,7 +31,8 @@ pub enum Scalars {
     Kubernetes,
     /// The YAML 1.2 core schema. A key is the text that was written.
     Core,
-    /// What KCL's `yaml.decode` reads: as `Core`, but `007` is text, and `0b11` and `-0x1f` are integers.
+    /// What KCL's `yaml.decode` reads: as `Core`, but `007` is text, `0b11` and `-0x1f` are integers, and a
+    /// custom tag is an error.
     Kcl,
 }
 

@@ -4,7 +4,6 @@ use ken_source::Code;
 
 pub const PATH_NOT_FOUND: Code = Code("path-not-found");
 pub const MISSING_OPTION: Code = Code("missing-option");
-pub const BAD_OPTION: Code = Code("bad-option");
 pub const BAD_FORMAT: Code = Code("bad-format");
 pub const BAD_PATTERN: Code = Code("bad-pattern");
 pub const BAD_TEMPLATE: Code = Code("bad-template");

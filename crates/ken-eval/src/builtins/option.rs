@@ -80,10 +80,13 @@ fn convert(call: &Call<'_>, key: &str, value: Value, wanted: &str) -> Result<Val
         }
     };
     converted.ok_or_else(|| {
-        Diagnostic::error(codes::BAD_OPTION, format!("the option `{key}` cannot be used as type {wanted}"))
-            .with_mismatch(wanted, value.type_name())
-            .hint("values are read as JSON, as in -D n=3 or -D 'names=[\"a\", \"b\"]'")
-            .into()
+        Diagnostic::error(
+            crate::codes::TYPE_MISMATCH,
+            format!("the option `{key}` cannot be used as type {wanted}"),
+        )
+        .with_mismatch(wanted, value.type_name())
+        .hint("values are read as JSON, as in -D n=3 or -D 'names=[\"a\", \"b\"]'")
+        .into()
     })
 }
 

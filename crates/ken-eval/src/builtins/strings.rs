@@ -67,7 +67,7 @@ fn map(call: &mut Call<'_>, change: fn(&str) -> String) -> Result<Value> {
 fn capitalize(text: &str) -> String {
     let mut characters = text.chars();
     let first = characters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(characters.flat_map(char::to_lowercase)).collect()
+    first.collect::<String>() + &characters.as_str().to_lowercase()
 }
 
 /// The letters that stand for two, such as `ǅ`, have a title case of their own.

@@ -5,6 +5,8 @@ mod filter;
 pub(crate) mod json;
 mod plan;
 mod scalar;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub(crate) mod yaml;
 

@@ -4,7 +4,7 @@ use ken_source::{Diagnostic, Span};
 
 use super::{Filter, combine};
 use crate::builtins::codes::PATH_NOT_FOUND;
-use crate::value::{Dict, Op, Value};
+use crate::value::{Dict, Op, Origin, Value};
 use crate::{Error, Meter, Outcome, Result, Stream};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -119,14 +119,20 @@ fn whole(outcome: &Outcome, filter: Filter, meter: &mut Meter) -> Result<Value> 
 }
 
 fn select(root: &Value, path: &str) -> Result<Value> {
+    let last_variable = root.as_dict().and_then(|variables| variables.entries().last());
+    let mut place =
+        (last_variable.map_or(Origin::NONE, |entry| entry.origin), "the program's variables end here");
     let mut value = root;
     for step in path.split('.') {
         let next = match value {
-            Value::Dict(dict) => dict.get(step),
+            Value::Dict(dict) => dict.entry(step).map(|entry| {
+                place = (entry.origin, "it gets as far as this");
+                &entry.value
+            }),
             Value::List(items) => step.parse().ok().and_then(|index: usize| items.get(index)),
             _ => None,
         };
-        value = next.ok_or_else(|| not_found(path, step, value))?;
+        value = next.ok_or_else(|| not_found(path, step, value).at(place.0.span(), place.1))?;
     }
     Ok(value.clone())
 }

@@ -34,6 +34,34 @@ pub(super) fn write_float(number: f64, plus: &str, out: &mut String) -> Result<(
     Ok(())
 }
 
+/// As KCL writes a float in YAML. It gets there by way of JSON, whose digits it reads back as an integer
+/// times a power of ten. That is exact for up to 15 digits of ordinary size, and can move a 17th.
+pub(super) fn write_yaml_float(number: f64, out: &mut String) -> Result<()> {
+    let start = out.len();
+    write_float(number, "", out)?;
+    let (digits, power) = out[start..].split_once('e').unwrap_or((&out[start..], "0"));
+    let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let power = power.parse().unwrap_or(0) - decimals as i32;
+    let whole = digits
+        .bytes()
+        .filter(u8::is_ascii_digit)
+        .fold(0u64, |whole, digit| whole * 10 + u64::from(digit - b'0'));
+    if whole < 1 << 53 && power.abs() <= 22 {
+        return Ok(());
+    }
+    let ten_to = |power: i32| format!("1e{power}").parse().unwrap_or(f64::NAN);
+    let reread = match power {
+        0.. => whole as f64 * ten_to(power),
+        -308.. => whole as f64 / ten_to(-power),
+        _ => whole as f64 / 1e308 / ten_to(-308 - power),
+    };
+    if reread.is_finite() {
+        out.truncate(start);
+        write_float(reread.copysign(number), "", out)?;
+    }
+    Ok(())
+}
+
 pub(super) fn require_finite(number: f64) -> Result<()> {
     if number.is_finite() {
         return Ok(());

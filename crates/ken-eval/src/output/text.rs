@@ -52,11 +52,13 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
         Value::Dict(dict) => {
             out.push('{');
             for (index, (key, value)) in dict.iter().enumerate() {
-                pay_for_text(key, out, meter)?;
-                let quote = if value.as_str().is_some() { "'" } else { "" };
-                out.extend([if index == 0 { "'" } else { ", '" }, key, "': ", quote]);
-                write_at(value, out, meter, depth + 1)?;
-                out.push_str(quote);
+                out.push_str(if index == 0 { "" } else { ", " });
+                write_quoted(key, out, meter)?;
+                out.push_str(": ");
+                match value {
+                    Value::Str(text) => write_quoted(text, out, meter)?,
+                    _ => write_at(value, out, meter, depth + 1)?,
+                }
             }
             out.push('}');
         }
@@ -64,10 +66,21 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
     meter.check_output(out.len())
 }
 
-/// Pays for appending `text` to `out`, and passes on its mark.
+/// A dict's key or value. Only text that holds both kinds of quote has any escaped.
+fn write_quoted(text: &Str, out: &mut String, meter: &mut Meter) -> Result<()> {
+    meter.steps(1)?;
+    pay_for_text(text, out, meter)?;
+    match (text.contains('"'), text.contains('\'')) {
+        (false, _) => out.extend(["'", text, "'"]),
+        (true, false) => out.extend(["\"", text, "\""]),
+        (true, true) => out.extend(["\"", &text.replace('"', "\\\""), "\""]),
+    }
+    Ok(())
+}
+
+/// Pays for appending `text` to `out`.
 #[inline]
 pub(crate) fn pay_for_text(text: &Str, out: &str, meter: &mut Meter) -> Result<()> {
-    meter.formatted_undefined |= text.undefined_at().is_some();
     if text.len() >= 16 {
         meter.scan(text.len())?;
         meter.check_output(out.len() + text.len())?;

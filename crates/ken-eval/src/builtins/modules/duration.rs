@@ -80,9 +80,8 @@ fn shift(call: &mut Call<'_>, sign: i32) -> Result<Value> {
     let Ok(time) = DateTime::parse_from_rfc3339(&text) else {
         return call.refuse(format!("takes a time such as 2025-01-31T12:00:00Z, not {}", quoted(&text)));
     };
-    let nanoseconds = TimeDelta::nanoseconds((seconds.fract() * 1e9).round() as i64);
-    TimeDelta::try_seconds(call.truncated(seconds)?)
-        .and_then(|delta| time.checked_add_signed(delta.checked_add(&nanoseconds)?.checked_mul(sign)?))
+    TimeDelta::try_milliseconds(call.truncated((seconds * 1e3).round())?)
+        .and_then(|delta| time.checked_add_signed(delta.checked_mul(sign)?))
         .map(|time| time.to_rfc3339().into())
         .ok_or_else(|| call.overflow())
 }

@@ -10,7 +10,7 @@ use crate::output::{self, Filter};
 use crate::value::{Dict, Origin, Value};
 use crate::{Error, Meter, Result};
 
-const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, merge_keys: false };
+const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, merge_keys: true };
 
 table! { "yaml.";
     "decode" (value) => decode;
@@ -56,7 +56,6 @@ fn expand_newlines(value: &mut Value, meter: &mut Meter, depth: usize) -> Result
     match value {
         Value::Str(text) => {
             meter.reserve(text.len(), 1)?;
-            meter.formatted_undefined |= text.undefined_at().is_some();
             *text = text.replace("\\n", "\n").into();
         }
         Value::List(items) => {

@@ -180,8 +180,7 @@ impl<'a> Scanner<'a> {
     fn skip_own_line(&mut self, start: usize) -> bool {
         let before = self.source[..start].trim_end_matches(BLANKS);
         let after = self.rest.trim_start_matches(BLANKS);
-        let next_line =
-            after.strip_prefix("\r\n").or(after.strip_prefix('\n')).or(after.is_empty().then_some(after));
+        let next_line = after.strip_prefix("\r\n").or(after.strip_prefix('\n'));
         next_line
             .filter(|_| before.is_empty() || before.ends_with('\n'))
             .map(|rest| self.rest = rest)

@@ -70,6 +70,7 @@ fn joined(mut parts: Vec<StringPart>) -> ExprKind {
         }
         _ => false,
     });
+    parts.retain(|part| !matches!(part, StringPart::Text(text) if text.is_empty()));
     match parts.as_slice() {
         [StringPart::Text(text)] => ExprKind::Literal(Literal::Str(text.clone())),
         _ => ExprKind::Interpolation(parts),

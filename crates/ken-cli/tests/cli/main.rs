@@ -4,6 +4,7 @@
 mod check;
 mod files;
 mod fmt;
+mod import;
 mod manual;
 mod projects;
 mod run;

@@ -1,0 +1,96 @@
+use std::fs;
+
+use super::{import, project};
+use crate::scratch::assert_has;
+
+const V1: &str = "models/v1/example_com_v1_widget.k";
+const ALPHA: &str = "models/v1alpha1/example_com_v1alpha1_widget.k";
+
+#[test]
+fn check_fails_when_stale_and_writes_nothing() {
+    let scratch = project();
+    let check = || scratch.ken("import in/widgets.yaml --check");
+    assert_has(&check().error("stale-import"), "is missing");
+    assert!(!scratch.path("models").exists());
+    import(&scratch, "in/widgets.yaml");
+    scratch.write(V1, scratch.read(V1).replace('\n', "\r\n"));
+    check().output();
+
+    scratch.write("in/widgets.yaml", scratch.read("in/widgets.yaml").replace("v1alpha1", "v1beta1").replace("!= 7", "!= 8"));
+    let faults = check().error("stale-import");
+    assert_has(&faults, &format!("{ALPHA} is no longer generated"));
+    assert_has(&faults, "widget.example.com.json is out of date");
+    assert!(scratch.path(ALPHA).exists());
+}
+
+#[test]
+fn the_order_and_the_place_of_inputs_do_not_matter() {
+    let scratch = project();
+    import(&scratch, "in/widgets.yaml in/databases.yaml");
+    scratch.write("moved/a.yml", scratch.read("in/databases.yaml"));
+    scratch.write("moved/deep/b.yaml", scratch.read("in/widgets.yaml"));
+    import(&scratch, "moved --check");
+}
+
+#[test]
+fn importing_again_removes_stale_files_and_keeps_all_others() {
+    let scratch = project();
+    import(&scratch, "in/widgets.yaml");
+    import(&scratch, "in/databases.yaml");
+    scratch.write("models/v1/helpers.k", "a = 1\n");
+    scratch.write("models/kcl.mod", "[package]\nname = \"mine\"\n");
+    scratch.write("in/widgets.yaml", scratch.read("in/widgets.yaml").replace("v1alpha1", "v1beta1"));
+    assert_has(&import(&scratch, "in/widgets.yaml"), &format!("removed {ALPHA}"));
+    assert!(!scratch.path("models/v1alpha1").exists() && scratch.path("models/v1/helpers.k").exists());
+    assert_has(&scratch.read("models/kcl.mod"), "mine");
+    import(&scratch, "in/databases.yaml --check");
+}
+
+#[test]
+fn a_users_file_is_replaced_only_by_force() {
+    let scratch = project();
+    scratch.write(V1, "mine = 1\n");
+    scratch.ken("import in/widgets.yaml").error("file-in-the-way");
+    assert!(scratch.read(V1) == "mine = 1\n" && !scratch.path(ALPHA).exists());
+    import(&scratch, "in/widgets.yaml --force");
+    assert_has(&scratch.read(V1), "schema Widget");
+
+    scratch.write("data.yaml", "a: 1\n");
+    import(&scratch, "data.yaml");
+    scratch.write("data.yaml", "a: 2\n");
+    scratch.ken("import data.yaml").error("file-in-the-way");
+}
+
+#[test]
+fn the_lock_cannot_have_other_files_removed() {
+    let scratch = project();
+    import(&scratch, "in/widgets.yaml");
+    scratch.write("outside/a.k", scratch.read(V1));
+    scratch.write("models/mine.k", "a = 1\n");
+    std::os::unix::fs::symlink("../outside", scratch.path("models/link")).unwrap();
+    let names = r#""../outside/a.k", "link/a.k", "mine.k", "v1/"#;
+    scratch.write("models/ken-import.lock", scratch.read("models/ken-import.lock").replacen(r#""v1/"#, names, 1));
+    import(&scratch, "in/widgets.yaml");
+    assert!(scratch.path("outside/a.k").exists() && scratch.path("models/mine.k").exists());
+
+    scratch.write("models/ken-import.lock", r#"{"version": 2, "imports": []}"#);
+    assert_has(&scratch.ken("import in/widgets.yaml").error("cannot-read"), "its version is 2");
+}
+
+#[test]
+fn output_goes_to_a_file_or_standard_output() {
+    let scratch = project();
+    import(&scratch, "in/pets.yaml -o one/pets.k");
+    assert_eq!(scratch.ken("import in/pets.yaml -o -").output(), scratch.read("one/pets.k"));
+    assert_eq!(fs::read_dir(scratch.path("one")).unwrap().count(), 1);
+    scratch.ken("check one").output();
+}
+
+#[test]
+fn wrong_usage_is_exit_code_2() {
+    let scratch = project();
+    for args in ["in/widgets.yaml -o a.k", "in/pets.yaml -o a.rs", "-m k8s in", "in/pets.yaml --kind A", "in -p ../a", "in -m toml"] {
+        assert_eq!(scratch.ken(&format!("import {args}")).code, Some(2), "{args}");
+    }
+    scratch.ken("import nowhere.yaml").error("cannot-read");
+}

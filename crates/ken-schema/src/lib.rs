@@ -95,6 +95,9 @@ pub fn import(
             let module = Rc::new(model::Module { folder: Vec::new(), stem: "models".to_owned() });
             model.definitions.iter_mut().for_each(|definition| definition.module = Rc::clone(&module));
         }
+        if options.language == Language::Kcl {
+            kcl::rename_false_protocols(&mut model);
+        }
         model.settle_names();
         files.extend(match options.language {
             Language::Kcl => kcl::write(&model, options, &mut notes),

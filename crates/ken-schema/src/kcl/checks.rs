@@ -191,8 +191,9 @@ impl Writer<'_> {
                 Kind::Integer => (r#"== "int""#, format!("({value} as int)")),
                 Kind::Number => (r#"in ["int", "float"]"#, format!("({value} as float)")),
                 Kind::String => (r#"== "str""#, format!("({value} as str)")),
-                Kind::List(_) => (r#"== "list""#, format!("({value} as [any])")),
-                Kind::Map(_) => (r#"== "dict""#, format!("({value} as {{str:any}})")),
+                // `all` goes through a name or a literal, but not through a cast.
+                Kind::List(_) => (r#"== "list""#, format!("[*({value} as [any])]")),
+                Kind::Map(_) => (r#"== "dict""#, format!("{{**({value} as {{str:any}})}}")),
                 _ => continue,
             };
             for check in self.checks(&narrowed, member, depth) {

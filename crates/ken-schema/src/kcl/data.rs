@@ -102,12 +102,11 @@ impl<'a> Writer<'a> {
 
     fn comments_before(&mut self, offset: u32, depth: usize) {
         let gap = self.file.slice(Span::new(self.read_to, offset));
-        let after_code = self.read_to > self.file.base()
-            && !self.file.slice(Span::new(self.file.base(), self.read_to)).ends_with('\n');
+
         for (number, line) in gap.split('\n').enumerate() {
             let Some(start) = line.find('#') else { continue };
             let comment = line[start..].replace(literal::is_invisible, " ");
-            if number == 0 && after_code && self.out.pop().is_some() {
+            if number == 0 && self.is_after_code() && self.out.pop().is_some() {
                 *self.out += "  ";
             } else {
                 self.indent(depth);
@@ -116,6 +115,20 @@ impl<'a> Writer<'a> {
             *self.out += "\n";
         }
         self.read_to = self.read_to.max(offset);
+    }
+
+    fn comment_on_this_line(&mut self) {
+        let rest = self.file.slice(Span::new(self.read_to, self.file.span().end));
+        let comment = rest.trim_start_matches([' ', '\t', ',', '}', ']']);
+        if comment.starts_with('#') && self.is_after_code() {
+            let length = rest.len() - comment.len() + comment.find('\n').unwrap_or(comment.len());
+            self.comments_before(self.read_to + length as u32, 0);
+        }
+    }
+
+    fn is_after_code(&self) -> bool {
+        let read = self.file.slice(Span::new(self.file.base(), self.read_to));
+        !read.is_empty() && !read.trim_end_matches(' ').ends_with('\n')
     }
 
     fn indent(&mut self, depth: usize) {
@@ -157,8 +170,9 @@ impl<'a> Writer<'a> {
                 *self.out += "]";
             }
             _ => {
-                let text = self.inline(node);
+                let text = self.inline(node) + "\n";
                 *self.out += &text;
+                return self.comment_on_this_line();
             }
         }
         *self.out += "\n";
@@ -191,8 +205,7 @@ impl<'a> Writer<'a> {
                 }
                 literal::float(*float)
             }
-            Data::Text(text) if text.trim_end().contains('\n') => literal::long_string(text),
-            Data::Text(text) => literal::string(text),
+            Data::Text(text) => literal::long_string(text),
             Data::List(items) => {
                 format!("[{}]", items.iter().map(|it| self.inline(it)).collect::<Vec<_>>().join(", "))
             }

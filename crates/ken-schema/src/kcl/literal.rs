@@ -56,32 +56,47 @@ pub fn string(text: &str) -> String {
     format!("\"{}\"", escape(text, false))
 }
 
-/// A string that keeps its line breaks. Its lines are not indented, since that would be part of it.
+/// A string that keeps its line breaks, where that can be. Its lines are not indented, as that would be text.
 pub fn long_string(text: &str) -> String {
-    format!("\"\"\"\\\n{}\"\"\"", escape(text, true))
+    // Reference KCL drops white space at the start of one.
+    match text.trim_end().contains('\n') && !text.starts_with(char::is_whitespace) {
+        true => format!("\"\"\"\\\n{}\"\"\"", escape(text, true)),
+        false => string(text),
+    }
+}
+
+/// An attribute's name where it is declared. `${` can stand there only in a raw string.
+pub fn attribute(name: &str) -> Option<String> {
+    if name.contains("${") { can_be_raw(name).then(|| format!("r\"{name}\"")) } else { Some(key(name)) }
+}
+
+fn can_be_raw(text: &str) -> bool {
+    !text.contains(|it| it == '"' || is_invisible(it)) && !text.ends_with('\\')
 }
 
 /// A string in which backslashes are not doubled, where that can be.
 pub fn raw_string(text: &str) -> String {
-    let is_plain = !text.contains(|it| it == '"' || is_invisible(it)) && !text.ends_with('\\');
-    if is_plain && text.contains('\\') { format!("r\"{text}\"") } else { string(text) }
+    if can_be_raw(text) && text.contains('\\') { format!("r\"{text}\"") } else { string(text) }
 }
 
 fn escape(text: &str, is_long: bool) -> String {
     let mut out = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {
-        let next = characters.peek();
+        let next = characters.peek().copied();
         match character {
             '\n' if is_long => out.push('\n'),
-            '"' if is_long && next.is_some_and(|next| *next != '"') => out.push('"'),
+            '"' if is_long && next.is_some_and(|next| next !=  '"') => out.push('"'),
             '"' => out += "\\\"",
             '\\' => out += "\\\\",
             '\n' => out += "\\n",
             '\r' => out += "\\r",
             '\t' => out += "\\t",
-            // Reference KCL misreads `\${` after a backslash, and refuses it without a closing brace.
-            '$' if next == Some(&'{') => out += "\\u0024",
+            // Reference KCL reads on after `\${` as it does in code, so that is only for a plain `${NAME}`.
+            '$' if next == Some('{') => {
+                let mut after = characters.clone().skip(1).skip_while(|it| it.is_ascii_alphanumeric() || *it == '_');
+                out += if after.next() == Some('}') { "\\$" } else { "\\u0024" };
+            }
             _ if is_invisible(character) => out += &format!("\\u{:04x}", u32::from(character)),
             _ => out.push(character),
         }

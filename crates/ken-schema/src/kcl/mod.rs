@@ -26,6 +26,17 @@ pub fn write(model: &Model, options: &Options, notes: &mut Notes) -> Vec<Generat
     files.collect()
 }
 
+/// KCL takes a schema whose name ends in `Protocol` for one, and lets it have nothing but attributes.
+pub fn rename_false_protocols(model: &mut Model) {
+    for definition in model.definitions.iter_mut().filter(|it| it.name.ends_with("Protocol")) {
+        if let Body::Record(record) = &definition.body
+            && (rest_of(record).is_some() || !checks::of(record, &mut Default::default(), &mut Notes::default()).is_empty())
+        {
+            definition.name += "Schema";
+        }
+    }
+}
+
 struct Writer<'a> {
     model: &'a Model,
     module: &'a Module,
@@ -68,13 +79,17 @@ impl Writer<'_> {
                     "KCL takes a property whose name starts with `_` for private, and may not print it";
                 self.notes.left_out(message, &field.at);
             }
+            let Some(name) = literal::attribute(&field.name) else {
+                self.notes.left_out("KCL cannot declare a property of this name, so its schema takes any", &field.at);
+                continue;
+            };
             let mark = if is_required(field) { "" } else { "?" };
             let default =
                 field.default.as_ref().map(|it| format!(" = {}", literal::value(it))).unwrap_or_default();
-            attributes += &format!("    {}{mark}: {ty}{default}\n", literal::key(&field.name));
+            attributes += &format!("    {name}{mark}: {ty}{default}\n");
         }
-        if let Some(rest) = &record.rest {
-            attributes += &format!("    [...str]: {}\n", self.type_of(rest));
+        if let Some(rest) = rest_of(record) {
+            attributes += &format!("    [...str]: {}\n", self.type_of(&rest));
         }
         let has_docs = doc.is_some() || (self.with_docs && record.fields.iter().any(|it| it.doc.is_some()));
         let docstring = match (has_docs, attributes.is_empty()) {
@@ -131,6 +146,11 @@ impl Writer<'_> {
 fn is_literal_type(shape: &Shape) -> bool {
     let values = &shape.limits.values;
     !values.is_empty() && values.iter().all(literal::can_be_type) && shape.kind != Kind::Number
+}
+
+fn rest_of(record: &Record) -> Option<Shape> {
+    let declares_all = record.fields.iter().all(|field| literal::attribute(&field.name).is_some());
+    if declares_all { record.rest.clone() } else { Some(Shape::default()) }
 }
 
 /// KCL has no attribute that must be given and may be `None`.

@@ -1,9 +1,10 @@
 //! Writes the model as serde types, by way of typify. They need the crates `serde` and `serde_json`.
 //!
-//! A value that is read and written again stays the same: nothing is defaulted, and an empty list stays
-//! apart from one that is not there.
+//! A value that is read and written again stays the same: nothing is defaulted, and an empty list or a null
+//! stays apart from a field that is not there.
 
 mod names;
+mod nulls;
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -80,7 +81,11 @@ fn types(
             _ => definition.name.clone(),
         };
         let name = writer.taken.take(&naming::type_name(&name));
-        writer.definitions.insert(*id, (writer.stand_ins.for_type(&name), name));
+        let stand_in = writer.stand_ins.for_type(&name);
+        if let Body::Alias(shape) = &definition.body {
+            writer.aliases.push((shape.clone(), stand_in.clone()));
+        }
+        writer.definitions.insert(*id, (stand_in, name));
     }
     for id in ids {
         let (definition, (stand_in, name)) = (model.get(*id), writer.definitions[id].clone());
@@ -91,8 +96,7 @@ fn types(
         writer.describe(&mut schema, definition.doc.as_deref());
         writer.schemas.insert(stand_in, schema);
     }
-    let Writer { schemas, stand_ins, .. } = writer;
-    generate(schemas, &stand_ins).map_err(|error| {
+    generate(writer).map_err(|error| {
         vec![Diagnostic::error(
             codes::CANNOT_GENERATE,
             format!("cannot make Rust types of these schemas: {error}"),
@@ -109,15 +113,12 @@ fn shorten(name: &str, root: &str, stem: &str) -> String {
     }
 }
 
-fn generate(
-    schemas: Map<String, Value>,
-    stand_ins: &StandIns,
-) -> std::result::Result<String, Box<dyn Error>> {
+fn generate(Writer { schemas, stand_ins, nulls, .. }: Writer) -> std::result::Result<String, Box<dyn Error>> {
     let mut space = typify::TypeSpace::new(
         typify::TypeSpaceSettings::default().with_map_type("::std::collections::BTreeMap"),
     );
     space.add_root_schema(serde_json::from_value(json!({"definitions": schemas}))?)?;
-    let file = syn::parse2(stand_ins.restore_names(space.to_stream()))?;
+    let file = syn::parse2(stand_ins.restore_names(nulls.keep(space.to_stream())?))?;
     Ok(stand_ins.restore_docs(&prettyplease::unparse(&file)))
 }
 
@@ -126,9 +127,12 @@ fn generate(
 struct Writer {
     with_docs: bool,
     stand_ins: StandIns,
+    nulls: nulls::Nulls,
     taken: Unique,
     /// Each definition's stand-in and name.
     definitions: HashMap<DefinitionId, (String, String)>,
+    /// The model spells these out wherever they are used. Here they go by their stand-ins again.
+    aliases: Vec<(Shape, String)>,
     schemas: Map<String, Value>,
     /// The unions of plain scalars, which all fields share, by name.
     scalar_unions: HashMap<String, Value>,
@@ -156,6 +160,9 @@ impl Writer {
             let name = format!("{name}{}", naming::pascal(&field.name));
             let mut schema = self.schema(&Shape { nullable, ..field.shape.clone() }, &name);
             self.describe(&mut schema, field.doc.as_deref());
+            if !is_required {
+                self.nulls.note(&stand_in, &field.shape);
+            }
             required.extend(is_required.then(|| stand_in.clone()));
             properties.insert(stand_in, schema);
         }
@@ -179,6 +186,10 @@ impl Writer {
     }
 
     fn named(&mut self, shape: &Shape, name: &str) -> Value {
+        let is_same = |alias: &Shape| alias.kind == shape.kind && alias.limits == shape.limits;
+        if let Some((_, stand_in)) = self.aliases.iter().find(|(alias, _)| is_same(alias)) {
+            return reference(stand_in);
+        }
         let name = self.taken.take(name);
         let (stand_in, schema) = (self.stand_ins.for_type(&name), self.unnamed(shape, &name));
         self.schemas.insert(stand_in.clone(), schema);

@@ -22,6 +22,8 @@ pub const KINDS: [&str; 2] = [CRD, XRD];
 struct Crd {
     value: Value,
     at: At,
+    /// Whether it was written with one schema for all versions.
+    shares_schema: bool,
 }
 
 /// Puts the schemas into `out`, and gives the files that go beside them.
@@ -56,7 +58,12 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
             let api_version = format!("{group}/{number}");
             places.claim(&name, &api_version, &crd.at, options, &mut out.notes);
             let written = &version.value["schema"]["openAPIV3Schema"];
-            let at = version.at.key("schema").key("openAPIV3Schema");
+            let at = if crd.shares_schema {
+                crd.at.key("spec").key("validation")
+            } else {
+                version.at.key("schema")
+            };
+            let at = at.key("openAPIV3Schema");
             let schema = root_schema(written, &api_version, kind, &at, &mut out.notes);
             let root = Declaration { part: Part::new(&schema, at, 0), name, need: Need::Root };
             lower::lower(&[root], &[], Dialect::Crd, out);
@@ -99,6 +106,7 @@ fn collect(mut value: Value, at: At, crds: &mut BTreeMap<(String, String), Crd>,
         }
         return;
     }
+    let shares_schema = value["spec"].get("validation").is_some();
     let found = match kind.as_str() {
         CRD | XRD if !is_complete(&value, &at, notes) => return,
         CRD => vec![stored::upgrade(value)],
@@ -123,7 +131,7 @@ fn collect(mut value: Value, at: At, crds: &mut BTreeMap<(String, String), Crd>,
             let hint = format!("the earlier one is in {}", old.at.file_name());
             notes.add(Diagnostic::warning(codes::NOT_IMPORTED, message).hint(hint), &at.key("spec"));
         }
-        crds.insert(key, Crd { value, at: at.clone() });
+        crds.insert(key, Crd { value, at: at.clone(), shares_schema });
     }
 }
 

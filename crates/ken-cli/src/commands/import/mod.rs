@@ -1,7 +1,7 @@
 //! `ken import`.
 
-mod inputs;
 mod package;
+mod sources;
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +9,7 @@ use ken_schema::{Language, Layout, Options, Source};
 use ken_validate::KubeVersion;
 
 use crate::console::{Console, Failure, Outcome};
+use crate::inputs;
 use package::Plan;
 
 /// Generate KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema or Go, and KCL from YAML or JSON
@@ -109,7 +110,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let inputs = match stated {
         Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
         Some(Source::Kubernetes) => return Err(Failure::Usage("`-m k8s` takes no inputs".to_owned())),
-        _ => inputs::read(&args.inputs, stated, console)?,
+        _ => sources::read(&args.inputs, stated, console)?,
     };
     let source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
     if source != Source::Crd && !args.kinds.is_empty() {
@@ -130,7 +131,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         single_file: !matches!(target, Target::Folder(_)),
     };
     console.progress("generating");
-    let generated = ken_schema::import(&inputs, &options, &|name| inputs::neighbour(name, console))?;
+    let generated = ken_schema::import(&inputs, &options, &|name| sources::neighbour(name, console))?;
     console.report(generated.warnings);
     let plan = match target {
         Target::Stdout => {

@@ -14,8 +14,8 @@ use ken_schema::{GeneratedFile, MARK, Role};
 use ken_source::{Diagnostic, stored_crds};
 use serde::{Deserialize, Serialize};
 
-use super::inputs::cannot_read;
 use crate::console::{Console, Outcome};
+use crate::inputs::cannot_read;
 
 const LOCK: &str = "ken-import.lock";
 const LOCK_VERSION: u32 = 1;

@@ -52,6 +52,7 @@ fn checks_accept_what_the_server_does_and_refuse_the_rest() {
         ("grid = [[-1]]", "each item of each item of grid"),
         ("values = 'text'", "must be an object"),
         ("open.known = 'a'", "type-mismatch"),
+        ("proxyProtocol.version = 0", "at least 1"),
         ("source = {}", "exactly one of these must be set: git, oci"),
         ("source = {git = 'a', oci = 'b'}", "exactly one"),
         ("needs.maybe = ''", "must not be empty"),
@@ -67,7 +68,15 @@ fn fields_print_sorted_and_with_their_defaults() {
     import(&scratch, "in/widgets.yaml");
     scratch.write("main.k", WIDGET.replace("CASE", "replicas = 2, odd = {}, needs = {}"));
     let spec = r#""spec": {"mode": "Safe", "needs": {}, "odd": {"${x}": "\\${y} \""}, "replicas": 2}"#;
-    assert_has(&scratch.ken("run main.k --format json").output().replace(['\n'], " ").split_whitespace().collect::<String>(), &spec.replace(' ', ""));
+    assert_has(
+        &scratch
+            .ken("run main.k --format json")
+            .output()
+            .replace(['\n'], " ")
+            .split_whitespace()
+            .collect::<String>(),
+        &spec.replace(' ', ""),
+    );
 }
 
 #[test]
@@ -83,24 +92,36 @@ fn metadata_is_a_checked_dict_or_any_packages_object_meta() {
         "own.ObjectMeta {name = 'a'}",
         "{ownerReferences = [v1.OwnerReference {apiVersion = 'v1', kind = 'A', name = 'a', uid = '1'}]}",
     ];
-    assert_verdicts(&scratch, template, &good, &[("{nmae = 'a'}", "`name`"), ("{name = 1}", "type-mismatch")]);
+    assert_verdicts(
+        &scratch,
+        template,
+        &good,
+        &[("{nmae = 'a'}", "`name`"), ("{name = 1}", "type-mismatch")],
+    );
 }
 
 #[test]
 fn an_import_is_all_that_render_needs() {
     let scratch = project();
-    assert_has(&import(&scratch, "in/widgets.yaml -o deep/down --layout group"), "`x-kubernetes-validations` (1)");
+    assert_has(
+        &import(&scratch, "in/widgets.yaml -o deep/down --layout group"),
+        "`x-kubernetes-validations` (1)",
+    );
     for package in ["v1", "v1.example_com_v1_widget"] {
         let program = |replicas: u8| {
             let widget = format!("w.Widget {{metadata.name = 'a', spec.replicas = {replicas}}}");
-            scratch.write("main.k", format!("import deep.down.models.example_com.{package} as w\n{widget}\n"));
+            scratch
+                .write("main.k", format!("import deep.down.models.example_com.{package} as w\n{widget}\n"));
             scratch.ken("render main.k")
         };
         assert_has(&program(6).output(), "kind: Widget");
         assert_has(&program(7).stderr, "seven is unlucky");
     }
     let stored = scratch.read("deep/down/models/ken-crds/v1/widget.example.com.json");
-    assert!(!stored.contains("How many") && stored.contains(r#""description":{"type":"string"}"#), "{stored}");
+    assert!(
+        !stored.contains("How many") && stored.contains(r#""description":{"type":"string"}"#),
+        "{stored}"
+    );
 }
 
 #[test]
@@ -118,7 +139,9 @@ fn a_clash_is_told_and_the_group_layout_avoids_it() {
     scratch.write("in/other.yaml", scratch.read("in/widgets.yaml").replace("example.com", "other.io"));
     assert_has(&import(&scratch, "in/widgets.yaml in/other.yaml"), "--layout group");
     assert_verdicts(&scratch, "import models.v1.other_io_v1_widget as w\nx = w.CASE {}", &["Widget"], &[]);
-    assert!(!import(&scratch, "in/widgets.yaml in/other.yaml --layout group -p apart").contains("name-clash"));
+    assert!(
+        !import(&scratch, "in/widgets.yaml in/other.yaml --layout group -p apart").contains("name-clash")
+    );
     scratch.ken("check apart").output();
 }
 
@@ -138,7 +161,9 @@ fn a_clusters_list_gives_the_same_as_the_file() {
     let item = scratch.read("in/widgets.yaml").replace("metadata:\n", "status: {}\nmetadata:\n  uid: a\n");
     let list = format!("apiVersion: v1\nkind: List\nitems:\n- {}", item.replace('\n', "\n  "));
     scratch.ken_with_stdin("import --check -", &list).output();
-    scratch.ken_with_stdin("import --check -m crd", &format!("\u{feff}---\n---\n{}", item.replace('\n', "\r\n"))).output();
+    scratch
+        .ken_with_stdin("import --check -m crd", &format!("\u{feff}---\n---\n{}", item.replace('\n', "\r\n")))
+        .output();
 }
 
 #[test]
@@ -162,8 +187,13 @@ fn old_and_templated_crds_import() {
     scratch.write("old.yaml", crd);
     scratch.ken("import old.yaml").error("invalid-yaml");
     scratch.write("old.yaml", crd.replace("  name: {{", "  labels: {{"));
-    assert_has(&import(&scratch, "old.yaml"), "old.yaml:14:11");
-    assert_verdicts(&scratch, "import models.v1\nx = v1.old {CASE}", &["size = 1, more = 2"], &[("size = ''", "int")]);
+    assert_has(&import(&scratch, "old.yaml"), "old.yaml:13:11");
+    assert_verdicts(
+        &scratch,
+        "import models.v1\nx = v1.old {CASE}",
+        &["size = 1, more = 2"],
+        &[("size = ''", "int")],
+    );
 }
 
 #[test]

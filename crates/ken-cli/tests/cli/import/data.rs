@@ -11,14 +11,14 @@ fn manifests_become_readable_kcl_with_their_comments() {
 apiVersion = "v1"
 kind = "ConfigMap"
 metadata = {
-    name = "a#b"
-}  # Short.
+    name = "a#b"  # Short.
+}
 immutable = True
 data = {
     # A script.
     "run.sh" = """\
 # Not a comment.
-echo "\u0024{HOME}"
+echo "\${HOME}"
 """
     $type = "1"  # Text.
 }
@@ -29,7 +29,9 @@ echo "\u0024{HOME}"
 #[test]
 fn a_stream_renders_as_it_was() {
     let scratch = project();
-    let object = |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  _helpers.tpl: a\n");
+    let object = |name: &str| {
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  _helpers.tpl: a\n")
+    };
     let stream = format!("{}---\n{}", object("b"), object("a"));
     scratch.write("all.yaml", format!("---\n{stream}---\n"));
     scratch.ken("import all.yaml").output();
@@ -55,8 +57,8 @@ impl Random {
 
     fn text(&mut self) -> String {
         let pieces = [
-            "a", "if", "True", "str", "_", ".", "-", " ", "\n", "\n", "\r", "\t", "\\", "\"", "\"\"\"", "'", "$", "${", "}",
-            "#", "é", "😀", "\0", "\u{202e}", "\u{85}", "1", "n", "u0041",
+            "a", "if", "True", "str", "_", ".", "-", " ", "\n", "\n", "\r", "\t", "\\", "\"", "\"\"\"", "'",
+            "$", "${", "}", "#", "é", "😀", "\0", "\u{202e}", "\u{85}", "1", "n", "u0041", "${a}",
         ];
         (0..self.below(6)).map(|_| pieces[self.below(pieces.len())]).collect()
     }
@@ -79,8 +81,14 @@ impl Random {
 fn any_data_comes_back_the_same() {
     let (scratch, mut random) = (project(), Random(1));
     let mut values: Vec<_> = (0..120).map(|_| random.map(0)).collect();
-    values.extend([json!([1, {"a": [-1]}]), json!({}), json!("text"), json!({"str": 1, "if": [[1], [-2]], "print": null})]);
-    let programs: Vec<_> = values.iter().map(|it| scratch.ken_with_stdin("import -m json", &it.to_string()).output()).collect();
+    values.extend([
+        json!([1, {"a": [-1]}]),
+        json!({}),
+        json!("text"),
+        json!({"str": 1, "if": [[1], [-2]], "print": null}),
+    ]);
+    let programs: Vec<_> =
+        values.iter().map(|it| scratch.ken_with_stdin("import -m json", &it.to_string()).output()).collect();
     run_on_both(&scratch, &programs);
     for (index, value) in values.iter().enumerate() {
         let printed = scratch.ken(&format!("run case{index}.k --format json")).output();

@@ -16,7 +16,10 @@ fn check_fails_when_stale_and_writes_nothing() {
     scratch.write(V1, scratch.read(V1).replace('\n', "\r\n"));
     check().output();
 
-    scratch.write("in/widgets.yaml", scratch.read("in/widgets.yaml").replace("v1alpha1", "v1beta1").replace("!= 7", "!= 8"));
+    scratch.write(
+        "in/widgets.yaml",
+        scratch.read("in/widgets.yaml").replace("v1alpha1", "v1beta1").replace("!= 7", "!= 8"),
+    );
     let faults = check().error("stale-import");
     assert_has(&faults, &format!("{ALPHA} is no longer generated"));
     assert_has(&faults, "widget.example.com.json is out of date");
@@ -69,7 +72,10 @@ fn the_lock_cannot_have_other_files_removed() {
     scratch.write("models/mine.k", "a = 1\n");
     std::os::unix::fs::symlink("../outside", scratch.path("models/link")).unwrap();
     let names = r#""../outside/a.k", "link/a.k", "mine.k", "v1/"#;
-    scratch.write("models/ken-import.lock", scratch.read("models/ken-import.lock").replacen(r#""v1/"#, names, 1));
+    scratch.write(
+        "models/ken-import.lock",
+        scratch.read("models/ken-import.lock").replacen(r#""v1/"#, names, 1),
+    );
     import(&scratch, "in/widgets.yaml");
     assert!(scratch.path("outside/a.k").exists() && scratch.path("models/mine.k").exists());
 
@@ -89,7 +95,14 @@ fn output_goes_to_a_file_or_standard_output() {
 #[test]
 fn wrong_usage_is_exit_code_2() {
     let scratch = project();
-    for args in ["in/widgets.yaml -o a.k", "in/pets.yaml -o a.rs", "-m k8s in", "in/pets.yaml --kind A", "in -p ../a", "in -m toml"] {
+    for args in [
+        "in/widgets.yaml -o a.k",
+        "in/pets.yaml -o a.rs",
+        "-m k8s in",
+        "in/pets.yaml --kind A",
+        "in -p ../a",
+        "in -m toml",
+    ] {
         assert_eq!(scratch.ken(&format!("import {args}")).code, Some(2), "{args}");
     }
     scratch.ken("import nowhere.yaml").error("cannot-read");

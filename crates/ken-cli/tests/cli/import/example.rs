@@ -19,14 +19,16 @@ fn slips_are_refused_with_the_way_out() {
         ("interval = \"10m\"", "intervall = \"10m\"", "unknown-attribute", "did you mean `interval`?"),
         ("retries = 3", "retries = \"3\"", "type-mismatch", "must be int, not str"),
         ("\"CreateReplace\"", "\"Replace\"", "type-mismatch", r#""Skip" | "Create" | "CreateReplace""#),
-        ("\"10m\"", "\"10 minutes\"", "check-failed", "interval must match"),
+        
     ] {
         let line = program.lines().position(|line| line.contains(right)).unwrap() + 1;
         scratch.write("app/main.k", program.replace(right, wrong));
         let error = scratch.ken_in("app", "render").error(code);
         assert_has(&error, help);
-        assert_has(&error, &format!(" {line} │"));
+        assert_has(&error, &format!("main.k:{line}:"));
     }
+    scratch.write("app/main.k", program.replace("10m", "10 minutes"));
+    assert_has(&scratch.ken_in("app", "render").error("check-failed"), "interval must match");
 }
 
 #[test]

@@ -82,10 +82,12 @@ fn run_on_both(scratch: &Scratch, programs: &[String]) -> Vec<Run> {
     let runs: Vec<_> = names.iter().map(|name| scratch.ken(&format!("run {name}"))).collect();
     if has("python3", &["-c", "import kcl_lib"]) {
         let mut python = scratch.command("python3", "");
-        let output = Run::from(python.args(["-c", include_str!("reference.py")]).args(&names).output().unwrap());
+        let output =
+            Run::from(python.args(["-c", include_str!("reference.py")]).args(&names).output().unwrap());
         let results: Vec<(bool, String)> = serde_json::from_str(&output.output()).unwrap();
         for ((program, run), (succeeded, text)) in programs.iter().zip(&runs).zip(results) {
-            let agrees = if succeeded { run.stdout.trim_end() == text.trim_end() } else { run.code == Some(1) };
+            let agrees =
+                if succeeded { run.stdout.trim_end() == text.trim_end() } else { run.code == Some(1) };
             assert!(agrees, "{program}\nken:\n{}{}\nthe reference:\n{text}", run.stdout, run.stderr);
         }
     }
@@ -95,7 +97,8 @@ fn run_on_both(scratch: &Scratch, programs: &[String]) -> Vec<Run> {
 /// Puts each case into `template`, in the place of `CASE`. The bad ones come with a part of their error.
 #[track_caller]
 fn assert_verdicts(scratch: &Scratch, template: &str, good: &[&str], bad: &[(&str, &str)]) {
-    let cases = good.iter().map(|case| (*case, None)).chain(bad.iter().map(|(case, error)| (*case, Some(*error))));
+    let cases =
+        good.iter().map(|case| (*case, None)).chain(bad.iter().map(|(case, error)| (*case, Some(*error))));
     let programs: Vec<_> = cases.clone().map(|(case, _)| template.replace("CASE", case) + "\n").collect();
     for ((case, error), run) in cases.zip(run_on_both(scratch, &programs)) {
         let is_right = match error {

@@ -4,7 +4,7 @@ use super::{import, project, repository, shared_cases};
 use crate::scratch::Run;
 
 const MANIFEST: &str = r#"[package]
-name = "generated"
+name = "NAME"
 edition = "2024"
 [dependencies]
 serde = {version = "1", features = ["derive"]}
@@ -19,54 +19,87 @@ fn show<T: serde::Serialize + serde::de::DeserializeOwned>(text: &str) {
 }
 "#;
 
-/// One crate for all sources, as building it is what takes the time.
 #[test]
 fn the_types_compile_and_round_trip() {
-    let scratch = project();
-    let mut modules = vec![
-        ("crds", "in/widgets.yaml in/databases.yaml -o src -p crds".to_owned()),
-        ("inline", "in/widgets.yaml -o src/inline.rs".to_owned()),
-        ("pets", "in/pets.yaml -o src -p pets".to_owned()),
-        ("pipeline_schema", "in/pipeline.schema.json -o src".to_owned()),
-        ("types", "in/types.go -o src".to_owned()),
+    let modules = [
+        ("crds", "in/widgets.yaml in/databases.yaml -o src -p crds"),
+        ("inline", "in/widgets.yaml -o src/inline.rs"),
+        ("pets", "in/pets.yaml -o src -p pets"),
+        ("pipeline_schema", "in/pipeline.schema.json -o src"),
+        ("types", "in/types.go -o src"),
     ];
     let widget = |spec: Value| json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": spec});
     let odd = json!({"type": "a", "self": "b", "a-b": 1, "a_b": 2, "a.b": 3, "${x}": "", "x: int\n    y": 4, "é": 5});
-    let mut good = vec![
-        ("crds::example_com_v1_widget::Widget".to_owned(), widget(json!({"odd": odd, "operator": "!=", "mode": "", "port": 1}))),
-        ("inline::example_com_v1_widget::Widget".to_owned(), widget(json!({"tags": [], "sizes": {}, "grid": [[null]], "port": "a"}))),
-        ("crds::example_com_v1_widget::Widget".to_owned(), widget(json!({"open": {"extra": "a", "more": [1]}, "values": {"a": null}, "needs": {"maybe": null}}))),
-        ("pets::Dog".to_owned(), json!({"name": "a", "breed": "b", "parent": {"name": "c", "status": "sold"}})),
-        ("pipeline_schema::Pipeline".to_owned(), json!({"name": "a", "steps": [{"steps": [{"run": "b"}]}], "colour": "red", "next": {"name": "b"}})),
-        ("types::BackupSpec".to_owned(), json!({"name": "a", "env": [{"name": "A"}], "then": {"name": "b", "port": 1}})),
+    let good = [
+        (
+            "crds::example_com_v1_widget::Widget".to_owned(),
+            widget(json!({"odd": odd, "operator": "!=", "mode": "", "port": 1})),
+        ),
+        (
+            "inline::example_com_v1_widget::Widget".to_owned(),
+            widget(json!({"tags": [], "sizes": {}, "grid": [[null]], "port": "a"})),
+        ),
+        (
+            "crds::example_com_v1_widget::Widget".to_owned(),
+            widget(
+                json!({"open": {"extra": "a", "more": [1]}, "values": {"a": null}, "needs": {"maybe": null}}),
+            ),
+        ),
+        (
+            "pets::Dog".to_owned(),
+            json!({"name": "a", "breed": "b", "on": null, "parent": {"name": "c", "status": "sold"}}),
+        ),
+        (
+            "pipeline_schema::Pipeline".to_owned(),
+            json!({"name": "a", "steps": [{"steps": [{"run": "b"}]}], "colour": "red", "next": {"name": "b"}}),
+        ),
+        (
+            "types::BackupSpec".to_owned(),
+            json!({"name": "a", "env": [{"name": "A"}], "then": {"name": "b", "port": 1}}),
+        ),
     ];
-    if let Some((crds, manifests)) = shared_cases() {
-        modules.push(("shared", format!("-m crd {} -o src -p shared", crds.display())));
-        good.extend(manifests.into_iter().map(|manifest| (String::new(), manifest)));
-    }
-    let mut main = PRELUDE.to_owned();
-    for (module, args) in &modules {
+    let bad = [json!({"mode": "fast"}), json!({"replicas": "1"}), json!({"replica": 1})];
+    let refused = bad.map(|spec| (good[0].0.clone(), widget(spec)));
+    round_trip(&modules, &good, &refused);
+}
+
+#[test]
+#[ignore = "compiles over a thousand types, which takes minutes"]
+fn the_shared_crds_compile_and_round_trip() {
+    let Some((crds, manifests)) = shared_cases() else { return };
+    let (scratch, args) = (project(), format!("-m crd {} -o src -p shared", crds.display()));
+    import(&scratch, &format!("--lang rust {args}"));
+    let index = scratch.read("src/shared/mod.rs");
+    let cases: Vec<_> =
+        manifests.into_iter().map(|manifest| (shared_type(&index, &manifest), manifest)).collect();
+    round_trip(&[("shared", &args)], &cases, &[]);
+}
+
+/// Builds a crate of `modules`, each from its arguments, and has it read and write each value as its type.
+fn round_trip(modules: &[(&str, &str)], good: &[(String, Value)], refused: &[(String, Value)]) {
+    let (scratch, mut main) = (project(), PRELUDE.to_owned());
+    for (module, args) in modules {
         import(&scratch, &format!("--lang rust {args}"));
         main += &format!("mod {module};\n");
     }
-    let bad = [json!({"mode": "fast"}), json!({"replicas": "1"}), json!({"replica": 1})].map(|spec| (good[0].0.clone(), widget(spec)));
     main += "fn main() {\n";
-    for (ty, value) in good.iter().chain(&bad) {
-        let ty = if ty.is_empty() { shared_type(&scratch.read("src/shared/mod.rs"), value) } else { ty.clone() };
-        main += &format!("show::<{ty}>({:?});\n", value.to_string());
-    }
+    main.extend(
+        good.iter().chain(refused).map(|(ty, value)| format!("show::<{ty}>({:?});\n", value.to_string())),
+    );
     scratch.write("src/main.rs", main + "}\n");
-    scratch.write("Cargo.toml", MANIFEST);
+    scratch.write("Cargo.toml", MANIFEST.replace("NAME", modules[0].0));
     scratch.write("Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
 
     let mut cargo = std::process::Command::new(env!("CARGO"));
     cargo.args(["run", "--quiet", "--offline", "--target-dir", env!("CARGO_TARGET_TMPDIR")]);
     cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
-    let printed = Run::from(cargo.arg("--manifest-path").arg(scratch.path("Cargo.toml")).output().unwrap()).output();
-    let expected: Vec<_> = good.into_iter().map(|(_, value)| value).chain(bad.map(|_| Value::Null)).collect();
+    let printed =
+        Run::from(cargo.arg("--manifest-path").arg(scratch.path("Cargo.toml")).output().unwrap()).output();
+    let expected: Vec<_> =
+        good.iter().map(|(_, value)| value).chain(refused.iter().map(|_| &Value::Null)).collect();
     assert_eq!(printed.lines().count(), expected.len());
     for (line, expected) in printed.lines().zip(expected) {
-        assert_eq!(serde_json::from_str::<Value>(line).unwrap(), expected);
+        assert_eq!(&serde_json::from_str::<Value>(line).unwrap(), expected);
     }
 }
 

@@ -7,7 +7,14 @@ use crate::scratch::assert_has;
 fn json_schema() {
     let scratch = project();
     let warnings = import(&scratch, "in/pipeline.schema.json -o gen");
-    for dropped in ["does not fit its own type", "instance of a schema", "holds itself", "no equal", "tuple", "which keys"] {
+    for dropped in [
+        "does not fit its own type",
+        "instance of a schema",
+        "holds itself",
+        "no equal",
+        "tuple",
+        "which keys",
+    ] {
         assert_has(&warnings, dropped);
     }
     scratch.ken("check gen").output();
@@ -33,7 +40,12 @@ fn json_schema() {
         ("env.A = 1", "type-mismatch"),
         ("never = 1", "must not be set"),
     ];
-    assert_verdicts(&scratch, "import gen.pipeline_schema as p\nx = p.Pipeline {name = 'a', CASE}", &good, &bad);
+    assert_verdicts(
+        &scratch,
+        "import gen.pipeline_schema as p\nx = p.Pipeline {name = 'a', CASE}",
+        &good,
+        &bad,
+    );
 }
 
 #[test]
@@ -44,7 +56,10 @@ fn references_that_lead_nowhere_or_round_are_told() {
         json!({"properties": {"x": {"$ref": reference}}, "$defs": definitions}).to_string()
     };
     for reference in ["#/$defs/c", "missing.json", "https://schemas.invalid/a.json"] {
-        assert_has(&scratch.ken_with_stdin("import -m jsonschema", &schema(reference)).error("unresolved-reference"), reference);
+        assert_has(
+            &scratch.ken_with_stdin("import -m jsonschema", &schema(reference)).error("unresolved-reference"),
+            reference,
+        );
     }
     assert_has(&scratch.ken_with_stdin("import -m jsonschema", &schema("#/$defs/a")).output(), "x?: any");
 }
@@ -53,7 +68,8 @@ fn references_that_lead_nowhere_or_round_are_told() {
 fn types_that_double_at_each_step_stay_small() {
     let step = |number: usize| {
         let next = json!({"$ref": format!("#/$defs/t{}", number + 1)});
-        let both = json!([{"type": "array", "items": next}, {"type": "object", "additionalProperties": next}]);
+        let both =
+            json!([{"type": "array", "items": next}, {"type": "object", "additionalProperties": next}]);
         (format!("t{number}"), if number < 60 { json!({"anyOf": both}) } else { json!({"type": "string"}) })
     };
     let schema = json!({"$defs": (0..=60).map(step).collect::<serde_json::Map<_, _>>()});
@@ -67,8 +83,13 @@ fn openapi_3() {
     let scratch = project();
     assert_has(&import(&scratch, "in/pets.yaml"), "schemas that have no name");
     assert_has(&scratch.read("models/animal.k"), "type Animal = Pet\n");
-    let good = ["Pet {name = 'a', on = None, parent.name = 'b'}", "Dog {name = 'a', breed = 'b', status = 'sold'}"];
-    let bad = [("Dog {breed = 'b'}", "name"), ("Pet {name = 'a', status = 'lost'}", "sold"), ("Pet {nmae = 'a'}", "`name`")];
+    let good =
+        ["Pet {name = 'a', on = None, parent.name = 'b'}", "Dog {name = 'a', breed = 'b', status = 'sold'}"];
+    let bad = [
+        ("Dog {breed = 'b'}", "name"),
+        ("Pet {name = 'a', status = 'lost'}", "sold"),
+        ("Pet {nmae = 'a'}", "`name`"),
+    ];
     assert_verdicts(&scratch, "import models\nx = models.CASE", &good, &bad);
 }
 
@@ -95,10 +116,18 @@ fn go_structs() {
     let warnings = import(&scratch, "in/types.go");
     assert_has(&warnings, "elsewhere.Thing is not declared");
     let code = scratch.read("types.k");
-    for part in ["Backup copies a volume.", "How many stay.", r#"apiVersion: "example.com/v1" = "#, r#""Weekly" = "Daily""#] {
+    for part in [
+        "Backup copies a volume.",
+        "How many stay.",
+        r#"apiVersion: "example.com/v1" = "#,
+        r#""Weekly" = "Daily""#,
+    ] {
         assert_has(&code, part);
     }
-    assert!(["Fake", "Store", "Ignored", "private", "+optional"].iter().all(|word| !code.contains(word)), "{code}");
+    assert!(
+        ["Fake", "Store", "Ignored", "private", "+optional"].iter().all(|word| !code.contains(word)),
+        "{code}"
+    );
     let good = [
         "",
         "target = 's3://a', attempts = 0, keep = 30, paths = ['a'], level = 'low', labels.a = ['b']",
@@ -138,11 +167,19 @@ fn built_in_types_stand_in_for_the_k8s_package() {
         x = apps.Deployment {spec = {selector = {}, template.spec.containers = [{name = 'a', CASE}]}}\n\
         y = service_port.ServicePort {port = 80, targetPort = 'http'}";
     let good = ["resources.limits.cpu = '1', ports = [{containerPort = 80, protocol = 'TCP'}]"];
-    assert_verdicts(&scratch, template, &good, &[("imgae = 'a'", "`image`"), ("ports = [{}]", "containerPort")]);
+    assert_verdicts(
+        &scratch,
+        template,
+        &good,
+        &[("imgae = 'a'", "`image`"), ("ports = [{}]", "containerPort")],
+    );
 
     scratch.write("app/main.k", "import k8s.api.core.v1\nv1.ConfigMap {metadata.name = 'a'}\n");
     scratch.write("app/kcl.mod", "[package]\nname = \"a\"\n[dependencies]\nk8s = {path = \"../k8s\"}\n");
-    assert_eq!(scratch.ken_in("app", "run").output(), "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n");
+    assert_eq!(
+        scratch.ken_in("app", "run").output(),
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+    );
 
     let has_newest_field = || scratch.read("k8s/api/core/v1/pod_spec.k").contains("hostnameOverride");
     assert!(has_newest_field());

@@ -8,10 +8,14 @@ use crate::notes::Notes;
 
 const UNNAMEABLE: &str = "properties whose names are not identifiers, beyond their type";
 
+/// The names that checks use, which no attribute may hide.
+pub const PRIVATE_NAMES: [&str; 5] = ["_regex", "_untyped", "_len", "_typeof", "_isunique"];
+
 /// What the checks of one file need at its top.
 #[derive(Default)]
 pub struct Needs {
     pub regex: bool,
+    pub untyped: bool,
     /// The built-ins that some attribute hides, and that are called by a private name for that reason.
     pub hidden: BTreeSet<&'static str>,
 }
@@ -76,7 +80,7 @@ pub fn of(record: &Record, needs: &mut Needs, notes: &mut Notes) -> Vec<String> 
     lines
 }
 
-/// Private attributes are left alone, so that the checks' own private names are never hidden.
+/// A private attribute is left alone, as a check's own variable may have its name.
 fn nameable(name: &str) -> Option<String> {
     literal::identifier(name).filter(|_| !name.starts_with('_'))
 }
@@ -188,15 +192,17 @@ impl Writer<'_> {
         let mut checks = Vec::new();
         for member in members {
             let (test, narrowed) = match member.kind {
+                Kind::Bool => (r#"== "bool""#, value.to_owned()),
                 Kind::Integer => (r#"== "int""#, format!("({value} as int)")),
                 Kind::Number => (r#"in ["int", "float"]"#, format!("({value} as float)")),
                 Kind::String => (r#"== "str""#, format!("({value} as str)")),
-                // `all` goes through a name or a literal, but not through a cast.
-                Kind::List(_) => (r#"== "list""#, format!("[*({value} as [any])]")),
-                Kind::Map(_) => (r#"== "dict""#, format!("{{**({value} as {{str:any}})}}")),
+                // `all` goes only through a name or a literal, and reference KCL cannot read `as [any]`.
+                Kind::List(_) => (r#"== "list""#, format!("[*_untyped({value})]")),
+                Kind::Map(_) => (r#"== "dict""#, format!("{{**_untyped({value})}}")),
                 _ => continue,
             };
             for check in self.checks(&narrowed, member, depth) {
+                self.needs.untyped |= !member.children().is_empty();
                 checks.push(check.guarded(&format!("{} {test}", self.call("typeof", value))));
             }
         }

@@ -86,7 +86,7 @@ fn escape(text: &str, is_long: bool) -> String {
         let next = characters.peek().copied();
         match character {
             '\n' if is_long => out.push('\n'),
-            '"' if is_long && next.is_some_and(|next| next !=  '"') => out.push('"'),
+            '"' if is_long && next.is_some_and(|next| next != '"') => out.push('"'),
             '"' => out += "\\\"",
             '\\' => out += "\\\\",
             '\n' => out += "\\n",
@@ -94,7 +94,8 @@ fn escape(text: &str, is_long: bool) -> String {
             '\t' => out += "\\t",
             // Reference KCL reads on after `\${` as it does in code, so that is only for a plain `${NAME}`.
             '$' if next == Some('{') => {
-                let mut after = characters.clone().skip(1).skip_while(|it| it.is_ascii_alphanumeric() || *it == '_');
+                let mut after =
+                    characters.clone().skip(1).skip_while(|it| it.is_ascii_alphanumeric() || *it == '_');
                 out += if after.next() == Some('}') { "\\$" } else { "\\u0024" };
             }
             _ if is_invisible(character) => out += &format!("\\u{:04x}", u32::from(character)),
@@ -131,10 +132,10 @@ pub fn values(values: &[Value], separator: &str) -> String {
     values.iter().map(value).collect::<Vec<_>>().join(separator)
 }
 
-/// Whether `value` can be a type. Reference KCL reads types back from text, and trips on quotes and brackets.
+/// Whether `value` can be a type. Reference KCL trips on quotes and brackets in one, and may refuse `True`
+/// for the type `True`.
 pub fn can_be_type(value: &Value) -> bool {
     match value {
-        Value::Bool(_) => true,
         Value::Number(number) => number.as_i64().is_some_and(|integer| integer >= 0),
         Value::String(text) => !text.contains(|it| "\"\\|[]{}".contains(it) || is_invisible(it)),
         _ => false,

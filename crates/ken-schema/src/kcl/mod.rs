@@ -30,7 +30,8 @@ pub fn write(model: &Model, options: &Options, notes: &mut Notes) -> Vec<Generat
 pub fn rename_false_protocols(model: &mut Model) {
     for definition in model.definitions.iter_mut().filter(|it| it.name.ends_with("Protocol")) {
         if let Body::Record(record) = &definition.body
-            && (rest_of(record).is_some() || !checks::of(record, &mut Default::default(), &mut Notes::default()).is_empty())
+            && (rest_of(record).is_some()
+                || !checks::of(record, &mut Default::default(), &mut Notes::default()).is_empty())
         {
             definition.name += "Schema";
         }
@@ -52,8 +53,10 @@ impl Writer<'_> {
         let definitions: Vec<_> = ids.iter().map(|id| self.definition(self.model.get(*id))).collect();
         let mut imports = String::from(if self.needs.regex { "import regex as _regex\n" } else { "" });
         imports.extend(self.imports.iter().map(|(path, alias)| format!("import {path} as {alias}\n")));
-        let builtins = self.needs.hidden.iter().map(|builtin| format!("_{builtin} = {builtin}\n")).collect();
-        let sections = [format!("# {MARK}\n"), imports, builtins].into_iter().chain(definitions);
+        let mut helpers =
+            String::from(if self.needs.untyped { "_untyped = lambda value -> any { value }\n" } else { "" });
+        helpers.extend(self.needs.hidden.iter().map(|builtin| format!("_{builtin} = {builtin}\n")));
+        let sections = [format!("# {MARK}\n"), imports, helpers].into_iter().chain(definitions);
         sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
@@ -79,8 +82,11 @@ impl Writer<'_> {
                     "KCL takes a property whose name starts with `_` for private, and may not print it";
                 self.notes.left_out(message, &field.at);
             }
-            let Some(name) = literal::attribute(&field.name) else {
-                self.notes.left_out("KCL cannot declare a property of this name, so its schema takes any", &field.at);
+            let Some(name) = declared_name(field) else {
+                self.notes.left_out(
+                    "KCL cannot declare a property of this name, so its schema takes any",
+                    &field.at,
+                );
                 continue;
             };
             let mark = if is_required(field) { "" } else { "?" };
@@ -148,8 +154,12 @@ fn is_literal_type(shape: &Shape) -> bool {
     !values.is_empty() && values.iter().all(literal::can_be_type) && shape.kind != Kind::Number
 }
 
+fn declared_name(field: &Field) -> Option<String> {
+    literal::attribute(&field.name).filter(|name| !checks::PRIVATE_NAMES.contains(&name.as_str()))
+}
+
 fn rest_of(record: &Record) -> Option<Shape> {
-    let declares_all = record.fields.iter().all(|field| literal::attribute(&field.name).is_some());
+    let declares_all = record.fields.iter().all(|field| declared_name(field).is_some());
     if declares_all { record.rest.clone() } else { Some(Shape::default()) }
 }
 

@@ -19,7 +19,6 @@ fn slips_are_refused_with_the_way_out() {
         ("interval = \"10m\"", "intervall = \"10m\"", "unknown-attribute", "did you mean `interval`?"),
         ("retries = 3", "retries = \"3\"", "type-mismatch", "must be int, not str"),
         ("\"CreateReplace\"", "\"Replace\"", "type-mismatch", r#""Skip" | "Create" | "CreateReplace""#),
-        
     ] {
         let line = program.lines().position(|line| line.contains(right)).unwrap() + 1;
         scratch.write("app/main.k", program.replace(right, wrong));

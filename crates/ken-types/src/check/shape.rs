@@ -25,7 +25,7 @@ pub(super) struct Shape {
     pub attributes: FxHashMap<Str, Attribute>,
     /// The names that the body gives a value to, declared or not.
     pub assigned: FxHashMap<Str, Span>,
-    /// Attributes without `?` that the body gives no value to, in order.
+    /// Attributes without `?` or a default, in order. Left empty if the body does more than declare.
     pub required: Vec<Str>,
     pub index: Option<Index>,
 }
@@ -145,7 +145,9 @@ impl Checker<'_> {
             });
         }
         collect_assigned(&syntax.body, &mut shape.assigned);
-        shape.required.retain(|name| !shape.assigned.contains_key(name));
+        let only_declares =
+            syntax.body.iter().all(|it| matches!(it.kind, StmtKind::Attribute(_) | StmtKind::Unify { .. }));
+        shape.required.retain(|name| only_declares && !shape.assigned.contains_key(name));
         shape
     }
 

@@ -167,6 +167,10 @@ impl<'a> Node<'a> {
         Quantity::from_json(self.value).unwrap_or_default()
     }
 
+    pub(crate) fn release(self) -> crate::KubeVersion {
+        self.findings.version
+    }
+
     /// Whether the release is 1.`minor` or newer.
     pub(crate) fn since(self, minor: u8) -> bool {
         self.findings.version.minor() >= minor

@@ -19,6 +19,8 @@ pub(super) enum Form {
         operand: Box<Expr>,
         field: String,
         how: Access,
+        /// Written as `a.namespace` and not `a.__namespace__`.
+        is_bare_keyword: bool,
     },
     Index {
         operand: Box<Expr>,

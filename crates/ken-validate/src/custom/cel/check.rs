@@ -66,7 +66,7 @@ impl Checker {
                 let known = self.variables.iter().map(|(name, _)| name);
                 return Err(fail(format!("`{name}` is not defined{}", did_you_mean(name, known))));
             }
-            Form::Select { operand, field, how } => {
+            Form::Select { operand, field, how, .. } => {
                 select(&self.check(operand)?, field, *how).map_err(fail)?
             }
             Form::Index { operand, index, is_optional } => {
@@ -220,7 +220,7 @@ impl Checker {
 fn spells(expr: &Expr, name: &str) -> bool {
     match &expr.form {
         Form::Name(first) => first == name,
-        Form::Select { operand, field, how: Access::Plain } => {
+        Form::Select { operand, field, how: Access::Plain, .. } => {
             name.rsplit_once('.').is_some_and(|(prefix, last)| last == field && spells(operand, prefix))
         }
         _ => false,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use base64::Engine;
+use chrono::NaiveTime;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
@@ -151,7 +152,9 @@ pub(super) fn value_of(json: &Json, schema: &Schema) -> Value {
                 base64::engine::general_purpose::URL_SAFE.decode(text).ok().map(|it| Value::Bytes(it.into()))
             }
             "duration" => time::lenient_duration(text).map(Value::Duration),
-            "date" => time::date(text).map(|date| Value::Timestamp(date.into())),
+            "date" => {
+                time::date(text).map(|date| Value::Timestamp(date.and_time(NaiveTime::MIN).and_utc().into()))
+            }
             "date-time" => time::timestamp(text).map(Value::Timestamp),
             _ => Some(Value::text(text)),
         },

@@ -101,7 +101,10 @@ impl<'a> Estimator<'a> {
                 let size = variable.place.size().or(is_scalar(&expr.ty).then_some(1)).or(variable.size);
                 Estimate { cost: 1, size, ..variable }
             }
-            Form::Select { operand, field, how } => self.select(operand, field, *how),
+            // The server finds no size for a field that is named by a bare keyword.
+            Form::Select { operand, field, how, is_bare_keyword } => {
+                self.select(operand, (!is_bare_keyword).then_some(field), *how)
+            }
             Form::Index { operand, index, is_optional } => {
                 let container = self.estimate(operand);
                 let cost = sum([container.cost, self.estimate(index).cost, 1]);
@@ -155,13 +158,13 @@ impl<'a> Estimator<'a> {
             .fold((0, 0), |(cost, size), next| (next.cost.saturating_add(cost), next.max_size().max(size)))
     }
 
-    fn select(&mut self, operand: &Expr, field: &str, how: Access) -> Estimate<'a> {
+    fn select(&mut self, operand: &Expr, field: Option<&str>, how: Access) -> Estimate<'a> {
         let container = self.estimate(operand);
         if how != Access::Plain {
             return Estimate::of(container.cost.saturating_add(u64::from(how == Access::Optional)), None);
         }
         let place = self.step(container.place, |declaration| match &declaration.ty {
-            Type::Object(fields) => fields.get(field).map(Place::In),
+            Type::Object(fields) => fields.get(field?).map(Place::In),
             _ => None,
         });
         let own_cost = u64::from(matches!(operand.ty, Type::Map(..) | Type::Object(_)));
@@ -189,8 +192,11 @@ impl<'a> Estimator<'a> {
                 let entry_sizes = operands[0].entry_sizes_with(&operands[1]);
                 return Estimate { entry_sizes, ..Estimate::of(1, Some(both)) };
             }
+            Price::Equality if arguments[0].ty == Type::Opaque("URL") => {
+                (tenth(operands[1].size.unwrap_or(1)), None)
+            }
             Price::Equality if matches!(arguments[0].ty, Type::Opaque(_)) => (1, None),
-            Price::Equality | Price::Order => (tenth(size(0).min(size(1))), None),
+            Price::Equality | Price::Inequality | Price::Order => (tenth(size(0).min(size(1))), None),
             Price::Concat => (tenth(both), Some(both)),
             Price::InList => (size(1), None),
             Price::Affix => (tenth(size(1)), None),

@@ -73,7 +73,7 @@ impl Machine<'_> {
             Form::Literal(value) => Ok(value.clone()),
             Form::Name(name) => Err(format!("`{name}` is not defined").into()),
             Form::Variable(slot) => self.pay(1).and_then(|()| self.variables[*slot].read()),
-            Form::Select { operand, field, how } => {
+            Form::Select { operand, field, how, .. } => {
                 let container = self.eval(operand)?;
                 self.pay(u64::from(*how != Access::Test))?;
                 access(&container, &Value::text(field), *how)

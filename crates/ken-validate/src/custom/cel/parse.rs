@@ -151,7 +151,8 @@ impl<'a> Parser<'a> {
                 if how == Access::Plain && self.eat("(") {
                     method(at, operand, name, self.arguments()?)?
                 } else {
-                    node(at, Form::Select { operand: Box::new(operand), field: name.to_owned(), how })?
+                    let (field, is_bare_keyword) = (name.to_owned(), RESERVED.contains(&name));
+                    node(at, Form::Select { operand: Box::new(operand), field, how, is_bare_keyword })?
                 }
             } else if self.eat("[") {
                 let is_optional = self.eat("?");

@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use chrono::NaiveDateTime;
+use chrono::{DateTime, FixedOffset};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -21,8 +21,7 @@ pub(super) enum Value {
     Bytes(Arc<[u8]>),
     /// In nanoseconds.
     Duration(i64),
-    /// In UTC.
-    Timestamp(NaiveDateTime),
+    Timestamp(DateTime<FixedOffset>),
     Type(&'static str),
     List(Arc<List>),
     /// A map or an object.
@@ -63,6 +62,8 @@ pub(super) type Outcome<T = Value> = Result<T, Failure>;
 
 pub(super) struct List {
     pub items: Vec<Value>,
+    /// Whether it comes from the object, and not from the rule.
+    pub is_data: bool,
     /// For a set, no names; for a list that is a map, its keys. Order does not count in either.
     identity: Option<Arc<[String]>>,
     weight: u64,
@@ -77,6 +78,8 @@ enum Key {
 
 #[derive(Default)]
 pub(super) struct Map {
+    /// Whether it comes from the object, and not from the rule.
+    pub is_data: bool,
     entries: IndexMap<Key, (Value, Value), FxBuildHasher>,
     weight: u64,
 }
@@ -96,7 +99,7 @@ impl Key {
 
 impl Map {
     pub fn of_fields<'a>(fields: impl Iterator<Item = (&'a str, Value)>) -> Value {
-        let mut map = Map::default();
+        let mut map = Map { is_data: true, ..Map::default() };
         for (name, value) in fields {
             let name = Arc::from(name);
             map.put(Key::Text(Arc::clone(&name)), Value::Text(name), value);
@@ -125,6 +128,11 @@ impl Map {
 }
 
 impl List {
+    fn new(items: Vec<Value>) -> List {
+        let weight = items.iter().map(Value::weight).fold(0, u64::saturating_add);
+        List { items, is_data: false, identity: None, weight }
+    }
+
     pub fn is_unordered(&self) -> bool {
         self.identity.is_some()
     }
@@ -145,7 +153,7 @@ impl List {
 
     /// `self + other`, which for a set is the union and for a keyed list a merge.
     pub fn concat(&self, other: &List) -> Value {
-        let mut joined = List { items: self.items.clone(), identity: self.identity.clone(), weight: 0 };
+        let mut joined = List { items: self.items.clone(), identity: self.identity.clone(), ..*self };
         for item in &other.items {
             match joined.position_like(item) {
                 Some(position) => joined.items[position] = item.clone(),
@@ -188,7 +196,7 @@ impl Value {
     }
 
     pub fn list(items: Vec<Value>) -> Value {
-        Value::list_of_type(items, &ListType::Atomic)
+        Value::List(Arc::new(List::new(items)))
     }
 
     pub fn list_of_type(items: Vec<Value>, list_type: &ListType) -> Value {
@@ -197,8 +205,7 @@ impl Value {
             ListType::Set => Some(Arc::default()),
             ListType::Map(keys) => Some(Arc::from(keys.as_slice())),
         };
-        let weight = items.iter().map(Value::weight).fold(0, u64::saturating_add);
-        Value::List(Arc::new(List { items, identity, weight }))
+        Value::List(Arc::new(List { identity, is_data: true, ..List::new(items) }))
     }
 
     /// The value, unless it is an error to read.

@@ -2,36 +2,48 @@
 
 use serde_json::Value;
 
-use crate::codes;
+use crate::catalog::Catalog;
 use crate::custom::text::Pattern;
+use crate::findings::Findings;
 use crate::node::Node;
+use crate::shape::Walk;
+use crate::{FieldPath, Report, codes};
 
 pub(super) const EMBEDDED: &str = "x-kubernetes-embedded-resource";
 pub(super) const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 pub(super) const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
 pub(super) const RULES: &str = "x-kubernetes-validations";
+const SCHEMA_TYPE: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps";
 const LIST_TYPE: &str = "x-kubernetes-list-type";
 const MAP_TYPE: &str = "x-kubernetes-map-type";
 const KEYS: &str = "x-kubernetes-list-map-keys";
 
 /// Whether the server can tell this keyword from an absent one.
 pub(super) fn is_given(keyword: Node<'_>) -> bool {
-    let counts_when_empty = matches!(keyword.name(), "default" | "not" | "items" | "additionalProperties");
+    let counts_when_empty =
+        matches!(keyword.name(), "default" | "not" | "enum" | "items" | "additionalProperties");
     keyword.is_filled() || keyword.value().is_number() || (counts_when_empty && keyword.is_set())
 }
 
 pub(super) fn check(schema: Node<'_>) {
     schema.get("type").filled().one_of(&["array", "boolean", "integer", "number", "object", "string"]);
     let never = ["$ref", "additionalItems", "dependencies"].map(|keyword| schema.get(keyword));
-    let unless_empty = ["id", "definitions", "patternProperties"].map(|keyword| schema.get(keyword).filled());
+    let unless_empty =
+        ["$schema", "id", "definitions", "patternProperties"].map(|keyword| schema.get(keyword).filled());
     for keyword in never.into_iter().chain(unless_empty) {
         keyword.forbidden("in a CRD");
     }
     schema.get("uniqueItems").filled().forbidden(format_args!("in a CRD: use `{LIST_TYPE}: set`"));
-    if schema.get("items").value().is_array() {
-        schema.get("items").refuse(codes::WRONG_FIELD_TYPE, "must be one schema, not a list");
+    let (items, additional) = (schema.get("items"), schema.get("additionalProperties"));
+    if items.len() > 0
+        || (items.is_set() && !items.value().is_object() && schema.get("type").text() == "array")
+    {
+        items.refuse(codes::WRONG_FIELD_TYPE, "must be one schema");
     }
-    let additional = schema.get("additionalProperties");
+    if !matches!(additional.value(), Value::Null | Value::Bool(_) | Value::Object(_)) {
+        additional.refuse(codes::WRONG_FIELD_TYPE, "must be a schema, true or false");
+    }
+    [items, additional].into_iter().for_each(keyword_types);
     if schema.get("properties").is_filled() && !additional.is_true() {
         additional.forbidden("together with `properties`");
     }
@@ -49,6 +61,21 @@ pub(super) fn check(schema: Node<'_>) {
         }
     }
     list_identity(schema);
+}
+
+/// OpenAPI gives `items` and `additionalProperties` no type, so the check of a CRD's field types stops there.
+/// The server goes on, though it passes over unknown keywords.
+fn keyword_types(schema: Node<'_>) {
+    let Some(keywords) = schema.value().as_object() else { return };
+    let Some(ty) = Catalog::of(schema.release()).type_named(SCHEMA_TYPE) else { return };
+    let (findings, mut report) = (Findings::new(schema.release()), Report::default());
+    Walk::new(&findings, false).record(keywords, ty);
+    findings.finish(schema.value(), &FieldPath::default(), &mut report);
+    report
+        .faults
+        .into_iter()
+        .filter(|fault| fault.code == codes::WRONG_FIELD_TYPE)
+        .for_each(|fault| schema.report(fault));
 }
 
 fn list_identity(schema: Node<'_>) {

@@ -10,8 +10,7 @@ use crate::node::Node;
 const COMBINATIONS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
 
 /// The status subresource validates `status` alone, which these would make impossible.
-const NOT_AT_ROOT_WITH_STATUS: [&str; 12] = [
-    "$schema",
+const NOT_AT_ROOT_WITH_STATUS: [&str; 11] = [
     "allOf",
     "anyOf",
     "default",
@@ -138,7 +137,7 @@ fn schema(node: Node<'_>, is_root: bool, within: Within) {
         }
         keywords::check(part);
         for keyword in part.fields().filter(|it| NOT_IN_COMBINATIONS.contains(&it.name()) && is_given(*it)) {
-            if *keyword.value() != false {
+            if !(keyword.name() == "additionalProperties" && keyword.is_false()) {
                 keyword.forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
             }
         }

@@ -1,4 +1,4 @@
-use chrono::{NaiveDate, NaiveDateTime, TimeDelta};
+use chrono::{DateTime, FixedOffset, NaiveDate};
 
 use crate::syntax::is_digits;
 
@@ -81,26 +81,27 @@ pub(crate) fn date(text: &str) -> Option<NaiveDate> {
 }
 
 /// A time of day without its zone, and the zone's offset in minutes.
-fn split_zone(text: &str, utc: char) -> Option<(&str, i64)> {
+fn split_zone(text: &str, utc: char) -> Option<(&str, i32)> {
     if let Some(clock) = text.strip_suffix(utc) {
         return Some((clock, 0));
     }
     let (clock, zone) = text.rsplit_once(['+', '-'])?;
     let [hours, minutes] = numbers(zone, ':', [2, 2])?;
     let sign = if text[clock.len()..].starts_with('-') { -1 } else { 1 };
-    Some((clock, sign * i64::from(hours * 60 + minutes)))
+    Some((clock, sign * (hours * 60 + minutes).cast_signed()))
 }
 
-/// An RFC 3339 time, in UTC.
-pub(crate) fn timestamp(text: &str) -> Option<NaiveDateTime> {
+/// An RFC 3339 time.
+pub(crate) fn timestamp(text: &str) -> Option<DateTime<FixedOffset>> {
     let (day, time) = text.split_once('T')?;
-    let (clock, offset) = split_zone(time, 'Z').filter(|(_, offset)| offset.abs() <= 25 * 60)?;
+    let (clock, offset) = split_zone(time, 'Z')?;
     let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
     let [hour, minute, second] = numbers(clock, ':', [2, 2, 2]).or_else(|| numbers(clock, ':', [1, 2, 2]))?;
     let nanosecond = format!("{fraction:0<9.9}").parse().ok().filter(|_| is_digits(fraction))?;
     date(day)?
         .and_hms_nano_opt(hour, minute, second, nanosecond)?
-        .checked_sub_signed(TimeDelta::minutes(offset))
+        .and_local_timezone(FixedOffset::east_opt(offset * 60)?)
+        .single()
 }
 
 /// The `date-time` format. It ignores case, takes any character as the decimal point, and stops at a second `T`.

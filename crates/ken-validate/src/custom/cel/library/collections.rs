@@ -128,7 +128,10 @@ fn optionals(library: &mut Library) {
 fn is_zero(value: &Value) -> bool {
     match value {
         Null | Bool(false) | Int(0) | Uint(0) | Duration(0) | Double(0.0) => true,
-        Text(_) | Bytes(_) | List(_) | Map(_) => value.size() == 0,
+        // The server does not see that an empty collection in the object is empty.
+        List(list) => list.items.is_empty() && !list.is_data,
+        Map(map) => value.size() == 0 && !map.is_data,
+        Text(_) | Bytes(_) => value.size() == 0,
         _ => false,
     }
 }

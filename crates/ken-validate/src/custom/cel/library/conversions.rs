@@ -12,7 +12,7 @@ pub(super) fn declare(library: &mut Library) {
         [Uint(number)] => Int(i64::try_from(*number).or(Err(OUT_OF_RANGE))?),
         [Double(number)] => Int((number.abs() < i64::MAX as f64).then_some(*number as i64).ok_or(OUT_OF_RANGE)?),
         [Text(text)] => Int(text.parse().or(Err("the string is not an integer"))?),
-        [Timestamp(time)] => Int(time.and_utc().timestamp()),
+        [Timestamp(time)] => Int(time.timestamp()),
     };
     library.add_for(
         &["int", "uint", "double", "string", "timestamp", "duration"],
@@ -77,7 +77,8 @@ pub(super) fn to_text(value: &Value) -> Outcome<String> {
         Duration(nanoseconds) => format!("{}s", *nanoseconds as f64 / 1e9),
         Timestamp(time) => {
             let precise = time.format("%Y-%m-%dT%H:%M:%S%.9f").to_string();
-            format!("{}Z", precise.trim_end_matches('0').trim_end_matches('.'))
+            let zone = time.offset().to_string().replace("+00:00", "Z");
+            format!("{}{zone}", precise.trim_end_matches('0').trim_end_matches('.'))
         }
         Ip(address) => address.to_string(),
         Cidr(address, bits) => format!("{address}/{bits}"),

@@ -13,7 +13,7 @@ const BAD_DIVISION: &str = "division by zero, or a result out of range";
 pub(super) fn declare(library: &mut Library) {
     library.add("!(bool) bool", Price::Unit, run!([Bool(value)] => Bool(!value)));
     library.add("==(A, A) bool", Price::Equality, run!([left, right] => Bool(left.equals(right)?)));
-    library.add("!=(A, A) bool", Price::Equality, run!([left, right] => Bool(!left.equals(right)?)));
+    library.add("!=(A, A) bool", Price::Inequality, run!([left, right] => Bool(!left.equals(right)?)));
     library.add("in(A, list<A>) bool", Price::InList, run!([item, List(list)] => Bool(list.contains(item))));
     library.add("in(A, map<A|B>) bool", Price::Unit, run!([key, Map(map)] => Bool(map.get(key).is_some())));
     library.add_for(

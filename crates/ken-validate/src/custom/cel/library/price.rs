@@ -7,6 +7,8 @@ pub(in crate::custom::cel) enum Price {
     /// `dyn`, which gives its argument back.
     Dyn,
     Equality,
+    /// `!=`, which unlike `==` has no price of its own for the library's types.
+    Inequality,
     /// An ordering of strings or bytes.
     Order,
     Concat,
@@ -54,7 +56,7 @@ impl Price {
         let size = |index: usize| arguments.get(index).map_or(0, |value| value.size() as u64);
         match self {
             Price::Unit | Price::Copy | Price::Search | Price::Dyn | Price::ListConcat => 1,
-            Price::Equality | Price::Order => tenth(size(0).min(size(1))),
+            Price::Equality | Price::Inequality | Price::Order => tenth(size(0).min(size(1))),
             Price::Concat => tenth(size(0) + size(1)),
             Price::InList => size(1),
             Price::Contains => tenth(size(0)) * tenth(size(1)),
@@ -80,7 +82,7 @@ impl Price {
                     |value: &&Value| matches!(value, Value::List(_) | Value::Map(_) | Value::Optional(_));
                 arguments.iter().filter(|value| !is_collection(value)).map(Value::weight).sum()
             }
-            (Price::Equality | Price::ListConcat, [_, other]) if is_unordered => {
+            (Price::Equality | Price::Inequality | Price::ListConcat, [_, other]) if is_unordered => {
                 both.saturating_mul(other.size() as u64 + 1)
             }
             (Price::Pairs(_), [.., last]) => {

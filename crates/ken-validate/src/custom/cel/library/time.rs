@@ -1,4 +1,4 @@
-use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Timelike};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, TimeDelta, Timelike};
 
 use super::{Library, Price, Run};
 use crate::custom::cel::value::Value::{Duration, Int, Text, Timestamp};
@@ -16,14 +16,14 @@ pub(super) fn declare(library: &mut Library) {
     let to_timestamp: Run = run! {
         [value @ Timestamp(_)] => value.clone(),
         [Text(text)] => in_range(time::timestamp(text).ok_or("the string is not a timestamp")?)?,
-        [Int(seconds)] => in_range(DateTime::from_timestamp(*seconds, 0).ok_or(OUT_OF_RANGE)?.naive_utc())?,
+        [Int(seconds)] => in_range(DateTime::from_timestamp(*seconds, 0).ok_or(OUT_OF_RANGE)?.into())?,
     };
     library.add_for(&["timestamp", "string", "int"], "timestamp(B) timestamp", Price::Unit, to_timestamp);
 
     macro_rules! part {
         ($name:literal, $of_time:expr $(, $nanoseconds:expr)?) => {
             let signatures = concat!("timestamp:", $name, "() int; timestamp:", $name, "(string) int");
-            let run: Run = run!([Timestamp(time), zone @ ..] => Int($of_time(&local(*time, zone)?).into()));
+            let run: Run = run!([Timestamp(time), zone @ ..] => Int($of_time(&local(time.naive_utc(), zone)?).into()));
             library.add(signatures, Price::Unit, run);
             $(
                 let run: Run = run!([Duration(span)] => Int(span / $nanoseconds));
@@ -43,11 +43,11 @@ pub(super) fn declare(library: &mut Library) {
     part!("getMilliseconds", |time: &NaiveDateTime| time.nanosecond() / 1_000_000, 1_000_000);
 }
 
-fn in_range(time: NaiveDateTime) -> Outcome {
-    if (1..=9999).contains(&time.year()) { Ok(Timestamp(time)) } else { Err(OUT_OF_RANGE.into()) }
+fn in_range(time: DateTime<FixedOffset>) -> Outcome {
+    if (1..=9999).contains(&time.naive_utc().year()) { Ok(Timestamp(time)) } else { Err(OUT_OF_RANGE.into()) }
 }
 
-pub(super) fn shift(time: NaiveDateTime, by: TimeDelta) -> Outcome {
+pub(super) fn shift(time: DateTime<FixedOffset>, by: TimeDelta) -> Outcome {
     in_range(time.checked_add_signed(by).ok_or(OUT_OF_RANGE)?)
 }
 

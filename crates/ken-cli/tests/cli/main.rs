@@ -10,4 +10,5 @@ mod projects;
 mod run;
 mod scratch;
 mod usage;
+mod vet;
 mod vet_code;

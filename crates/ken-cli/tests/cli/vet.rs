@@ -32,7 +32,10 @@ fn config_map(name: &str) -> String {
 #[test]
 fn each_fault_is_at_the_line_that_set_the_field() {
     let text = "a: 1\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: &n Bad\n  namespace: *n\ndata:\n  on: no\ndaat: {}\n";
-    let scratch = Scratch::new(&[("m.yaml", &format!("{text}---\n{}", lamp(1).replace("watts: 1", "{}"))), ("crd.yaml", CRD)]);
+    let scratch = Scratch::new(&[
+        ("m.yaml", &format!("{text}---\n{}", lamp(1).replace("watts: 1", "{}"))),
+        ("crd.yaml", CRD),
+    ]);
     let errors = scratch.ken("vet m.yaml --crd crd.yaml --no-excerpts").error("invalid-name");
     let places: Vec<_> = errors.lines().filter_map(|line| line.strip_prefix("  at m.yaml:")).collect();
     assert_eq!(places, ["1:1", "6:12", "7:3", "9:7", "10:1", "15:1"]);
@@ -46,23 +49,34 @@ fn a_broken_document_hides_no_other_fault() {
     let scratch = Scratch::new(&[("a.yaml", &format!("a: [\n---\n{repeated}---\n{CRD}"))]);
     scratch.write("b.yaml", b"\xff");
     let errors = scratch.ken("vet . missing.yaml").error("invalid-yaml");
-    ["duplicate-key", "out-of-range", "unreadable-text", "cannot-read"].iter().for_each(|code| assert_has(&errors, code));
+    ["duplicate-key", "out-of-range", "unreadable-text", "cannot-read"]
+        .iter()
+        .for_each(|code| assert_has(&errors, code));
 }
 
 #[test]
 fn schemas_come_from_flags_imports_and_the_input() {
-    let scratch = Scratch::new(&[("crds/deep/lamp.yml", CRD), ("crds/values.yaml", "{{ no }}"), ("ok.yaml", &lamp(60)), ("bad.yaml", &lamp(101))]);
+    let scratch = Scratch::new(&[
+        ("crds/deep/lamp.yml", CRD),
+        ("crds/values.yaml", "{{ no }}"),
+        ("ok.yaml", &lamp(60)),
+        ("bad.yaml", &lamp(101)),
+    ]);
     scratch.ken("import -m crd crds/deep -o generated").output();
     for source in ["--crd crds", "--crd generated", "crds/deep/lamp.yml"] {
         assert_eq!(scratch.ken(&format!("vet ok.yaml {source}")).output(), "");
         scratch.ken(&format!("vet bad.yaml {source}")).error("out-of-range");
     }
-    assert_has(&scratch.ken("vet bad.yaml --crd ok.yaml").error("unknown-kind"), "there is no CRD or XRD in ok.yaml");
+    assert_has(
+        &scratch.ken("vet bad.yaml --crd ok.yaml").error("unknown-kind"),
+        "there is no CRD or XRD in ok.yaml",
+    );
 }
 
 #[test]
 fn what_is_not_checked_is_listed_once() {
-    let run = Scratch::new(&[]).ken_with_stdin("vet - --allow-unknown-kinds", &[lamp(1), lamp(2), lamp(3)].join("---\n"));
+    let run = Scratch::new(&[])
+        .ken_with_stdin("vet - --allow-unknown-kinds", &[lamp(1), lamp(2), lamp(3)].join("---\n"));
     assert_eq!((run.code, run.stderr.matches("warning[not-checked]").count()), (Some(0), 1));
     assert_has(&run.stderr, "the same holds for 2 more");
     assert_has(&run.stderr, "3 objects: 0 valid, 3 not fully checked");
@@ -80,16 +94,20 @@ fn lists_and_json_streams_are_unwrapped() {
 
 #[test]
 fn faults_keep_the_order_of_the_input() {
-    let names: Vec<_> = (0..3000).map(|number| format!("{}{number}", if number % 7 == 0 { "N" } else { "n" })).collect();
+    let names: Vec<_> =
+        (0..3000).map(|number| format!("{}{number}", if number % 7 == 0 { "N" } else { "n" })).collect();
     let stream: Vec<_> = names.iter().map(|name| config_map(name)).collect();
-    let errors = Scratch::new(&[]).ken_with_stdin("vet - --no-excerpts", &stream.join("\n")).error("invalid-name");
-    let told = errors.lines().filter(|line| line.starts_with("error")).filter_map(|line| line.split('`').nth(1));
+    let errors =
+        Scratch::new(&[]).ken_with_stdin("vet - --no-excerpts", &stream.join("\n")).error("invalid-name");
+    let told =
+        errors.lines().filter(|line| line.starts_with("error")).filter_map(|line| line.split('`').nth(1));
     assert!(told.eq(names.iter().step_by(7)));
 }
 
 #[test]
 fn no_format_shows_a_secrets_value() {
-    let secret = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "S"}, "data": {"a": "hunter2"}}"#;
+    let secret =
+        r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "S"}, "data": {"a": "hunter2"}}"#;
     let inputs = [
         secret.to_owned(),
         secret.replace("Secret", "Secert"),
@@ -97,11 +115,14 @@ fn no_format_shows_a_secrets_value() {
         format!("{}{secret}", config_map("A")),
         format!(r#"{{"kind": "List", "items": [{}, {secret}]}}"#, config_map("A")),
         format!(r#"{{"apiVersion": "a.b/v1", "kind": "Wrapper", "spec": {{"manifest": {secret}}}}}"#),
-        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  a: hunter2\n  a: hunter2\n".to_owned(),
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  a: hunter2\n  a: hunter2\n"
+            .to_owned(),
         "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringdata:\n  a: *hunter2\n".to_owned(),
         "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata: hunter2\n".to_owned(),
     ];
-    for (input, format) in inputs.iter().flat_map(|input| ["text", "json", "sarif", "github"].map(|it| (input, it))) {
+    for (input, format) in
+        inputs.iter().flat_map(|input| ["text", "json", "sarif", "github"].map(|it| (input, it)))
+    {
         let run = Scratch::new(&[]).ken_with_stdin(&format!("vet - --error-format {format}"), input);
         assert!(run.code == Some(1) && !run.stderr.contains("hunter2"), "{input}\n{}", run.stderr);
     }

@@ -38,7 +38,7 @@ pub fn vet(part: &Part<'_>, validator: &Validator) -> Verdict {
     });
     let is_unreadable = !verdict.errors.is_empty();
     for document in &documents {
-        each_object(document, None, &mut |node, json| verdict.add(node, validator.validate(&json)));
+        each_object(document, None, &mut |node, json| verdict.add(node, &json, validator.validate(&json)));
     }
     if is_unreadable {
         (verdict.valid, verdict.not_fully_checked, verdict.invalid) = (0, 0, verdict.invalid.max(1));
@@ -86,7 +86,7 @@ fn each_object(node: &Node<'_>, list: Option<&Node<'_>>, visit: &mut impl FnMut(
 }
 
 impl Verdict {
-    fn add(&mut self, object: &Node<'_>, report: Report) {
+    fn add(&mut self, object: &Node<'_>, json: &Json, report: Report) {
         *match (report.faults.is_empty(), report.unchecked.is_empty()) {
             (true, true) => return self.valid += 1,
             (true, false) => &mut self.not_fully_checked,
@@ -94,7 +94,7 @@ impl Verdict {
         } += 1;
         let identity = Identity {
             group: "",
-            kind: text(object, &["kind"]),
+            kind: json["kind"].as_str().unwrap_or_default(),
             namespace: text(object, &["metadata", "namespace"]),
             name: text(object, &["metadata", "name"]),
         };

@@ -133,8 +133,10 @@ impl Checker<'_> {
             ImportTarget::Package(id) => &self.program.package(*id).name,
             ImportTarget::System(name) => name,
         };
+        // Libraries written for older KCL, such as konfig, share `__NAMES` among their packages.
+        let is_shared = name.text.starts_with("__") && self.scope.package != PackageId::MAIN;
         match found {
-            Some((_, definition)) if name.text.starts_with('_') => {
+            Some((_, definition)) if name.text.starts_with('_') && !is_shared => {
                 let message = format!("`{}` is private to the package `{module_name}`", name.text);
                 let error = Diagnostic::error(codes::PRIVATE_NAME, message)
                     .at(name.span, "used here")

@@ -1,4 +1,4 @@
-//! What each depth looks at.
+//! What each depth looks at, and what differs between the entries and imported packages.
 
 use ken_types::Depth;
 
@@ -43,4 +43,14 @@ fn a_run_gives_no_warnings_but_refuses_what_is_impure_anywhere() {
     let program = "import datetime\n_data: any = {}\na = _data[missing]\nb = _data[datetime.today()]";
     assert_eq!(codes(program, Depth::Reachable), ["impure"]);
     assert_eq!(codes(program, Depth::Everything), ["unknown-name", "impure"]);
+}
+
+#[test]
+fn only_imported_packages_share_names_with_two_underscores() {
+    let packages = "\n--- app.k\nimport meta\nname = meta.__NAME\n--- meta.k\n__NAME = \"web\"";
+    assert_eq!(codes(&format!("import app\nname = app.name{packages}"), Depth::Everything), [""; 0]);
+    assert_eq!(
+        codes(&format!("import meta\nname = meta.__NAME{packages}"), Depth::Everything),
+        ["private-name"]
+    );
 }

@@ -128,9 +128,7 @@ fn mark_siblings(parts: &mut [Part], read: &FxHashMap<Str, Slot>) {
 fn simplest(parts: Vec<Part>, unset: Vec<Slot>) -> Kind {
     let mut keys = FxHashSet::default();
     let is_record = parts.iter().all(|part| match part {
-        Part::Pair(Pair { key: Key::Fixed(key), index: None, op, .. }) => {
-            *op != Op::Insert && keys.insert(key.as_str())
-        }
+        Part::Pair(Pair { key: Key::Fixed(key), index: None, .. }) => keys.insert(key.as_str()),
         _ => false,
     });
     drop(keys);

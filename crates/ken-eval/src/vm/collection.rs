@@ -116,7 +116,7 @@ impl Vm<'_> {
         let mut entry = Entry::new(key, self.eval(&pair.value, env)?, pair.op, pair.span.into());
         entry.quoted = pair.quoted;
         let at = match (dict.position(entry.key()), pair.index) {
-            (None, None) if pair.op != Op::Insert => {
+            (None, None) => {
                 dict.push(entry);
                 dict.len() - 1
             }

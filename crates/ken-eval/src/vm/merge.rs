@@ -152,10 +152,10 @@ impl Vm<'_> {
         depth: usize,
     ) -> Result<usize> {
         self.meter.glance(entry.key())?;
-        let at = dict.position(entry.key()).unwrap_or_else(|| {
-            dict.push(entry.holding(Value::Undefined));
-            dict.len() - 1
-        });
+        let Some(at) = dict.position(entry.key()) else {
+dict.push(entry.clone());
+return Ok(dict.len() - 1);
+};
         let target = &mut dict.entries_mut()[at];
         if entry.op == Op::Union && how.strict && !self.agree(&target.value, &entry.value, depth)? {
             return Err(conflict(target, entry)).inside(|| entry.key().to_string());
@@ -180,7 +180,7 @@ impl Vm<'_> {
             Op::Insert | Op::Prepend => {
                 let more = inserted_items(entry.key(), &entry.value).at(entry.origin.span())?;
                 match value {
-                    Value::None | Value::Undefined => *value = more.to_vec().into(),
+                    Value::None | Value::Undefined => *value = entry.value.clone(),
                     Value::List(_) if !how.inserts => {}
                     Value::List(list) => {
                         let copied = if Rc::strong_count(list) > 1 { list.len() } else { 0 };

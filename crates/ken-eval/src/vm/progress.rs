@@ -221,7 +221,7 @@ impl Vm<'_> {
         value.and_then(|value| path.iter().try_fold(value, field)).unwrap_or_default()
     }
 
-    /// Nodes, plus the bytes of strings.
+    /// Nodes, plus the bytes of strings and keys.
     fn size<'v>(&mut self, value: &'v Value) -> Result<u64> {
         let (mut size, mut waiting) = (0, Vec::new());
         let mut add = |part: &'v Value, waiting: &mut Vec<_>| match part {
@@ -235,16 +235,18 @@ impl Vm<'_> {
         if !value.is_undefined() {
             add(value, &mut waiting);
         }
+        let mut key_bytes = 0;
         while let Some(collection) = waiting.pop() {
             let items = collection.as_list().unwrap_or_default();
             let entries = collection.as_dict().map_or(&[][..], |dict| dict.entries());
+            key_bytes += entries.iter().map(|entry| entry.key().len() as u64).sum::<u64>();
             self.meter.steps(1 + (items.len() + entries.len()) / 4)?;
             items
                 .iter()
                 .chain(entries.iter().map(|entry| &entry.value))
                 .for_each(|part| add(part, &mut waiting));
         }
-        Ok(size)
+        Ok(size + key_bytes)
     }
 
     #[cold]

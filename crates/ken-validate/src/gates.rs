@@ -9,7 +9,6 @@ pub(crate) enum Gate {
     CoordinatedLeaderElection,
     CrossNamespaceVolumeDataSource,
     DRAConsumableCapacity,
-    DRADeviceTaints,
     DRAExtendedResource,
     DynamicResourceAllocation,
     EnvFiles,

@@ -30,6 +30,8 @@ pub(crate) struct Conventions {
     pub(crate) finalizer: &'static Form,
     /// The server overwrites `generation`, so that anything may stand there.
     pub(crate) counts_generations: bool,
+    /// Otherwise `generateName` is taken for the whole name.
+    pub(crate) generates_names: bool,
 }
 
 /// Checks the `metadata` of a custom resource, types included.
@@ -37,8 +39,12 @@ pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersio
     let findings = Findings::new(version);
     let metadata = Node::root(object, "", &findings).get("metadata");
     check_types(metadata.value(), &findings);
-    let conventions =
-        Conventions { name: &names::SUBDOMAIN, finalizer: &names::QUALIFIED, counts_generations: true };
+    let conventions = Conventions {
+        name: &names::SUBDOMAIN,
+        finalizer: &names::QUALIFIED,
+        counts_generations: true,
+        generates_names: true,
+    };
     check(metadata, namespaced, conventions);
     findings.finish(object, &FieldPath::default(), report);
 }
@@ -50,8 +56,12 @@ pub(crate) fn check_embedded(value: &Value, at: &FieldPath, version: KubeVersion
     check_types(value, &findings);
     metadata.get("name").filled().is(&names::PATH_SEGMENT);
     check_prefix(metadata.get("generateName"), &names::PATH_SEGMENT);
-    let conventions =
-        Conventions { name: &names::PATH_SEGMENT, finalizer: &names::QUALIFIED, counts_generations: false };
+    let conventions = Conventions {
+        name: &names::PATH_SEGMENT,
+        finalizer: &names::QUALIFIED,
+        counts_generations: false,
+        generates_names: true,
+    };
     check_all_but_names(metadata, true, conventions);
     findings.finish(value, at, report);
 }
@@ -76,16 +86,24 @@ pub(crate) fn check(metadata: Node<'_>, namespaced: bool, conventions: Conventio
     check_prefix(prefix, conventions.name);
     if name.is_filled() || !prefix.is_set() {
         name.required().is(conventions.name);
-    } else if !(conventions.name.accepts)(&generated_name(prefix.text())) {
+    } else if conventions.generates_names && !(conventions.name.accepts)(&generated_name(prefix.text())) {
         prefix.report(prefix.malformed(conventions.name, prefix.text(), "cannot start"));
     }
+    if name.is_filled() {
+        check_for_apply(metadata);
+    }
+    check_all_but_names(metadata, namespaced, conventions);
+}
+
+/// What an apply refuses, and a create lets through.
+fn check_for_apply(metadata: Node<'_>) {
     metadata.get("resourceVersion").filled().is(&RESOURCE_VERSION);
+    // The server takes a record that it cannot read for none.
     let managed = metadata.get("managedFields");
-    if managed.is_set() {
+    if managed.is_set() && managed.items().all(|entry| entry.value().is_object()) {
         let fault = managed.fault(codes::FORBIDDEN_FIELD, "cannot be set in an object that is applied");
         managed.report(fault.on_key().with_hint("remove it: the server keeps this record itself"));
     }
-    check_all_but_names(metadata, namespaced, conventions);
 }
 
 /// A name like the one that the server makes from `generateName`.
@@ -126,6 +144,9 @@ pub(crate) fn check_template(metadata: Node<'_>) {
         match field.name() {
             "labels" => check_labels(field),
             "annotations" => check_annotations(field),
+            "ownerReferences" | "finalizers" | "managedFields" | "deletionGracePeriodSeconds" => {
+                field.forbidden("in a claim's template")
+            }
             _ => field.filled().forbidden("in a claim's template"),
         }
     }

@@ -1,6 +1,7 @@
 //! The small kinds that set up a cluster.
 
 use super::pod::{resources, scheduling};
+use super::resource_list;
 use super::service::one_range_per_family;
 use crate::checks::distinct;
 use crate::codes;
@@ -91,8 +92,10 @@ pub(super) fn node(object: Node<'_>) {
     if !first.is_set() || all.items().next().is_some_and(|listed| listed.text() == first.text()) {
         one_range_per_family(all.each_is(&CIDR));
     }
-    if object.get("status").is_filled() {
-        object.get("status").unchecked("only the field types of a Node's status are checked");
+    // A Node alone keeps the status that it is created with.
+    let status = object.get("status");
+    for amount in status.get("capacity").entries().chain(status.get("allocatable").entries()) {
+        resource_list::check_amount(amount);
     }
 }
 
@@ -103,7 +106,8 @@ pub(super) fn api_service(object: Node<'_>) {
         group.required();
     }
     let expected = format!("{}.{}", version.text(), group.filled().is(&SUBDOMAIN).text());
-    if name.text() != expected {
+    let prefix = object.get("metadata").get("generateName").filled().if_set();
+    for name in prefix.into_iter().chain([name]).filter(|name| name.text() != expected) {
         let fault = name.fault(codes::INVALID_NAME, "must be the version, a dot and the group");
         name.report(fault.with_mismatch(quote(&expected), name.shown()));
     }

@@ -7,13 +7,15 @@ use crate::gates::Gate;
 use crate::metadata;
 use crate::node::Node;
 use crate::syntax::Form;
-use crate::syntax::names::{DNS_LABEL, DRIVER, IDENTIFIER, SUBDOMAIN};
+use crate::syntax::names::{DNS_LABEL, DRIVER, IDENTIFIER, LABEL_KEY, LABEL_VALUE, SUBDOMAIN};
 
 const ATTRIBUTE: Form =
     Form::name("an attribute's full name", "DOMAIN/IDENTIFIER, such as \"example.com/model\"", |text| {
-        text.split_once('/').is_some_and(|(domain, name)| {
-            (DRIVER.accepts)(domain) && name.len() <= 32 && (IDENTIFIER.accepts)(name)
-        })
+        match text.split('/').collect::<Vec<_>>()[..] {
+            [domain, name] => (DRIVER.accepts)(domain) && name.len() <= 32 && (IDENTIFIER.accepts)(name),
+            // The server lets through a name with more parts.
+            ref parts => parts.len() > 2,
+        }
     });
 
 pub(super) fn class(object: Node<'_>) {
@@ -64,11 +66,19 @@ pub(super) fn claim(spec: Node<'_>) {
 fn demand(demand: Node<'_>) {
     demand.get("deviceClassName").required().is(&SUBDOMAIN);
     selectors(demand);
-    demand.get("tolerations").behind(Gate::DRADeviceTaints);
+    demand.get("tolerations").max_items(16).items().for_each(toleration);
     demand.get("capacity").behind(Gate::DRAConsumableCapacity);
     let count = demand.get("count").filled().at_least(1);
     if demand.get("allocationMode").filled().one_of(&["ExactCount", "All"]).text() == "All" {
         count.forbidden("when `allocationMode` is All");
+    }
+}
+
+fn toleration(toleration: Node<'_>) {
+    toleration.get("key").filled().is(&LABEL_KEY);
+    let value = toleration.get("value").is(&LABEL_VALUE);
+    if toleration.get("operator").text() == "Exists" {
+        value.filled().forbidden("when `operator` is Exists");
     }
 }
 

@@ -90,6 +90,10 @@ pub(super) fn cron_job(object: Node<'_>) {
 
     let job = spec.get("jobTemplate").get("spec");
     check_spec(job, job.get("completions").if_set().map(Node::int));
+    // Before 1.34, only a Job's own patterns get a default.
+    for rule in job.get("podFailurePolicy").get("rules").items().filter(|_| !job.since(34)) {
+        rule.get("onPodConditions").items().for_each(|pattern| _ = pattern.get("status").required());
+    }
     job.get("selector").forbidden("in a CronJob");
     job.get("manualSelector").filled().forbidden("in a CronJob");
 }

@@ -32,8 +32,12 @@ use crate::node::Node;
 use crate::syntax::names::{DNS_LABEL, DNS_LABEL_FROM_LETTER, PATH_SEGMENT, QUALIFIED, SUBDOMAIN};
 use crate::syntax::net::CANONICAL_IP;
 
-const USUAL: Conventions =
-    Conventions { name: &SUBDOMAIN, finalizer: &OWNED_FINALIZER, counts_generations: false };
+const USUAL: Conventions = Conventions {
+    name: &SUBDOMAIN,
+    finalizer: &OWNED_FINALIZER,
+    counts_generations: false,
+    generates_names: true,
+};
 const COUNTED: Conventions = Conventions { counts_generations: true, ..USUAL };
 const ANY_NAME: Conventions = Conventions { name: &PATH_SEGMENT, ..USUAL };
 /// Kinds that take a finalizer without a domain.
@@ -72,7 +76,9 @@ fn rules_for(kind: &Kind) -> (Conventions, fn(Node<'_>)) {
         "IngressClass" => (COUNTED, ingress::class),
         "NetworkPolicy" => (COUNTED, network_policy::policy),
         "ServiceCIDR" => (USUAL, service::address_ranges),
-        "IPAddress" => (Conventions { name: &CANONICAL_IP, ..USUAL }, service::address),
+        "IPAddress" => {
+            (Conventions { name: &CANONICAL_IP, generates_names: false, ..USUAL }, service::address)
+        }
 
         "ConfigMap" => (USUAL, config::config_map),
         "Secret" => (USUAL, config::secret),
@@ -94,7 +100,7 @@ fn rules_for(kind: &Kind) -> (Conventions, fn(Node<'_>)) {
         "LimitRange" => (USUAL, quota::limit_range),
         "PriorityClass" => (COUNTED, cluster::priority_class),
         "RuntimeClass" => (LENIENT, cluster::runtime_class),
-        "Lease" => (USUAL, cluster::lease),
+        "Lease" => (LENIENT, cluster::lease),
         "Node" => (USUAL, cluster::node),
         "APIService" => (Conventions { name: &PATH_SEGMENT, ..LENIENT }, cluster::api_service),
         "CertificateSigningRequest" => (ANY_NAME, cluster::signing_request),

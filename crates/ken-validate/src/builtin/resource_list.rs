@@ -81,7 +81,7 @@ pub(super) fn check(list: Node<'_>, names: &Form) {
     }
 }
 
-fn check_amount(amount: Node<'_>) {
+pub(super) fn check_amount(amount: Node<'_>) {
     let quantity = amount.quantity();
     if quantity.is_negative() {
         amount.out_of_range("at least 0");

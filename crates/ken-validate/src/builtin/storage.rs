@@ -10,6 +10,22 @@ use crate::syntax::names::{LABEL_KEY, QUALIFIED, SUBDOMAIN, is_qualified};
 
 const PROVISIONER: Form = Form { accepts: |text| is_qualified(&text.to_lowercase()), ..QUALIFIED };
 
+/// The sources beside which the server overlooks that a `flexVolume` is a second one.
+const BEFORE_FLEX: &[&str] = &[
+    "awsElasticBlockStore",
+    "cephfs",
+    "cinder",
+    "fc",
+    "flocker",
+    "gcePersistentDisk",
+    "glusterfs",
+    "hostPath",
+    "iscsi",
+    "nfs",
+    "quobyte",
+    "rbd",
+];
+
 pub(super) fn volume(object: Node<'_>) {
     let spec = object.get("spec");
     claim::access_modes(spec.get("accessModes"));
@@ -32,7 +48,12 @@ pub(super) fn volume(object: Node<'_>) {
     let is_source = |field: &Node<'_>| {
         field.value().is_object() && !matches!(field.name(), "capacity" | "claimRef" | "nodeAffinity")
     };
-    let Some(source) = only_one(spec.fields().filter(is_source)) else {
+    let has_one_before_flex = spec.fields().any(|field| BEFORE_FLEX.contains(&field.name()));
+    let flex = spec.get("flexVolume").if_set().filter(|_| has_one_before_flex);
+    flex.into_iter().for_each(|flex| volume_source::check(flex, Owner::PersistentVolume));
+    let sources =
+        spec.fields().filter(is_source).filter(|field| flex.is_none() || field.name() != "flexVolume");
+    let Some(source) = only_one(sources) else {
         return spec.missing("needs a source of storage, such as `csi`, `nfs`, `local` or `hostPath`");
     };
     volume_source::check(source, Owner::PersistentVolume);

@@ -43,6 +43,12 @@ pub(super) fn daemon_set(object: Node<'_>) {
     controller(spec);
     spec.get("revisionHistoryLimit").at_least(0);
 
+    let generation =
+        object.get("metadata").get("annotations").entry("deprecated.daemonset.template.generation");
+    if generation.is_set() && generation.text().parse::<i64>().is_err() {
+        generation.invalid("must be a whole number");
+    }
+
     let strategy = spec.get("updateStrategy");
     if strategy.get("type").text() != "OnDelete" {
         let rolling = strategy.get("rollingUpdate");
@@ -62,19 +68,20 @@ pub(super) fn stateful_set(object: Node<'_>) {
     keeps_running(spec);
     if spec.since(33) {
         spec.get("serviceName").filled().is(&DNS_LABEL);
-        pod::template_with_claims(template, claims);
-    } else {
-        template.ignore();
-        template.unchecked("Kubernetes 1.32 checks a StatefulSet's pod spec only when it makes the pods");
-        pod::template_metadata(template);
     }
-    for claim in claims.items() {
-        if spec.since(34) {
+    if spec.since(34) {
+        pod::template_of(spec, template);
+        for claim in claims.items() {
             claim.get("status").ignore();
             claim::template_spec(claim.get("spec"));
-        } else {
-            claim.ignore();
         }
+    } else {
+        template.ignore();
+        claims.ignore();
+        template.unchecked(
+            "before 1.34, Kubernetes checks a StatefulSet's pods and claims only when it makes them",
+        );
+        pod::template_metadata(template);
     }
 
     spec.get("ordinals").get("start").at_least(0);

@@ -1,6 +1,7 @@
 //! The cases of `rules.txt`, which pin the code and place of faults, and edges that mutation seldom finds.
 
-use ken_validate::KubeVersion;
+use ken_validate::catalog::Catalog;
+use ken_validate::{KubeVersion, Validator};
 use serde_json::Value;
 
 use crate::mutation::{mutator, resource_of};
@@ -80,6 +81,30 @@ fn the_server_agrees_with_each_case() {
             server.dry_run(resource_of(&case.object, &seeds, KubeVersion::default()).unwrap(), &case.object);
         if verdict.is_ok() != (case.faults == "accepted") {
             wrong.push(format!("{}\n    the server says {:.300}", case.line, format!("{verdict:?}")));
+        }
+    }
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_server_agrees_on_each_kinds_metadata() {
+    let Some(server) = Server::get() else { return };
+    let (version, seeds) = (server.version(), seeds::all());
+    let validator = Validator::new(version);
+    let mut wrong = Vec::new();
+    for kind in Catalog::of(version).kinds().iter().filter(|kind| kind.kind != "CustomResourceDefinition") {
+        let is_of_kind = |seed: &&Value| seed["kind"] == kind.kind && seed["apiVersion"] == kind.api_version;
+        let Some(seed) = seeds.iter().find(is_of_kind) else { continue };
+        let resource = resource_of(seed, &seeds, version).unwrap();
+        let names = [r#""A_b""#, r#""1a""#, r#""a.b""#, r#""a"*64"#].map(|name| ("name", name));
+        let others = [("finalizers", r#"["plain"]"#), ("generation", "-1"), ("generateName", r#""A_""#)];
+        for (key, new) in names.into_iter().chain(others) {
+            let mut object = seed.clone();
+            object["metadata"][key] = value(new);
+            let verdict = server.dry_run(resource, &object);
+            if verdict.is_ok() != validator.validate(&object).is_valid() {
+                wrong.push(format!("{} with {key} = {new}: the server says {verdict:?}", kind.kind));
+            }
         }
     }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

@@ -1,5 +1,7 @@
 //! Annotations of a pod that the server itself reads.
 
+use serde_json::{Map, Value};
+
 use super::Pod;
 use crate::codes;
 use crate::node::Node;
@@ -12,6 +14,9 @@ const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
 
 const COST: Form = Form::value("a deletion cost", "a 32-bit integer with no '+' or leading zero", |text| {
     text.parse::<i32>().is_ok() && (text == "0" || !text.starts_with(['+', '0']))
+});
+const TOLERATIONS: Form = Form::value("a list of tolerations", "a JSON list of objects", |text| {
+    serde_json::from_str::<Option<Vec<Map<String, Value>>>>(text).is_ok()
 });
 const SECCOMP_PROFILE: Form = Form::value(
     "a seccomp profile",
@@ -34,6 +39,8 @@ pub(super) fn check(pod: Pod<'_>) {
             annotation.is(&COST);
         } else if key == "kubernetes.io/config.mirror" {
             pod.spec.get("nodeName").required_when("for a mirror pod");
+        } else if key == "scheduler.alpha.kubernetes.io/tolerations" {
+            annotation.filled().is(&TOLERATIONS);
         } else if key == SECCOMP_OF_POD {
             agree(annotation.is(&SECCOMP_PROFILE), pod.spec.get("securityContext").get("seccompProfile"));
         } else if let Some(name) = key.strip_prefix(SECCOMP_OF_CONTAINER) {

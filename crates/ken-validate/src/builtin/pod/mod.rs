@@ -21,8 +21,8 @@ pub(super) struct Pod<'a> {
     spec: Node<'a>,
     /// A Pod itself gets more defaults and more checks than a template.
     is_template: bool,
-    /// A StatefulSet's claim templates, which become volumes.
-    claim_templates: Node<'a>,
+    /// The spec of the StatefulSet that makes the pod, which gives it volumes and a host name.
+    stateful_set: Node<'a>,
 }
 
 impl<'a> Pod<'a> {
@@ -31,7 +31,7 @@ impl<'a> Pod<'a> {
             metadata: holder.get("metadata"),
             spec: holder.get("spec"),
             is_template,
-            claim_templates: holder.unset(),
+            stateful_set: holder.unset(),
         }
     }
 
@@ -63,17 +63,17 @@ pub(super) fn pod(object: Node<'_>) {
         }
     }
     if !spec.get("runtimeClassName").is_set() {
-        spec.get("overhead").filled().forbidden("directly; name a class in `runtimeClassName`");
+        spec.get("overhead").forbidden("directly; name a class in `runtimeClassName`");
     }
 }
 
 pub(super) fn template(template: Node<'_>) {
-    template_with_claims(template, template.unset());
+    template_of(template.unset(), template);
 }
 
-pub(super) fn template_with_claims<'a>(template: Node<'a>, claim_templates: Node<'a>) {
+pub(super) fn template_of<'a>(stateful_set: Node<'a>, template: Node<'a>) {
     template_metadata(template);
-    check_spec(Pod { claim_templates, ..Pod::new(template, true) });
+    check_spec(Pod { stateful_set, ..Pod::new(template, true) });
 }
 
 pub(super) fn template_metadata(template: Node<'_>) {
@@ -98,7 +98,7 @@ fn check_spec(pod: Pod<'_>) {
                 _ = field.filled().is(&SUBDOMAIN)
             }
             "runtimeClassName" => _ = field.is(&SUBDOMAIN),
-            "hostname" | "subdomain" => _ = field.filled().is(&DNS_LABEL),
+            "hostname" | "subdomain" if !pod.stateful_set.is_set() => _ = field.filled().is(&DNS_LABEL),
             "hostnameOverride" => _ = field.behind(Gate::HostnameOverride),
             "preemptionPolicy" => _ = field.not_empty(),
             "ephemeralContainers" => field.filled().forbidden("in a manifest; `kubectl debug` adds them"),

@@ -79,7 +79,7 @@ pub(super) fn check_pod(pod: Pod<'_>) {
     let Some(resources) = pod.spec.get("resources").behind(Gate::PodLevelResources).if_set() else { return };
     let (requests, limits) = (resources.get("requests"), resources.get("limits"));
     requirements(requests, limits, &OF_POD);
-    resources.get("claims").filled().forbidden("for a whole pod");
+    resources.get("claims").forbidden("for a whole pod");
     if pod.spec.get("os").get("name").text() == "windows" {
         resources.forbidden("for a Windows pod");
     }

@@ -23,7 +23,7 @@ impl<'a> Volumes<'a> {
     pub(super) fn check(pod: Pod<'a>) -> Volumes<'a> {
         let mut volumes = Volumes::default();
         let mut replaced = Names::default();
-        for template in pod.claim_templates.items() {
+        for template in pod.stateful_set.get("volumeClaimTemplates").items() {
             let name = template.get("metadata").get("name").required().is(&DNS_LABEL).text();
             replaced.insert(name);
             volumes.names.insert(name);

@@ -1,15 +1,17 @@
 //! Mutates valid manifests, and compares ken's verdict on each with a real API server's.
 //!
-//! `KEN_MUTANTS` sets how many, `KEN_SEED` which, and `KEN_KINDS=Pod,Job` narrows them to some kinds.
+//! `KEN_MUTANTS` sets how many, `KEN_SEED` which, and `KEN_KINDS=Pod,Job` narrows them to some kinds. With
+//! `KEN_EXPLORE=N`, a mutant is sent only while fewer than N like it were, which finds rare faults sooner.
 
 pub mod mutator;
 mod values;
 
+use std::collections::HashMap;
 use std::env;
 use std::io::IsTerminal;
 
-use ken_validate::KubeVersion;
 use ken_validate::catalog::Catalog;
+use ken_validate::{KubeVersion, Report, codes};
 use serde_json::Value;
 
 use crate::seeds;
@@ -24,6 +26,7 @@ const OF_THIS_CLUSTER: &[&str] = &[
     "not configured on this cluster",
     "this cluster is not configured for dual-stack",
     "failed to allocate IP",
+    "label on the containing namespace",
     "provided port is already allocated",
     // The admission plugin that fills in the account's name is off here.
     "must not be specified when serviceAccountName is not set",
@@ -55,6 +58,29 @@ pub fn resource_of<'a>(seed: &'a Value, seeds: &'a [Value], version: KubeVersion
     })
 }
 
+/// Whether a valid mutant changes a field that few have, or an invalid one breaks a single rule that few have.
+fn is_novel(
+    seed: &Value,
+    changes: &[String],
+    report: &Report,
+    seen: &mut HashMap<String, u64>,
+    repeats: u64,
+) -> bool {
+    let traits: Vec<String> = match &report.faults[..] {
+        [] => changes.iter().filter_map(|change| change.split(' ').next()).map(str::to_owned).collect(),
+        [fault] if fault.code != codes::WRONG_FIELD_TYPE => vec![fault.to_string()],
+        _ => Vec::new(),
+    };
+    let mut is_novel = false;
+    for text in traits {
+        let count =
+            seen.entry(format!("{} {}", seed["kind"], text.replace(char::is_numeric, ""))).or_default();
+        is_novel |= *count < repeats;
+        *count += 1;
+    }
+    is_novel
+}
+
 #[test]
 fn verdicts_on_mutants_are_the_servers() {
     let Some(server) = Server::get() else { return };
@@ -78,12 +104,17 @@ fn verdicts_on_mutants_are_the_servers() {
     let count = setting("KEN_MUTANTS", 600);
     let mut mutator = Mutator::new(setting("KEN_SEED", 1), version, &all);
     let lottery = mutator::lottery(seeds.iter().map(|(seed, _)| *seed));
+    let (repeats, mut seen) = (setting("KEN_EXPLORE", 0), HashMap::new());
     let mut tally = Tally::default();
     for number in 1..=count {
         let (seed, resource) = seeds[mutator.pick(&lottery)];
         let (mutant, changes) = mutator.mutate(seed);
         let story = |why: &str| format!("{} with {}\n    {why:.400}", seeds::title(seed), changes.join("; "));
-        let (mut verdict, report) = (server.dry_run(resource, &mutant), validator.validate(&mutant));
+        let report = validator.validate(&mutant);
+        if repeats > 0 && !is_novel(seed, &changes, &report, &mut seen, repeats) {
+            continue;
+        }
+        let mut verdict = server.dry_run(resource, &mutant);
         if verdict.is_ok() && !report.is_valid() && mutant["kind"] == "Service" {
             verdict = server.apply_and_delete(resource, &mutant);
         }

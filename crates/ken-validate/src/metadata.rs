@@ -47,6 +47,12 @@ pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersio
     };
     check(metadata, namespaced, conventions);
     findings.finish(object, &FieldPath::default(), report);
+    // An apply wipes these from a custom resource before it reads them.
+    report.faults.retain(|fault| {
+        let is_wiped = |key| fault.path == FieldPath::from_iter(["metadata", key]);
+        fault.code != codes::INVALID_VALUE
+            || !["creationTimestamp", "deletionTimestamp"].into_iter().any(is_wiped)
+    });
 }
 
 /// Checks the `metadata`, found at `at`, of an object inside a custom resource. It needs no name.

@@ -36,6 +36,7 @@ pub(super) fn quota(object: Node<'_>) {
 }
 
 fn scopes<'a>(scopes: impl Iterator<Item = Node<'a>>, hard: Node<'a>) {
+    let limited: Vec<_> = hard.entries().map(Node::name).filter(|name| is_standard_for_quota(name)).collect();
     let mut seen = Names::default();
     for scope in scopes {
         if !scope.required().is_set() || !seen.insert(scope.text()) {
@@ -47,8 +48,7 @@ fn scopes<'a>(scopes: impl Iterator<Item = Node<'a>>, hard: Node<'a>) {
         {
             scope.invalid(format_args!("makes the quota apply to both {one} and {other}, which nothing is"));
         }
-        let mut limited = hard.entries().map(Node::name).filter(|name| is_standard_for_quota(name));
-        if let Some(name) = limited.find(|name| !is_in_scope(name, scope.text())) {
+        if let Some(name) = limited.iter().find(|name| !is_in_scope(name, scope.text())) {
             scope.invalid(format_args!("does not apply to `{name}`"));
         }
     }

@@ -1,5 +1,8 @@
 //! Annotations of a pod that the server itself reads.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::Pod;
@@ -32,7 +35,11 @@ const APP_ARMOR_PROFILE: Form =
     });
 
 pub(super) fn check(pod: Pod<'_>) {
-    let container = |name: &str| pod.all_containers().find(|container| container.get("name").text() == name);
+    let containers = LazyCell::new(|| {
+        pod.all_containers()
+            .map(|container| (container.get("name").text(), container))
+            .collect::<FxHashMap<_, _>>()
+    });
     for annotation in pod.metadata.get("annotations").entries() {
         let key = annotation.name();
         if key == "controller.kubernetes.io/pod-deletion-cost" {
@@ -45,12 +52,12 @@ pub(super) fn check(pod: Pod<'_>) {
             agree(annotation.is(&SECCOMP_PROFILE), pod.spec.get("securityContext").get("seccompProfile"));
         } else if let Some(name) = key.strip_prefix(SECCOMP_OF_CONTAINER) {
             annotation.is(&SECCOMP_PROFILE);
-            if let Some(container) = container(name) {
+            if let Some(container) = containers.get(name) {
                 agree(annotation, container.get("securityContext").get("seccompProfile"));
             }
         } else if let Some(name) = key.strip_prefix(APP_ARMOR) {
             annotation.is(&APP_ARMOR_PROFILE);
-            let Some(container) = container(name) else {
+            let Some(container) = containers.get(name) else {
                 annotation.report(annotation.fault(codes::DANGLING_REFERENCE, "names no container").on_key());
                 continue;
             };

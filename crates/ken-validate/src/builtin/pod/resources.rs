@@ -13,6 +13,9 @@ const OF_POD: Form = Form::name("a resource of whole pods", "cpu, memory or huge
     matches!(name, "cpu" | "memory") || (is_huge_pages(name) && is_qualified(name))
 });
 
+/// Bounds the work on a pod that names more sizes of page than any machine has.
+const MOST_SUMMED: usize = 32;
+
 pub(super) fn declared_claims(pod: Pod<'_>) -> Names<'_> {
     let claims = pod.spec.get("resourceClaims").behind(Gate::DynamicResourceAllocation);
     for claim in claims.items() {
@@ -93,12 +96,12 @@ pub(super) fn check_pod(pod: Pod<'_>) {
     let limit_of =
         |container: Node<'_>, name: &str| container.get("resources").get("limits").entry(name).quantity();
     let implied = limits.entries().filter(|limit| !pod.is_template && !requests.entry(limit.name()).is_set());
-    for request in requests.entries().chain(implied).filter(is_for_pods) {
+    for request in requests.entries().chain(implied).filter(is_for_pods).take(MOST_SUMMED) {
         if peak(pod, |container| request_of(container, request.name())).exceeds(request.quantity()) {
             request.out_of_range("at least what the containers request together");
         }
     }
-    for limit in limits.entries().filter(is_for_pods) {
+    for limit in limits.entries().filter(is_for_pods).take(MOST_SUMMED) {
         let name = limit.name();
         if is_huge_pages(name) && peak(pod, |container| limit_of(container, name)).exceeds(limit.quantity()) {
             limit.out_of_range("at least the containers' limits together");

@@ -20,5 +20,6 @@ mod version;
 pub use custom::crds_of_xrd;
 pub use fault::{Blame, Fault, Report, Unchecked};
 pub use path::{FieldPath, Step};
+pub use syntax::quantity::quantity_in_billionths;
 pub use validator::Validator;
 pub use version::{KubeVersion, UnknownVersion};

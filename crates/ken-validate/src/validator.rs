@@ -32,6 +32,20 @@ impl Validator {
         self.definitions.add(definition)
     }
 
+    pub fn kube_version(&self) -> KubeVersion {
+        self.version
+    }
+
+    /// The `openAPIV3Schema` of a kind that a CRD or an XRD defines.
+    pub fn custom_schema(&self, api_version: &str, kind: &str) -> Option<&Value> {
+        self.definitions.written_schema(api_version, kind)
+    }
+
+    /// The transition rules of a custom kind that refuse an update from `old` to `new`.
+    pub fn check_transition(&self, old: &Value, new: &Value) -> Report {
+        self.definitions.check_transition(old, new)
+    }
+
     /// All the faults of one object, and what could not be checked.
     pub fn validate(&self, object: &Value) -> Report {
         let mut report = Report::default();

@@ -11,6 +11,7 @@ mod rules;
 mod schema;
 mod shape;
 pub(crate) mod text;
+mod transition;
 mod values;
 mod xrd;
 
@@ -77,6 +78,27 @@ impl Definitions {
         ken_source::nearest(kind, self.groups.get(api_version.split_once('/')?.0)?.keys()).cloned()
     }
 
+    fn version(&self, api_version: &str, kind: &str) -> Option<&Version> {
+        let (group, version) = api_version.split_once('/')?;
+        self.groups.get(group)?.get(kind)?.served.iter().find(|served| served.name == version)
+    }
+
+    pub(crate) fn written_schema(&self, api_version: &str, kind: &str) -> Option<&Value> {
+        self.version(api_version, kind).map(|version| &version.written_schema)
+    }
+
+    pub(crate) fn check_transition(&self, old: &Value, new: &Value) -> Report {
+        let mut report = Report::default();
+        if let Some(version) = self.version(text(&new["apiVersion"]), text(&new["kind"]))
+            && version.schema().leads_to_rules
+        {
+            let schema = version.schema();
+            let [old, new] = [old, new].map(|object| version.as_created(object, schema));
+            transition::check([&old, &new], schema, Place::Root, &mut cel::Budget::default(), &mut report);
+        }
+        report
+    }
+
     pub(crate) fn validate(
         &self,
         api_version: &str,
@@ -130,16 +152,20 @@ impl Definition {
 }
 
 impl Version {
+    fn schema(&self) -> &Schema {
+        self.schema.get_or_init(|| {
+            let mut schema = Schema::root(&self.written_schema);
+            schema.preserves_unknown |= self.keeps_unknown_fields;
+            schema
+        })
+    }
+
     fn validate(&self, object: &Value, release: KubeVersion, report: &mut Report) {
         if !self.written_schema.is_object() {
             report.unchecked.push(Place::Root.unchecked("its definition has no schema for this version"));
             return;
         }
-        let schema = self.schema.get_or_init(|| {
-            let mut schema = Schema::root(&self.written_schema);
-            schema.preserves_unknown |= self.keeps_unknown_fields;
-            schema
-        });
+        let schema = self.schema();
         shape::check(object, schema, Place::Root, release, report);
         let created = self.as_created(object, schema);
         values::check(&created, schema, Place::Root, release, report);

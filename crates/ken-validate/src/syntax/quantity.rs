@@ -90,6 +90,11 @@ impl Quantity {
     }
 }
 
+/// The amount that a quantity stands for, unless it is none or too large to tell from others.
+pub fn quantity_in_billionths(value: &Value) -> Option<i128> {
+    Quantity::from_json(value).map(Quantity::billionths).filter(|it| it.abs() < 10i128.pow(38))
+}
+
 impl Add for Quantity {
     type Output = Quantity;
 

@@ -10,6 +10,7 @@ mod validate;
 
 use ken_eval::output::{self, Document, Source};
 use ken_eval::{Meter, Outcome};
+use ken_review::Objects;
 use ken_source::Diagnostic;
 use ken_types::Program;
 use ken_validate::Validator;
@@ -27,15 +28,26 @@ use crate::{Format, Input, Options, Report, codes};
 /// packages that the program imports.
 pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
-        manifests(program, outcome, options, validator, diagnostics)
+        manifests(program, outcome, options, validator, None, diagnostics)
     })
+}
+
+/// As [`render()`], and gives the objects too, for review. There are none if there was an error.
+pub fn render_objects(input: &Input, options: &Options, validator: Validator) -> (Report, Option<Objects>) {
+    let mut objects = Objects::default();
+    let report = evaluate(input, options, |program, outcome, diagnostics| {
+        manifests(program, outcome, options, validator, Some(&mut objects), diagnostics)
+    });
+    let objects = report.output.is_some().then_some(objects);
+    (report, objects)
 }
 
 fn manifests(
     program: &Program,
     outcome: &Outcome,
     options: &Options,
-    validator: Validator,
+    mut validator: Validator,
+    review: Option<&mut Objects>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> ken_eval::Result<String> {
     let meter = &mut Meter::new(options.limits);
@@ -59,7 +71,16 @@ fn manifests(
         objects.iter().filter(|object| identity::is_complete(object, &mut findings)).collect();
     faults.extend(identity::duplicates(&complete));
     objects.iter().try_for_each(|object| inspect::find(object, meter, &mut findings))?;
-    validate::find(&complete, program, validator, meter, &mut findings)?;
+    let mut items = Vec::new();
+    validate::find(&complete, program, &mut validator, meter, &mut findings, |object, data| {
+        if review.is_some() {
+            let object = object.clone();
+            items.push(ken_review::Object::new(data, move |path| object.place_of(path)));
+        }
+    })?;
+    if let Some(review) = review {
+        *review = Objects { items, schemas: validator };
+    }
     diagnostics.extend(faults.into_iter().chain(findings.finish()));
     discard(objects, options);
     Ok(text)

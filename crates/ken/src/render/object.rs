@@ -7,6 +7,7 @@ use ken_source::{Diagnostic, Span};
 use ken_validate::{FieldPath, Step};
 
 /// A dict in the output that is meant as a Kubernetes object.
+#[derive(Clone)]
 pub struct Object {
     pub dict: Rc<Dict>,
     pub filter: Filter,

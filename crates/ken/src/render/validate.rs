@@ -16,9 +16,10 @@ use crate::codes;
 pub fn find<'a>(
     objects: &[&'a Object],
     program: &Program,
-    mut validator: Validator,
+    validator: &mut Validator,
     meter: &mut Meter,
     findings: &mut Findings<'a>,
+    mut keep: impl FnMut(&Object, Json),
 ) -> Result<()> {
     let mut json = |object: &Object| output::to_json(&object.document().value, object.filter, meter);
     for object in objects.iter().filter(|object| is_definition(object.identity())) {
@@ -56,6 +57,7 @@ pub fn find<'a>(
                 if unchecked.path.is_root() { object.place() } else { object.place_of(&unchecked.path) };
             findings.add(object, not_checked(unchecked, place));
         }
+        keep(object, data);
     }
     Ok(())
 }

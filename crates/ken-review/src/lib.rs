@@ -1,0 +1,10 @@
+//! Helps people review Kubernetes objects. All of it starts from [`Objects`], and shows values only as
+//! [`Secrets`] has masked them.
+
+mod object;
+mod secrets;
+mod yaml;
+
+pub use ken_validate::{FieldPath, Step};
+pub use object::{Identity, Object, Objects};
+pub use secrets::{MASK, Secrets};

@@ -1,0 +1,167 @@
+//! The one place that knows which values are secret.
+//!
+//! A mask is the same for every value. A digest, however short or salted, would let a reader test guesses.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use ken_source::{SourceMap, Span};
+use ken_validate::{FieldPath, Step};
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+
+use crate::Object;
+use crate::object::text;
+
+/// What stands in for a secret value.
+pub const MASK: &str = "(secret)";
+
+/// A shorter value, such as `true` or `5432`, turns up in other objects by chance.
+const SHORTEST_COPY: usize = 6;
+
+/// How the names of variables and settings that hold credentials end, without case and punctuation.
+const CREDENTIALS: [&str; 8] =
+    ["password", "passwd", "passphrase", "token", "apikey", "secretkey", "accesskey", "clientsecret"];
+
+/// The secret values of some objects. These are secret:
+///
+/// - the `data` and `stringData` of a Secret, also one that is embedded in another object;
+/// - a Secret's copy of itself in kubectl's `last-applied-configuration`;
+/// - the `value` beside a `name` such as `DB_PASSWORD`, and the text under such a key;
+/// - a checksum annotation that names a secret, since a short value can be guessed from its hash;
+/// - copies of any of those, plain or in base64, in other fields.
+pub struct Secrets {
+    /// Finds the values in other text. None if there are too many to search for, and all text is suspect.
+    copies: Option<AhoCorasick>,
+    short: FxHashSet<String>,
+    /// The sorted offsets at which secret fields were set.
+    places: Vec<u32>,
+}
+
+impl Secrets {
+    /// For a comparison, give the objects of both sides.
+    pub fn of<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Secrets {
+        let (mut values, mut names, mut places) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        for object in objects {
+            names.extend([object.identity().name, object.identity().namespace]);
+            each_secret(&object.data, false, &mut Vec::new(), &mut |steps, value| {
+                let path = steps.iter().map(|step| step.map_or_else(Step::Index, Step::from)).collect();
+                places.push(object.place_of(&FieldPath(path)).start);
+                let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                let decoded = BASE64.decode(&written).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+                values.insert(BASE64.encode(&written));
+                for form in decoded.into_iter().chain([written]) {
+                    values.extend(form.lines().map(|line| line.trim().to_owned()));
+                }
+            });
+        }
+        // The name of an object is shown in any case.
+        values.retain(|value| !value.is_empty() && !names.contains(value.as_str()));
+        let (long, short): (FxHashSet<_>, _) = values.into_iter().partition(|it| it.len() >= SHORTEST_COPY);
+        places.sort_unstable();
+        let copies = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&long).ok();
+        Secrets { copies, short, places }
+    }
+
+    /// An object's data in the same shape, with [`MASK`] for each secret value.
+    pub fn mask(&self, data: &Json) -> Json {
+        self.masked(data, false)
+    }
+
+    /// `text` with [`MASK`] for each copy of a secret value.
+    pub fn scrub(&self, text: &str) -> String {
+        let Some(copies) = &self.copies else { return MASK.to_owned() };
+        let mut scrubbed = String::with_capacity(text.len());
+        copies.replace_all_with(text, &mut scrubbed, |_, _, scrubbed| {
+            scrubbed.push_str(MASK);
+            true
+        });
+        scrubbed
+    }
+
+    /// The source line on which `span` starts, unless it sets a secret field or holds a secret value.
+    pub fn excerpt(&self, span: Span, sources: &SourceMap) -> Option<String> {
+        /// A longer line is data or generated, and no help to a reader.
+        const REACH: usize = 400;
+        let file = sources.file_at(span.start)?;
+        let (before, after) = file.text().split_at_checked((span.start - file.base()) as usize)?;
+        let head = before.bytes().rev().take(REACH).take_while(|byte| *byte != b'\n').count();
+        let tail = after.bytes().take(REACH).take_while(|byte| *byte != b'\n').count();
+        let whole = Span::new(span.start - head as u32, span.start + tail as u32);
+        let next_place = self.places.get(self.places.partition_point(|place| *place < whole.start));
+        let line = file.slice(whole);
+        let mut quoted = line.split(['"', '\'']);
+        let mut words = line.split(|it: char| it.is_whitespace() || ",:={}[]()".contains(it));
+        let is_secret = next_place.is_some_and(|place| *place <= whole.end)
+            || self.copies.as_ref().is_none_or(|copies| copies.is_match(line))
+            || quoted.any(|part| self.short.contains(part))
+            || words.any(|word| self.short.contains(word));
+        (head.max(tail) < REACH && !is_secret).then(|| line.to_owned())
+    }
+
+    fn masked(&self, value: &Json, is_secret: bool) -> Json {
+        match value {
+            Json::Object(fields) => {
+                let field = |(key, field): (&String, &Json)| match key.as_str() {
+                    "apiVersion" | "kind" if !is_secret && field.is_string() => (key.clone(), field.clone()),
+                    _ => (key.clone(), self.masked(field, is_secret || holds_secret(value, key, field))),
+                };
+                Json::Object(fields.iter().map(field).collect())
+            }
+            Json::Array(items) => items.iter().map(|item| self.masked(item, is_secret)).collect(),
+            Json::Null => Json::Null,
+            _ if is_secret => MASK.into(),
+            Json::String(text) => self.scrub(text).into(),
+            _ => value.clone(),
+        }
+    }
+}
+
+/// A key, or else an index.
+type Way<'a> = Result<&'a str, usize>;
+
+fn each_secret<'a>(
+    value: &'a Json,
+    is_secret: bool,
+    steps: &mut Vec<Way<'a>>,
+    visit: &mut impl FnMut(&[Way<'a>], &Json),
+) {
+    let mut enter = |step, inner, is_secret| {
+        steps.push(step);
+        each_secret(inner, is_secret, steps, visit);
+        steps.pop();
+    };
+    match value {
+        Json::Object(fields) => {
+            for (key, field) in fields {
+                enter(Ok(key), field, is_secret || holds_secret(value, key, field));
+            }
+        }
+        Json::Array(items) => items.iter().enumerate().for_each(|(at, item)| enter(Err(at), item, is_secret)),
+        Json::Null => {}
+        _ if is_secret => visit(steps, value),
+        _ => {}
+    }
+}
+
+/// Whether all of `field`, which `parent` has under `key`, is secret.
+fn holds_secret(parent: &Json, key: &str, field: &Json) -> bool {
+    match key {
+        "stringData" => true,
+        "data" => text(&parent["kind"]).eq_ignore_ascii_case("Secret"),
+        // In an ExternalSecret or a selector, this names a key.
+        "secretKey" => false,
+        _ if !field.is_string() => false,
+        "value" => is_credential(text(&parent["name"])) || text(&parent["name"]).ends_with("_SECRET"),
+        "kubectl.kubernetes.io/last-applied-configuration" => text(field).contains("\"Secret\""),
+        _ if key.contains("checksum") || key.contains("hash") => key.to_ascii_lowercase().contains("secret"),
+        _ => is_credential(key) && !["", "true", "false"].contains(&text(field)),
+    }
+}
+
+fn is_credential(name: &str) -> bool {
+    CREDENTIALS.iter().any(|ending| {
+        let mut letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
+        ending.bytes().rev().all(|wanted| letters.next().is_some_and(|it| it.eq_ignore_ascii_case(&wanted)))
+    })
+}

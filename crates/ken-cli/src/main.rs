@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod inputs;
 mod program;
+mod receipt;
 mod schema_args;
 mod vet_code;
 

@@ -131,26 +131,25 @@ impl ProjectFlags {
 impl RunFlags {
     /// Opens the program, gives it to `work`, and sends what comes of that to its places.
     pub fn execute(self, console: &mut Console, work: impl FnOnce(&Input, &Options) -> Report) -> Outcome {
-        let options = self.options()?;
-        let request = Request { options, ..self.project.request(console)? };
+        let (request, destination) = self.request(console)?;
         let opened = ken_project::open(&request, &console.sources)?;
         let report = work(&opened.input, &opened.options);
         console.report(opened.warnings);
-        console.printed(&report.printed);
-        let Some(output) = report.output else { return Err(report.diagnostics.into()) };
-        console.report(report.diagnostics);
-        match self.output.or(opened.output) {
-            Some(path) if path != Path::new("-") => Ok(ken_project::replace_file(&path, output.as_bytes())?),
-            _ => console.write_stdout(&output),
-        }
+        let output = output_of(report, console)?;
+        deliver(&output, destination.or(opened.output).as_deref(), console)
+    }
+
+    /// What to open, and the file that `-o` names.
+    pub fn request(self, console: &Console) -> Outcome<(Request, Option<PathBuf>)> {
+        let options = self.options()?;
+        Ok((Request { options, ..self.project.request(console)? }, self.output))
     }
 
     fn options(&self) -> Outcome<Options> {
         let mut options = Options::default();
         options.arguments =
             self.arguments.iter().map(|text| split_argument(text)).collect::<Result<_, _>>()?;
-        options.overrides =
-            split_lists(&self.overrides, |item| item.contains(['=', ':']) || item.ends_with('-'));
+        options.overrides = split_overrides(&self.overrides);
         options.path_selectors = split_lists(&self.path_selectors, |item| !item.is_empty());
         options.format = match self.format {
             OutputFormat::Yaml => Format::Yaml,
@@ -165,6 +164,26 @@ impl RunFlags {
         options.leak = true;
         Ok(options)
     }
+}
+
+/// Passes on what a run had to say, and gives its output.
+pub fn output_of(report: Report, console: &mut Console) -> Outcome<String> {
+    console.printed(&report.printed);
+    let Some(output) = report.output else { return Err(report.diagnostics.into()) };
+    console.report(report.diagnostics);
+    Ok(output)
+}
+
+/// Writes a result to its file, or else to standard output.
+pub fn deliver(output: &str, destination: Option<&Path>, console: &Console) -> Outcome {
+    match destination {
+        Some(path) if path != Path::new("-") => Ok(ken_project::replace_file(path, output.as_bytes())?),
+        _ => console.write_stdout(output),
+    }
+}
+
+pub fn split_overrides(lists: &[String]) -> Vec<String> {
+    split_lists(lists, |item| item.contains(['=', ':']) || item.ends_with('-'))
 }
 
 /// Splits each of `lists` at its commas, but not inside brackets or quotes, and only if every part is an item.

@@ -17,10 +17,10 @@ pub struct SchemaArgs {
     pub crds: Vec<PathBuf>,
     /// The Kubernetes release to validate for
     #[arg(long, value_name = "VERSION", default_value_t)]
-    kube_version: KubeVersion,
+    pub kube_version: KubeVersion,
     /// List objects of kinds that have no schema as not checked, and do not refuse them
     #[arg(long)]
-    allow_unknown_kinds: bool,
+    pub allow_unknown_kinds: bool,
 }
 
 impl SchemaArgs {

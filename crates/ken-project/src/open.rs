@@ -26,6 +26,8 @@ pub struct Request {
     pub stdin: Vec<u8>,
     /// Settings files to read in place of kcl.yaml.
     pub settings: Vec<PathBuf>,
+    /// Reads no kcl.yaml even if `settings` is empty.
+    pub only_named_settings: bool,
     /// Packages by name and folder. They win over those of kcl.mod.
     pub externals: Vec<(String, PathBuf)>,
     /// Where to look for downloaded packages, after `vendor`. See [`stores`](crate::stores).
@@ -41,6 +43,8 @@ pub struct Opened {
     /// The file to which the settings send the output.
     pub output: Option<PathBuf>,
     pub warnings: Vec<Diagnostic>,
+    /// Each virtual folder, and the real one behind it. The module's is first.
+    pub mounts: Vec<(String, PathBuf)>,
     /// Whether kcl.mod or a settings file named the entries.
     pub(crate) is_declared: bool,
 }
@@ -80,12 +84,14 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
             None => layout.add_entries(locate(&entries::substitute(named, &root, &packages)?, &place)?),
         }
     }
+    let mounts = layout.mounts.iter().map(|mount| (mount.at.clone(), mount.real.clone())).collect();
     let files = Rc::new(Disk::new(layout.mounts, place.folder, stdin));
     Ok(Opened {
         input: Input { files, project: layout.project, sources: place.sources },
         options: accumulate(accumulate(manifest.profile.options, config.options), request.options.clone()),
         output: config.output,
         warnings,
+        mounts,
         is_declared: entries.iter().any(|named| !named.span.is_none()),
     })
 }
@@ -117,7 +123,7 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     let folder = package.as_ref().unwrap_or(&place.folder);
     let usual = Named::new("kcl.yaml", folder, Span::NONE);
     let is_listed = settings_files.iter().any(|listed| listed.joined() == usual.joined());
-    if request.settings.is_empty() && !is_listed && usual.joined().exists() {
+    if request.settings.is_empty() && !request.only_named_settings && !is_listed && usual.joined().exists() {
         settings_files.push(usual);
     }
     let mut config = Config::default();

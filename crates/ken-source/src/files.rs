@@ -10,6 +10,11 @@ pub trait Files {
     /// A folder's entries, sorted by name.
     fn list(&self, path: &str) -> Result<Vec<DirEntry>, FileError>;
 
+    /// The entries that are `wanted`. A host that records what a result depends on may pass over the others.
+    fn list_where(&self, path: &str, wanted: &dyn Fn(&DirEntry) -> bool) -> Result<Vec<DirEntry>, FileError> {
+        Ok(self.list(path)?.into_iter().filter(wanted).collect())
+    }
+
     fn kind(&self, path: &str) -> Result<FileKind, FileError>;
 
     /// What diagnostics call this file. It never reaches a program.

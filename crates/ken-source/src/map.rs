@@ -57,6 +57,11 @@ impl SourceMap {
         Ok(file)
     }
 
+    /// All files so far, in the order in which they were added.
+    pub fn files(&self) -> Vec<Arc<SourceFile>> {
+        self.files.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub fn file_at(&self, offset: u32) -> Option<Arc<SourceFile>> {
         let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
         let after = files.partition_point(|file| file.base <= offset);

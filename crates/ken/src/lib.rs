@@ -12,12 +12,14 @@
 
 pub mod codes;
 pub mod diagnostics;
+mod digest;
 mod input;
 mod manifests;
 mod pipeline;
 mod render;
 mod vet;
 
+pub use digest::digest;
 pub use input::{Format, Input, Options, Report};
 pub use ken_eval::Limits;
 pub use ken_source::{Diagnostic, Files, SourceMap};

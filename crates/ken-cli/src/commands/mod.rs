@@ -26,6 +26,7 @@ mod import;
 mod init;
 mod render;
 mod run;
+mod verify;
 mod vet;
 
 commands! {
@@ -33,6 +34,7 @@ commands! {
     Run => run,
     Check => check,
     Vet => vet,
+    Verify => verify,
     Import => import,
     Fmt => fmt,
     Init => init,

@@ -1,5 +1,8 @@
+use std::path::PathBuf;
+
 use crate::console::{Console, Outcome};
 use crate::program::RunFlags;
+use crate::receipt;
 use crate::schema_args::SchemaArgs;
 
 /// Evaluates a program and prints its Kubernetes objects, if the API server would accept them all
@@ -10,11 +13,19 @@ pub struct Args {
     /// Succeed when there are no objects. Empty output can prune a whole application
     #[arg(long)]
     allow_empty: bool,
+    /// Also write the digests of all inputs and of the output to this file, for `ken verify`
+    #[arg(long, value_name = "FILE")]
+    receipt: Option<PathBuf>,
     #[command(flatten)]
     schemas: SchemaArgs,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    if let Some(file) = &args.receipt {
+        let (mut request, destination) = args.run.request(console)?;
+        request.options.allow_empty = args.allow_empty;
+        return receipt::render(&request, &args.schemas, destination, file, console);
+    }
     let validator = args.schemas.validator(console)?;
     args.run.execute(console, |input, options| {
         let mut options = options.clone();

@@ -7,6 +7,7 @@ mod fmt;
 mod import;
 mod manual;
 mod projects;
+mod receipts;
 mod run;
 mod scratch;
 mod usage;

@@ -129,9 +129,10 @@ impl Locator<'_> {
     fn widen(&self, place: Place) -> Place {
         let folder = path::parent(&place.path);
         let alone = || {
-            let entries = self.files.list(folder).unwrap_or_default();
-            let mut sources =
-                entries.iter().filter(|entry| entry.kind == FileKind::File && is_source(&entry.name));
+            let entries = self
+                .files
+                .list_where(folder, &|entry| entry.kind == FileKind::File && is_source(&entry.name));
+            let mut sources = entries.iter().flatten();
             sources
                 .next()
                 .is_some_and(|only| only.name == path::file_name(&place.path) && !is_private(&only.name))
@@ -149,11 +150,11 @@ impl Locator<'_> {
         if place.kind == FileKind::File {
             return Ok(vec![place.path.clone()]);
         }
-        let entries = self.files.list(&place.path).map_err(|error| self.unreadable(&place.path, &error))?;
-        let sources = entries.iter().filter(|entry| {
+        let sources = self.files.list_where(&place.path, &|entry| {
             entry.kind == FileKind::File && is_source(&entry.name) && !is_private(&entry.name)
         });
-        Ok(sources.map(|entry| path::join(&place.path, &entry.name)).collect())
+        let sources = sources.map_err(|error| self.unreadable(&place.path, &error))?;
+        Ok(sources.iter().map(|entry| path::join(&place.path, &entry.name)).collect())
     }
 
     pub fn unreadable(&self, path: &str, error: &FileError) -> Diagnostic {

@@ -1,5 +1,7 @@
 //! `file.glob`.
 
+use std::cell::Cell;
+
 use ::glob::Pattern;
 use ken_source::{Diagnostic, DirEntry, FileError, FileKind, path};
 
@@ -58,12 +60,17 @@ fn children(
 ) -> Result<Vec<DirEntry>> {
     let mut found = Vec::new();
     for folder in folders {
-        let entries = match call.runtime.files().list(&folder.name) {
+        let looked_at = Cell::new(0);
+        let counted = |entry: &DirEntry| {
+            looked_at.set(looked_at.get() + 1);
+            is_chosen(entry)
+        };
+        let chosen = match call.runtime.files().list_where(&folder.name, &counted) {
             Err(FileError::NotFound) => Vec::new(),
             result => result.map_err(|error| cannot_read(written, &error))?,
         };
-        call.meter().steps(STEPS_PER_ACCESS + entries.len() * (written.len() + folder.name.len()))?;
-        let chosen = entries.into_iter().filter(&is_chosen);
+        call.meter().steps(STEPS_PER_ACCESS + looked_at.get() * (written.len() + folder.name.len()))?;
+        let chosen = chosen.into_iter();
         found.extend(chosen.map(|entry| DirEntry { name: path::join(&folder.name, &entry.name), ..entry }));
     }
     Ok(found)

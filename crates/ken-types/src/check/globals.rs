@@ -47,8 +47,12 @@ impl<'p> Checker<'p> {
     pub(super) fn globals(&mut self, id: PackageId) -> &mut Globals<'p> {
         self.globals[id.0 as usize].get_or_insert_with(|| {
             let package = self.program.package(id);
-            let mut declarer =
-                Declarer { package, globals: Globals::default(), errors: &mut self.diagnostics };
+            let mut declarer = Declarer {
+                package,
+                globals: Globals::default(),
+                changes: Vec::new(),
+                errors: &mut self.diagnostics,
+            };
             declarer.declare_package();
             declarer.globals
         })
@@ -120,6 +124,8 @@ impl<'p> Checker<'p> {
 struct Declarer<'a, 'p> {
     package: &'p Package,
     globals: Globals<'p>,
+    /// Later writes to public variables, and whether each is an update such as `|=`.
+    changes: Vec<(&'p Name, bool)>,
     errors: &'a mut Vec<Diagnostic>,
 }
 
@@ -144,6 +150,7 @@ impl<'p> Declarer<'_, 'p> {
         for file in &package.files {
             self.declare(&file.statements);
         }
+        self.forbid_changes();
         for (name, alias) in &self.globals.aliases {
             if let Some(variable) = self.globals.variables.get(name).filter(|_| !name.starts_with('_')) {
                 self.errors.push(defined_twice(name, variable.span, alias.span));
@@ -163,7 +170,7 @@ impl<'p> Declarer<'_, 'p> {
             match &statement.kind {
                 StmtKind::Assign { targets, ty, value } => {
                     for target in targets {
-                        self.forbid_change(&target.name);
+                        self.note_change(&target.name, false);
                         let global = self.assign(&target.name);
                         if target.path.is_empty() {
                             global.annotation = global.annotation.or(ty.as_ref());
@@ -179,7 +186,7 @@ impl<'p> Declarer<'_, 'p> {
                         global.last_schema = Some(&instance.schema);
                     }
                 }
-                StmtKind::Update { target, .. } => self.forbid_change(&target.name),
+                StmtKind::Update { target, .. } => self.note_change(&target.name, true),
                 StmtKind::TypeAlias { name, ty } => self.alias(name, ty),
                 StmtKind::If(choice) => {
                     choice.branches.iter().for_each(|branch| self.declare(&branch.body));
@@ -208,9 +215,19 @@ impl<'p> Declarer<'_, 'p> {
         global
     }
 
-    fn forbid_change(&mut self, name: &Name) {
-        if let Some(global) = self.globals.variables.get(&name.text).filter(|_| !name.text.starts_with('_')) {
-            self.errors.push(immutable(name, global.span));
+    fn note_change(&mut self, name: &'p Name, is_update: bool) {
+        if !name.text.starts_with('_') && self.globals.variables.contains_key(&name.text) {
+            self.changes.push((name, is_update));
+        }
+    }
+
+    /// A variable that is built from `name: Schema {...}` blocks is open until the last, and to updates after it.
+    fn forbid_changes(&mut self) {
+        for (name, is_update) in &self.changes {
+            let Some(global) = self.globals.variables.get(&name.text) else { continue };
+            if !global.last_schema.is_some_and(|last| *is_update || last.span > name.span) {
+                self.errors.push(immutable(name, global.span));
+            }
         }
     }
 

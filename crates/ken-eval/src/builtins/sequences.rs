@@ -48,15 +48,17 @@ pub(super) fn isunique(call: &mut Call<'_>) -> Result<Value> {
     Ok(true.into())
 }
 
-/// Equal values have equal hashes.
+/// Equal values have equal hashes, but for an integer and a float that only rounding makes equal.
 fn hash_of(value: &Value, meter: &mut Meter, depth: usize) -> Result<u64> {
     meter.visit(depth)?;
     let mut hasher = FxHasher::default();
-    // A float's low bits are mostly zero, and adding zero folds -0.0 into 0.0.
-    let bits = |number: f64| (number + 0.0).to_bits().swap_bytes();
+    // Whole floats hash as integers. The others have low bits that are mostly zero.
+    let bits = |number: f64| {
+        if number as i64 as f64 == number { number as i64 } else { number.to_bits().swap_bytes() as i64 }
+    };
     match value {
         Value::Bool(flag) => flag.hash(&mut hasher),
-        Value::Int(number) => bits(*number as f64).hash(&mut hasher),
+        Value::Int(number) => number.hash(&mut hasher),
         Value::Float(number) => bits(*number).hash(&mut hasher),
         Value::Unit(unit) => bits(unit.value()).hash(&mut hasher),
         Value::Str(text) => text.key_hash().hash(&mut hasher),

@@ -60,7 +60,8 @@ fn receiver(call: &mut Call<'_>) -> Result<Str> {
 
 fn map(call: &mut Call<'_>, change: fn(&str) -> String) -> Result<Value> {
     let text = unread_receiver(call)?;
-    call.meter().reserve(text.len(), if text.is_ascii() { 1 } else { 3 })?;
+    // Other characters are looked up in tables, and may triple in size.
+    call.meter().reserve(text.len(), if text.is_ascii() { 2 } else { 16 })?;
     Ok(change(&text).into())
 }
 
@@ -134,7 +135,9 @@ fn window<'a>(call: &Call<'_>, text: &'a str) -> Result<Option<(usize, &'a str)>
 
 fn count(call: &mut Call<'_>) -> Result<Value> {
     let (text, sub) = (receiver(call)?, call.text(0)?);
-    Ok(Value::Int(window(call, &text)?.map_or(0, |(_, part)| part.matches(&*sub).count() as i64)))
+    let count = window(call, &text)?.map_or(0, |(_, part)| part.matches(&*sub).count());
+    call.meter().steps(count)?;
+    Ok(Value::Int(count as i64))
 }
 
 fn find(call: &mut Call<'_>, from: End) -> Result<Option<i64>> {

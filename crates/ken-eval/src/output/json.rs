@@ -48,8 +48,8 @@ impl Emitter<'_> {
             Value::Str(text) => self.string(text)?,
             Value::Int(number) => scalar::write_int(*number, self.out),
             Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
-            Value::Float(number) => scalar::write_float(*number, "+", self.out)?,
-            Value::Unit(unit) => scalar::write_float(unit.value(), "+", self.out)?,
+            Value::Float(number) => scalar::write_json_float(*number, self.out, self.meter)?,
+            Value::Unit(unit) => scalar::write_json_float(unit.value(), self.out, self.meter)?,
             Value::None | Value::Undefined | Value::Function(_) => self.out.push_str("null"),
         }
         self.meter.check_output(self.out.len())

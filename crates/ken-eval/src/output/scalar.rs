@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use ken_source::Diagnostic;
 
-use crate::{Result, codes};
+use crate::{Meter, Result, codes};
 
 #[inline]
 pub(super) fn write_int(number: i64, out: &mut String) {
@@ -19,47 +19,41 @@ pub(super) fn write_decimal(number: f64, out: &mut String) {
     }
 }
 
-/// As data formats hold it. `plus` goes before a positive exponent.
-pub(super) fn write_float(number: f64, plus: &str, out: &mut String) -> Result<()> {
+/// What finding a float's digits costs.
+pub(super) const STEPS_PER_FLOAT: usize = 16;
+
+pub(super) fn write_json_float(number: f64, out: &mut String, meter: &mut Meter) -> Result<()> {
     require_finite(number)?;
-    if number == 0.0 || (1e-5..1e16).contains(&number.abs()) {
-        write_decimal(number, out);
-    } else {
-        let start = out.len();
-        _ = write!(out, "{number:e}");
-        if let Some(at) = out[start..].find('e').filter(|_| number.abs() > 1.0) {
-            out.insert_str(start + at + 1, plus);
-        }
-    }
-    Ok(())
+    out.push_str(zmij::Buffer::new().format_finite(number));
+    meter.steps(STEPS_PER_FLOAT)
 }
 
-/// As KCL writes a float in YAML. It gets there by way of JSON, whose digits it reads back as an integer
-/// times a power of ten. That is exact for up to 15 digits of ordinary size, and can move a 17th.
-pub(super) fn write_yaml_float(number: f64, out: &mut String) -> Result<()> {
-    let start = out.len();
-    write_float(number, "", out)?;
-    let (digits, power) = out[start..].split_once('e').unwrap_or((&out[start..], "0"));
+pub(super) fn write_yaml_float(number: f64, out: &mut String, meter: &mut Meter) -> Result<()> {
+    require_finite(number)?;
+    out.extend(zmij::Buffer::new().format_finite(through_json(number)).split('+'));
+    meter.steps(STEPS_PER_FLOAT)
+}
+
+/// KCL makes its YAML from JSON, whose digits it reads back as an integer times a power of ten. That is
+/// exact for up to 15 digits of ordinary size, and can move a 17th.
+fn through_json(number: f64) -> f64 {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(number);
+    let (digits, power) = text.split_once('e').unwrap_or((text, "0"));
     let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
     let power = power.parse().unwrap_or(0) - decimals as i32;
     let whole = digits
         .bytes()
         .filter(u8::is_ascii_digit)
         .fold(0u64, |whole, digit| whole * 10 + u64::from(digit - b'0'));
-    if whole < 1 << 53 && power.abs() <= 22 {
-        return Ok(());
-    }
     let ten_to = |power: i32| format!("1e{power}").parse().unwrap_or(f64::NAN);
     let reread = match power {
+        -22..=22 if whole < 1 << 53 => number,
         0.. => whole as f64 * ten_to(power),
         -308.. => whole as f64 / ten_to(-power),
         _ => whole as f64 / 1e308 / ten_to(-308 - power),
     };
-    if reread.is_finite() {
-        out.truncate(start);
-        write_float(reread.copysign(number), "", out)?;
-    }
-    Ok(())
+    if reread.is_finite() { reread.copysign(number) } else { number }
 }
 
 pub(super) fn require_finite(number: f64) -> Result<()> {
@@ -130,7 +124,9 @@ pub(super) fn style_of(text: &str) -> Style {
         // Whatever starts like a number is quoted, which covers every dialect's numbers, dates and times.
         [b' '..=b'#' | b'%'..=b'\'' | b'*'..=b'.' | b'0'..=b'9', ..] => Style::Single,
         [b'>' | b'@' | b'[' | b']' | b'`' | b'{'..=b'}', ..] => Style::Single,
-        _ if is_keyword(bytes) => Style::Single,
+        [b'f' | b'F' | b'n' | b'N' | b'o' | b'O' | b't' | b'T' | b'y' | b'Y', ..] if is_keyword(bytes) => {
+            Style::Single
+        }
         _ => Style::Plain,
     }
 }

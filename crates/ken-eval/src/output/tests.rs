@@ -91,6 +91,15 @@ fn yaml_and_json_read_back_as_they_were_written() {
 }
 
 #[test]
+fn floats_take_an_exponent_outside_the_usual_range() {
+    let meter = &mut Meter::new(Limits::default());
+    let floats = [1e15, 1e16, 1e-5, 1e-6, 96602368898286.0 + 0.125].map(Value::Float);
+    let mut text = String::new();
+    json::write(&floats.to_vec().into(), Filter::default(), 0, &mut text, meter).unwrap();
+    assert_eq!(text, "[1000000000000000.0, 1e+16, 0.00001, 1e-6, 96602368898286.12]");
+}
+
+#[test]
 fn long_floats_read_back_but_for_their_last_bits() {
     let mut random = Random(7);
     let meter = &mut Meter::new(Limits::default());

@@ -35,7 +35,10 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
         }
         Value::None => out.push_str("None"),
         Value::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
-        Value::Float(number) => scalar::write_decimal(*number, out),
+        Value::Float(number) => {
+            meter.steps(scalar::STEPS_PER_FLOAT)?;
+            scalar::write_decimal(*number, out);
+        }
         Value::Unit(unit) => {
             scalar::write_int(unit.amount, out);
             out.push_str(unit.suffix);

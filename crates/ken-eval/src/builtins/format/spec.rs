@@ -125,6 +125,7 @@ pub(super) fn write(value: &Value, written: &str, out: &mut String, meter: &mut 
     let misfit =
         || bad_format(format!("the spec {}, which does not fit a {}", quoted(written), value.type_name()));
     let spec = Spec::parse(written).ok_or_else(misfit)?;
+    meter.steps(16 + spec.precision.unwrap_or(0))?;
     let (is_negative, body) = match value {
         Value::Int(number) => (*number < 0, spec.int(*number)),
         Value::Float(number) => (number.is_sign_negative(), spec.float(number.abs())),

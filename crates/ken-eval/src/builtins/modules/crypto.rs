@@ -31,7 +31,7 @@ fn hex(bytes: &[u8]) -> Value {
 
 fn encoded(call: &mut Call<'_>) -> Result<Vec<u8>> {
     let text = call.text_or_empty(0)?;
-    call.meter().steps(16 + text.len() / 4)?;
+    call.meter().steps(64 + text.len() / 4)?;
     let encoding = call.optional(1, Call::str)?.map(|name| name.to_lowercase());
     match encoding.as_deref() {
         None | Some("utf-8" | "utf8") => Ok(text.as_bytes().to_vec()),

@@ -56,7 +56,7 @@ pub(in crate::builtins) fn parse(call: &mut Call<'_>, text: &str) -> Result<serd
     let meter = call.meter();
     meter.reserve(text.len(), 2)?;
     meter.reserve(text.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count(), BYTES_PER_NODE)?;
-    Ok(serde_json::from_str(text).map(|tree| from_tree(tree, origin)))
+    Ok(serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map(|tree| from_tree(tree, origin)))
 }
 
 /// The parser refuses nesting past 128 levels.

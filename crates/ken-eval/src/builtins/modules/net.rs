@@ -113,6 +113,7 @@ fn has_multicast_scope(ip: IpAddr, scope: u16) -> bool {
 }
 
 fn test(call: &mut Call<'_>, holds: fn(IpAddr) -> bool) -> Result<Value> {
+    call.meter().steps(64)?;
     Ok(call.text_or_empty(0)?.parse().is_ok_and(holds).into())
 }
 

@@ -57,6 +57,11 @@ fn weight_of(text: &str) -> usize {
                 let count = bounds.filter_map(|bound| bound.parse().ok()).max().unwrap_or(0);
                 weight += (weight - last_item).saturating_mul(count).min(MAX_CACHED_WEIGHT);
             }
+            // A Unicode class has hundreds of ranges.
+            b'w' | b'W' | b'p' | b'P' if text.as_bytes()[..at].ends_with(b"\\") => {
+                last_item = weight;
+                weight += 16;
+            }
             _ => last_item = weight,
         }
         weight += 1;
@@ -69,7 +74,7 @@ impl Pattern {
         if let Some(regex) = self.by_limit[tier].get() {
             return Ok(regex);
         }
-        meter.steps(self.weight.saturating_mul(64))?;
+        meter.steps(self.weight.saturating_mul(256))?;
         let regex = RegexBuilder::new(&self.text).backtrack_limit(BACKTRACK_LIMITS[tier]).build().map_err(
             |error| {
                 Diagnostic::error(
@@ -82,9 +87,18 @@ impl Pattern {
         Ok(self.by_limit[tier].get_or_init(|| regex))
     }
 
-    fn run<T>(&self, meter: &mut Meter, search: impl Fn(&Regex) -> fancy_regex::Result<T>) -> Result<T> {
+    fn run<T>(
+        &self,
+        bytes: usize,
+        meter: &mut Meter,
+        search: impl Fn(&Regex) -> fancy_regex::Result<T>,
+    ) -> Result<T> {
         for (tier, limit) in BACKTRACK_LIMITS.into_iter().enumerate() {
-            meter.steps(if tier == 0 { 8 } else { limit / 4 })?;
+            // A search may read far past its match, and each step back may look ahead to the end again.
+            meter.steps(
+                if tier == 0 { 8 } else { limit }
+                    + bytes.saturating_mul(if tier == 0 { 1 } else { limit }) / 1024,
+            )?;
             if let Ok(found) = search(self.compiled(tier, meter)?) {
                 return Ok(found);
             }
@@ -114,9 +128,11 @@ impl Pattern {
         self.pay_for(text.len(), meter)?;
         let (mut from, mut last_end, mut count) = (0, None, 0);
         while from <= text.len() && count < limit {
-            // A search may read far past the match that it reports.
-            meter.steps((text.len() - from) / 1024)?;
-            let Some(captures) = self.run(meter, |regex| regex.captures_from_pos(text, from))? else { break };
+            let Some(captures) =
+                self.run(text.len() - from, meter, |regex| regex.captures_from_pos(text, from))?
+            else {
+                break;
+            };
             let Some(range) = captures.get(0).map(|whole| whole.range()) else { break };
             let range = range.start.max(from)..range.end.max(from);
             from = range.end;
@@ -161,7 +177,7 @@ fn is_match(call: &mut Call<'_>) -> Result<Value> {
     let (subject, pattern) = (call.value(0)?.clone(), pattern(call, 1)?);
     let text = subject.as_str().unwrap_or_default();
     pattern.pay_for(text.len(), call.meter())?;
-    Ok(pattern.run(call.meter(), |regex| regex.is_match(text))?.into())
+    Ok(pattern.run(text.len(), call.meter(), |regex| regex.is_match(text))?.into())
 }
 
 /// Each match's text, or with two groups or more, the list of their texts.

@@ -191,8 +191,9 @@ impl<'a> Scanner<'a> {
     fn token(&mut self) -> Result<Token<'a>> {
         self.skip_spaces();
         if self.eat("!") {
-            let end = self.rest.find("--}}").filter(|_| self.rest.starts_with("--")).map(|at| at + 2);
-            self.take(end.or_else(|| self.rest.find("}}")).unwrap_or(0));
+            let dashes = if self.eat("--") { "--" } else { "" };
+            self.take(self.rest.find(&format!("{dashes}}}}}")).unwrap_or(0));
+            self.expect(dashes)?;
             return Ok(Token::Comment);
         }
         Ok(if self.eat("#*") {

@@ -22,6 +22,11 @@ fn files(top: &Path) -> Vec<PathBuf> {
     }
 }
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let all = ["README.md", "docs", "grammar", "examples"].into_iter().flat_map(|top| files(Path::new(top)));
+    all.filter(|file| file.extension().is_some_and(|extension| extension == "md"))
+}
+
 fn scratch_with_examples() -> Scratch {
     let scratch = Scratch::new(&[]);
     for file in files(Path::new("examples")) {
@@ -49,11 +54,7 @@ fn each_example_renders_its_expected_output() {
 #[test]
 fn the_docs_show_what_ken_does() {
     let filter = env::var("PAGES").unwrap_or_default();
-    let pages =
-        ["README.md", "docs", "grammar", "examples"].into_iter().flat_map(|top| files(Path::new(top)));
-    let pages = pages.filter(|page| {
-        page.extension().is_some_and(|it| it == "md") && page.to_str().unwrap().contains(&filter)
-    });
+    let pages = pages().filter(|page| page.to_str().unwrap().contains(&filter));
     let (mut count, mut failures) = (0, Vec::new());
     for page in pages {
         let blocks = blocks(&fs::read_to_string(repository().join(&page)).unwrap());
@@ -73,6 +74,22 @@ fn the_docs_show_what_ken_does() {
     }
     assert!(count > 0, "no page matches `{filter}`");
     assert!(failures.is_empty(), "\n{}\n{} of {count} blocks failed", failures.join("\n\n"), failures.len());
+}
+
+#[test]
+fn links_between_pages_lead_somewhere() {
+    let mut broken = Vec::new();
+    for page in pages() {
+        let text = fs::read_to_string(repository().join(&page)).unwrap();
+        // Outside code, which lies between backticks.
+        let prose = text.split('`').step_by(2).collect::<String>();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let is_broken = |target: &&str| {
+            !target.contains(':') && !repository().join(&page).with_file_name(target).exists()
+        };
+        broken.extend(targets.filter(is_broken).map(|target| format!("{}: {target}", page.display())));
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[derive(Default)]
@@ -165,16 +182,16 @@ impl Reader {
             let run = Run::from(
                 shell.current_dir(&folder).env("PATH", &path).args(["-c", &script]).output().unwrap(),
             );
-            if run.code == Some(127) && env::var_os("CI").is_none() {
+            if run.stdout.contains(": command not found") && env::var_os("CI").is_none() {
                 let notice = format!("SKIPPED, as a program is missing: $ {command}\n");
                 std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
                 return Ok(());
             }
-            if run.code != Some(0) && !expected.contains("error") {
+            let is_awaited = self.awaited.take_if(|code| run.stdout.contains(code.as_str())).is_some();
+            if run.code != Some(0) && !is_awaited && !expected.contains("error") {
                 return Err(format!("$ {command}\nfailed, but the page shows no error:\n{}", run.stdout));
             }
             compare(expected, &run.stdout).map_err(|failure| format!("$ {command}\n{failure}"))?;
-            self.awaited.take_if(|code| run.stdout.contains(code.as_str()));
             folder = run.stderr.trim_end().into();
         }
         Ok(())

@@ -1,0 +1,3 @@
+[package]
+name = "intent-platform"
+version = "0.1.0"

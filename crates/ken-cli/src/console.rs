@@ -72,12 +72,22 @@ pub struct Console {
     diagnostics: Vec<Diagnostic>,
     printed: String,
     notes: Vec<String>,
+    exit_code: Option<u8>,
 }
 
 impl Console {
     pub fn new(reporting: Reporting) -> Console {
         let (diagnostics, printed, notes) = Default::default();
-        Console { sources: Arc::default(), reporting, diagnostics, printed, notes }
+        Console { sources: Arc::default(), reporting, diagnostics, printed, notes, exit_code: None }
+    }
+
+    /// Sets the exit code, whatever the outcome, for a subcommand that has codes of its own.
+    pub fn exit_with(&mut self, code: u8) {
+        self.exit_code = Some(code);
+    }
+
+    pub fn shows_excerpts(&self) -> bool {
+        !self.reporting.no_excerpts
     }
 
     /// Adds warnings and errors. Any error makes the exit code 1.
@@ -136,6 +146,7 @@ impl Console {
                 2
             }
         };
+        let code = self.exit_code.unwrap_or(code);
         if self.reporting.quiet {
             self.diagnostics.retain(Diagnostic::is_error);
             self.notes.clear();
@@ -147,7 +158,7 @@ impl Console {
     }
 
     fn messages(&self) -> String {
-        let Console { sources, reporting, diagnostics: all, printed, notes } = self;
+        let Console { sources, reporting, diagnostics: all, printed, notes, .. } = self;
         match reporting.error_format {
             ErrorFormat::Json => diagnostics::json(all, printed, sources),
             ErrorFormat::Sarif => diagnostics::sarif(all, sources),
@@ -171,9 +182,12 @@ impl Console {
     }
 
     fn has_colour(&self) -> bool {
+        self.allows_colour() && io::stderr().is_terminal()
+    }
+
+    pub fn allows_colour(&self) -> bool {
         !self.reporting.no_style
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
-            && io::stderr().is_terminal()
     }
 }

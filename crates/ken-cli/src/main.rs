@@ -5,7 +5,9 @@ mod console;
 mod inputs;
 mod program;
 mod receipt;
+mod revision;
 mod schema_args;
+mod side;
 mod vet_code;
 
 use std::process::ExitCode;

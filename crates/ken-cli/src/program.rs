@@ -30,8 +30,9 @@ pub struct PackageFlags {
     vendor: bool,
 }
 
+// `F` is the `--format` flag, whose values depend on the subcommand.
 #[derive(clap::Args)]
-pub struct RunFlags {
+pub struct RunFlags<F: clap::Args = DataFormat> {
     #[command(flatten)]
     project: ProjectFlags,
     /// Give a value to `option()`: JSON, or else a string
@@ -46,9 +47,8 @@ pub struct RunFlags {
     /// Write to this file, which keeps its old content if there is an error
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The format of the output
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    format: OutputFormat,
+    #[command(flatten)]
+    pub format: F,
     /// Leave out attributes that are `None`
     #[arg(short = 'n', long = "disable_none", alias = "disable-none")]
     disable_none: bool,
@@ -66,6 +66,22 @@ pub struct RunFlags {
     debug: bool,
     #[command(flatten)]
     budgets: BudgetFlags,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct DataFormat {
+    /// The format of the output
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: OutputFormat,
+}
+
+impl From<DataFormat> for Format {
+    fn from(flag: DataFormat) -> Format {
+        match flag.format {
+            OutputFormat::Yaml => Format::Yaml,
+            OutputFormat::Json => Format::Json,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -128,7 +144,7 @@ impl ProjectFlags {
     }
 }
 
-impl RunFlags {
+impl<F: clap::Args + Copy + Into<Format>> RunFlags<F> {
     /// Opens the program, gives it to `work`, and sends what comes of that to its places.
     pub fn execute(self, console: &mut Console, work: impl FnOnce(&Input, &Options) -> Report) -> Outcome {
         let (request, destination) = self.request(console)?;
@@ -151,10 +167,7 @@ impl RunFlags {
             self.arguments.iter().map(|text| split_argument(text)).collect::<Result<_, _>>()?;
         options.overrides = split_overrides(&self.overrides);
         options.path_selectors = split_lists(&self.path_selectors, |item| !item.is_empty());
-        options.format = match self.format {
-            OutputFormat::Yaml => Format::Yaml,
-            OutputFormat::Json => Format::Json,
-        };
+        options.format = self.format.into();
         options.disable_none = self.disable_none;
         options.sort_keys = self.sort_keys;
         options.show_hidden = self.show_hidden;

@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
-use ken_source::Span;
+use ken_source::{SourceFile, Span};
 use ken_validate::{FieldPath, Validator};
 use serde_json::Value as Json;
 
@@ -11,6 +13,8 @@ pub struct Objects {
     pub items: Vec<Object>,
     /// Knows the release of Kubernetes, and every CRD that was given or found.
     pub schemas: Validator,
+    /// The KCL files behind a render, by their virtual paths.
+    pub program: BTreeMap<String, Arc<SourceFile>>,
 }
 
 /// One Kubernetes object, and where its fields were set.

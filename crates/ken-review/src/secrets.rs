@@ -68,6 +68,18 @@ impl Secrets {
         self.masked(data, false)
     }
 
+    /// The part of [`Secrets::mask`] at `path`.
+    pub fn mask_at(&self, data: &Json, path: &FieldPath) -> Json {
+        let (mut value, mut is_secret) = (data, false);
+        for step in path.steps() {
+            (value, is_secret) = match step {
+                Step::Key(key) => (&value[key], is_secret || holds_secret(value, key, &value[key])),
+                Step::Index(index) => (&value[index], is_secret),
+            };
+        }
+        self.masked(value, is_secret)
+    }
+
     /// `text` with [`MASK`] for each copy of a secret value.
     pub fn scrub(&self, text: &str) -> String {
         let Some(copies) = &self.copies else { return MASK.to_owned() };

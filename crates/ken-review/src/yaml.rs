@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use ken_source::{Diagnostic, SourceFile, Span};
+use ken_source::{Code, Diagnostic, SourceFile, Span};
 use ken_validate::{FieldPath, Step, Validator, codes};
 use ken_yaml::{Data, Dialect, Node};
+use rustc_hash::FxHashMap;
 
 use crate::{Object, Objects};
+
+const DUPLICATE_OBJECT: Code = Code("duplicate-object");
 
 impl Objects {
     /// Reads the objects in `files` as kubectl does, without validating them. `schemas` learns their CRDs.
@@ -24,10 +27,20 @@ impl Objects {
                 }
             }
         }
-        for object in &items {
+        let mut seen = FxHashMap::default();
+        for object in items.iter().filter(|object| !object.identity().name.is_empty()) {
             schemas.add_definition(&object.data);
+            if let Some(first) = seen.insert(object.identity(), object) {
+                let message = format!("{} is in the input twice", object.identity());
+                let mut fault = Diagnostic::error(DUPLICATE_OBJECT, message)
+                    .at(object.place(), "here")
+                    .at(first.place(), "and here")
+                    .hint("one would overwrite the other in the cluster: rename one, or leave it out");
+                fault.hide_excerpts = true;
+                faults.push(fault);
+            }
         }
-        if faults.is_empty() { Ok(Objects { items, schemas }) } else { Err(faults) }
+        if faults.is_empty() { Ok(Objects { items, schemas, ..Objects::default() }) } else { Err(faults) }
     }
 }
 

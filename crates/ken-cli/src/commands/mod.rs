@@ -21,6 +21,7 @@ macro_rules! commands {
 
 mod check;
 mod completions;
+mod diff;
 mod fmt;
 mod import;
 mod init;
@@ -35,6 +36,7 @@ commands! {
     Check => check,
     Vet => vet,
     Verify => verify,
+    Diff => diff,
     Import => import,
     Fmt => fmt,
     Init => init,

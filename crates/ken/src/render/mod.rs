@@ -28,7 +28,7 @@ use crate::{Format, Input, Options, Report, codes};
 /// packages that the program imports.
 pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
-        manifests(program, outcome, options, validator, None, diagnostics)
+        manifests(program, outcome, options, validator, Purpose::Print, diagnostics)
     })
 }
 
@@ -36,10 +36,27 @@ pub fn render(input: &Input, options: &Options, validator: Validator) -> Report 
 pub fn render_objects(input: &Input, options: &Options, validator: Validator) -> (Report, Option<Objects>) {
     let mut objects = Objects::default();
     let report = evaluate(input, options, |program, outcome, diagnostics| {
-        manifests(program, outcome, options, validator, Some(&mut objects), diagnostics)
+        manifests(program, outcome, options, validator, Purpose::Review(&mut objects), diagnostics)
     });
     let objects = report.output.is_some().then_some(objects);
     (report, objects)
+}
+
+/// As [`render_objects`], for the old side of a comparison: the objects are not validated, and there may be
+/// none. Otherwise a change that mends a faulty object could not be reviewed.
+pub fn baseline_objects(input: &Input, options: &Options, validator: Validator) -> (Report, Option<Objects>) {
+    let (mut objects, options) = (Objects::default(), &Options { allow_empty: true, ..options.clone() });
+    let report = evaluate(input, options, |program, outcome, diagnostics| {
+        manifests(program, outcome, options, validator, Purpose::Baseline(&mut objects), diagnostics)
+    });
+    let objects = report.output.is_some().then_some(objects);
+    (report, objects)
+}
+
+enum Purpose<'a> {
+    Print,
+    Review(&'a mut Objects),
+    Baseline(&'a mut Objects),
 }
 
 fn manifests(
@@ -47,7 +64,7 @@ fn manifests(
     outcome: &Outcome,
     options: &Options,
     mut validator: Validator,
-    review: Option<&mut Objects>,
+    purpose: Purpose,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> ken_eval::Result<String> {
     let meter = &mut Meter::new(options.limits);
@@ -70,16 +87,25 @@ fn manifests(
     let complete: Vec<_> =
         objects.iter().filter(|object| identity::is_complete(object, &mut findings)).collect();
     faults.extend(identity::duplicates(&complete));
-    objects.iter().try_for_each(|object| inspect::find(object, meter, &mut findings))?;
-    let mut items = Vec::new();
-    validate::find(&complete, program, &mut validator, meter, &mut findings, |object, data| {
-        if review.is_some() {
+    let (mut items, is_reviewed) = (Vec::new(), !matches!(purpose, Purpose::Print));
+    let mut keep = |object: &Object, data| {
+        if is_reviewed {
             let object = object.clone();
             items.push(ken_review::Object::new(data, move |path| object.place_of(path)));
         }
-    })?;
-    if let Some(review) = review {
-        *review = Objects { items, schemas: validator };
+    };
+    if let Purpose::Baseline(_) = purpose {
+        for object in &complete {
+            keep(object, output::to_json(&object.document().value, object.filter, meter)?);
+        }
+    } else {
+        objects.iter().try_for_each(|object| inspect::find(object, meter, &mut findings))?;
+        validate::find(&complete, program, &mut validator, meter, &mut findings, keep)?;
+    }
+    if let Purpose::Review(review) | Purpose::Baseline(review) = purpose {
+        let files = program.packages.iter().flat_map(|package| &package.files);
+        let program = files.map(|file| (file.path.clone(), file.source.clone())).collect();
+        *review = Objects { items, schemas: validator, program };
     }
     diagnostics.extend(faults.into_iter().chain(findings.finish()));
     discard(objects, options);

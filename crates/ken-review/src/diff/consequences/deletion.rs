@@ -1,0 +1,56 @@
+//! What is lost with an object.
+
+use super::texts;
+use crate::Object;
+use crate::diff::{Consequence, Effect};
+use crate::object::text;
+
+pub fn of(object: &Object) -> Consequence {
+    let (identity, spec) = (object.identity(), &object.data["spec"]);
+    let loss = match (identity.group, identity.kind) {
+        ("", "Namespace") => Some("everything in the namespace is deleted with it"),
+        ("", "PersistentVolumeClaim") => {
+            Some("the volume's data is lost, unless its volume is set to Retain")
+        }
+        ("", "PersistentVolume") if spec["persistentVolumeReclaimPolicy"] == "Delete" => {
+            Some("the volume's data is lost")
+        }
+        ("apps", "StatefulSet")
+            if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" =>
+        {
+            Some("its volume claims are deleted with it")
+        }
+        ("apiextensions.k8s.io", "CustomResourceDefinition")
+        | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => {
+            Some("every object of this kind is deleted with it")
+        }
+        _ => None,
+    };
+    let (severe, message) = match (loss, is_orphaned(object)) {
+        (Some(loss), _) => (true, loss),
+        (_, Some(false)) => (true, "the cloud resource behind it is destroyed"),
+        (_, Some(true)) => (false, "it is deleted, and the cloud resource behind it is kept"),
+        (_, None) => (false, "it is deleted"),
+    };
+    Consequence { effect: Effect::Delete, severe, message: message.to_owned() }
+}
+
+/// Whether the cloud resource outlives its object. None for an object that stands for no such resource.
+fn is_orphaned(object: &Object) -> Option<bool> {
+    let (group, spec) = (object.identity().group, &object.data["spec"]);
+    let annotation = |key: &str| text(&object.data["metadata"]["annotations"][key]);
+    if spec.get("forProvider").is_some() {
+        let policies = texts(&spec["managementPolicies"]);
+        let is_default = !spec["managementPolicies"].is_array() || policies == ["*"];
+        // Crossplane lets a list of policies win over `deletionPolicy`.
+        Some(if is_default { spec["deletionPolicy"] == "Orphan" } else { !policies.contains(&"Delete") })
+    } else if group.ends_with(".cnrm.cloud.google.com") {
+        Some(annotation("cnrm.cloud.google.com/deletion-policy") == "abandon")
+    } else if group.ends_with(".services.k8s.aws") {
+        Some(annotation("services.k8s.aws/deletion-policy") == "retain")
+    } else if group.ends_with(".azure.com") && spec.get("owner").or(spec.get("location")).is_some() {
+        Some(["skip", "detach-on-delete"].contains(&annotation("serviceoperator.azure.com/reconcile-policy")))
+    } else {
+        None
+    }
+}

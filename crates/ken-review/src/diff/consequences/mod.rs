@@ -1,0 +1,78 @@
+//! What applying a change does to a cluster, beyond setting fields.
+
+mod deletion;
+mod immutable;
+mod network;
+mod rbac;
+
+use ken_validate::Validator;
+use serde_json::Value as Json;
+
+use super::compare::Difference;
+use super::{Consequence, Effect, Pair};
+use crate::Object;
+use crate::object::{list, text};
+
+/// `is_isolated` says whether the object's namespace had a NetworkPolicy before.
+pub fn of(
+    pair: Pair,
+    differences: &[Difference],
+    schemas: &Validator,
+    is_isolated: bool,
+) -> Vec<Consequence> {
+    let Some(object) = pair[1].or(pair[0]) else { return Vec::new() };
+    let mut found = Vec::new();
+    match pair {
+        [Some(old), None] => found.push(deletion::of(old)),
+        [Some(old), Some(new)] => {
+            let severe = deletion::of(old).severe;
+            let refusals = immutable::refusals(old, new, differences, schemas).into_iter();
+            found.extend(refusals.map(|message| Consequence { effect: Effect::Recreate, severe, message }));
+            found.extend(restart(new, differences));
+            found.extend(differences.iter().flat_map(images));
+        }
+        _ => {}
+    }
+    let data = pair.map(|side| side.map_or(&Json::Null, |object| &object.data));
+    found.extend(rbac::widenings(object.identity(), data));
+    found.extend(network::widenings(object.identity(), data, is_isolated));
+    found.sort_by_key(|consequence| consequence.effect);
+    found
+}
+
+impl Consequence {
+    fn new(effect: Effect, message: impl Into<String>) -> Consequence {
+        Consequence { effect, severe: false, message: message.into() }
+    }
+}
+
+fn restart(object: &Object, differences: &[Difference]) -> Option<Consequence> {
+    let (identity, spec) = (object.identity(), &object.data["spec"]);
+    let rolls = matches!(
+        (identity.group, identity.kind),
+        ("apps", "Deployment" | "StatefulSet" | "DaemonSet") | ("argoproj.io", "Rollout")
+    );
+    let waits =
+        spec["updateStrategy"]["type"] == "OnDelete" || spec["paused"] == true || spec["replicas"] == 0;
+    let has_new_template = differences.iter().any(|it| it.touches(["spec", "template"]));
+    (rolls && has_new_template && !waits)
+        .then(|| Consequence::new(Effect::Restart, "pods are replaced, as their template changes"))
+}
+
+fn images(difference: &Difference) -> Vec<Consequence> {
+    let messages = match (difference.keys.last().copied(), difference.values()) {
+        (Some("image"), [Some(Json::String(old)), Some(Json::String(new))]) => {
+            vec![format!("{old} becomes {new}")]
+        }
+        (Some("containers" | "initContainers"), [None | Some(Json::Null), Some(added)]) => {
+            let containers = if added.is_array() { list(added) } else { std::slice::from_ref(added) };
+            containers.iter().map(|it| format!("a new container runs {}", text(&it["image"]))).collect()
+        }
+        _ => Vec::new(),
+    };
+    messages.into_iter().map(|message| Consequence::new(Effect::Image, message)).collect()
+}
+
+fn texts(json: &Json) -> Vec<&str> {
+    list(json).iter().map(text).collect()
+}

@@ -1,0 +1,121 @@
+//! Rights that a role or a binding did not give before.
+
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+
+use super::texts;
+use crate::Identity;
+use crate::diff::{Consequence, Effect};
+use crate::object::{list, text};
+
+/// Past this many comparisons, a new rule is told whole.
+const MOST_WORK: usize = 200_000;
+
+/// A side that does not exist is null.
+pub fn widenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence> {
+    if identity.group != "rbac.authorization.k8s.io" {
+        return Vec::new();
+    }
+    let access = |severe, message| Consequence { effect: Effect::Access, severe, message };
+    let mut found = Vec::new();
+
+    let known: FxHashSet<_> = list(&old["rules"]).iter().collect();
+    let before: Vec<_> = list(&old["rules"]).iter().map(Rule::read).collect();
+    let mut work = MOST_WORK;
+    for rule in list(&new["rules"]).iter().filter(|rule| !known.contains(rule)).map(Rule::read) {
+        let (verbs, targets) = rule.beyond(&before, &mut work);
+        if !verbs.is_empty() {
+            let is_boundless =
+                |word: &&str| ["*", "escalate", "bind", "impersonate", "secrets"].contains(word);
+            let severe = verbs.iter().chain(&targets).any(is_boundless);
+            let groups = rule.groups.iter().map(|group| if group.is_empty() { "core" } else { group });
+            let groups = groups.collect::<Vec<_>>().join(", ");
+            let mut message = format!("now allows {} on {}", verbs.join(", "), targets.join(", "));
+            if !rule.names.is_empty() {
+                message += &format!(" named {}", rule.names.join(", "));
+            }
+            if !["", "core"].contains(&groups.as_str()) {
+                message += &format!(" (API groups: {groups})");
+            }
+            found.push(access(severe, message));
+        }
+    }
+
+    let [gathered, gathers] = [old, new].map(|role| list(&role["aggregationRule"]["clusterRoleSelectors"]));
+    let gathered: FxHashSet<_> = gathered.iter().collect();
+    if gathers.iter().any(|selector| !gathered.contains(selector)) {
+        found.push(access(false, "now takes in the rules of more roles".to_owned()));
+    }
+
+    let [old_role, role] = [old, new].map(|it| (text(&it["roleRef"]["kind"]), text(&it["roleRef"]["name"])));
+    let bound: FxHashSet<_> =
+        list(&old["subjects"]).iter().filter(|_| old_role == role).map(subject).collect();
+    for added in list(&new["subjects"]).iter().map(subject).filter(|subject| !bound.contains(subject)) {
+        let is_everyone = ["system:authenticated", "system:unauthenticated", "system:anonymous"];
+        let severe = role.1 == "cluster-admin" || is_everyone.contains(&added.name);
+        found.push(access(severe, format!("{added} gets the {} {}", role.0, role.1)));
+    }
+    found
+}
+
+fn subject(json: &Json) -> Identity<'_> {
+    let [kind, namespace, name] = ["kind", "namespace", "name"].map(|key| text(&json[key]));
+    Identity { group: "", kind, namespace, name }
+}
+
+struct Rule<'a> {
+    verbs: Vec<&'a str>,
+    groups: Vec<&'a str>,
+    /// Resources, or else URLs.
+    targets: Vec<&'a str>,
+    names: Vec<&'a str>,
+}
+
+impl<'a> Rule<'a> {
+    fn read(json: &'a Json) -> Rule<'a> {
+        let [verbs, groups, resources, urls, names] =
+            ["verbs", "apiGroups", "resources", "nonResourceURLs", "resourceNames"]
+                .map(|it| texts(&json[it]));
+        Rule { verbs, groups, targets: [resources, urls].concat(), names }
+    }
+
+    /// The verbs and the targets of the rights here that none of `others` gives.
+    fn beyond(&self, others: &[Rule], work: &mut usize) -> (Vec<&'a str>, Vec<&'a str>) {
+        let each = |words: &[&'a str]| match words {
+            [] => vec![None],
+            _ => words.iter().copied().map(Some).collect(),
+        };
+        let (groups, names) = (each(&self.groups), each(&self.names));
+        let sizes = [self.verbs.len(), self.targets.len(), groups.len(), names.len(), others.len().max(1)];
+        let Some(left) = work.checked_sub(sizes.into_iter().fold(1, usize::saturating_mul)) else {
+            return (self.verbs.clone(), self.targets.clone());
+        };
+        *work = left;
+        let is_new = |verb: &str, target: &str| {
+            let is_given = |group, name| others.iter().any(|rule| rule.allows(verb, group, target, name));
+            groups.iter().any(|group| names.iter().any(|name| !is_given(*group, *name)))
+        };
+        let verbs = self.verbs.iter().filter(|verb| self.targets.iter().any(|target| is_new(verb, target)));
+        let targets = self.targets.iter().filter(|target| self.verbs.iter().any(|verb| is_new(verb, target)));
+        (verbs.copied().collect(), targets.copied().collect())
+    }
+
+    /// Without a group, `target` is a URL. Without a name, it is every object.
+    fn allows(&self, verb: &str, group: Option<&str>, target: &str, name: Option<&str>) -> bool {
+        let has = |words: &[&str], word: &str| words.iter().any(|it| *it == "*" || *it == word);
+        let has_target = match group {
+            Some(group) => {
+                let of_any = target.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
+                has(&self.groups, group)
+                    && (has(&self.targets, target) || of_any.is_some_and(|it| has(&self.targets, &it)))
+            }
+            None => {
+                let covers =
+                    |url: &&str| url.strip_suffix('*').map_or(*url == target, |it| target.starts_with(it));
+                self.groups.is_empty() && self.targets.iter().any(covers)
+            }
+        };
+        let has_name = self.names.is_empty() || name.is_some_and(|name| self.names.contains(&name));
+        has_target && has_name && has(&self.verbs, verb)
+    }
+}

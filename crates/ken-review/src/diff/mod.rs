@@ -1,0 +1,262 @@
+//! What changed between two sets of objects, and what that does to a cluster.
+
+mod compare;
+mod consequences;
+mod edits;
+mod group;
+mod schema;
+mod view;
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use ken_source::{Location, SourceMap, Span};
+use ken_validate::catalog::Catalog;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+
+use self::compare::Difference;
+use self::edits::Edits;
+pub use self::group::Group;
+use self::schema::Schema;
+use crate::object::text;
+use crate::{FieldPath, Identity, Object, Objects, Secrets};
+
+/// Holds no secret value.
+#[derive(Debug, Default)]
+pub struct Diff {
+    /// Sorted by kind, namespace and name.
+    pub objects: Vec<ObjectDiff>,
+    pub unchanged: usize,
+}
+
+#[derive(Debug)]
+pub struct ObjectDiff {
+    pub id: Id,
+    pub action: Action,
+    /// Where the object got its name: on the old side, if it is deleted.
+    pub source: Option<Location>,
+    /// All of a created object.
+    pub body: Option<Json>,
+    pub changes: Vec<Change>,
+    pub consequences: Vec<Consequence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Id {
+    pub kind: String,
+    pub namespace: String,
+    /// The `generateName`, for an object without a name.
+    pub name: String,
+    pub api_version: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// For people, as in `spec.containers[name=web].image`.
+    pub path: String,
+    /// A JSON Pointer into the old object, as the earlier changes leave it.
+    pub pointer: String,
+    pub old: Option<Json>,
+    pub new: Option<Json>,
+    /// Whether some of `old` or `new` is masked.
+    pub secret: bool,
+    /// Where the field was set: on the old side, if it is removed.
+    pub source: Option<Location>,
+    /// The edited line that most likely caused it, if that is another.
+    pub cause: Option<Location>,
+    /// The line of `cause`, or else that of `source`, if it is KCL and safe to show.
+    pub excerpt: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Consequence {
+    pub effect: Effect,
+    /// Data can be lost, or access has next to no bounds.
+    pub severe: bool,
+    pub message: String,
+}
+
+/// The most serious first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Effect {
+    Delete,
+    Recreate,
+    Access,
+    Restart,
+    Image,
+}
+
+impl Effect {
+    pub const ALL: [Effect; 5] =
+        [Effect::Delete, Effect::Recreate, Effect::Access, Effect::Restart, Effect::Image];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Effect::Delete => "delete",
+            Effect::Recreate => "recreate",
+            Effect::Access => "access",
+            Effect::Restart => "restart",
+            Effect::Image => "image",
+        }
+    }
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Action::Create => "create",
+            Action::Update => "update",
+            Action::Delete => "delete",
+        }
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Identity { group: "", kind: &self.kind, namespace: &self.namespace, name: &self.name }.fmt(formatter)
+    }
+}
+
+impl Diff {
+    /// `sources` holds the texts of both sides.
+    pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
+        let catalog = Catalog::of(new.schemas.kube_version());
+        let mut pairs = pair_up(old, new, catalog);
+        let all = pairs.len();
+        pairs.retain(|pair| !matches!(pair, [Some(old), Some(new)] if old.data == new.data));
+        if pairs.is_empty() {
+            return Diff { objects: Vec::new(), unchanged: all };
+        }
+        let policies = old.items.iter().map(Object::identity).filter(|it| it.kind == "NetworkPolicy");
+        let context = Context {
+            sides: [old, new],
+            catalog,
+            sources,
+            secrets: Secrets::of(old.items.iter().chain(&new.items)),
+            edits: Edits::between(old, new),
+            isolated: policies.map(|policy| policy.namespace).collect(),
+        };
+        let mut objects: Vec<_> = pairs.into_iter().filter_map(|pair| context.object(pair)).collect();
+        objects.sort_by(|left, right| left.id.cmp(&right.id));
+        Diff { unchanged: all - objects.len(), objects }
+    }
+
+    /// The objects that suffer `effect`.
+    pub fn with_effect(&self, effect: Effect) -> impl Iterator<Item = &ObjectDiff> {
+        self.objects.iter().filter(move |object| object.consequences.iter().any(|it| it.effect == effect))
+    }
+
+    pub fn count(&self, action: Action) -> usize {
+        self.objects.iter().filter(|object| object.action == action).count()
+    }
+}
+
+/// The old and the new form of one object.
+type Pair<'a> = [Option<&'a Object>; 2];
+
+fn pair_up<'a>(old: &'a Objects, new: &'a Objects, catalog: &Catalog) -> Vec<Pair<'a>> {
+    let key = |object: &'a Object| {
+        let mut identity = object.identity();
+        // The API server drops the namespace of a kind that has none.
+        if catalog.kind(object.api_version(), identity.kind).is_some_and(|kind| !kind.namespaced) {
+            identity.namespace = "";
+        }
+        (identity, if identity.name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { "" })
+    };
+    let mut pairs: Vec<Pair> = old.items.iter().map(|object| [Some(object), None]).collect();
+    // Objects with one `generateName` pair up in their order.
+    let mut waiting: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
+    for (position, object) in old.items.iter().enumerate() {
+        waiting.entry(key(object)).or_default().push_back(position);
+    }
+    for object in &new.items {
+        match waiting.get_mut(&key(object)).and_then(VecDeque::pop_front) {
+            Some(position) => pairs[position][1] = Some(object),
+            None => pairs.push([None, Some(object)]),
+        }
+    }
+    pairs
+}
+
+struct Context<'a> {
+    sides: [&'a Objects; 2],
+    catalog: &'static Catalog,
+    sources: &'a SourceMap,
+    secrets: Secrets,
+    edits: Edits<'a>,
+    /// The namespaces that had a NetworkPolicy.
+    isolated: FxHashSet<&'a str>,
+}
+
+impl Context<'_> {
+    fn object(&self, pair: Pair) -> Option<ObjectDiff> {
+        let object = pair[1].or(pair[0])?;
+        let Identity { kind, namespace, name, .. } = object.identity();
+        let knowing = self.sides.iter().rev().map(|side| &side.schemas);
+        let mut knowing = knowing.filter(|it| it.custom_schema(object.api_version(), kind).is_some());
+        let definitions = knowing.next().unwrap_or(&self.sides[1].schemas);
+        let (action, differences) = match pair {
+            [Some(old), Some(new)] => {
+                let schema = Schema::of(new, self.catalog, definitions);
+                (Action::Update, compare::objects(&old.data, &new.data, schema))
+            }
+            [None, _] => (Action::Create, Vec::new()),
+            [_, None] => (Action::Delete, Vec::new()),
+        };
+        if action == Action::Update && differences.is_empty() {
+            return None;
+        }
+        let is_isolated = self.isolated.contains(namespace);
+        let mut consequences = consequences::of(pair, &differences, definitions, is_isolated);
+        consequences.iter_mut().for_each(|it| it.message = self.secrets.scrub(&it.message));
+        let name = if name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { name };
+        let [kind, namespace, name, api_version] =
+            [kind, namespace, name, object.api_version()].map(str::to_owned);
+        Some(ObjectDiff {
+            id: Id { kind, namespace, name, api_version },
+            action,
+            source: self.sources.locate(object.place().start),
+            body: (action == Action::Create).then(|| self.secrets.mask(&object.data)),
+            changes: differences.into_iter().map(|difference| self.change(pair, difference)).collect(),
+            consequences,
+        })
+    }
+
+    fn change(&self, pair: Pair, difference: Difference) -> Change {
+        let found = |side: usize| -> Option<(&Object, &Json, &FieldPath)> {
+            let (value, path) = difference.sides[side].as_ref()?;
+            Some((pair[side]?, *value, path))
+        };
+        let mut secret = false;
+        let [old, new] = [found(0), found(1)].map(|side| {
+            let (object, value, path) = side?;
+            let masked = self.secrets.mask_at(&object.data, path);
+            secret |= masked != *value;
+            Some(masked)
+        });
+        let side = usize::from(new.is_some());
+        let place = found(side).map_or(Span::NONE, |(object, _, path)| object.place_of(path));
+        let cause = found(side).and_then(|(_, value, _)| self.edits.cause(side, value, place));
+        let source = self.sources.locate(place.start);
+        let is_shown = !secret && source.as_ref().is_some_and(|it| it.file.ends_with(".k"));
+        let excerpt = is_shown.then(|| self.secrets.excerpt(cause.unwrap_or(place), self.sources)).flatten();
+        Change {
+            path: self.secrets.scrub(&difference.path),
+            pointer: difference.pointer,
+            old,
+            new,
+            secret,
+            source,
+            cause: cause.and_then(|line| self.sources.locate(line.start)),
+            excerpt: excerpt.map(|line| line.trim().to_owned()),
+        }
+    }
+}

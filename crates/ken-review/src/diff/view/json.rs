@@ -1,0 +1,64 @@
+//! The format of `schemas/diff.schema.json`.
+
+use ken_source::Location;
+use serde_json::{Value as Json, json};
+
+use crate::diff::{Action, Change, Diff, ObjectDiff};
+
+impl Diff {
+    /// Everything, with nothing grouped or cut. Each object takes one line.
+    pub fn json(&self) -> String {
+        let summary = json!({
+            "create": self.count(Action::Create),
+            "update": self.count(Action::Update),
+            "delete": self.count(Action::Delete),
+            "unchanged": self.unchanged,
+        });
+        let objects: Vec<_> = self.objects.iter().map(|it| format!("\n{}", object(it))).collect();
+        format!("{{\"version\":1,\"summary\":{summary},\"objects\":[{}\n]}}\n", objects.join(","))
+    }
+}
+
+fn object(object: &ObjectDiff) -> Json {
+    let consequences = object.consequences.iter();
+    let consequences = consequences
+        .map(|it| json!({"effect": it.effect.name(), "severe": it.severe, "message": it.message}));
+    present([
+        ("action", Some(object.action.name().into())),
+        ("apiVersion", Some(object.id.api_version.as_str().into())),
+        ("kind", Some(object.id.kind.as_str().into())),
+        ("namespace", Some(object.id.namespace.as_str()).filter(|it| !it.is_empty()).map(Json::from)),
+        ("name", Some(object.id.name.as_str().into())),
+        ("source", object.source.as_ref().map(source)),
+        ("consequences", Some(consequences.collect())),
+        ("changes", Some(object.changes.iter().map(change).collect())),
+        ("object", object.body.clone()),
+    ])
+}
+
+/// An operation of JSON Patch, which lets it have more members.
+fn change(change: &Change) -> Json {
+    let op = match (&change.old, &change.new) {
+        (None, _) => "add",
+        (_, None) => "remove",
+        _ => "replace",
+    };
+    present([
+        ("op", Some(op.into())),
+        ("path", Some(change.pointer.as_str().into())),
+        ("field", Some(change.path.as_str().into())),
+        ("old", change.old.clone()),
+        ("value", change.new.clone()),
+        ("masked", Some(change.secret.into())),
+        ("source", change.source.as_ref().map(source)),
+        ("likelyCause", change.cause.as_ref().map(source)),
+    ])
+}
+
+fn source(location: &Location) -> Json {
+    json!({"file": location.file, "line": location.line, "column": location.column})
+}
+
+fn present<const N: usize>(fields: [(&str, Option<Json>); N]) -> Json {
+    fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}

@@ -1,0 +1,72 @@
+//! A pull-request comment. Users' text is always inside code, where no markup, link or mention works.
+
+use super::{MOST_NAMED, Section, counted, label, named, one_line};
+use crate::diff::{Diff, Effect, ObjectDiff};
+
+/// GitHub takes 65,536 characters. The rest is room for what a pipeline adds.
+const MOST_BYTES: usize = 60_000;
+const MOST_LINES: usize = 80;
+const LONGEST_LINE: usize = 300;
+const MOST_DELETED_NAMED: usize = 30;
+
+impl Diff {
+    /// At most 60,000 bytes, and it says what it left out.
+    pub fn markdown(&self, excerpts: bool) -> String {
+        let mut out = format!("**{}**\n\n", self.summary());
+        let consequences = self.consequences().into_iter().map(|group| {
+            let most = if group.what.effect == Effect::Delete { MOST_DELETED_NAMED } else { MOST_NAMED };
+            let objects = named(&group.objects, most, id);
+            format!("- **{}** {} in {objects}\n", label(&group.what), code(&group.what.message))
+        });
+        let cut_consequences = fill(&mut out, consequences, MOST_BYTES / 2);
+        let sections = self.sections(excerpts);
+        let cut_sections = fill(&mut out, sections.iter().map(section), MOST_BYTES - 200);
+        if cut_consequences + cut_sections > 0 {
+            out += &format!(
+                "\n**Cut to fit a comment:** {} and {} of changes. `ken diff --format json` has them all.\n",
+                counted(cut_consequences, "consequence"),
+                counted(cut_sections, "group")
+            );
+        }
+        out
+    }
+}
+
+/// Appends parts while they fit, and tells how many did not.
+fn fill(out: &mut String, parts: impl ExactSizeIterator<Item = String>, limit: usize) -> usize {
+    let all = parts.len();
+    all - parts.map_while(|part| (out.len() + part.len() <= limit).then(|| out.push_str(&part))).count()
+}
+
+fn section(section: &Section) -> String {
+    let mut lines: String = section.lines.iter().take(MOST_LINES).map(|line| short(line) + "\n").collect();
+    if section.lines.len() > MOST_LINES {
+        lines += &format!("# cut: {}\n", counted(section.lines.len() - MOST_LINES, "more line"));
+    }
+    let fence = "`".repeat(longest_ticks(&lines).max(2) + 1);
+    let objects = named(&section.objects, MOST_NAMED, id);
+    format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.action.name())
+}
+
+fn id(object: &ObjectDiff) -> String {
+    code(&object.id.to_string())
+}
+
+fn code(text: &str) -> String {
+    let text = short(text);
+    let ticks = "`".repeat(longest_ticks(&text) + 1);
+    let space = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{ticks}{space}{text}{space}{ticks}")
+}
+
+fn short(text: &str) -> String {
+    let line = one_line(text);
+    match line.split_at(line.floor_char_boundary(LONGEST_LINE)) {
+        (_, "") => line,
+        (kept, cut) => format!("{kept} (cut: {})", counted(cut.len(), "more byte")),
+    }
+}
+
+fn longest_ticks(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or_default()
+}

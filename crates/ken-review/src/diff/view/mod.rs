@@ -1,0 +1,131 @@
+//! A diff as text, Markdown or JSON.
+
+mod json;
+mod markdown;
+mod text;
+mod value;
+
+use ken_source::Location;
+use rustc_hash::FxHashMap;
+
+use super::{Action, Change, Consequence, Diff, ObjectDiff};
+
+/// How many objects a heading names.
+const MOST_NAMED: usize = 5;
+/// How many different new objects of one kind are shown whole.
+const MOST_BODIES: usize = 3;
+
+/// What happens to some objects. Each line starts with `+`, `-`, `@`, `#` or a space, as in a unified diff.
+struct Section<'a> {
+    action: Action,
+    objects: Vec<&'a ObjectDiff>,
+    lines: Vec<String>,
+}
+
+impl Diff {
+    fn summary(&self) -> String {
+        let [created, updated, deleted] =
+            [Action::Create, Action::Update, Action::Delete].map(|it| self.count(it));
+        match self.objects.len() {
+            0 => format!("No changes in {}", counted(self.unchanged, "object")),
+            _ => format!(
+                "{created} to create, {updated} to update, {deleted} to delete, {} unchanged",
+                self.unchanged
+            ),
+        }
+    }
+
+    /// Updates and creations. Deletions are all among the consequences.
+    fn sections(&self, excerpts: bool) -> Vec<Section<'_>> {
+        let (mut sections, mut positions) = (Vec::<Section>::new(), FxHashMap::default());
+        for group in self.changes() {
+            let key: Vec<_> = group.objects.iter().map(|object| std::ptr::from_ref(*object)).collect();
+            let at = *positions.entry(key).or_insert(sections.len());
+            if at == sections.len() {
+                sections.push(Section { action: Action::Update, objects: group.objects, lines: Vec::new() });
+            }
+            sections[at].lines.extend(change_lines(&group.what, excerpts));
+        }
+        sections.sort_by_key(|section| std::cmp::Reverse(section.objects.len()));
+
+        let creations = self.creations();
+        for of_kind in creations.chunk_by(|left, right| left.objects[0].id.kind == right.objects[0].id.kind) {
+            let (shown, others) = of_kind.split_at(of_kind.len().min(MOST_BODIES));
+            for group in shown {
+                let source = group.objects[0].source.iter().map(|it| format!("# named at {}", line_of(it)));
+                let lines = source.chain(value::marked('+', &group.what)).collect();
+                sections.push(Section { action: Action::Create, objects: group.objects.clone(), lines });
+            }
+            if !others.is_empty() {
+                let objects = others.iter().flat_map(|group| group.objects.iter().copied()).collect();
+                let lines = vec!["# not shown: `--format json` has every field".to_owned()];
+                sections.push(Section { action: Action::Create, objects, lines });
+            }
+        }
+        sections
+    }
+}
+
+fn change_lines(change: &Change, excerpts: bool) -> Vec<String> {
+    let tense = if change.new.is_none() { "was set" } else { "set" };
+    let places = [(tense, "at", &change.source), ("likely", "from", &change.cause)].into_iter();
+    let places =
+        places.filter_map(|(verb, link, place)| Some(format!("{verb} {link} {}", line_of(place.as_ref()?))));
+    let mut origin = places.collect::<Vec<_>>().join(", ");
+    origin.extend(change.excerpt.iter().filter(|_| excerpts).map(|line| format!(": {line}")));
+    let mut lines = vec![format!("@ {}", change.path)];
+    lines.extend((!origin.is_empty()).then(|| format!("# {origin}")));
+    match (&change.old, &change.new) {
+        (Some(old), Some(new)) if old == new && change.secret => {
+            lines.push(format!("  {} changed", crate::MASK));
+        }
+        (Some(serde_json::Value::String(old)), Some(serde_json::Value::String(new)))
+            if old.contains('\n') || new.contains('\n') =>
+        {
+            lines.extend(value::line_diff(old, new));
+            lines.extend(change.secret.then(|| format!("  a {} in it may have changed too", crate::MASK)));
+        }
+        (old, new) => {
+            lines.extend(old.iter().flat_map(|old| value::marked('-', old)));
+            lines.extend(new.iter().flat_map(|new| value::marked('+', new)));
+        }
+    }
+    lines
+}
+
+/// The first `most` of `objects`, each as `show` writes it.
+fn named(objects: &[&ObjectDiff], most: usize, show: impl Fn(&ObjectDiff) -> String) -> String {
+    let names = objects.iter().take(most).map(|object| show(object)).collect::<Vec<_>>().join(", ");
+    match objects.len() {
+        1 => names,
+        all if all <= most => format!("{all} objects: {names}"),
+        all => format!("{all} objects: {names} and {} more", all - most),
+    }
+}
+
+fn line_of(place: &Location) -> String {
+    format!("{}:{}", place.file, place.line)
+}
+
+fn label(consequence: &Consequence) -> String {
+    let name = consequence.effect.name();
+    if consequence.severe { format!("{}!", name.to_uppercase()) } else { name.to_owned() }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `text` with nothing in it that breaks a line, steers a terminal or turns the writing direction.
+fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\t' => line.push(character),
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => line.extend(character.escape_unicode()),
+            _ if character.is_control() => line.extend(character.escape_default()),
+            _ => line.push(character),
+        }
+    }
+    line
+}

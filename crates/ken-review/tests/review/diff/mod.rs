@@ -1,0 +1,37 @@
+mod consequences;
+mod fields;
+mod properties;
+mod secrets;
+mod views;
+
+use ken_review::Objects;
+use ken_review::diff::Diff;
+use ken_source::SourceMap;
+use ken_validate::Validator;
+
+fn diff(old: &str, new: &str) -> Diff {
+    let sources = SourceMap::new();
+    let [old, new] = [("old.yaml", old), ("new.yaml", new)].map(|(name, text)| {
+        Objects::from_yaml(&[sources.add(name, text).unwrap()], Validator::default()).unwrap()
+    });
+    Diff::between(&old, &new, &sources)
+}
+
+/// The diff between a template with `old` and with `new` in place of each `@@`.
+fn filled(template: &str, old: &str, new: &str) -> Diff {
+    diff(&template.replace("@@", old), &template.replace("@@", new))
+}
+
+fn object(api_version: &str, kind: &str, rest: &str) -> String {
+    format!(
+        "apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: web, namespace: shop}}\n{rest}\n---\n"
+    )
+}
+
+fn deployment(pod: &str) -> String {
+    object("apps/v1", "Deployment", &format!("spec: {{template: {{spec: {{{pod}}}}}}}"))
+}
+
+fn all_formats(diff: &Diff) -> [String; 3] {
+    [diff.text(false, true), diff.markdown(true), diff.json()]
+}

@@ -105,8 +105,17 @@ pub(crate) fn is_dns_label(text: &str) -> bool {
 
 /// Unlike DNS itself, Kubernetes does not limit the parts to 63 bytes.
 pub(crate) fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253
-        && text.as_bytes().split(|byte| *byte == b'.').all(|part| is_word(part, is_lower_alphanumeric, b"-"))
+    let mut previous = b'.';
+    for byte in text.bytes() {
+        match byte {
+            b'a'..=b'z' | b'0'..=b'9' => {}
+            b'-' if previous != b'.' => {}
+            b'.' if is_lower_alphanumeric(previous) => {}
+            _ => return false,
+        }
+        previous = byte;
+    }
+    text.len() <= 253 && is_lower_alphanumeric(previous)
 }
 
 /// A DNS name of at least `parts` parts.
@@ -114,15 +123,32 @@ pub(crate) fn is_domain(text: &str, parts: usize) -> bool {
     is_subdomain(text) && text.split('.').count() >= parts
 }
 
+/// Labels are most of the text that validation reads, and a table reads them fastest.
+static IN_LABEL: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
+        byte += 1;
+    }
+    table
+};
+
+/// The text before the label word that ends `text`, if one does.
+fn before_label_word(text: &str) -> Option<&str> {
+    let start = text.bytes().rposition(|byte| !IN_LABEL[usize::from(byte)]).map_or(0, |other| other + 1);
+    let (before, word) = text.split_at_checked(start)?;
+    let word = word.as_bytes();
+    (word.len() <= 63 && word.first()?.is_ascii_alphanumeric() && word.last()?.is_ascii_alphanumeric())
+        .then_some(before)
+}
+
 fn is_label_word(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
+    before_label_word(text).is_some_and(str::is_empty)
 }
 
 pub(crate) fn is_qualified(text: &str) -> bool {
-    match text.bytes().position(|byte| byte == b'/') {
-        Some(slash) => is_subdomain(&text[..slash]) && is_label_word(&text[slash + 1..]),
-        None => is_label_word(text),
-    }
+    before_label_word(text)
+        .is_some_and(|before| before.is_empty() || before.strip_suffix('/').is_some_and(is_subdomain))
 }
 
 /// Whether `prefix` can start a name of this form. As on the server, a final '-' excuses the byte before it.
@@ -137,4 +163,28 @@ pub(crate) fn is_prefix_of(form: &Form, prefix: &str) -> bool {
 pub(crate) fn group_and_version(api_version: &str) -> Option<(&str, &str)> {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     (!version.contains('/')).then_some((group, version))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_readers_agree_with_the_definitions_on_all_short_texts() {
+        let subdomain = |text: &str| text.split('.').all(|part| is_word(part, is_lower_alphanumeric, b"-"));
+        let word = |text: &str| is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.");
+        let mut texts = vec![String::new()];
+        for _ in 0..6 {
+            for text in &texts {
+                let qualified =
+                    text.split_once('/').map_or(word(text), |(prefix, name)| subdomain(prefix) && word(name));
+                let quick = (is_subdomain(text), is_label_word(text), is_qualified(text));
+                assert_eq!(quick, (subdomain(text), word(text), qualified), "{text}");
+            }
+            texts = texts
+                .iter()
+                .flat_map(|text| "a0A-_./é".chars().map(move |next| format!("{text}{next}")))
+                .collect();
+        }
+    }
 }

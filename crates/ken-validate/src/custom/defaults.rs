@@ -2,28 +2,47 @@ use serde_json::Value;
 
 use super::schema::Schema;
 
+/// Defaults inside defaults can double an object at each level. No server could store this many values.
+const MOST_ADDED: usize = 1_000_000;
+
 /// Fills in what is absent, or null where null is not allowed. An apply does not drop the other nulls as a
-/// create does, so they go on to fail their type.
-pub(super) fn apply(value: &mut Value, schema: &Schema) {
+/// create does, so they go on to fail their type. None if the object grows too large.
+pub(super) fn apply(mut value: Value, schema: &Schema) -> Option<Value> {
+    let mut room = MOST_ADDED;
+    fill(&mut value, schema, &mut room).map(|()| value)
+}
+
+fn fill(value: &mut Value, schema: &Schema, room: &mut usize) -> Option<()> {
     if let (true, false, Some(default)) = (value.is_null(), schema.is_nullable, &schema.default) {
-        *value = default.clone();
+        *value = copy(default, room)?;
     }
     match (value, &schema.items) {
         (Value::Object(fields), _) => {
             for (name, property) in &schema.properties {
                 if let Some(default) = property.default.as_ref().filter(|_| !fields.contains_key(name)) {
-                    fields.insert(name.clone(), default.clone());
+                    fields.insert(name.clone(), copy(default, room)?);
                 }
             }
-            for (name, value) in fields {
-                if let Some(field) = schema.field(name) {
-                    apply(value, field);
-                }
-            }
+            let mut known = fields.iter_mut().filter_map(|(name, value)| Some((value, schema.field(name)?)));
+            known.try_for_each(|(value, field)| fill(value, field, room))
         }
         (Value::Array(items), Some(item_schema)) => {
-            items.iter_mut().for_each(|item| apply(item, item_schema))
+            items.iter_mut().try_for_each(|item| fill(item, item_schema, room))
         }
-        _ => {}
+        _ => Some(()),
+    }
+}
+
+fn copy(default: &Value, room: &mut usize) -> Option<Value> {
+    *room = room.checked_sub(size(default))?;
+    Some(default.clone())
+}
+
+fn size(value: &Value) -> usize {
+    1 + match value {
+        Value::String(text) => text.len() / 16,
+        Value::Array(items) => items.iter().map(size).sum(),
+        Value::Object(fields) => fields.iter().map(|(name, value)| name.len() / 16 + size(value)).sum(),
+        _ => 0,
     }
 }

@@ -167,7 +167,10 @@ impl Version {
         }
         let schema = self.schema();
         shape::check(object, schema, Place::Root, release, report);
-        let created = self.as_created(object, schema);
+        let Some(created) = self.as_created(object, schema) else {
+            report.faults.push(Place::Root.fault(codes::OUT_OF_RANGE, "is too large with its defaults"));
+            return;
+        };
         values::check(&created, schema, Place::Root, release, report);
         self.check_scale(&created, report);
         report.faults = without_echoes(std::mem::take(&mut report.faults));
@@ -175,9 +178,8 @@ impl Version {
     }
 
     /// The object as the server's validation sees it.
-    fn as_created(&self, object: &Value, schema: &Schema) -> Value {
-        let mut created = object.clone();
-        defaults::apply(&mut created, schema);
+    fn as_created(&self, object: &Value, schema: &Schema) -> Option<Value> {
+        let mut created = defaults::apply(object.clone(), schema)?;
         if let Value::Object(fields) = &mut created {
             if self.subresources["status"].is_object() {
                 fields.shift_remove("status");
@@ -191,7 +193,7 @@ impl Version {
                 [("name", name), ("generateName", prefix)].into_iter().filter(|(_, it)| !it.is_empty());
             fields.insert("metadata".to_owned(), names.collect());
         }
-        created
+        Some(created)
     }
 
     /// The fields behind the scale subresource must fit an `autoscaling/v1` Scale.

@@ -39,6 +39,7 @@ fn scalars_follow_the_dialect() {
         ("1_000", json!(1000), json!("1_000")),
         ("1.0", json!(1), json!(1.0)),
         ("1e3", json!(1000), json!(1000.0)),
+        ("1_0.5", json!(10.5), json!("1_0.5")),
         (".5", json!(0.5), json!(0.5)),
         ("1e999", json!("1e999"), json!("1e999")),
         ("-inf", json!("-inf"), json!("-inf")),
@@ -70,6 +71,7 @@ fn keys_become_strings() {
     let text = "on: 1\n0x10: 2\n1.50: 3\n";
     assert_eq!(kubernetes(text), json!([{"true": 1, "16": 2, "1.5": 3}]));
     assert_eq!(read(text, Dialect::CORE), Ok(json!([{"on": 1, "0x10": 2, "1.50": 3}])));
+    assert_eq!(kubernetes("1e7: 1"), json!([{"1e+07": 1}]));
     assert_eq!(fault("~: 1"), "invalid-yaml 1:1");
     assert_eq!(fault("a: {{ b }}"), "invalid-yaml 1:5");
 }

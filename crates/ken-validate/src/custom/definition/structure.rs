@@ -10,7 +10,10 @@ use crate::node::Node;
 const COMBINATIONS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
 
 /// The status subresource validates `status` alone, which these would make impossible.
-const NOT_AT_ROOT_WITH_STATUS: [&str; 11] = [
+const NOT_AT_ROOT_WITH_STATUS: [&str; 14] = [
+    "definitions",
+    "patternProperties",
+    "x-kubernetes-list-map-keys",
     "allOf",
     "anyOf",
     "default",
@@ -53,9 +56,11 @@ pub(super) fn check(root: Node<'_>, has_status: bool) {
     root.get("type").filled().one_of(&["object"]);
     root.get("nullable").filled().forbidden("at the root");
     root.get("additionalProperties").forbidden("at the root");
+    // Here an empty list or map counts too.
+    let is_written = |it: &Node<'_>| is_given(*it) || it.value().is_array() || it.value().is_object();
     if has_status {
         for keyword in
-            root.fields().filter(|it| NOT_AT_ROOT_WITH_STATUS.contains(&it.name()) && is_given(*it))
+            root.fields().filter(|it| NOT_AT_ROOT_WITH_STATUS.contains(&it.name()) && is_written(it))
         {
             keyword.forbidden("at the root of a schema with the status subresource");
         }
@@ -63,7 +68,7 @@ pub(super) fn check(root: Node<'_>, has_status: bool) {
     let metadata = root.get("properties").get("metadata");
     let said_of_metadata = metadata.fields().filter(|keyword| {
         let is_ignored = matches!(keyword.name(), "type" | "properties" | "example" | "externalDocs");
-        !is_ignored && is_given(*keyword)
+        !is_ignored && (is_given(*keyword) || keyword.name() == "required")
     });
     let other_fields =
         metadata.get("properties").entries().filter(|it| !matches!(it.name(), "name" | "generateName"));

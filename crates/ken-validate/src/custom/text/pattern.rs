@@ -10,6 +10,8 @@ use regex::{Regex, RegexBuilder};
 
 const MOST_REPEATS: u32 = 1000;
 const COMPILED_BYTES: usize = 64 << 20;
+/// How far to look for the end of a class such as `[:alpha:]`, so that the search stays linear.
+const LONGEST_CLASS_NAME: usize = 256;
 const POSIX_CLASSES: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space",
     "upper", "word", "xdigit",
@@ -85,6 +87,26 @@ fn translate(source: &str) -> Translated<String> {
     if translator.multiples.len() == 1 { Ok(translator.output) } else { Err("a `(` is not closed") }
 }
 
+/// Go knows general categories by their short names and scripts by their full ones, and no other property.
+fn unicode_property(name: &str) -> Option<String> {
+    const SHORT_SCRIPTS: [&str; 9] = ["Ahom", "Cham", "Kawi", "Lisu", "Miao", "Modi", "Newa", "Thai", "Toto"];
+    let is_spelt_out = name.starts_with(|first: char| first.is_ascii_uppercase())
+        && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+        && (name.len() != 4 || SHORT_SCRIPTS.contains(&name));
+    let property = if name.len() <= 2 || name == "Any" { name.to_owned() } else { format!("Script={name}") };
+    (is_spelt_out && Regex::new(&format!(r"\p{{{property}}}")).is_ok()).then_some(property)
+}
+
+/// Flags such as `is-m`, with each once. Go allows repeats, and turning a flag off wins.
+fn distinct_flags(written: &str) -> Option<String> {
+    const FLAGS: &str = "imsU";
+    let (on, off) = written.split_once('-').unwrap_or((written, ""));
+    let is_valid = on.chars().chain(off.chars()).all(|flag| FLAGS.contains(flag)) && !written.ends_with('-');
+    let kept_on = FLAGS.chars().filter(|flag| on.contains(*flag) && !off.contains(*flag));
+    let turned_off = FLAGS.chars().filter(|flag| off.contains(*flag));
+    is_valid.then(|| kept_on.chain((!off.is_empty()).then_some('-')).chain(turned_off).collect())
+}
+
 impl Translator<'_> {
     fn next(&mut self) -> Option<char> {
         let character = self.rest.chars().next()?;
@@ -138,7 +160,7 @@ impl Translator<'_> {
 
     fn open_group(&mut self) -> Translated<Last> {
         const UNSUPPORTED: &str = "Go has no look-around, and no flags but `i`, `m`, `s` and `U`";
-        let mut flags = "";
+        let mut flags = String::new();
         if self.eat("?P<") || self.eat("?<") {
             let is_name = |name: &str| {
                 !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
@@ -146,13 +168,10 @@ impl Translator<'_> {
             (_, self.rest) =
                 self.rest.split_once('>').filter(|(name, _)| is_name(name)).ok_or(UNSUPPORTED)?;
         } else if self.eat("?") {
-            (flags, self.rest) = self.rest.split_at(self.rest.find([':', ')']).ok_or(UNSUPPORTED)?);
-            if !flags.chars().all(|flag| "imsU-".contains(flag))
-                || flags.matches('-').count() > 1
-                || flags.ends_with('-')
-            {
-                return Err(UNSUPPORTED);
-            }
+            let written;
+            (written, self.rest) = self.rest.split_at(self.rest.find([':', ')']).ok_or(UNSUPPORTED)?);
+            flags = distinct_flags(written).ok_or(UNSUPPORTED)?;
+
             if self.next() == Some(')') {
                 if !flags.is_empty() {
                     _ = write!(self.output, "(?{flags})");
@@ -236,11 +255,9 @@ impl Translator<'_> {
             's' | 'S' => return class(r"\t\n\f\r "),
             'p' | 'P' => {
                 let name = self.braced_or(1).ok_or(INVALID)?;
-                let members =
-                    name.strip_prefix('^').map_or(format!(r"\p{{{name}}}"), |name| format!(r"\P{{{name}}}"));
-                let is_known = name.bytes().all(|it| it.is_ascii_alphabetic() || b"^_".contains(&it))
-                    && Regex::new(&members).is_ok();
-                return if is_known { class(&members) } else { Err("it names an unknown Unicode class") };
+                let (letter, name) = name.strip_prefix('^').map_or(('p', &*name), |name| ('P', name));
+                let property = unicode_property(name).ok_or("it names an unknown Unicode class")?;
+                return class(&format!(r"\{letter}{{{property}}}"));
             }
             'x' => self.braced_or(2).and_then(|digits| u32::from_str_radix(&digits, 16).ok()),
             '0'..='7' if letter == '0' || octal_digits > 0 => {
@@ -289,8 +306,9 @@ impl Translator<'_> {
     }
 
     fn class_member(&mut self) -> Translated<Escape> {
-        if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|after| after.split_once(":]")) {
-            self.rest = rest;
+        let nearby = &self.rest[..self.rest.floor_char_boundary(LONGEST_CLASS_NAME)];
+        if let Some((name, _)) = nearby.strip_prefix("[:").and_then(|after| after.split_once(":]")) {
+            self.rest = &self.rest[name.len() + "[::]".len()..];
             let is_known = POSIX_CLASSES.contains(&name.strip_prefix('^').unwrap_or(name));
             return if is_known {
                 Ok(Escape::Class(format!("[:{name}:]")))

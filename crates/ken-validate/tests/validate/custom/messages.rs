@@ -75,6 +75,13 @@ fn a_field_that_the_server_would_drop_is_listed() {
 }
 
 #[test]
+fn defaults_cannot_grow_without_bound() {
+    let doubled = |inner: Value, _| json!({"type": "array", "default": [{}, {}], "items": {"type": "object", "properties": {"a": inner}}});
+    let report = judge((0..50).fold(json!({"type": "string"}), doubled), json!([{}]));
+    assert_eq!(told(report), ["out-of-range the object is too large with its defaults"]);
+}
+
+#[test]
 fn a_password_stays_out_of_faults() {
     let schema = json!({"type": "string", "format": "password", "pattern": "^x", "x-kubernetes-validations": [{"rule": "false"}]});
     let report = judge(schema, json!("hunter2"));

@@ -47,7 +47,7 @@ const PATTERNS: [(&str, &[&str]); 18] = [
     (r"^\<\/\_\ \>$", &["</_ >"]),
     (r"^\Qa.b\E+\101\x41\x{e9}\0?$", &["a.bbAAé", "axbAAé"]),
     (r"^[[:alpha:][:^ascii:]]\pL\p{Greek}\P{Lu}\p{^N}$", &["aéαaa", "1éαaa"]),
-    (r"(?i)^k(?-i:a)(?s:.).$", &["Ka\na", "KA\na", "ka\n\n"]),
+    (r"(?ii)^k(?i-i:a)(?s:.).$", &["Ka\na", "KA\na", "ka\n\n"]),
     (r"^(?P<a>x)(?<a>y)(|z)*?$", &["xyzz", "xy\n"]),
     (r"(?m)^b$", &["a\nb\n", "a\rb"]),
     (r"\Aa|b\z", &["ac", "cb\n"]),

@@ -98,7 +98,7 @@ pub fn import(
         if options.language == Language::Kcl {
             kcl::rename_false_protocols(&mut model);
         }
-        model.settle_names();
+        model.settle_names(&mut notes);
         files.extend(match options.language {
             Language::Kcl => kcl::write(&model, options, &mut notes),
             Language::Rust => rust::write(&model, source, options, &mut notes)?,

@@ -7,10 +7,13 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
+use ken_source::Diagnostic;
 use serde_json::{Number, Value};
 
 use crate::document::At;
 use crate::naming::Unique;
+use crate::notes::Notes;
+use crate::codes;
 
 #[derive(Debug, Default)]
 pub struct Model {
@@ -227,12 +230,16 @@ impl Model {
     }
 
     /// Numbers the names that would be defined twice in a folder.
-    pub fn settle_names(&mut self) {
+    pub fn settle_names(&mut self, notes: &mut Notes) {
         let mut by_claim: Vec<&mut Definition> = self.definitions.iter_mut().collect();
         by_claim.sort_by_key(|definition| definition.claim);
         let mut folders = BTreeMap::<Vec<String>, Unique>::new();
         for definition in by_claim {
             let free = folders.entry(definition.module.folder.clone()).or_default().take(&definition.name);
+            if definition.claim == Claim::Declared && free != definition.name {
+                let message = format!("another type is called {}, so that in {} is {free}", definition.name, definition.module.stem);
+                notes.add(Diagnostic::warning(codes::NAME_CLASH, message), &At::default());
+            }
             if definition.claim != Claim::Fixed {
                 definition.name = free;
             }

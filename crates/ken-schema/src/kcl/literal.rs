@@ -52,26 +52,24 @@ pub fn is_invisible(character: char) -> bool {
         || matches!(character, '\u{200B}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
 }
 
+/// An expression for `text`. No escape keeps KCL from reading on after a `${`, but a raw string or a cut does.
 pub fn string(text: &str) -> String {
-    format!("\"{}\"", escape(text, false))
+    match text.contains("${") {
+        false => format!("\"{}\"", escape(text)),
+        true if can_be_raw(text) => format!("r\"{text}\""),
+        true => format!("(\"{}\")", escape(text).replace("${", "$\" + \"{")),
+    }
 }
 
 /// A string that keeps its line breaks, where that can be. Its lines are not indented, as that would be text.
 pub fn long_string(text: &str) -> String {
-    // Reference KCL drops white space at the start of one.
-    match text.trim_end().contains('\n') && !text.starts_with(char::is_whitespace) {
-        true => format!("\"\"\"\\\n{}\"\"\"", escape(text, true)),
-        false => string(text),
-    }
-}
-
-/// An attribute's name where it is declared. `${` can stand there only in a raw string.
-pub fn attribute(name: &str) -> Option<String> {
-    if name.contains("${") { can_be_raw(name).then(|| format!("r\"{name}\"")) } else { Some(key(name)) }
-}
-
-fn can_be_raw(text: &str) -> bool {
-    !text.contains(|it| it == '"' || is_invisible(it)) && !text.ends_with('\\')
+    // KCL takes away the indentation that all lines share, and none is shared if the first has none.
+    let can_be_long = text.trim_end().contains('\n')
+        && !text.starts_with(char::is_whitespace)
+        && !text.contains(|it| is_invisible(it) && it != '\n' && it != '\t')
+        && !text.contains("\"\"\"")
+        && !text.ends_with(['"', '\\']);
+    if can_be_long { format!("r\"\"\"\n{text}\"\"\"") } else { string(text) }
 }
 
 /// A string in which backslashes are not doubled, where that can be.
@@ -79,25 +77,24 @@ pub fn raw_string(text: &str) -> String {
     if can_be_raw(text) && text.contains('\\') { format!("r\"{text}\"") } else { string(text) }
 }
 
-fn escape(text: &str, is_long: bool) -> String {
+/// An attribute's name where it is declared, which cannot be an expression.
+pub fn attribute(name: &str) -> Option<String> {
+    (!name.contains("${") || can_be_raw(name)).then(|| key(name))
+}
+
+fn can_be_raw(text: &str) -> bool {
+    !text.contains(|it| it == '"' || is_invisible(it)) && !text.ends_with('\\')
+}
+
+fn escape(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        let next = characters.peek().copied();
+    for character in text.chars() {
         match character {
-            '\n' if is_long => out.push('\n'),
-            '"' if is_long && next.is_some_and(|next| next != '"') => out.push('"'),
             '"' => out += "\\\"",
             '\\' => out += "\\\\",
             '\n' => out += "\\n",
             '\r' => out += "\\r",
             '\t' => out += "\\t",
-            // Reference KCL reads on after `\${` as it does in code, so that is only for a plain `${NAME}`.
-            '$' if next == Some('{') => {
-                let mut after =
-                    characters.clone().skip(1).skip_while(|it| it.is_ascii_alphanumeric() || *it == '_');
-                out += if after.next() == Some('}') { "\\$" } else { "\\u0024" };
-            }
             _ if is_invisible(character) => out += &format!("\\u{:04x}", u32::from(character)),
             _ => out.push(character),
         }

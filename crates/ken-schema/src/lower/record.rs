@@ -18,13 +18,16 @@ impl<'a> Lowerer<'a, '_> {
         if takes_nothing || parts.iter().any(Part::has_properties) {
             return Kind::Record(self.record_for(parts, name));
         }
-        parts.iter().for_each(|part| self.note_present(part, &["required"]));
+        for part in parts.iter().filter(|part| part.texts("required").next().is_some()) {
+            self.note_present(part, &["required"]);
+        }
         let is_map = parts.iter().any(|part| {
             part.has("patternProperties") || part.get("additionalProperties").is_some_and(Value::is_object)
         });
-        match self.rest(parts, name) {
-            Some(values) if is_map => Kind::Map(Box::new(values)),
-            _ => Kind::Object,
+        if is_map {
+            Kind::Map(Box::new(self.rest(parts, name).unwrap_or(Shape::of(Kind::Nothing))))
+        } else {
+            Kind::Object
         }
     }
 

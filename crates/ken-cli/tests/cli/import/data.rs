@@ -16,9 +16,9 @@ metadata = {
 immutable = True
 data = {
     # A script.
-    "run.sh" = """\
+    "run.sh" = r"""
 # Not a comment.
-echo "\${HOME}"
+echo "${HOME}"
 """
     $type = "1"  # Text.
 }
@@ -58,7 +58,7 @@ impl Random {
     fn text(&mut self) -> String {
         let pieces = [
             "a", "if", "True", "str", "_", ".", "-", " ", "\n", "\n", "\r", "\t", "\\", "\"", "\"\"\"", "'",
-            "$", "${", "}", "#", "é", "😀", "\0", "\u{202e}", "\u{85}", "1", "n", "u0041", "${a}",
+            "$", "${", "}", "#", "é", "😀", "\0", "\u{202e}", "\u{85}", "1", "n", "u0041", "${a}", "$$", "\n  ",
         ];
         (0..self.below(6)).map(|_| pieces[self.below(pieces.len())]).collect()
     }

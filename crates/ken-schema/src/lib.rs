@@ -9,7 +9,7 @@
 //! let file = ken_source::SourceMap::new().add("server.json", text).unwrap();
 //! let generated = ken_schema::import(&[file], &Default::default(), &|_| None).unwrap();
 //! assert_eq!(generated.files[0].path, "server.k");
-//! assert!(generated.files[0].text.contains("schema Server:\n    port?: int\n"));
+//! assert!(generated.files[0].text.contains("    port?: int\n"));
 //! ```
 
 pub mod codes;

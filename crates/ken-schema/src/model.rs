@@ -10,10 +10,10 @@ use std::rc::Rc;
 use ken_source::Diagnostic;
 use serde_json::{Number, Value};
 
+use crate::codes;
 use crate::document::At;
 use crate::naming::Unique;
 use crate::notes::Notes;
-use crate::codes;
 
 #[derive(Debug, Default)]
 pub struct Model {
@@ -237,7 +237,10 @@ impl Model {
         for definition in by_claim {
             let free = folders.entry(definition.module.folder.clone()).or_default().take(&definition.name);
             if definition.claim == Claim::Declared && free != definition.name {
-                let message = format!("another type is called {}, so that in {} is {free}", definition.name, definition.module.stem);
+                let message = format!(
+                    "another type is called {}, so that in {} is {free}",
+                    definition.name, definition.module.stem
+                );
                 notes.add(Diagnostic::warning(codes::NAME_CLASH, message), &At::default());
             }
             if definition.claim != Claim::Fixed {

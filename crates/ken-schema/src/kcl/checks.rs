@@ -182,7 +182,7 @@ impl Writer<'_> {
         let variable = if depth == 0 { format!("_{unit}") } else { format!("_{unit}{}", depth + 1) };
         let inner = self.checks(&variable, item, depth + 1).into_iter().map(|check| {
             let check = unless_unset(check, &variable);
-            let condition = format!("all {key}{variable} in {value} {{ {} }}", check.code());
+            let condition = format!("all {key}{variable} in {value} {{{}}}", check.code());
             Check { scope: format!("{}each {unit} of ", check.scope), ..Check::new(condition, check.demand) }
         });
         inner.collect()

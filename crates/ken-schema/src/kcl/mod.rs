@@ -1,4 +1,5 @@
-//! Writes the model as KCL that needs no other package and runs on reference KCL too.
+//! Writes the model as KCL that needs no other package and runs on reference KCL too. It is laid out as
+//! `ken fmt` would, so that formatting a project does not make an import stale.
 
 mod checks;
 pub mod data;
@@ -53,11 +54,15 @@ impl Writer<'_> {
         let definitions: Vec<_> = ids.iter().map(|id| self.definition(self.model.get(*id))).collect();
         let mut imports = String::from(if self.needs.regex { "import regex as _regex\n" } else { "" });
         imports.extend(self.imports.iter().map(|(path, alias)| format!("import {path} as {alias}\n")));
-        let mut helpers =
-            String::from(if self.needs.untyped { "_untyped = lambda value -> any { value }\n" } else { "" });
+        let mut helpers = String::from(if self.needs.untyped {
+            "_untyped = lambda value -> any {\n    value\n}\n"
+        } else {
+            ""
+        });
         helpers.extend(self.needs.hidden.iter().map(|builtin| format!("_{builtin} = {builtin}\n")));
-        let sections = [format!("# {MARK}\n"), imports, helpers].into_iter().chain(definitions);
-        sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+        let sections =
+            [imports, helpers].into_iter().chain(definitions).filter(|section| !section.is_empty());
+        format!("# {MARK}\n{}", sections.collect::<Vec<_>>().join("\n"))
     }
 
     fn definition(&mut self, definition: &Definition) -> String {
@@ -75,7 +80,8 @@ impl Writer<'_> {
 
     fn schema(&mut self, name: &str, doc: Option<&str>, record: &Record) -> String {
         let types: Vec<_> = record.fields.iter().map(|field| self.type_of(&field.shape)).collect();
-        let mut attributes = String::new();
+        let rest = rest_of(record).map(|rest| format!("    [...str]: {}\n", self.type_of(&rest)));
+        let mut attributes = rest.unwrap_or_default();
         for (field, ty) in record.fields.iter().zip(&types) {
             if field.name.starts_with('_') {
                 let message =
@@ -94,9 +100,7 @@ impl Writer<'_> {
                 field.default.as_ref().map(|it| format!(" = {}", literal::value(it))).unwrap_or_default();
             attributes += &format!("    {name}{mark}: {ty}{default}\n");
         }
-        if let Some(rest) = rest_of(record) {
-            attributes += &format!("    [...str]: {}\n", self.type_of(&rest));
-        }
+
         let has_docs = doc.is_some() || (self.with_docs && record.fields.iter().any(|it| it.doc.is_some()));
         let docstring = match (has_docs, attributes.is_empty()) {
             (true, _) => docstring(doc, &record.fields, &types),

@@ -27,6 +27,17 @@ fn check_fails_when_stale_and_writes_nothing() {
 }
 
 #[test]
+fn formatting_changes_no_generated_file() {
+    let scratch = project();
+    for input in
+        ["in/widgets.yaml", "in/pets.yaml", "in/pipeline.schema.json", "in/types.go", "-m k8s -p k8s"]
+    {
+        import(&scratch, &format!("{input} -o out"));
+    }
+    assert_eq!(scratch.ken("fmt --dry-run out/...").stdout, "");
+}
+
+#[test]
 fn the_order_and_the_place_of_inputs_do_not_matter() {
     let scratch = project();
     import(&scratch, "in/widgets.yaml in/databases.yaml");

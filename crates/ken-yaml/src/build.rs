@@ -6,6 +6,7 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, St
 use ken_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
+use crate::json::{self, Token};
 use crate::{Data, Dialect, Entry, Node, Scalars, Section, codes, scalar};
 
 const MAX_DEPTH: usize = 256;
@@ -30,6 +31,15 @@ pub(crate) fn documents<'a>(section: &Section<'a>, dialect: Dialect) -> Outcome<
         copied: 0,
         documents: Vec::new(),
     };
+    if section.is_json {
+        for (token, bytes) in json::tokens(section.text) {
+            builder.take_json(
+                token,
+                Span::new(section.base + bytes.start as u32, section.base + bytes.end as u32),
+            )?;
+        }
+        return Ok(builder.documents);
+    }
     for event in Parser::new_from_str_with_options(section.text, options) {
         let (event, span) = event.map_err(|error| builder.syntax_error(&error))?;
         let span = Span::new(builder.offset(&span.start), builder.offset(&span.end));
@@ -118,6 +128,19 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn take_json(&mut self, token: Token<'a>, span: Span) -> Outcome<()> {
+        match token {
+            Token::OpenList => self.begin(Content::List(Vec::new()), StructureStyle::Flow, 0, span),
+            Token::OpenMap => {
+                self.begin(Content::Map(OpenMap::default(), None), StructureStyle::Flow, 0, span)
+            }
+            Token::Close => self.end(span),
+            Token::Quoted(Some(text)) => self.scalar(text, false, None, 0, span),
+            Token::Quoted(None) => Err(invalid("this string holds half of a surrogate pair", span)),
+            Token::Bare(text) => self.scalar(Cow::Borrowed(text), true, None, 0, span),
+        }
+    }
+
     fn scalar(
         &mut self,
         text: Cow<'a, str>,
@@ -140,7 +163,14 @@ impl<'a> Builder<'a> {
         }
         // A tag that is not one of YAML's own leaves the text as it is.
         let tag = tag.map(|tag| if tag.handle() == "tag:yaml.org,2002:" { tag.suffix() } else { "str" });
+        let is_key = matches!(self.open.last(), Some(Open { content: Content::Map(_, None), .. }));
         let data = scalar::resolve(text, is_plain, tag, self.dialect.scalars)
+            .and_then(|data| match data {
+                Data::Float(number) if self.dialect.scalars == Scalars::Kubernetes && !is_key => {
+                    scalar::as_json(number)
+                }
+                data => Ok(data),
+            })
             .map_err(|reason| Box::new(invalid(reason, span).hint("quote it if it is meant as text")))?;
         self.finish(Node { span, data }, size, anchor)
     }

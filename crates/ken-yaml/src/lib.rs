@@ -14,6 +14,7 @@
 
 mod build;
 pub mod codes;
+mod json;
 mod node;
 mod scalar;
 mod section;

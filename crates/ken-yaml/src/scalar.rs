@@ -18,7 +18,7 @@ pub(crate) fn resolve<'a>(
         Scalars::Core => core(text),
         Scalars::Kcl => kcl(text),
     };
-    let data = match tag {
+    Ok(match tag {
         None if is_plain => typed(&text).unwrap_or(Data::Text(text)),
         Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, typed(&text)) {
             ("null", Some(data @ Data::Null))
@@ -35,15 +35,11 @@ pub(crate) fn resolve<'a>(
             Data::Text(Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()))
         }
         _ => Data::Text(text),
-    };
-    match data {
-        Data::Float(number) if scalars == Scalars::Kubernetes => as_json(number),
-        data => Ok(data),
-    }
+    })
 }
 
 /// A float as it arrives at the server, which sees `1` where the file says `1.0`.
-fn as_json(number: f64) -> Result<Data<'static>, String> {
+pub(crate) fn as_json(number: f64) -> Result<Data<'static>, String> {
     if !number.is_finite() {
         return Err("Kubernetes has no infinite or not-a-number values".to_owned());
     }

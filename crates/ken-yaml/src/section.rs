@@ -9,11 +9,15 @@ use crate::{Dialect, Node, build};
 const EXPANSION_RATIO: usize = 100;
 const EXPANSION_FLOOR: usize = 16 << 20;
 
+/// Where a file with a byte-order mark was appended to another.
+const JOINED_FILE: &str = "---\n\u{feff}";
+
 /// A part of a file that can be read alone, on any thread. A fault in one leaves the others readable.
 #[derive(Clone, Copy, Debug)]
 pub struct Section<'a> {
     pub(crate) text: &'a str,
     pub(crate) base: u32,
+    pub(crate) is_json: bool,
     /// This section's share of what the file's aliases may copy.
     pub(crate) expansion_limit: usize,
 }
@@ -36,14 +40,19 @@ impl<'a> Section<'a> {
 /// Cuts `file` at each `---` line, or between JSON objects that follow one another as `jq` prints them.
 pub fn sections(file: &SourceFile) -> Vec<Section<'_>> {
     let text = file.text();
-    let mut ends = json_ends(text).unwrap_or_else(|| yaml_ends(text));
+    let json_ends = json_ends(text);
+    let is_json = json_ends.is_some();
+    let mut ends = json_ends.unwrap_or_else(|| yaml_ends(text));
     ends.push(text.len());
     let ratio = EXPANSION_RATIO.max(EXPANSION_FLOOR / text.len().max(1));
     let mut start = 0;
     let sections = ends.into_iter().map(|end| {
-        let start = std::mem::replace(&mut start, end);
+        let mut start = std::mem::replace(&mut start, end);
+        if text[start..end].starts_with(JOINED_FILE) {
+            start += JOINED_FILE.len();
+        }
         let expansion_limit = (end - start).saturating_mul(ratio);
-        Section { text: &text[start..end], base: file.base() + start as u32, expansion_limit }
+        Section { text: &text[start..end], base: file.base() + start as u32, is_json, expansion_limit }
     });
     sections.filter(|section| !section.text.trim_ascii_start().is_empty()).collect()
 }

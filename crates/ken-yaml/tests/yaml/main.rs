@@ -112,6 +112,7 @@ fn expansion_and_nesting_are_bounded() {
 #[test]
 fn streams_of_documents() {
     assert_eq!(kubernetes(""), json!([]));
+    assert_eq!(kubernetes("a: 1\n---\n\u{feff}b: 1"), json!([{"a": 1}, {"b": 1}]));
     assert_eq!(kubernetes("# note\n"), json!([]));
     assert_eq!(
         kubernetes("# note\n---\na: 1\n---\n--- # note\nb: |\n  ---\n"),
@@ -125,6 +126,11 @@ fn streams_of_documents() {
 fn json_is_read_as_json() {
     let text = "{\n\t\"a\":\"\\ud83d\\ude00\\/\",\n\t\"b\"\n\t:[1.5e1]\n}{\"c\":null}\n";
     assert_eq!(kubernetes(text), json!([{"a": "😀/", "b": [15]}, {"c": null}]));
+    let beyond_yaml = json!({"k".repeat(2000): ["\u{7f}\u{9f}", "\\", "\"", "", {}, -1, true]});
+    assert_eq!(kubernetes(&beyond_yaml.to_string()), json!([beyond_yaml]));
+    assert_eq!(fault(r#"{"a": 1, "a": 2}"#), "duplicate-key 1:10");
+    assert_eq!(fault(r#"{"a": "\ud83d"}"#), "invalid-yaml 1:7");
+    assert!(fault(&format!("{}1{}", r#"{"a":"#.repeat(9999), "}".repeat(9999))).starts_with("yaml-limit"));
 }
 
 #[test]

@@ -90,10 +90,10 @@ impl Definitions {
     pub(crate) fn check_transition(&self, old: &Value, new: &Value) -> Report {
         let mut report = Report::default();
         if let Some(version) = self.version(text(&new["apiVersion"]), text(&new["kind"]))
-            && version.schema().leads_to_rules
+            && let schema = version.schema()
+            && schema.leads_to_rules
+            && let [Some(old), Some(new)] = [old, new].map(|object| version.as_created(object, schema))
         {
-            let schema = version.schema();
-            let [old, new] = [old, new].map(|object| version.as_created(object, schema));
             transition::check([&old, &new], schema, Place::Root, &mut cel::Budget::default(), &mut report);
         }
         report

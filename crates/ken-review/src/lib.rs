@@ -3,6 +3,7 @@
 
 pub mod diff;
 mod object;
+pub mod report;
 mod secrets;
 mod yaml;
 

@@ -26,6 +26,7 @@ mod fmt;
 mod import;
 mod init;
 mod render;
+mod report;
 mod run;
 mod verify;
 mod vet;
@@ -35,6 +36,7 @@ commands! {
     Run => run,
     Check => check,
     Vet => vet,
+    Report => report,
     Verify => verify,
     Diff => diff,
     Import => import,

@@ -9,6 +9,7 @@ mod import;
 mod manual;
 mod projects;
 mod receipts;
+mod report;
 mod run;
 mod scratch;
 mod usage;

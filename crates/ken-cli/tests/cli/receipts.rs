@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Run, Scratch, assert_has};
 
 const MAIN: &str = r#"import file
 import lib
@@ -157,14 +157,7 @@ fn bad_receipts_and_bad_requests_are_refused() {
 fn a_receipt_fits_its_schema() {
     let scratch = rendered("-D pin=1 -O _unused=1 -E other=../shared");
     scratch.write("schema.json", include_str!("../../../../schemas/receipt.schema.json"));
-    let python = |code: &str| scratch.command("python3", "").args(["-c", code]).output();
-    if !python("import jsonschema").is_ok_and(|run| run.status.success()) {
-        assert!(std::env::var_os("CI").is_none(), "python3 with jsonschema is missing");
-        return eprintln!("SKIPPED: python3 with jsonschema is missing");
-    }
-    let run = python(
-        "import json, jsonschema\n\
-         jsonschema.validate(json.load(open('app/receipt.json')), json.load(open('schema.json')))",
-    );
-    crate::scratch::Run::from(run.unwrap()).output();
+    let check = "import json, jsonschema\n\
+                 jsonschema.validate(json.load(open('app/receipt.json')), json.load(open('schema.json')))";
+    scratch.python("import jsonschema", &["-c", check]).map(Run::output);
 }

@@ -42,6 +42,18 @@ impl Scratch {
         command
     }
 
+    /// Runs `python3`, unless the statement `needs` fails in it. Then the test is skipped, or in CI fails.
+    pub fn python(&self, needs: &str, args: &[&str]) -> Option<Run> {
+        let run = |args: &[&str]| self.command("python3", "").args(args).output();
+        if run(&["-c", needs]).is_ok_and(|probe| probe.status.success()) {
+            return Some(run(args).unwrap().into());
+        }
+        assert!(std::env::var_os("CI").is_none(), "python3 fails at `{needs}`: see tests/setup");
+        let notice = format!("SKIPPED: python3 fails at `{needs}`: see tests/setup\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        None
+    }
+
     /// Runs `ken` with arguments written as for a shell.
     pub fn ken(&self, args: &str) -> Run {
         self.ken_in("", args)

@@ -1,0 +1,77 @@
+//! Every field of every object with its source, as data for the page's script.
+
+use ken_source::{SourceMap, Span};
+use rustc_hash::FxHashMap;
+use serde_json::{Value as Json, json};
+
+use super::html::{Html, visible};
+use super::model::{Item, Model, plain, within};
+use crate::{FieldPath, MASK, Secrets, Step};
+
+/// Texts and places repeat across objects, so each is stored once and fields refer to it by number.
+struct Tables<'a> {
+    secrets: &'a Secrets,
+    sources: &'a SourceMap,
+    has_excerpts: bool,
+    texts: Vec<String>,
+    text_numbers: FxHashMap<String, usize>,
+    /// Each as its file and line, and the text of that line unless it is withheld.
+    places: Vec<Json>,
+    place_numbers: FxHashMap<(u32, bool), usize>,
+}
+
+/// JSON that is safe inside a `script` element.
+pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
+    let (texts, text_numbers, places, place_numbers) = Default::default();
+    let mut tables =
+        Tables { secrets: model.secrets, sources, has_excerpts, texts, text_numbers, places, place_numbers };
+    let object = |item: &Item| {
+        let mut fields = Vec::new();
+        tables.gather(item, &item.data, &mut FieldPath::default(), &mut fields);
+        json!([visible(item.name()), visible(&within(item.kind(), item.namespace())), fields])
+    };
+    let objects: Vec<Json> = model.items.iter().map(object).collect();
+    let data = json!({"objects": objects, "texts": tables.texts, "places": tables.places});
+    Html(data.to_string().replace('<', "\\u003c"))
+}
+
+impl Tables<'_> {
+    /// Adds three numbers for each field: those of its path, its value and its place.
+    fn gather(&mut self, item: &Item, value: &Json, path: &mut FieldPath, fields: &mut Vec<usize>) {
+        let parts: Vec<(Step, &Json)> = match value {
+            Json::Object(entries) => entries.iter().map(|(key, part)| (key.as_str().into(), part)).collect(),
+            Json::Array(items) => {
+                items.iter().enumerate().map(|(index, part)| (index.into(), part)).collect()
+            }
+            _ => Vec::new(),
+        };
+        if parts.is_empty() {
+            let value = plain(value);
+            let is_quoted = self.has_excerpts && item.kind() != "Secret" && !value.contains(MASK);
+            let place = self.place(item.object.place_of(path), is_quoted);
+            fields.extend([self.text(self.secrets.scrub(&path.to_string())), self.text(value), place]);
+        }
+        for (step, part) in parts {
+            path.0.push(step);
+            self.gather(item, part, path, fields);
+            path.0.pop();
+        }
+    }
+
+    fn text(&mut self, text: String) -> usize {
+        *self.text_numbers.entry(text).or_insert_with_key(|text| {
+            self.texts.push(visible(text));
+            self.texts.len() - 1
+        })
+    }
+
+    fn place(&mut self, span: Span, is_quoted: bool) -> usize {
+        *self.place_numbers.entry((span.start, is_quoted)).or_insert_with(|| {
+            let place =
+                self.sources.locate(span.start).map(|at| visible(&format!("{}, line {}", at.file, at.line)));
+            let line = is_quoted.then(|| self.secrets.excerpt(span, self.sources)).flatten();
+            self.places.push(json!([place, line.map(|line| visible(line.trim()))]));
+            self.places.len() - 1
+        })
+    }
+}

@@ -60,7 +60,9 @@ fn the_types_compile_and_round_trip() {
     ];
     let bad = [json!({"mode": "fast"}), json!({"replicas": "1"}), json!({"replica": 1})];
     let refused = bad.map(|spec| (good[0].0.clone(), widget(spec)));
-    round_trip(&modules, &good, &refused);
+    let results = round_trip(&modules, &[&good[..], &refused].concat());
+    let expected = good.into_iter().map(|(_, value)| value).chain(refused.map(|_| Value::Null));
+    assert_eq!(results, expected.collect::<Vec<_>>());
 }
 
 #[test]
@@ -72,20 +74,34 @@ fn the_shared_crds_compile_and_round_trip() {
     let index = scratch.read("src/shared/mod.rs");
     let cases: Vec<_> =
         manifests.into_iter().map(|manifest| (shared_type(&index, &manifest), manifest)).collect();
-    round_trip(&[("shared", &args)], &cases, &[]);
+    for (result, (_, manifest)) in round_trip(&[("shared", &args)], &cases).into_iter().zip(cases) {
+        assert_eq!(without_nulls(result), without_nulls(manifest));
+    }
+}
+
+/// Like the API server, the types drop a null from a field that is not nullable.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(map) => map
+            .into_iter()
+            .filter(|(_, it)| !it.is_null())
+            .map(|(key, it)| (key, without_nulls(it)))
+            .collect(),
+        other => other,
+    }
 }
 
 /// Builds a crate of `modules`, each from its arguments, and has it read and write each value as its type.
-fn round_trip(modules: &[(&str, &str)], good: &[(String, Value)], refused: &[(String, Value)]) {
+/// One that is refused comes back as null.
+fn round_trip(modules: &[(&str, &str)], cases: &[(String, Value)]) -> Vec<Value> {
     let (scratch, mut main) = (project(), PRELUDE.to_owned());
     for (module, args) in modules {
         import(&scratch, &format!("--lang rust {args}"));
         main += &format!("mod {module};\n");
     }
     main += "fn main() {\n";
-    main.extend(
-        good.iter().chain(refused).map(|(ty, value)| format!("show::<{ty}>({:?});\n", value.to_string())),
-    );
+    main.extend(cases.iter().map(|(ty, value)| format!("show::<{ty}>({:?});\n", value.to_string())));
     scratch.write("src/main.rs", main + "}\n");
     scratch.write("Cargo.toml", MANIFEST.replace("NAME", modules[0].0));
     scratch.write("Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
@@ -95,12 +111,8 @@ fn round_trip(modules: &[(&str, &str)], good: &[(String, Value)], refused: &[(St
     cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
     let printed =
         Run::from(cargo.arg("--manifest-path").arg(scratch.path("Cargo.toml")).output().unwrap()).output();
-    let expected: Vec<_> =
-        good.iter().map(|(_, value)| value).chain(refused.iter().map(|_| &Value::Null)).collect();
-    assert_eq!(printed.lines().count(), expected.len());
-    for (line, expected) in printed.lines().zip(expected) {
-        assert_eq!(&serde_json::from_str::<Value>(line).unwrap(), expected);
-    }
+    assert_eq!(printed.lines().count(), cases.len());
+    printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn shared_type(index: &str, manifest: &Value) -> String {

@@ -114,9 +114,15 @@ fn shorten(name: &str, root: &str, stem: &str) -> String {
 }
 
 fn generate(Writer { schemas, stand_ins, nulls, .. }: Writer) -> std::result::Result<String, Box<dyn Error>> {
-    let mut space = typify::TypeSpace::new(
-        typify::TypeSpaceSettings::default().with_map_type("::std::collections::BTreeMap"),
+    let mut settings = typify::TypeSpaceSettings::default();
+    settings.with_map_type("::std::collections::BTreeMap");
+    // An `f64` would write 300 as 300.0.
+    settings.with_conversion(
+        serde_json::from_value(json!({"type": "number"}))?,
+        "::serde_json::Number",
+        std::iter::empty(),
     );
+    let mut space = typify::TypeSpace::new(&settings);
     space.add_root_schema(serde_json::from_value(json!({"definitions": schemas}))?)?;
     let file = syn::parse2(stand_ins.restore_names(nulls.keep(space.to_stream())?))?;
     Ok(stand_ins.restore_docs(&prettyplease::unparse(&file)))

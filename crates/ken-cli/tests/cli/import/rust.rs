@@ -33,7 +33,7 @@ fn the_types_compile_and_round_trip() {
     let good = [
         (
             "crds::example_com_v1_widget::Widget".to_owned(),
-            widget(json!({"odd": odd, "operator": "!=", "mode": "", "port": 1})),
+            widget(json!({"odd": odd, "operator": "!=", "ratio": 0.3, "weight": 1, "mode": "", "port": 1})),
         ),
         (
             "inline::example_com_v1_widget::Widget".to_owned(),

@@ -5,10 +5,14 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::{Change, Consequence, Diff, Id, ObjectDiff};
+use super::consequences::BECOMES;
+use super::{Change, Consequence, Diff, Effect, Id, ObjectDiff};
 
-/// One thing that holds for several objects. Where they differ only by their own names, it has `{name}` and
-/// `{namespace}` in their place. Its source is that of the first object.
+/// A form that leaves something out is used only if it gathers this many groups and objects.
+const FEWEST_ABRIDGED: usize = 3;
+
+/// One thing that holds for several objects. Where they differ, it has `{name}` and `{namespace}` for their
+/// own, and `...` for parts of a text that do not change. Its source is that of the first object.
 #[derive(Debug)]
 pub struct Group<'a, T> {
     pub what: T,
@@ -19,9 +23,13 @@ impl Diff {
     /// The most serious first.
     pub fn consequences(&self) -> Vec<Group<'_, Consequence>> {
         let all = self.objects.iter().flat_map(|it| it.consequences.iter().map(move |what| (what, it)));
-        let mut groups = gather(all, Consequence::clone, |what, id| Consequence {
+        let groups = gather(all, Consequence::clone, |what, id| Consequence {
             message: general_text(&what.message, id),
             ..*what
+        });
+        let mut groups = merge(groups, Consequence::clone, |what| {
+            let (old, new) = what.message.split_once(BECOMES).filter(|_| what.effect == Effect::Image)?;
+            Some(Consequence { message: changed_parts(old, new).join(BECOMES), ..*what })
         });
         groups.sort_by_key(|group| (!group.what.severe, group.what.effect));
         groups
@@ -33,10 +41,13 @@ impl Diff {
             let [old, new] = [&it.old, &it.new].map(|value| value.as_ref().map(Json::to_string));
             (it.path.clone(), old, new)
         };
-        gather(all, key, |what, id| {
+        let groups = gather(all, key, |what, id| {
             let [old, new] = [&what.old, &what.new].map(|it| it.as_ref().map(|it| general_value(it, id)));
-            Change { path: general_path(&what.path, id), old, new, ..what.clone() }
-        })
+            Change { path: general_text(&what.path, id), old, new, ..what.clone() }
+        });
+        let groups = merge(groups, key, in_any_container);
+        let groups = merge(groups, key, abridged);
+        merge(groups, key, |change| abridged(&in_any_container(change)?))
     }
 
     /// The bodies of created objects.
@@ -84,15 +95,54 @@ fn is_last<T>(group: &Group<T>, object: &ObjectDiff) -> bool {
     group.objects.last().is_some_and(|last| std::ptr::eq(*last, object))
 }
 
-/// A container is often named after its service, though not always as its object is.
-fn general_path(path: &str, id: &Id) -> String {
-    let path = general_text(path, id);
-    let parts =
-        path.split_once("containers[name=").and_then(|(head, rest)| Some((head, rest.split_once(']')?)));
-    match parts {
-        Some((head, (name, tail))) if name != "{name}" => format!("{head}containers[name=*]{tail}"),
-        _ => path,
+/// Joins the groups that have the same `form`, at the place of the first.
+fn merge<'a, T, K: Eq + Hash>(
+    groups: Vec<Group<'a, T>>,
+    key: impl Fn(&T) -> K,
+    form: impl Fn(&T) -> Option<T>,
+) -> Vec<Group<'a, T>> {
+    let mut alike: FxHashMap<K, (T, Vec<usize>)> = FxHashMap::default();
+    for (position, group) in groups.iter().enumerate() {
+        if let Some(form) = form(&group.what) {
+            alike.entry(key(&form)).or_insert((form, Vec::new())).1.push(position);
+        }
     }
+    let mut groups: Vec<_> = groups.into_iter().map(Some).collect();
+    for (what, positions) in alike.into_values().filter(|(_, it)| it.len() >= FEWEST_ABRIDGED) {
+        let members = positions.iter().filter_map(|at| groups[*at].as_ref());
+        let mut objects: Vec<_> = members.flat_map(|group| group.objects.iter().copied()).collect();
+        objects.sort_by_key(|object| std::ptr::from_ref(*object));
+        objects.dedup_by_key(|object| std::ptr::from_ref(*object));
+        if objects.len() >= FEWEST_ABRIDGED {
+            positions.iter().for_each(|at| groups[*at] = None);
+            groups[positions[0]] = Some(Group { what, objects });
+        }
+    }
+    groups.into_iter().flatten().collect()
+}
+
+/// A container is often named after its service, though not always as its object is.
+fn in_any_container(change: &Change) -> Option<Change> {
+    let (head, rest) = change.path.split_once("containers[name=")?;
+    let path = format!("{head}containers[name=*]{}", rest.split_once(']')?.1);
+    Some(Change { path, ..change.clone() })
+}
+
+fn abridged(change: &Change) -> Option<Change> {
+    let (old, new) = (change.old.as_ref()?.as_str()?, change.new.as_ref()?.as_str()?);
+    let is_plain = old != new && !old.contains('\n') && !new.contains('\n');
+    let [old, new] = is_plain.then(|| changed_parts(old, new))?.map(|text| Some(text.into()));
+    Some(Change { old, new, ..change.clone() })
+}
+
+/// Both texts, with `...` for the whole parts of an image or a URL that they start or end with alike.
+fn changed_parts(old: &str, new: &str) -> [String; 2] {
+    let parts = [old, new].map(|text| text.split_inclusive(['/', ':', '@']).collect::<Vec<_>>());
+    let same = |(old, new): &(&&str, &&str)| old == new;
+    let head = parts[0].iter().zip(&parts[1]).take_while(same).count();
+    let tail = parts[0][head..].iter().rev().zip(parts[1][head..].iter().rev()).take_while(same).count();
+    let [before, after] = [head, tail].map(|count| if count > 0 { "..." } else { "" });
+    parts.map(|parts| format!("{before}{}{after}", parts[head..parts.len() - tail].concat()))
 }
 
 fn general_value(value: &Json, id: &Id) -> Json {

@@ -5,7 +5,7 @@ use crate::scratch::{Scratch, assert_has};
 
 const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {k: v}\n";
 const PROGRAM: &str =
-    "apiVersion = 'v1'\nkind = 'ConfigMap'\nmetadata.name = 'a'\ndata.k = option('k') or 'v'\n";
+    "apiVersion = 'v1'\nkind = 'ConfigMap'\nmetadata = {name = 'a'}\ndata = {k = option('k') or 'v'}\n";
 
 #[test]
 fn projects_files_folders_and_standard_input_compare_with_each_other() {
@@ -52,7 +52,7 @@ fn exit_codes_tell_changes_errors_and_gates_apart() {
 
 #[test]
 fn only_the_new_side_has_to_be_valid() {
-    let scratch = Scratch::new(&[("good.k", PROGRAM), ("bad.k", &PROGRAM.replace("data.k", "dta.k"))]);
+    let scratch = Scratch::new(&[("good.k", PROGRAM), ("bad.k", &PROGRAM.replace("{k =", "{'a b' ="))]);
     assert_eq!(scratch.ken("diff bad.k good.k").code, Some(1));
     assert_eq!(scratch.ken("diff good.k bad.k").code, Some(2));
 }

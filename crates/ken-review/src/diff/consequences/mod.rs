@@ -13,6 +13,9 @@ use super::{Consequence, Effect, Pair};
 use crate::Object;
 use crate::object::{list, text};
 
+/// What stands between the old and the new image in a message.
+pub const BECOMES: &str = " becomes ";
+
 /// `is_isolated` says whether the object's namespace had a NetworkPolicy before.
 pub fn of(
     pair: Pair,
@@ -62,7 +65,7 @@ fn restart(object: &Object, differences: &[Difference]) -> Option<Consequence> {
 fn images(difference: &Difference) -> Vec<Consequence> {
     let messages = match (difference.keys.last().copied(), difference.values()) {
         (Some("image"), [Some(Json::String(old)), Some(Json::String(new))]) => {
-            vec![format!("{old} becomes {new}")]
+            vec![format!("{old}{BECOMES}{new}")]
         }
         (Some("containers" | "initContainers"), [None | Some(Json::Null), Some(added)]) => {
             let containers = if added.is_array() { list(added) } else { std::slice::from_ref(added) };

@@ -102,7 +102,7 @@ fn flows(rules: &Json, peers: &str) -> Vec<(String, String)> {
     for rule in list(rules) {
         let mut ports = each(&rule["ports"], port, EVERY_PORT);
         if ports.len() > MOST_PORTS {
-            ports = vec![format!("{} ports, from {} on", ports.len(), ports[0])];
+            ports = vec![ports.join(", ")];
         }
         for peer in each(&rule[peers], peer, ANYWHERE) {
             flows.extend(ports.iter().map(|port| (peer.clone(), port.clone())));

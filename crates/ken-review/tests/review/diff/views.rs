@@ -1,4 +1,4 @@
-use super::{diff, filled, object};
+use super::{all_formats, diff, filled, object};
 
 fn fleet(size: usize, image: impl Fn(usize) -> String) -> String {
     let service = |number| {
@@ -15,6 +15,18 @@ fn one_edit_of_500_services_reads_in_one_screen() {
     let text = diff(&old, &new).text(false, true);
     assert!(text.lines().count() < 15, "{text}");
     assert!(text.contains("update 500 objects") && text.contains("+ new/{name}:1"), "{text}");
+}
+
+#[test]
+fn a_new_registry_is_one_change_whatever_the_images_are_called() {
+    let [old, new] =
+        ["old", "new"].map(|registry| fleet(50, |number| format!("{registry}/app{number}:{number}")));
+    let text = diff(&old, &new).text(false, true);
+    assert!(text.lines().count() < 15, "{text}");
+    assert!(
+        text.contains("old/... becomes new/...") && text.contains("  - old/...\n  + new/...\n"),
+        "{text}"
+    );
 }
 
 #[test]

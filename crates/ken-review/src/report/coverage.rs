@@ -29,7 +29,7 @@ impl<'a> Coverage<'a> {
                 |reason: String, path: String| coverage.gaps.entry(reason).or_default().push((item, path));
             let no_rules = || {
                 format!(
-                    "Whether the cluster would accept it: ken was not given the rules for a {}.",
+                    "Whether the cluster would accept it: ken was not given the rules for the kind {}.",
                     item.kind()
                 )
             };

@@ -1,9 +1,10 @@
 //! Every field of every object with its source, as data for the page's script.
 
 use ken_source::{SourceMap, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
+use super::excerpt::redact;
 use super::html::{Html, visible};
 use super::model::{Item, Model, plain, within};
 use crate::{FieldPath, MASK, Secrets, Step};
@@ -13,6 +14,8 @@ struct Tables<'a> {
     secrets: &'a Secrets,
     sources: &'a SourceMap,
     has_excerpts: bool,
+    /// If any value is secret, the keys and values that are not.
+    public: Option<FxHashSet<&'a str>>,
     texts: Vec<String>,
     text_numbers: FxHashMap<String, usize>,
     /// Each as its file and line, and the text of that line unless it is withheld.
@@ -22,9 +25,23 @@ struct Tables<'a> {
 
 /// JSON that is safe inside a `script` element.
 pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
+    let has_secrets = model.items.iter().any(|item| item.data != item.object.data);
+    let public = has_secrets.then(|| {
+        let mut public = FxHashSet::default();
+        model.items.iter().for_each(|item| gather_texts(&item.data, &mut public));
+        public
+    });
     let (texts, text_numbers, places, place_numbers) = Default::default();
-    let mut tables =
-        Tables { secrets: model.secrets, sources, has_excerpts, texts, text_numbers, places, place_numbers };
+    let mut tables = Tables {
+        secrets: model.secrets,
+        sources,
+        has_excerpts,
+        public,
+        texts,
+        text_numbers,
+        places,
+        place_numbers,
+    };
     let object = |item: &Item| {
         let mut fields = Vec::new();
         tables.gather(item, &item.data, &mut FieldPath::default(), &mut fields);
@@ -33,6 +50,18 @@ pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
     let objects: Vec<Json> = model.items.iter().map(object).collect();
     let data = json!({"objects": objects, "texts": tables.texts, "places": tables.places});
     Html(data.to_string().replace('<', "\\u003c"))
+}
+
+fn gather_texts<'a>(value: &'a Json, texts: &mut FxHashSet<&'a str>) {
+    match value {
+        Json::String(text) => texts.extend([text.as_str()]),
+        Json::Array(items) => items.iter().for_each(|item| gather_texts(item, texts)),
+        Json::Object(fields) => {
+            texts.extend(fields.keys().map(String::as_str));
+            fields.values().for_each(|field| gather_texts(field, texts));
+        }
+        _ => {}
+    }
 }
 
 impl Tables<'_> {
@@ -48,7 +77,7 @@ impl Tables<'_> {
         if parts.is_empty() {
             let value = plain(value);
             let is_quoted = self.has_excerpts && item.kind() != "Secret" && !value.contains(MASK);
-            let place = self.place(item.object.place_of(path), is_quoted);
+            let place = self.place(item.object.place_of(path), is_quoted, &value);
             fields.extend([self.text(self.secrets.scrub(&path.to_string())), self.text(value), place]);
         }
         for (step, part) in parts {
@@ -65,11 +94,17 @@ impl Tables<'_> {
         })
     }
 
-    fn place(&mut self, span: Span, is_quoted: bool) -> usize {
+    fn place(&mut self, span: Span, is_quoted: bool, value: &str) -> usize {
         *self.place_numbers.entry((span.start, is_quoted)).or_insert_with(|| {
             let place =
                 self.sources.locate(span.start).map(|at| visible(&format!("{}, line {}", at.file, at.line)));
             let line = is_quoted.then(|| self.secrets.excerpt(span, self.sources)).flatten();
+            let line = match &self.public {
+                Some(public) => {
+                    line.and_then(|it| redact(&it, |text| public.contains(text) || value.contains(text)))
+                }
+                None => line,
+            };
             self.places.push(json!([place, line.map(|line| visible(line.trim()))]));
             self.places.len() - 1
         })

@@ -3,6 +3,7 @@
 mod access;
 mod changes;
 mod coverage;
+mod excerpt;
 mod exposure;
 mod fields;
 mod html;

@@ -100,7 +100,7 @@ function fieldRow({ path, value, place: [where, line] }) {
   const cells = [element("code", "", ...steps), value, source].map((content) => element("td", "", content));
   const row = element("tr", "", ...cells);
   if (!where) return row;
-  const withheld = "This line is not shown. It may hold a secret, or be too long to quote.";
+  const withheld = "This line is not shown, in case it holds a secret.";
   const cell = element("td", "", line === null ? element("span", "aside", withheld) : element("pre", "", line));
   cell.colSpan = cells.length;
   const excerpt = element("tr", "excerpt", cell);

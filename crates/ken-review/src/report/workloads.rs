@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::html::{Html, ToHtml, alert, aside, html, lines, number, table};
-use super::model::{Item, Model, Workload, namespace_cell, plain};
+use super::model::{Item, Model, Workload, namespace_cell};
 use crate::object::text;
 
 pub fn section(model: &Model, workloads: &[Workload]) -> Html {
@@ -67,15 +67,28 @@ fn manner(item: &Item, scaler: Option<&Item>) -> Html {
     match (item.kind(), item.at("spec.replicas").as_u64()) {
         ("DaemonSet", _) => "One copy on each machine".to_html(),
         ("Job", _) => "Once, until it is done".to_html(),
-        ("CronJob", _) => {
-            html!("On a schedule: {}", item.link("spec.schedule", plain(item.at("spec.schedule"))))
-        }
+        ("CronJob", _) if *item.at("spec.suspend") == true => item.link("spec.suspend", "Paused"),
+        ("CronJob", _) => item.link("spec.schedule", schedule(text(item.at("spec.schedule")))),
         (_, Some(0)) => item.link("spec.replicas", "Stopped: no copies"),
         (_, Some(1)) => item.link("spec.replicas", "1 copy"),
         (_, Some(copies)) => item.link("spec.replicas", format!("{copies} copies")),
         ("Pod", None) => "1 copy".to_html(),
         (_, None) => "Number of copies not set".to_html(),
     }
+}
+
+/// The common schedules in words, and any other as it is written.
+fn schedule(cron: &str) -> String {
+    let fields: Vec<_> = cron.split_whitespace().collect();
+    let words = match fields[..] {
+        [minute, hour, "*", "*", "*"] => match (minute.parse::<u8>(), hour.parse::<u8>()) {
+            (Ok(minute), Ok(hour)) => Some(format!("Every day at {hour:02}:{minute:02}")),
+            (Ok(_), _) if hour == "*" => Some("Every hour".to_owned()),
+            _ => None,
+        },
+        _ => None,
+    };
+    words.unwrap_or_else(|| format!("On a schedule: {cron}"))
 }
 
 #[derive(PartialEq, Eq)]

@@ -85,6 +85,58 @@ fn secret_values_stay_out() {
 }
 
 #[test]
+fn what_a_secret_is_made_from_stays_out_of_a_line_that_it_shares() {
+    let program = r#"_secret = lambda name, text { {apiVersion = "v1", kind = "Secret", metadata.name = name, stringData.a = text} }
+_map = lambda name, rest { {apiVersion = "v1", kind = "ConfigMap", metadata.name = name} | rest }
+items = [
+    _secret("a", "postgres://user:" + "hush-1" + "@db"), _map("b", {data.zone = "north"})
+    _secret("c", "hush\"-2\n"), _map("d", {data.zone = "south"})
+    _secret("e", "hush-3".upper()), _map("f", {data.zone = "east"})
+    _map("g", {data.zone = "west"}) # was hush-4
+]"#;
+    let page = page(program, "");
+    assert!(!page.contains("hush"));
+    assert_has(&page, r#"_secret(\"e\", \"…\".upper()), _map(\"f\", {data.zone = \"east\"})"#);
+}
+
+#[test]
+fn each_risk_and_each_way_in_names_just_its_objects() {
+    let page = page(include_str!("risky.k"), "--allow-unknown-kinds");
+    let risks = rows(&page, "risks");
+    let found = risks.lines().filter_map(|row| row.split_once(" | ")?.1.split_once(" | "));
+    let expected = [
+        ("Allows gaining further rights", "mask Role"),
+        ("Grants rights to a crowd", "public RoleBinding"),
+        ("Grants unlimited rights", "all Role"),
+        ("Has extra system powers", "powers Pod"),
+        ("Opens the machine's own files", "files Pod"),
+        ("Shares the machine's network", "host Pod"),
+        ("Accepts connections from anything", "host Pod"),
+        ("Allows every action", "wild Role"),
+        ("Allows running commands", "shell Role"),
+        ("Runs as the administrator", "root Pod"),
+        ("Uses an image with no fixed version", "floating Pod"),
+        ("Has no memory limit", "nightly CronJob"),
+        ("Is not kept from running as the administrator", "nightly CronJob"),
+    ];
+    assert_eq!(found.clone().count(), expected.len(), "{risks}");
+    for ((finding, objects), (start, object)) in found.zip(expected) {
+        assert!(finding.starts_with(start) && objects == format!("{object} in ops"), "{finding}: {objects}");
+    }
+    for (section, row) in [
+        ("programs", "nightly CronJob | ops | Every day at 03:00"),
+        ("exposure", "door Service in ops | A port on every machine | Port 30080"),
+        ("exposure", "*.example.com, port 443 encrypted"),
+        ("exposure", "Through the gateway edge | www.example.com | door"),
+        ("exposure", "Port 8000 | files"),
+        ("exposure", "Every port that it opens | host"),
+        ("secrets", "pull | ops | Not defined here"),
+    ] {
+        assert_has(&rows(&page, section), row);
+    }
+}
+
+#[test]
 fn source_lines_can_be_left_out() {
     let line = "selector.matchLabels.app = name";
     assert_has(&page(SHOP, ""), line);
@@ -96,7 +148,7 @@ fn what_has_no_schema_is_listed_as_not_checked() {
     let program =
         "a = {apiVersion = 'helm.toolkit.fluxcd.io/v2', kind = 'HelmRelease', metadata.name = 'db'}";
     let coverage = rows(&page(program, "--allow-unknown-kinds"), "coverage");
-    for part in ["0 of 1 object passed", "the rules for a HelmRelease. | db", "What it installs."] {
+    for part in ["0 of 1 object passed", "the rules for the kind HelmRelease. | db", "What it installs."] {
         assert_has(&coverage, part);
     }
 }

@@ -75,6 +75,16 @@ pub struct DataFormat {
     format: OutputFormat,
 }
 
+// For a subcommand that writes one format only.
+#[derive(Clone, Copy, clap::Args)]
+pub struct NoFormat {}
+
+impl From<NoFormat> for Format {
+    fn from(_: NoFormat) -> Format {
+        Format::Yaml
+    }
+}
+
 impl From<DataFormat> for Format {
     fn from(flag: DataFormat) -> Format {
         match flag.format {

@@ -7,12 +7,13 @@ mod lower;
 mod meter;
 mod outcome;
 pub mod output;
+pub mod trace;
 pub mod value;
 mod vm;
 
 pub use meter::{Limits, Meter};
 pub use outcome::{Evaluation, Outcome, Settings, Stream, StreamOptions};
-pub use vm::evaluate;
+pub use vm::{evaluate, evaluate_traced};
 
 /// Boxed, so that a result is no larger than a value.
 pub type Error = Box<ken_source::Diagnostic>;

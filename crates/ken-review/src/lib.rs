@@ -2,6 +2,7 @@
 //! [`Secrets`] has masked them.
 
 pub mod diff;
+pub mod explain;
 mod object;
 pub mod report;
 mod secrets;

@@ -80,6 +80,11 @@ impl Secrets {
         self.masked(value, is_secret)
     }
 
+    /// Whether `text` is a secret value, or holds a copy of one.
+    pub fn is_in(&self, text: &str) -> bool {
+        self.short.contains(text) || self.copies.as_ref().is_none_or(|copies| copies.is_match(text))
+    }
+
     /// `text` with [`MASK`] for each copy of a secret value.
     pub fn scrub(&self, text: &str) -> String {
         let Some(copies) = &self.copies else { return MASK.to_owned() };

@@ -96,7 +96,7 @@ pub(crate) fn discard<T>(finished: T, options: &Options) {
     }
 }
 
-fn settings(options: &Options) -> Settings {
+pub(crate) fn settings(options: &Options) -> Settings {
     Settings {
         arguments: options.arguments.clone(),
         strict_range_check: options.strict_range_check,

@@ -22,6 +22,7 @@ macro_rules! commands {
 mod check;
 mod completions;
 mod diff;
+mod explain;
 mod fmt;
 mod import;
 mod init;
@@ -39,6 +40,7 @@ commands! {
     Report => report,
     Verify => verify,
     Diff => diff,
+    Explain => explain,
     Import => import,
     Fmt => fmt,
     Init => init,

@@ -13,6 +13,9 @@ pub struct Args {
     /// Succeed when there are no objects. Empty output can prune a whole application
     #[arg(long)]
     allow_empty: bool,
+    /// Add the source of each field as a comment
+    #[arg(long, conflicts_with_all = ["format", "receipt"])]
+    annotate: bool,
     /// Also write the digests of all inputs and of the output to this file, for `ken verify`
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
@@ -30,6 +33,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     args.run.execute(console, |input, options| {
         let mut options = options.clone();
         options.allow_empty = args.allow_empty;
-        ken::render(input, &options, validator)
+        let render = if args.annotate { ken::render_annotated } else { ken::render };
+        render(input, &options, validator)
     })
 }

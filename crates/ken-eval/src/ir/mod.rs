@@ -71,6 +71,8 @@ pub enum Kind {
     DictComprehension(Box<Pair>, Vec<Clause>),
     Quantifier(Box<Quantifier>),
     Lambda(Rc<Lambda>),
+    /// An unknown name where the checker, like reference KCL, does not look. It is a fault only if it is reached.
+    Fault(crate::Error),
 }
 
 /// Where a name's value is.

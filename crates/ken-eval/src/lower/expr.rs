@@ -90,9 +90,10 @@ impl Lowerer<'_, '_> {
                 Kind::Text(parts.collect::<Result<_>>()?)
             }
             ExprKind::Name(name) => {
-                let resolved = self.resolve(name, expr.span, false)?;
-                self.note_bound(vec![name.clone()], &resolved);
-                read(resolved)
+                self.resolve(name, expr.span, false).map_or_else(Kind::Fault, |resolved| {
+                    self.note_bound(vec![name.clone()], &resolved);
+                    read(resolved)
+                })
             }
             ExprKind::Paren(inner) => self.expr(inner)?.kind,
             ExprKind::Unary(op, operand) => Kind::Unary(*op, self.boxed(operand)?),
@@ -121,9 +122,10 @@ impl Lowerer<'_, '_> {
             }
             ExprKind::Call { callee, args } => {
                 let callee = match &callee.kind {
-                    ExprKind::Name(name) => {
-                        Expr { kind: read(self.resolve(name, callee.span, true)?), span: callee.span }
-                    }
+                    ExprKind::Name(name) => Expr {
+                        kind: self.resolve(name, callee.span, true).map_or_else(Kind::Fault, read),
+                        span: callee.span,
+                    },
                     _ => self.expr(callee)?,
                 };
                 Kind::Call(Box::new(self.call(callee, args)?))
@@ -159,10 +161,11 @@ impl Lowerer<'_, '_> {
         optional: bool,
     ) -> Result<Kind> {
         if let ExprKind::Name(module) = &value.kind
-            && let Some(member) = self.imported(module, &name.text, whole.span)?
+            && let Some(member) = self.imported(module, &name.text, whole.span).transpose()
         {
-            self.note_bound(vec![format!("{module}.{}", name.text).into()], &member);
-            return Ok(read(member));
+            let member = member
+                .inspect(|member| self.note_bound(vec![format!("{module}.{}", name.text).into()], member));
+            return Ok(member.map_or_else(Kind::Fault, read));
         }
         let value = self.boxed(value)?;
         if let Some(root) = root_of(&value, 4)

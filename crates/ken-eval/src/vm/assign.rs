@@ -18,6 +18,8 @@ use crate::value::{Entry, Op, Value};
 pub struct Operands {
     pub value: Value,
     keys: SmallVec<[Value; 2]>,
+    /// The origin of the value.
+    pub span: Span,
 }
 
 impl Operands {
@@ -48,7 +50,12 @@ impl Operands {
 impl Vm<'_> {
     #[inline]
     pub(super) fn eval_operands(&mut self, write: &Write, env: Env) -> Result<Operands> {
-        let mut operands = Operands { value: self.eval(&write.value, env)?, keys: SmallVec::new() };
+        let mark = self.mark();
+        let value = self.eval(&write.value, env)?;
+        let span =
+            if self.tracer.is_some() { self.origin(mark, write.span, &value).span() } else { write.span };
+        self.tracing(|tracer| tracer.causes.pop());
+        let mut operands = Operands { value, keys: SmallVec::new(), span };
         for step in &write.path {
             operands.keys.push(match step {
                 Step::Field(name) => name.clone().into(),
@@ -59,7 +66,7 @@ impl Vm<'_> {
     }
 
     pub(super) fn write_into(&mut self, target: &mut Value, operands: Operands, write: &Write) -> Result<()> {
-        self.write_at(target, &operands.keys, operands.value, write.mode, write.span)
+        self.write_at(target, &operands.keys, operands.value, write.mode, operands.span)
     }
 
     pub(super) fn write_at(
@@ -95,7 +102,9 @@ impl Vm<'_> {
                 let entry = &mut dict.entries_mut()[at];
                 entry.configured = true;
                 if rest.is_empty() {
-                    entry.origin = span.into();
+                    entry.origin = self
+                        .tracing(|tracer| tracer.written(entry, span, matches!(mode, WriteMode::Replace)))
+                        .unwrap_or(span.into());
                 }
                 self.write_at(&mut entry.value, rest, value, mode, span).inside(|| key.to_string())?;
                 match dict.instance {
@@ -116,6 +125,12 @@ impl Vm<'_> {
         let write = &store.write;
         let operands = self.eval_operands(write, env)?;
         let written = (is_result && !write.path.is_empty()).then(|| operands.value.clone());
+        let was_set = self.slot(env, store.slot).is_some();
+        self.tracing(|tracer| {
+            let event =
+                tracer.stored(env.base + store.slot as usize, operands.span, was_set, write.replaces());
+            tracer.causes.extend(event.filter(|_| is_result));
+        });
         if let Some(echo) = store.echo {
             *self.slot(env, echo) = None;
         }

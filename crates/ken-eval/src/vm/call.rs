@@ -21,6 +21,9 @@ pub type Named = Vec<(Str, Value)>;
 impl Vm<'_> {
     #[inline]
     pub(super) fn eval_args(&mut self, args: &[ir::Arg], env: Env) -> Result<(Positional, Named)> {
+        if self.tracer.is_some() {
+            return self.eval_args_traced(args, env);
+        }
         let (mut positional, mut named) = (Positional::new(), Named::new());
         for arg in args {
             self.meter.tick()?;
@@ -123,8 +126,12 @@ impl Vm<'_> {
         if self.unsettled.ever && builtin.name.contains(".encode") {
             positional.iter().try_for_each(|value| self.settle_edits(value))?;
         }
-        let result =
+        let traced = self.tracer.is_some().then(|| self.enter_builtin_traced(builtin, positional, named));
+        let mut result =
             (builtin.run)(&mut builtins::Call { builtin, runtime: self, receiver, positional, named, span })?;
+        if let Some((mark, kind)) = traced {
+            self.leave_builtin_traced(mark, kind, span, &mut result)?;
+        }
         if self.meter.formatted_undefined {
             mark = self.mark_from([], span)?;
         }
@@ -146,6 +153,7 @@ impl Vm<'_> {
         span: Span,
     ) -> Result<Value> {
         let (code, env) = (&*closure.code, Env { base, scope: closure.scope.as_ref() });
+        self.tracing(|tracer| tracer.entered(function, code, base));
         for ((_, slot), value) in code.captures.iter().zip(&closure.captured) {
             self.slot(env, *slot).clone_from(value);
         }
@@ -229,8 +237,8 @@ impl Vm<'_> {
                 }
                 Statement::Assert(check) => self.run_assert(check, env)?,
                 Statement::Choice(choice) => {
-                    let chosen = self.choose(choice, env)?;
-                    result = self.run_statements(chosen, is_result, env)?;
+                    result =
+                        self.choose(choice, env, |vm, chosen| vm.run_statements(chosen, is_result, env))?;
                 }
             }
         }

@@ -18,8 +18,15 @@ impl Vm<'_> {
 
     #[inline]
     fn run_check(&mut self, check: &Check, env: Env, code: Code, noun: &str) -> Result<()> {
-        let applies = check.guard.as_ref().map_or(Ok(true), |guard| self.holds(guard, env))?;
-        if !applies || self.holds(&check.test, env)? {
+        let mark = self.mark();
+        let verdict = self.with_own_conditions(|vm| -> Result<Option<bool>> {
+            let applies = check.guard.as_ref().map_or(Ok(true), |guard| vm.holds(guard, env))?;
+            applies.then(|| vm.holds(&check.test, env)).transpose()
+        })?;
+        if verdict != Some(false) {
+            self.tracing(|tracer| {
+                if verdict.is_some() { tracer.passed(mark, check.span) } else { tracer.causes.truncate(mark) }
+            });
             return Ok(());
         }
         let condition = self.linker.program.sources.snippet(check.test.span);

@@ -10,7 +10,8 @@ use super::access::{out_of_range, position};
 use super::fault::{Context, fault};
 use super::merge::Merge;
 use super::{Env, Vm};
-use crate::ir::{Arg, Clause, Config, Expr, Field, Item, Key, LoopSlots, Pair, Part, Quantifier};
+use crate::ir::{Arg, Clause, Config, Expr, Field, Item, Key, LoopSlots, Pair, Part, Quantifier, Slot};
+use crate::trace::EventKind;
 use crate::value::{Dict, Entry, List, Op, Value};
 use crate::{Error, Result, codes};
 
@@ -34,8 +35,7 @@ impl Vm<'_> {
             match item {
                 Item::Value(value) => list.push(self.eval(value, env)?),
                 Item::Choice(choice) => {
-                    let chosen = self.choose(choice, env)?;
-                    self.add_items(list, chosen, env)?;
+                    self.choose(choice, env, |vm, chosen| vm.add_items(list, chosen, env))?
                 }
                 Item::Spread(source) => match self.eval(source, env)? {
                     Value::None | Value::Undefined => {}
@@ -59,11 +59,9 @@ impl Vm<'_> {
         self.meter.steps(fields.len())?;
         let mut dict = Dict::with_capacity(fields.len());
         for field in fields {
-            let value = self.eval(&field.value, env)?;
-            if let Some(slot) = field.sibling {
-                *self.slot(env, slot) = Some(value.clone());
-            }
-            dict.push(field.blank.holding(value));
+            let entry = field.blank.holding(self.eval(&field.value, env)?);
+            self.set_sibling(field.sibling, &entry, env);
+            dict.push(entry);
         }
         Ok(dict.into())
     }
@@ -81,8 +79,7 @@ impl Vm<'_> {
             match part {
                 Part::Pair(pair) => self.add_pair(dict, pair, env)?,
                 Part::Choice(choice) => {
-                    let chosen = self.choose(choice, env)?;
-                    self.add_parts(dict, chosen, env)?;
+                    self.choose(choice, env, |vm, chosen| vm.add_parts(dict, chosen, env))?
                 }
                 Part::Spread(source) => match self.eval(source, env)? {
                     Value::None | Value::Undefined => {}
@@ -109,11 +106,14 @@ impl Vm<'_> {
 
     fn add_pair(&mut self, dict: &mut Dict, pair: &Pair, env: Env) -> Result<()> {
         self.meter.steps(1)?;
+        let mark = self.mark();
         let key = match &pair.key {
             Key::Fixed(key) => key.clone(),
             Key::Computed(key) => self.key(key, env)?,
         };
-        let mut entry = Entry::new(key, self.eval(&pair.value, env)?, pair.op, pair.span.into());
+        let value = self.eval(&pair.value, env)?;
+        let origin = self.origin(mark, pair.span, &value);
+        let mut entry = Entry::new(key, value, pair.op, origin);
         entry.quoted = pair.quoted;
         let at = match (dict.position(entry.key()), pair.index) {
             (None, None) => {
@@ -134,10 +134,17 @@ impl Vm<'_> {
                 at
             }
         };
-        if let Some(slot) = pair.sibling {
-            *self.slot(env, slot) = Some(dict.entries()[at].value.clone());
-        }
+        self.set_sibling(pair.sibling, &dict.entries()[at], env);
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn set_sibling(&mut self, sibling: Option<Slot>, entry: &Entry, env: Env) {
+        let Some(slot) = sibling else { return };
+        *self.slot(env, slot) = Some(entry.value.clone());
+        self.tracing(|tracer| {
+            *tracer.slot(env.base + slot as usize) = Some(tracer.event_of(entry.origin, &entry.value))
+        });
     }
 
     /// `key[index] op value`
@@ -206,7 +213,7 @@ impl Vm<'_> {
         body: &mut impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let Some((clause, inner)) = clauses.split_first() else { return body(self) };
-        let source = self.eval(&clause.source.value, env)?;
+        let source = self.eval_source(&clause.source.value, clause.slots, env)?;
         self.for_each(&source, &clause.source, clause.slots, env, |vm, _| {
             for filter in &clause.filters {
                 if !vm.holds(filter, env)? {
@@ -216,6 +223,20 @@ impl Vm<'_> {
             vm.run_clauses(inner, env, body).map(ControlFlow::Continue)
         })
         .at(clause.source.value.span)
+    }
+
+    #[inline]
+    fn eval_source(&mut self, source: &Expr, slots: LoopSlots, env: Env) -> Result<Value> {
+        let mark = self.mark();
+        let value = self.eval(source, env)?;
+        self.tracing(|tracer| {
+            let event = tracer.close(mark, EventKind::Link, source.span, &value);
+            [Some(slots.0), slots.1]
+                .iter()
+                .flatten()
+                .for_each(|slot| *tracer.slot(env.base + *slot as usize) = Some(event));
+        });
+        Ok(value)
     }
 
     /// Sets the loop's variables for each item of `source`, and runs `body` with the item's position.
@@ -251,7 +272,7 @@ impl Vm<'_> {
             if let Some(slot) = slots.1 {
                 *self.slot(env, slot) = second;
             }
-            let flow = body(self, at)?;
+            let flow = self.with_own_conditions(|vm| body(vm, at))?;
             if !self.overwritten.is_empty() && self.was_overwritten(item_slot, env) {
                 let item = self.slot(env, item_slot).take().unwrap_or_default();
                 match changed.get_or_insert_with(|| source.clone()) {
@@ -273,7 +294,7 @@ impl Vm<'_> {
     #[inline(never)]
     pub(super) fn eval_quantifier(&mut self, quantifier: &Quantifier, env: Env) -> Result<Value> {
         let Quantifier { op, slots, test, guard, .. } = quantifier;
-        let source = self.eval(&quantifier.source.value, env)?;
+        let source = self.eval_source(&quantifier.source.value, *slots, env)?;
         let (mut list, mut dict, mut decided) = (List::new(Vec::new()), Dict::new(), false);
         self.for_each(&source, &quantifier.source, *slots, env, |vm, at| {
             let applies = guard.as_ref().map_or(Ok(true), |guard| vm.holds(guard, env))?;

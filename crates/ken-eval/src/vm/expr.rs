@@ -17,12 +17,13 @@ impl Vm<'_> {
     pub(super) fn eval(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         match &expr.kind {
             Kind::Constant(value) => Ok(value.clone()),
+            _ if self.tracer.is_some() => self.eval_traced(expr, env),
             Kind::Read(Name::Local(slot)) => Ok(self.slot(env, *slot).clone().unwrap_or_default()),
             _ => self.eval_compound(expr, env),
         }
     }
 
-    fn eval_compound(&mut self, expr: &Expr, env: Env) -> Result<Value> {
+    pub(super) fn eval_compound(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         self.compute(expr, env).at(expr.span)
     }
 
@@ -87,23 +88,36 @@ impl Vm<'_> {
             Kind::Config(config) => self.eval_config(config, env),
             Kind::DictComprehension(pair, clauses) => self.eval_dict_comprehension(pair, clauses, env),
             Kind::Quantifier(quantifier) => self.eval_quantifier(quantifier, env),
+            Kind::Fault(error) => Err(error.clone()),
             Kind::Lambda(code) => Ok(self.close_over(code, env)),
         }
     }
 
     #[inline]
     pub(super) fn holds(&mut self, condition: &Expr, env: Env) -> Result<bool> {
+        if self.tracer.is_some() {
+            return self.holds_traced(condition, env);
+        }
         Ok(self.eval(condition, env)?.is_truthy())
     }
 
-    pub(super) fn choose<'c, T>(&mut self, choice: &'c Choice<T>, env: Env) -> Result<&'c [T]> {
-        for (condition, body) in &choice.branches {
-            self.meter.tick()?;
-            if self.holds(condition, env)? {
-                return Ok(body);
+    /// Gives `run` the branch that the conditions choose.
+    #[inline]
+    pub(super) fn choose<T, R>(
+        &mut self,
+        choice: &Choice<T>,
+        env: Env,
+        run: impl FnOnce(&mut Self, &[T]) -> Result<R>,
+    ) -> Result<R> {
+        self.with_own_conditions(|vm| {
+            for (condition, body) in &choice.branches {
+                vm.meter.tick()?;
+                if vm.holds(condition, env)? {
+                    return run(vm, body);
+                }
             }
-        }
-        Ok(&choice.otherwise)
+            run(vm, &choice.otherwise)
+        })
     }
 
     pub(super) fn read(&mut self, name: &Name, env: Env) -> Result<Value> {

@@ -134,9 +134,11 @@ impl Vm<'_> {
         }
         let mut made = self
             .while_making(|vm| {
-                vm.in_frame(plan.frame, |vm, base| match plan.declarative && plan.recursion.is_none() {
-                    true => vm.fill_in(&plan, request, base),
-                    false => vm.work_out(&plan, request, base),
+                vm.in_frame(plan.frame, |vm, base| {
+                    match plan.declarative && plan.recursion.is_none() && vm.tracer.is_none() {
+                        true => vm.fill_in(&plan, request, base),
+                        false => vm.work_out(&plan, request, base),
+                    }
                 })
             })
             .via(site, || format!("in this `{}`", schema.name.name))?;
@@ -153,7 +155,7 @@ impl Vm<'_> {
         made.instance = Some(Instance {
             schema: Rc::clone(schema),
             arguments: request.arguments.cloned(),
-            site: site.into(),
+            site: self.tracing(|tracer| tracer.trace.place(site.into())).unwrap_or(site).into(),
             extras,
             standing,
         });
@@ -253,6 +255,7 @@ impl Vm<'_> {
                 let value = self.bind_param(param, given.cloned(), env, request.site)?;
                 self.settle_if_pending(&value)?;
                 scope.set_final(*variable, value);
+                self.tracing(|tracer| tracer.parameter(&scope, *variable, position, &param.name));
             }
         }
         let run = |vm: &mut Self| {
@@ -290,7 +293,7 @@ impl Vm<'_> {
         let mut made = Dict::with_capacity(order.len());
         for (slot, span) in order {
             let value = self.read_variable(scope, slot)?;
-            made.push(scope.variable(slot, |state| match &state.given {
+            let mut entry = scope.variable(slot, |state| match &state.given {
                 Some(given) => {
                     let mut entry = given.holding(value);
                     entry.configured = true;
@@ -305,7 +308,15 @@ impl Vm<'_> {
                     let key = plan.block.variables[slot as usize].name.clone();
                     Entry::new(key, value, if only_declared { Op::Union } else { Op::Override }, span.into())
                 }
-            }));
+            });
+            if let Some(tracer) = &mut self.tracer
+                && let Some(event) = tracer.variable(scope, slot)
+            {
+                let attribute = &plan.attributes[slot as usize];
+                tracer.typed(event, attribute.ty.as_ref().map(|_| attribute.span));
+                entry.origin = event.origin();
+            }
+            made.push(entry);
         }
         Ok(made)
     }

@@ -153,15 +153,15 @@ impl Vm<'_> {
     ) -> Result<usize> {
         self.meter.glance(entry.key())?;
         let Some(at) = dict.position(entry.key()) else {
-dict.push(entry.clone());
-return Ok(dict.len() - 1);
-};
+            dict.push(entry.clone());
+            return Ok(dict.len() - 1);
+        };
         let target = &mut dict.entries_mut()[at];
         if entry.op == Op::Union && how.strict && !self.agree(&target.value, &entry.value, depth)? {
             return Err(conflict(target, entry)).inside(|| entry.key().to_string());
         }
         if entry.op == Op::Override || !entry.value.is_nullish() {
-            target.origin = entry.origin;
+            target.origin = self.tracing(|tracer| tracer.merged(target, entry)).unwrap_or(entry.origin);
         }
         target.op = entry.op;
         self.apply_at(&mut target.value, entry, how, depth).inside(|| entry.key().to_string())?;

@@ -18,6 +18,8 @@ mod package;
 mod progress;
 mod scope;
 mod settle;
+mod traced;
+mod tracer;
 
 use std::rc::Rc;
 
@@ -27,8 +29,9 @@ pub(crate) use scope::Scope;
 
 use crate::ir::{FrameSize, Slot};
 use crate::lower::Linker;
+use crate::trace::Trace;
 use crate::value::Value;
-use crate::{Evaluation, Meter, Result, Settings, builtins};
+use crate::{Evaluation, Meter, Outcome, Result, Settings, builtins};
 
 /// Runs a program's main package. The program should have passed the type checker.
 pub fn evaluate(program: &Program, settings: &Settings) -> Evaluation {
@@ -38,6 +41,16 @@ pub fn evaluate(program: &Program, settings: &Settings) -> Evaluation {
         let mut warnings = std::mem::take(&mut vm.linker.warnings);
         warnings.append(&mut vm.warnings);
         Evaluation { result, printed: std::mem::take(&mut vm.state.printed), warnings }
+    })
+}
+
+/// Runs a program again, keeping the history of every value. The origins in the outcome, and the places in an
+/// error, mean something only through the trace.
+pub fn evaluate_traced(program: &Program, settings: &Settings) -> Result<(Outcome, Trace)> {
+    ken_source::with_large_stack(|| {
+        let mut vm = Vm::new(program, settings);
+        vm.tracer = Some(Box::default());
+        Ok((vm.run_main()?, vm.tracer.take().unwrap_or_default().trace))
     })
 }
 
@@ -64,6 +77,7 @@ pub(crate) struct Vm<'p> {
     unsettled: settle::Unsettled,
     /// Some text has had `Undefined` formatted into it.
     any_marked: bool,
+    tracer: Option<Box<tracer::Tracer>>,
 }
 
 /// Where running code finds its locals and attributes.
@@ -98,6 +112,7 @@ impl<'p> Vm<'p> {
             captured_scopes: Vec::new(),
             unsettled: settle::Unsettled::default(),
             any_marked: false,
+            tracer: None,
         }
     }
 

@@ -162,11 +162,23 @@ impl Vm<'_> {
         }
         scope.replace_progress(index, Progress::Running);
         let outer = scope.current.replace(index);
+        // What a statement reads is no cause of the one that happened to ask for it.
+        let traced = self.tracing(|tracer| {
+            let guard = tracer.guard_of(scope, index);
+            (tracer.causes.len(), std::mem::replace(&mut tracer.under, guard))
+        });
         let run = |vm: &mut Self| {
             vm.in_frame(node.frame, |vm, base| vm.perform(scope, index, Env { base, scope: Some(scope) }))
         };
         let result = if scope.is_package { self.as_top_level(scope, index, run) } else { run(self) };
         scope.current.set(outer);
+        if let Some((tracer, (mark, under))) = self.tracer.as_mut().zip(traced) {
+            if matches!(result, Ok(Progress::Chose(_))) {
+                tracer.decided(scope, index);
+            }
+            tracer.causes.truncate(mark);
+            tracer.under = under;
+        }
         match result {
             Ok(progress) => drop(scope.replace_progress(index, progress)),
             Err(error) => return Err(self.abandon(scope, index, error)).at(node.span),
@@ -247,6 +259,7 @@ impl Vm<'_> {
                 self.value_before(scope, variable, index, true)?;
             }
         }
+        self.tracing(|tracer| tracer.set(scope, variable, index, operands.span, write.replaces()));
         self.write_into(&mut value, operands, write)
             .inside(|| scope.block.variables[variable as usize].name.to_string())?;
         self.finish_setter(scope, variable, value, write.ty.as_ref(), write.span)

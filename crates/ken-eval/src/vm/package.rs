@@ -62,11 +62,13 @@ impl Vm<'_> {
         let mut variables = Dict::new();
         for (variable, origin) in scope.set_in_order() {
             let name = scope.block.variables[variable as usize].name.clone();
+            let value = self.read_variable(&scope, variable)?;
+            let event = self.tracing(|tracer| tracer.variable(&scope, variable)).flatten();
             variables.push(Entry::new(
                 name,
-                self.read_variable(&scope, variable)?,
+                value,
                 Op::Override,
-                origin.into(),
+                event.map_or(origin.into(), |event| event.origin()),
             ));
         }
         let expressions = std::mem::take(&mut self.packages.emitted);

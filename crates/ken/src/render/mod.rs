@@ -1,5 +1,6 @@
 //! From all that a program made to Kubernetes objects that the API server would accept.
 
+mod explain;
 mod find;
 mod findings;
 mod identity;
@@ -15,6 +16,7 @@ use ken_source::Diagnostic;
 use ken_types::Program;
 use ken_validate::Validator;
 
+pub use self::explain::{explain, render_annotated};
 use self::findings::Findings;
 pub(crate) use self::object::Identity;
 use self::object::Object;

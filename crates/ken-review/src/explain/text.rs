@@ -1,0 +1,129 @@
+//! An explanation, for a terminal.
+
+use std::fmt::Write;
+
+use ken_source::{SourceMap, Span};
+use serde_json::Value as Json;
+
+use super::{Explanation, Fact, Role};
+use crate::{FieldPath, MASK, Object, Secrets, Step};
+
+const LONGEST_VALUE: usize = 100;
+
+struct Page<'a> {
+    out: String,
+    secrets: &'a Secrets,
+    sources: &'a SourceMap,
+    /// All that went into a secret is secret too, and so is what it replaced.
+    is_secret: bool,
+    /// The depth of the secret fact whose sources are being listed.
+    below_secret: Option<usize>,
+}
+
+pub fn text(
+    object: &Object,
+    field: &FieldPath,
+    explanation: &Explanation,
+    secrets: &Secrets,
+    sources: &SourceMap,
+) -> String {
+    let masked = secrets.mask(&object.data);
+    let value = follow(&masked, field);
+    let mut page = Page {
+        out: String::new(),
+        secrets,
+        sources,
+        is_secret: value != follow(&object.data, field),
+        below_secret: None,
+    };
+    let value = if page.is_secret && value.is_string() { MASK.to_owned() } else { shortened(value) };
+    page.line(0, &format!("{}: {field} = {value}", object.identity()));
+
+    let heading =
+        if explanation.set_at.role == Role::Default { "It is a schema's default" } else { "It was set at" };
+    page.section(heading, [&explanation.set_at.span], |page, span| page.place(1, "", **span));
+    page.section("It overrode", &explanation.overrode, Page::fact);
+    page.section("It came from", &explanation.sources, Page::fact);
+    page.section("It depends on these conditions", &explanation.conditions, Page::fact);
+    page.section("These types and checks held", &explanation.checks, |page, span| page.place(1, "", **span));
+    if explanation.cut {
+        page.line(0, "\nMore went into it than is shown. Ask about a field inside it for the rest.");
+    }
+    page.out
+}
+
+fn follow<'v>(data: &'v Json, field: &FieldPath) -> &'v Json {
+    field.steps().iter().fold(data, |value, step| match step {
+        Step::Key(key) => &value[key],
+        Step::Index(index) => &value[index],
+    })
+}
+
+fn shortened(value: &Json) -> String {
+    let text = value.to_string();
+    if text.len() <= LONGEST_VALUE {
+        text
+    } else {
+        format!("{}...", &text[..text.floor_char_boundary(LONGEST_VALUE)])
+    }
+}
+
+impl Page<'_> {
+    fn hides(&self) -> bool {
+        self.is_secret || self.below_secret.is_some()
+    }
+
+    fn line(&mut self, depth: usize, text: &str) {
+        let _ = writeln!(self.out, "{}{text}", "  ".repeat(depth));
+    }
+
+    fn section<T>(
+        &mut self,
+        heading: &str,
+        items: impl IntoIterator<Item = T>,
+        mut show: impl FnMut(&mut Self, &T),
+    ) {
+        for (position, item) in items.into_iter().enumerate() {
+            if position == 0 {
+                self.below_secret = None;
+                self.line(0, &format!("\n{heading}:"));
+            }
+            show(self, &item);
+        }
+    }
+
+    fn place(&mut self, depth: usize, lead: &str, span: Span) {
+        let place = self
+            .sources
+            .locate(span.start)
+            .map_or("an unknown place".to_owned(), |at| format!("{}:{}", at.file, at.line));
+        let source = self.secrets.excerpt(span, self.sources).filter(|_| !self.hides());
+        let source = source.map(|line| format!("  | {}", line.trim())).unwrap_or_default();
+        self.line(depth, &format!("{lead}{place}{source}"));
+    }
+
+    fn fact(&mut self, fact: &&Fact) {
+        let is_secret =
+            fact.value.as_ref().and_then(Json::as_str).is_some_and(|text| self.secrets.is_in(text));
+        self.below_secret =
+            self.below_secret.filter(|depth| *depth < fact.depth).or(is_secret.then_some(fact.depth));
+        let value = fact.value.as_ref().map(|value| match value {
+            _ if fact.role == Role::Condition => value.to_string(),
+            _ if self.hides() => MASK.to_owned(),
+            _ => shortened(value),
+        });
+        let lead = match (&fact.role, value) {
+            (Role::Argument(name, true), Some(value)) => format!("-D {name}={value}, read at "),
+            (Role::Argument(name, true), None) => format!("-D {name}, read at "),
+            (Role::Argument(name, false), Some(value)) => format!("{value}, as -D {name} was not given, at "),
+            (Role::Argument(name, false), None) => format!("-D {name} was not given, at "),
+            (Role::Default, Some(value)) => format!("the default {value} at "),
+            (Role::Default, None) => "the default at ".to_owned(),
+            (Role::Overridden, Some(value)) => format!("which overrode {value} at "),
+            (Role::Overridden, None) => "which overrode ".to_owned(),
+            (Role::Condition | Role::Set, Some(value)) => format!("{value} at "),
+            (Role::Condition | Role::Set, None) => String::new(),
+        };
+        self.place(fact.depth + 1, &lead, fact.span);
+    }
+}

@@ -1,0 +1,183 @@
+//! Finding out why a field has its value, by running the program again with its history kept.
+
+use std::collections::HashSet;
+
+use ken_eval::output;
+use ken_eval::trace::{EventId, EventKind, Trace};
+use ken_eval::value::{Entry, Value};
+use ken_eval::{Meter, Settings};
+use ken_review::explain::{self, Explanation, Fact, Role};
+use ken_review::{FieldPath, Objects, Secrets, Step};
+use ken_source::Span;
+use ken_types::Program;
+use ken_validate::Validator;
+
+use super::object::Object;
+use super::{Purpose, find, manifests};
+use crate::diagnostics::harmless;
+use crate::pipeline::{evaluate, output_options, settings};
+use crate::{Input, Options, Report};
+
+/// Says where one field of one rendered object got its value. `object` is `Kind/name` or
+/// `Kind/namespace/name`, and `field` a path such as `spec.replicas`.
+pub fn explain(input: &Input, options: &Options, validator: Validator, object: &str, field: &str) -> Report {
+    evaluate(input, options, |program, outcome, diagnostics| {
+        let mut objects = Objects::default();
+        manifests(program, outcome, options, validator, Purpose::Review(&mut objects), diagnostics)?;
+        if diagnostics.iter().any(|diagnostic| diagnostic.is_error()) {
+            return Ok(String::new());
+        }
+        let position = explain::find_object(&objects.items, object)?;
+        let object = &objects.items[position];
+        let field = explain::find_field(&object.data, field)?;
+        let explanation = history(program, options, position, &field)?;
+        let text = explain::text(object, &field, &explanation, &Secrets::of(&objects.items), &input.sources);
+        Ok(text.lines().map(|line| harmless(line) + "\n").collect())
+    })
+}
+
+/// As [`render()`](super::render()), with the source of each field as a comment. The format is always YAML.
+pub fn render_annotated(input: &Input, options: &Options, validator: Validator) -> Report {
+    let options = &Options { format: crate::Format::Yaml, ..options.clone() };
+    evaluate(input, options, |program, outcome, diagnostics| {
+        let mut objects = Objects::default();
+        let yaml =
+            manifests(program, outcome, options, validator, Purpose::Review(&mut objects), diagnostics)?;
+        if diagnostics.iter().any(|diagnostic| diagnostic.is_error()) {
+            return Ok(yaml);
+        }
+        explain::annotate(&yaml, &objects.items, &input.sources)
+    })
+}
+
+fn history(
+    program: &Program,
+    options: &Options,
+    position: usize,
+    field: &FieldPath,
+) -> ken_eval::Result<Explanation> {
+    // The program has already run within its budgets. Its history takes more of both.
+    let mut limits = options.limits;
+    (limits.steps, limits.memory) = (limits.steps.saturating_mul(4), limits.memory.saturating_mul(4));
+    let (outcome, trace) = ken_eval::evaluate_traced(program, &Settings { limits, ..settings(options) })?;
+    let meter = &mut Meter::new(limits);
+    let objects =
+        find::objects(&output::plan(&outcome, &output_options(options), meter)?, meter, &mut Vec::new())?;
+    let entries = objects.get(position).map(|object| entries_on(object, field)).unwrap_or_default();
+    Ok(Gatherer { trace: &trace, seen: HashSet::new(), explanation: Explanation::default() }.gather(&entries))
+}
+
+/// The entries on the way to a field, innermost first.
+fn entries_on<'o>(object: &'o Object, field: &FieldPath) -> Vec<&'o Entry> {
+    let (mut entries, mut inner) = (Vec::new(), None::<&Value>);
+    for step in field.steps() {
+        inner = match step {
+            Step::Key(key) => {
+                let entry =
+                    inner.map_or(Some(&*object.dict), Value::as_dict).and_then(|dict| dict.entry(key));
+                entries.extend(entry);
+                entry.map(|entry| &entry.value)
+            }
+            Step::Index(index) => {
+                let items = inner.and_then(Value::as_list).unwrap_or_default();
+                items.iter().filter(|item| object.filter.shows_value(item)).nth(*index)
+            }
+        };
+    }
+    entries.reverse();
+    entries
+}
+
+const MOST_FACTS: usize = 30;
+
+struct Gatherer<'t> {
+    trace: &'t Trace,
+    seen: HashSet<EventId>,
+    explanation: Explanation,
+}
+
+impl Gatherer<'_> {
+    fn gather(mut self, entries: &[&Entry]) -> Explanation {
+        let Some(innermost) = entries.first() else { return self.explanation };
+        self.explanation.set_at.span = self.trace.place(innermost.origin);
+        let mut conditions = Vec::new();
+        if let Some(id) = self.trace.event_at(innermost.origin) {
+            self.explanation.set_at = self.fact(id, 0);
+            self.explanation.sources = self.causes(id, 0, &mut conditions);
+        }
+        for id in entries.iter().filter_map(|entry| self.trace.event_at(entry.origin)) {
+            let event = self.trace.event(id);
+            let replaced: Vec<Fact> = event.replaced.iter().map(|earlier| self.fact(*earlier, 0)).collect();
+            self.explanation.overrode.extend(replaced);
+            conditions.extend(event.under);
+        }
+        while let Some(id) = conditions.pop() {
+            if self.explanation.conditions.len() >= MOST_FACTS {
+                self.explanation.cut = true;
+            } else if self.seen.insert(id) {
+                let facts = [self.fact(id, 0)].into_iter().chain(self.causes(id, 1, &mut conditions));
+                let facts: Vec<Fact> = facts.collect();
+                self.explanation.conditions.extend(facts);
+            }
+        }
+        self.explanation
+    }
+
+    /// All that went into an event, each after what it fed. Conditions are set aside in `conditions`.
+    fn causes(&mut self, root: EventId, depth: usize, conditions: &mut Vec<EventId>) -> Vec<Fact> {
+        let mut facts: Vec<Fact> = Vec::new();
+        let mut waiting = vec![(root, depth, self.trace.event(root).span)];
+        while let Some((id, mut depth, fed)) = waiting.pop() {
+            let event = self.trace.event(id);
+            if id != root && event.kind == EventKind::Condition {
+                conditions.push(id);
+                continue;
+            }
+            if id != root && !self.seen.insert(id) {
+                continue;
+            }
+            let is_argument = matches!(event.kind, EventKind::Argument(..));
+            let is_shown = is_argument || (event.kind != EventKind::Link && event.span.start != fed.start);
+            // Arguments are what a reader can change, so they are never the part that is cut.
+            if is_shown && facts.len() >= MOST_FACTS * (1 + usize::from(is_argument)) {
+                self.explanation.cut = true;
+            } else if is_shown {
+                facts.push(self.fact(id, depth));
+                depth += 1;
+                facts.extend(
+                    event
+                        .replaced
+                        .iter()
+                        .map(|earlier| Fact { role: Role::Overridden, ..self.fact(*earlier, depth) }),
+                );
+            }
+            conditions.extend(event.under);
+            let checks = &mut self.explanation.checks;
+            let new: Vec<Span> =
+                event.checks.iter().copied().filter(|check| !checks.contains(check)).collect();
+            checks.extend(new.into_iter().take(MOST_FACTS.saturating_sub(checks.len())));
+            let fed = if is_shown { event.span } else { fed };
+            waiting.extend(event.causes.iter().rev().map(|cause| (*cause, depth, fed)));
+        }
+        facts
+    }
+
+    fn fact(&self, id: EventId, depth: usize) -> Fact {
+        let event = self.trace.event(id);
+        let role = match &event.kind {
+            EventKind::Set | EventKind::Link => Role::Set,
+            EventKind::Default => Role::Default,
+            EventKind::Argument(name, is_given) => Role::Argument(name.to_string(), *is_given),
+            EventKind::Condition => Role::Condition,
+        };
+        let value = event.value.as_ref().and_then(|value| match value {
+            Value::None => Some(serde_json::Value::Null),
+            Value::Bool(flag) => Some((*flag).into()),
+            Value::Int(number) => Some((*number).into()),
+            Value::Float(number) => Some((*number).into()),
+            Value::Unit(unit) => Some(unit.value().into()),
+            other => other.as_str().map(Into::into),
+        });
+        Fact { role, span: event.span, value, depth }
+    }
+}

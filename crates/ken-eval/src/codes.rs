@@ -20,4 +20,4 @@ pub const DEPRECATED: Code = Code("deprecated");
 pub const CYCLE: Code = Code("cycle");
 pub const OUT_OF_RANGE: Code = Code("out-of-range");
 pub const NOT_CALLABLE: Code = Code("not-callable");
-pub const WRITES_GLOBAL: Code = Code("writes-global");
+pub const WRITES_OUTER: Code = Code("writes-outer-variable");

@@ -92,6 +92,8 @@ pub struct Attribute {
     /// The last one declared.
     pub ty: Option<Type>,
     pub deprecated: Option<Deprecation>,
+    /// A statement such as `name.field = value` changes a part of it.
+    pub is_written_into: bool,
     pub span: Span,
 }
 

@@ -184,6 +184,8 @@ pub struct Lambda {
     /// Where a local lambda finds itself, to recurse.
     pub itself: Option<Slot>,
     pub reads_instance: bool,
+    /// One of its own statements writes into a parameter, in a way that the caller will see.
+    pub writes_params: bool,
     pub returns: Option<Type>,
     pub body: Vec<Statement>,
     pub frame: FrameSize,

@@ -28,9 +28,9 @@ fn integer(expr: &ast::Expr) -> Option<i64> {
 }
 
 impl Lowerer<'_, '_> {
-    pub(super) fn config(&mut self, entries: &[ast::Entry]) -> Result<Kind> {
+    pub(super) fn config(&mut self, entries: &[ast::Entry], role: Role) -> Result<Kind> {
         let mark = self.bindings.stack.len();
-        let mut parts = self.parts(entries, mark, true)?;
+        let mut parts = self.parts(entries, role, mark, true)?;
         let siblings = self.bindings.leave(mark).into_iter();
         let read: FxHashMap<Str, Slot> =
             siblings.filter_map(|sibling| Some((sibling.name, sibling.slot?))).collect();
@@ -40,18 +40,18 @@ impl Lowerer<'_, '_> {
         Ok(simplest(parts, read.into_values().collect()))
     }
 
-    fn parts(&mut self, entries: &[ast::Entry], mark: usize, certain: bool) -> Result<Vec<Part>> {
+    fn parts(&mut self, entries: &[ast::Entry], role: Role, mark: usize, certain: bool) -> Result<Vec<Part>> {
         let parts = entries.iter().map(|entry| match entry {
             ast::Entry::Spread(value) => self.expr(value).map(Part::Spread),
             ast::Entry::If(choice) => {
-                self.choice(choice, |this, body| this.parts(body, mark, false)).map(Part::Choice)
+                self.choice(choice, |this, body| this.parts(body, role, mark, false)).map(Part::Choice)
             }
             ast::Entry::Pair(pair) => {
                 let pair = self.pair(pair)?;
                 if let Key::Fixed(key) = &pair.key {
                     match self.bindings.find(key).filter(|index| *index >= mark) {
                         Some(index) => self.bindings.stack[index].certain |= certain,
-                        None => _ = self.bind(key, Role::Sibling, None, certain),
+                        None => _ = self.bind(key, role, None, certain),
                     }
                 }
                 Ok(Part::Pair(pair))

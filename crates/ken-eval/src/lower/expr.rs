@@ -132,14 +132,19 @@ impl Lowerer<'_, '_> {
             }
             ExprKind::Instance(instance) => {
                 let callee = self.dotted_name(&instance.schema)?;
-                Kind::Instance(Box::new((self.call(callee, &instance.args)?, self.expr(&instance.config)?)))
+                let call = self.call(callee, &instance.args)?;
+                let kind = self.nested(1, |this| match &instance.config.kind {
+                    ExprKind::Config(entries) => this.config(entries, Role::Configured),
+                    _ => this.expr_kind(&instance.config),
+                })?;
+                Kind::Instance(Box::new((call, Expr { kind, span: instance.config.span })))
             }
             ExprKind::List(items) => self.list(items)?,
             ExprKind::ListComprehension(item, clauses) => {
                 let (item, clauses) = self.comprehension(clauses, |this| this.item(item))?;
                 Kind::ListComprehension(Box::new(item), clauses)
             }
-            ExprKind::Config(entries) => self.config(entries)?,
+            ExprKind::Config(entries) => self.config(entries, Role::Sibling)?,
             ExprKind::DictComprehension(pair, clauses) => {
                 let (pair, clauses) = self.comprehension(clauses, |this| this.computed_pair(pair))?;
                 Kind::DictComprehension(Box::new(pair), clauses)

@@ -69,6 +69,8 @@ impl Lowerer<'_, '_> {
         let mut frame = std::mem::replace(&mut self.frame, self.outer_frames.pop().unwrap_or_default());
         let name = named.map_or_else(|| "lambda".into(), |(name, _)| name.clone());
         let recursion = frame.recursion(&name, params.iter().map(|param| param.name.clone()).collect());
+        let writes_params =
+            params.iter().any(|param| param.echo.is_some_and(|echo| frame.written.contains(&echo)));
         let Frame { captures, reads_instance, size, .. } = frame;
         let code = Lambda {
             name,
@@ -77,6 +79,7 @@ impl Lowerer<'_, '_> {
             captures,
             itself,
             reads_instance,
+            writes_params,
             returns,
             body,
             frame: size,
@@ -149,15 +152,16 @@ impl Lowerer<'_, '_> {
         };
         let writes_into = !write.path.is_empty();
         self.frame.calls |= writes_into;
-        if writes_into && matches!(before, Some(Name::Global(..))) {
+        if writes_into && self.own_binding(&name.text).is_none() {
             let message =
                 format!("this changes the lambda's own copy of `{}`, not the variable outside", name.text);
-            let warning = Diagnostic::warning(codes::WRITES_GLOBAL, message).at(write.span, "written here");
+            let warning = Diagnostic::warning(codes::WRITES_OUTER, message).at(write.span, "written here");
             self.linker
                 .warnings
                 .push(warning.hint("return the changed value, and assign it outside the lambda"));
         }
         let echo = if writes_into { self.echo_of(&name.text) } else { None };
+        self.frame.written.extend(echo);
         let own =
             self.own_binding(&name.text).filter(|index| self.bindings.stack[*index].role != Role::Itself);
         let index = own.unwrap_or_else(|| self.bind(&name.text, Role::Local, None, false));

@@ -15,6 +15,8 @@ pub struct Frame {
     pub depth: u32,
     pub captures: Vec<(Slot, Slot)>,
     pub reads_instance: bool,
+    /// The echo slots that its own statements fill.
+    pub written: Vec<Slot>,
     /// The code may run a lambda or a schema.
     pub calls: bool,
     pub largest_literal: Option<i64>,
@@ -43,7 +45,10 @@ pub enum Role {
     Param,
     Local,
     Loop,
+    /// An earlier entry of a dict.
     Sibling,
+    /// An earlier entry of an instance's config.
+    Configured,
     /// The name under which a local lambda calls itself.
     Itself,
 }
@@ -142,10 +147,11 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn try_resolve(&mut self, name: &Str, is_callee: bool) -> Option<Name> {
         let attribute = self.schema.as_ref().and_then(|schema| schema.attributes.get(name)).copied();
-        // In a schema's own statements an attribute comes before an earlier entry of the same name.
+        // In a schema's own statements an attribute comes before an earlier entry of a plain dict.
+        let hides_attribute = |index: usize| self.bindings.stack[index].role != Role::Sibling;
         if let Some(variable) = attribute
             && self.outer_frames.is_empty()
-            && !self.is_loop_variable(name)
+            && !self.bindings.all(name).any(hides_attribute)
         {
             let otherwise = self.through_bindings(name, |this| this.outer_name(name, is_callee));
             return Some(Name::Attribute(variable, otherwise.map(Box::new)));

@@ -34,14 +34,15 @@ impl Linker<'_> {
         layers: &mut Vec<Layer>,
     ) -> Result<()> {
         let syntax = self.program.definition(schema.package, schema.definition)?;
-        if path.contains(&schema.id) || path.len() >= DEEPEST_INHERITANCE {
+        if path.contains(&schema.id) || path.len().max(layers.len()) >= DEEPEST_INHERITANCE {
             let message = format!(
                 "`{}` inherits from itself, or through over {DEEPEST_INHERITANCE} schemas",
                 syntax.name.text
             );
             return Err(Diagnostic::error(codes::CYCLE, message).at(syntax.name.span, "defined here").into());
         }
-        if layers.iter().any(|layer| layer.id == schema.id) {
+        // Two parents of a rule may share one of their own. A mixin runs wherever it is listed.
+        if !is_mixin && layers.iter().any(|layer| layer.id == schema.id) {
             return Ok(());
         }
         path.push(schema.id);
@@ -77,7 +78,12 @@ impl Linker<'_> {
             each_target(statement, &mut |name| {
                 slots.entry(name.text.clone()).or_insert_with(|| {
                     names.push(self.key(&name.text));
-                    attributes.push(Attribute { ty: None, deprecated: None, span: name.span });
+                    attributes.push(Attribute {
+                        ty: None,
+                        deprecated: None,
+                        is_written_into: false,
+                        span: name.span,
+                    });
                     names.len() as u32 - 1
                 });
             });
@@ -207,6 +213,7 @@ fn carry_types_forward(block: &mut Block, attributes: &mut [Attribute]) {
         let Some(attribute) = node.target().and_then(|slot| attributes.get_mut(slot as usize)) else {
             continue;
         };
+        attribute.is_written_into |= matches!(&node.action, Action::Set(_, write) if !write.path.is_empty());
         match &mut node.action {
             Action::Declare(_, ty) => attribute.ty = Some(ty.clone()),
             Action::Set(_, write) if write.ty.is_none() => write.ty.clone_from(&attribute.ty),

@@ -23,6 +23,8 @@ pub struct Closure {
     pub(crate) captured: Vec<Option<Value>>,
     /// The instance whose attributes it reads.
     pub(crate) scope: Option<Rc<Scope>>,
+    /// How many closures deep it holds others. A composed one is deeper than its parts.
+    pub(crate) nesting: u64,
 }
 
 const OVERHEAD: usize = 64;
@@ -30,7 +32,11 @@ const OVERHEAD: usize = 64;
 impl Closure {
     pub(crate) fn new(code: Rc<Lambda>, captured: Vec<Option<Value>>, scope: Option<Rc<Scope>>) -> Closure {
         gauge::add(OVERHEAD + size_of_val(captured.as_slice()));
-        Closure { code, captured, scope }
+        let inner = captured.iter().flatten().map(|value| match value {
+            Value::Function(function) => function.nesting() + 1,
+            _ => 0,
+        });
+        Closure { nesting: inner.max().unwrap_or(0), code, captured, scope }
     }
 }
 
@@ -44,6 +50,10 @@ impl Drop for Closure {
 impl Function {
     pub fn is_schema(&self) -> bool {
         matches!(self, Function::Schema(_))
+    }
+
+    pub(crate) fn nesting(&self) -> u64 {
+        if let Function::Closure(closure) = self { closure.nesting } else { 0 }
     }
 
     pub fn name(&self) -> &str {

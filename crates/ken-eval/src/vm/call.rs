@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::echo::Echo;
 use super::fault::{Context, fault};
 use super::marks::marked;
+use super::progress::Callee;
 use super::{Env, Vm};
 use crate::builtins::{self, Builtin, Runtime, State};
 use crate::ir::{self, Call, Kind, Lambda, Statement};
@@ -53,7 +54,8 @@ impl Vm<'_> {
             }
             _ => self.eval(&call.callee, env)?,
         };
-        let (mut positional, mut named) = self.eval_args(&call.args, env)?;
+        let writes = matches!(&callee, Value::Function(function) if matches!(&**function, Function::Closure(it) if it.code.writes_params));
+        let (mut positional, mut named) = self.for_writing(writes, |vm| vm.eval_args(&call.args, env))?;
         let result = self.call_value(&callee, &mut positional, &mut named, span)?;
         if !self.echoes.is_empty() {
             self.apply_echoes(&call.args, env)?;
@@ -124,7 +126,7 @@ impl Vm<'_> {
             mark = self.mark_from(inputs, span)?;
         }
         if self.unsettled.ever && builtin.name.contains(".encode") {
-            positional.iter().try_for_each(|value| self.settle_edits(value))?;
+            positional.iter().try_for_each(|value| self.settle(value))?;
         }
         let traced = self.tracer.is_some().then(|| self.enter_builtin_traced(builtin, positional, named));
         let mut result =
@@ -160,13 +162,19 @@ impl Vm<'_> {
         if let Some(slot) = code.itself {
             *self.slot(env, slot) = Some(Value::Function(Rc::clone(function)));
         }
-        let mut copies = code.copies.iter().peekable();
+        let (mut copies, mut converted) = (code.copies.iter().peekable(), SmallVec::<[usize; 2]>::new());
         for (slot, param) in (0..).zip(&code.params) {
             let given = match positional.get_mut(slot as usize) {
                 Some(value) => Some(value),
                 None => named.iter_mut().find(|(name, _)| *name == param.name).map(|(_, value)| value),
             };
+            let is_instance = |value: &Value| value.as_dict().is_some_and(|dict| dict.instance.is_some());
+            let was_instance = given.as_deref().is_some_and(is_instance);
             let value = self.bind_param(param, given.map(std::mem::take), env, span)?;
+            // An instance that was made from the caller's dict is the lambda's own.
+            if param.echo.is_some() && !was_instance && is_instance(&value) {
+                converted.push(slot as usize);
+            }
             match copies.next_if(|(from, _)| *from == slot) {
                 Some((_, copy)) if code.recursion.is_none() => *self.slot(env, *copy) = Some(value),
                 Some((_, copy)) => {
@@ -178,10 +186,16 @@ impl Vm<'_> {
         }
         let result = match &code.recursion {
             None => self.run_body(code, env, span),
-            Some(recursion) => self.with_progress(recursion, env, span, |vm| vm.run_body(code, env, span)),
+            Some(recursion) => {
+                self.with_progress(recursion, Callee::Lambda(closure.nesting), env, span, |vm| {
+                    vm.run_body(code, env, span)
+                })
+            }
         }?;
         for (position, param) in code.params.iter().enumerate() {
-            if let Some(value) = param.echo.and_then(|slot| self.slot(env, slot).take()) {
+            if let Some(value) = param.echo.and_then(|slot| self.slot(env, slot).take())
+                && !converted.contains(&position)
+            {
                 self.echoes.push(Echo { position, name: param.name.clone(), value });
             }
         }

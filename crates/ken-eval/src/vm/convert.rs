@@ -7,6 +7,7 @@ use ken_source::{Diagnostic, Label, Span, Str};
 use super::Vm;
 use super::fault::Context;
 use super::instance::{Request, Source};
+use super::settle::{missing, missing_attribute};
 use crate::ir::Type;
 use crate::value::{Dict, Schema, Value};
 use crate::{Error, Result, codes};
@@ -146,9 +147,28 @@ impl Vm<'_> {
         }
         // Packages often carry their own copy of a schema, so an instance of another passes if its data does.
         if !self.is_instance_of(dict, schema)? {
-            self.make(Request { schema, arguments: None, config: dict, source: Source::Final, site })?;
+            let made =
+                self.make(Request { schema, arguments: None, config: dict, source: Source::Final, site })?;
+            let plan = self.linker.plan(schema)?;
+            // No later merge can bring an attribute that the instance's own schema lacks.
+            let is_foreign = |slot: &usize| dict.position(plan.blank.entries()[*slot].key()).is_none();
+            if let Some(slot) = missing_attribute(&plan, &made).filter(is_foreign) {
+                return Err(missing(&schema.name.name, &plan, slot, site).into());
+            }
         }
         Ok(None)
+    }
+
+    /// Whether a dict differs from a schema in an attribute of one fixed value, such as `kind`. Seeing that first
+    /// keeps a union of recursive schemas from being tried in every combination.
+    fn has_another_tag(&mut self, value: &Value, member: &Type) -> Result<bool> {
+        let (Value::Dict(dict), Type::Schema(schema)) = (value, member) else { return Ok(false) };
+        let plan = self.linker.plan(schema)?;
+        self.meter.steps(dict.len())?;
+        Ok(dict.iter().any(|(key, value)| {
+            let ty = plan.blank.position(key).and_then(|slot| plan.attributes[slot].ty.as_ref());
+            ty.is_some_and(|ty| matches!(ty, Type::Literal(_)) && fits_at_a_glance(value, ty) == Some(false))
+        }))
     }
 
     /// Converts to the first member whose shape the value has. A failed check of that member is final.
@@ -173,7 +193,12 @@ impl Vm<'_> {
             }
         }
         let (mut tried, mut first_error) = (0, None);
-        for member in members.iter().filter(|member| fits_at_a_glance(value, member) != Some(false)) {
+        let candidates = || members.iter().filter(|member| fits_at_a_glance(value, member) != Some(false));
+        let has_choice = candidates().nth(1).is_some();
+        for member in candidates() {
+            if has_choice && self.has_another_tag(value, member)? {
+                continue;
+            }
             match self.converted(value, member, span, depth + 1) {
                 Err(error) if [codes::TYPE_MISMATCH, codes::UNKNOWN_ATTRIBUTE].contains(&error.code) => {
                     self.meter.steps(COST_OF_AN_ERROR)?;

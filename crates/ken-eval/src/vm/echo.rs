@@ -31,12 +31,20 @@ impl Vm<'_> {
         Ok(())
     }
 
+    #[inline]
+    pub(super) fn for_writing<T>(&mut self, writes: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.reads_for_writing, writes);
+        let result = read(self);
+        self.reads_for_writing = before;
+        result
+    }
+
     /// Puts `value` where `arg` came from, if that is a variable or a part of one.
     #[cold]
     pub(super) fn write_back(&mut self, arg: &Arg, value: Value, env: Env) -> Result<()> {
         let mut keys = Vec::new();
         let Some(name) = self.place(&arg.value, env, &mut keys)? else { return Ok(()) };
-        let mut whole = self.read(name, env)?;
+        let mut whole = self.for_writing(true, |vm| vm.read(name, env))?;
         self.write_at(&mut whole, &keys, value, WriteMode::Replace, arg.value.span)?;
         if let Some(slot) = arg.echo {
             *self.slot(env, slot) = Some(whole.clone());

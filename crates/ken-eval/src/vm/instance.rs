@@ -7,6 +7,7 @@ use ken_source::{Diagnostic, Span, Str};
 
 use super::fault::{Context, fault};
 use super::merge::Merge;
+use super::progress::Callee;
 use super::{Env, Scope, Vm};
 use crate::ir::{Action, Call, Deprecation, Expr, Plan};
 use crate::value::{Arguments, Dict, Entry, Function, Instance, Op, Schema, Standing, Value};
@@ -238,9 +239,10 @@ impl Vm<'_> {
             let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
             let mut given = entry.clone();
             given.origin = or_site(entry, request.site).into();
-            scope.variable(slot as u32, |state| {
-                (state.fixed, state.given) = (request.source.fixes(entry), Some(given))
-            });
+            let is_written_into = request.source == Source::Config && plan.attributes[slot].is_written_into;
+            let is_instance = entry.value.as_dict().is_some_and(|dict| dict.instance.is_some());
+            let fixed = request.source.fixes(entry) && !(is_written_into && is_instance);
+            scope.variable(slot as u32, |state| (state.fixed, state.given) = (fixed, Some(given)));
         }
         scope.extras.replace(extras);
         for params in &plan.params {
@@ -264,7 +266,7 @@ impl Vm<'_> {
             Ok(made)
         };
         match &plan.recursion {
-            Some(recursion) => self.with_instance_progress(recursion, env, request.site, run),
+            Some(recursion) => self.with_progress(recursion, Callee::Schema, env, request.site, run),
             None => run(self),
         }
     }

@@ -6,7 +6,7 @@ use ken_source::{Diagnostic, Span};
 
 use super::Vm;
 use super::fault::Context;
-use crate::value::{Dict, Entry, Op, Value, equal};
+use crate::value::{Dict, Entry, Op, Origin, Value, equal};
 use crate::{Error, Result, codes};
 
 #[derive(Clone, Copy)]
@@ -15,15 +15,15 @@ pub struct Merge {
     strict: bool,
     /// An instance that is merged into is made again, so that its defaults follow.
     remake: bool,
-    /// `+=` entries take effect. They do not when the value already has them.
-    inserts: bool,
+    /// The value may have had this config merged into it before, so `+=` must not add the same items again.
+    again: bool,
     span: Span,
 }
 
 impl Merge {
     /// The entries of one config literal.
     pub fn literal(span: Span) -> Merge {
-        Merge { strict: true, remake: false, inserts: true, span }
+        Merge { strict: true, remake: false, again: false, span }
     }
 
     /// `left | right`
@@ -36,8 +36,8 @@ impl Merge {
         Merge { strict: false, ..Merge::operator(span) }
     }
 
-    pub fn with_inserts(self, inserts: bool) -> Merge {
-        Merge { inserts, ..self }
+    pub fn again(self, again: bool) -> Merge {
+        Merge { again, ..self }
     }
 }
 
@@ -181,7 +181,7 @@ impl Vm<'_> {
                 let more = inserted_items(entry.key(), &entry.value).at(entry.origin.span())?;
                 match value {
                     Value::None | Value::Undefined => *value = entry.value.clone(),
-                    Value::List(_) if !how.inserts => {}
+                    Value::List(list) if how.again && self.has_any_of(list, more)? => {}
                     Value::List(list) => {
                         let copied = if Rc::strong_count(list) > 1 { list.len() } else { 0 };
                         self.meter.reserve(copied + more.len(), size_of::<Value>())?;
@@ -194,6 +194,26 @@ impl Vm<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `list` holds one of `items`. A dict is known by its origins, as it may have become an instance.
+    fn has_any_of(&mut self, list: &[Value], items: &[Value]) -> Result<bool> {
+        for (item, held) in items.iter().flat_map(|item| list.iter().map(move |held| (item, held))) {
+            let found = match (item.as_dict().and_then(|dict| dict.entries().first()), held.as_dict()) {
+                (Some(first), Some(held)) => {
+                    self.meter.tick()?;
+                    let place = |origin| {
+                        self.tracer.as_ref().map_or(Origin::span(origin), |tracer| tracer.trace.place(origin))
+                    };
+                    held.entry(first.key()).is_some_and(|entry| place(entry.origin) == place(first.origin))
+                }
+                _ => false,
+            };
+            if found || equal(item, held, &mut self.meter)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether two values may meet under `:`. Dicts may: their entries are compared as they merge.

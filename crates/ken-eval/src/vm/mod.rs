@@ -68,6 +68,8 @@ pub(crate) struct Vm<'p> {
     calls: Vec<progress::Activation>,
     /// What the last call wrote into its parameters.
     echoes: Vec<echo::Echo>,
+    /// An argument is being read for such a write, which makes the call an assignment to its variable.
+    reads_for_writing: bool,
     /// The slots that such writes have changed.
     overwritten: Vec<usize>,
     /// Set while an error unwinds only because a statement needs one that is under way.
@@ -107,6 +109,7 @@ impl<'p> Vm<'p> {
             packages: package::Packages::new(program),
             calls: Vec::new(),
             echoes: Vec::new(),
+            reads_for_writing: false,
             overwritten: Vec::new(),
             blocked: None,
             captured_scopes: Vec::new(),

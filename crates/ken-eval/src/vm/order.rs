@@ -2,7 +2,8 @@
 //!
 //! A read sees a name's final value, so it first runs the statements that set the name. If one of those
 //! needs a statement that is under way, it depends on this very read. It is then abandoned, to run again
-//! later, and the read sees the value so far. If there is none, the cycle is a true one.
+//! later, and the read sees the value so far. So do the other reads on that cycle that look ahead.
+//! If none of them has a value so far, the cycle is a true one.
 
 use std::rc::Rc;
 
@@ -13,7 +14,7 @@ use super::merge::Merge;
 use super::scope::Progress;
 use super::{Env, Scope, Vm};
 use crate::ir::{Action, Node, Type, Write};
-use crate::value::Value;
+use crate::value::{Op, Value};
 use crate::{Error, Result, codes};
 
 /// The running statement that an abandoned one needs.
@@ -22,6 +23,10 @@ pub struct Blocked {
     node: u32,
     /// The statements abandoned so far, innermost first, each with its name. They make up the cycle, if it is one.
     chain: Vec<(String, Span)>,
+}
+
+fn is_same_instance(left: &Value, right: &Value) -> bool {
+    matches!((left, right), (Value::Dict(left), Value::Dict(right)) if left.instance.is_some() && Rc::ptr_eq(left, right))
 }
 
 impl Vm<'_> {
@@ -45,10 +50,27 @@ impl Vm<'_> {
                 so_far => Ok(so_far.unwrap_or_default()),
             };
         }
+        let is_cut = self.reads_for_writing || scope.cut_reads.borrow().contains(&(reader, variable));
+        if is_cut && follows_a_setter && setters.last().is_some_and(|last| *last > reader) {
+            return Ok(self.value_before(scope, variable, reader, false)?.unwrap_or_default());
+        }
         let finished = scope.variable(variable, |state| state.finished);
         for (count, &setter) in (finished + 1..).zip(&setters[finished as usize..]) {
             self.meter.tick()?;
-            match self.run_node(scope, setter) {
+            let cut_before = scope.deepest_cut.replace(usize::MAX);
+            let result = self.run_node(scope, setter);
+            let cut = scope.deepest_cut.get();
+            scope.deepest_cut.set(cut.min(cut_before));
+            match result {
+                // A read further in broke a cycle that this read is on too, as in a swap through a temporary.
+                Ok(())
+                    if setter > reader
+                        && follows_a_setter
+                        && scope.started_at(reader).is_some_and(|depth| cut <= depth) =>
+                {
+                    scope.cut_reads.borrow_mut().insert((reader, variable));
+                    return Ok(self.value_before(scope, variable, reader, false)?.unwrap_or_default());
+                }
                 Ok(()) => {
                     scope.variable(variable, |state| state.finished += u32::from(state.finished + 1 == count))
                 }
@@ -66,6 +88,8 @@ impl Vm<'_> {
                         self.blocked = blocked;
                         return Err(error);
                     }
+                    let depth = blocked.and_then(|blocked| scope.started_at(blocked.node));
+                    scope.deepest_cut.set(scope.deepest_cut.get().min(depth.unwrap_or(usize::MAX)));
                     return Ok(so_far.unwrap_or_default());
                 }
                 Err(error) => return Err(error),
@@ -145,11 +169,11 @@ impl Vm<'_> {
     pub(super) fn run_node(&mut self, scope: &Rc<Scope>, index: u32) -> Result<()> {
         let needed = match scope.nodes.borrow()[index as usize] {
             Progress::Pending => None,
-            Progress::Running => Some(index),
+            Progress::Running(_) => Some(index),
             Progress::Blocked(other) => Some(other),
             Progress::Skipped | Progress::Chose(_) | Progress::Done(_) => return Ok(()),
         };
-        if let Some(needed) = needed.filter(|needed| matches!(scope.progress(*needed), Progress::Running)) {
+        if let Some(needed) = needed.filter(|needed| scope.started_at(*needed).is_some()) {
             return Err(self.block_on(scope, needed));
         }
         let node = &scope.block.nodes[index as usize];
@@ -160,7 +184,8 @@ impl Vm<'_> {
                 return Ok(());
             }
         }
-        scope.replace_progress(index, Progress::Running);
+        scope.replace_progress(index, Progress::Running(self.depth));
+        let reads_for_writing = std::mem::take(&mut self.reads_for_writing);
         let outer = scope.current.replace(index);
         // What a statement reads is no cause of the one that happened to ask for it.
         let traced = self.tracing(|tracer| {
@@ -172,6 +197,7 @@ impl Vm<'_> {
         };
         let result = if scope.is_package { self.as_top_level(scope, index, run) } else { run(self) };
         scope.current.set(outer);
+        self.reads_for_writing = reads_for_writing;
         if let Some((tracer, (mark, under))) = self.tracer.as_mut().zip(traced) {
             if matches!(result, Ok(Progress::Chose(_))) {
                 tracer.decided(scope, index);
@@ -250,7 +276,14 @@ impl Vm<'_> {
         write: &Write,
         env: Env,
     ) -> Result<Value> {
-        scope.variable(variable, |state| state.read_so_far = false);
+        let given = scope.variable(variable, |state| {
+            state.read_so_far = false;
+            state.given.clone()
+        });
+        if let Some(given) = given.as_ref().filter(|given| given.op == Op::Override && write.path.is_empty())
+        {
+            return self.finish_setter(scope, variable, given.value.clone(), write.ty.as_ref(), write.span);
+        }
         let operands = self.eval_operands(write, env)?;
         let mut value = Value::Undefined;
         if !write.replaces() {
@@ -260,8 +293,14 @@ impl Vm<'_> {
             }
         }
         self.tracing(|tracer| tracer.set(scope, variable, index, operands.span, write.replaces()));
+        let edits_given =
+            !write.path.is_empty() && given.is_some_and(|given| is_same_instance(&given.value, &value));
         self.write_into(&mut value, operands, write)
             .inside(|| scope.block.variables[variable as usize].name.to_string())?;
+        // As in reference KCL, a write into an instance that the config gave changes that instance.
+        if edits_given {
+            scope.variable(variable, |state| state.given.as_mut().map(|given| given.value = value.clone()));
+        }
         self.finish_setter(scope, variable, value, write.ty.as_ref(), write.span)
     }
 
@@ -274,13 +313,12 @@ impl Vm<'_> {
         ty: Option<&Type>,
         span: Span,
     ) -> Result<Value> {
-        let (given, has_inserts) = scope.variable(variable, |state| (state.given.clone(), state.read_so_far));
+        let (given, again) = scope.variable(variable, |state| (state.given.clone(), state.read_so_far));
         let name = || scope.block.variables[variable as usize].name.to_string();
         let mut origin = span;
-        if let Some(given) = given {
+        if let Some(given) = given.filter(|given| !is_same_instance(&given.value, &value)) {
             origin = given.origin.span();
-            self.apply(&mut value, &given, Merge::over_default(origin).with_inserts(!has_inserts))
-                .inside(name)?;
+            self.apply(&mut value, &given, Merge::over_default(origin).again(again)).inside(name)?;
         }
         if let Some(ty) = ty {
             self.convert(&mut value, ty, origin)

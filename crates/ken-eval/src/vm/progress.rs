@@ -23,11 +23,19 @@ pub struct Activation {
     first: u32,
 }
 
+#[derive(Clone, Copy)]
+pub enum Callee {
+    /// With how many closures deep it holds others.
+    Lambda(u64),
+    /// Its parameters and its config's values are the arguments.
+    Schema,
+}
+
 struct Entered {
     recursion: Rc<Recursion>,
     base: usize,
     scope: Option<Rc<Scope>>,
-    is_instance: bool,
+    callee: Callee,
     span: Span,
     /// The call before it in its history.
     previous: Option<u32>,
@@ -43,29 +51,6 @@ struct Measured {
 }
 
 impl Vm<'_> {
-    #[inline]
-    pub(super) fn with_progress<T>(
-        &mut self,
-        recursion: &Rc<Recursion>,
-        env: Env,
-        span: Span,
-        run: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        self.tracked(recursion, env, false, span, run)
-    }
-
-    /// As for a lambda, with the parameters and the config's values as the arguments.
-    #[inline]
-    pub(super) fn with_instance_progress<T>(
-        &mut self,
-        recursion: &Rc<Recursion>,
-        env: Env,
-        span: Span,
-        run: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        self.tracked(recursion, env, true, span, run)
-    }
-
     pub(super) fn without_history<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.calls.push(Activation { call: None, first: self.calls.len() as u32 });
         let result = run(self);
@@ -74,11 +59,11 @@ impl Vm<'_> {
     }
 
     #[inline]
-    fn tracked<T>(
+    pub(super) fn with_progress<T>(
         &mut self,
         recursion: &Rc<Recursion>,
+        callee: Callee,
         env: Env,
-        is_instance: bool,
         span: Span,
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
@@ -93,7 +78,7 @@ impl Vm<'_> {
             recursion: Rc::clone(recursion),
             base: env.base,
             scope: env.scope.cloned(),
-            is_instance,
+            callee,
             span,
             previous,
             measured: None,
@@ -140,7 +125,7 @@ impl Vm<'_> {
 
     fn arguments(&self, call: &Entered) -> Vec<Value> {
         let count = call.recursion.arguments.len();
-        let Some(scope) = call.scope.as_ref().filter(|_| call.is_instance) else {
+        let Some(scope) = call.scope.as_ref().filter(|_| matches!(call.callee, Callee::Schema)) else {
             return self.slots[call.base..call.base + count]
                 .iter()
                 .map(|slot| slot.clone().unwrap_or_default())
@@ -158,6 +143,11 @@ impl Vm<'_> {
     fn measure(&mut self, place: u32, previous: Option<u32>) -> Result<()> {
         let Some(call) = self.entered(place) else { return Ok(()) };
         let arguments = self.arguments(call);
+        let own_measure = match call.callee {
+            Callee::Lambda(nesting) => nesting,
+            // Giving an attribute that was left to its default is a step, as a count may start from that.
+            Callee::Schema => arguments.iter().filter(|argument| argument.is_undefined()).count() as u64,
+        };
         let env = Env { base: call.base, scope: call.scope.as_ref() };
         let named = call.recursion.bounds.iter().map(|(root, path)| self.peek(root, path, env));
         let mut bounds: Vec<Option<i64>> =
@@ -180,6 +170,7 @@ impl Vm<'_> {
         for (argument, known) in arguments.iter().zip(known) {
             measures.push(known.map_or_else(|| self.size(argument), Ok)?);
         }
+        measures.push(own_measure);
         // Rows must line up, so a schema with very many attributes has all their bounds as one.
         if bounds.len() > 100 {
             bounds = vec![bounds.iter().copied().max().flatten()];
@@ -230,6 +221,7 @@ impl Vm<'_> {
                 size += 1;
                 waiting.push(part);
             }
+            Value::Function(function) => size += 1 + function.nesting(),
             _ => size += 1,
         };
         if !value.is_undefined() {

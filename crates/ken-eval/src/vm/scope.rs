@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use ken_source::{Str, gauge};
+use rustc_hash::FxHashSet;
 
 use crate::ir::Block;
 use crate::value::{Dict, Entry, Value};
@@ -19,6 +20,10 @@ pub struct Scope {
     pub(super) current: Cell<u32>,
     /// Every node before this one has run.
     pub(super) in_order: Cell<u32>,
+    /// The depth of the outermost running node that a broken cycle led back to.
+    pub(super) deepest_cut: Cell<usize>,
+    /// Nodes, each with a variable that it must go on reading as it was so far.
+    pub(super) cut_reads: RefCell<FxHashSet<(u32, u32)>>,
     pub(super) captured: Cell<bool>,
 }
 
@@ -26,7 +31,8 @@ pub struct Scope {
 pub enum Progress {
     #[default]
     Pending,
-    Running,
+    /// With the depth of the stack at which it began.
+    Running(usize),
     /// It needs the given node, which was running.
     Blocked(u32),
     /// Its branch was not taken.
@@ -67,6 +73,8 @@ impl Scope {
             extras: RefCell::new(None),
             current: Cell::new(block.nodes.len() as u32),
             in_order: Cell::new(0),
+            deepest_cut: Cell::new(usize::MAX),
+            cut_reads: RefCell::default(),
             captured: Cell::new(false),
         })
     }
@@ -97,6 +105,14 @@ impl Scope {
     #[inline]
     pub(super) fn replace_progress(&self, node: u32, progress: Progress) -> Progress {
         std::mem::replace(&mut self.nodes.borrow_mut()[node as usize], progress)
+    }
+
+    pub(super) fn started_at(&self, node: u32) -> Option<usize> {
+        if let Progress::Running(depth) = self.nodes.borrow().get(node as usize)? {
+            Some(*depth)
+        } else {
+            None
+        }
     }
 
     pub(super) fn extra(&self, key: &Str) -> Option<Value> {

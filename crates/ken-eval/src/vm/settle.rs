@@ -64,7 +64,7 @@ impl Vm<'_> {
     #[inline]
     pub(super) fn settle_if_outermost(&mut self, made: &Dict) -> Result<()> {
         if self.unsettled.making == 0 && std::mem::take(&mut self.unsettled.pending) {
-            self.settle_dict(made, true, 0)?;
+            self.settle_dict(made, 0)?;
         }
         Ok(())
     }
@@ -75,26 +75,21 @@ impl Vm<'_> {
     }
 
     pub(super) fn settle(&mut self, value: &Value) -> Result<()> {
-        self.settle_value(value, true, 0)
+        self.settle_value(value, 0)
     }
 
-    /// Runs the checks of edited instances, and lets incomplete ones be.
-    pub(super) fn settle_edits(&mut self, value: &Value) -> Result<()> {
-        self.settle_value(value, false, 0)
-    }
-
-    fn settle_value(&mut self, value: &Value, whole: bool, depth: usize) -> Result<()> {
+    fn settle_value(&mut self, value: &Value, depth: usize) -> Result<()> {
         self.meter.visit(depth)?;
         match value {
-            Value::Dict(dict) => self.settle_dict(dict, whole, depth),
-            Value::List(list) => (0..).zip(list.iter()).try_for_each(|(at, item)| {
-                self.settle_value(item, whole, depth + 1).inside(|| format!("[{at}]"))
-            }),
+            Value::Dict(dict) => self.settle_dict(dict, depth),
+            Value::List(list) => (0..)
+                .zip(list.iter())
+                .try_for_each(|(at, item)| self.settle_value(item, depth + 1).inside(|| format!("[{at}]"))),
             _ => Ok(()),
         }
     }
 
-    fn settle_dict(&mut self, dict: &Dict, whole: bool, depth: usize) -> Result<()> {
+    fn settle_dict(&mut self, dict: &Dict, depth: usize) -> Result<()> {
         let standing = dict.instance.as_ref().map(|instance| (instance, instance.standing.get()));
         match standing {
             Some((_, Standing::Sound)) => return Ok(()),
@@ -103,9 +98,9 @@ impl Vm<'_> {
                     (&instance.schema, instance.arguments.as_ref(), instance.site.span());
                 let checked =
                     self.make(Request { schema, arguments, config: dict, source: Source::Final, site })?;
-                self.settle_dict(&checked, whole, depth)?;
+                self.settle_dict(&checked, depth)?;
             }
-            Some((instance, Standing::Incomplete)) if whole => {
+            Some((instance, Standing::Incomplete)) => {
                 let plan = self.linker.plan(&instance.schema)?;
                 if let Some(slot) = missing_attribute(&plan, dict) {
                     // An instance may be merged from many places, so the error also shows how far it got.
@@ -120,7 +115,7 @@ impl Vm<'_> {
             }
             _ => {
                 for (key, value) in dict.iter() {
-                    if let Err(error) = self.settle_value(value, whole, depth + 1) {
+                    if let Err(error) = self.settle_value(value, depth + 1) {
                         let declaration = self.declaration_of(dict, key);
                         return Err(error)
                             .inside(|| key.to_string())
@@ -129,7 +124,7 @@ impl Vm<'_> {
                 }
             }
         }
-        if let Some((instance, _)) = standing.filter(|_| whole) {
+        if let Some((instance, _)) = standing {
             instance.standing.set(Standing::Sound);
         }
         Ok(())

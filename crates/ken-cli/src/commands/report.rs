@@ -1,7 +1,7 @@
 use ken_review::report::{self, Subject};
 
 use crate::console::{Console, Outcome};
-use crate::program::{RunFlags, deliver, output_of};
+use crate::program::{NoFormat, RunFlags, deliver, output_of};
 use crate::revision::Revision;
 use crate::schema_args::SchemaArgs;
 
@@ -18,15 +18,6 @@ pub struct Args {
     allow_empty: bool,
     #[command(flatten)]
     schemas: SchemaArgs,
-}
-
-#[derive(Clone, Copy, clap::Args)]
-struct NoFormat {}
-
-impl From<NoFormat> for ken::Format {
-    fn from(_: NoFormat) -> ken::Format {
-        ken::Format::default()
-    }
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {

@@ -41,12 +41,19 @@ pub struct Secrets {
 impl Secrets {
     /// For a comparison, give the objects of both sides.
     pub fn of<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Secrets {
+        Secrets::of_twins(objects.into_iter().map(|object| (object, None)))
+    }
+
+    /// Each object may come with another of equal data, which spares a search.
+    pub(crate) fn of_twins<'a>(objects: impl Iterator<Item = (&'a Object, Option<&'a Object>)>) -> Secrets {
         let (mut values, mut names, mut places) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
-        for object in objects {
-            names.extend([object.identity().name, object.identity().namespace]);
+        for (object, twin) in objects {
+            let identity = object.identity();
+            names.extend([identity.name, identity.namespace]);
             each_secret(&object.data, false, &mut Vec::new(), &mut |steps, value| {
                 let path = steps.iter().map(|step| step.map_or_else(Step::Index, Step::from)).collect();
-                places.push(object.place_of(&FieldPath(path)).start);
+                let path = FieldPath(path);
+                places.extend(twin.into_iter().chain([object]).map(|it| it.place_of(&path).start));
                 let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                 let decoded = BASE64.decode(&written).ok().and_then(|bytes| String::from_utf8(bytes).ok());
                 values.insert(BASE64.encode(&written));
@@ -171,13 +178,16 @@ fn holds_secret(parent: &Json, key: &str, field: &Json) -> bool {
         _ if !field.is_string() => false,
         "value" => is_credential(text(&parent["name"])) || text(&parent["name"]).ends_with("_SECRET"),
         "kubectl.kubernetes.io/last-applied-configuration" => text(field).contains("\"Secret\""),
-        _ if key.contains("checksum") || key.contains("hash") => key.to_ascii_lowercase().contains("secret"),
+        _ if key.len() >= "secrethash".len() && (key.contains("checksum") || key.contains("hash")) => {
+            key.to_ascii_lowercase().contains("secret")
+        }
         _ => is_credential(key) && !["", "true", "false"].contains(&text(field)),
     }
 }
 
 fn is_credential(name: &str) -> bool {
-    CREDENTIALS.iter().any(|ending| {
+    let last = name.bytes().rfind(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase());
+    CREDENTIALS.iter().filter(|ending| ending.bytes().next_back() == last).any(|ending| {
         let mut letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric);
         ending.bytes().rev().all(|wanted| letters.next().is_some_and(|it| it.eq_ignore_ascii_case(&wanted)))
     })

@@ -141,7 +141,7 @@ impl Converter<'_> {
             Value::Dict(dict) => {
                 self.meter.steps(dict.len())?;
                 self.hold(dict.len() * size_of::<serde_json::Value>())?;
-                let mut map = serde_json::Map::new();
+                let mut map = serde_json::Map::with_capacity(dict.len());
                 for entry in filter.entries(dict).iter() {
                     let value = self.value(&entry.value, filter.inside_dict(), depth + 1);
                     map.insert(self.string(entry.key())?, value.map_err(|error| at_entry(error, entry))?);

@@ -65,7 +65,7 @@ impl<'a> Walk<'a> {
     fn values(&mut self, old: &'a Json, new: &'a Json, schema: Schema<'a>) {
         match (old, new) {
             (Json::Object(old), Json::Object(new)) => self.maps(old, new, schema),
-            _ if old == new => {}
+            _ if is_identical(old, new) => {}
             (Json::Array(old), Json::Array(new)) => self.lists(old, new, schema),
             _ if is_same_amount(old, new, schema) => {}
             _ => self.record([Some(old), Some(new)]),
@@ -86,6 +86,9 @@ impl<'a> Walk<'a> {
         let removed = removed.map(|(key, value)| (key, [Some(value), None]));
         for (key, values) in removed.chain(new.iter().map(|(key, value)| (key, [old.get(key), Some(value)])))
         {
+            if matches!(values, [Some(old), Some(new)] if is_identical(old, new)) {
+                continue;
+            }
             let field = schema.field(key);
             if !(values.iter().flatten().all(|value| value.is_null()) && field.drops_null()) {
                 self.turn(Turn::Key(key), values, field);
@@ -175,6 +178,20 @@ impl<'a> Walk<'a> {
         };
         let sides = [0, 1].map(|side| values[side].map(|value| (value, place(side))));
         self.found.push(Difference { path, pointer, keys, sides });
+    }
+}
+
+/// Equal, with keys in the same order too. That is the usual case, and it needs no hashing.
+pub fn is_identical(old: &Json, new: &Json) -> bool {
+    match (old, new) {
+        (Json::Object(old), Json::Object(new)) => {
+            old.len() == new.len()
+                && old.iter().zip(new).all(|(old, new)| old.0 == new.0 && is_identical(old.1, new.1))
+        }
+        (Json::Array(old), Json::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_identical(old, new))
+        }
+        _ => old == new,
     }
 }
 

@@ -15,7 +15,7 @@ use ken_validate::catalog::Catalog;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use self::compare::Difference;
+use self::compare::{Difference, is_identical};
 use self::edits::Edits;
 pub use self::group::Group;
 use self::schema::Schema;
@@ -129,18 +129,21 @@ impl Diff {
     /// `sources` holds the texts of both sides.
     pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
         let catalog = Catalog::of(new.schemas.kube_version());
-        let mut pairs = pair_up(old, new, catalog);
-        let all = pairs.len();
-        pairs.retain(|pair| !matches!(pair, [Some(old), Some(new)] if old.data == new.data));
+        let is_same =
+            |pair: &Pair| matches!(pair, [Some(old), Some(new)] if is_identical(&old.data, &new.data));
+        let (same, pairs): (Vec<_>, Vec<_>) = pair_up(old, new, catalog).into_iter().partition(is_same);
+        let all = same.len() + pairs.len();
         if pairs.is_empty() {
             return Diff { objects: Vec::new(), unchanged: all };
         }
-        let policies = old.items.iter().map(Object::identity).filter(|it| it.kind == "NetworkPolicy");
+        let policies = old.items.iter().filter(|it| it.data["kind"] == "NetworkPolicy").map(Object::identity);
+        let twins = same.iter().filter_map(|[old, new]| Some(((*new)?, *old)));
+        let others = pairs.iter().flatten().flatten().map(|object| (*object, None));
         let context = Context {
             sides: [old, new],
             catalog,
             sources,
-            secrets: Secrets::of(old.items.iter().chain(&new.items)),
+            secrets: Secrets::of_twins(twins.chain(others)),
             edits: Edits::between(old, new),
             isolated: policies.map(|policy| policy.namespace).collect(),
         };
@@ -163,10 +166,12 @@ impl Diff {
 type Pair<'a> = [Option<&'a Object>; 2];
 
 fn pair_up<'a>(old: &'a Objects, new: &'a Objects, catalog: &Catalog) -> Vec<Pair<'a>> {
+    let cluster_wide = catalog.kinds().iter().filter(|kind| !kind.namespaced);
+    let cluster_wide: FxHashSet<_> = cluster_wide.map(|it| (it.kind, it.api_version)).collect();
     let key = |object: &'a Object| {
         let mut identity = object.identity();
         // The API server drops the namespace of a kind that has none.
-        if catalog.kind(object.api_version(), identity.kind).is_some_and(|kind| !kind.namespaced) {
+        if cluster_wide.contains(&(identity.kind, object.api_version())) {
             identity.namespace = "";
         }
         (identity, if identity.name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { "" })

@@ -8,7 +8,7 @@ use super::settle::missing_attribute;
 use super::{Env, Vm};
 use crate::ir::{Check, Plan};
 use crate::output::text;
-use crate::value::Dict;
+use crate::value::{Dict, Entry};
 use crate::{Result, codes};
 
 impl Vm<'_> {
@@ -72,9 +72,29 @@ impl Vm<'_> {
                 *error = super::settle::missing(schema, plan, slot, request.site);
             }
             _ if error.code == codes::CHECK_FAILED && error.labels.len() == 1 => {
-                *error = error.clone().at(request.site, format!("for this `{schema}`"));
+                let check = self.linker.program.sources.snippet(error.span());
+                *error = with_culprits(
+                    error.clone().at(request.site, format!("for this `{schema}`")),
+                    &check,
+                    made,
+                );
             }
             _ => {}
         })
     }
+}
+
+/// Points at the config's entries that a failed check names, since the check itself may be in generated code.
+fn with_culprits(mut error: Diagnostic, check: &str, made: &Dict) -> Diagnostic {
+    const MOST: usize = 3;
+    let words: Vec<&str> = check.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+    let named =
+        made.entries().iter().filter(|entry| entry.configured && words.contains(&entry.key().as_str()));
+    let culprits: Vec<&Entry> = named.take(MOST).collect();
+    if let [only] = culprits[..] {
+        error.path.get_or_insert_with(|| only.key().to_string());
+    }
+    culprits
+        .iter()
+        .fold(error, |error, entry| error.at(entry.origin.span(), format!("`{}` is set here", entry.key())))
 }

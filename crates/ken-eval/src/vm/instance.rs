@@ -129,7 +129,7 @@ impl Vm<'_> {
     pub(super) fn make(&mut self, request: Request) -> Result<Dict> {
         let Request { schema, site, .. } = request;
         let plan = self.linker.plan(schema)?;
-        self.meter.steps(8 + plan.block.nodes.len() + plan.block.variables.len() + request.config.len())?;
+        self.meter.steps(24 + plan.block.nodes.len() + plan.block.variables.len() + request.config.len())?;
         if let Some(deprecation) = plan.deprecated.as_ref().filter(|_| request.source == Source::Config) {
             self.report_deprecated(&schema.name.name, deprecation, site)?;
         }

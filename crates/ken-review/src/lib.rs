@@ -4,6 +4,7 @@
 pub mod diff;
 pub mod explain;
 mod object;
+mod redact;
 pub mod report;
 mod secrets;
 mod yaml;

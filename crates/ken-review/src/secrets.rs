@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 
 use crate::Object;
 use crate::object::text;
+use crate::redact::redact;
 
 /// What stands in for a secret value.
 pub const MASK: &str = "(secret)";
@@ -103,8 +104,14 @@ impl Secrets {
         scrubbed
     }
 
-    /// The source line on which `span` starts, unless it sets a secret field or holds a secret value.
-    pub fn excerpt(&self, span: Span, sources: &SourceMap) -> Option<String> {
+    /// The source line on which `span` starts, unless it sets a secret field or holds a secret value. If there
+    /// are any secrets, it keeps only the strings that `is_public` knows to be shown anyway.
+    pub fn excerpt(
+        &self,
+        span: Span,
+        sources: &SourceMap,
+        is_public: impl Fn(&str) -> bool,
+    ) -> Option<String> {
         /// A longer line is data or generated, and no help to a reader.
         const REACH: usize = 400;
         let file = sources.file_at(span.start)?;
@@ -120,7 +127,8 @@ impl Secrets {
             || self.copies.as_ref().is_none_or(|copies| copies.is_match(line))
             || quoted.any(|part| self.short.contains(part))
             || words.any(|word| self.short.contains(word));
-        (head.max(tail) < REACH && !is_secret).then(|| line.to_owned())
+        let line = Some(line).filter(|_| head.max(tail) < REACH && !is_secret)?;
+        if self.places.is_empty() { Some(line.to_owned()) } else { redact(line, is_public) }
     }
 
     fn masked(&self, value: &Json, is_secret: bool) -> Json {

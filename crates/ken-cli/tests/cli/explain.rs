@@ -112,6 +112,18 @@ secret = _old | {
 }
 
 #[test]
+fn a_line_that_also_feeds_a_secret_loses_its_other_strings() {
+    let program = r#"_object = lambda kind, data { {apiVersion = "v1", kind = kind, metadata.name = "db", **data} }
+_values = {pin = "hunter2".upper(), zone = "eu"}
+secret = _object("Secret", {stringData.pin = _values.pin})
+settings = _object("ConfigMap", {data.zone = _values.zone})
+"#;
+    let text =
+        Scratch::new(&[("main.k", program)]).ken("explain --object ConfigMap/db --field data.zone").output();
+    assert!(text.contains("zone = \"eu\"") && !text.contains("hunter2"), "{text}");
+}
+
+#[test]
 fn annotated_output_parses_to_the_same_data() {
     let long = "word ".repeat(60);
     let program = format!(

@@ -252,7 +252,10 @@ impl Context<'_> {
         let cause = found(side).and_then(|(_, value, _)| self.edits.cause(side, value, place));
         let source = self.sources.locate(place.start);
         let is_shown = !secret && source.as_ref().is_some_and(|it| it.file.ends_with(".k"));
-        let excerpt = is_shown.then(|| self.secrets.excerpt(cause.unwrap_or(place), self.sources)).flatten();
+        let is_public =
+            |text: &str| [&old, &new].into_iter().flatten().any(|value| value.to_string().contains(text));
+        let excerpt =
+            is_shown.then(|| self.secrets.excerpt(cause.unwrap_or(place), self.sources, is_public)).flatten();
         Change {
             path: self.secrets.scrub(&difference.path),
             pointer: difference.pointer,

@@ -18,6 +18,8 @@ struct Page<'a> {
     is_secret: bool,
     /// The depth of the secret fact whose sources are being listed.
     below_secret: Option<usize>,
+    /// The object as it may be shown.
+    public: String,
 }
 
 pub fn text(
@@ -35,6 +37,7 @@ pub fn text(
         sources,
         is_secret: value != follow(&object.data, field),
         below_secret: None,
+        public: masked.to_string(),
     };
     let value = if page.is_secret && value.is_string() { MASK.to_owned() } else { shortened(value) };
     page.line(0, &format!("{}: {field} = {value}", object.identity()));
@@ -97,7 +100,10 @@ impl Page<'_> {
             .sources
             .locate(span.start)
             .map_or("an unknown place".to_owned(), |at| format!("{}:{}", at.file, at.line));
-        let source = self.secrets.excerpt(span, self.sources).filter(|_| !self.hides());
+        let source = self
+            .secrets
+            .excerpt(span, self.sources, |text| self.public.contains(text))
+            .filter(|_| !self.hides());
         let source = source.map(|line| format!("  | {}", line.trim())).unwrap_or_default();
         self.line(depth, &format!("{lead}{place}{source}"));
     }

@@ -4,7 +4,6 @@ use ken_source::{SourceMap, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
-use super::excerpt::redact;
 use super::html::{Html, visible};
 use super::model::{Item, Model, plain, within};
 use crate::{FieldPath, MASK, Secrets, Step};
@@ -98,13 +97,9 @@ impl Tables<'_> {
         *self.place_numbers.entry((span.start, is_quoted)).or_insert_with(|| {
             let place =
                 self.sources.locate(span.start).map(|at| visible(&format!("{}, line {}", at.file, at.line)));
-            let line = is_quoted.then(|| self.secrets.excerpt(span, self.sources)).flatten();
-            let line = match &self.public {
-                Some(public) => {
-                    line.and_then(|it| redact(&it, |text| public.contains(text) || value.contains(text)))
-                }
-                None => line,
-            };
+            let is_public =
+                |text: &str| value.contains(text) || self.public.as_ref().is_some_and(|it| it.contains(text));
+            let line = is_quoted.then(|| self.secrets.excerpt(span, self.sources, is_public)).flatten();
             self.places.push(json!([place, line.map(|line| visible(line.trim()))]));
             self.places.len() - 1
         })

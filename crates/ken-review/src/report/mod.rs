@@ -3,7 +3,6 @@
 mod access;
 mod changes;
 mod coverage;
-mod excerpt;
 mod exposure;
 mod fields;
 mod html;

@@ -1,7 +1,7 @@
 //! Takes out of a source line whatever a secret could be made from.
 //!
 //! A line that sets a harmless field can also hold a literal that reaches a Secret joined, escaped or encoded,
-//! where no search for the Secret's value finds it. So a literal stays only if the page shows its text anyway.
+//! where no search for the Secret's value finds it. So a literal stays only if its text is shown anyway.
 
 /// `line` without its comment, and with `…` in each string that is not `is_public`. `None` if the line may begin
 /// inside a string.

@@ -32,7 +32,7 @@ jobs:
       # The diff goes from file to file, and never through a shell or an expression.
       - name: Compare
         run: |
-          ken diff --base HEAD^1 --crd crds --fail-on delete,recreate --error-format github \
+          ken diff --base HEAD^1 --fail-on delete,recreate --error-format github \
             --format markdown -o "$RUNNER_TEMP/diff.md" || test $? -eq 1
 
       # Also after a tripped gate. A fork's token cannot comment, so there the summary has to do.

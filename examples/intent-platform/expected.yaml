@@ -102,16 +102,16 @@ metadata:
   name: web
   namespace: shop
 spec:
+  data:
+  - remoteRef:
+      key: payments/publishable-key
+    secretKey: STRIPE_KEY
   refreshInterval: '1h'
   secretStoreRef:
     kind: ClusterSecretStore
     name: vault
   target:
     name: web
-  data:
-  - secretKey: STRIPE_KEY
-    remoteRef:
-      key: payments/publishable-key
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -141,12 +141,12 @@ metadata:
   name: web
   namespace: shop
 spec:
+  endpoints:
+  - interval: '30s'
+    port: metrics
   selector:
     matchLabels:
       app.kubernetes.io/name: web
-  endpoints:
-  - port: metrics
-    interval: '30s'
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -204,9 +204,6 @@ metadata:
   name: web
   namespace: shop
 spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: web
   action: ALLOW
   rules:
   - from:
@@ -225,6 +222,9 @@ spec:
     - operation:
         ports:
         - '8080'
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: web
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -314,16 +314,16 @@ metadata:
   name: orders
   namespace: shop
 spec:
+  data:
+  - remoteRef:
+      key: shop/orders-database
+    secretKey: DATABASE_URL
   refreshInterval: '1h'
   secretStoreRef:
     kind: ClusterSecretStore
     name: vault
   target:
     name: orders
-  data:
-  - secretKey: DATABASE_URL
-    remoteRef:
-      key: shop/orders-database
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -331,12 +331,12 @@ metadata:
   name: orders
   namespace: shop
 spec:
+  endpoints:
+  - interval: '30s'
+    port: metrics
   selector:
     matchLabels:
       app.kubernetes.io/name: orders
-  endpoints:
-  - port: metrics
-    interval: '30s'
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -403,9 +403,6 @@ metadata:
   name: orders
   namespace: shop
 spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: orders
   action: ALLOW
   rules:
   - from:
@@ -425,6 +422,9 @@ spec:
     - operation:
         ports:
         - '8080'
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: orders
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -511,12 +511,12 @@ metadata:
   name: billing
   namespace: payments
 spec:
+  endpoints:
+  - interval: '30s'
+    port: metrics
   selector:
     matchLabels:
       app.kubernetes.io/name: billing
-  endpoints:
-  - port: metrics
-    interval: '30s'
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -577,9 +577,6 @@ metadata:
   name: billing
   namespace: payments
 spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: billing
   action: ALLOW
   rules:
   - from:
@@ -598,3 +595,6 @@ spec:
     - operation:
         ports:
         - '8080'
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: billing

@@ -1,9 +1,10 @@
+import models.monitoring_coreos_com.v1 as prometheus
+import models.operator_victoriametrics_com.v1beta1 as victoria
+
 METRICS_PORT = 9090
 
-scrapeTarget = lambda app: App, apiVersion: str, kind: str -> {str:any} {
+scrapeTarget = lambda app: App -> {str:any} {
     {
-        apiVersion = apiVersion
-        kind = kind
         metadata = meta(app)
         spec.selector.matchLabels = labels(app)
         spec.endpoints = [{port = "metrics", interval = "30s"}]
@@ -12,10 +13,10 @@ scrapeTarget = lambda app: App, apiVersion: str, kind: str -> {str:any} {
 
 # One entry for each value of `Cluster.metrics`.
 scrapeTargets = {
-    prometheus = lambda app: App {
-        scrapeTarget(app, "monitoring.coreos.com/v1", "ServiceMonitor")
+    "prometheus" = lambda app: App {
+        prometheus.ServiceMonitor {**scrapeTarget(app)}
     }
-    victoriametrics = lambda app: App {
-        scrapeTarget(app, "operator.victoriametrics.com/v1beta1", "VMServiceScrape")
+    "victoriametrics" = lambda app: App {
+        victoria.VMServiceScrape {**scrapeTarget(app)}
     }
 }

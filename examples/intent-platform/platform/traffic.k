@@ -1,3 +1,5 @@
+import models.security_istio_io.v1 as istio
+
 # Traffic flows only where the caller lists it in `calls` and the callee in `accepts`. Nothing here follows
 # a chain of calls, so cycles are fine.
 callees = lambda app: App, byId: {str:App} -> [App] {
@@ -51,12 +53,10 @@ networkPolicy = lambda app: App, inbound: [App], outbound: [App] -> {str:any} {
     }
 }
 
-authorizationPolicy = lambda app: App, inbound: [App] -> {str:any} {
+authorizationPolicy = lambda app: App, inbound: [App] -> istio.AuthorizationPolicy {
     principals = ["cluster.local/ns/${caller.team}/sa/${caller.name}" for caller in inbound]
     toApp = [{operation.ports = [str(app.port)]}]
-    {
-        apiVersion = "security.istio.io/v1"
-        kind = "AuthorizationPolicy"
+    istio.AuthorizationPolicy {
         metadata = meta(app)
         spec = {
             selector.matchLabels = labels(app)

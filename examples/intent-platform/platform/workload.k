@@ -1,3 +1,5 @@
+import models.external_secrets_io.v1 as external
+
 namespace = lambda team: str -> {str:any} {
     {
         apiVersion = "v1"
@@ -66,10 +68,8 @@ disruptionBudget = lambda app: App -> {str:any} {
     }
 }
 
-externalSecret = lambda app: App -> {str:any} {
-    {
-        apiVersion = "external-secrets.io/v1"
-        kind = "ExternalSecret"
+externalSecret = lambda app: App -> external.ExternalSecret {
+    external.ExternalSecret {
         metadata = meta(app)
         spec = {
             refreshInterval = "1h"

@@ -1,0 +1,1 @@
+//! Renders a Crossplane composition with no cluster.

@@ -1,0 +1,1 @@
+//! What a Crossplane function makes of a request and of a program's output.

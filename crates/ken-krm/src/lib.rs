@@ -1,0 +1,1 @@
+//! krm-kcl's KCLRun, and the KRM function that runs it.

@@ -1,0 +1,1 @@
+//! Fetches, verifies, stores and publishes KCL packages.

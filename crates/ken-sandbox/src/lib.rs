@@ -1,0 +1,1 @@
+//! Evaluation in a process that the kernel keeps from I/O.

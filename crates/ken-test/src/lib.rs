@@ -1,0 +1,1 @@
+//! Tests, golden renders, invariants and contracts.

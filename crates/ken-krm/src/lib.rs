@@ -1,1 +1,11 @@
-//! krm-kcl's KCLRun, and the KRM function that runs it.
+//! krm-kcl's `KCLRun`: the parts of its spec that Crossplane's `KCLInput` shares, and its rule for output.
+
+mod fields;
+mod items;
+mod source;
+mod spec;
+
+pub use fields::{Fields, type_name};
+pub use items::{Item, items, items_of};
+pub use source::{Source, passwords_in, without_passwords};
+pub use spec::{API_VERSION, Config, Credentials, ProgramSpec};

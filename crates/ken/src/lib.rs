@@ -27,5 +27,5 @@ pub use ken_types::{Dependency, Project};
 pub use ken_validate::{KubeVersion, Validator};
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
-pub use render::{baseline_objects, explain, render, render_annotated, render_objects};
+pub use render::{baseline_objects, explain, place_of, render, render_annotated, render_objects};
 pub use vet::{Expectation, vet};

@@ -20,6 +20,7 @@ pub use self::explain::{explain, render_annotated};
 use self::findings::Findings;
 pub(crate) use self::object::Identity;
 use self::object::Object;
+pub use self::object::place_of;
 pub(crate) use self::validate::not_checked;
 use crate::pipeline::{discard, evaluate, output_options};
 use crate::{Format, Input, Options, Report, codes};

@@ -59,6 +59,31 @@ pub fn origin_or(entry: &Entry, otherwise: Span) -> Span {
     Some(entry.origin.span()).filter(|span| !span.is_none()).unwrap_or(otherwise)
 }
 
+/// Where the deepest part of `path` that exists in `document` was set.
+pub fn place_of(document: &Document, path: &FieldPath) -> Span {
+    let (mut value, mut place) = (&document.value, document.span);
+    for step in path.steps() {
+        match (step, value) {
+            (Step::Key(key), Value::Dict(dict)) => {
+                match dict.entry(key).filter(|it| document.filter.shows(it)) {
+                    Some(entry) => (value, place) = (&entry.value, origin_or(entry, place)),
+                    None => break,
+                }
+            }
+            (Step::Index(index), Value::List(list)) => {
+                let mut shown = list.iter().filter(|item| document.filter.shows_value(item));
+                let Some(item) = shown.nth(*index) else { break };
+                // An item has no origin of its own, but its first field is close to it.
+                let first =
+                    item.as_dict().and_then(|it| it.entries().iter().find(|it| document.filter.shows(it)));
+                (value, place) = (item, first.map_or(place, |entry| origin_or(entry, place)));
+            }
+            _ => break,
+        }
+    }
+    place
+}
+
 impl Object {
     pub fn identity(&self) -> Identity<'_> {
         Identity::of(&self.dict)
@@ -75,28 +100,7 @@ impl Object {
 
     /// Where the deepest part of `path` that exists was set.
     pub fn place_of(&self, path: &FieldPath) -> Span {
-        let root = Value::Dict(Rc::clone(&self.dict));
-        let (mut value, mut place) = (&root, self.holder);
-        for step in path.steps() {
-            match (step, value) {
-                (Step::Key(key), Value::Dict(dict)) => {
-                    match dict.entry(key).filter(|it| self.filter.shows(it)) {
-                        Some(entry) => (value, place) = (&entry.value, origin_or(entry, place)),
-                        None => break,
-                    }
-                }
-                (Step::Index(index), Value::List(list)) => {
-                    let mut shown = list.iter().filter(|item| self.filter.shows_value(item));
-                    let Some(item) = shown.nth(*index) else { break };
-                    // An item has no origin of its own, but its first field is close to it.
-                    let first =
-                        item.as_dict().and_then(|it| it.entries().iter().find(|it| self.filter.shows(it)));
-                    (value, place) = (item, first.map_or(place, |entry| origin_or(entry, place)));
-                }
-                _ => break,
-            }
-        }
-        place
+        place_of(&self.document(), path)
     }
 
     /// Says which object `diagnostic` is about, and how that came into the output.

@@ -1,0 +1,105 @@
+//! Which resources a program's output stands for.
+
+use ken::{Diagnostic, Options};
+use ken_eval::output::{self, Document, Plan};
+use ken_eval::value::Value;
+use ken_eval::{Meter, Outcome, Result};
+use ken_source::Span;
+use ken_validate::FieldPath;
+use ken_validate::codes::NOT_AN_OBJECT;
+use serde_json::Value as Json;
+
+use crate::API_VERSION;
+
+/// A dict in the output.
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// Always an object. Like Kustomize, it has no `metadata` or `annotations` that are empty.
+    pub data: Json,
+    /// The value that `data` was written from, with the origins of its fields.
+    pub document: Document,
+}
+
+impl Item {
+    /// Where the deepest part of `path` that exists was set.
+    pub fn place_of(&self, path: &FieldPath) -> Span {
+        ken::place_of(&self.document, path)
+    }
+}
+
+/// One document stands for its `items`, or else for itself. Several stand for themselves, except `KCLRun`s.
+pub fn items(outcome: &Outcome, options: &Options) -> Result<Vec<Item>> {
+    let meter = &mut Meter::new(options.limits);
+    let chosen = output::Options {
+        disable_none: options.disable_none,
+        sort_keys: options.sort_keys,
+        show_hidden: options.show_hidden,
+        include_schema_type_path: options.include_schema_type_path,
+        path_selectors: options.path_selectors.clone(),
+    };
+    items_of(output::plan(outcome, &chosen, meter)?, meter)
+}
+
+/// As [`items`], for a caller that has the plan.
+pub fn items_of(plan: Plan, meter: &mut Meter) -> Result<Vec<Item>> {
+    let mut documents = plan.documents;
+    documents.retain(|document| !document.value.is_nullish());
+    if let [only] = documents.as_slice() {
+        documents = listed(only)?.unwrap_or(documents);
+    } else {
+        documents.retain(|document| !is_kcl_run(&document.value));
+    }
+    // One conversion, so that the memory budget covers the items together.
+    let whole = Value::from(documents.iter().map(|it| it.value.clone()).collect::<Vec<_>>());
+    let Some(filter) = documents.first().map(|first| first.filter) else { return Ok(Vec::new()) };
+    if let Some(stray) = documents.iter().find(|document| document.value.as_dict().is_none()) {
+        return Err(not_a_resource("the output holds something that is not a resource", "a dict", stray));
+    }
+    let Json::Array(data) = output::to_json(&whole, filter, meter)? else { return Ok(Vec::new()) };
+    Ok(data.into_iter().zip(documents).map(|(data, document)| item(data, document)).collect())
+}
+
+/// The members of a document's `items`, if it has that field.
+fn listed(document: &Document) -> Result<Option<Vec<Document>>> {
+    let entry = document.value.as_dict().and_then(|dict| dict.entry("items"));
+    let Some(entry) = entry.filter(|entry| document.filter.shows(entry)) else { return Ok(None) };
+    let span = Some(entry.origin.span()).filter(|span| !span.is_none()).unwrap_or(document.span);
+    let filter = document.filter.inside_dict();
+    let member = |value: &Value| Document { value: value.clone(), filter, span };
+    match &entry.value {
+        Value::None => Ok(Some(Vec::new())),
+        Value::List(list) => Ok(Some(
+            list.iter().filter(|it| !it.is_nullish() && filter.shows_value(it)).map(member).collect(),
+        )),
+        other => Err(not_a_resource("`items` is not a list", "a list of resources", &member(other))),
+    }
+}
+
+fn is_kcl_run(value: &Value) -> bool {
+    let text = |key| value.as_dict()?.get(key)?.as_str();
+    text("apiVersion") == Some(API_VERSION) && text("kind") == Some("KCLRun")
+}
+
+fn not_a_resource(message: &str, expected: &str, stray: &Document) -> Box<Diagnostic> {
+    let hint = match stray.value {
+        Value::List(_) => "join lists with `+`, or spread one into another with `*`",
+        _ => "list the resources in `items`",
+    };
+    let error = Diagnostic::error(NOT_AN_OBJECT, message).at(stray.span, "");
+    error.with_mismatch(expected, stray.value.type_name()).hint(hint).into()
+}
+
+fn item(mut data: Json, document: Document) -> Item {
+    if let Some(metadata) = data.get_mut("metadata") {
+        drop_if_empty(metadata, "annotations");
+    }
+    drop_if_empty(&mut data, "metadata");
+    Item { data, document }
+}
+
+fn drop_if_empty(parent: &mut Json, key: &str) {
+    let is_empty = |value: &Json| value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
+    if let Some(map) = parent.as_object_mut().filter(|map| map.get(key).is_some_and(is_empty)) {
+        map.shift_remove(key);
+    }
+}

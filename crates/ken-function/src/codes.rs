@@ -1,0 +1,10 @@
+//! The codes of the faults that a composition step can have. `docs/errors/crossplane.md` explains each.
+
+use ken_source::Code;
+
+pub const BAD_REQUEST: Code = Code("bad-request");
+pub const DUPLICATE_KEY: Code = Code("duplicate-resource-key");
+pub const BAD_PATCH: Code = Code("bad-patch");
+pub const BAD_ANNOTATION: Code = Code("bad-annotation");
+pub const BAD_META_RESOURCE: Code = Code("bad-meta-resource");
+pub const VALUE_CHANGED: Code = Code("value-changed");

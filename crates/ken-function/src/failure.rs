@@ -1,0 +1,82 @@
+//! A step that cannot finish. Its response leaves the desired state as it came, so nothing is deleted.
+
+use ken::diagnostics::{self, Style};
+use ken::{Diagnostic, SourceMap};
+
+use crate::Redactor;
+use crate::proto::{self, ResponseMeta, RunFunctionRequest, RunFunctionResponse, Severity};
+
+const TTL_SECONDS: i64 = 60;
+/// A result becomes an event and a condition's message, which have little room.
+const MOST_SHOWN: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Reading the request and its `KCLInput`.
+    Input,
+    /// Loading, checking and evaluating the program.
+    Evaluation,
+    /// Applying its output to the desired state.
+    Output,
+    /// Holding composed resources against their schemas.
+    Validation,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub stage: Stage,
+    /// They may quote secret values. See [`Redactor::diagnostic`].
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Failure {
+    pub fn new(stage: Stage, error: Diagnostic) -> Failure {
+        Failure { stage, diagnostics: vec![error] }
+    }
+
+    /// A response with one fatal result, which names the places in `sources` and holds no secret of `request`.
+    pub fn response(&self, request: &RunFunctionRequest, sources: &SourceMap) -> RunFunctionResponse {
+        let errors: Vec<_> = self.diagnostics.iter().filter(|it| it.is_error()).collect();
+        let text = describe(&errors, &Redactor::of(request), sources);
+        // The first three begin as function-kcl's do, which alerts may match on.
+        let message = match self.stage {
+            Stage::Input => {
+                format!("invalid function input: {}", text.split_once("]: ").map_or(&*text, |(_, rest)| rest))
+            }
+            Stage::Evaluation => format!("failed to run kcl function pipelines: {text}"),
+            Stage::Output => format!("cannot process xr and state with the pipeline output: {text}"),
+            Stage::Validation => format!("a composed resource does not fit its schema: {text}"),
+        };
+        RunFunctionResponse { results: vec![result(Severity::Fatal, message)], ..unchanged(request) }
+    }
+}
+
+/// Source lines are left out: they may hold secrets, and events show no layout.
+pub fn describe(faults: &[&Diagnostic], redactor: &Redactor, sources: &SourceMap) -> String {
+    let shown: Vec<_> = faults.iter().take(MOST_SHOWN).map(|fault| redactor.diagnostic(fault)).collect();
+    let text = diagnostics::text(&shown, sources, Style { colour: false, excerpts: false });
+    match faults.len() - shown.len() {
+        0 => text.trim_end().to_owned(),
+        more => format!("{text}\nand {more} more"),
+    }
+}
+
+pub fn result(severity: Severity, message: String) -> proto::Result {
+    proto::Result {
+        severity: severity.into(),
+        message,
+        reason: None,
+        target: Some(proto::Target::Composite.into()),
+    }
+}
+
+pub fn unchanged(request: &RunFunctionRequest) -> RunFunctionResponse {
+    let tag = request.meta.as_ref().map(|meta| meta.tag.clone()).unwrap_or_default();
+    RunFunctionResponse {
+        meta: Some(ResponseMeta { tag, ttl: Some(prost_types::Duration { seconds: TTL_SECONDS, nanos: 0 }) }),
+        desired: request.desired.clone(),
+        context: request.context.clone(),
+        ..RunFunctionResponse::default()
+    }
+}

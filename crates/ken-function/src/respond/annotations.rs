@@ -1,0 +1,57 @@
+//! The two annotations that speak to the function, and never reach the cluster.
+
+use ken::Diagnostic;
+use ken_krm::{Item, type_name};
+use ken_source::Span;
+use ken_validate::FieldPath;
+use serde_json::Value as Json;
+
+use super::Result;
+use crate::arguments::readiness;
+use crate::codes;
+use crate::proto::Ready;
+
+pub const NAME: &str = "krm.kcl.dev/composition-resource-name";
+pub const READY: &str = "krm.kcl.dev/ready";
+
+/// The key of a composed resource: its name annotation, or else its name, even an empty one.
+pub fn take_key(item: &mut Item) -> Result<String> {
+    let Item { data, document } = item;
+    let annotated = take(data, NAME, |path| ken::place_of(document, path))?;
+    Ok(annotated.unwrap_or_else(|| data["metadata"]["name"].as_str().unwrap_or_default().to_owned()))
+}
+
+pub fn take_ready(data: &mut Json, place_of: impl Fn(&FieldPath) -> Span) -> Result<Option<Ready>> {
+    let Some(text) = take(data, READY, &place_of)? else { return Ok(None) };
+    let known = [Ready::True, Ready::False, Ready::Unspecified];
+    let refuse = || {
+        let message =
+            format!("invalid {READY:?} annotation value {text:?}: must be True, False, or Unspecified");
+        let error = Diagnostic::error(codes::BAD_ANNOTATION, message);
+        error.at(place_of(&path_to(READY)), "").suggest(&text, known.map(readiness)).into()
+    };
+    known.into_iter().find(|ready| readiness(*ready) == text).map(Some).ok_or_else(refuse)
+}
+
+/// Beside an annotation that is not text, function-kcl sees none at all. To read this one anyway could give a
+/// resource another key than it has in the cluster, which would delete it.
+fn take(data: &mut Json, key: &str, place_of: impl Fn(&FieldPath) -> Span) -> Result<Option<String>> {
+    let annotations = data.get_mut("metadata").and_then(|it| it.get_mut("annotations"));
+    let Some(annotations) = annotations.and_then(Json::as_object_mut) else { return Ok(None) };
+    for value in annotations.values_mut().filter(|value| value.is_null()) {
+        *value = "".into();
+    }
+    if annotations.contains_key(key)
+        && let Some((name, value)) = annotations.iter().find(|(_, value)| !value.is_string())
+    {
+        let error =
+            Diagnostic::error(codes::BAD_ANNOTATION, format!("the annotation {name:?} is not a string"));
+        let error = error.at(place_of(&path_to(name)), "").with_mismatch("a string", type_name(value));
+        return Err(error.hint("put it in quotes, or convert it with `str`").into());
+    }
+    Ok(annotations.shift_remove(key).and_then(|value| value.as_str().map(str::to_owned)))
+}
+
+fn path_to(annotation: &str) -> FieldPath {
+    FieldPath::from_iter(["metadata", "annotations", annotation])
+}

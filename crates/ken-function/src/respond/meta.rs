@@ -1,0 +1,219 @@
+//! The kinds of `meta.krm.kcl.dev`, which fill the parts of a response other than its resources.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use ken::Diagnostic;
+use ken_krm::{Fields, Item};
+use ken_validate::{Fault, FieldPath};
+use serde_json::{Map, Value as Json};
+
+use super::{fault_at, merge_deeply};
+use crate::proto::resource_selector::Match;
+use crate::proto::{self, Condition, MatchLabels, Requirements, ResourceSelector, Severity, Status};
+use crate::wire::json_of;
+use crate::{Redactor, Struct, codes};
+
+type Result<T> = std::result::Result<T, Box<Fault>>;
+
+const API_VERSION: &str = "meta.krm.kcl.dev/v1alpha1";
+const KINDS: [&str; 6] =
+    ["CompositeConnectionDetails", "ExtraResources", "RequiredResources", "Conditions", "Events", "Context"];
+const CROSSPLANES_CONDITIONS: [&str; 3] = ["Ready", "Synced", "Healthy"];
+
+pub fn is_meta(item: &Item) -> bool {
+    item.data["apiVersion"] == API_VERSION
+}
+
+#[derive(Default)]
+pub struct Extras {
+    connection_details: BTreeMap<String, Vec<u8>>,
+    requirements: Requirements,
+    conditions: Vec<Condition>,
+    events: Vec<proto::Result>,
+    context: Map<String, Json>,
+}
+
+impl Extras {
+    pub fn add(&mut self, item: &Item, warnings: &mut Vec<Diagnostic>) -> super::Result<()> {
+        self.read(item, warnings).map_err(|fault| {
+            let place = item.place_of(&fault.path);
+            fault.into_diagnostic(place, "").into()
+        })
+    }
+
+    fn read(&mut self, item: &Item, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+        let root = Fields::root(&item.data)?;
+        let kind = root.text("kind")?;
+        let body = |key: &'static str| match item.data.get(key) {
+            Some(_) => Ok(key),
+            None => Err(Box::new(refuse(root.path_to("kind"), format!("{kind} needs the field `{key}`")))),
+        };
+        let Requirements { extra_resources, resources, .. } = &mut self.requirements;
+        match kind {
+            "CompositeConnectionDetails" => self.read_connection_details(item, warnings),
+            "ExtraResources" => {
+                let selectors = root.object(body("requirements")?)?;
+                require(extra_resources, &selectors, "extra", ["matchName", "matchNamespace"])?;
+            }
+            "RequiredResources" => {
+                require(resources, &root.object(body("requirements")?)?, "required", ["name", "namespace"])?;
+            }
+            "Conditions" => {
+                root.objects(body("conditions")?)?.iter().try_for_each(|it| self.read_condition(it))?
+            }
+            "Events" => root.objects(body("events")?)?.iter().try_for_each(|it| self.read_event(it))?,
+            "Context" => {
+                let data = root.object(body("data")?)?;
+                self.context.extend(data.entries().map(|(key, value)| (key.clone(), value.clone())));
+            }
+            _ => {
+                let fault = refuse(
+                    root.path_to("kind"),
+                    format!("invalid kind {kind:?} for apiVersion {API_VERSION:?}"),
+                );
+                return Err(fault
+                    .suggest(kind, KINDS)
+                    .with_hint(format!("the kinds are {}", KINDS.join(", ")))
+                    .into());
+            }
+        }
+        Ok(())
+    }
+
+    /// A value is often `None` until its resource is observed.
+    fn read_connection_details(&mut self, item: &Item, warnings: &mut Vec<Diagnostic>) {
+        for (key, value) in
+            item.data["data"].as_object().into_iter().flatten().filter(|(_, it)| !it.is_null())
+        {
+            let decoded = value.as_str().map(decode_base64);
+            if !matches!(decoded, Some((_, true))) {
+                let message = format!("the connection detail {key:?} is not base64, so its value is lost");
+                let warning = Diagnostic::warning(codes::VALUE_CHANGED, message).hint("use `base64.encode`");
+                warnings.push(*fault_at(warning, item, &FieldPath::from_iter(["data", key])));
+            }
+            self.connection_details.extend(decoded.map(|(bytes, _)| (key.clone(), bytes)));
+        }
+    }
+
+    fn read_condition(&mut self, entry: &Fields) -> Result<()> {
+        let condition = entry.object("condition")?;
+        let kind = condition.text("type")?;
+        if CROSSPLANES_CONDITIONS.contains(&kind) {
+            let message =
+                format!("cannot set ClaimCondition type: {kind} is a reserved Crossplane Condition");
+            return Err(refuse(condition.path_to("type"), message)
+                .with_hint("choose a type of your own")
+                .into());
+        }
+        let status = match condition.text("status")? {
+            "True" => Status::ConditionTrue,
+            "False" => Status::ConditionFalse,
+            _ => Status::ConditionUnknown,
+        };
+        let condition = Condition {
+            r#type: kind.to_owned(),
+            status: status.into(),
+            reason: condition.text("reason")?.to_owned(),
+            message: condition.optional_text("message")?.map(str::to_owned),
+            target: target(entry)?,
+        };
+        if entry.flag("force")? || self.conditions.iter().all(|known| known.r#type != kind) {
+            self.conditions.push(condition);
+        }
+        Ok(())
+    }
+
+    fn read_event(&mut self, entry: &Fields) -> Result<()> {
+        let event = entry.object("event")?;
+        let severity = match event.optional_text("type")? {
+            None | Some("Normal") => Severity::Normal,
+            Some("Warning") => Severity::Warning,
+            Some(other) => {
+                let message = format!("invalid type {other}, must be one of [Normal, Warning]");
+                return Err(refuse(event.path_to("type"), message).into());
+            }
+        };
+        self.events.push(proto::Result {
+            severity: severity.into(),
+            message: event.text("message")?.to_owned(),
+            reason: event.optional_text("reason")?.map(str::to_owned),
+            target: target(entry)?,
+        });
+        Ok(())
+    }
+
+    pub fn finish(
+        mut self,
+        response: &mut proto::RunFunctionResponse,
+        redactor: &Redactor,
+    ) -> super::Result<()> {
+        let composite = response.desired.get_or_insert_default().composite.get_or_insert_default();
+        composite.connection_details.extend(self.connection_details);
+        response.requirements = Some(self.requirements).filter(|it| *it != Requirements::default());
+        let events = self.events.iter_mut().map(|event| &mut event.message);
+        for message in events.chain(self.conditions.iter_mut().filter_map(|it| it.message.as_mut())) {
+            *message = redactor.text(message);
+        }
+        (response.results, response.conditions) = (self.events, self.conditions);
+        if !self.context.is_empty() {
+            let mut context = json_of(response.context.as_ref())?;
+            merge_deeply(&mut context, self.context.into());
+            response.context = Some(Struct::from_json(&context));
+        }
+        Ok(())
+    }
+}
+
+fn require(
+    into: &mut BTreeMap<String, ResourceSelector>,
+    selectors: &Fields,
+    adjective: &str,
+    [name, namespace]: [&str; 2],
+) -> Result<()> {
+    for (key, _) in selectors.entries() {
+        let selector = selectors.object(key)?;
+        let labels = selector.object("matchLabels")?;
+        let labels = labels.entries().map(|(key, _)| Ok((key.clone(), labels.text(key)?.to_owned())));
+        let labels = labels.collect::<Result<_>>()?;
+        let selector = ResourceSelector {
+            api_version: selector.text("apiVersion")?.to_owned(),
+            kind: selector.text("kind")?.to_owned(),
+            namespace: Some(selector.text(namespace)?.to_owned()).filter(|it| !it.is_empty()),
+            r#match: Some(match selector.text(name)? {
+                "" => Match::MatchLabels(MatchLabels { labels }),
+                name => Match::MatchName(name.to_owned()),
+            }),
+        };
+        if into.insert(key.clone(), selector).is_some() {
+            let message = format!("duplicate {adjective} resource key {key:?}");
+            let fault = Fault::new(codes::DUPLICATE_KEY, selectors.path_to(key), message);
+            return Err(fault.with_hint("give each requirement a key of its own").into());
+        }
+    }
+    Ok(())
+}
+
+fn target(entry: &Fields) -> Result<Option<i32>> {
+    let with_claim = entry.text("target")? == "CompositeAndClaim";
+    Ok(Some(if with_claim { proto::Target::CompositeAndClaim } else { proto::Target::Composite }.into()))
+}
+
+fn refuse(path: FieldPath, message: String) -> Fault {
+    Fault::new(codes::BAD_META_RESOURCE, path, message)
+}
+
+/// As Go decodes: the bytes before the first fault, and whether there was none.
+fn decode_base64(text: &str) -> (Vec<u8>, bool) {
+    const LENIENT: GeneralPurpose =
+        GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    let (text, mut bytes) = (text.replace(['\r', '\n'], ""), Vec::new());
+    for (index, group) in text.as_bytes().chunks(4).enumerate() {
+        match LENIENT.decode(group) {
+            Ok(decoded) if bytes.len() == index * 3 => bytes.extend(decoded),
+            _ => return (bytes, false),
+        }
+    }
+    (bytes, true)
+}

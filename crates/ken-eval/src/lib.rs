@@ -11,9 +11,10 @@ pub mod trace;
 pub mod value;
 mod vm;
 
+pub use lower::Lowered;
 pub use meter::{Limits, Meter};
 pub use outcome::{Evaluation, Outcome, Settings, Stream, StreamOptions};
-pub use vm::{evaluate, evaluate_traced};
+pub use vm::{evaluate, evaluate_again, evaluate_traced};
 
 /// Boxed, so that a result is no larger than a value.
 pub type Error = Box<ken_source::Diagnostic>;

@@ -9,6 +9,8 @@ use crate::{Limits, Result};
 pub struct Settings {
     /// What `option()` reads, as names and the text after `=`. The last of a name wins.
     pub arguments: Vec<(String, String)>,
+    /// Names that `option()` refuses, each with what to do instead.
+    pub withheld: Vec<(String, String)>,
     /// With `debug`, numbers must fit 32 bits.
     pub strict_range_check: bool,
     pub debug: bool,

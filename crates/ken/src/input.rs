@@ -51,6 +51,8 @@ pub enum Format {
 pub struct Options {
     /// What `option()` reads: names, and values as JSON or else as plain text. The last of a name wins.
     pub arguments: Vec<(String, String)>,
+    /// Names that `option()` refuses, even if it has a default, each with what to do instead.
+    pub withheld: Vec<(String, String)>,
     pub overrides: Vec<String>,
     pub path_selectors: Vec<String>,
     pub format: Format,
@@ -65,6 +67,13 @@ pub struct Options {
     pub allow_empty: bool,
     /// Leaves the program and its values in memory, which saves time in a process that is about to end.
     pub leak: bool,
+}
+
+impl Options {
+    /// The part that says which values are output.
+    pub fn output(&self) -> ken_eval::output::Options {
+        crate::pipeline::output_options(self)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

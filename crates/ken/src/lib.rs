@@ -11,6 +11,7 @@
 //! ```
 
 pub mod codes;
+mod compiled;
 pub mod diagnostics;
 mod digest;
 mod input;
@@ -19,11 +20,12 @@ mod pipeline;
 mod render;
 mod vet;
 
+pub use compiled::{Compiled, Evaluated};
 pub use digest::digest;
 pub use input::{Format, Input, Options, Report};
 pub use ken_eval::Limits;
 pub use ken_source::{Diagnostic, Files, SourceMap};
-pub use ken_types::{Dependency, Project};
+pub use ken_types::{Dependency, MissingDependency, Project};
 pub use ken_validate::{KubeVersion, Validator};
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};

@@ -3,21 +3,23 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_eval::{Meter, Outcome, Settings, output};
+use ken_eval::{Evaluation, Meter, Outcome, Settings, output};
 use ken_source::{Diagnostic, with_large_stack};
 use ken_types::{Depth, PackageId, Program};
 
-use crate::{Format, Input, Options, Report};
+use crate::{Evaluated, Format, Input, Options, Report};
 
 /// Evaluates a program and writes its data, as `kcl run` does.
 pub fn run(input: &Input, options: &Options) -> Report {
-    evaluate(input, options, |_, outcome, _| {
-        let format = match options.format {
-            Format::Yaml => output::Format::Yaml,
-            Format::Json => output::Format::Json,
-        };
-        output::print(outcome, &output_options(options), format, &mut Meter::new(options.limits))
-    })
+    evaluate(input, options, |_, outcome, _| print(outcome, options))
+}
+
+pub(crate) fn print(outcome: &Outcome, options: &Options) -> ken_eval::Result<String> {
+    let format = match options.format {
+        Format::Yaml => output::Format::Yaml,
+        Format::Json => output::Format::Json,
+    };
+    output::print(outcome, &output_options(options), format, &mut Meter::new(options.limits))
 }
 
 /// Finds all the faults that show without evaluating: errors in the program and in every package that it
@@ -47,7 +49,7 @@ pub(crate) fn load(input: &Input, overrides: &[String]) -> Result<Program, Vec<D
     Program::load(Rc::clone(&input.files), Arc::clone(&input.sources), project)
 }
 
-fn static_faults(program: &Program, depth: Depth) -> Vec<Diagnostic> {
+pub(crate) fn static_faults(program: &Program, depth: Depth) -> Vec<Diagnostic> {
     program.warnings.iter().cloned().chain(ken_types::check(program, depth)).collect()
 }
 
@@ -74,20 +76,29 @@ pub(crate) fn evaluate_loaded(
     options: &Options,
     write: impl FnOnce(&Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<String>,
 ) -> Report {
-    let mut diagnostics = static_faults(program, Depth::Reachable);
+    let diagnostics = static_faults(program, Depth::Reachable);
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Report { diagnostics, ..Report::default() };
     }
-    let evaluation = ken_eval::evaluate(program, &settings(options));
+    conclude(ken_eval::evaluate(program, &settings(options)), diagnostics, options, write).into()
+}
+
+/// Has `write` make a result from the outcome. There is none if anything has given an error.
+pub(crate) fn conclude<T>(
+    evaluation: Evaluation,
+    mut diagnostics: Vec<Diagnostic>,
+    options: &Options,
+    write: impl FnOnce(&Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<T>,
+) -> Evaluated<T> {
     diagnostics.extend(evaluation.warnings);
     let written = evaluation.result.and_then(|outcome| {
         let written = write(&outcome, &mut diagnostics);
         discard(outcome, options);
         written
     });
-    let output = written.map_err(|error| diagnostics.push(*error)).ok();
-    let output = output.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
-    Report { output, diagnostics, printed: evaluation.printed }
+    let value = written.map_err(|error| diagnostics.push(*error)).ok();
+    let value = value.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    Evaluated { value, diagnostics, printed: evaluation.printed }
 }
 
 pub(crate) fn discard<T>(finished: T, options: &Options) {
@@ -99,6 +110,7 @@ pub(crate) fn discard<T>(finished: T, options: &Options) {
 pub(crate) fn settings(options: &Options) -> Settings {
     Settings {
         arguments: options.arguments.clone(),
+        withheld: options.withheld.clone(),
         strict_range_check: options.strict_range_check,
         debug: options.debug,
         limits: options.limits,

@@ -13,6 +13,10 @@ pub(super) type Cache = FxHashMap<(Str, u32), Value>;
 
 pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
     let key = call.text(0)?;
+    if let Some((_, hint)) = call.runtime.settings().withheld.iter().find(|(name, _)| *name == *key) {
+        let message = format!("the option `{key}` is not given to programs");
+        return Err(Diagnostic::error(crate::codes::IMPURE, message).hint(hint).into());
+    }
     let wanted = call.optional(1, Call::str)?.filter(|wanted| !wanted.is_empty());
     let value = match (argument(call, &key)?, call.given(3).cloned()) {
         // The text `1.10` must not pass through a float.

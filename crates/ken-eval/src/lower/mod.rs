@@ -3,6 +3,7 @@
 mod block;
 mod config;
 mod expr;
+mod kept;
 mod lambda;
 mod names;
 mod package;
@@ -16,6 +17,8 @@ use ken_source::{Diagnostic, Span, Str};
 use ken_types::{PackageId, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::kept::Lowered;
+use self::kept::LoweredPackage;
 use self::names::{Bindings, Frame, SchemaNames};
 use self::package::PackageNames;
 use crate::ir::{Plan, Type};
@@ -26,6 +29,7 @@ use crate::{Error, Result, codes};
 pub struct Linker<'p> {
     pub program: &'p Program,
     names: Vec<Option<Rc<PackageNames<'p>>>>,
+    packages: FxHashMap<PackageId, LoweredPackage>,
     schemas: FxHashMap<(PackageId, u32), Rc<Schema>>,
     /// By schema id.
     plans: Vec<Option<Rc<Plan>>>,
@@ -42,6 +46,7 @@ impl<'p> Linker<'p> {
         Linker {
             program,
             names: vec![None; program.packages.len()],
+            packages: FxHashMap::default(),
             schemas: FxHashMap::default(),
             plans: Vec::new(),
             aliases: FxHashMap::default(),

@@ -28,17 +28,27 @@ use ken_types::Program;
 pub(crate) use scope::Scope;
 
 use crate::ir::{FrameSize, Slot};
-use crate::lower::Linker;
+use crate::lower::{Linker, Lowered};
 use crate::trace::Trace;
 use crate::value::Value;
 use crate::{Evaluation, Meter, Outcome, Result, Settings, builtins};
 
 /// Runs a program's main package. The program should have passed the type checker.
 pub fn evaluate(program: &Program, settings: &Settings) -> Evaluation {
+    evaluate_again(program, settings, &mut Lowered::default())
+}
+
+/// As [`evaluate`], without lowering what earlier evaluations of the same program have left in `lowered`.
+pub fn evaluate_again(program: &Program, settings: &Settings, lowered: &mut Lowered) -> Evaluation {
     ken_source::with_large_stack(|| {
         let mut vm = Vm::new(program, settings);
+        vm.linker = Linker::resume(program, std::mem::take(lowered));
         let result = vm.run_main();
         let mut warnings = std::mem::take(&mut vm.linker.warnings);
+        // A fault can leave the code half lowered, and code that was kept would not warn again.
+        if result.is_ok() && warnings.is_empty() {
+            *lowered = vm.linker.suspend();
+        }
         warnings.append(&mut vm.warnings);
         Evaluation { result, printed: std::mem::take(&mut vm.state.printed), warnings }
     })

@@ -93,8 +93,8 @@ impl Vm<'_> {
         if let Some(scope) = self.packages.scope(package) {
             return Ok(Rc::clone(scope));
         }
-        let (block, mentioned) = ken_source::with_large_stack(|| self.linker.lower_package(package))?;
-        let scope = Scope::new(&Rc::new(block), true);
+        let (block, mentioned) = self.linker.package(package)?;
+        let scope = Scope::new(&block, true);
         self.packages.scopes[package.0 as usize] = Some(Rc::clone(&scope));
         self.in_frame(FrameSize::default(), |vm, _| {
             mentioned.into_iter().try_for_each(|other| vm.run_package(other).map(drop))?;

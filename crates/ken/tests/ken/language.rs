@@ -88,6 +88,9 @@ fn parse(text: &str) -> (String, Vec<Case>) {
 fn outcome(case: &Case) -> String {
     let (command, input, options) = prepare(case);
     let report = command(&input, &options);
+    if !case.args.split(' ').any(|word| ["render", "check"].contains(&word)) {
+        assert_compiled_agrees(case, &report);
+    }
     let messages = diagnostics::text(&report.diagnostics, &input.sources, Style::default());
     let messages = messages.replace(&format!(" {}/", Input::ROOT), " ");
     let mut text = String::new();
@@ -104,6 +107,21 @@ fn outcome(case: &Case) -> String {
         }
     }
     text
+}
+
+/// A compiled program gives the same on its first evaluation, and on one that finds the code lowered.
+fn assert_compiled_agrees(case: &Case, expected: &Report) {
+    let (_, input, options) = prepare(case);
+    match ken::Compiled::new(&input, &options.overrides) {
+        Err(errors) => assert_eq!(errors, expected.diagnostics),
+        // Nothing is kept after a failure, and some take long to fail.
+        Ok(_) if expected.output.is_none() => {}
+        Ok(compiled) => {
+            for _ in 0..2 {
+                assert_eq!(format!("{:?}", compiled.run(&options)), format!("{expected:?}"));
+            }
+        }
+    }
 }
 
 type Command = fn(&Input, &Options) -> Report;

@@ -1,0 +1,81 @@
+//! A program that is compiled once and evaluated many times.
+
+use std::cell::RefCell;
+
+use ken_eval::{Lowered, Outcome};
+use ken_source::{Diagnostic, with_large_stack};
+use ken_types::{Depth, Program};
+
+use crate::pipeline::{conclude, load, print, settings, static_faults};
+use crate::{Input, Options, Report};
+
+/// A program that was loaded and checked. Its evaluations share code and nothing else, so each gives what
+/// [`run`](crate::run) would.
+///
+/// ```
+/// let input = ken::Input::from_memory([("main.k", "twice = option('n') * 2")], &["main.k"]);
+/// let compiled = ken::Compiled::new(&input, &[]).unwrap();
+/// let mut options = ken::Options::default();
+/// for (given, output) in [("1", "twice: 2\n"), ("2", "twice: 4\n")] {
+///     options.arguments = vec![("n".into(), given.into())];
+///     assert_eq!(compiled.run(&options).output.as_deref(), Some(output));
+/// }
+/// ```
+pub struct Compiled {
+    program: Program,
+    warnings: Vec<Diagnostic>,
+    lowered: RefCell<Lowered>,
+}
+
+/// As [`Report`], for a result that need not be text.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Evaluated<T> {
+    /// Nothing if there was an error.
+    pub value: Option<T>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub printed: String,
+}
+
+impl Compiled {
+    /// `overrides` change the code, so they are given here. Those in an evaluation's options are not read.
+    pub fn new(input: &Input, overrides: &[String]) -> Result<Compiled, Vec<Diagnostic>> {
+        with_large_stack(|| {
+            let program = load(input, overrides)?;
+            let diagnostics = static_faults(&program, Depth::Reachable);
+            if diagnostics.iter().any(Diagnostic::is_error) {
+                return Err(diagnostics);
+            }
+            Ok(Compiled { program, warnings: diagnostics, lowered: RefCell::default() })
+        })
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn run(&self, options: &Options) -> Report {
+        self.evaluate(options, |_, outcome, _| print(outcome, options)).into()
+    }
+
+    /// Evaluates the program, and has `write` make the result. If that adds an error, there is none.
+    ///
+    /// To call this often, stay inside [`with_large_stack`], or each call maps a stack of its own.
+    pub fn evaluate<T>(
+        &self,
+        options: &Options,
+        write: impl FnOnce(&Program, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<T>,
+    ) -> Evaluated<T> {
+        with_large_stack(|| {
+            let Compiled { program, warnings, lowered } = self;
+            let evaluation = ken_eval::evaluate_again(program, &settings(options), &mut lowered.borrow_mut());
+            conclude(evaluation, warnings.clone(), options, |outcome, faults| write(program, outcome, faults))
+        })
+    }
+}
+
+impl From<Evaluated<String>> for Report {
+    fn from(Evaluated { value, diagnostics, printed }: Evaluated<String>) -> Report {
+        Report { output: value, diagnostics, printed }
+    }
+}

@@ -5,6 +5,7 @@ mod console;
 mod inputs;
 mod program;
 mod receipt;
+mod renderer;
 mod revision;
 mod schema_args;
 mod side;
@@ -30,6 +31,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    ken_sandbox::become_worker_if_asked();
     let Cli { command, reporting } = Cli::parse();
     ken_source::with_large_stack(|| {
         let mut console = Console::new(reporting);

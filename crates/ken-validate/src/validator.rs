@@ -13,7 +13,11 @@ pub struct Validator {
     version: KubeVersion,
     allow_unknown_kinds: bool,
     definitions: Definitions,
+    lookup: Option<Lookup>,
 }
+
+/// Gives the CRD for an `apiVersion` and a kind.
+type Lookup = fn(&str, &str) -> Option<Value>;
 
 impl Validator {
     pub fn new(version: KubeVersion) -> Validator {
@@ -30,6 +34,26 @@ impl Validator {
     /// Learns the kinds that a CRD or an XRD defines. Any other object is passed over, and gives false.
     pub fn add_definition(&mut self, definition: &Value) -> bool {
         self.definitions.add(definition)
+    }
+
+    /// Says where a render finds the CRD of an `apiVersion` and a kind for which it has no schema.
+    pub fn with_lookup(mut self, lookup: Lookup) -> Validator {
+        self.lookup = Some(lookup);
+        self
+    }
+
+    /// The CRD that the lookup has for the kind of `object`.
+    pub fn look_up(&self, object: &Value) -> Option<Value> {
+        self.lookup?(object["apiVersion"].as_str()?, object["kind"].as_str()?)
+    }
+
+    /// CRDs from which another validator learns all the kinds that this one has.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> {
+        self.definitions.as_crds()
+    }
+
+    pub fn allows_unknown_kinds(&self) -> bool {
+        self.allow_unknown_kinds
     }
 
     pub fn kube_version(&self) -> KubeVersion {

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use crate::console::{Console, Outcome};
 use crate::program::RunFlags;
 use crate::receipt;
+use crate::renderer::Renderer;
 use crate::schema_args::SchemaArgs;
 
 /// Evaluates a program and prints its Kubernetes objects, if the API server would accept them all
@@ -21,19 +22,21 @@ pub struct Args {
     receipt: Option<PathBuf>,
     #[command(flatten)]
     schemas: SchemaArgs,
+    #[command(flatten)]
+    renderer: Renderer,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     if let Some(file) = &args.receipt {
         let (mut request, destination) = args.run.request(console)?;
         request.options.allow_empty = args.allow_empty;
-        return receipt::render(&request, &args.schemas, destination, file, console);
+        return receipt::render(&request, &args.schemas, &args.renderer, destination, file, console);
     }
     let validator = args.schemas.validator(console)?;
     args.run.execute(console, |input, options| {
         let mut options = options.clone();
         options.allow_empty = args.allow_empty;
-        let render = if args.annotate { ken::render_annotated } else { ken::render };
-        render(input, &options, validator)
+        let render = if args.annotate { Renderer::render_annotated } else { Renderer::render };
+        render(&args.renderer, input, &options, validator)
     })
 }

@@ -20,12 +20,14 @@ pub use self::verify::verify;
 use crate::console::{Console, Failure, Outcome};
 use crate::inputs::STDIN;
 use crate::program::{deliver, output_of};
+use crate::renderer::Renderer;
 use crate::schema_args::SchemaArgs;
 
 /// Renders, and writes both the receipt and the output.
 pub fn render(
     request: &Request,
     schemas: &SchemaArgs,
+    renderer: &Renderer,
     destination: Option<PathBuf>,
     file: &Path,
     console: &mut Console,
@@ -34,7 +36,7 @@ pub fn render(
         let message = "--receipt needs inputs that can be read again, and standard input is not one";
         return Err(Failure::Usage(message.to_owned()));
     }
-    let Watched { opened, report, recorder, setup } = watch(request, schemas, console)?;
+    let Watched { opened, report, recorder, setup } = watch(request, schemas, renderer, console)?;
     let destination = destination.or(opened.output.clone());
     let place = |path: &Path| resolve(&request.work_dir.join(path));
     if place(file) == place(destination.as_deref().unwrap_or(Path::new(STDIN))) {
@@ -65,7 +67,12 @@ struct Watched {
     setup: Vec<(PathBuf, String)>,
 }
 
-fn watch(request: &Request, schemas: &SchemaArgs, console: &mut Console) -> Outcome<Watched> {
+fn watch(
+    request: &Request,
+    schemas: &SchemaArgs,
+    renderer: &Renderer,
+    console: &mut Console,
+) -> Outcome<Watched> {
     let earlier = console.sources.files().len();
     let validator = schemas.validator(console)?;
     let opened = ken_project::open(request, &console.sources)?;
@@ -75,7 +82,7 @@ fn watch(request: &Request, schemas: &SchemaArgs, console: &mut Console) -> Outc
 
     let recorder = Rc::new(Recorder::new(Rc::clone(&opened.input.files)));
     let input = Input { files: recorder.clone(), ..opened.input.clone() };
-    let report = ken::render(&input, &opened.options, validator);
+    let report = renderer.render(&input, &opened.options, validator);
     Ok(Watched { opened, report, recorder, setup })
 }
 

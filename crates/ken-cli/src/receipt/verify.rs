@@ -12,6 +12,7 @@ use super::inputs::{ABSENT, Seal, is_code, is_digest, is_sealed};
 use super::{Watched, name_setup, seal_arguments, watch};
 use crate::console::{Console, Failure, Outcome};
 use crate::inputs;
+use crate::renderer::Renderer;
 
 /// `given` has the arguments and overrides, which no receipt holds.
 pub fn verify(file: &Path, module: Option<&Path>, given: Options, console: &mut Console) -> Outcome {
@@ -25,10 +26,11 @@ pub fn verify(file: &Path, module: Option<&Path>, given: Options, console: &mut 
     let module = find_module(&receipt, file, module)?;
     let (request, schemas) = receipt.command.replay(&module, given)?;
     let no_output = || Diagnostic::error(OUTPUT_DIFFERS, "the project no longer renders");
-    let Watched { opened, report, recorder, setup } = match watch(&request, &schemas, console) {
-        Err(Failure::Faults(faults)) => return Err([faults, vec![no_output()]].concat().into()),
-        watched => watched?,
-    };
+    let Watched { opened, report, recorder, setup } =
+        match watch(&request, &schemas, &Renderer::default(), console) {
+            Err(Failure::Faults(faults)) => return Err([faults, vec![no_output()]].concat().into()),
+            watched => watched?,
+        };
 
     let is_whole = report.output.is_some();
     let (mut now, mut seal) = recorder.inputs();

@@ -12,6 +12,7 @@ mod projects;
 mod receipts;
 mod report;
 mod run;
+mod sandbox;
 mod scratch;
 mod usage;
 mod vet;

@@ -18,7 +18,7 @@ mod xrd;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use self::cel::{Scope, check_untyped};
 pub(crate) use self::definition::check_definition;
@@ -73,6 +73,12 @@ impl Definitions {
         true
     }
 
+    /// The inverse of [`Definitions::add`].
+    pub(crate) fn as_crds(&self) -> impl Iterator<Item = Value> {
+        let groups = self.groups.iter();
+        groups.flat_map(|(group, kinds)| kinds.iter().map(|(kind, definition)| definition.write(group, kind)))
+    }
+
     /// The defined kind that `kind` most likely misspells.
     pub(crate) fn nearest_kind(&self, api_version: &str, kind: &str) -> Option<String> {
         ken_source::nearest(kind, self.groups.get(api_version.split_once('/')?.0)?.keys()).cloned()
@@ -120,6 +126,25 @@ impl Definitions {
 }
 
 impl Definition {
+    fn write(&self, group: &str, kind: &str) -> Value {
+        let version = |version: &Version| {
+            json!({
+                "name": version.name,
+                "served": true,
+                "subresources": version.subresources,
+                "schema": {"openAPIV3Schema": version.written_schema},
+            })
+        };
+        let spec = json!({
+            "group": group,
+            "names": {"kind": kind},
+            "scope": if self.is_namespaced { "Namespaced" } else { "Cluster" },
+            "preserveUnknownFields": self.served.iter().any(|version| version.keeps_unknown_fields),
+            "versions": self.served.iter().map(version).collect::<Value>(),
+        });
+        json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec})
+    }
+
     /// Reads the `v1` layout, and the `v1beta1` one in which versions share what they do not set.
     fn read(crd: &Value) -> Definition {
         let spec = &crd["spec"];

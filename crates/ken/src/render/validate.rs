@@ -35,7 +35,10 @@ pub fn find<'a>(
             report.faults.iter().any(is_unknown) || report.unchecked.iter().any(|it| it.path.is_root());
         if has_no_schema
             && sought.insert((identity.group, identity.kind))
-            && let Some(definition) = stored_definition(program, identity)?
+            && let Some(definition) = match validator.look_up(&data) {
+                None => stored_definition(program, identity)?,
+                found => found,
+            }
         {
             validator.add_definition(&definition);
             report = validator.validate(&data);

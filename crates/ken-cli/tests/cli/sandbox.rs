@@ -1,0 +1,115 @@
+//! `ken render --sandbox`. The worker itself is tested in `ken-sandbox`.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::path::Path;
+
+use crate::scratch::{KEN, Run, Scratch, assert_has};
+
+const MAIN: &str = r#"import file
+import lib
+
+print("rendering")
+items = [{
+    apiVersion = "v1"
+    kind = "ConfigMap"
+    metadata.name = option("name") or lib.name
+    data = {path.split("/")[-1]: file.read(path) for path in file.glob("conf/*.ini")}
+    immutable = None
+}]
+"#;
+
+fn project() -> Scratch {
+    Scratch::new(&[
+        ("kcl.mod", "[package]\nname = \"app\"\n"),
+        ("main.k", MAIN),
+        ("lib/names.k", "\u{feff}name = \"web\"\r\n"),
+        ("lib/names_test.k", "not code ("),
+        ("lib/README.md", "not code"),
+        ("conf/a.ini", "a = 1"),
+        ("conf/notes.txt", "not chosen"),
+    ])
+}
+
+#[track_caller]
+fn same_both_ways(scratch: &Scratch, folder: &str, args: &str) -> Run {
+    let [plain, sandboxed] =
+        ["", "--sandbox"].map(|flag| scratch.ken_in(folder, &format!("render {args} {flag}")));
+    assert_eq!(
+        (plain.code, &plain.stdout, &plain.stderr),
+        (sandboxed.code, &sandboxed.stdout, &sandboxed.stderr)
+    );
+    sandboxed
+}
+
+#[test]
+fn every_flag_gives_what_it_gives_without_the_sandbox() {
+    let scratch = project();
+    for flags in ["", "--annotate", "--format json -k -n", "-S items --kube-version 1.32 -H"] {
+        assert_has(&same_both_ways(&scratch, "", flags).output(), "a = 1");
+    }
+    assert_eq!(same_both_ways(&scratch, "", "-O items=[] --allow-empty").output(), "");
+    same_both_ways(&scratch, "", "--max-steps 5").error("budget-exceeded");
+    for format in ["text", "json", "sarif", "github"] {
+        let failed = same_both_ways(&scratch, "", &format!("-D name=Not_Valid --error-format {format}"));
+        assert_eq!(failed.code, Some(1));
+        assert_has(&failed.stderr, "main.k");
+    }
+}
+
+#[test]
+fn the_receipt_is_the_same() {
+    let scratch = project();
+    let output = scratch.ken("render --receipt plain.json").output();
+    assert_eq!(scratch.ken("render --receipt sandboxed.json --sandbox").output(), output);
+    assert_eq!(scratch.read("sandboxed.json"), scratch.read("plain.json"));
+    assert_has(&scratch.read("sandboxed.json"), "conf/a.ini");
+    scratch.ken("verify sandboxed.json").output();
+}
+
+#[test]
+fn the_examples_render_as_expected() {
+    let scratch = Scratch::new(&[]);
+    for name in ["helm-release", "intent-platform"] {
+        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name);
+        let args = fs::read_to_string(example.join("args")).unwrap_or_default();
+        let mut command = scratch.command(KEN, "");
+        command.current_dir(&example).args(["render", "--sandbox"]).args(args.split_whitespace());
+        let expected = fs::read_to_string(example.join("expected.yaml")).unwrap();
+        assert_eq!(Run::from(command.output().unwrap()).output(), expected);
+    }
+}
+
+#[test]
+fn a_link_does_not_lead_out() {
+    let (scratch, elsewhere) = (project(), Scratch::new(&[("token", "private")]));
+    std::os::unix::fs::symlink(elsewhere.path("token"), scratch.path("conf/b.ini")).unwrap();
+    let refused = same_both_ways(&scratch, "", "");
+    assert_eq!(refused.code, Some(1));
+    assert_has(&refused.stderr, "outside the module");
+}
+
+#[test]
+fn a_runaway_is_stopped_and_the_output_file_stays() {
+    let endless = "n = [1 for a in range(9999) for b in range(9999) for c in range(9999) if a < 0]";
+    let scratch = Scratch::new(&[("main.k", endless), ("out.yaml", "old")]);
+    let error = scratch
+        .ken("render main.k -o out.yaml --sandbox --timeout 1 --max-steps 9000G")
+        .error("sandbox-limit");
+    assert_has(&error, "--timeout");
+    assert_eq!(scratch.read("out.yaml"), "old");
+    assert_eq!(scratch.ken("render main.k --timeout 1").code, Some(2));
+}
+
+/// The allocator and the stack make their rarer system calls only under load.
+#[test]
+fn the_budgets_stop_a_large_or_deep_program_before_the_kernel_does() {
+    let large = "_text = 'x' * 10000000\na = [_text + str(n) for n in range(1000)]";
+    let deep = "f = lambda n: int -> int {\n    f(n - 1) + 1\n}\na = f(1000000)";
+    let scratch = Scratch::new(&[("large.k", large), ("deep.k", deep)]);
+    assert_has(
+        &scratch.ken("render large.k --sandbox --max-memory 300Mi").error("budget-exceeded"),
+        "memory",
+    );
+    assert_has(&scratch.ken("render deep.k --sandbox --max-depth 30000").error("budget-exceeded"), "depth");
+}

@@ -1,0 +1,28 @@
+use std::fs::File;
+use std::os::unix::net::UnixDatagram;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+/// Something that the kernel must not let a worker do. The self-test has workers try.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Probe {
+    Open,
+    Socket,
+    Exec,
+}
+
+impl Probe {
+    pub const ALL: [(Probe, &str); 3] =
+        [(Probe::Open, "open"), (Probe::Socket, "socket"), (Probe::Exec, "exec")];
+
+    /// None of these reaches anything, should the kernel let it through.
+    pub fn attempt(self) {
+        match self {
+            Probe::Open => drop(File::open("")),
+            Probe::Socket => drop(UnixDatagram::unbound()),
+            Probe::Exec => drop(Command::new("/").exec()),
+        }
+    }
+}

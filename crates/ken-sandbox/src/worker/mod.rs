@@ -1,0 +1,123 @@
+//! The worker's side.
+
+mod cache;
+#[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
+mod confine;
+mod link;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ken::{Compiled, Diagnostic, Input, SourceMap, Validator};
+
+use self::cache::Cache;
+use self::link::{HostFiles, ask, decode, receive, send};
+use crate::WORKER_NAME;
+use crate::wire::{Faults, Message, Order, Project, Question, Render};
+
+type NoHandler = fn(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>;
+
+/// If this process was started as a worker, serves its host and never returns. Call it first in `main`.
+pub fn become_worker_if_asked() {
+    start(None::<fn(&[u8]) -> NoHandler>);
+}
+
+/// As [`become_worker_if_asked`], for a binary that has [`Worker`](crate::Worker)s.
+///
+/// `make_handler` is given the worker's setup. The handler turns the payload of each [`Call`](crate::Call)
+/// into its reply, given the program or its errors, and the texts that diagnostics point into. Both run
+/// confined: a thread, a file or a socket ends the worker.
+pub fn become_worker_if_asked_with<H>(make_handler: impl FnOnce(&[u8]) -> H)
+where
+    H: FnMut(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>,
+{
+    start(Some(make_handler));
+}
+
+fn start<H>(make_handler: Option<impl FnOnce(&[u8]) -> H>)
+where
+    H: FnMut(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>,
+{
+    if std::env::args_os().next().is_none_or(|name| name != WORKER_NAME) {
+        return;
+    }
+    std::panic::set_hook(Box::new(|panic| {
+        send(&Message::Panicked(&panic.location().map(ToString::to_string).unwrap_or_default()));
+        std::process::exit(1);
+    }));
+    // The first look at the stack reads /proc, so it comes before the filter.
+    ken_source::with_large_stack(|| {
+        if let Err(reason) = confine::confine(decode(&receive())) {
+            refuse(&reason);
+        }
+        send(&Message::Confined);
+        match (decode(&receive()), make_handler) {
+            (Order::Render(order), _) => render(&order),
+            (Order::Probe(probe), _) => {
+                probe.attempt();
+                send(&Message::Replied(&[]));
+            }
+            (Order::Serve { cache, setup }, Some(make)) => serve(Cache::new(cache), make(setup)),
+            _ => refuse("this program's workers take no calls"),
+        }
+        std::process::exit(0)
+    })
+}
+
+fn refuse(reason: &str) -> ! {
+    send(&Message::Refused(reason));
+    std::process::exit(1)
+}
+
+/// The host's program, unless the host cannot open it.
+fn input() -> Option<Input> {
+    let project = decode::<Option<Project>>(&ask(Question::Project))?.into();
+    Some(Input { files: Rc::new(HostFiles::default()), project, sources: Arc::default() })
+}
+
+fn render(order: &Render) {
+    let (Some(input), Ok(version)) = (input(), order.kube_version.parse()) else { return };
+    let mut validator = Validator::new(version).allow_unknown_kinds(order.allow_unknown_kinds).with_lookup(
+        |api_version, kind| {
+            decode::<Option<&str>>(&ask(Question::Definition { api_version, kind })).map(definition)
+        },
+    );
+    for text in &order.definitions {
+        validator.add_definition(&definition(text));
+    }
+    let mut options = order.options.unpack();
+    options.leak = true;
+    let render = if order.annotate { ken::render_annotated } else { ken::render };
+    let report = render(&input, &options, validator);
+    let (output, printed) = (report.output.as_deref(), &report.printed);
+    let reply = |faults: Faults<'_>| send(&Message::Rendered { output, printed, faults });
+    if let Err(error) = Faults::pack(&report.diagnostics, &input.sources, reply) {
+        refuse(&error.to_string());
+    }
+}
+
+/// A CRD must not be passed over, or its objects would go unchecked.
+fn definition(text: &str) -> serde_json::Value {
+    serde_json::from_str(text)
+        .unwrap_or_else(|error| refuse(&format!("a CRD cannot be passed to it: {error}")))
+}
+
+fn serve(
+    mut cache: Cache,
+    mut handler: impl FnMut(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>,
+) {
+    loop {
+        let frame = receive();
+        let Order::Call { key, overrides, payload } = decode(&frame) else { return };
+        let name = (key.to_owned(), overrides);
+        let reply = match cache.get(&name) {
+            Some(compiled) => handler(Ok(compiled), &compiled.program().sources, payload),
+            None => input().map_or_else(Vec::new, |input| match Compiled::new(&input, &name.1) {
+                Ok(compiled) => handler(Ok(cache.insert(name, compiled)), &input.sources, payload),
+                // Not kept, since the cause may be a file that could not be read just then.
+                Err(errors) => handler(Err(&errors), &input.sources, payload),
+            }),
+        };
+        send(&Message::Replied(&reply));
+    }
+}

@@ -1,0 +1,5 @@
+use crate::wire::Confinement;
+
+pub fn confine(_: Confinement) -> Result<(), String> {
+    Err(format!("{} has no seccomp", std::env::consts::OS))
+}

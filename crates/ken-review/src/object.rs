@@ -15,12 +15,16 @@ pub struct Objects {
     pub schemas: Validator,
     /// The KCL files behind a render, by their virtual paths.
     pub program: BTreeMap<String, Arc<SourceFile>>,
+    /// Secrets that went into the objects, and are not among them.
+    pub secret_inputs: Vec<Object>,
 }
 
 /// One Kubernetes object, and where its fields were set.
 pub struct Object {
     /// With secret values in it: show only what [`Secrets::mask`](crate::Secrets::mask) makes of it.
     pub data: Json,
+    /// What stands for its name where that does not tell it apart, as `OWNER/KEY`.
+    pub alias: Option<String>,
     origins: Box<dyn Fn(&FieldPath) -> Span>,
 }
 
@@ -36,7 +40,7 @@ pub struct Identity<'a> {
 impl Object {
     /// `origins` answers [`Object::place_of`].
     pub fn new(data: Json, origins: impl Fn(&FieldPath) -> Span + 'static) -> Object {
-        Object { data, origins: Box::new(origins) }
+        Object { data, alias: None, origins: Box::new(origins) }
     }
 
     pub fn api_version(&self) -> &str {
@@ -49,7 +53,7 @@ impl Object {
             group: self.api_version().rsplit_once('/').map_or("", |(group, _)| group),
             kind: text(&self.data["kind"]),
             namespace: text(&metadata["namespace"]),
-            name: text(&metadata["name"]),
+            name: self.alias.as_deref().unwrap_or(text(&metadata["name"])),
         }
     }
 

@@ -50,7 +50,7 @@ impl Secrets {
         let (mut values, mut names, mut places) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
         for (object, twin) in objects {
             let identity = object.identity();
-            names.extend([identity.name, identity.namespace]);
+            names.extend(identity.name.split('/').chain([identity.namespace]));
             each_secret(&object.data, false, &mut Vec::new(), &mut |steps, value| {
                 let path = steps.iter().map(|step| step.map_or_else(Step::Index, Step::from)).collect();
                 let path = FieldPath(path);

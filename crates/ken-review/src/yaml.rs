@@ -44,6 +44,14 @@ impl Objects {
     }
 }
 
+impl Object {
+    /// Any data, with the places at which it was written.
+    pub fn from_node(node: &Node<'_>) -> Object {
+        let places = Places::of(node, node.span);
+        Object::new(node.to_json(), move |path| places.find(path))
+    }
+}
+
 fn text<'n>(node: &'n Node<'_>, path: &[&str]) -> &'n str {
     path.iter().try_fold(node, |node, key| node.get(key)).and_then(Node::as_str).unwrap_or_default()
 }
@@ -56,13 +64,11 @@ fn gather(node: &Node<'_>, list: Option<&Node<'_>>, objects: &mut Vec<Object>, f
         let items = items.as_list().unwrap_or_default();
         return items.iter().for_each(|item| gather(item, Some(node), objects, faults));
     }
-    let mut data = node.to_json();
-    if let (Some(list), Some(fields)) = (list, data.as_object_mut()) {
+    let mut object = Object::from_node(node);
+    if let (Some(list), Some(fields)) = (list, object.data.as_object_mut()) {
         fields.entry("apiVersion").or_insert(text(list, &["apiVersion"]).into());
         fields.entry("kind").or_insert(text(list, &["kind"]).trim_end_matches("List").into());
     }
-    let places = Places::of(node, node.span);
-    let object = Object::new(data, move |path| places.find(path));
     if has_name && !object.api_version().is_empty() && !object.identity().kind.is_empty() {
         return objects.push(object);
     }

@@ -65,6 +65,17 @@ impl Validator {
         self.definitions.written_schema(api_version, kind)
     }
 
+    /// `object` with the defaults of its CRD or XRD. None if it has neither, or if they make it too large.
+    pub fn with_defaults(&self, object: &Value) -> Option<Value> {
+        self.definitions.with_defaults(object)
+    }
+
+    /// None for a kind that is unknown.
+    pub fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        let built_in = Catalog::of(self.version).kind(api_version, kind);
+        built_in.map(|kind| kind.namespaced).or_else(|| self.definitions.is_namespaced(api_version, kind))
+    }
+
     /// The transition rules of a custom kind that refuse an update from `old` to `new`.
     pub fn check_transition(&self, old: &Value, new: &Value) -> Report {
         self.definitions.check_transition(old, new)

@@ -29,5 +29,7 @@ pub use ken_types::{Dependency, MissingDependency, Project};
 pub use ken_validate::{KubeVersion, Validator};
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
+#[doc(hidden)]
+pub use render::parts;
 pub use render::{baseline_objects, explain, place_of, render, render_annotated, render_objects};
 pub use vet::{Expectation, vet};

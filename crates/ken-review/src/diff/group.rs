@@ -155,7 +155,9 @@ fn general_value(value: &Json, id: &Id) -> Json {
 }
 
 fn general_text(text: &str, id: &Id) -> String {
-    replace_word(&replace_word(text, &id.name, "{name}"), &id.namespace, "{namespace}")
+    // Of an alias, it is the owner's name that turns up in fields.
+    let name = id.name.split('/').next().unwrap_or_default();
+    replace_word(&replace_word(text, name, "{name}"), &id.namespace, "{namespace}")
 }
 
 fn replace_word(text: &str, word: &str, with: &str) -> String {

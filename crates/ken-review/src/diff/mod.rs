@@ -46,7 +46,7 @@ pub struct ObjectDiff {
 pub struct Id {
     pub kind: String,
     pub namespace: String,
-    /// The `generateName`, for an object without a name.
+    /// Its alias, if it has one. The `generateName`, for an object without a name.
     pub name: String,
     pub api_version: String,
 }
@@ -138,7 +138,8 @@ impl Diff {
         }
         let policies = old.items.iter().filter(|it| it.data["kind"] == "NetworkPolicy").map(Object::identity);
         let twins = same.iter().filter_map(|[old, new]| Some(((*new)?, *old)));
-        let others = pairs.iter().flatten().flatten().map(|object| (*object, None));
+        let inputs = old.secret_inputs.iter().chain(&new.secret_inputs);
+        let others = pairs.iter().flatten().flatten().copied().chain(inputs).map(|object| (object, None));
         let context = Context {
             sides: [old, new],
             catalog,
@@ -251,7 +252,8 @@ impl Context<'_> {
         let place = found(side).map_or(Span::NONE, |(object, _, path)| object.place_of(path));
         let cause = found(side).and_then(|(_, value, _)| self.edits.cause(side, value, place));
         let source = self.sources.locate(place.start);
-        let is_shown = !secret && source.as_ref().is_some_and(|it| it.file.ends_with(".k"));
+        let mut program = self.sides[side].program.values().map(|file| file.span());
+        let is_shown = !secret && program.any(|file| (file.start..=file.end).contains(&place.start));
         let is_public =
             |text: &str| [&old, &new].into_iter().flatten().any(|value| value.to_string().contains(text));
         let excerpt =

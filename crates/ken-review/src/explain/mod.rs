@@ -20,6 +20,8 @@ pub struct Explanation {
     pub sources: Vec<Fact>,
     pub conditions: Vec<Fact>,
     pub checks: Vec<Span>,
+    /// For a composition, the fields of its inputs that the value follows.
+    pub inputs: Vec<Fact>,
     /// Sources and conditions that were left out, to keep it readable.
     pub cut: bool,
 }
@@ -45,4 +47,6 @@ pub enum Role {
     /// A read of a `-D` argument, and whether that was given.
     Argument(String, bool),
     Condition,
+    /// What a composition is given, and what to call that.
+    Input(String),
 }

@@ -48,6 +48,7 @@ pub fn text(
     page.section("It overrode", &explanation.overrode, Page::fact);
     page.section("It came from", &explanation.sources, Page::fact);
     page.section("It depends on these conditions", &explanation.conditions, Page::fact);
+    page.section("It follows these inputs", &explanation.inputs, Page::fact);
     page.section("These types and checks held", &explanation.checks, |page, span| page.place(1, "", **span));
     if explanation.cut {
         page.line(0, "\nMore went into it than is shown. Ask about a field inside it for the rest.");
@@ -123,6 +124,8 @@ impl Page<'_> {
             (Role::Argument(name, true), None) => format!("-D {name}, read at "),
             (Role::Argument(name, false), Some(value)) => format!("{value}, as -D {name} was not given, at "),
             (Role::Argument(name, false), None) => format!("-D {name} was not given, at "),
+            (Role::Input(name), Some(value)) => format!("{value}, {name}, at "),
+            (Role::Input(name), None) => format!("{name}, at "),
             (Role::Default, Some(value)) => format!("the default {value} at "),
             (Role::Default, None) => "the default at ".to_owned(),
             (Role::Overridden, Some(value)) => format!("which overrode {value} at "),

@@ -93,6 +93,15 @@ impl Definitions {
         self.version(api_version, kind).map(|version| &version.written_schema)
     }
 
+    pub(crate) fn with_defaults(&self, object: &Value) -> Option<Value> {
+        let version = self.version(text(&object["apiVersion"]), text(&object["kind"]))?;
+        defaults::apply(object.clone(), version.schema())
+    }
+
+    pub(crate) fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        Some(self.groups.get(api_version.split_once('/')?.0)?.get(kind)?.is_namespaced)
+    }
+
     pub(crate) fn check_transition(&self, old: &Value, new: &Value) -> Report {
         let mut report = Report::default();
         if let Some(version) = self.version(text(&new["apiVersion"]), text(&new["kind"]))

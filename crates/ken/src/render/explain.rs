@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use ken_eval::output;
 use ken_eval::trace::{EventId, EventKind, Trace};
 use ken_eval::value::{Entry, Value};
-use ken_eval::{Meter, Settings};
+use ken_eval::{Meter, Outcome, Settings};
 use ken_review::explain::{self, Explanation, Fact, Role};
 use ken_review::{FieldPath, Objects, Secrets, Step};
 use ken_source::Span;
@@ -30,7 +30,10 @@ pub fn explain(input: &Input, options: &Options, validator: Validator, object: &
         let position = explain::find_object(&objects.items, object)?;
         let object = &objects.items[position];
         let field = explain::find_field(&object.data, field)?;
-        let explanation = history(program, options, position, &field)?;
+        let explanation = history(program, options, &field, |outcome, meter| {
+            let plan = output::plan(outcome, &output_options(options), meter)?;
+            Ok(find::objects(&plan, meter, &mut Vec::new())?.into_iter().nth(position))
+        })?;
         let text = explain::text(object, &field, &explanation, &Secrets::of(&objects.items), &input.sources);
         Ok(text.lines().map(|line| harmless(line) + "\n").collect())
     })
@@ -50,20 +53,19 @@ pub fn render_annotated(input: &Input, options: &Options, validator: Validator) 
     })
 }
 
-fn history(
+/// `choose` finds the object that has the field.
+pub fn history(
     program: &Program,
     options: &Options,
-    position: usize,
     field: &FieldPath,
+    choose: impl FnOnce(&Outcome, &mut Meter) -> ken_eval::Result<Option<Object>>,
 ) -> ken_eval::Result<Explanation> {
     // The program has already run within its budgets. Its history takes more of both.
     let mut limits = options.limits;
     (limits.steps, limits.memory) = (limits.steps.saturating_mul(4), limits.memory.saturating_mul(4));
     let (outcome, trace) = ken_eval::evaluate_traced(program, &Settings { limits, ..settings(options) })?;
-    let meter = &mut Meter::new(limits);
-    let objects =
-        find::objects(&output::plan(&outcome, &output_options(options), meter)?, meter, &mut Vec::new())?;
-    let entries = objects.get(position).map(|object| entries_on(object, field)).unwrap_or_default();
+    let object = choose(&outcome, &mut Meter::new(limits))?;
+    let entries = object.as_ref().map(|object| entries_on(object, field)).unwrap_or_default();
     Ok(Gatherer { trace: &trace, seen: HashSet::new(), explanation: Explanation::default() }.gather(&entries))
 }
 

@@ -11,7 +11,16 @@ use super::object::{Object, origin_or};
 use crate::codes;
 
 pub fn find<'a>(object: &'a Object, meter: &mut Meter, findings: &mut Findings<'a>) -> Result<()> {
-    Walk { object, path: Vec::new(), meter, findings, reported: FxHashSet::default() }.dict(&object.dict)
+    faults(object, meter)?.into_iter().for_each(|fault| findings.add(object, fault));
+    Ok(())
+}
+
+/// Their messages do not name the object.
+pub fn faults(object: &Object, meter: &mut Meter) -> Result<Vec<Diagnostic>> {
+    let mut walk =
+        Walk { object, path: Vec::new(), meter, faults: Vec::new(), reported: FxHashSet::default() };
+    walk.dict(&object.dict)?;
+    Ok(walk.faults)
 }
 
 enum Turn<'a> {
@@ -23,7 +32,7 @@ struct Walk<'a, 'w> {
     object: &'a Object,
     path: Vec<Turn<'a>>,
     meter: &'w mut Meter,
-    findings: &'w mut Findings<'a>,
+    faults: Vec<Diagnostic>,
     /// Source offsets, since one line in a loop is one fault.
     reported: FxHashSet<u32>,
 }
@@ -76,7 +85,7 @@ impl<'a> Walk<'a, '_> {
         if field.start != offset {
             error = error.at(field, "the text goes into this field");
         }
-        self.findings.add(self.object, error);
+        self.faults.push(error);
     }
 
     /// A private name is a helper, but a key that had to be quoted or computed is data.
@@ -99,7 +108,7 @@ impl<'a> Walk<'a, '_> {
                 .hint(
                     "to keep it, pass -H, or give `manifests.yaml_stream` `opts = {ignore_private = False}`",
                 );
-            self.findings.add(self.object, warning);
+            self.faults.push(warning);
         }
     }
 

@@ -7,6 +7,7 @@ mod identity;
 mod inspect;
 mod left_out;
 mod object;
+pub mod parts;
 mod validate;
 
 use ken_eval::output::{self, Document, Source};
@@ -108,7 +109,7 @@ fn manifests(
     if let Purpose::Review(review) | Purpose::Baseline(review) = purpose {
         let files = program.packages.iter().flat_map(|package| &package.files);
         let program = files.map(|file| (file.path.clone(), file.source.clone())).collect();
-        *review = Objects { items, schemas: validator, program };
+        *review = Objects { items, schemas: validator, program, ..Objects::default() };
     }
     diagnostics.extend(faults.into_iter().chain(findings.finish()));
     discard(objects, options);

@@ -79,7 +79,7 @@ pub fn not_checked(Unchecked { path, reason }: Unchecked, place: Span) -> Diagno
 }
 
 /// The CRD that `ken import` keeps beside any code that the program has loaded.
-fn stored_definition(program: &Program, identity: Identity) -> Result<Option<Json>> {
+pub fn stored_definition(program: &Program, identity: Identity) -> Result<Option<Json>> {
     let files = program.packages.iter().flat_map(|package| &package.files);
     let folders: BTreeSet<&str> = files.map(|file| path::parent(&file.path)).collect();
     let find = |folder| stored_crds::find(&*program.files, folder, identity.group, identity.kind);

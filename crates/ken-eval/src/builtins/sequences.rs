@@ -200,7 +200,7 @@ pub(super) fn sum(call: &mut Call<'_>) -> Result<Value> {
             (Value::Float(left), Value::Float(right)) => call.finite(left + right)?.into(),
             (Value::List(mut left), Value::List(right)) => {
                 call.meter().reserve(right.len(), size_of::<Value>())?;
-                Rc::make_mut(&mut left).edit(|left| left.extend_from_slice(right));
+                Rc::make_mut(&mut left).extend(right);
                 Value::List(left)
             }
             (left, right) => {

@@ -38,8 +38,8 @@ pub enum Kind {
     Text(Vec<TextPart>),
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
-    /// `local op right` as the last thing that a lambda does. The local is given up, so it can grow in place.
-    Consume(BinaryOp, Slot, Box<Expr>),
+    /// An expression that adds to a local, as the last thing that a lambda does.
+    Grow(Slot, Box<Expr>),
     Logic(LogicOp, Box<Expr>, Box<Expr>),
     Compare(Box<Expr>, Vec<(CompareOp, Expr)>),
     Cast(Box<Expr>, Type),
@@ -111,6 +111,12 @@ pub struct Arg {
 pub struct Choice<T> {
     pub branches: Vec<(Expr, Vec<T>)>,
     pub otherwise: Vec<T>,
+}
+
+impl<T> Choice<T> {
+    pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Vec<T>> {
+        self.branches.iter_mut().map(|(_, body)| body).chain([&mut self.otherwise])
+    }
 }
 
 pub enum Item {
@@ -227,6 +233,8 @@ pub struct Store {
     /// What the name meant before this statement, if the write needs that.
     pub before: Option<Name>,
     pub echo: Option<Slot>,
+    /// Where the progress rule keeps the parameter as it came, if no later statement can need that.
+    pub argument: Option<Slot>,
     pub write: Write,
 }
 

@@ -31,6 +31,31 @@ impl Type {
         }
     }
 
+    /// Whether the two are one type. Of very large ones it may say no.
+    pub fn is_surely(&self, other: &Type) -> bool {
+        self.is_same(other, &mut 256)
+    }
+
+    fn is_same(&self, other: &Type, room: &mut usize) -> bool {
+        let Some(left) = room.checked_sub(1) else { return false };
+        *room = left;
+        match (self, other) {
+            (Type::Literal(Value::Str(one)), Type::Literal(Value::Str(other))) => one == other,
+            (Type::Literal(Value::Int(one)), Type::Literal(Value::Int(other))) => one == other,
+            (Type::Literal(_), _) => false,
+            (Type::List(one), Type::List(other)) => Rc::ptr_eq(one, other) || one.is_same(other, room),
+            (Type::Dict(one), Type::Dict(other)) => {
+                Rc::ptr_eq(one, other) || one.0.is_same(&other.0, room) && one.1.is_same(&other.1, room)
+            }
+            (Type::Union(one), Type::Union(other)) => {
+                one.len() == other.len()
+                    && one.iter().zip(other.iter()).all(|(one, other)| one.is_same(other, room))
+            }
+            (Type::Schema(one), Type::Schema(other)) => Rc::ptr_eq(one, other),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
     /// Aliases can make a type exponentially large, so what lies deep or far along is cut.
     fn write(&self, out: &mut fmt::Formatter<'_>, room: &mut usize) -> fmt::Result {
         let Some(left) = room.checked_sub(1) else { return out.write_str("...") };

@@ -115,10 +115,7 @@ fn mark_siblings(parts: &mut [Part], read: &FxHashMap<Str, Slot>) {
     for part in parts {
         match part {
             Part::Pair(Pair { key: Key::Fixed(key), sibling, .. }) => *sibling = read.get(key).copied(),
-            Part::Choice(choice) => {
-                choice.branches.iter_mut().for_each(|(_, body)| mark_siblings(body, read));
-                mark_siblings(&mut choice.otherwise, read);
-            }
+            Part::Choice(choice) => choice.bodies_mut().for_each(|body| mark_siblings(body, read)),
             _ => {}
         }
     }

@@ -8,9 +8,9 @@ use ken_syntax::ast::{self, BinaryOp, StmtKind};
 
 use super::Lowerer;
 use super::block::{Assignment, each_target};
+use super::grow::mark_growth;
 use super::names::{Frame, Role};
 use crate::ir::{Expr, Kind, Lambda, Name, Param, Recursion, Slot, Statement, Store, Type, Write, WriteMode};
-use crate::value::Value;
 use crate::{Result, codes};
 
 impl Frame {
@@ -52,9 +52,7 @@ impl Lowerer<'_, '_> {
         }
         let returns = self.optional_type(lambda.returns.as_ref())?;
         let mut body = self.statements(&lambda.body, true)?;
-        if let Some(Statement::Expr(last)) = body.last_mut() {
-            consume_last_use(last);
-        }
+        mark_growth(&mut body, &copies);
 
         for (param, binding) in params.iter_mut().zip(&self.bindings.stack[first_param..]) {
             // A parameter of a list or dict type is a copy, so writes into it stay in the lambda.
@@ -119,7 +117,8 @@ impl Lowerer<'_, '_> {
                     let write =
                         Write { path: Vec::new(), mode: WriteMode::Replace, ty, value, span: statement.span };
                     let slot = self.frame.new_slot();
-                    lowered.push(Statement::Store(Box::new(Store { slot, before: None, echo: None, write })));
+                    let store = Store { slot, before: None, echo: None, argument: None, write };
+                    lowered.push(Statement::Store(Box::new(store)));
                     for target in targets {
                         let write = self.copy_to(target, Name::Local(slot))?;
                         lowered.push(self.store(&target.name, write, certain)?);
@@ -170,21 +169,12 @@ impl Lowerer<'_, '_> {
         if !writes_into {
             binding.role = Role::Local;
         }
-        Ok(Statement::Store(Box::new(Store { slot: self.slot_of(index), before, echo, write })))
+        Ok(Statement::Store(Box::new(Store {
+            slot: self.slot_of(index),
+            before,
+            echo,
+            argument: None,
+            write,
+        })))
     }
-}
-
-/// Lets `acc + [item]` and `acc | {...}` in a reducer grow `acc` in place, so that the loop is linear.
-fn consume_last_use(last: &mut Expr) {
-    last.kind = match std::mem::replace(&mut last.kind, Kind::Constant(Value::Undefined)) {
-        Kind::Binary(op @ (BinaryOp::Add | BinaryOp::BitOr), left, right) => match left.kind {
-            Kind::Read(Name::Local(slot)) => Kind::Consume(op, slot, right),
-            _ => Kind::Binary(op, left, right),
-        },
-        Kind::Conditional(mut parts) => {
-            parts[1..].iter_mut().for_each(consume_last_use);
-            Kind::Conditional(parts)
-        }
-        other => other,
-    };
 }

@@ -3,6 +3,7 @@
 mod block;
 mod config;
 mod expr;
+mod grow;
 mod kept;
 mod lambda;
 mod names;

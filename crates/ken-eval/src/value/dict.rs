@@ -1,7 +1,7 @@
 use hashbrown::HashTable;
 use ken_source::{Span, Str, gauge};
 
-use super::{Instance, SchemaName, Value, release};
+use super::{Instance, SchemaName, Value, Vouched, release};
 
 /// The source offset of the key or statement that set a field. It is no part of equality.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -70,6 +70,7 @@ pub struct Dict {
     entries: Vec<Entry>,
     index: Option<Box<HashTable<u32>>>,
     pub(crate) instance: Option<Instance>,
+    pub(crate) vouched: Vouched,
 }
 
 const OVERHEAD: usize = 80;
@@ -88,7 +89,12 @@ impl Dict {
     #[inline]
     pub fn with_capacity(capacity: usize) -> Dict {
         gauge::add(OVERHEAD);
-        Dict { entries: Vec::with_capacity(capacity), index: None, instance: None }
+        Dict {
+            entries: Vec::with_capacity(capacity),
+            index: None,
+            instance: None,
+            vouched: Vouched::default(),
+        }
     }
 
     /// The schema's name, if this is an instance.
@@ -112,7 +118,14 @@ impl Dict {
 
     #[inline]
     pub fn entries_mut(&mut self) -> &mut [Entry] {
+        self.vouched.forget_from(0);
         &mut self.entries
+    }
+
+    #[inline]
+    pub fn entry_mut(&mut self, position: usize) -> &mut Entry {
+        self.vouched.forget_from(position);
+        &mut self.entries[position]
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Str, &Value)> {
@@ -172,7 +185,7 @@ impl Dict {
     #[inline]
     pub fn set(&mut self, entry: Entry) {
         match self.position(&entry.key) {
-            Some(at) => self.entries[at] = entry,
+            Some(at) => *self.entry_mut(at) = entry,
             None => self.push(entry),
         }
     }
@@ -185,6 +198,7 @@ impl Dict {
     /// Drops or reorders entries.
     pub fn rearrange(&mut self, change: impl FnOnce(&mut Vec<Entry>)) {
         gauge::remove(size_of_val(self.entries.as_slice()));
+        self.vouched.forget_from(0);
         change(&mut self.entries);
         gauge::add(size_of_val(self.entries.as_slice()));
         self.index = None;
@@ -203,7 +217,12 @@ impl Default for Dict {
 impl Clone for Dict {
     fn clone(&self) -> Dict {
         gauge::add(OVERHEAD + size_of_val(self.entries.as_slice()));
-        Dict { entries: self.entries.clone(), index: self.index.clone(), instance: self.instance.clone() }
+        Dict {
+            entries: self.entries.clone(),
+            index: self.index.clone(),
+            instance: self.instance.clone(),
+            vouched: Vouched::default(),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod instance;
 mod list;
 mod release;
 mod unit;
+mod vouched;
 
 use std::rc::Rc;
 
@@ -18,6 +19,7 @@ pub use instance::{Schema, SchemaName};
 pub use ken_source::Str;
 pub use list::List;
 pub use unit::Unit;
+use vouched::Vouched;
 
 #[derive(Clone, Debug, Default)]
 pub enum Value {
@@ -99,6 +101,16 @@ impl Value {
             Value::List(list) => format!("<list of {}>", list.len()),
             Value::Dict(dict) => format!("<{} of {}>", self.type_name(), dict.len()),
             Value::Function(function) => format!("<{}>", function.name()),
+        }
+    }
+
+    /// Whether both are the very same list or dict, not just equal ones.
+    #[inline]
+    pub(crate) fn is_same_collection(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::List(one), Value::List(other)) => Rc::ptr_eq(one, other),
+            (Value::Dict(one), Value::Dict(other)) => Rc::ptr_eq(one, other),
+            _ => false,
         }
     }
 

@@ -47,6 +47,15 @@ impl Operands {
     }
 }
 
+fn is_long(value: &Value) -> bool {
+    match value {
+        Value::Str(text) => text.len() >= 1024,
+        Value::List(list) => list.len() >= 64,
+        Value::Dict(dict) => dict.len() >= 64,
+        _ => false,
+    }
+}
+
 impl Vm<'_> {
     #[inline]
     pub(super) fn eval_operands(&mut self, write: &Write, env: Env) -> Result<Operands> {
@@ -99,7 +108,7 @@ impl Vm<'_> {
                     dict.push(Entry::new(key.clone(), Value::Undefined, Op::Union, span.into()));
                     dict.len() - 1
                 });
-                let entry = &mut dict.entries_mut()[at];
+                let entry = dict.entry_mut(at);
                 entry.configured = true;
                 if rest.is_empty() {
                     entry.origin = self
@@ -138,6 +147,13 @@ impl Vm<'_> {
             (Some(before), None) => self.read(before, env)?,
             (_, own) => own.unwrap_or_default(),
         };
+        // The progress rule's hold on a long argument would make each write copy it.
+        if let Some(argument) = store.argument
+            && is_long(&value)
+            && operands.are_inert(write.mode, &value)
+        {
+            *self.slot(env, argument) = None;
+        }
         self.write_into(&mut value, operands, write)?;
         if let Some(ty) = &write.ty {
             self.convert(&mut value, ty, write.span)?;

@@ -29,7 +29,7 @@ impl Vm<'_> {
         Ok(Value::List(list.into()))
     }
 
-    fn add_items(&mut self, list: &mut List, items: &[Item], env: Env) -> Result<()> {
+    pub(super) fn add_items(&mut self, list: &mut List, items: &[Item], env: Env) -> Result<()> {
         self.meter.steps(items.len())?;
         for item in items {
             match item {
@@ -41,7 +41,7 @@ impl Vm<'_> {
                     Value::None | Value::Undefined => {}
                     Value::List(more) => {
                         self.meter.reserve(more.len(), size_of::<Value>())?;
-                        list.edit(|items| items.extend_from_slice(&more));
+                        list.extend(&more);
                     }
                     Value::Dict(dict) => {
                         self.meter.reserve(dict.len(), size_of::<Value>())?;
@@ -105,6 +105,14 @@ impl Vm<'_> {
     }
 
     fn add_pair(&mut self, dict: &mut Dict, pair: &Pair, env: Env) -> Result<()> {
+        let entry = self.entry_of(pair, env)?;
+        let at = self.add_entry(dict, pair, entry).at(pair.span)?;
+        self.set_sibling(pair.sibling, &dict.entries()[at], env);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn entry_of(&mut self, pair: &Pair, env: Env) -> Result<Entry> {
         self.meter.steps(1)?;
         let mark = self.mark();
         let key = match &pair.key {
@@ -115,12 +123,18 @@ impl Vm<'_> {
         let origin = self.origin(mark, pair.span, &value);
         let mut entry = Entry::new(key, value, pair.op, origin);
         entry.quoted = pair.quoted;
-        let at = match (dict.position(entry.key()), pair.index) {
+        Ok(entry)
+    }
+
+    /// Returns the entry's position.
+    #[inline]
+    pub(super) fn add_entry(&mut self, dict: &mut Dict, pair: &Pair, entry: Entry) -> Result<usize> {
+        Ok(match (dict.position(entry.key()), pair.index) {
             (None, None) => {
                 dict.push(entry);
                 dict.len() - 1
             }
-            (_, None) => self.merge_entry(dict, &entry, Merge::literal(pair.span), 0).at(pair.span)?,
+            (_, None) => self.merge_entry(dict, &entry, Merge::literal(pair.span), 0)?,
             (at, Some(index)) => {
                 let at = at.unwrap_or_else(|| {
                     let mut empty = entry.holding(Vec::new().into());
@@ -128,14 +142,12 @@ impl Vm<'_> {
                     dict.push(empty);
                     dict.len() - 1
                 });
-                let target = &mut dict.entries_mut()[at];
+                let target = dict.entry_mut(at);
                 target.origin = entry.origin;
-                self.edit_item(&mut target.value, index, &entry, pair).at(pair.span)?;
+                self.edit_item(&mut target.value, index, &entry, pair)?;
                 at
             }
-        };
-        self.set_sibling(pair.sibling, &dict.entries()[at], env);
-        Ok(())
+        })
     }
 
     #[inline]
@@ -278,7 +290,7 @@ impl Vm<'_> {
                 match changed.get_or_insert_with(|| source.clone()) {
                     Value::List(list) => Rc::make_mut(list)[at] = item,
                     Value::Dict(dict) => {
-                        Rc::make_mut(dict).entries_mut()[at].value = item;
+                        Rc::make_mut(dict).entry_mut(at).value = item;
                         self.note_edit(dict);
                     }
                     _ => {}

@@ -71,12 +71,7 @@ impl Vm<'_> {
     /// `span` is where the value came from.
     #[inline]
     pub(super) fn convert(&mut self, value: &mut Value, ty: &Type, span: Span) -> Result<()> {
-        if fits_at_a_glance(value, ty) != Some(true)
-            && let Some(converted) = self.converted(value, ty, span, 0)?
-        {
-            *value = converted;
-        }
-        Ok(())
+        if fits_at_a_glance(value, ty) == Some(true) { Ok(()) } else { self.convert_at(value, ty, span, 0) }
     }
 
     /// `value as ty`. An instance must be of that very schema, or inherit from it.
@@ -100,45 +95,65 @@ impl Vm<'_> {
         Ok(self.linker.plan(&instance.schema)?.lineage.contains(&schema.id))
     }
 
-    /// The value as `ty` wants it, or `None` if it is that already.
-    fn converted(&mut self, value: &Value, ty: &Type, span: Span, depth: usize) -> Result<Option<Value>> {
+    /// After an error the value may be converted in part.
+    fn convert_at(&mut self, value: &mut Value, ty: &Type, span: Span, depth: usize) -> Result<()> {
         self.meter.visit(depth)?;
-        match (fits_at_a_glance(value, ty), ty, value) {
-            (Some(true), ..) => Ok(None),
+        match (fits_at_a_glance(value, ty), ty, &mut *value) {
+            (Some(true), ..) => {}
             (None, Type::List(item), Value::List(list)) if !matches!(**item, Type::Any) => {
-                self.meter.steps(list.len() / 8)?;
-                let mut changed: Option<Vec<Value>> = None;
-                for (at, value) in
-                    list.iter().enumerate().filter(|(_, value)| fits_at_a_glance(value, item) != Some(true))
-                {
-                    if let Some(converted) =
-                        self.converted(value, item, span, depth + 1).inside(|| format!("[{at}]"))?
-                    {
-                        changed.get_or_insert_with(|| list.to_vec())[at] = converted;
+                let known = list.vouched.count(ty);
+                self.meter.steps((list.len() - known) / 8)?;
+                for at in known..list.len() {
+                    let converted = self.converted(&list[at], item, span, depth + 1);
+                    if let Some(converted) = converted.inside(|| format!("[{at}]"))? {
+                        Rc::make_mut(list)[at] = converted;
                     }
                 }
-                Ok(changed.map(Value::from))
+                list.vouched.set(ty, list.len());
             }
             (None, Type::Dict(types), Value::Dict(dict))
                 if types.0.lists_values() || !matches!(types.1, Type::Any) =>
             {
-                let mut changed: Option<Dict> = None;
-                for (at, entry) in dict.entries().iter().enumerate() {
+                let known = dict.vouched.count(ty);
+                self.meter.steps(dict.len() - known)?;
+                for at in known..dict.len() {
+                    let entry = &dict.entries()[at];
                     let span = if entry.origin.0 == 0 { span } else { entry.origin.span() };
                     let converted = self
                         .check_key(entry.key(), &types.0, span)
                         .and_then(|()| self.converted(&entry.value, &types.1, span, depth + 1));
                     if let Some(converted) = converted.inside(|| entry.key().to_string())? {
-                        changed.get_or_insert_with(|| Dict::clone(dict)).entries_mut()[at].value = converted;
+                        Rc::make_mut(dict).entry_mut(at).value = converted;
                     }
                 }
-                Ok(changed.map(Value::from))
+                dict.vouched.set(ty, dict.len());
             }
-            (None, Type::List(_) | Type::Dict(_), _) => Ok(None),
-            (None, Type::Schema(schema), Value::Dict(dict)) => self.as_instance(dict, schema, span),
-            (None, Type::Union(members), _) => self.as_member(value, ty, members, span, depth),
-            _ => Err(mismatch(value, ty, span)),
+            (None, Type::List(_) | Type::Dict(_), _) => {}
+            (None, Type::Schema(schema), Value::Dict(dict)) => {
+                if let Some(instance) = self.as_instance(dict, schema, span)? {
+                    *value = instance;
+                }
+            }
+            (None, Type::Union(members), _) => {
+                if let Some(member) = self.as_member(value, ty, members, span, depth)? {
+                    *value = member;
+                }
+            }
+            _ => return Err(mismatch(value, ty, span)),
         }
+        Ok(())
+    }
+
+    /// The value as `ty` wants it, or `None` if it is that already.
+    #[inline]
+    fn converted(&mut self, value: &Value, ty: &Type, span: Span, depth: usize) -> Result<Option<Value>> {
+        if fits_at_a_glance(value, ty) == Some(true) {
+            return Ok(None);
+        }
+        let mut copy = value.clone();
+        self.convert_at(&mut copy, ty, span, depth)?;
+        Ok((!copy.is_same_collection(value) && matches!(copy, Value::List(_) | Value::Dict(_)))
+            .then_some(copy))
     }
 
     fn as_instance(&mut self, dict: &Dict, schema: &Rc<Schema>, site: Span) -> Result<Option<Value>> {

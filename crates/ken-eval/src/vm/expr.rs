@@ -42,11 +42,7 @@ impl Vm<'_> {
                 let (left, right) = (self.eval(left, env)?, self.eval(right, env)?);
                 self.binary(*op, left, &right, expr.span)
             }
-            Kind::Consume(op, slot, right) => {
-                let right = self.eval(right, env)?;
-                let left = self.slot(env, *slot).take().unwrap_or_default();
-                self.binary(*op, left, &right, expr.span)
-            }
+            Kind::Grow(local, expr) => self.eval_growing(*local, expr, env),
             Kind::Logic(op, left, right) => {
                 let left = self.eval(left, env)?;
                 if left.is_truthy() == (*op == LogicOp::Or) { Ok(left) } else { self.eval(right, env) }

@@ -137,8 +137,7 @@ impl Vm<'_> {
             let was_configured = dict.instance.is_some()
                 && dict.position(entry.key()).is_some_and(|at| dict.entries()[at].configured);
             let at = self.merge_entry(dict, entry, how, depth)?;
-            dict.entries_mut()[at].configured =
-                was_configured || entry.configured || other.instance.is_none();
+            dict.entry_mut(at).configured = was_configured || entry.configured || other.instance.is_none();
         }
         Ok(())
     }
@@ -156,7 +155,7 @@ impl Vm<'_> {
             dict.push(entry.clone());
             return Ok(dict.len() - 1);
         };
-        let target = &mut dict.entries_mut()[at];
+        let target = dict.entry_mut(at);
         if entry.op == Op::Union && how.strict && !self.agree(&target.value, &entry.value, depth)? {
             return Err(conflict(target, entry)).inside(|| entry.key().to_string());
         }
@@ -182,12 +181,10 @@ impl Vm<'_> {
                 match value {
                     Value::None | Value::Undefined => *value = entry.value.clone(),
                     Value::List(list) if how.again && self.has_any_of(list, more)? => {}
+                    Value::List(list) if entry.op == Op::Insert => self.append(list, more)?,
                     Value::List(list) => {
-                        let copied = if Rc::strong_count(list) > 1 { list.len() } else { 0 };
-                        self.meter.reserve(copied + more.len(), size_of::<Value>())?;
-                        let at = if entry.op == Op::Insert { list.len() } else { 0 };
-                        self.meter.steps((list.len() - at) / 8)?;
-                        Rc::make_mut(list).edit(|items| drop(items.splice(at..at, more.iter().cloned())));
+                        self.meter.reserve(list.len() + more.len(), size_of::<Value>())?;
+                        Rc::make_mut(list).edit(|items| drop(items.splice(..0, more.iter().cloned())));
                     }
                     other => return Err(not_a_list(entry.key(), other)).at(entry.origin.span()),
                 }

@@ -9,6 +9,7 @@ mod convert;
 mod echo;
 mod expr;
 mod fault;
+mod grow;
 mod instance;
 mod marks;
 mod merge;

@@ -1,7 +1,5 @@
 //! Arithmetic and comparison. A result that cannot be represented is an error, never a wrong number.
 
-use std::rc::Rc;
-
 use ken_source::{Diagnostic, Span};
 use ken_syntax::ast::{BinaryOp, CompareOp, UnaryOp};
 
@@ -116,11 +114,7 @@ impl Vm<'_> {
                     *text = text.with_undefined_at(mark);
                 }
             }
-            (BinaryOp::Add, Value::List(list), Value::List(more)) => {
-                let copied = if Rc::strong_count(list) > 1 { list.len() } else { 0 };
-                self.meter.reserve(copied + more.len(), size_of::<Value>())?;
-                Rc::make_mut(list).edit(|items| items.extend_from_slice(more));
-            }
+            (BinaryOp::Add, Value::List(list), Value::List(more)) => self.append(list, more)?,
             (BinaryOp::Multiply, Value::Str(_) | Value::List(_), Value::Int(times)) => {
                 return self.repeat(&left, *times);
             }

@@ -161,7 +161,7 @@ impl Vm<'_> {
             .map(|at| {
                 earlier
                     .as_ref()
-                    .filter(|(values, _)| is_same(&values[at], &arguments[at]))
+                    .filter(|(values, _)| values[at].is_same_collection(&arguments[at]))
                     .map(|(_, sizes)| sizes[at])
             })
             .collect();
@@ -273,13 +273,5 @@ fn as_bound(value: &Value) -> Option<i64> {
         Value::List(list) => Some(list.len() as i64),
         Value::Dict(dict) => Some(dict.len() as i64),
         _ => None,
-    }
-}
-
-fn is_same(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::List(left), Value::List(right)) => Rc::ptr_eq(left, right),
-        (Value::Dict(left), Value::Dict(right)) => Rc::ptr_eq(left, right),
-        _ => false,
     }
 }

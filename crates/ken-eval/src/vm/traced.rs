@@ -90,11 +90,7 @@ impl Vm<'_> {
                 self.tracing(|tracer| tracer.causes.extend(event));
                 Ok(value)
             }
-            Kind::Consume(_, slot, _) => {
-                let event = self.event_of_name(&Name::Local(*slot), env);
-                self.tracing(|tracer| tracer.causes.extend(event));
-                self.eval_compound(expr, env)
-            }
+            Kind::Grow(_, expr) => self.eval(expr, env),
             Kind::Record(fields) => {
                 let mut dict = Dict::with_capacity(fields.len());
                 for field in fields {

@@ -29,6 +29,7 @@ impl Input {
     pub fn options(&self, request: &RunFunctionRequest, mut options: Options) -> Result<Options, Failure> {
         let arguments = self.arguments(request).map_err(|error| Failure::new(Stage::Input, *error))?;
         options.arguments.extend(arguments.map(|(name, text)| (name.to_owned(), text)));
+        ken_krm::withhold_environment(&mut options);
         Ok(options)
     }
 

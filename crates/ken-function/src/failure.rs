@@ -37,6 +37,16 @@ impl Failure {
 
     /// A response with one fatal result, which names the places in `sources` and holds no secret of `request`.
     pub fn response(&self, request: &RunFunctionRequest, sources: &SourceMap) -> RunFunctionResponse {
+        let results = vec![self.result(Severity::Fatal, request, sources)];
+        RunFunctionResponse { results, ..unchanged(request) }
+    }
+
+    pub fn result(
+        &self,
+        severity: Severity,
+        request: &RunFunctionRequest,
+        sources: &SourceMap,
+    ) -> proto::Result {
         let errors: Vec<_> = self.diagnostics.iter().filter(|it| it.is_error()).collect();
         let text = describe(&errors, &Redactor::of(request), sources);
         // The first three begin as function-kcl's do, which alerts may match on.
@@ -48,7 +58,7 @@ impl Failure {
             Stage::Output => format!("cannot process xr and state with the pipeline output: {text}"),
             Stage::Validation => format!("a composed resource does not fit its schema: {text}"),
         };
-        RunFunctionResponse { results: vec![result(Severity::Fatal, message)], ..unchanged(request) }
+        result(severity, message)
     }
 }
 

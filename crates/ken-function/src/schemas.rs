@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use ken::{Diagnostic, KubeVersion, Validator};
 use ken_krm::type_name;
 use ken_validate::codes::{UNKNOWN_FIELD, WRONG_FIELD_TYPE};
-use ken_validate::{Fault, Step, crds_of_xrd};
+use ken_validate::{Fault, Step};
 use serde_json::{Map, Value as Json, json};
 
 use crate::proto::{Capability, RunFunctionRequest, SchemaSelector};
@@ -28,15 +28,13 @@ impl Schemas {
         Schemas { validator: Validator::new(version) }
     }
 
-    /// The CRDs that a CRD or an XRD stands for, cut down to what [`Schemas::check`] reads.
-    pub fn definitions_in(definition: &Json) -> Vec<Json> {
-        let is_crd = definition["kind"] == "CustomResourceDefinition";
-        let mut crds = if is_crd { vec![definition.clone()] } else { crds_of_xrd(definition) };
-        let versions = crds.iter_mut().filter_map(|crd| crd.pointer_mut("/spec/versions")?.as_array_mut());
-        for schema in versions.flatten().filter_map(|it| it.pointer_mut("/schema/openAPIV3Schema")) {
+    /// A CRD with only what [`Schemas::check`] reads.
+    pub fn cut_down(mut crd: Json) -> Json {
+        let versions = crd.pointer_mut("/spec/versions").and_then(Json::as_array_mut).into_iter().flatten();
+        for schema in versions.filter_map(|version| version.pointer_mut("/schema/openAPIV3Schema")) {
             *schema = structure(schema);
         }
-        crds
+        crd
     }
 
     pub fn add(&mut self, definition: &Json) {
@@ -67,29 +65,25 @@ impl Schemas {
         errors
     }
 
-    /// Asks Crossplane for the schemas of the step's kinds, if it can give them.
-    pub fn request_from_cluster(request: &RunFunctionRequest, answer: &mut Answer) {
-        if !request
-            .meta
-            .iter()
-            .flat_map(|meta| meta.capabilities())
-            .any(|it| it == Capability::RequiredSchemas)
-        {
-            return;
+    /// Asks Crossplane for the schemas of the step's kinds, if it can give them. Tells whether any is still to
+    /// come, in which case Crossplane will call again.
+    pub fn request_from_cluster(request: &RunFunctionRequest, answer: &mut Answer) -> bool {
+        let mut capabilities = request.meta.iter().flat_map(|meta| meta.capabilities());
+        if !capabilities.any(|it| it == Capability::RequiredSchemas) {
+            return false;
         }
-        let kinds = answer.composed.values().map(|composed| kind_of(&composed.data));
-        // Crossplane fails on a version that it cannot parse.
-        for (version, kind) in
-            kinds.filter(|(it, kind)| !it.is_empty() && !kind.is_empty() && it.matches('/').count() < 2)
-        {
+        let mut is_waiting = false;
+        for (version, kind) in answer.composed.values().map(|composed| kind_of(&composed.data)) {
+            // Crossplane fails on a version that it cannot parse.
+            if version.is_empty() || kind.is_empty() || version.matches('/').count() > 1 {
+                continue;
+            }
+            let key = format!("{version}/{kind}");
+            is_waiting |= !request.required_schemas.contains_key(&key);
             let selector = SchemaSelector { api_version: version.to_owned(), kind: kind.to_owned() };
-            answer
-                .response
-                .requirements
-                .get_or_insert_default()
-                .schemas
-                .insert(format!("{version}/{kind}"), selector);
+            answer.response.requirements.get_or_insert_default().schemas.insert(key, selector);
         }
+        is_waiting
     }
 
     fn knows(&self, (api_version, kind): (&str, &str)) -> bool {

@@ -25,15 +25,16 @@ impl<'a> Redactor<'a> {
     /// A short value, such as a port, is masked only where it is a word of its own.
     pub fn text(&self, text: &str) -> String {
         let secrets = self.secrets.get_or_init(|| secrets_of(self.request));
-        let is_gap = |it: char| it.is_whitespace() || "\"'`,;:=@()[]{}".contains(it);
-        let mask = |piece: &str| {
-            let word = piece.trim_end_matches(is_gap);
-            if secrets.is_in(word) { piece.replacen(word, MASK, 1) } else { piece.to_owned() }
+        let mask_words = |text: String, is_gap: &dyn Fn(char) -> bool| -> String {
+            let mask = |piece: &str| {
+                let word = piece.trim_end_matches(is_gap);
+                if secrets.is_in(word) { piece.replacen(word, MASK, 1) } else { piece.to_owned() }
+            };
+            text.split_inclusive(is_gap).map(mask).collect()
         };
-        if secrets.is_in(text) && secrets.scrub(text) == text {
-            return MASK.to_owned();
-        }
-        secrets.scrub(text).split_inclusive(is_gap).map(mask).collect()
+        // A value may hold punctuation itself, or stand next to it.
+        let text = mask_words(secrets.scrub(text), &|it| it.is_whitespace() || "\"'`".contains(it));
+        mask_words(text, &|it| !it.is_alphanumeric())
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> Diagnostic {

@@ -30,14 +30,7 @@ impl Item {
 /// One document stands for its `items`, or else for itself. Several stand for themselves, except `KCLRun`s.
 pub fn items(outcome: &Outcome, options: &Options) -> Result<Vec<Item>> {
     let meter = &mut Meter::new(options.limits);
-    let chosen = output::Options {
-        disable_none: options.disable_none,
-        sort_keys: options.sort_keys,
-        show_hidden: options.show_hidden,
-        include_schema_type_path: options.include_schema_type_path,
-        path_selectors: options.path_selectors.clone(),
-    };
-    items_of(output::plan(outcome, &chosen, meter)?, meter)
+    items_of(output::plan(outcome, &options.output(), meter)?, meter)
 }
 
 /// As [`items`], for a caller that has the plan.

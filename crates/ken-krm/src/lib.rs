@@ -8,4 +8,4 @@ mod spec;
 pub use fields::{Fields, type_name};
 pub use items::{Item, items, items_of};
 pub use source::{Source, passwords_in, without_passwords};
-pub use spec::{API_VERSION, Config, Credentials, ProgramSpec};
+pub use spec::{API_VERSION, Config, Credentials, ProgramSpec, withhold_environment};

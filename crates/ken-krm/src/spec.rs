@@ -109,8 +109,16 @@ impl Config {
         options.disable_none = self.disable_none;
         options.debug = self.debug;
         options.strict_range_check = self.strict_range_check;
+        withhold_environment(&mut options);
         options
     }
+}
+
+/// krm-kcl gives a program its whole environment in `env`, and `PATH` apart. Here, to ask for either is an error.
+pub fn withhold_environment(options: &mut Options) {
+    const WHY: &str = "a program's output must not depend on the environment of whatever runs it, which can hold \
+        credentials; put the value in `spec.params`, and read it from option(\"params\")";
+    options.withheld = ["env", "PATH"].map(|name| (name.to_owned(), WHY.to_owned())).into();
 }
 
 fn split_argument(text: &str, path: impl Fn() -> FieldPath) -> Result<(String, String), Box<Fault>> {

@@ -14,7 +14,7 @@ mod vm;
 pub use lower::Lowered;
 pub use meter::{Limits, Meter};
 pub use outcome::{Evaluation, Outcome, Settings, Stream, StreamOptions};
-pub use vm::{evaluate, evaluate_again, evaluate_traced};
+pub use vm::{Caller, Comparison, evaluate, evaluate_again, evaluate_traced};
 
 /// Boxed, so that a result is no larger than a value.
 pub type Error = Box<ken_source::Diagnostic>;

@@ -29,6 +29,7 @@ impl Vm<'_> {
             });
             return Ok(());
         }
+        self.note_failed(check, env);
         let condition = self.linker.program.sources.snippet(check.test.span);
         let condition = condition.split_whitespace().collect::<Vec<_>>().join(" ");
         let mut message = String::new();

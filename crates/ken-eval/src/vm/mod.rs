@@ -3,6 +3,7 @@
 mod access;
 mod assign;
 mod call;
+mod caller;
 mod check;
 mod collection;
 mod convert;
@@ -24,6 +25,7 @@ mod tracer;
 
 use std::rc::Rc;
 
+pub use caller::{Caller, Comparison};
 use ken_source::Diagnostic;
 use ken_types::Program;
 pub(crate) use scope::Scope;
@@ -91,6 +93,7 @@ pub(crate) struct Vm<'p> {
     /// Some text has had `Undefined` formatted into it.
     any_marked: bool,
     tracer: Option<Box<tracer::Tracer>>,
+    watch: Option<Box<caller::Watch>>,
 }
 
 /// Where running code finds its locals and attributes.
@@ -127,6 +130,7 @@ impl<'p> Vm<'p> {
             unsettled: settle::Unsettled::default(),
             any_marked: false,
             tracer: None,
+            watch: None,
         }
     }
 

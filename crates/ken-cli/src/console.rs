@@ -90,6 +90,20 @@ impl Console {
         !self.reporting.no_excerpts
     }
 
+    /// Whether messages are text, and not one document for a machine.
+    pub fn is_for_people(&self) -> bool {
+        self.reporting.error_format == ErrorFormat::Text
+    }
+
+    /// Writes the warnings so far, if they are text, so that later output stands below them.
+    pub fn write_warnings(&mut self) {
+        if self.is_for_people() && !self.reporting.quiet {
+            let warnings: Vec<_> = self.diagnostics.extract_if(.., |it| !it.is_error()).collect();
+            let style = Style { colour: self.has_colour(), excerpts: self.shows_excerpts() };
+            let _ = io::stderr().write_all(diagnostics::text(&warnings, &self.sources, style).as_bytes());
+        }
+    }
+
     /// Adds warnings and errors. Any error makes the exit code 1.
     pub fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         self.diagnostics.extend(diagnostics);

@@ -9,6 +9,7 @@ mod renderer;
 mod revision;
 mod schema_args;
 mod side;
+mod testing;
 mod vet_code;
 
 use std::process::ExitCode;

@@ -9,7 +9,7 @@ use ken_project::codes::NO_INPUT;
 use crate::console::{Console, Outcome};
 use crate::inputs;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Validation")]
 pub struct SchemaArgs {
     /// A file or folder with CRDs or Crossplane XRDs, or a folder that `ken import` generated. Can be repeated

@@ -16,7 +16,25 @@ settings = {
 }
 "#;
 
-/// Makes `folder` a module, with a first program if it has no KCL yet. Gives the files that it created.
+const TESTS: &str = r#"# Run these with `ken test`.
+test_dev_logs_everything = lambda {
+    assert settings.data.LOG_LEVEL == "debug"
+}
+
+# An invariant is called with each object that `ken render` prints.
+invariant_nothing_runs_in_kube_system = lambda object {
+    assert object.metadata.namespace != "kube-system", "that namespace belongs to the cluster"
+}
+"#;
+
+/// The package `ken`, which is plain KCL.
+const SCHEMAS: [(&str, &str); 3] = [
+    ("component.k", include_str!("../../../stdlib/ken/component.k")),
+    ("field.k", include_str!("../../../stdlib/ken/field.k")),
+    ("seam.k", include_str!("../../../stdlib/ken/seam.k")),
+];
+
+/// Makes `folder` a module, with a first program and its tests if it has no KCL yet. Gives the files that it created.
 pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
     let found = fs::create_dir_all(folder).and_then(|()| Ok((fs::canonicalize(folder)?, kcl_files(folder)?)));
     let (real, programs) = found.map_err(|error| cannot_write(folder, &error))?;
@@ -24,9 +42,18 @@ pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
     let name = name.replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_");
     let manifest = format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\n");
 
-    let files = [("kcl.mod", manifest.as_str())]
-        .into_iter()
-        .chain(programs.is_empty().then_some(("main.k", PROGRAM)));
+    let program = [("main.k", PROGRAM), ("main_test.k", TESTS)].into_iter().filter(|_| programs.is_empty());
+    create(folder, [("kcl.mod", manifest.as_str())].into_iter().chain(program))
+}
+
+/// Copies the schemas for components and seams into the module `folder`. Gives the files that it created.
+pub fn add_schemas(folder: &Path) -> Result<Vec<PathBuf>> {
+    let package = folder.join("ken");
+    fs::create_dir_all(&package).map_err(|error| cannot_write(&package, &error))?;
+    create(&package, SCHEMAS.into_iter())
+}
+
+fn create<'a>(folder: &Path, files: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Vec<PathBuf>> {
     let mut created = Vec::new();
     for (name, content) in files.filter(|(name, _)| fs::symlink_metadata(folder.join(name)).is_err()) {
         replace_file(&folder.join(name), content.as_bytes())?;

@@ -14,15 +14,17 @@ mod open;
 mod paths;
 mod settings;
 mod store;
+mod suites;
 mod write;
 
 pub use check::{Checked, check};
 pub use config::split_argument;
-pub use init::init;
+pub use init::{add_schemas, init};
 pub use listing::{list_files, read_file};
 pub use open::{Opened, Request, open};
-pub use paths::{read_regular, reason};
+pub use paths::{read_regular, reason, show};
 pub use store::stores;
+pub use suites::{Suite, suites};
 pub use write::replace_file;
 
 type Result<T> = std::result::Result<T, Box<ken::Diagnostic>>;

@@ -1,6 +1,7 @@
 //! Helps people review Kubernetes objects. All of it starts from [`Objects`], and shows values only as
 //! [`Secrets`] has masked them.
 
+pub mod contract;
 pub mod diff;
 pub mod explain;
 mod object;

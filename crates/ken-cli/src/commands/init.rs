@@ -2,16 +2,22 @@ use std::path::PathBuf;
 
 use crate::console::{Console, Outcome};
 
-/// Starts a project: a kcl.mod, and a main.k that renders. Files that exist are kept
+/// Starts a project: a kcl.mod, a main.k that renders, and its tests. Files that exist are kept
 #[derive(clap::Args)]
 pub struct Args {
     /// The project's folder, which is made if it is missing
     #[arg(default_value = ".")]
     folder: PathBuf,
+    /// Also copy in the schemas for components and seams, for `import ken`
+    #[arg(long)]
+    schemas: bool,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let created = ken_project::init(&args.folder)?;
+    let mut created = ken_project::init(&args.folder)?;
+    if args.schemas {
+        created.extend(ken_project::add_schemas(&args.folder)?);
+    }
     if created.is_empty() {
         console.note("there is a project here already");
     }

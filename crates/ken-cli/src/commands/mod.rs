@@ -29,6 +29,7 @@ mod init;
 mod render;
 mod report;
 mod run;
+mod test;
 mod verify;
 mod vet;
 
@@ -36,6 +37,7 @@ commands! {
     Render => render,
     Run => run,
     Check => check,
+    Test => test,
     Vet => vet,
     Report => report,
     Verify => verify,

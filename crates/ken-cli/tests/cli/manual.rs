@@ -29,7 +29,7 @@ fn pages() -> impl Iterator<Item = PathBuf> {
 
 fn scratch_with_examples() -> Scratch {
     let scratch = Scratch::new(&[]);
-    for file in files(Path::new("examples")) {
+    for file in ["examples", "stdlib/ken"].into_iter().flat_map(|top| files(Path::new(top))) {
         scratch.write(file.to_str().unwrap(), fs::read(repository().join(&file)).unwrap());
     }
     scratch
@@ -48,6 +48,8 @@ fn each_example_renders_its_expected_output() {
         assert_eq!(run.stderr, "", "{folder}");
         assert_eq!(run.output(), scratch.read(&format!("{folder}/expected.yaml")), "{folder}");
         scratch.ken_in(&folder, "check").output();
+        let tests = scratch.ken_in(&folder, "test ./...");
+        assert_eq!(tests.code, Some(0), "{folder}:\n{}{}", tests.stdout, tests.stderr);
     }
 }
 

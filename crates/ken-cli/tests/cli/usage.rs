@@ -45,7 +45,7 @@ fn a_new_project_renders_and_an_old_one_is_kept() {
     scratch.ken("init 'my \"app'").output();
     assert_has(&scratch.ken("render 'my \"app' -D env=prod").output(), "LOG_LEVEL: info");
     assert_eq!(scratch.ken("init old").stderr, "created old/kcl.mod\n");
-    assert_eq!(scratch.ken("init older").stderr, "created older/main.k\n");
+    assert_eq!(scratch.ken("init older").stderr, "created older/main.k\ncreated older/main_test.k\n");
     assert_eq!(scratch.read("older/kcl.mod"), "# mine");
 }
 

@@ -1,0 +1,108 @@
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use ken::Diagnostic;
+use ken::diagnostics::Style;
+use ken_project::{Request, split_argument};
+use ken_test::text::Log;
+use ken_test::{codes, junit};
+use regex::Regex;
+
+use crate::console::{Console, Outcome};
+use crate::program::{BudgetFlags, PackageFlags, deliver, split_overrides};
+use crate::schema_args::{SchemaArgs, threads};
+use crate::testing::{Plan, Setup};
+
+/// Runs a project's tests, golden cases and invariants, and judges its contract
+#[derive(clap::Args)]
+#[command(alias = "t")]
+pub struct Args {
+    /// Folders or `*_test.k` files. `./...` stands for a folder and all below it
+    #[arg(value_name = "PATHS", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Run only what has a name that matches this regular expression
+    #[arg(long, value_name = "REGEX")]
+    run: Option<Regex>,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Write the golden files that are missing or differ
+    #[arg(long)]
+    update: bool,
+    /// Also write the results as JUnit XML to this file, or with `-` to standard output alone
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// How many tests to run at one time [default: the number of processors]
+    #[arg(short, long, value_name = "COUNT")]
+    jobs: Option<NonZeroUsize>,
+    /// Give a value to `option()`: JSON, or else a string
+    #[arg(short = 'D', long = "argument", value_name = "NAME=VALUE")]
+    arguments: Vec<String>,
+    /// Take arguments and overrides from this settings file
+    #[arg(short = 'Y', long = "setting", value_name = "FILE", value_delimiter = ',')]
+    settings: Vec<PathBuf>,
+    /// Change the program before it runs, as in `app.replicas=3`
+    #[arg(short = 'O', long, value_name = "PATH=VALUE")]
+    overrides: Vec<String>,
+    /// As in `ken run`
+    #[arg(short = 'r', long = "strict_range_check", alias = "strict-range-check")]
+    strict_range_check: bool,
+    #[command(flatten)]
+    packages: PackageFlags,
+    #[command(flatten)]
+    budgets: BudgetFlags,
+    #[command(flatten)]
+    schemas: SchemaArgs,
+}
+
+pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    let mut request = Request { settings: args.settings, ..args.packages.request(Vec::new(), console)? };
+    let options = &mut request.options;
+    options.arguments = args.arguments.iter().map(|text| split_argument(text)).collect::<Result<_, _>>()?;
+    options.overrides = split_overrides(&args.overrides);
+    options.strict_range_check = args.strict_range_check;
+    options.limits = args.budgets.limits();
+    let setup = Setup {
+        update: args.update,
+        fail_fast: args.fail_fast,
+        threads: args.jobs.unwrap_or_else(threads),
+        ..Setup::new(request, &args.schemas, console)
+    };
+    let plan = Plan::of(&args.paths, args.run.as_ref(), &setup, console)?;
+    if plan.is_empty() {
+        let warning = match &args.run {
+            Some(pattern) => Diagnostic::warning(codes::NO_TESTS, format!("no test matches `{pattern}`")),
+            None => Diagnostic::warning(codes::NO_TESTS, "there is no test here"),
+        };
+        console.report([warning.hint("to look in the folders below too, name `./...`")]);
+    }
+
+    let sources = console.sources.clone();
+    let style = Style {
+        colour: console.allows_colour() && std::io::stdout().is_terminal(),
+        excerpts: console.shows_excerpts(),
+    };
+    let writes_text = args.junit.as_deref() != Some(Path::new("-"));
+    let mut log = Log::new(&sources, style, plan.has_several_suites());
+    let run = plan.run(&setup, console, |check, console| match writes_text {
+        true => console.write_stdout(&log.check(check)),
+        false => Ok(()),
+    })?;
+
+    let findings = run.checks.iter().filter_map(|check| check.finding.as_ref());
+    if !console.is_for_people() {
+        console.report(findings.clone().flat_map(|it| it.diagnostics.clone()).chain(run.faults.clone()));
+    }
+    console.write_warnings();
+    if writes_text && !(run.checks.is_empty() && run.contracts.is_empty() && run.faults.is_empty()) {
+        console.write_stdout(&log.ending(&run.checks, &run.contracts, &run.faults))?;
+    }
+    if let Some(file) = &args.junit {
+        deliver(&junit::xml(&run.checks, &run.contracts, &run.faults, &sources, style), Some(file), console)?;
+    }
+    if !run.passed() {
+        console.exit_with(1);
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! From a case's command to all that is needed to carry it out.
+
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use ken::{Diagnostic, KubeVersion, Limits, Validator};
+use ken_project::Request;
+use ken_source::Span;
+use ken_test::cases::{Case, Command};
+use ken_test::codes;
+
+use super::Setup;
+use crate::console::{Console, Failure, Outcome};
+use crate::program::RunFlags;
+use crate::schema_args::SchemaArgs;
+
+pub enum Recipe {
+    Render(Request, Validator),
+    Run(Request),
+    /// The arguments of another `ken` process, and its folder.
+    Child(Vec<String>, PathBuf),
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, disable_help_flag = true)]
+struct RenderFlags {
+    #[command(flatten)]
+    run: RunFlags,
+    #[arg(long)]
+    allow_empty: bool,
+    #[command(flatten)]
+    schemas: SchemaArgs,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, disable_help_flag = true)]
+struct PlainFlags {
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Recipe {
+    /// Without a case it is `ken render` in `folder`, with the flags of the whole run.
+    pub fn new(
+        case: Option<&Case>,
+        folder: &Path,
+        setup: &Setup,
+        console: &mut Console,
+    ) -> Result<Recipe, Vec<Diagnostic>> {
+        let recipe = match case {
+            Some(case) => Recipe::of_case(case, folder, setup, console),
+            None => setup.schemas.validator(console).map(|validator| {
+                Recipe::Render(Request { work_dir: folder.to_owned(), ..setup.request.clone() }, validator)
+            }),
+        };
+        recipe.map_err(|failure| match failure {
+            Failure::Faults(faults) => faults,
+            Failure::Usage(message) => {
+                let span = case.map_or(Span::NONE, |case| case.command_span);
+                let mut error = Diagnostic::error(codes::BAD_CASE, message).at(span, "in this command");
+                error.hide_excerpts = true;
+                vec![error]
+            }
+        })
+    }
+
+    fn of_case(case: &Case, folder: &Path, setup: &Setup, console: &mut Console) -> Outcome<Recipe> {
+        Ok(match case.command {
+            Command::Run => Recipe::Run(request(parse::<PlainFlags>(case)?.run, folder, setup, console)?),
+            Command::Render => {
+                let RenderFlags { run, allow_empty, mut schemas } = parse(case)?;
+                let mut request = request(run, folder, setup, console)?;
+                request.options.allow_empty = allow_empty;
+                let shown =
+                    |path: &PathBuf| ken_project::show(&folder.join(path), &setup.request.work_dir).into();
+                schemas.crds =
+                    setup.schemas.crds.iter().cloned().chain(schemas.crds.iter().map(shown)).collect();
+                schemas.allow_unknown_kinds |= setup.schemas.allow_unknown_kinds;
+                inherit(&mut schemas.kube_version, setup.schemas.kube_version, KubeVersion::default());
+                Recipe::Render(request, schemas.validator(console)?)
+            }
+            Command::Compose => {
+                let (limits, usual) = (setup.request.options.limits, Limits::default());
+                let budgets = [
+                    ("steps", limits.steps as usize, usual.steps as usize),
+                    ("memory", limits.memory, usual.memory),
+                    ("depth", limits.depth, usual.depth),
+                    ("output", limits.output, usual.output),
+                ];
+                let budgets = budgets.into_iter().filter(|(_, limit, usual)| limit != usual);
+                let mut arguments = vec!["compose".to_owned()];
+                arguments.extend(budgets.map(|(name, limit, _)| format!("--max-{name}={limit}")));
+                arguments.extend_from_slice(&case.arguments);
+                Recipe::Child(arguments, folder.to_owned())
+            }
+        })
+    }
+}
+
+fn parse<Flags: Parser>(case: &Case) -> Outcome<Flags> {
+    Flags::try_parse_from(&case.arguments).map_err(|error| {
+        let text = error.to_string();
+        Failure::Usage(text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
+    })
+}
+
+/// A case says all that its output depends on. From the run it takes only where packages are, and budgets.
+fn request(flags: RunFlags, folder: &Path, setup: &Setup, console: &Console) -> Outcome<Request> {
+    let (Request { entries, settings, externals, mut options, .. }, output) = flags.request(console)?;
+    if output.is_some() {
+        return Err(Failure::Usage("a case cannot name an output file".to_owned()));
+    }
+    let (limits, outer, usual) = (&mut options.limits, setup.request.options.limits, Limits::default());
+    inherit(&mut limits.steps, outer.steps, usual.steps);
+    inherit(&mut limits.memory, outer.memory, usual.memory);
+    inherit(&mut limits.depth, outer.depth, usual.depth);
+    inherit(&mut limits.output, outer.output, usual.output);
+    options.leak = false;
+    let externals = [&setup.request.externals[..], &externals].concat();
+    Ok(Request {
+        work_dir: folder.to_owned(),
+        entries,
+        settings,
+        externals,
+        options,
+        ..setup.request.clone()
+    })
+}
+
+fn inherit<T: PartialEq>(own: &mut T, outer: T, unset: T) {
+    if *own == unset {
+        *own = outer;
+    }
+}

@@ -1,0 +1,212 @@
+//! From the paths on a command line to a list of checks, and the jobs that decide them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ken::Diagnostic;
+use ken_project::suites;
+use ken_review::contract::Contract;
+use ken_source::Span;
+use ken_test::cases::{self, Case};
+use ken_test::{Check, Claim, Declared, Role, contract};
+use regex::Regex;
+
+use super::Setup;
+use super::case::Recipe;
+use super::folder::{Folder, Reader};
+use crate::console::{Console, Failure, Outcome};
+
+#[derive(Default)]
+pub struct Plan {
+    /// Every check that the contracts cover, even one that is not to run, since it may hold a guarantee.
+    pub(super) entries: Vec<Entry>,
+    /// In the order of their entries.
+    pub(super) jobs: Vec<Job>,
+    pub(super) contracts: BTreeMap<PathBuf, Contract>,
+}
+
+pub(super) struct Entry {
+    pub check: Check,
+    pub contract: Option<PathBuf>,
+    pub is_chosen: bool,
+}
+
+/// Each `usize` is the index of the entry that gets the finding.
+pub(super) enum Job {
+    Test(Arc<Folder>, usize, String),
+    /// Makes an output once, for its case and for all invariants.
+    Subject {
+        recipe: Box<Recipe>,
+        folder: Arc<Folder>,
+        case: Option<(usize, Case)>,
+        invariants: Vec<(usize, String)>,
+    },
+    Broken(usize, Vec<Diagnostic>),
+}
+
+/// The folders that the user named, each with its named test files, or none if it is meant as a whole.
+type Choice = BTreeMap<PathBuf, Option<BTreeSet<PathBuf>>>;
+
+impl Plan {
+    pub fn of(
+        paths: &[PathBuf],
+        filter: Option<&Regex>,
+        setup: &Setup,
+        console: &mut Console,
+    ) -> Outcome<Plan> {
+        let (work_dir, sources) = (&setup.request.work_dir, Arc::clone(&console.sources));
+        let reader = Reader { work_dir, sources: &sources };
+        let (mut choice, mut folders) = choose(paths, work_dir)?;
+        let mut plan = Plan::default();
+        let homes: BTreeSet<_> = folders.values().filter_map(|folder| folder.contract.clone()).collect();
+        for home in homes {
+            let is_whole = matches!(choice.get(&home), Some(None));
+            for suite in suites(&home, true, work_dir)? {
+                let folder = Folder::new(suite, &[work_dir.clone(), home.clone()]);
+                if folder.contract.as_ref() == Some(&home) {
+                    choice.extend(is_whole.then(|| (folder.suite.folder.clone(), None)));
+                    folders.entry(folder.suite.folder.clone()).or_insert(folder);
+                }
+            }
+            let file = reader.read(&home.join(contract::FILE))?;
+            plan.contracts.insert(home, contract::read(&file)?);
+        }
+        for (path, folder) in folders {
+            let (plan, folder, files) = (&mut plan, Arc::new(folder), choice.get(&path));
+            Planner { plan, folder, files, filter, reader, setup }.add_folder(console);
+        }
+        Ok(plan)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
+    }
+
+    pub fn has_several_suites(&self) -> bool {
+        let mut suites = self.entries.iter().filter(|entry| entry.is_chosen).map(|entry| &entry.check.suite);
+        suites.next().is_some_and(|first| suites.any(|other| other != first))
+    }
+}
+
+fn choose(paths: &[PathBuf], work_dir: &Path) -> Outcome<(Choice, BTreeMap<PathBuf, Folder>)> {
+    let (mut choice, mut found, mut tops) = (Choice::new(), Vec::new(), vec![work_dir.to_owned()]);
+    for path in paths {
+        let is_recursive = path.ends_with("...");
+        let file = path.file_name().filter(|_| !is_recursive && work_dir.join(path).is_file());
+        let top = path.parent().filter(|_| is_recursive || file.is_some()).unwrap_or(path);
+        let below = suites(top, is_recursive, work_dir)?;
+        tops.extend(below.first().map(|suite| suite.folder.clone()));
+        for suite in &below {
+            let files = choice.entry(suite.folder.clone()).or_insert(Some(BTreeSet::new()));
+            match file.map(|name| suite.folder.join(name)) {
+                None => *files = None,
+                Some(file) if suite.tests.contains(&file) || file.ends_with(cases::FILE) => {
+                    files.iter_mut().for_each(|files| files.extend([file.clone()]));
+                }
+                Some(_) => {
+                    let kinds = format!("a folder, a `*_test.k` file or a {}", cases::FILE);
+                    return Err(Failure::Usage(format!("{} holds no tests: name {kinds}", path.display())));
+                }
+            }
+        }
+        found.extend(below);
+    }
+    Ok((choice, found.into_iter().map(|suite| (suite.folder.clone(), Folder::new(suite, &tops))).collect()))
+}
+
+struct Planner<'a> {
+    plan: &'a mut Plan,
+    folder: Arc<Folder>,
+    /// What of this folder was named, if any of it was.
+    files: Option<&'a Option<BTreeSet<PathBuf>>>,
+    filter: Option<&'a Regex>,
+    reader: Reader<'a>,
+    setup: &'a Setup,
+}
+
+impl Planner<'_> {
+    fn add_folder(&mut self, console: &mut Console) {
+        let (folder, mut invariants) = (Arc::clone(&self.folder), Vec::new());
+        for file in &folder.suite.tests {
+            let declared = self.reader.read(file).and_then(|source| ken_test::declared(&source));
+            for lambda in declared.map_err(|errors| self.add_broken(file, errors)).unwrap_or_default() {
+                if lambda.role == Role::Invariant {
+                    invariants.push((file.as_path(), lambda));
+                } else if let Some(index) = self.add(file, lambda.name.clone(), lambda.span, &lambda.claims) {
+                    self.plan.jobs.push(Job::Test(Arc::clone(&folder), index, lambda.name));
+                }
+            }
+        }
+        let is_project = folder.project == folder.suite.folder;
+        if !is_project && invariants.is_empty() {
+            return;
+        }
+        let file = folder.project.join(cases::FILE);
+        let cases = match self.reader.cases(&folder.project) {
+            Ok(cases) => cases,
+            Err(errors) => return self.add_broken(&file, errors),
+        };
+        if !cases.iter().any(Case::gives_objects) {
+            self.add_subject(None, None, &invariants, console);
+        }
+        for case in &cases {
+            let name = format!("case[{}]", case.name);
+            let own = is_project.then(|| self.add(&file, name, case.span, &case.claims)).flatten();
+            self.add_subject(Some(case), own, if case.gives_objects() { &invariants } else { &[] }, console);
+        }
+    }
+
+    fn add_subject(
+        &mut self,
+        case: Option<&Case>,
+        own: Option<usize>,
+        all: &[(&Path, Declared)],
+        console: &mut Console,
+    ) {
+        let suffix = case.map(|case| format!("[{}]", case.name)).unwrap_or_default();
+        let add = |(file, lambda): &(&Path, Declared)| {
+            let index = self.add(file, lambda.name.clone() + &suffix, lambda.span, &lambda.claims)?;
+            Some((index, lambda.name.clone()))
+        };
+        let invariants: Vec<_> = all.iter().filter_map(add).collect();
+        let indices: Vec<_> = own.into_iter().chain(invariants.iter().map(|(index, _)| *index)).collect();
+        if indices.is_empty() {
+            return;
+        }
+        let folder = Arc::clone(&self.folder);
+        match Recipe::new(case, &folder.project, self.setup, console) {
+            Ok(recipe) => {
+                let (recipe, case) = (Box::new(recipe), own.zip(case.cloned()));
+                self.plan.jobs.push(Job::Subject { recipe, folder, case, invariants });
+            }
+            Err(errors) => {
+                self.plan.jobs.extend(indices.into_iter().map(|at| Job::Broken(at, errors.clone())))
+            }
+        }
+    }
+
+    /// A file that cannot be read may hide a test of any name, so no filter leaves it out.
+    fn add_broken(&mut self, file: &Path, errors: Vec<Diagnostic>) {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if self.files.is_some() {
+            let index = self.push(name, errors.first().map_or(Span::NONE, Diagnostic::span), &[], true);
+            self.plan.jobs.push(Job::Broken(index, errors));
+        }
+    }
+
+    /// Adds a check, and gives its index if it is to run.
+    fn add(&mut self, file: &Path, name: String, span: Span, claims: &[Claim]) -> Option<usize> {
+        let is_named =
+            self.files.is_some_and(|files| files.as_ref().is_none_or(|files| files.contains(file)));
+        let is_chosen = is_named && self.filter.is_none_or(|filter| filter.is_match(&name));
+        Some(self.push(name, span, claims, is_chosen)).filter(|_| is_chosen)
+    }
+
+    fn push(&mut self, name: String, span: Span, claims: &[Claim], is_chosen: bool) -> usize {
+        let suite = self.reader.name(&self.folder.suite.folder);
+        let check = Check { suite, name, span, claims: claims.to_vec(), finding: None };
+        self.plan.entries.push(Entry { check, contract: self.folder.contract.clone(), is_chosen });
+        self.plan.entries.len() - 1
+    }
+}

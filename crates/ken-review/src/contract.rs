@@ -1,0 +1,136 @@
+//! What a project promises, and how far its tests bear that out. See `docs/contracts.md`.
+
+use std::collections::BTreeMap;
+
+use ken_source::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    /// The file that states it.
+    pub file: String,
+    pub guarantees: Vec<Promise>,
+    pub invariants: Vec<Promise>,
+    pub non_guarantees: Vec<String>,
+    pub not_validated_locally: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Promise {
+    /// Empty for an invariant that is only a sentence.
+    pub id: String,
+    pub statement: String,
+    /// An invariant has neither.
+    pub standing: Option<(Status, Target)>,
+    pub span: Span,
+    pub tests: Vec<Evidence>,
+}
+
+/// Where a guarantee stands today.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Met,
+    Partial,
+    Unmet,
+}
+
+/// What is to become of a guarantee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Keep,
+    Commit,
+    Drop,
+}
+
+/// A test that names a promise.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub name: String,
+    /// As `file:line`.
+    pub place: String,
+    /// None if it was not run.
+    pub passed: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Fail,
+    Gap,
+    Part,
+    /// Only some of the tests were run, and they do not decide it.
+    Skip,
+    Pass,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Pass => "PASS",
+            Verdict::Part => "PART",
+            Verdict::Fail => "FAIL",
+            Verdict::Gap => "GAP",
+            Verdict::Skip => "SKIP",
+        }
+    }
+}
+
+impl Contract {
+    pub fn promises(&self) -> impl Iterator<Item = &Promise> {
+        self.guarantees.iter().chain(&self.invariants)
+    }
+
+    /// How many promises have each verdict, the worst first.
+    pub fn tally<'a>(contracts: impl IntoIterator<Item = &'a Contract>) -> BTreeMap<Verdict, usize> {
+        let mut tally = BTreeMap::new();
+        for promise in contracts.into_iter().flat_map(Contract::promises) {
+            *tally.entry(promise.verdict()).or_default() += 1;
+        }
+        tally
+    }
+}
+
+impl Promise {
+    pub fn is_unproven(&self) -> bool {
+        matches!(self.standing, Some((Status::Met, _))) && self.tests.is_empty()
+    }
+
+    pub fn failed_tests(&self) -> impl Iterator<Item = &Evidence> {
+        self.tests.iter().filter(|test| test.passed == Some(false))
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self.standing {
+            _ if self.is_unproven() || self.failed_tests().next().is_some() => Verdict::Fail,
+            Some((Status::Unmet, _) | (_, Target::Drop)) => Verdict::Gap,
+            None if self.tests.is_empty() => Verdict::Gap,
+            _ if self.tests.iter().any(|test| test.passed.is_none()) => Verdict::Skip,
+            Some((Status::Partial, _)) => Verdict::Part,
+            _ => Verdict::Pass,
+        }
+    }
+
+    /// What lies between the status and the target.
+    pub fn gap(&self) -> Option<&'static str> {
+        Some(match self.standing {
+            None if self.tests.is_empty() => "no test holds it",
+            None | Some((Status::Met, Target::Keep | Target::Commit)) => return None,
+            Some((Status::Met, Target::Drop)) => "coming deprecation: it is met today, and will be dropped",
+            Some((Status::Partial, Target::Keep)) => "partly met, and will stay so",
+            Some((Status::Partial, Target::Commit)) => "partly met, with a commitment to meet it in full",
+            Some((Status::Partial, Target::Drop)) => {
+                "coming deprecation: it is partly met today, and will be dropped"
+            }
+            Some((Status::Unmet, Target::Keep)) => "not met, and will stay so",
+            Some((Status::Unmet, Target::Commit)) => "not met yet, with a commitment to meet it",
+            Some((Status::Unmet, Target::Drop)) => "not met, and will be dropped",
+        })
+    }
+
+    /// Why the verdict is not PASS, as clauses in lower case.
+    pub fn reasons(&self) -> Vec<String> {
+        let failed = self.failed_tests().map(|test| format!("{} failed", test.name));
+        let left_out = self.tests.iter().filter(|test| test.passed.is_none());
+        let left_out = left_out.map(|test| format!("{} was not run", test.name));
+        let unproven = self.is_unproven().then_some("it claims to be met, but no test holds it");
+        failed.chain(unproven.into_iter().chain(self.gap()).map(str::to_owned)).chain(left_out).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Tells what a failed `assert` compared, without giving away a secret.
+
+use ken_eval::output::{self, Filter};
+use ken_eval::value::Value;
+use ken_eval::{Caller, Comparison, Meter};
+use ken_review::{FieldPath, MASK, Object, Secrets, Step};
+use ken_source::{Diagnostic, Span, path};
+use ken_syntax::ast::CompareOp;
+use serde_json::Value as Json;
+
+use crate::Package;
+
+const LONGEST_VALUE: usize = 200;
+
+/// A value on its own says nothing of where it came from, but the words that fetched it may.
+const SECRET_WORDS: [&str; 9] = [
+    "secret",
+    "stringdata",
+    "passw",
+    "passphrase",
+    "token",
+    "credential",
+    "apikey",
+    "accesskey",
+    "privatekey",
+];
+
+pub fn describe(
+    error: &mut Diagnostic,
+    compared: Option<Comparison>,
+    caller: &Caller,
+    objects: &[Object],
+    package: &Package,
+) {
+    let json = |value: &Value| {
+        let data = output::to_json(value, Filter::default(), &mut Meter::new(package.settings.limits));
+        data.ok().map(|data| Object::new(data, |_| Span::NONE))
+    };
+    let sides = compared.as_ref().map(|compared| compared.sides.each_ref().map(|(value, _)| json(value)));
+    let variables = caller.variables().ok().and_then(|variables| json(&variables.clone().into()));
+    let secrets = Secrets::of(objects.iter().chain(&variables).chain(sides.iter().flatten().flatten()));
+    error.message = secrets.scrub(&error.message);
+    error.labels.iter_mut().for_each(|label| label.message = secrets.scrub(&label.message));
+    let source = package.program().sources.snippet(error.span());
+    error.hide_excerpts |= secrets.scrub(&source) != source;
+
+    let (Some(Comparison { op, sides: values }), Some([Some(left), Some(right)])) = (compared, sides) else {
+        return;
+    };
+    if may_fetch_secret(&source, package) {
+        return error.hints.push("the values are not shown, since they may be secret".to_owned());
+    }
+    let at =
+        if op == CompareOp::Equal { first_difference(&left.data, &right.data) } else { FieldPath::default() };
+    let [mut left, mut right] = [(&left, &values[0].0), (&right, &values[1].0)].map(|(side, value)| {
+        match (value, secrets.mask_at(&side.data, &at)) {
+            (Value::Undefined | Value::Function(_), _) => value.brief(),
+            (_, Json::Null) if is_absent(&side.data, &at) => "nothing".to_owned(),
+            (_, Json::String(text)) if text == MASK || secrets.is_in(&text) => MASK.to_owned(),
+            (_, masked) => shortened(written(&masked)),
+        }
+    });
+    if op != CompareOp::Equal {
+        return error.found = Some(format!("{left} on the left, and {right} on the right"));
+    }
+    // What is written out is what the test expects, on whichever side it stands.
+    let first = package.program().sources.snippet(values[0].1);
+    if first.starts_with(|it: char| it.is_ascii_digit() || "\"'[{".contains(it)) && !first.contains(" for ") {
+        std::mem::swap(&mut left, &mut right);
+    }
+    error.path = (!at.is_root()).then(|| secrets.scrub(&at.to_string()));
+    (error.found, error.expected) = (Some(left), Some(right));
+}
+
+fn may_fetch_secret(source: &str, package: &Package) -> bool {
+    let words = source.to_ascii_lowercase().replace(['_', '-'], "");
+    let makes_secrets = || {
+        let files = package.program().packages.iter().flat_map(|package| &package.files);
+        let mut own =
+            files.filter(|file| path::relative_to(&file.path, &package.program().project.root).is_some());
+        own.any(|file| {
+            file.source.text().split(|it: char| !it.is_alphanumeric()).any(|word| word == "Secret")
+        })
+    };
+    let reads_data = source.split(|it: char| !it.is_alphanumeric()).any(|word| word == "data");
+    SECRET_WORDS.iter().any(|word| words.contains(word)) || reads_data && makes_secrets()
+}
+
+/// The way to the first part in which two values differ.
+fn first_difference<'a>(mut left: &'a Json, mut right: &'a Json) -> FieldPath {
+    let mut path = FieldPath::default();
+    loop {
+        match (left, right) {
+            (Json::Object(ours), Json::Object(theirs)) => {
+                let differs = |key: &&String| ours.get(*key) != theirs.get(*key);
+                let Some(key) = ours.keys().chain(theirs.keys()).find(differs) else { return path };
+                (path, left, right) = (path.join(key.as_str()), &left[key], &right[key]);
+            }
+            (Json::Array(ours), Json::Array(theirs)) => {
+                let differs = |index: &usize| ours.get(*index) != theirs.get(*index);
+                let Some(index) = (0..ours.len().max(theirs.len())).find(differs) else { return path };
+                (path, left, right) = (path.join(index), &left[index], &right[index]);
+            }
+            _ => return path,
+        }
+    }
+}
+
+fn is_absent(data: &Json, path: &FieldPath) -> bool {
+    let found = path.steps().iter().try_fold(data, |data, step| match step {
+        Step::Key(key) => data.get(key),
+        Step::Index(index) => data.get(index),
+    });
+    found.is_none()
+}
+
+fn written(data: &Json) -> String {
+    match data {
+        Json::Null => "None".to_owned(),
+        Json::Bool(flag) => Value::Bool(*flag).brief(),
+        _ => data.to_string(),
+    }
+}
+
+fn shortened(mut text: String) -> String {
+    if text.len() > LONGEST_VALUE {
+        text.truncate(text.floor_char_boundary(LONGEST_VALUE));
+        text.push('…');
+    }
+    text
+}

@@ -104,6 +104,11 @@ impl Console {
         }
     }
 
+    /// Whether lines for a person may go to standard error.
+    pub fn shows_notes(&self) -> bool {
+        self.is_for_people() && !self.reporting.quiet
+    }
+
     /// Adds warnings and errors. Any error makes the exit code 1.
     pub fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         self.diagnostics.extend(diagnostics);

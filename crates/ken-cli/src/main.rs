@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod inputs;
+mod network;
 mod program;
 mod receipt;
 mod renderer;

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use ken::{Diagnostic, Format, Input, Limits, Options, Report};
-use ken_project::{Request, codes, split_argument};
+use ken_project::{LockUse, Request, codes, split_argument};
 
 use crate::console::{Console, Outcome};
+use crate::network::{NetworkFlags, SourceFlags};
 
 /// Which program, and where its packages are.
 #[derive(clap::Args)]
 pub struct ProjectFlags {
-    /// KCL files or folders, or `-` for standard input [default: the project in the working directory]
+    /// KCL files or folders, a package's address, or `-` for standard input [default: the project in the working directory]
     #[arg(value_name = "FILES")]
     pub entries: Vec<PathBuf>,
     /// Read this settings file in place of kcl.yaml
@@ -18,16 +19,23 @@ pub struct ProjectFlags {
     settings: Vec<PathBuf>,
     #[command(flatten)]
     packages: PackageFlags,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 #[derive(clap::Args)]
 pub struct PackageFlags {
     /// Take a package from this folder
-    #[arg(short = 'E', long = "external", value_name = "NAME=PATH")]
+    #[arg(short = 'E', long = "external", value_name = "NAME=PATH", help_heading = "Packages")]
     externals: Vec<String>,
-    /// Take downloaded packages from `vendor` only, not from KCL's store
-    #[arg(short = 'V', long)]
+    /// Take downloaded packages from `vendor` only, and download none
+    #[arg(short = 'V', long, help_heading = "Packages")]
     vendor: bool,
+    /// Refuse a kcl.mod.lock that does not fit kcl.mod, and never write it
+    #[arg(long, help_heading = "Packages")]
+    locked: bool,
+    #[command(flatten)]
+    network: NetworkFlags,
 }
 
 // `F` is the `--format` flag, whose values depend on the subcommand.
@@ -138,8 +146,9 @@ impl PackageFlags {
             let (name, folder) = split_argument(&external)?;
             request.externals.push((name, folder.into()));
         }
+        request.lock = if self.locked { LockUse::Require } else { LockUse::Extend };
         if !self.vendor {
-            request.stores = ken_project::stores();
+            request = self.network.fetcher(console).equip(request);
         }
         if request.entries.iter().any(|entry| entry == Path::new("-")) {
             request.stdin = console.read_stdin()?;
@@ -150,7 +159,10 @@ impl PackageFlags {
 
 impl ProjectFlags {
     pub fn request(self, console: &Console) -> Outcome<Request> {
-        Ok(Request { settings: self.settings, ..self.packages.request(self.entries, console)? })
+        let mut request =
+            Request { settings: self.settings, ..self.packages.request(self.entries, console)? };
+        self.source.download(&mut request, || self.packages.network.fetcher(console))?;
+        Ok(request)
     }
 }
 

@@ -1,1 +1,38 @@
 //! Fetches, verifies, stores and publishes KCL packages.
+//!
+//! A [`Fetcher`] does all that needs the network, within its [`Settings`]. Every call blocks, so a tokio program
+//! makes it on a blocking thread.
+
+pub mod codes;
+mod credentials;
+mod docker;
+mod edit;
+mod fetcher;
+mod git;
+mod http;
+mod module;
+mod oci;
+mod pack;
+mod registry;
+mod session;
+mod settings;
+mod source;
+mod store;
+mod sum;
+mod unpack;
+mod vendor;
+
+pub use credentials::Credential;
+pub use docker::{log_in, log_out};
+pub use fetcher::{Fetched, Fetcher};
+pub use ken_project::packages::DefaultRegistry;
+pub use module::{Addition, Module, init};
+pub use pack::Archive;
+pub use session::Progress;
+pub use settings::{Limits, PlainHttp, Settings};
+pub use source::Source;
+pub use store::prune;
+pub use sum::sum;
+pub use unpack::unpack;
+
+type Result<T> = std::result::Result<T, Box<ken::Diagnostic>>;

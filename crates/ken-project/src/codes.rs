@@ -8,5 +8,7 @@ pub const BAD_OPTION: Code = Code("bad-option");
 pub const NO_INPUT: Code = Code("no-input");
 pub const CANNOT_READ: Code = Code("cannot-read");
 pub const CANNOT_WRITE: Code = Code("cannot-write");
+pub const STALE_LOCK: Code = Code("stale-lock");
+pub const OUTSIDE_PROJECT: Code = Code("outside-project");
 pub const UNKNOWN_SETTING: Code = Code("unknown-setting");
 pub const SEPARATE_PROGRAMS: Code = Code("separate-programs");

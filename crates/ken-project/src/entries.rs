@@ -32,7 +32,9 @@ pub fn substitute(named: &Named, root: &Path, packages: &Packages) -> Result<Nam
         };
         let message = format!("{} is in the package `{name}`, which {state}", named.path.display());
         let error = Diagnostic::error(codes::NO_INPUT, message).at(named.span, "");
-        hints.into_iter().fold(error.suggest(&name, packages.found.iter().map(|it| &it.0)), Diagnostic::hint)
+        hints
+            .into_iter()
+            .fold(error.suggest(&name, packages.found.iter().map(|it| &it.name)), Diagnostic::hint)
     })?;
     Ok(Named::new(rest, folder, named.span))
 }
@@ -113,9 +115,9 @@ pub fn absent(named: &Named, place: &Workplace) -> Diagnostic {
     let (path, written) = (named.joined(), named.path.display().to_string());
     if ["oci://", "git://", "ssh://", "http://", "https://", "git@"].iter().any(|it| written.starts_with(it))
     {
-        return Diagnostic::error(codes::NO_INPUT, "ken runs only what is on disk, and does not download")
+        return Diagnostic::error(codes::NO_INPUT, "an entry here must be on disk")
             .at(named.span, "")
-            .hint("fetch the package with `kcl mod pull` or `git clone`, and name its folder");
+            .hint("make the package a dependency, and name its files as `${NAME:KCL_MOD}/FILE`");
     }
     let siblings = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
     let mut names: Vec<_> = siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();

@@ -1,6 +1,7 @@
 //! KCL projects on disk. [`open`] turns what a user asked for into a [`ken::Input`], by way of kcl.mod,
 //! kcl.yaml and the package store.
 
+mod boundary;
 mod check;
 pub mod codes;
 mod config;
@@ -9,22 +10,41 @@ mod disk;
 mod entries;
 mod init;
 mod listing;
+mod lock;
 mod manifest;
 mod open;
 mod paths;
+mod remote;
+mod search;
 mod settings;
 mod store;
 mod suites;
+mod supply;
 mod write;
 
 pub use check::{Checked, check};
 pub use config::split_argument;
 pub use init::{add_schemas, init};
 pub use listing::{list_files, read_file};
+pub use lock::LockUse;
 pub use open::{Opened, Request, open};
 pub use paths::{read_regular, reason, show};
 pub use store::stores;
 pub use suites::{Suite, suites};
 pub use write::replace_file;
+
+/// What `ken-packages` builds on.
+pub mod packages {
+    pub use crate::boundary::{admit_module, hide_credentials};
+    pub use crate::dependencies::{Package, Packages, import_name, package_within};
+    pub use crate::lock::{Lock, Pin};
+    pub use crate::manifest::{Manifest, Origin, Requirement};
+    pub use crate::paths::{Workplace, has_manifest, module_of};
+    pub use crate::remote::{DefaultRegistry, Kind, Login, Reference, Remote};
+    pub use crate::search::Search;
+    pub use crate::store::{Index, Record, folder_name};
+    pub use crate::supply::{Download, Supplier, Supply, Wanted};
+    pub use crate::write::cannot_write;
+}
 
 type Result<T> = std::result::Result<T, Box<ken::Diagnostic>>;

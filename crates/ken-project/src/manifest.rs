@@ -1,4 +1,4 @@
-//! kcl.mod and kcl.mod.lock.
+//! Reads kcl.mod and kcl.mod.lock.
 
 use std::path::{Path, PathBuf};
 
@@ -7,21 +7,28 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::config::{Config, Named, split_argument};
+use crate::lock::{Lock, Pin};
 use crate::paths::{Workplace, has_manifest};
+use crate::remote::{DefaultRegistry, Kind, Reference, Remote};
 use crate::{Result, codes};
 
 #[derive(Debug, Default)]
 pub struct Manifest {
     pub name: Option<String>,
-    pub profile: Config,
+    pub version: Option<String>,
+    pub description: Option<String>,
+    /// Patterns for the files that are published.
+    pub include: Vec<(String, Span)>,
+    pub exclude: Vec<(String, Span)>,
+    pub(crate) profile: Config,
     pub dependencies: Vec<Requirement>,
 }
 
-/// One line of `[dependencies]`, or one table of the lock file.
+/// One line of `[dependencies]`.
 #[derive(Clone, Debug)]
 pub struct Requirement {
     pub name: String,
-    pub source: Source,
+    pub origin: Origin,
     pub version: Option<String>,
     /// The package's own name, when `name` is an alias or the source holds several packages.
     pub package: Option<String>,
@@ -29,13 +36,26 @@ pub struct Requirement {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum Origin {
     Path(PathBuf),
-    /// A registry or a git repository, by its last path segment and a tag, branch or commit.
-    Remote {
-        repository: String,
-        reference: Option<String>,
-    },
+    Remote(Remote),
+    /// The address is a repository of the default registry.
+    Repository(Remote),
+    /// The address is a name in the default registry's namespace.
+    Name(Remote),
+}
+
+impl Origin {
+    /// With its whole address, unless it is a path.
+    pub fn remote(&self, default: impl FnOnce() -> DefaultRegistry) -> Option<Remote> {
+        let (remote, address) = match self {
+            Origin::Path(_) => return None,
+            Origin::Remote(remote) => (remote, remote.address.clone()),
+            Origin::Repository(remote) => (remote, format!("{}/{}", default().host, remote.address)),
+            Origin::Name(remote) => (remote, default().address_of(&remote.address)),
+        };
+        Some(Remote { address, ..remote.clone() })
+    }
 }
 
 impl Manifest {
@@ -44,28 +64,59 @@ impl Manifest {
         if !has_manifest(folder) {
             return Ok(Manifest::default());
         }
-        let file = place.read_source(&folder.join("kcl.mod"))?;
-        let (reader, document) = Reader::parse(&file, folder)?;
-        let mut manifest = Manifest { dependencies: reader.requirements(&document)?, ..Manifest::default() };
+        Manifest::parse(&*place.read_source(&folder.join("kcl.mod"))?, folder)
+    }
+
+    /// `file` as the kcl.mod of `folder`.
+    pub fn parse(file: &SourceFile, folder: &Path) -> Result<Manifest> {
+        let (reader, document) = Reader::parse(file, folder)?;
+        let mut manifest = Manifest::default();
+        if let Some(dependencies) = reader.table(&document, "dependencies")? {
+            manifest.dependencies = reader.requirements(dependencies)?;
+        }
         if let Some(package) = reader.table(&document, "package")? {
+            let text = |key| package.get(key)?.get_ref().as_str().filter(|it| !it.is_empty());
             manifest.name = reader.text(package, "name")?;
+            manifest.version = text("version").map(str::to_owned);
+            manifest.description = text("description").map(str::to_owned);
+            manifest.include = reader.texts(package, "include")?;
+            manifest.exclude = reader.texts(package, "exclude")?;
         }
         if let Some(profile) = reader.table(&document, "profile")? {
             manifest.profile = reader.profile(profile)?;
         }
         Ok(manifest)
     }
+
+    /// Reads the lines of `[dependencies]`, with or without that header.
+    pub fn parse_dependencies(file: &SourceFile, folder: &Path) -> Result<Manifest> {
+        let (reader, document) = Reader::parse(file, folder)?;
+        let dependencies =
+            reader.requirements(reader.table(&document, "dependencies")?.unwrap_or(&document))?;
+        Ok(Manifest { dependencies, ..Manifest::default() })
+    }
 }
 
-/// What the kcl.mod.lock in `folder` pins, if there is one.
-pub fn read_lock(folder: &Path, place: &Workplace) -> Result<Vec<Requirement>> {
-    let path = folder.join("kcl.mod.lock");
-    if !path.exists() {
-        return Ok(Vec::new());
+impl Lock {
+    /// The kcl.mod.lock in `folder`, or an empty one.
+    pub fn read(folder: &Path, place: &Workplace) -> Result<Lock> {
+        let (path, mut lock) = (folder.join(Lock::FILE), Lock::default());
+        if !path.exists() {
+            return Ok(lock);
+        }
+        let file = place.read_source(&path)?;
+        let (reader, document) = Reader::parse(&file, folder)?;
+        for (name, item) in reader.table(&document, "dependencies")?.into_iter().flatten() {
+            let (span, name) = (reader.span(name.span()), name.get_ref());
+            let table = item.get_ref().as_table().ok_or_else(|| reader.mismatch(item, name, "a table"))?;
+            let mut pin = Pin::new(span);
+            for key in Pin::KEYS {
+                pin.set(key, reader.text(table, key)?);
+            }
+            lock.pins.insert(name.to_string(), pin);
+        }
+        Ok(lock)
     }
-    let file = place.read_source(&path)?;
-    let (reader, document) = Reader::parse(&file, folder)?;
-    reader.requirements(&document)
 }
 
 type Item<'a> = Spanned<DeValue<'a>>;
@@ -102,45 +153,58 @@ impl<'a> Reader<'a> {
         Ok(profile)
     }
 
-    fn requirements(&self, document: &DeTable) -> Result<Vec<Requirement>> {
-        let Some(table) = self.table(document, "dependencies")? else { return Ok(Vec::new()) };
-        table
-            .iter()
-            .map(|(name, item)| self.requirement(name.get_ref(), self.span(name.span()), item))
-            .collect()
+    fn requirements(&self, table: &DeTable) -> Result<Vec<Requirement>> {
+        let each =
+            table.iter().map(|(name, item)| self.requirement(name.get_ref(), self.span(name.span()), item));
+        each.collect()
     }
 
     fn requirement(&self, name: &str, span: Span, item: &Item) -> Result<Requirement> {
-        let exact =
-            |version: &str| Some(version.to_owned()).filter(|_| !["", "*", "latest"].contains(&version));
-        let table = match item.get_ref() {
-            DeValue::Table(table) => table,
-            DeValue::String(version) => {
-                let source = Source::Remote { repository: name.to_owned(), reference: exact(version) };
-                return Ok(Requirement {
-                    name: name.to_owned(),
-                    source,
-                    version: exact(version),
-                    package: None,
-                    span,
-                });
-            }
-            _ => return Err(self.mismatch(item, name, "a version in quotes, or a table")),
+        let text = |key: &str| match item.get_ref() {
+            DeValue::Table(table) => self.text(table, key),
+            DeValue::String(version) => Ok((key == "version").then(|| version.to_string())),
+            _ => Err(self.mismatch(item, name, "a version in quotes, or a table")),
         };
-        // The later keys of each list are the lock file's.
-        let first = |keys: &[&str]| keys.iter().find_map(|key| self.text(table, key).transpose()).transpose();
-        let version = first(&["version"])?.and_then(|version| exact(&version));
-        let package = first(&["package"])?;
-        let source = match first(&["path"])? {
-            Some(path) => Source::Path(self.folder.join(path)),
-            None => {
-                let address = first(&["oci", "git", "repo", "url"])?;
-                let reference = first(&["tag", "commit", "branch", "oci_tag", "git_tag"])?;
-                let repository = address.as_deref().map(last_segment).or(package.as_deref()).unwrap_or(name);
-                Source::Remote { repository: repository.to_owned(), reference: reference.or(version.clone()) }
-            }
+        let version = text("version")?.filter(|version| !["", "*", "latest"].contains(&version.as_str()));
+        let (package, tag) = (text("package")?, text("tag")?);
+        let in_registry = |address: &str| {
+            let mut remote = Remote::oci(address);
+            let tag = tag.as_deref().or(remote.reference.name()).or(version.as_deref());
+            remote.reference = tag.map_or(Reference::Newest, |tag| Reference::Tag(tag.to_owned()));
+            remote
         };
-        Ok(Requirement { name: name.to_owned(), source, version, package, span })
+        let origin = if let Some(path) = text("path")? {
+            Origin::Path(self.folder.join(path))
+        } else if let Some(url) = text("git")? {
+            let (commit, branch) = (text("commit")?.map(Reference::Commit), text("branch")?);
+            let given = [tag.clone().map(Reference::Tag), commit, branch.map(Reference::Branch)];
+            let mut given = given.into_iter().flatten();
+            let reference = given.next().unwrap_or(Reference::Newest);
+            if given.next().is_some() {
+                let message = format!("`{name}` has more than one of `tag`, `commit` and `branch`");
+                return Err(Diagnostic::error(codes::BAD_MANIFEST, message).at(span, "keep one").into());
+            }
+            Origin::Remote(Remote::git(&url, reference))
+        } else if let Some(url) = text("oci")? {
+            let origin = if url.starts_with("oci:///") { Origin::Repository } else { Origin::Remote };
+            origin(in_registry(&url))
+        } else if let Some(repository) = text("repo")? {
+            match text("reg")? {
+                Some(host) => Origin::Remote(in_registry(&format!("{host}/{repository}"))),
+                None => Origin::Repository(in_registry(&repository)),
+            }
+        } else {
+            // A misspelt `git` or `path` must not turn into a download of a stranger's package of that name.
+            let mut keys = item.get_ref().as_table().into_iter().flatten().map(|(key, _)| key);
+            if let Some(key) = keys.find(|key| !["version", "package", "tag"].contains(&&**key.get_ref())) {
+                let error = Diagnostic::error(codes::BAD_MANIFEST, format!("`{name}` has no source"))
+                    .at(self.span(key.span()), "this is none of `path`, `git`, `oci` and `repo`");
+                return Err(error.suggest(key.get_ref(), ["path", "git", "oci", "repo", "version"]).into());
+            }
+            let address = package.as_deref().unwrap_or(name).to_owned();
+            Origin::Name(Remote { kind: Kind::Oci, address, ..in_registry("") })
+        };
+        Ok(Requirement { name: name.to_owned(), origin, version, package, span })
     }
 
     fn table<'t>(&self, table: &'t DeTable<'t>, key: &str) -> Result<Option<&'t DeTable<'t>>> {
@@ -179,9 +243,4 @@ impl<'a> Reader<'a> {
     fn span(&self, bytes: std::ops::Range<usize>) -> Span {
         Span::new(self.file.base() + bytes.start as u32, self.file.base() + bytes.end as u32)
     }
-}
-
-fn last_segment(address: &str) -> &str {
-    let address = address.split('?').next().unwrap_or(address).trim_end_matches('/');
-    address.rsplit(['/', ':']).next().unwrap_or(address).trim_end_matches(".git")
 }

@@ -8,12 +8,16 @@ use ken_source::{Span, path};
 use ken_types::MissingDependency;
 use rustc_hash::FxHashSet;
 
+use crate::boundary::{Boundary, hide_credentials};
 use crate::config::{Config, Named, accumulate};
-use crate::dependencies::{Packages, Search};
+use crate::dependencies::{Package, Packages};
 use crate::disk::{Disk, Mount};
 use crate::entries::{self, STDIN};
+use crate::lock::LockUse;
 use crate::manifest::Manifest;
-use crate::paths::{Workplace, has_manifest, module_of};
+use crate::paths::{Workplace, has_manifest};
+use crate::search::Search;
+use crate::supply::Supplier;
 use crate::{Result, settings};
 
 /// What a user asked for. Relative paths start at `work_dir`.
@@ -32,6 +36,12 @@ pub struct Request {
     pub externals: Vec<(String, PathBuf)>,
     /// Where to look for downloaded packages, after `vendor`. See [`stores`](crate::stores).
     pub stores: Vec<PathBuf>,
+    /// Downloads the packages that are missing. Without one, they stay missing.
+    pub supplier: Option<Arc<dyn Supplier>>,
+    pub lock: LockUse,
+    /// Unless empty, the folders outside which no entry, settings file or path dependency may be. They have no
+    /// links in them. `externals` may be anywhere.
+    pub boundary: Vec<PathBuf>,
     /// Laid over those of kcl.mod and the settings files.
     pub options: Options,
 }
@@ -51,13 +61,19 @@ pub struct Opened {
 
 /// Works out which files make the program, with which options and packages.
 pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
+    open_program(request, sources).map_err(|error| hide_credentials(*error, sources).into())
+}
+
+fn open_program(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
+    let boundary = Boundary(&request.boundary);
     let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
     let mut warnings = Vec::new();
     let Choice { entries, home, manifest, config } = choose(request, &place, &mut warnings)?;
 
     // Entries that name their module by a variable have no say in which module that is.
     let is_plain = |named: &Named| entries::variable(named).is_none() && named.path != Path::new(STDIN);
-    let plain = entries.iter().map(|named| is_plain(named).then(|| locate(named, &place)).transpose());
+    let plain =
+        entries.iter().map(|named| is_plain(named).then(|| locate(named, &place, boundary)).transpose());
     let plain = plain.collect::<Result<Vec<_>>>()?;
     let mut modules: Vec<PathBuf> = plain.iter().flatten().flatten().map(|it| it.module.clone()).collect();
     modules.dedup();
@@ -66,12 +82,23 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
         _ => home,
     };
     modules.retain(|module| *module != root);
+    boundary.admit_module(&root, Span::NONE)?;
     let manifest = manifest.map_or_else(|| Manifest::read(&root, &place), Ok)?;
 
+    config.packages.iter().try_for_each(|(_, named)| boundary.admit(named))?;
     let configured = config.packages.into_iter().map(|(name, named)| (name, named.joined()));
     let externals = request.externals.iter().map(|(name, folder)| (name.clone(), place.folder.join(folder)));
-    let search = Search { place: &place, root: &root, stores: &request.stores };
-    let packages = search.resolve(configured.chain(externals).collect(), manifest.dependencies, &modules)?;
+    let search = Search {
+        place: &place,
+        root: &root,
+        stores: &request.stores,
+        supplier: request.supplier.as_deref(),
+        boundary: &request.boundary,
+        lock: request.lock,
+    };
+    let mut packages =
+        search.resolve(configured.chain(externals).collect(), manifest.dependencies, &modules)?;
+    warnings.append(&mut packages.warnings);
 
     let mut layout = Layout::new(&root, &place.folder, &packages);
     let mut stdin = None;
@@ -81,7 +108,11 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
             None if named.path == Path::new(STDIN) => {
                 stdin = Some((layout.add_stdin(), request.stdin.clone()))
             }
-            None => layout.add_entries(locate(&entries::substitute(named, &root, &packages)?, &place)?),
+            None => {
+                let named = entries::substitute(named, &root, &packages)?;
+                let folders = boundary.with(&named.base);
+                layout.add_entries(locate(&named, &place, Boundary(&folders))?);
+            }
         }
     }
     let mounts = layout.mounts.iter().map(|mount| (mount.at.clone(), mount.real.clone())).collect();
@@ -89,7 +120,7 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
     Ok(Opened {
         input: Input { files, project: layout.project, sources: place.sources },
         options: accumulate(accumulate(manifest.profile.options, config.options), request.options.clone()),
-        output: config.output,
+        output: config.output.filter(|_| request.boundary.is_empty()),
         warnings,
         mounts,
         is_declared: entries.iter().any(|named| !named.span.is_none()),
@@ -109,11 +140,18 @@ struct Choice {
 /// kcl.mod, the folder.
 fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) -> Result<Choice> {
     let named = |path: &PathBuf| Named::new(path, &place.folder, Span::NONE);
+    let boundary = Boundary(&request.boundary);
+    request
+        .entries
+        .iter()
+        .filter(|it| *it != Path::new(STDIN))
+        .try_for_each(|it| boundary.admit(&named(it)))?;
     let package = match request.entries.as_slice() {
         [] => Some(place.folder.clone()),
         [only] if place.folder.join(only).is_dir() => fs::canonicalize(place.folder.join(only)).ok(),
         _ => None,
     };
+    package.iter().try_for_each(|folder| boundary.admit_module(folder, Span::NONE))?;
     let mut manifest =
         package.as_ref().filter(|it| has_manifest(it)).map(|it| Manifest::read(it, place)).transpose()?;
     let profile = manifest.as_mut().map(|it| std::mem::take(&mut it.profile.entries)).unwrap_or_default();
@@ -128,7 +166,8 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     }
     let mut config = Config::default();
     for file in settings_files.into_iter().chain(request.settings.iter().map(named)) {
-        let file = entries::substitute(&file, &module_of(folder), &Packages::default())?;
+        let file = entries::substitute(&file, &boundary.module_of(folder), &Packages::default())?;
+        boundary.admit(&file)?;
         if !file.joined().exists() {
             return Err(entries::absent(&file, place).into());
         }
@@ -147,7 +186,7 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     }
     let declared_in = entries.first().filter(|first| !first.span.is_none() && manifest.is_none());
     let declared_in = declared_in.and_then(|first| fs::canonicalize(&first.base).ok());
-    let home = module_of(declared_in.as_ref().unwrap_or(folder));
+    let home = boundary.module_of(declared_in.as_ref().unwrap_or(folder));
     // Settings from elsewhere may name a program that is no part of the module here.
     let is_elsewhere = |first: &Named| !first.span.is_none() && first.base != *folder;
     let manifest = manifest.filter(|_| !entries.first().is_some_and(is_elsewhere));
@@ -159,12 +198,14 @@ struct Located {
     module: PathBuf,
 }
 
-fn locate(named: &Named, place: &Workplace) -> Result<Vec<Located>> {
+fn locate(named: &Named, place: &Workplace, boundary: Boundary) -> Result<Vec<Located>> {
+    boundary.admit(named)?;
     let mut located: Vec<Located> = Vec::new();
     for file in entries::expand(named, place)? {
+        boundary.admit_as(&file, named)?;
         let module = match located.last() {
             Some(last) if last.file.parent() == file.parent() => last.module.clone(),
-            _ => module_of(file.parent().unwrap_or(&file)),
+            _ => boundary.module_of(file.parent().unwrap_or(&file)),
         };
         located.push(Located { file, module });
     }
@@ -183,7 +224,7 @@ impl Layout {
         let mut mounts = vec![Mount::new(Input::ROOT.to_owned(), root.to_owned())];
         let mut project = Project { root: Input::ROOT.to_owned(), ..Project::default() };
         project.work_dir = virtual_path(&mounts[0], work_dir);
-        for (name, folder) in &packages.found {
+        for Package { name, folder, .. } in &packages.found {
             // A dependency at the very place that its name leads to is one thing, not two that clash.
             if folder.parent() == Some(root) && folder.ends_with(name) {
                 continue;

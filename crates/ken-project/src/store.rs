@@ -1,5 +1,12 @@
-use std::env;
-use std::path::PathBuf;
+//! The folders that hold downloaded packages.
+//!
+//! KCL names a download `<repository>_<version>`, which does not tell where it came from. So for each such name
+//! ken keeps an [`Index`] of its own downloads, and gives another source or other content a folder of its own.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::{Result, replace_file};
 
 /// The folders in which KCL keeps downloaded packages, by this process's environment.
 pub fn stores() -> Vec<PathBuf> {
@@ -12,4 +19,55 @@ pub fn stores() -> Vec<PathBuf> {
     let data = variable("XDG_DATA_HOME").or_else(|| Some(home.as_ref()?.join(usual_data)));
     let current = data.map(|data| data.join("kcl/modules"));
     current.into_iter().chain(home.map(|home| home.join(".kcl/kpm"))).collect()
+}
+
+/// `<name>_<version>`, as a single plain segment of a path.
+pub fn folder_name(name: &str, version: Option<&str>) -> String {
+    let whole = version.map_or_else(|| name.to_owned(), |version| format!("{name}_{version}"));
+    let is_plain =
+        |(at, it): (usize, char)| it.is_ascii_alphanumeric() || "_+".contains(it) || it == '.' && at > 0;
+    whole.char_indices().take(200).map(|it| if is_plain(it) { it.1 } else { '-' }).collect()
+}
+
+/// One download of ken's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub folder: String,
+    pub source: String,
+    pub sum: String,
+    /// The commit, or the digest of a registry's manifest.
+    pub revision: String,
+}
+
+/// The downloads that share one of KCL's folder names, newest first.
+pub struct Index {
+    file: PathBuf,
+    pub records: Vec<Record>,
+}
+
+impl Index {
+    /// The folder in a store for ken's own files.
+    pub const FOLDER: &str = ".ken";
+
+    pub fn read(store: &Path, name: &str) -> Index {
+        let file = store.join(Index::FOLDER).join(format!("{name}.index"));
+        let record = |line: &str| {
+            let mut fields = line.splitn(4, '\t').map(str::to_owned);
+            let (folder, sum, revision) = (fields.next()?, fields.next()?, fields.next()?);
+            Some(Record { folder, sum, revision, source: fields.next()? })
+        };
+        let records = fs::read_to_string(&file).unwrap_or_default().lines().filter_map(record).collect();
+        Index { file, records }
+    }
+
+    pub fn write(&self) -> Result<()> {
+        let line = |Record { folder, source, sum, revision }: &Record| {
+            format!("{folder}\t{sum}\t{revision}\t{source}\n")
+        };
+        replace_file(&self.file, self.records.iter().map(line).collect::<String>().as_bytes())
+    }
+
+    pub fn lists(&self, folder: &str) -> bool {
+        self.records.iter().any(|record| record.folder.eq_ignore_ascii_case(folder))
+    }
 }

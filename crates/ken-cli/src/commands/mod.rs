@@ -26,6 +26,8 @@ mod explain;
 mod fmt;
 mod import;
 mod init;
+mod packages;
+mod registry;
 mod render;
 mod report;
 mod run;
@@ -44,6 +46,8 @@ commands! {
     Diff => diff,
     Explain => explain,
     Import => import,
+    Mod => packages,
+    Registry => registry,
     Fmt => fmt,
     Init => init,
     Completions => completions,

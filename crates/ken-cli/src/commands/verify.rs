@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use ken_project::split_argument;
 
 use crate::console::{Console, Outcome};
+use crate::network::NetworkFlags;
 use crate::program::split_overrides;
 use crate::receipt;
 
@@ -21,11 +22,13 @@ pub struct Args {
     /// Give an override again, for the same reason
     #[arg(short = 'O', long, value_name = "PATH=VALUE")]
     overrides: Vec<String>,
+    #[command(flatten)]
+    network: NetworkFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let mut given = ken::Options::default();
     given.arguments = args.arguments.iter().map(|text| split_argument(text)).collect::<Result<_, _>>()?;
     given.overrides = split_overrides(&args.overrides);
-    receipt::verify(&args.receipt, args.module.as_deref(), given, console)
+    receipt::verify(&args.receipt, args.module.as_deref(), given, &args.network.fetcher(console), console)
 }

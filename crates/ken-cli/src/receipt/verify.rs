@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ken::{Diagnostic, Files, Input, Options, digest};
+use ken_packages::Fetcher;
 use ken_source::path::relative_to;
 
 use super::codes::{ARGUMENT_NEEDED, INPUT_MOVED, OTHER_VERSION, OUTPUT_DIFFERS};
@@ -15,7 +16,13 @@ use crate::inputs;
 use crate::renderer::Renderer;
 
 /// `given` has the arguments and overrides, which no receipt holds.
-pub fn verify(file: &Path, module: Option<&Path>, given: Options, console: &mut Console) -> Outcome {
+pub fn verify(
+    file: &Path,
+    module: Option<&Path>,
+    given: Options,
+    fetcher: &Fetcher,
+    console: &mut Console,
+) -> Outcome {
     let text = inputs::read(file, console)?;
     let receipt = Receipt::parse(text.text(), text.name())?;
     require_arguments(&receipt, &given)?;
@@ -25,6 +32,7 @@ pub fn verify(file: &Path, module: Option<&Path>, given: Options, console: &mut 
     }
     let module = find_module(&receipt, file, module)?;
     let (request, schemas) = receipt.command.replay(&module, given)?;
+    let request = if request.stores.is_empty() { request } else { fetcher.equip(request) };
     let no_output = || Diagnostic::error(OUTPUT_DIFFERS, "the project no longer renders");
     let Watched { opened, report, recorder, setup } =
         match watch(&request, &schemas, &Renderer::default(), console) {

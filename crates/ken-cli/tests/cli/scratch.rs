@@ -38,6 +38,7 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<Path>, folder: &str) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.path(folder)).env("HOME", &self.root);
+        command.env("KEN_OFFLINE", "1");
         command.env_remove("KCL_PKG_PATH").env_remove("XDG_DATA_HOME").env_remove("NO_COLOR");
         command
     }

@@ -1,0 +1,313 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ken::Diagnostic;
+use ken_packages::{Addition, Archive, Fetcher, Module, Source};
+use ken_project::LockUse;
+use ken_project::packages::{Kind, Reference, Remote, cannot_write};
+use serde_json::json;
+
+use crate::console::{Console, Failure, Outcome};
+use crate::network::{NetworkFlags, SourceFlags};
+
+/// Adds, locks, vendors and publishes packages, as `kcl mod` does
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+// Deferred, so that other commands do not pay for these flags as they start.
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+enum Action {
+    /// Makes a folder a module
+    Init {
+        /// The folder, whose name the module takes [default: the working directory]
+        name: Option<PathBuf>,
+        /// The module's version
+        #[arg(long, default_value = "0.0.1")]
+        version: String,
+    },
+    /// Adds a dependency to kcl.mod, or changes one, and locks it
+    Add {
+        /// `NAME`, `NAME:VERSION`, an address or a folder. With a source, a name picks a package within it
+        #[arg(value_name = "PACKAGE")]
+        words: Vec<PathBuf>,
+        /// The package is in this folder
+        #[arg(long, value_name = "FOLDER", conflicts_with_all = ["git", "oci", "tag", "commit", "branch"])]
+        path: Option<PathBuf>,
+        /// Import it by this name
+        #[arg(long, value_name = "NAME")]
+        rename: Option<String>,
+        #[command(flatten)]
+        source: SourceFlags,
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Downloads and verifies all dependencies, takes the newest of what kcl.mod leaves open, and writes the lock
+    Update {
+        /// The module [default: the one that the working directory is in]
+        folder: Option<PathBuf>,
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Copies the downloaded dependencies into `vendor`
+    Vendor {
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Prints each package beside each of its dependencies
+    Graph {
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Prints the folder of each dependency, as JSON
+    Metadata {
+        /// Update first
+        #[arg(long)]
+        update: bool,
+        /// Vendor first
+        #[arg(long)]
+        vendor: bool,
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Writes the module as `NAME_VERSION.tar`
+    Pkg {
+        /// The folder for the file
+        #[arg(long, value_name = "FOLDER", default_value = ".")]
+        target: PathBuf,
+        /// Vendor first, so that the file holds the dependencies too
+        #[arg(long)]
+        vendor: bool,
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Publishes the module in a registry
+    Push {
+        /// `oci://HOST/REPOSITORY`, perhaps with a tag [default: its name and version in the default registry]
+        address: Option<String>,
+        /// Publish this file of `ken mod pkg` instead
+        #[arg(long = "tar_path", alias = "tar-path", value_name = "FILE")]
+        tar_path: Option<PathBuf>,
+        /// Vendor first, so that the package holds the dependencies too
+        #[arg(long)]
+        vendor: bool,
+        /// Replace a version that is published already
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        flags: ModuleFlags,
+    },
+    /// Downloads a package into a folder, and prints that
+    Pull {
+        /// `NAME`, `NAME:VERSION` or an address, and then the folder to put it below
+        #[arg(value_name = "PACKAGE")]
+        words: Vec<PathBuf>,
+        #[command(flatten)]
+        source: SourceFlags,
+        #[command(flatten)]
+        network: NetworkFlags,
+    },
+}
+
+#[derive(clap::Args)]
+struct ModuleFlags {
+    /// Refuse a lock that does not fit kcl.mod, and do not write it
+    #[arg(long, help_heading = "Packages")]
+    locked: bool,
+    /// Neither read nor write the lock
+    #[arg(
+        long = "no_sum_check",
+        alias = "no-sum-check",
+        conflicts_with = "locked",
+        help_heading = "Packages"
+    )]
+    no_sum_check: bool,
+    #[command(flatten)]
+    network: NetworkFlags,
+}
+
+impl ModuleFlags {
+    fn open(&self, folder: Option<&Path>, console: &Console) -> Outcome<Module> {
+        let lock = match self {
+            ModuleFlags { locked: true, .. } => LockUse::Require,
+            ModuleFlags { no_sum_check: true, .. } => LockUse::Ignore,
+            _ => LockUse::Follow,
+        };
+        Ok(Module::open(
+            folder.unwrap_or(Path::new(".")),
+            &self.network.fetcher(console),
+            lock,
+            &console.sources,
+        )?)
+    }
+
+    fn pack(&self, folder: Option<&Path>, vendor: bool, console: &mut Console) -> Outcome<Archive> {
+        let mut module = self.open(folder, console)?;
+        if vendor {
+            tell(module.vendor()?, console);
+        }
+        let mut archive = module.pack()?;
+        console.report(archive.warnings.drain(..));
+        Ok(archive)
+    }
+}
+
+pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    match args.action {
+        Action::Init { name, version } => {
+            let created = ken_packages::init(&name.unwrap_or_else(|| ".".into()), &version)?;
+            let shown = created.iter().map(|file| file.strip_prefix(".").unwrap_or(file).display());
+            tell(shown.map(|file| format!("created {file}")).collect(), console);
+        }
+        Action::Add { words, path, rename, source, flags } => {
+            let addition = addition(words, path, &source)?;
+            tell(flags.open(None, console)?.add(&addition, rename.as_deref())?, console);
+        }
+        Action::Update { folder, flags } => tell(flags.open(folder.as_deref(), console)?.update()?, console),
+        Action::Vendor { flags } => tell(flags.open(None, console)?.vendor()?, console),
+        Action::Graph { flags } => console.write_stdout(&flags.open(None, console)?.graph()?)?,
+        Action::Metadata { update, vendor, flags } => {
+            let mut module = flags.open(None, console)?;
+            if update {
+                module.update()?;
+            }
+            if vendor {
+                module.vendor()?;
+            }
+            let mut packages = serde_json::Map::new();
+            for package in module.packages()? {
+                let entry = json!({"name": package.name, "manifest_path": package.folder.to_string_lossy()});
+                packages.insert(package.name, entry);
+            }
+            packages.sort_keys();
+            console.write_stdout(&format!("{}\n", json!({"packages": packages})))?;
+        }
+        Action::Pkg { target, vendor, flags } => {
+            let archive = flags.pack(None, vendor, console)?;
+            let file = target.join(archive.file_name());
+            fs::create_dir_all(&target).map_err(|error| cannot_write(&target, &error))?;
+            ken_project::replace_file(&file, &archive.tar)?;
+            console.write_stdout(&format!("{}\n", file.strip_prefix(".").unwrap_or(&file).display()))?;
+        }
+        Action::Push { address, tar_path, vendor, force, flags } => {
+            let (to, fetcher) =
+                (address.as_deref().map(Source::parse).transpose()?, flags.network.fetcher(console));
+            let archive = match tar_path {
+                Some(file) => repack(&file, vendor, &flags, &fetcher, console)?,
+                None => flags.pack(None, vendor, console)?,
+            };
+            console.progress(&format!("pushing {}", archive.file_name()));
+            let pushed = fetcher.push(&archive, to.as_ref(), force);
+            console.progress("");
+            let (place, digest) = pushed?;
+            console.write_stdout(&format!("{place}@{digest}\n"))?;
+        }
+        Action::Pull { words, source, network } => pull(words, &source, &network.fetcher(console), console)?,
+    }
+    Ok(())
+}
+
+fn tell(changes: Vec<String>, console: &mut Console) {
+    if changes.is_empty() {
+        console.note("nothing to change");
+    }
+    changes.into_iter().for_each(|change| console.note(change));
+}
+
+fn repack(
+    file: &Path,
+    vendor: bool,
+    flags: &ModuleFlags,
+    fetcher: &Fetcher,
+    console: &mut Console,
+) -> Outcome<Archive> {
+    let content = ken_project::read_regular(file, true).map_err(|error| {
+        let message = format!("cannot read {}: {}", file.display(), ken_project::reason(&error));
+        Diagnostic::error(ken_project::codes::CANNOT_READ, message)
+    })?;
+    let folder = tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), &error))?;
+    ken_packages::unpack(&content[..], folder.path(), fetcher.settings().limits)?;
+    if !folder.path().join("kcl.mod").is_file() {
+        let message = format!("{} has no kcl.mod at its top", file.display());
+        return Err(Diagnostic::error(ken_packages::codes::CANNOT_PUBLISH, message).into());
+    }
+    flags.pack(Some(folder.path()), vendor, console)
+}
+
+/// Splits `NAME:VERSION`.
+fn name_and_version(word: &Path, flags: &SourceFlags) -> Outcome<(String, Option<String>)> {
+    let word = word.to_string_lossy();
+    let (name, version) = word.split_once([':', '@']).map_or((&*word, None), |(name, it)| (name, Some(it)));
+    match (version, flags.reference()) {
+        (None, Some(Reference::Tag(tag))) => Ok((name.to_owned(), Some(tag))),
+        (_, None) => Ok((name.to_owned(), version.map(str::to_owned))),
+        _ => Err(Failure::Usage(
+            "a package of the default registry has one version, and no branch or commit".to_owned(),
+        )),
+    }
+}
+
+fn addition(mut words: Vec<PathBuf>, path: Option<PathBuf>, flags: &SourceFlags) -> Outcome<Addition> {
+    let source = flags.source(&mut words)?;
+    // A folder that merely has a package's name, such as `k8s`, is not taken for that package.
+    let is_folder = |word: &mut PathBuf| {
+        word.to_string_lossy().contains('/')
+            || word.starts_with(".")
+            || word.starts_with("..")
+            || word.join("kcl.mod").is_file()
+    };
+    let path = path.or_else(|| source.is_none().then(|| words.extract_if(.., is_folder).next()).flatten());
+    let package = words.first().map(|word| word.display().to_string());
+    match (source, path, words.as_slice()) {
+        (Some(source), None, [] | [_]) if flags.is_hostless() => {
+            Ok(Addition::Repository(source.with_package(package)))
+        }
+        (Some(source), None, [] | [_]) => Ok(Addition::Source(source.with_package(package))),
+        (None, Some(path), [] | [_]) => Ok(Addition::Path(path, package)),
+        (None, None, [word]) => {
+            name_and_version(word, flags).map(|(name, version)| Addition::Name { name, version })
+        }
+        _ => Err(Failure::Usage("name one package, by its name, its address or its folder".to_owned())),
+    }
+}
+
+fn pull(mut words: Vec<PathBuf>, flags: &SourceFlags, fetcher: &Fetcher, console: &Console) -> Outcome {
+    let count = words.len();
+    let source = flags.source(&mut words)?;
+    let has_name = source.is_none() || words.len() == count && !words.is_empty();
+    let (name, below) = match (has_name, words.as_slice()) {
+        (true, [name]) => (Some(name), None),
+        (true, [name, below]) => (Some(name), Some(below)),
+        (false, [] | [_]) => (None, words.first()),
+        _ => return Err(Failure::Usage("name one package, and at most one folder".to_owned())),
+    };
+    let source = match source {
+        Some(source) => {
+            flags.with_host(source, fetcher).with_package(name.map(|it| it.display().to_string()))
+        }
+        None => {
+            let (name, version) = name_and_version(&words[0], flags)?;
+            let remote = Remote::oci(&fetcher.settings().default_registry.address_of(&name));
+            remote.at(version.map_or(Reference::Newest, Reference::Tag)).into()
+        }
+    };
+    // The layout is that of `kcl mod pull`.
+    let remote =
+        source.remote().ok_or_else(|| Failure::Usage("name a registry's or a git repository".to_owned()))?;
+    let address = remote.address.rsplit("://").next().unwrap_or_default();
+    let kind = if remote.kind == Kind::Oci { "oci" } else { "git" };
+    let parts = [kind, address].into_iter().chain(remote.reference.name()).flat_map(|part| part.split('/'));
+    let mut folder = below.cloned().unwrap_or_default();
+    folder.extend(parts.filter(|part| !["", ".", ".."].contains(part)));
+    if fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        let error =
+            Diagnostic::error(ken_project::codes::CANNOT_WRITE, format!("{} is not empty", folder.display()));
+        return Err(error.hint("remove it, or name another folder to pull into").into());
+    }
+    let entry = fetcher.fetch(&source, &folder)?.entry;
+    let here = std::env::current_dir().unwrap_or_default();
+    console.write_stdout(&format!("{}\n", entry.strip_prefix(here).unwrap_or(&entry).display()))
+}

@@ -1,0 +1,263 @@
+//! Requests that are bounded in time, in size and in where they may lead.
+
+use std::error::Error;
+use std::io::{Read, Seek, Write};
+use std::net::IpAddr;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use ken::Diagnostic;
+use ken_project::packages::cannot_write;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::{Client, Method, StatusCode, Url};
+use tempfile::SpooledTempFile;
+use tokio::runtime::Runtime;
+
+use crate::session::{Progress, Session};
+use crate::{PlainHttp, Result, codes};
+
+const CONNECT: Duration = Duration::from_secs(10);
+/// The longest that a server may be silent.
+pub const STALL: Duration = Duration::from_secs(60);
+/// The waits before a broken request is made again.
+const RETRIES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
+const MOST_REDIRECTS: usize = 10;
+/// No manifest, token or list of tags is larger.
+const DOCUMENT: u64 = 4 << 20;
+
+#[derive(Clone)]
+pub struct Call<'a> {
+    pub method: Method,
+    pub url: Url,
+    pub headers: Vec<(HeaderName, &'a str)>,
+    pub authorization: Option<String>,
+    pub body: Option<&'a [u8]>,
+    /// For an answer that is a download: the folder that takes what memory should not.
+    pub spill_to: Option<&'a Path>,
+}
+
+impl Call<'_> {
+    pub fn new(method: Method, url: Url) -> Self {
+        Call { method, url, headers: Vec::new(), authorization: None, body: None, spill_to: None }
+    }
+}
+
+pub struct Reply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// Who answered, after any redirects.
+    pub url: Url,
+    pub body: SpooledTempFile,
+}
+
+impl Reply {
+    pub fn header(&self, name: HeaderName) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn bytes(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let _ = self.body.read_to_end(&mut bytes);
+        bytes
+    }
+
+    pub fn json(&mut self) -> serde_json::Value {
+        serde_json::from_slice(&self.bytes()).unwrap_or_default()
+    }
+}
+
+enum Trouble {
+    /// Worth another try.
+    Broken(String),
+    Unreachable(String),
+    Other(Box<Diagnostic>),
+}
+
+/// Made on first use, since most runs make no request.
+#[derive(Default)]
+pub struct Http {
+    runtime: OnceLock<Option<Runtime>>,
+    /// By whether they speak TLS, and whether they are for loopback.
+    clients: [[OnceLock<std::result::Result<Client, String>>; 2]; 2],
+}
+
+impl Drop for Http {
+    fn drop(&mut self) {
+        // Unlike a plain drop, this is allowed on any thread and does not wait for a name server.
+        self.runtime.take().flatten().into_iter().for_each(Runtime::shutdown_background);
+    }
+}
+
+impl Session {
+    /// Makes the call, follows redirects, and tries again when the connection breaks or the server is busy.
+    pub fn call(&self, call: &Call) -> Result<Reply> {
+        let mut call = call.clone();
+        let (mut waits, mut redirects) = (RETRIES.iter(), 0);
+        loop {
+            self.admit(&call.url)?;
+            let outcome = self.attempt(&call);
+            let is_busy = |reply: &Reply| matches!(reply.status.as_u16(), 429 | 500 | 502..=504);
+            if outcome.as_ref().map_or_else(|it| matches!(it, Trouble::Broken(_)), is_busy)
+                && let Some(wait) = waits.next().filter(|wait| **wait < self.time_left())
+            {
+                std::thread::sleep(*wait);
+                continue;
+            }
+            let host = authority(&call.url);
+            let reply = outcome.map_err(|trouble| match trouble {
+                Trouble::Broken(why) => failure(format!("the connection to {host} broke: {why}")),
+                Trouble::Unreachable(why) => failure(format!("no connection to {host}: {why}")),
+                Trouble::Other(diagnostic) => diagnostic,
+            })?;
+            let location = reply.header(LOCATION).filter(|_| reply.status.is_redirection());
+            let Some(next) = location.and_then(|location| call.url.join(location).ok()) else {
+                return Ok(reply);
+            };
+            redirects += 1;
+            if redirects > MOST_REDIRECTS {
+                return Err(failure(format!("{host} redirects without end")));
+            }
+            self.admit_step(&call.url, &next)?;
+            call.authorization.take_if(|_| next.origin() != call.url.origin());
+            call.url = next;
+        }
+    }
+
+    /// Checks an address to which the server at `from` sends ken.
+    pub fn admit_step(&self, from: &Url, to: &Url) -> Result<()> {
+        if from.scheme() == "https" && to.scheme() != "https" {
+            let why = format!("{} sends ken to {}, which is not encrypted", authority(from), authority(to));
+            return Err(forbidden(why).into());
+        }
+        if !["http", "https"].contains(&to.scheme()) {
+            return Err(
+                forbidden(format!("{} sends ken to a `{}` address", authority(from), to.scheme())).into()
+            );
+        }
+        Ok(())
+    }
+
+    /// Checks that the settings allow a connection to `url`.
+    pub fn admit(&self, url: &Url) -> Result<()> {
+        let (host, with_port) = (url.host_str().unwrap_or_default(), authority(url));
+        if self.settings.offline {
+            return Err(failure(format!("ken is offline, so it does not ask {with_port}")));
+        }
+        let matches = |allowed: &String| match allowed.strip_prefix('*') {
+            Some(domain) => domain.starts_with('.') && host.ends_with(domain),
+            None => allowed.eq_ignore_ascii_case(host) || allowed.eq_ignore_ascii_case(&with_port),
+        };
+        if !self.settings.allowed_hosts.is_empty() && !self.settings.allowed_hosts.iter().any(matches) {
+            return Err(forbidden(format!("{with_port} is not among the allowed hosts")).into());
+        }
+        if ["http", "git"].contains(&url.scheme()) && self.settings.plain_http == PlainHttp::Never {
+            let why =
+                format!("{}://{with_port} is not encrypted, and that is not allowed here", url.scheme());
+            return Err(forbidden(why).into());
+        }
+        Ok(())
+    }
+
+    fn attempt(&self, call: &Call) -> std::result::Result<Reply, Trouble> {
+        let build = || tokio::runtime::Builder::new_current_thread().enable_all().build().ok();
+        let runtime = self.http.runtime.get_or_init(build).as_ref();
+        let runtime = runtime.ok_or_else(|| Trouble::Unreachable("no socket can be opened".to_owned()))?;
+        let mut request = self.client(&call.url)?.request(call.method.clone(), call.url.clone());
+        for (name, value) in &call.headers {
+            request = request.header(name, *value);
+        }
+        if let Some(mut value) = call.authorization.as_ref().and_then(|it| HeaderValue::from_str(it).ok()) {
+            value.set_sensitive(true);
+            request = request.header(AUTHORIZATION, value);
+        }
+        if let Some(body) = call.body {
+            request = request.header("content-length", body.len()).body(body.to_vec());
+        }
+        runtime.block_on(async {
+            let patience = if call.body.is_some() { Duration::MAX } else { STALL };
+            let mut response = self.within(patience, request.send()).await?;
+            let spill_to = call.spill_to.filter(|_| response.status().is_success());
+            let limit = spill_to.map_or(DOCUMENT, |_| self.settings.limits.bytes);
+            let folder = spill_to.unwrap_or(Path::new(""));
+            let unwritable = |error| Trouble::Other(cannot_write(folder, &error).into());
+            let mut body = tempfile::spooled_tempfile_in(DOCUMENT as usize + 1, folder);
+            let (total, mut done) = (response.content_length(), 0);
+            while let Some(chunk) = self.within(STALL, response.chunk()).await? {
+                done += chunk.len() as u64;
+                if done.max(total.unwrap_or(0)) > limit {
+                    let why = format!("{} answers with more than {limit} bytes", authority(&call.url));
+                    return Err(Trouble::Other(Diagnostic::error(codes::BAD_ARCHIVE, why).into()));
+                }
+                body.write_all(&chunk).map_err(unwritable)?;
+                spill_to.inspect(|_| self.report(Progress::Received { done, total }));
+            }
+            body.rewind().map_err(unwritable)?;
+            Ok(Reply {
+                status: response.status(),
+                headers: response.headers().clone(),
+                url: call.url.clone(),
+                body,
+            })
+        })
+    }
+
+    async fn within<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = reqwest::Result<T>>,
+    ) -> std::result::Result<T, Trouble> {
+        match tokio::time::timeout(patience.min(self.time_left()), work).await {
+            Ok(Ok(done)) => Ok(done),
+            Ok(Err(error)) if error.is_connect() => Err(Trouble::Unreachable(cause(error))),
+            Ok(Err(error)) => Err(Trouble::Broken(cause(error))),
+            Err(_) if self.time_left().is_zero() => Err(Trouble::Other(self.out_of_time())),
+            Err(_) => Err(Trouble::Unreachable(format!("it was silent for {} seconds", STALL.as_secs()))),
+        }
+    }
+
+    fn client(&self, url: &Url) -> std::result::Result<&Client, Trouble> {
+        let (has_tls, is_local) = (url.scheme() == "https", is_loopback(url));
+        let client = self.http.clients[usize::from(has_tls)][usize::from(is_local)].get_or_init(|| {
+            // This fails only if the program has chosen a provider already.
+            #[allow(deprecated, reason = "ring is the one provider in this workspace")]
+            let _ = rustls::crypto::ring::default_provider().install_default();
+            let mut builder = Client::builder()
+                .user_agent(concat!("ken/", env!("CARGO_PKG_VERSION")))
+                .redirect(reqwest::redirect::Policy::none())
+                .connect_timeout(CONNECT)
+                .tls_danger_accept_invalid_certs(self.settings.skip_tls_verify);
+            if !has_tls {
+                // Spares reading the machine's certificates, of which there may be none.
+                builder = builder.tls_certs_only([]);
+            }
+            if is_local { builder.no_proxy() } else { builder }.build().map_err(cause)
+        });
+        client.as_ref().map_err(|why| Trouble::Unreachable(why.clone()))
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback())
+}
+
+/// The part of a URL that is safe to show: a path or a query can hold a token.
+pub fn authority(url: &Url) -> String {
+    let host = url.host_str().unwrap_or_default();
+    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+}
+
+pub fn failure(why: impl Into<String>) -> Box<Diagnostic> {
+    Diagnostic::error(codes::CANNOT_DOWNLOAD, why).into()
+}
+
+pub fn forbidden(why: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(codes::FORBIDDEN_ADDRESS, why)
+}
+
+fn cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let deepest = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
+    ken_project::reason(&std::io::Error::other(deepest.map(ToString::to_string).unwrap_or_default()))
+}

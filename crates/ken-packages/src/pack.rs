@@ -1,0 +1,129 @@
+//! Makes the tar file of a module. The same files always give the same bytes.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use glob::{MatchOptions, Pattern};
+use ken::Diagnostic;
+use ken_project::packages::{Origin, folder_name, hide_credentials};
+use ken_source::Span;
+use sha2::{Digest, Sha256};
+
+use crate::sum::{cannot_read, files, is_unsummed};
+use crate::{Module, Result, codes};
+
+/// A package that is ready to be published.
+#[derive(Debug)]
+pub struct Archive {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    /// What its users' locks will have.
+    pub sum: String,
+    pub tar: Vec<u8>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Archive {
+    pub fn file_name(&self) -> String {
+        format!("{}.tar", folder_name(&self.name, Some(&self.version)))
+    }
+}
+
+impl Module {
+    pub fn pack(&self) -> Result<Archive> {
+        let (root, manifest) = (&self.place.folder, self.manifest()?);
+        let (Some(name), Some(version)) = (manifest.name, manifest.version) else {
+            return Err(refused("kcl.mod must have a `name` and a `version` in `[package]`").into());
+        };
+        let mut warnings = Vec::new();
+        for need in &manifest.dependencies {
+            match &need.origin {
+                Origin::Path(path) if !fs::canonicalize(path).is_ok_and(|real| real.starts_with(root)) => {
+                    let message =
+                        format!("`{}` is a path outside the package, so its users will lack it", need.name);
+                    let warning = Diagnostic::warning(codes::CANNOT_PUBLISH, message).at(need.span, "");
+                    warnings.push(hide_credentials(warning, &self.place.sources));
+                }
+                Origin::Remote(remote) if remote.login.is_some() => {
+                    let error = refused(format!("the address of `{}` has credentials in it", need.name));
+                    return Err(hide_credentials(error.at(need.span, ""), &self.place.sources).into());
+                }
+                _ => {}
+            }
+        }
+        let (include, exclude) = (patterns(&manifest.include)?, patterns(&manifest.exclude)?);
+        let is_code = |name: &Path| name.extension().is_some_and(|extension| extension == "k");
+        let is_manifest = |name: &Path| name == Path::new("kcl.mod");
+        let names = files(root, |name| {
+            is_manifest(name) || !matches(&exclude, name) && (!is_unsummed(name) || is_code(name))
+        })?;
+        let (mut tar, mut hasher, mut listed) =
+            (tar::Builder::new(Vec::new()), Sha256::new(), HashSet::new());
+        for name in
+            names.iter().filter(|name| include.is_empty() || is_manifest(name) || matches(&include, name))
+        {
+            let content = content(root, name)?;
+            let mut header = tar::Header::new_gnu();
+            header.set_size(content.len() as u64);
+            header.set_mode(0o644);
+            header.set_uid(0);
+            header.set_gid(0);
+            header.set_mtime(0);
+            header.set_entry_type(tar::EntryType::Regular);
+            // KCL's tools make only the folders that an archive lists.
+            let folders: Vec<_> = name.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()).collect();
+            for folder in folders.into_iter().rev().filter(|folder| listed.insert(*folder)) {
+                let mut header = header.clone();
+                header.set_entry_type(tar::EntryType::Directory);
+                header.set_mode(0o755);
+                header.set_size(0);
+                tar.append_data(&mut header, folder, std::io::empty())
+                    .map_err(|error| cannot_read(folder, &error))?;
+            }
+            tar.append_data(&mut header, name, &content[..]).map_err(|error| cannot_read(name, &error))?;
+            hasher.update(&content);
+        }
+        let tar = tar.into_inner().map_err(|error| cannot_read(root, &error))?;
+        let (description, sum) =
+            (manifest.description.unwrap_or_default(), STANDARD.encode(hasher.finalize()));
+        Ok(Archive { name, version, description, sum, tar, warnings })
+    }
+}
+
+/// A link is packed as the file that it leads to.
+fn content(root: &Path, name: &Path) -> Result<Vec<u8>> {
+    let real = fs::canonicalize(root.join(name)).ok().filter(|real| real.starts_with(root) && real.is_file());
+    let why = match real {
+        _ if is_unsummed(name) => "has `.git` or `.tar` in its name, so no sum would cover it",
+        _ if name.to_string_lossy().contains('\\') => "has a backslash in its name",
+        Some(real) => {
+            return ken_project::read_regular(&real, false).map_err(|error| cannot_read(name, &error));
+        }
+        None => "is neither a file nor a link to one of the module's",
+    };
+    let hint = "change that, or list it in `exclude` under `[package]`";
+    Err(refused(format!("{} {why}", name.display())).hint(hint).into())
+}
+
+fn patterns(written: &[(String, Span)]) -> Result<Vec<Pattern>> {
+    let pattern = |(text, span): &(String, Span)| {
+        let pattern = Pattern::new(text.trim_start_matches("./").trim_matches('/'));
+        pattern.map_err(|error| refused(format!("{text:?} is no pattern")).at(*span, error.msg).into())
+    };
+    written.iter().map(pattern).collect()
+}
+
+/// Whether a pattern matches `name`, or a folder that it is in.
+fn matches(patterns: &[Pattern], name: &Path) -> bool {
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let mut places = name.ancestors().filter(|above| !above.as_os_str().is_empty());
+    places.any(|place| patterns.iter().any(|pattern| pattern.matches_path_with(place, options)))
+}
+
+fn refused(why: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(codes::CANNOT_PUBLISH, why)
+}

@@ -1,0 +1,196 @@
+//! One repository of an OCI registry: how it is reached, and how ken logs in to it.
+
+use ken::Diagnostic;
+use reqwest::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
+use reqwest::{Method, StatusCode, Url};
+
+use crate::credentials::host_of;
+use crate::http::{Call, Reply, authority, failure, is_loopback};
+use crate::session::Session;
+use crate::source::bad_address;
+use crate::{Credential, PlainHttp, Result, codes, docker};
+
+pub struct Registry<'a> {
+    pub session: &'a Session,
+    /// Ends in `/v2/`.
+    base: Url,
+    host: String,
+    repository: String,
+    /// What a token is to allow.
+    pub actions: &'static str,
+    credential: Option<Credential>,
+    /// Why this machine's credentials could not be read.
+    trouble: Option<String>,
+    authorization: Option<String>,
+}
+
+impl<'a> Registry<'a> {
+    pub fn connect(
+        session: &'a Session,
+        host: &str,
+        repository: &str,
+        credential: Option<Credential>,
+    ) -> Result<Registry<'a>> {
+        let name = host_of(host);
+        let server = if name == "docker.io" { "registry-1.docker.io" } else { host };
+        let is_host = |it: char| it.is_ascii_alphanumeric() || "-_.:[]".contains(it);
+        let url = |scheme: &str| {
+            let url = Url::parse(&format!("{scheme}://{server}/v2/")).ok();
+            url.filter(|_| !host.is_empty() && host.chars().all(is_host))
+                .ok_or_else(|| Box::new(bad_address(format!("{name:?} is not the name of a host"))))
+        };
+        let (secure, plain) = (url("https")?, url("http")?);
+        let probe = |url: &Url| session.call(&Call::new(Method::GET, url.clone())).map(|reply| reply.status);
+        let speaks = |url: &Url| probe(url).is_ok_and(|status| status != StatusCode::BAD_REQUEST);
+        let base = match session.settings.plain_http {
+            PlainHttp::Always => plain,
+            PlainHttp::Loopback | PlainHttp::Allowed if is_loopback(&plain) && speaks(&plain) => plain,
+            PlainHttp::Allowed if probe(&secure).is_err() && speaks(&plain) => plain,
+            _ => secure,
+        };
+        Ok(Registry {
+            session,
+            base,
+            credential: credential.or_else(|| session.credential_for(&name)),
+            host: name,
+            repository: repository.to_owned(),
+            actions: "pull",
+            trouble: None,
+            authorization: None,
+        })
+    }
+
+    /// `path` starts at the repository.
+    pub fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("/v2/{}/{path}", self.repository));
+        url
+    }
+
+    /// An address that the registry gave.
+    pub fn follow(&self, location: &str) -> Result<Url> {
+        let url =
+            self.base.join(location).map_err(|_| failure(format!("{} gave a faulty address", self.host)))?;
+        self.session.admit_step(&self.base, &url)?;
+        Ok(url)
+    }
+
+    pub fn check_login(&mut self) -> Result<()> {
+        let mut reply = self.call(Call::new(Method::GET, self.base.clone()))?;
+        self.expect_success(&mut reply)
+    }
+
+    /// Makes the call, and logs in if the registry asks for that.
+    pub fn call(&mut self, mut call: Call) -> Result<Reply> {
+        let is_own = call.url.origin() == self.base.origin();
+        call.authorization = self.authorization.clone().filter(|_| is_own);
+        let reply = self.session.call(&call)?;
+        if reply.status != StatusCode::UNAUTHORIZED || !is_own || reply.url.origin() != self.base.origin() {
+            return Ok(reply);
+        }
+        if self.credential.is_none() && self.session.settings.tenant.is_none() {
+            match docker::credential(&self.host) {
+                Ok(credential) => self.credential = credential,
+                Err(trouble) => self.trouble = Some(trouble),
+            }
+        }
+        let challenges = || reply.headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|it| it.to_str().ok());
+        self.authorization = match challenges().find(|it| it.to_ascii_lowercase().starts_with("bearer ")) {
+            Some(challenge) => Some(self.token(challenge)?),
+            None => self.credential.as_ref().map(|credential| format!("Basic {}", credential.encoded())),
+        };
+        call.authorization = Some(self.authorization.clone().ok_or_else(|| self.refusal())?);
+        self.session.call(&call)
+    }
+
+    fn token(&self, challenge: &str) -> Result<String> {
+        let realm = parameter(challenge, "realm").ok_or_else(|| self.refusal())?;
+        let mut url = self.follow(realm)?;
+        let scope = format!("repository:{}:{}", self.repository, self.actions);
+        let mut query = url.clone();
+        query.set_query(None);
+        query.query_pairs_mut().extend_pairs(parameter(challenge, "service").map(|it| ("service", it)));
+        query.query_pairs_mut().extend_pairs((!self.repository.is_empty()).then_some(("scope", scope)));
+        let mut reply = match &self.credential {
+            Some(Credential { username, password, .. }) if username == Credential::IDENTITY_TOKEN => {
+                let grant =
+                    [("grant_type", "refresh_token"), ("client_id", "ken"), ("refresh_token", password)];
+                query.query_pairs_mut().extend_pairs(grant);
+                let headers = vec![(CONTENT_TYPE, "application/x-www-form-urlencoded")];
+                let body = query.query().map(str::as_bytes);
+                self.session.call(&Call { headers, body, ..Call::new(Method::POST, url) })?
+            }
+            credential => {
+                url.query_pairs_mut().extend_pairs(query.query_pairs());
+                let authorization = credential.as_ref().map(|it| format!("Basic {}", it.encoded()));
+                self.session.call(&Call { authorization, ..Call::new(Method::GET, url) })?
+            }
+        };
+        self.expect_success(&mut reply)?;
+        let answer = reply.json();
+        let token =
+            ["token", "access_token"].iter().find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
+        Ok(format!("Bearer {}", token.ok_or_else(|| self.refusal())?))
+    }
+
+    pub fn expect_success(&self, reply: &mut Reply) -> Result<()> {
+        match reply.status {
+            status if status.is_success() => Ok(()),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(self.refusal()),
+            status => {
+                // A server's free text could repeat the request, with its credentials.
+                let is_code = |code: &&str| {
+                    code.len() < 40 && code.chars().all(|it| it.is_ascii_uppercase() || it == '_')
+                };
+                let answer = reply.json();
+                let code =
+                    answer["errors"][0]["code"].as_str().filter(is_code).map(|code| format!(" ({code})"));
+                Err(failure(format!(
+                    "{} answered {status}{}",
+                    authority(&reply.url),
+                    code.unwrap_or_default()
+                )))
+            }
+        }
+    }
+
+    fn refusal(&self) -> Box<Diagnostic> {
+        let host = &self.host;
+        let why = match self.credential {
+            Some(_) => format!("{host} refused the credentials"),
+            None => format!("{host} wants a login, or has no such repository"),
+        };
+        let mut error = Diagnostic::error(codes::LOGIN_REFUSED, why);
+        error.hints.extend(self.trouble.clone());
+        if self.session.settings.tenant.is_none() && !self.repository.is_empty() {
+            error = error.hint(format!("log in with `ken registry login {host}` or `docker login {host}`"));
+        }
+        error.into()
+    }
+}
+
+/// A parameter of a `WWW-Authenticate` header.
+fn parameter<'a>(challenge: &'a str, name: &str) -> Option<&'a str> {
+    let mut rest = challenge.split_once(' ')?.1;
+    loop {
+        let (key, after) = rest.split_once('=')?;
+        let (value, after) = match after.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"')?,
+            None => after.split_once(',').unwrap_or((after, "")),
+        };
+        if key.trim_matches([' ', ',']).eq_ignore_ascii_case(name) {
+            return Some(value);
+        }
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_challenge_may_have_commas_and_equals_signs_in_quotes() {
+        let challenge = r#"Bearer scope="a:pull,push", Realm="https://h/t?service=no",service=yes"#;
+        let found = ["realm", "service", "error"].map(|name| super::parameter(challenge, name));
+        assert_eq!(found, [Some("https://h/t?service=no"), Some("yes"), None]);
+    }
+}

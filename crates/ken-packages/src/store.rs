@@ -1,0 +1,121 @@
+//! Puts downloads into a store, so that whatever stops ken, a folder there is whole or absent.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use ken_project::packages::{Index, Record, cannot_write};
+use tempfile::TempDir;
+
+use crate::sum::{fingerprint, sum};
+use crate::{Result, Settings};
+
+const DRAFT: &str = "draft-";
+const TENANTS: &str = "tenants";
+
+/// The store of the user, or the part of it that is for this tenant with these credentials.
+pub fn folder_for(settings: &Settings) -> PathBuf {
+    let Some(tenant) = &settings.tenant else { return settings.store.clone() };
+    let Settings { plain_http, skip_tls_verify, allowed_hosts, .. } = settings;
+    let trust = format!("{plain_http:?} {skip_tls_verify} {allowed_hosts:?}");
+    let logins = settings.credentials.iter().flat_map(|it| [&it.host, &it.username, &it.password]);
+    settings
+        .store
+        .join(TENANTS)
+        .join(fingerprint([tenant, &trust].into_iter().chain(logins).map(String::as_str)))
+}
+
+/// Notes for [`prune`] that a tenant's part is in use.
+pub fn touch(store: &Path) {
+    let _ = File::open(store).and_then(|folder| folder.set_modified(SystemTime::now()));
+}
+
+/// Removes from a service's store the parts of the tenants that have not used theirs for this long.
+pub fn prune(store: &Path, unused_for: Duration) -> Result<()> {
+    for part in fs::read_dir(store.join(TENANTS)).into_iter().flatten().flatten() {
+        let age = part.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        if age.is_some_and(|age| age >= unused_for) {
+            let draft = Draft::new(store)?;
+            fs::rename(part.path(), draft.content()).map_err(|error| cannot_write(store, &error))?;
+        }
+    }
+    Ok(())
+}
+
+/// A folder to download into. It is locked while in use, so that one that a dead process left can be told apart.
+pub struct Draft {
+    folder: TempDir,
+    _lock: File,
+    store: PathBuf,
+}
+
+impl Draft {
+    pub fn new(store: &Path) -> Result<Draft> {
+        let create = || {
+            let _store_lock = lock(store)?;
+            let own = store.join(Index::FOLDER);
+            for entry in fs::read_dir(&own)?.flatten() {
+                let is_draft =
+                    entry.file_name().to_string_lossy().starts_with(DRAFT) && entry.path().is_dir();
+                if is_draft && File::open(entry.path()).is_ok_and(|left| left.try_lock().is_ok()) {
+                    let _ = fs::remove_dir_all(entry.path());
+                }
+            }
+            let folder = tempfile::Builder::new().prefix(DRAFT).tempdir_in(own)?;
+            let lock = File::open(folder.path())?;
+            // Some network file systems lock no folders. Then nothing is cleared away either.
+            let _ = lock.lock();
+            Ok(Draft { folder, _lock: lock, store: store.to_owned() })
+        };
+        let hint = "`KCL_PKG_PATH` names the store, which must be writable";
+        Ok(create().map_err(|error: io::Error| cannot_write(store, &error).hint(hint))?)
+    }
+
+    /// For files that are needed on the way.
+    pub fn scratch(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Where the package goes.
+    pub fn content(&self) -> PathBuf {
+        self.folder.path().join("content")
+    }
+
+    /// Moves the content into the store, as `record.folder` if that is free. Gives the record as it was kept.
+    pub fn install(self, mut record: Record) -> Result<Record> {
+        let store = &self.store;
+        let failed = |error: io::Error| cannot_write(store, &error);
+        let _lock = lock(store).map_err(failed)?;
+        let mut index = Index::read(store, &record.folder);
+        index.records.retain(|old| store.join(&old.folder).is_dir());
+        let identity = |it: &Record| fingerprint([&it.source, &it.sum, &it.revision].map(String::as_str));
+        if let Some(same) = index.records.iter().position(|old| identity(old) == identity(&record)) {
+            record.folder = index.records.remove(same).folder;
+        } else if fs::symlink_metadata(store.join(&record.folder)).is_ok() {
+            record.folder = format!("{}@{}", record.folder, &identity(&record)[..16]);
+        }
+        // The record comes first, so that the folder never passes for a download of KCL's tools.
+        index.records.insert(0, record.clone());
+        index.write()?;
+        let target = store.join(&record.folder);
+        if target.exists() {
+            // Another run may be reading it, so it stays unless it is damaged.
+            if sum(&target).is_ok_and(|sum| sum == record.sum) {
+                return Ok(record);
+            }
+            fs::rename(&target, self.scratch().join("damaged")).map_err(failed)?;
+        }
+        fs::rename(self.content(), &target).map_err(failed)?;
+        Ok(record)
+    }
+}
+
+/// Held only while names change, never during a download.
+fn lock(store: &Path) -> io::Result<File> {
+    let own = store.join(Index::FOLDER);
+    fs::create_dir_all(&own)?;
+    let file = File::options().append(true).create(true).open(own.join("lock"))?;
+    file.lock()?;
+    Ok(file)
+}

@@ -1,0 +1,99 @@
+//! Keeps a module's `vendor` folder in step with its lock.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use ken::Diagnostic;
+use ken_project::packages::{Lock, Packages, Pin, cannot_write, folder_name};
+
+use crate::sum::{files, sum};
+use crate::{Result, codes};
+
+/// Replaces the vendored copies that differ from what was resolved, and removes those of versions that `old` had.
+/// A package that was not vendored is copied only if `wants_all`. With `is_locked`, a copy that differs is an
+/// error. Other things in the folder are left alone, since Go and PHP use that name too.
+pub fn synchronise(
+    root: &Path,
+    packages: &Packages,
+    old: &Lock,
+    wants_all: bool,
+    is_locked: bool,
+) -> Result<Vec<String>> {
+    let (vendor, mut changes, mut kept) = (root.join("vendor"), Vec::new(), Vec::new());
+    let former = |name: &str, pin: &Pin| {
+        let versions = ["oci_tag", "git_tag", "commit", "branch", "version"].map(|key| pin.get(key));
+        let names = versions.into_iter().flatten().map(|version| folder_name(name, Some(version)));
+        names.map(|name| vendor.join(name)).filter(|folder| folder.is_dir()).collect::<Vec<_>>()
+    };
+    for package in &packages.found {
+        let (Some(download), Some(usual)) = (&package.download, package.vendored.first()) else { continue };
+        let present = package.vendored.iter().find(|folder| folder.is_dir());
+        let was_vendored =
+            old.pins.get(&package.key).is_some_and(|pin| !former(&package.key, pin).is_empty());
+        if present.is_none() && !wants_all && !was_vendored {
+            continue;
+        }
+        let target = present.unwrap_or(usual);
+        kept.push(target.clone());
+        let shown = target.strip_prefix(root).unwrap_or(target).display();
+        if present.is_some() && sum(target)? == sum(&download.folder)? {
+            continue;
+        }
+        if present.is_some() && is_locked && !wants_all {
+            let error =
+                Diagnostic::error(codes::CHECKSUM_MISMATCH, format!("the files in {shown} have changed"));
+            return Err(error.hint("`ken mod vendor` restores them").into());
+        }
+        copy(&download.folder, target, &vendor)?;
+        changes.push(format!("vendored {shown}"));
+    }
+    let mut stale: Vec<PathBuf> = old.pins.iter().flat_map(|(name, pin)| former(name, pin)).collect();
+    if wants_all {
+        let is_other_version = |folder: &PathBuf| {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            let version = |key: &String| name.strip_prefix(&folder_name(key, Some("")));
+            let mut versions = packages.lock.pins.keys().filter_map(version);
+            versions.any(|it| it.trim_start_matches('v').starts_with(|it: char| it.is_ascii_digit()))
+        };
+        let folders = fs::read_dir(&vendor).into_iter().flatten().flatten().map(|entry| entry.path());
+        stale.extend(folders.filter(is_other_version));
+    }
+    let is_used = |folder: &PathBuf| {
+        kept.contains(folder) || packages.found.iter().any(|it| it.folder.starts_with(folder))
+    };
+    stale.sort();
+    stale.dedup();
+    for folder in stale.iter().filter(|folder| folder.is_dir() && !is_used(folder)) {
+        // It is moved first, so that an interruption leaves no half of it to be taken for a package.
+        let bin = tempfile::Builder::new().prefix(".ken-").tempdir_in(&vendor);
+        bin.and_then(|bin| fs::rename(folder, bin.path().join("old")))
+            .map_err(|error| cannot_write(folder, &error))?;
+        changes.push(format!("removed {}", folder.strip_prefix(root).unwrap_or(folder).display()));
+    }
+    Ok(changes)
+}
+
+fn copy(from: &Path, to: &Path, vendor: &Path) -> Result<()> {
+    let names = files(from, |name| !name.ends_with(".git"))?;
+    let work = || {
+        fs::create_dir_all(vendor)?;
+        let draft = tempfile::Builder::new().prefix(".ken-").tempdir_in(vendor)?;
+        let new = draft.path().join("new");
+        fs::create_dir(&new)?;
+        for name in names {
+            let (source, target) = (from.join(&name), new.join(&name));
+            target.parent().map_or(Ok(()), fs::create_dir_all)?;
+            match fs::read_link(&source) {
+                Ok(link) => symlink(link, target)?,
+                Err(_) => drop(fs::copy(source, target)?),
+            }
+        }
+        if to.exists() {
+            fs::rename(to, draft.path().join("old"))?;
+        }
+        fs::rename(new, to)
+    };
+    Ok(work().map_err(|error: io::Error| cannot_write(to, &error))?)
+}

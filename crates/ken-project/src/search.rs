@@ -1,0 +1,377 @@
+//! Finds the packages that a module needs, and those that they need.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use ken_source::{Diagnostic, Severity, Span};
+
+use crate::boundary::{Boundary, hide_credentials, outside};
+use crate::dependencies::{Package, Packages, import_name, package_within};
+use crate::lock::{Lock, LockUse, Pin};
+use crate::manifest::{Manifest, Origin, Requirement};
+use crate::paths::Workplace;
+use crate::remote::{DefaultRegistry, Kind, Remote};
+use crate::store::folder_name;
+use crate::supply::{Download, Supplier, Supply, Wanted};
+use crate::{Result, codes, replace_file};
+
+/// Keeps a hostile registry from leading a search on for ever.
+const MOST_PACKAGES: usize = 1000;
+
+pub struct Search<'a> {
+    pub place: &'a Workplace,
+    /// The module's folder.
+    pub root: &'a Path,
+    pub stores: &'a [PathBuf],
+    pub supplier: Option<&'a dyn Supplier>,
+    /// As in [`Request`](crate::Request).
+    pub boundary: &'a [PathBuf],
+    pub lock: LockUse,
+}
+
+/// Whose kcl.mod a requirement is in.
+#[derive(Clone)]
+struct Asker {
+    /// The steps from the module to it.
+    depth: usize,
+    /// Where its path dependencies must stay.
+    boundary: Rc<[PathBuf]>,
+    /// Whether the module's own kcl.mod leads to it, so that the lock covers it.
+    is_own: bool,
+    is_downloaded: bool,
+    /// Whether it is a download that the lock pins, which then has the last word on its dependencies too.
+    is_pinned: bool,
+    may_use_disk: bool,
+}
+
+struct Walk<'a> {
+    search: &'a Search<'a>,
+    lock: Option<Rc<Lock>>,
+    waiting: VecDeque<(Requirement, Asker)>,
+    packages: Packages,
+}
+
+impl Search<'_> {
+    /// All packages share one space of names. Of two with one name, that nearer to the module wins, and the
+    /// `given` ones win over all.
+    pub fn resolve(
+        &self,
+        given: Vec<(String, PathBuf)>,
+        direct: Vec<Requirement>,
+        other_modules: &[PathBuf],
+    ) -> Result<Packages> {
+        let own = Asker {
+            depth: 0,
+            boundary: self.boundary.into(),
+            is_own: true,
+            is_downloaded: false,
+            is_pinned: false,
+            may_use_disk: self.boundary.is_empty(),
+        };
+        let is_whole = given.is_empty();
+        let waiting = direct.into_iter().map(|requirement| (requirement, own.clone())).collect();
+        let mut walk = Walk { search: self, lock: None, waiting, packages: Packages::default() };
+        for (name, folder) in given.into_iter().rev() {
+            let Some(real) =
+                walk.folder(&name, &folder, || "correct the path that was given for it".to_owned())
+            else {
+                continue;
+            };
+            let boundary = Boundary(self.boundary).with(&real).into();
+            walk.add(&name, real, &Asker { boundary, is_own: false, ..own.clone() })?;
+        }
+        walk.finish()?;
+        for module in other_modules {
+            Boundary(self.boundary).admit_module(module, Span::NONE)?;
+            let needs = Manifest::read(module, self.place)?.dependencies.into_iter();
+            walk.waiting.extend(needs.map(|it| (it, Asker { is_own: false, ..own.clone() })));
+            walk.finish()?;
+        }
+        walk.settle_lock(is_whole)?;
+        Ok(walk.packages)
+    }
+
+    /// Where a vendored copy would be. `ken mod vendor` takes the first.
+    fn vendored(&self, requirement: &Requirement, remote: &Remote) -> Vec<PathBuf> {
+        let (reference, key) = (remote.reference.name(), requirement.name.as_str());
+        let name = requirement.package.as_deref().unwrap_or(key);
+        let version = requirement.version.as_deref().or(reference);
+        let mut folders = Vec::new();
+        for (name, version) in
+            [(key, reference), (name, version), (name, reference), (remote.base_name(), reference)]
+        {
+            let folder = self.root.join("vendor").join(folder_name(name, version));
+            if !folders.contains(&folder) && Boundary(self.boundary).holds(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+
+    fn place_of(&self, span: Span) -> String {
+        self.place.sources.locate(span.start).map(|it| format!("{}:{}", it.file, it.line)).unwrap_or_default()
+    }
+}
+
+impl Walk<'_> {
+    fn finish(&mut self) -> Result<()> {
+        while let Some((requirement, asker)) = self.waiting.pop_front() {
+            if self.packages.knows(&requirement.name) {
+                continue;
+            }
+            if self.packages.found.len() + self.packages.missing.len() >= MOST_PACKAGES {
+                let message = format!("the project needs more than {MOST_PACKAGES} packages");
+                return Err(Diagnostic::error(codes::BAD_MANIFEST, message).at(requirement.span, "").into());
+            }
+            let Search { supplier, .. } = self.search;
+            let default =
+                || supplier.map_or_else(DefaultRegistry::from_environment, Supplier::default_registry);
+            match (&requirement.origin, requirement.origin.remote(default)) {
+                (_, Some(remote)) => self.add_remote(&requirement, remote, asker)?,
+                (Origin::Path(folder), None) => self.add_path(&requirement, folder, asker)?,
+                (_, None) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn old_lock(&mut self) -> Result<Rc<Lock>> {
+        let lock = match (&self.lock, self.search.lock) {
+            (Some(lock), _) => Rc::clone(lock),
+            (None, LockUse::Ignore) => Rc::default(),
+            (None, _) => Rc::new(Lock::read(self.search.root, self.search.place)?),
+        };
+        Ok(Rc::clone(self.lock.insert(lock)))
+    }
+
+    fn add_path(&mut self, requirement: &Requirement, folder: &Path, asker: Asker) -> Result<()> {
+        let (search, Requirement { name, span, .. }) = (self.search, requirement);
+        if !Boundary(&asker.boundary).holds(folder) {
+            let error = outside(&format!("the path of `{name}`"), *span);
+            if !asker.is_downloaded {
+                return Err(error.into());
+            }
+            let why = format!("{}: {} that was downloaded", search.place_of(*span), error.message);
+            self.miss(name, vec![why, "make it a dependency of your own module".to_owned()]);
+            return Ok(());
+        }
+        let advice = || format!("correct its path at {}", search.place_of(*span));
+        let Some(real) = self.folder(name, folder, advice) else { return Ok(()) };
+        let Some(real) = self.inner(requirement, real) else { return Ok(()) };
+        let manifest = self.add(name, real, &asker)?;
+        if asker.is_own {
+            let pin = Pin::of(requirement, &manifest, None);
+            if search.lock == LockUse::Require {
+                let is_same = |old: &&Pin| old.get("version").is_none_or(|it| Some(it) == pin.get("version"));
+                let lock = self.old_lock()?;
+                let old = lock.pins.get(name);
+                old.filter(|old| !old.is_remote())
+                    .filter(is_same)
+                    .ok_or_else(|| unpinned(requirement, old))?;
+            }
+            self.packages.lock.pins.insert(name.clone(), pin);
+        }
+        Ok(())
+    }
+
+    fn add_remote(&mut self, requirement: &Requirement, remote: Remote, asker: Asker) -> Result<()> {
+        let (search, lock, name) = (self.search, self.old_lock()?, &requirement.name);
+        let old = lock.pins.get(name);
+        let pin = old.filter(|pin| self.is_binding(pin, requirement, &remote, &asker));
+        if search.lock == LockUse::Require && pin.is_none() && (asker.is_own || old.is_some()) {
+            return Err(unpinned(requirement, old).into());
+        }
+        let pinned = pin.and_then(|pin| pin.reference_in(&requirement.origin));
+        let remote = pinned.map_or(remote.clone(), |reference| remote.at(reference));
+        let wanted = Wanted {
+            sum: pin.and_then(|pin| pin.get("sum")),
+            commit: pin.and_then(|pin| pin.get("git_revision")),
+            span: requirement.span,
+            pinned_at: pin.map_or(Span::NONE, |pin| pin.span),
+            may_use_disk: asker.may_use_disk,
+            vendored: search.vendored(requirement, &remote),
+            ..Wanted::new(name, remote, search.stores)
+        };
+        let Some(mut download) = self.obtain(&wanted)? else { return Ok(()) };
+        download.folder = fs::canonicalize(&download.folder)
+            .map_err(|it| search.place.cannot_read(&download.folder, &it))?;
+        let Some(folder) = self.inner(requirement, download.folder.clone()) else { return Ok(()) };
+        let next = Asker {
+            depth: asker.depth,
+            boundary: [download.folder.clone()].into(),
+            is_own: asker.is_own,
+            is_downloaded: true,
+            is_pinned: pin.is_some(),
+            may_use_disk: download.remote.is_on_disk(),
+        };
+        let manifest = self.add(name, folder, &next)?;
+        if asker.is_own {
+            let lacks_commit = |pin: &Pin| {
+                pin.get("git_revision").is_none()
+                    && download.revision.is_some()
+                    && download.remote.kind == Kind::Git
+            };
+            let lacks = |pin: &Pin| match pin.get("sum") {
+                Some(_) => lacks_commit(pin) && download.remote.reference.moves(),
+                None => download.sum.is_some(),
+            };
+            let kept = pin.filter(|pin| !lacks(pin)).cloned();
+            let pin = kept.unwrap_or_else(|| Pin::of(requirement, &manifest, Some(&download)));
+            self.packages.lock.pins.insert(name.clone(), pin);
+        }
+        if let Some(package) = self.packages.found.last_mut() {
+            package.vendored = search.vendored(requirement, &download.remote);
+            package.download = Some(download);
+        }
+        Ok(())
+    }
+
+    /// Whether the lock decides which version `requirement` gets.
+    fn is_binding(&self, pin: &Pin, requirement: &Requirement, remote: &Remote, asker: &Asker) -> bool {
+        let fits = pin.fits(&requirement.origin);
+        let is_chosen_by_another = || {
+            let mut rivals = self.waiting.iter().filter(|(rival, _)| rival.name == requirement.name);
+            rivals.any(|(rival, by)| by.depth == asker.depth && pin.fits(&rival.origin))
+        };
+        match self.search.lock {
+            LockUse::Renew if remote.reference.moves() => false,
+            _ if fits => true,
+            _ if pin.reference_in(&requirement.origin).is_none() => false,
+            LockUse::Renew => is_chosen_by_another(),
+            _ => asker.is_pinned || is_chosen_by_another(),
+        }
+    }
+
+    fn obtain(&mut self, wanted: &Wanted) -> Result<Option<Download>> {
+        let search = self.search;
+        let supply = match search.supplier {
+            Some(supplier) => supplier.supply(wanted)?,
+            None => wanted
+                .copies()
+                .next()
+                .map_or(Supply::Absent("it is not downloaded".to_owned()), Supply::Found),
+        };
+        let hints = match supply {
+            Supply::Found(download) => return Ok(Some(download)),
+            Supply::Absent(why) => {
+                let in_stores = search.stores.iter().map(|store| store.join(wanted.folder_name()));
+                let places = wanted.vendored.iter().cloned().chain(in_stores);
+                let places: Vec<_> = places.map(|folder| search.place.show(&folder)).collect();
+                let (at, name) = (search.place_of(wanted.span), import_name(wanted.name));
+                let command = if search.stores.is_empty() { "vendor" } else { "update" };
+                vec![
+                    format!("ken looked for it in {}", places.join(", ")),
+                    format!(
+                        "{at} asks for it, and {why}: run `ken mod {command}`, or name a folder with `-E {name}=PATH`"
+                    ),
+                ]
+            }
+            Supply::Failed(mut failure) => {
+                let hints = vec![failure.message.clone()];
+                failure.severity = Severity::Warning;
+                self.packages.warnings.push(hide_credentials(failure, &search.place.sources));
+                hints
+            }
+        };
+        self.miss(wanted.name, hints);
+        Ok(None)
+    }
+
+    fn miss(&mut self, name: &str, hints: Vec<String>) {
+        self.packages.missing.push((import_name(name), hints));
+    }
+
+    /// Where `folder` really is, if it is there and `name` is still free.
+    fn folder(&mut self, name: &str, folder: &Path, advice: impl FnOnce() -> String) -> Option<PathBuf> {
+        if self.packages.knows(name) {
+            return None;
+        }
+        let real = fs::canonicalize(folder).ok().filter(|real| real.is_dir());
+        if real.is_none() {
+            self.miss(
+                name,
+                vec![format!("ken looked for it in {}", self.search.place.show(folder)), advice()],
+            );
+        }
+        real
+    }
+
+    /// The package that `requirement` means in a source that may hold several.
+    fn inner(&mut self, requirement: &Requirement, top: PathBuf) -> Option<PathBuf> {
+        let Requirement { name, package, version, origin, span } = requirement;
+        let within = |name| package_within(&top, name, version.as_deref(), self.search.place);
+        let Some(package) = package else {
+            // With a version, KCL takes the key for the name of a package in the source.
+            let may_be_within = version.is_some() && !matches!(origin, Origin::Name(_));
+            return may_be_within.then(|| within(name)).flatten().or(Some(top));
+        };
+        let found = within(package);
+        if found.is_none() {
+            let (top, at) = (self.search.place.show(&top), self.search.place_of(*span));
+            let looked = format!("ken looked for a package named `{package}` in {top}");
+            self.miss(name, vec![looked, format!("correct `package` or `version` at {at}")]);
+        }
+        found
+    }
+
+    /// Gives its kcl.mod, whose dependencies now wait their turn.
+    fn add(&mut self, name: &str, folder: PathBuf, asker: &Asker) -> Result<Manifest> {
+        if !self.search.boundary.is_empty() {
+            Boundary(&asker.boundary).admit_module(&folder, Span::NONE)?;
+        }
+        let mut manifest = Manifest::read(&folder, self.search.place)?;
+        self.packages.found.push(Package {
+            name: import_name(name),
+            key: name.to_owned(),
+            folder,
+            version: manifest.version.clone(),
+            needs: manifest.dependencies.iter().map(|need| import_name(&need.name)).collect(),
+            download: None,
+            vendored: Vec::new(),
+        });
+        let asker = Asker { depth: asker.depth + 1, ..asker.clone() };
+        self.waiting.extend(manifest.dependencies.drain(..).map(|need| (need, asker.clone())));
+        Ok(manifest)
+    }
+
+    /// `is_whole` tells that no package was given in place of one of kcl.mod's.
+    fn settle_lock(&mut self, is_whole: bool) -> Result<()> {
+        let Search { root, place, lock: lock_use, .. } = *self.search;
+        let is_whole = is_whole && self.packages.missing.is_empty();
+        let is_new = |package: &Package| {
+            package.download.as_ref().is_some_and(|it| it.is_new)
+                && self.packages.lock.pins.contains_key(&package.key)
+        };
+        if lock_use == LockUse::Require && is_whole {
+            let old = self.old_lock()?;
+            if let Some((name, pin)) = old.pins.iter().find(|(name, _)| !self.packages.knows(name)) {
+                return Err(Lock::stale(&format!("nothing needs `{name}`"), pin.span).into());
+            }
+        } else if lock_use == LockUse::Extend && self.packages.found.iter().any(is_new) {
+            let old = self.old_lock()?;
+            let mut lock = if is_whole { Lock::default() } else { Lock::clone(&old) };
+            lock.pins.extend(self.packages.lock.pins.clone());
+            if lock != *old {
+                match replace_file(&root.join(Lock::FILE), lock.to_string().as_bytes()) {
+                    // A receipt lists the files that were read, and the next run will read this one.
+                    Ok(()) => drop(Lock::read(root, place)?),
+                    Err(mut error) => {
+                        error.severity = Severity::Warning;
+                        self.packages.warnings.push(*error);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unpinned(requirement: &Requirement, old: Option<&Pin>) -> Diagnostic {
+    let Requirement { name, span, .. } = requirement;
+    match old {
+        Some(old) => Lock::stale(&format!("it pins another `{name}`"), *span).at(old.span, "pinned here"),
+        None => Lock::stale(&format!("it lacks `{name}`"), *span),
+    }
+}

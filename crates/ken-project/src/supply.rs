@@ -1,0 +1,135 @@
+//! A package that comes from elsewhere: the copies of it on this machine, and who gets it when there is none.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use ken_source::{Diagnostic, Span};
+
+use crate::Result;
+use crate::remote::{DefaultRegistry, Reference, Remote};
+use crate::store::{Index, Record, folder_name};
+
+/// Gives the packages that a project names. `ken-packages` has the one that downloads.
+pub trait Supplier: fmt::Debug + Send + Sync {
+    fn default_registry(&self) -> DefaultRegistry;
+    fn supply(&self, wanted: &Wanted) -> Result<Supply>;
+}
+
+pub enum Supply {
+    Found(Download),
+    /// It was not sought any further, for this reason.
+    Absent(String),
+    /// It cannot be had now, which matters only to a program that imports it.
+    Failed(Diagnostic),
+}
+
+#[derive(Clone, Debug)]
+pub struct Wanted<'a> {
+    /// What kcl.mod calls it.
+    pub name: &'a str,
+    pub remote: Remote,
+    /// The source as a store's [`Index`] has it.
+    pub source: String,
+    /// What the lock says of its content.
+    pub sum: Option<&'a str>,
+    pub commit: Option<&'a str>,
+    /// Where it is asked for, and where it is pinned.
+    pub span: Span,
+    pub pinned_at: Span,
+    /// Whether whoever asks for it may name a repository on this machine's disk.
+    pub may_use_disk: bool,
+    /// Where a vendored copy would be.
+    pub vendored: Vec<PathBuf>,
+    pub stores: &'a [PathBuf],
+}
+
+/// A copy of a whole artifact or repository.
+#[derive(Clone, Debug)]
+pub struct Download {
+    pub folder: PathBuf,
+    /// With the tag that a registry's newest version turned out to be.
+    pub remote: Remote,
+    /// These are known of ken's own downloads.
+    pub sum: Option<String>,
+    pub revision: Option<String>,
+    /// Whether it was downloaded just now.
+    pub is_new: bool,
+}
+
+impl Download {
+    pub fn recorded(store: &Path, record: &Record, remote: &Remote) -> Download {
+        Download {
+            folder: store.join(&record.folder),
+            remote: remote.clone(),
+            sum: Some(record.sum.clone()),
+            revision: Some(record.revision.clone()),
+            is_new: false,
+        }
+    }
+}
+
+impl<'a> Wanted<'a> {
+    /// With nothing pinned and nothing vendored.
+    pub fn new(name: &'a str, remote: Remote, stores: &'a [PathBuf]) -> Wanted<'a> {
+        let (source, span, vendored) = (remote.to_string(), Span::NONE, Vec::new());
+        let (sum, commit) = (None, None);
+        Wanted {
+            name,
+            remote,
+            source,
+            sum,
+            commit,
+            span,
+            pinned_at: span,
+            may_use_disk: true,
+            vendored,
+            stores,
+        }
+    }
+
+    /// KCL's name for its folder in a store.
+    pub fn folder_name(&self) -> String {
+        folder_name(self.remote.base_name(), self.remote.reference.name())
+    }
+
+    /// The copies on this machine, best first: vendored ones, ken's downloads from this source that agree with the
+    /// lock, and downloads of KCL's tools. No content is read.
+    pub fn copies(&self) -> impl Iterator<Item = Download> {
+        let unrecorded = |folder: PathBuf| Download {
+            folder,
+            remote: self.remote.clone(),
+            sum: None,
+            revision: None,
+            is_new: false,
+        };
+        let in_store = move |store: &PathBuf| {
+            let index = Index::read(store, &self.folder_name());
+            let own = index.records.iter().filter(|record| self.accepts(record));
+            let mut copies: Vec<_> =
+                own.map(|record| Download::recorded(store, record, &self.remote)).collect();
+            copies.extend(self.kcl_folder(store, &index).map(unrecorded));
+            copies
+        };
+        let vendored = self.vendored.iter().cloned().map(unrecorded);
+        vendored.chain(self.stores.iter().flat_map(in_store)).filter(|copy| copy.folder.is_dir())
+    }
+
+    fn accepts(&self, record: &Record) -> bool {
+        record.source == self.source
+            && self.sum.is_none_or(|sum| sum == record.sum)
+            && self.commit.is_none_or(|commit| commit == record.revision)
+    }
+
+    fn kcl_folder(&self, store: &Path, index: &Index) -> Option<PathBuf> {
+        let name = self.folder_name();
+        // A slash in the name of a branch or a tag makes folders within folders.
+        let nested = match &self.remote.reference {
+            Reference::Tag(it) | Reference::Branch(it) => it.split_once('/'),
+            _ => None,
+        };
+        let Some((first, rest)) = nested else { return (!index.lists(&name)).then(|| store.join(name)) };
+        let top = folder_name(self.remote.base_name(), Some(first));
+        let is_plain = rest.split('/').all(|part| !part.is_empty() && !part.starts_with('.'));
+        (is_plain && !Index::read(store, &top).lists(&top)).then(|| store.join(top).join(rest))
+    }
+}

@@ -8,16 +8,20 @@ pub mod codes;
 mod format;
 mod lexer;
 mod literal;
+mod mend;
 mod outline;
 mod overrides;
 mod parser;
 mod token;
+mod words;
 
 use ken_source::{Diagnostic, SourceFile};
 
 pub use format::format;
+pub use mend::{Mended, mend};
 pub use outline::{Outline, outline, parse_definition};
 pub use overrides::apply_overrides;
+pub use words::{Word, occurrences};
 
 #[derive(Clone, Debug, Default)]
 pub struct Parsed {
@@ -25,6 +29,8 @@ pub struct Parsed {
     pub module: ast::Module,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// For each error, the offset at which the parser stopped and what it expected there, if anything.
+    pub(crate) stops: Vec<(u32, &'static str)>,
 }
 
 pub fn parse(file: &SourceFile) -> Parsed {

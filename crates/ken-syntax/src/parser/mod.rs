@@ -97,7 +97,13 @@ fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
             match input.parse(&statement) {
                 Ok(statement) => parsed.module.body.push(statement),
                 Err(miss) => {
-                    parsed.errors.push(report::explain(input.state(), start, miss));
+                    let error = report::explain(input.state(), start, miss);
+                    let stop = match miss.expected {
+                        "" => error.span(),
+                        _ => input.state().token_span(miss.at),
+                    };
+                    parsed.stops.push((stop.start, miss.expected));
+                    parsed.errors.push(error);
                     let end = input.state().tokens.len() - 1;
                     let reached = miss.at.max(input.index()).max(start + 1);
                     let resume = match parsed.errors.len() {

@@ -6,6 +6,7 @@ mod format;
 mod generate;
 mod grammar;
 mod limits;
+mod mend;
 mod outline;
 mod overrides;
 mod trees;

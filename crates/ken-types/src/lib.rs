@@ -7,7 +7,7 @@ mod program;
 pub mod stdlib;
 mod ty;
 
-pub use check::{Analysis, Depth, check};
+pub use check::{Analysis, Call, Cursor, Depth, Mention, Offer, OfferKind, Site, check};
 pub use program::{
     Definition, Dependency, File, Import, ImportTarget, MissingDependency, Package, PackageId, Program,
     Project,

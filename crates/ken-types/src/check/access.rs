@@ -9,8 +9,12 @@ use crate::{codes, stdlib};
 
 impl Checker<'_> {
     pub(super) fn select(&mut self, ty: Ty, name: &Name) -> Ty {
+        if self.is_at_cursor(name.span) {
+            self.offer_members(ty, name.span);
+        }
         let found = match self.types.kind(self.types.base(ty)).clone() {
-            Kind::Any | Kind::Union(_) => return Ty::ANY,
+            Kind::Any => return Ty::ANY,
+            Kind::Union(_) => return self.mention_in_union(ty, name),
             Kind::Module(module) => return self.module_member(&module, name),
             Kind::Instance(id) => return self.attribute_of(id, name),
             Kind::Schema(_) if name.text == "instances" => Some((self.instances_method(), Span::NONE)),
@@ -45,7 +49,7 @@ impl Checker<'_> {
         })
     }
 
-    fn instances_method(&mut self) -> Ty {
+    pub(super) fn instances_method(&mut self) -> Ty {
         let name = Some(Str::from("full_pkg"));
         let full_pkg = Parameter { name, ty: Ty::BOOL, required: false, span: Span::NONE };
         self.types.function(Signature::new(vec![full_pkg], Ty::ANY_LIST))

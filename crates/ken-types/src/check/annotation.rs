@@ -56,6 +56,9 @@ impl<'p> Checker<'p> {
 
     /// Attributes and parameters never hide the name of a type.
     pub(super) fn named_type(&mut self, name: &DottedName) -> Ty {
+        if self.is_at_cursor(name.span) {
+            self.offer_types(name);
+        }
         match &name.parts[..] {
             [only] => match self.type_in_scope(only) {
                 Some((ty, definition)) => self.mention(only.span, ty, definition),

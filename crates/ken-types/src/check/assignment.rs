@@ -50,7 +50,8 @@ impl Checker<'_> {
             self.check_same_annotation(name, earlier, written);
         }
         let known = written.or(earlier);
-        if earlier.is_none() && !self.scope.is_top_level() {
+        let is_new_local = earlier.is_none() && !self.scope.is_top_level();
+        if is_new_local {
             // The value may mention the name: a lambda may call itself.
             self.scope.bind_inferred(name, Role::Assigned, known.map_or(Ty::ANY, |variable| variable.ty));
         }
@@ -60,6 +61,9 @@ impl Checker<'_> {
             Some(variable) => self.store(source, Want::new(variable.bound, variable.declared), &target),
             None => self.store(source, Want::ANY, &target),
         };
+        if is_new_local {
+            self.mention_outer(name);
+        }
         let found = self.refuse_module(found, name);
         let variable = match known {
             Some(variable) if variable.declared.is_none() => {
@@ -259,8 +263,8 @@ impl Checker<'_> {
         // Only an attribute's final value is sure to be held to its type, and a union may add what a subschema has.
         let is_attribute = self.scope.schema.is_some() && self.scope.local(&name.text).is_none();
         let attribute = variable.filter(|_| is_attribute && op == BinaryOp::Add);
-        let right =
-            self.infer(value, attribute.map_or(Want::ANY, |it| Want::new(it.bound, it.declared).as_hint()));
+        let hint = attribute.map_or(Want::ANY, |it| Want::new(it.bound, it.declared).as_hint());
+        let right = self.infer(value, self.sharpened(hint, left, value));
         let found = self.binary(op, left, right, target.span.to(value.span));
         let source = Source::Checked(found, value.span);
         match variable {
@@ -292,7 +296,8 @@ impl Checker<'_> {
         let target = Target { name: name.clone(), path: Vec::new(), span: name.span };
         let found = self.store(Source::Expr(value), Want::ANY, &target);
         self.scope.may_be_partial = outer;
-        match self.assignable(name) {
+        let earlier = self.assignable(name);
+        match earlier {
             Some(earlier) if earlier.ty == found || !earlier.declared.is_none() => {}
             Some(earlier) => self.remember(name, Variable::new(Ty::ANY, Span::NONE, earlier.span)),
             None if self.scope.is_top_level() => {
@@ -300,7 +305,7 @@ impl Checker<'_> {
             }
             None => self.scope.bind_inferred(name, Role::Assigned, found),
         }
-        self.mention(name.span, found, name.span);
+        self.mention(name.span, found, earlier.map_or(name.span, |it| it.span));
     }
 }
 

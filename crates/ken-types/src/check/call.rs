@@ -52,6 +52,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn arguments(&mut self, callee: &str, signature: &Signature, args: &[Arg], span: Span) {
+        if self.is_at_cursor(span) {
+            self.note_call(callee, signature, args, span);
+        }
         let params = &signature.params;
         let positional = args.iter().take_while(|arg| arg.name.is_none()).count();
         let (by_place, by_name) = args.split_at(positional);

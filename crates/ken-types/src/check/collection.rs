@@ -41,7 +41,7 @@ impl Checker<'_> {
         self.list_of(&[element], item_want, span)
     }
 
-    fn item_want(&mut self, want: Want) -> Want {
+    pub(super) fn item_want(&mut self, want: Want) -> Want {
         let items = self.types.members(want.ty).filter_map(|member| match self.types.kind(member) {
             Kind::List(item) => Some(*item),
             _ => None,

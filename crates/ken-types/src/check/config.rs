@@ -45,7 +45,14 @@ impl Checker<'_> {
     fn entries(&mut self, entries: &[Entry], want: Want, fields: &mut Fields) {
         for (position, entry) in entries.iter().enumerate() {
             match entry {
-                Entry::Pair(pair) => self.pair(pair, want, fields),
+                Entry::Pair(pair) => {
+                    if self.is_at_cursor(pair.key.span) {
+                        self.offer_keys(&pair.key, entries, want);
+                    }
+                    let is_asked = self.is_at_cursor(pair.value.span);
+                    let want = if is_asked { self.narrowed(want, entries) } else { want };
+                    self.pair(pair, want, fields);
+                }
                 Entry::Spread(value) => self.spread(value, want, fields, position + 1 == entries.len()),
                 Entry::If(choice) => {
                     *fields = None;
@@ -59,7 +66,7 @@ impl Checker<'_> {
         let depth = self.scope.path.len();
         let is_loop_key = self.is_loop_key(&pair.key);
         let key = Key::of(&pair.key).filter(|_| !is_loop_key);
-        let value_want = match &key {
+        let mut value_want = match &key {
             Some(key) => {
                 let want = self.descend(want, &key.names, pair.key.span);
                 if key.is_indexed && pair.op != EntryOp::Insert { Want::ANY } else { want }
@@ -74,6 +81,9 @@ impl Checker<'_> {
                 }
             }
         };
+        if value_want.ty == Ty::ANY && self.is_at_cursor(pair.value.span) {
+            value_want = self.want_under(want, &pair.key);
+        }
         let found = self.require(&pair.value, value_want, pair.key.span);
         if pair.op == EntryOp::Insert && (found == Ty::NONE || !self.fits(found, Ty::ANY_LIST)) {
             let found = self.show_found(found);
@@ -88,6 +98,7 @@ impl Checker<'_> {
         let is_plain = names.len() == 1 && !is_indexed && pair.op != EntryOp::Insert;
         let ty = if is_plain && found != Ty::NONE { found } else { Ty::ANY };
         self.scope.bind_inferred(name, Role::Sibling, ty);
+        self.mention_key(name.span, ty);
         if let Some(fields) = fields {
             let ty = if names.len() > 1 { Ty::OPEN_DICT } else { ty };
             fields.push(Field { name: name.text.clone(), ty, span: name.span });

@@ -12,6 +12,9 @@ impl Checker<'_> {
     /// Checks an expression and gives its type. Config and list literals are held to `want` part by part,
     /// which finds the very key or item at fault; whether the whole fits is the caller's question.
     pub(super) fn infer(&mut self, expr: &Expr, want: Want) -> Ty {
+        if self.is_at_cursor(expr.span) {
+            self.offer_values(expr, want.ty);
+        }
         match &expr.kind {
             ExprKind::Literal(literal) => self.types.literal(literal),
             ExprKind::Interpolation(parts) => {
@@ -31,7 +34,8 @@ impl Checker<'_> {
             ExprKind::Binary(op, left, right) => {
                 let hint =
                     if matches!(op, BinaryOp::Add | BinaryOp::BitOr) { want.as_hint() } else { Want::ANY };
-                let (left, right) = (self.infer(left, hint), self.infer(right, hint));
+                let left = self.infer(left, hint);
+                let right = self.infer(right, self.sharpened(hint, left, right));
                 self.binary(*op, left, right, expr.span)
             }
             ExprKind::Logic(LogicOp::Or, left, right) => self.either(left, right, want),
@@ -44,6 +48,9 @@ impl Checker<'_> {
                 for (position, (op, operand)) in rest.iter().enumerate() {
                     let span = left.1.to(operand.span);
                     let link = |this: &mut Self| {
+                        if this.is_at_cursor(operand.span) {
+                            this.offer_values(operand, left.0);
+                        }
                         let right = this.aside(operand);
                         this.compare(*op, left.0, right, span);
                         right

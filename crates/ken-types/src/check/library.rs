@@ -11,6 +11,7 @@ use crate::ty::{Signature, Ty};
 impl Checker<'_> {
     /// The type of a module's member that is mentioned at `span`, which is a fault if it is impure.
     pub(super) fn declared(&mut self, module: &'static Module, name: &Str, span: Span) -> Option<Ty> {
+        self.mention_builtin(span, module, name);
         let key = (module.name, name.clone());
         if let Some(ty) = self.library.get(&key) {
             return Some(*ty);

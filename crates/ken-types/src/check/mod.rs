@@ -14,6 +14,7 @@ mod assignment;
 mod call;
 mod collection;
 mod config;
+mod cursor;
 mod definition;
 mod expression;
 mod fit;
@@ -23,6 +24,7 @@ mod lambda;
 mod library;
 mod mismatch;
 mod names;
+mod offers;
 mod operator;
 mod scope;
 mod shape;
@@ -34,9 +36,11 @@ use std::rc::Rc;
 use ken_source::{Diagnostic, Severity, Span, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::analysis::Analysis;
-use self::analysis::Mention;
+use self::analysis::Notes;
+pub use self::analysis::{Analysis, Mention};
+pub use self::cursor::{Call, Cursor, Site};
 use self::globals::Globals;
+pub use self::offers::{Offer, OfferKind};
 use self::scope::Scope;
 use self::shape::{Lineage, Shape};
 use crate::ty::{Naming, SchemaId, Ty, Types};
@@ -106,7 +110,9 @@ struct Checker<'p> {
     /// The names of the main package's imports that something uses.
     used_imports: FxHashSet<Str>,
     /// Kept only for an editor.
-    mentions: Option<Vec<Mention>>,
+    notes: Option<Box<Notes>>,
+    /// The offset that an editor asks about, or 0, which is in no file.
+    cursor: u32,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -126,7 +132,8 @@ impl<'p> Checker<'p> {
             tasks: VecDeque::from([Task::Package(PackageId::MAIN)]),
             nesting: 0,
             used_imports: FxHashSet::default(),
-            mentions: None,
+            notes: None,
+            cursor: 0,
             diagnostics: Vec::new(),
         }
     }
@@ -158,7 +165,7 @@ impl<'p> Checker<'p> {
 
     /// Other packages may be someone else's, so only the main one is warned of.
     fn gives_warnings(&self) -> bool {
-        self.depth == Depth::Everything && self.scope.package == PackageId::MAIN
+        (self.depth == Depth::Everything || self.notes.is_some()) && self.scope.package == PackageId::MAIN
     }
 
     /// Does `work` at the top level of `package`, whatever was being checked. `None` if that nests too deep.

@@ -13,6 +13,9 @@ pub(super) type Meaning = (Ty, Span);
 
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &Str, span: Span) -> Ty {
+        if self.is_at_cursor(span) {
+            self.offer_names(span, Ty::ANY);
+        }
         match self.look_up(name, span) {
             Some((ty, definition)) => self.mention(span, ty, definition),
             None => self.fail(self.unknown_name(name, span)),
@@ -25,6 +28,12 @@ impl Checker<'_> {
         // Whether an earlier key or an outer name wins is for the evaluator to say.
         let is_doubtful =
             role == Role::Sibling && (local.hides_another() || self.beyond_locals(name, span).is_some());
+        if is_doubtful
+            && self.notes.is_some()
+            && let Some((ty, definition)) = self.beyond_locals(name, span)
+        {
+            self.mention(span, ty, definition);
+        }
         let ty = match role {
             Role::Alias => self.alias_as_value(variable.ty),
             _ if is_doubtful => Ty::ANY,
@@ -33,7 +42,7 @@ impl Checker<'_> {
         Some((ty, variable.span))
     }
 
-    fn beyond_locals(&mut self, name: &Str, span: Span) -> Option<Meaning> {
+    pub(super) fn beyond_locals(&mut self, name: &Str, span: Span) -> Option<Meaning> {
         let schema = self.scope.schema;
         if let Some(found) = schema.and_then(|id| self.member(id, name)) {
             return Some(found);
@@ -52,7 +61,7 @@ impl Checker<'_> {
     }
 
     /// A package's variable, definition or alias.
-    fn top_level(&mut self, package: PackageId, name: &str, reader: Span) -> Option<Meaning> {
+    pub(super) fn top_level(&mut self, package: PackageId, name: &str, reader: Span) -> Option<Meaning> {
         if let Some(variable) = self.global(package, name, reader) {
             return Some((variable.ty, variable.span));
         }
@@ -157,7 +166,7 @@ impl Checker<'_> {
     }
 
     /// Sorted, so that a suggestion does not depend on a hash map's order.
-    fn names_in(&self, module: &ImportTarget) -> Vec<&str> {
+    pub(super) fn names_in(&self, module: &ImportTarget) -> Vec<&str> {
         let mut names: Vec<&str> = match module {
             ImportTarget::System(name) => stdlib::module(name)
                 .iter()

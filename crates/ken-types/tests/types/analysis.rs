@@ -19,9 +19,13 @@ size = len(numbers)";
         let base = program.package(PackageId::MAIN).files[0].source.base();
         let at = |text: &str| {
             let offset = base + MAIN.find(text).unwrap() as u32 + 1;
-            let definition = analysis.definition_at(offset).and_then(|span| sources.locate(span.start));
+            let mention = analysis.mentions_at(offset).first();
+            let definition = mention.and_then(|mention| sources.locate(mention.definition.start));
             let place = definition.map_or("nowhere".to_owned(), |place| place.to_string());
-            format!("{} at {place}", analysis.type_at(offset).unwrap_or("nothing".to_owned()))
+            format!(
+                "{} at {place}",
+                mention.map_or("nothing".to_owned(), |mention| analysis.type_of(mention))
+            )
         };
         assert_eq!(at("Port {"), "schema Port at /module/net_types.k:1:8");
         assert_eq!(at("number = 80"), "int at /module/net_types.k:2:5");

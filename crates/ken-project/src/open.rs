@@ -56,7 +56,7 @@ pub struct Opened {
     /// Each virtual folder, and the real one behind it. The module's is first.
     pub mounts: Vec<(String, PathBuf)>,
     /// Whether kcl.mod or a settings file named the entries.
-    pub(crate) is_declared: bool,
+    pub is_declared: bool,
 }
 
 /// Works out which files make the program, with which options and packages.

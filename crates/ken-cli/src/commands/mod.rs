@@ -28,6 +28,7 @@ mod import;
 mod init;
 mod packages;
 mod registry;
+mod lsp;
 mod render;
 mod report;
 mod run;
@@ -49,6 +50,7 @@ commands! {
     Mod => packages,
     Registry => registry,
     Fmt => fmt,
+    Lsp => lsp,
     Init => init,
     Completions => completions,
 }

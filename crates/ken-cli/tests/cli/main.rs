@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod fmt;
 mod import;
+mod lsp;
 mod manual;
 mod projects;
 mod receipts;

@@ -1,0 +1,23 @@
+use std::io;
+
+use ken::Diagnostic;
+use ken_source::Code;
+
+use crate::console::{Console, Outcome};
+
+const EDITOR_CONNECTION: Code = Code("editor-connection");
+
+/// Runs the language server for an editor, on standard input and output
+#[derive(clap::Args)]
+pub struct Args {
+    /// Changes nothing. Some editors pass it unasked
+    #[arg(long)]
+    stdio: bool,
+}
+
+pub fn execute(_: Args, _: &mut Console) -> Outcome {
+    ken_lsp::serve(io::stdin(), io::stdout().lock(), ken_project::stores()).map_err(|error| {
+        let error = Diagnostic::error(EDITOR_CONNECTION, ken_project::reason(&error));
+        error.hint("`ken lsp` is for an editor to start; `ken check` checks files from a terminal").into()
+    })
+}

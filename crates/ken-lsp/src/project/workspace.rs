@@ -1,0 +1,174 @@
+//! The editor's folders and open files. Paths here are real: absolute, with no link among their folders.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use ken_source::path;
+use lsp_types::{
+    TextDocumentContentChangeEvent, TextDocumentItem, TextDocumentPositionParams, Uri,
+    VersionedTextDocumentIdentifier,
+};
+
+use super::Document;
+use crate::text::{BYTE_ORDER_MARK, Text};
+use crate::uri;
+
+/// A search ends after this many files and folders, as the editor may have opened a whole disk.
+const MOST_SEARCHED: usize = 200_000;
+/// An editor may send these along with the KCL. They are read from the disk, once saved.
+const NOT_KCL: [&str; 5] = [".mod", ".lock", ".yaml", ".yml", ".json"];
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub stores: Vec<PathBuf>,
+    /// Each folder as the editor names it, by its real path.
+    roots: BTreeMap<String, String>,
+    documents: BTreeMap<String, Rc<Document>>,
+}
+
+impl Workspace {
+    pub fn new(stores: Vec<PathBuf>) -> Workspace {
+        Workspace { stores, roots: BTreeMap::new(), documents: BTreeMap::new() }
+    }
+
+    pub fn add_root(&mut self, uri: &Uri) {
+        self.roots.extend(uri::to_path(uri).map(|named| (real_folder(&named), named)));
+    }
+
+    pub fn remove_root(&mut self, uri: &Uri) {
+        self.roots.retain(|_, named| Some(&*named) != uri::to_path(uri).as_ref());
+    }
+
+    /// This and the next two give the document's path.
+    pub fn open(&mut self, item: TextDocumentItem) -> Option<String> {
+        let path = self.path_of(&item.uri)?;
+        self.put(Document::new(path.clone(), item.uri, Some(item.version), item.text));
+        Some(path)
+    }
+
+    pub fn change(
+        &mut self,
+        id: &VersionedTextDocumentIdentifier,
+        changes: Vec<TextDocumentContentChangeEvent>,
+    ) -> Option<String> {
+        let old = self.opened(&id.uri)?;
+        let typed = changes.into_iter().fold(old.typed.clone(), |typed, change| {
+            let Some(range) = change.range else { return change.text };
+            let text = Text::verbatim(typed);
+            let (start, end) = (text.offset(range.start), text.offset(range.end));
+            [&text.as_str()[..start], &change.text, &text.as_str()[end.max(start)..]].concat()
+        });
+        self.put(Document::new(old.path.clone(), old.uri.clone(), Some(id.version), typed));
+        Some(old.path.clone())
+    }
+
+    pub fn close(&mut self, uri: &Uri) -> Option<String> {
+        self.documents.remove_entry(&self.opened(uri)?.path).map(|(path, _)| path)
+    }
+
+    fn put(&mut self, document: Document) {
+        self.documents.insert(document.path.clone(), Rc::new(document));
+    }
+
+    /// A copy in which `document` stands in for the file at its path.
+    pub fn with(&self, document: &Rc<Document>) -> Workspace {
+        let mut copy = self.clone();
+        copy.documents.insert(document.path.clone(), Rc::clone(document));
+        copy
+    }
+
+    pub fn open_paths(&self) -> impl Iterator<Item = &str> {
+        self.documents.values().filter(|it| it.version.is_some()).map(|it| it.path.as_str())
+    }
+
+    /// The paths of the open documents that are files, saved or not.
+    pub fn open_files(&self) -> impl Iterator<Item = &str> {
+        self.documents.values().filter(|it| !it.is_loose).map(|it| it.path.as_str())
+    }
+
+    pub fn document(&self, path: &str) -> Option<&Rc<Document>> {
+        self.documents.get(path)
+    }
+
+    /// A document keeps its path while it is open, whatever becomes of the links to it.
+    fn opened(&self, uri: &Uri) -> Option<Rc<Document>> {
+        let same_uri = self.documents.values().find(|document| document.uri == *uri);
+        same_uri.or_else(|| self.document(&self.path_of(uri)?)).cloned()
+    }
+
+    /// The file as the editor has it, or else as the disk does.
+    pub fn find(&self, uri: &Uri) -> Option<Rc<Document>> {
+        self.opened(uri).or_else(|| self.read(&self.path_of(uri)?))
+    }
+
+    pub fn find_offset(&self, at: &TextDocumentPositionParams) -> Option<(Rc<Document>, usize)> {
+        let document = self.find(&at.text_document.uri)?;
+        let offset = document.text().offset(at.position);
+        Some((document, offset))
+    }
+
+    pub fn read(&self, path: &str) -> Option<Rc<Document>> {
+        self.document(path).cloned().or_else(|| {
+            let mut saved = String::from_utf8(ken_project::read_regular(Path::new(path), true).ok()?).ok()?;
+            // Editors take the mark off as they open a file.
+            saved.drain(..saved.len() - saved.trim_start_matches(BYTE_ORDER_MARK).len());
+            Some(Rc::new(Document::new(path.to_owned(), self.uri_of(path)?, None, saved)))
+        })
+    }
+
+    fn path_of(&self, uri: &Uri) -> Option<String> {
+        let Some(named) = uri::to_path(uri) else {
+            let folder = self.roots.keys().next().map_or("/", String::as_str);
+            return Some(path::join(folder, &format!("<{}>", uri.as_str().replace('/', "%2F"))));
+        };
+        let is_kcl = !NOT_KCL.iter().any(|ending| named.ends_with(ending));
+        is_kcl.then(|| path::join(&real_folder(path::parent(&named)), path::file_name(&named)))
+    }
+
+    /// By way of the links that the editor came through, or it would open the file a second time.
+    pub fn uri_of(&self, real: &str) -> Option<Uri> {
+        if let Some(document) = self.document(real) {
+            return Some(document.uri.clone());
+        }
+        let named =
+            |(root, named): (&String, &String)| Some(path::join(named, path::relative_to(real, root)?));
+        uri::from_path(self.roots.iter().rev().find_map(named).as_deref().unwrap_or(real))
+    }
+
+    /// The KCL files that are open, in the editor's folders, or in `module`. Hidden folders, links to folders
+    /// and vendored packages are left out.
+    pub fn all_files(&self, module: Option<&str>) -> BTreeSet<String> {
+        let mut files: BTreeSet<String> = self.documents.keys().cloned().collect();
+        let mut waiting: Vec<String> = self.roots.keys().cloned().chain(module.map(str::to_owned)).collect();
+        let (mut seen, mut left) = (BTreeSet::new(), MOST_SEARCHED);
+        while let Some(folder) = waiting.pop() {
+            if !seen.insert(folder.clone()) {
+                continue;
+            }
+            for entry in fs::read_dir(&folder).into_iter().flatten().flatten().take(left) {
+                left -= 1;
+                let Ok(name) = entry.file_name().into_string() else { continue };
+                let is_vendored = || name == "vendor" && super::layout::has(&folder, "kcl.mod");
+                match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    true if !name.starts_with('.') && !is_vendored() => {
+                        waiting.push(path::join(&folder, &name))
+                    }
+                    false if name.ends_with(".k") => _ = files.insert(path::join(&folder, &name)),
+                    _ => {}
+                }
+            }
+        }
+        files
+    }
+}
+
+/// The folder need not exist yet.
+fn real_folder(named: &str) -> String {
+    let real = |above: &Path| {
+        let rest = path::relative_to(named, above.to_str()?)?;
+        Some(path::join(fs::canonicalize(above).ok()?.to_str()?, rest))
+    };
+    Path::new(named).ancestors().find_map(real).unwrap_or_else(|| named.to_owned())
+}

@@ -1,0 +1,72 @@
+//! What the editor tells of its files and of the disk.
+
+use std::io::{self, Write};
+
+use lsp_server::{Notification, Request};
+use lsp_types::notification::{
+    DidChangeTextDocument, DidChangeWatchedFiles, DidChangeWorkspaceFolders, DidCloseTextDocument,
+    DidOpenTextDocument, DidSaveTextDocument, Initialized, Notification as Kind,
+};
+use lsp_types::request::{RegisterCapability, Request as _};
+use serde_json::{Value, json};
+
+use super::Server;
+
+const WATCHED: [&str; 4] = ["**/*.k", "**/kcl.mod", "**/kcl.mod.lock", "**/kcl.yaml"];
+
+impl<W: Write> Server<W> {
+    pub(super) fn take_notice(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
+        let taken = match method.as_str() {
+            Initialized::METHOD if self.client.watches_files => return self.ask_to_watch(),
+            DidOpenTextDocument::METHOD => read::<DidOpenTextDocument>(params).map(|it| {
+                let path = self.workspace.open(it.text_document);
+                self.note_edit(path);
+            }),
+            DidChangeTextDocument::METHOD => read::<DidChangeTextDocument>(params).map(|it| {
+                let path = self.workspace.change(&it.text_document, it.content_changes);
+                self.note_edit(path);
+            }),
+            DidCloseTextDocument::METHOD => match read::<DidCloseTextDocument>(params) {
+                Ok(it) => return self.close(&it.text_document.uri),
+                Err(error) => Err(error),
+            },
+            DidChangeWorkspaceFolders::METHOD => read::<DidChangeWorkspaceFolders>(params).map(|it| {
+                it.event.removed.iter().for_each(|folder| self.workspace.remove_root(&folder.uri));
+                it.event.added.iter().for_each(|folder| self.workspace.add_root(&folder.uri));
+            }),
+            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => {
+                self.note_edit(None);
+                Ok(())
+            }
+            _ => Ok(()),
+        };
+        taken.or_else(|error| self.log(format!("`{method}` was passed over: {error}")))
+    }
+
+    fn note_edit(&mut self, path: Option<String>) {
+        self.affected = self.workspace.open_paths().map(str::to_owned).collect();
+        self.edited.retain(|other| Some(other) != path.as_ref());
+        self.edited.extend(path);
+    }
+
+    fn close(&mut self, uri: &lsp_types::Uri) -> io::Result<()> {
+        let Some(path) = self.workspace.close(uri) else { return Ok(()) };
+        self.edited.retain(|other| *other != path);
+        self.note_edit(None);
+        self.publish(&path, Default::default())
+    }
+
+    fn ask_to_watch(&mut self) -> io::Result<()> {
+        let registration = json!({
+            "id": "files",
+            "method": DidChangeWatchedFiles::METHOD,
+            "registerOptions": {"watchers": WATCHED.map(|pattern| json!({"globPattern": pattern}))},
+        });
+        let params = json!({"registrations": [registration]});
+        self.send(Request::new(1.into(), RegisterCapability::METHOD.to_owned(), params))
+    }
+}
+
+fn read<N: Kind>(params: Value) -> serde_json::Result<N::Params> {
+    serde_json::from_value(params)
+}

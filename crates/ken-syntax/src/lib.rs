@@ -29,8 +29,8 @@ pub struct Parsed {
     pub module: ast::Module,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
-    /// For each error, the offset at which the parser stopped and what it expected there, if anything.
-    pub(crate) stops: Vec<(u32, &'static str)>,
+    /// For each error, the offset at which the parser stopped, what it found, and what it expected.
+    pub(crate) stops: Vec<(u32, token::Kind, &'static str)>,
 }
 
 pub fn parse(file: &SourceFile) -> Parsed {

@@ -10,11 +10,8 @@ pub(super) fn balance(tokens: &Tokens<'_>) -> Vec<Patch> {
     let mut index = 0;
     while let Some(token) = tokens.all.get(index).filter(|_| balancer.patches.len() < MOST_PATCHES) {
         if token.starts_line {
-            let ends = |open: &Token| match token.kind.closes() {
-                true if closer(open.kind).0 == token.kind => open.margin.len() > token.margin.len(),
-                _ => open.margin.len() >= token.margin.len(),
-            };
-            balancer.close_while(index, ends);
+            let least = token.margin.len() + usize::from(token.kind.closes());
+            balancer.close_while(index, |open| open.margin.len() >= least);
         }
         // Inside an open bracket, a pair that does not line up has most likely taken that one's end.
         let is_sound = |partner: &usize| {
@@ -44,7 +41,10 @@ impl Balancer<'_> {
     fn meet_closer(&mut self, index: usize) {
         let token = &self.tokens.all[index];
         let matches = |open: &Token| closer(open.kind).0 == token.kind;
-        if self.open.iter().rev().any(|open| matches(open)) {
+        let lines_up = |open: &&Token| token.starts_line && open.margin.len() == token.margin.len();
+        let aligned = self.open.iter().rev().take_while(|open| lines_up(open)).count();
+        let reach = if aligned > 0 { aligned } else { self.open.len() };
+        if self.open.iter().rev().take(reach).any(|open| matches(open)) {
             self.close_while(index, |open| !matches(open));
             self.open.pop();
         } else {

@@ -27,6 +27,7 @@ pub struct Mended {
     inserted: Vec<Range<usize>>,
     /// As ranges of the original.
     changed: Vec<Range<usize>>,
+    gap: Option<usize>,
 }
 
 enum Patch {
@@ -37,8 +38,10 @@ enum Patch {
 /// `text` has LF line ends and no byte-order mark, as that of a `SourceFile`. A name is put at `gap`, so that
 /// there is a word under the cursor, and one that is no keyword.
 pub fn mend(text: &str, gap: Option<usize>) -> Mended {
-    let mut mended = Mended { text: text.to_owned(), inserted: Vec::new(), changed: Vec::new() };
-    mended.apply(Vec::from_iter(gap.map(|at| Patch::Insert(text.floor_char_boundary(at), GAP.to_owned()))));
+    let mut mended = Mended { text: text.to_owned(), inserted: Vec::new(), changed: Vec::new(), gap: None };
+    let gap = gap.map(|at| text.floor_char_boundary(at));
+    mended.apply(Vec::from_iter(gap.map(|at| Patch::Insert(at, GAP.to_owned()))));
+    mended.gap = gap;
     for _ in 0..(MOST_READ / text.len().max(1)).clamp(1, MOST_ROUNDS) {
         let patches = patches_for(&mended.text);
         if patches.is_empty() {
@@ -65,7 +68,9 @@ fn patches_for(text: &str) -> Vec<Patch> {
     if patches.is_empty() {
         let stops = parsed.stops.iter();
         let local = |offset: u32| offset.saturating_sub(file.base()) as usize;
-        patches = stops.flat_map(|(offset, expected)| tokens.get_past(local(*offset), expected)).collect();
+        patches = stops
+            .flat_map(|&(offset, found, wanted)| tokens.get_past(local(offset), found, wanted))
+            .collect();
     }
     patches
 }
@@ -85,8 +90,11 @@ impl Mended {
         offset - before.map(|range| range.end.min(offset) - range.start).sum::<usize>()
     }
 
-    /// The place before whatever was inserted at `offset`.
+    /// The start of the gap if that was asked for at `offset`, or else the place before what was inserted there.
     pub fn from_original(&self, offset: usize) -> usize {
+        if let Some(gap) = self.gap.filter(|gap| self.to_original(*gap) == offset) {
+            return gap;
+        }
         self.inserted.iter().fold(offset, |at, range| if range.start < at { at + range.len() } else { at })
     }
 
@@ -115,6 +123,7 @@ impl Mended {
 
     fn insert(&mut self, at: usize, text: &str) {
         self.text.insert_str(at, text);
+        self.gap = self.gap.map(|gap| if at <= gap { gap + text.len() } else { gap });
         let mut later = self.inserted.partition_point(|range| range.end < at);
         match self.inserted.get_mut(later).filter(|range| range.start <= at) {
             Some(touched) => touched.end += text.len(),

@@ -69,19 +69,22 @@ impl Tokens<'_> {
         self.all.iter().filter_map(close).take(MOST_PATCHES).collect()
     }
 
-    /// The parser stopped at `offset`, which is the end of a token if it met the end of the line.
-    pub fn get_past(&self, offset: usize, expected: &str) -> Vec<Patch> {
+    /// The parser stopped at `offset`, which is the end of the token before if it `found` layout.
+    pub fn get_past(&self, offset: usize, found: Kind, expected: &str) -> Vec<Patch> {
+        use Kind::{CloseHole, Colon, Comma, Else, End, For, If, Indent, Misaligned, OpenBrace};
         let next = self.all.partition_point(|token| token.range.start < offset);
-        let found = self.all.get(next).filter(|token| token.range.start == offset);
-        let Some(culprit) = found.map(|_| next).or(next.checked_sub(1)) else { return Vec::new() };
-        let is_at_end = found.is_none_or(|token| {
-            use Kind::{CloseHole, Colon, Comma, Else, For, If, OpenBrace};
-            token.kind.closes()
-                || matches!(token.kind, CloseHole | Colon | Comma | Else | For | If | OpenBrace)
-        });
+        let is_at_line_end = found.is_layout() || found == End;
+        let culprit = if is_at_line_end { next.checked_sub(1) } else { Some(next) };
+        let Some(culprit) = culprit.filter(|index| *index < self.all.len()) else {
+            return if next == 0 && !self.all.is_empty() { self.line_up(0) } else { Vec::new() };
+        };
         let margin = &self.text[self.all[culprit].margin.clone()];
+        let ends_part = is_at_line_end
+            || !self.all[culprit].starts_line
+                && (found.closes()
+                    || matches!(found, CloseHole | Colon | Comma | Else | For | If | OpenBrace));
         let missing = match expected {
-            _ if self.may_lack_label(culprit) && expected.is_empty() => {
+            "" if self.may_lack_label(culprit) => {
                 return vec![Patch::Insert(self.all[culprit].range.end, format!("={GAP}"))];
             }
             "an indented block" => {
@@ -89,18 +92,18 @@ impl Tokens<'_> {
                 let line = format!("\n{}    {GAP}", &self.text[colon.margin.clone()]);
                 return vec![Patch::Insert(colon.range.end, line)];
             }
-            _ if !is_at_end || found.is_some_and(|token| token.starts_line) => None,
+            _ if matches!(found, Indent | Misaligned) && next < self.all.len() => return self.line_up(next),
+            _ if !ends_part || found == Kind::Dedent => None,
+            // Items need no commas, so the parser would want one value after another.
+            "a value" if next > 0 && self.all[next - 1].kind == Kind::Name => None,
             "a value" | "a name" | "a type" | "an index" => Some(format!(" {GAP} ")),
             "`=`" | "`=`, `:` or `+=` after the key" => Some(format!(" = {GAP} ")),
             "`else`" | "`in`" => Some(format!(" {} {GAP} ", expected.trim_matches('`'))),
-            "`{`" if found.is_none() => Some(format!(" {{\n{margin}    {GAP}\n{margin}}}")),
-            "`:`" if found.is_none_or(|token| token.kind.closes()) => Some(":".to_owned()),
+            "`{`" if is_at_line_end => Some(format!(" {{\n{margin}    {GAP}\n{margin}}}")),
+            "`:`" if is_at_line_end || found.closes() => Some(":".to_owned()),
             _ => None,
         };
-        match missing {
-            Some(text) => vec![Patch::Insert(offset, text)],
-            None => self.drop_line(culprit, found.is_none() && expected != "the end of the line"),
-        }
+        missing.map_or_else(|| self.drop_line(culprit), |text| vec![Patch::Insert(offset, text)])
     }
 
     /// `b` in `f(a=1, b)`.
@@ -109,15 +112,30 @@ impl Tokens<'_> {
         kind(index) == Some(Kind::Name) && matches!(kind(index + 1), Some(Kind::CloseParen | Kind::Comma))
     }
 
-    /// Drops the value that the line of `culprit` assigns, or else the line, and the block that it opens.
-    fn drop_line(&self, culprit: usize, is_after: bool) -> Vec<Patch> {
-        let first = (0..=culprit).rfind(|index| self.all[*index].starts_line).unwrap_or(0);
-        let next = self.all.get(culprit + 1).filter(|token| is_after && token.starts_line);
-        // The fault is in the indentation, and so in the line below.
-        if next.is_some() && self.is_misplaced(culprit + 1) {
-            return vec![Patch::Blank(self.all[culprit + 1].range.start..self.block_end(culprit + 1))];
+    fn line_start(&self, index: usize) -> usize {
+        (0..=index).rfind(|index| self.all[*index].starts_line).unwrap_or(0)
+    }
+
+    /// The line that starts with `first` does not fit the one above. Either that one has strayed out of its
+    /// block, or this one is dropped, with those that are indented as far.
+    fn line_up(&self, first: usize) -> Vec<Patch> {
+        let line = &self.all[first];
+        let above = first.checked_sub(1).map(|last| self.line_start(last));
+        if let Some(above) = above.filter(|above| *above > 0 && !self.all[*above].kind.closes()) {
+            let (before, above) = (&self.all[above - 1], &self.all[above]);
+            let is_in_block = before.margin.len() >= line.margin.len() || before.kind == Kind::Colon;
+            let lacking = self.text[line.margin.clone()].strip_prefix(&self.text[above.margin.clone()]);
+            if let Some(lacking) = lacking.filter(|lacking| is_in_block && !lacking.is_empty()) {
+                return vec![Patch::Insert(above.margin.start, lacking.to_owned())];
+            }
         }
-        let end = self.block_end(first);
+        vec![Patch::Blank(line.range.start..self.block_end(first, line.margin.len().saturating_sub(1)))]
+    }
+
+    /// Drops the value that the line of `culprit` assigns, or else the line, and the block that it opens.
+    fn drop_line(&self, culprit: usize) -> Vec<Patch> {
+        let first = self.line_start(culprit);
+        let end = self.block_end(first, self.all[first].margin.len());
         let is_key = |token: &&Token| token.kind.is_word() || matches!(token.kind, Kind::Dot | Kind::String);
         let operator = first + self.all[first..].iter().take_while(is_key).count();
         if first < operator && operator < culprit && self.all[operator].kind == Kind::Assign {
@@ -129,20 +147,9 @@ impl Tokens<'_> {
         vec![Patch::Blank(self.all[first].range.start..end)]
     }
 
-    /// Whether a line is indented unlike the one above it, which opens no block.
-    fn is_misplaced(&self, first: usize) -> bool {
-        let (above, line) = (&self.all[first - 1], &self.all[first]);
-        let lines_up = || {
-            let mut earlier = self.all[..first].iter().rev().map(|token| token.margin.len());
-            earlier.find(|margin| *margin <= line.margin.len()) == Some(line.margin.len())
-        };
-        !above.kind.opens() && above.kind != Kind::Colon && !line.kind.closes() && !lines_up()
-    }
-
-    /// The end of the line that starts with `first`, of its brackets, and of the lines indented under it.
-    fn block_end(&self, first: usize) -> usize {
-        let (margin, mut depth) = (self.all[first].margin.len(), 0_usize);
-        let mut end = self.all[first].range.end;
+    /// The end of the line that starts with `first`, of its brackets, and of the lines indented beyond `margin`.
+    fn block_end(&self, first: usize, margin: usize) -> usize {
+        let (mut end, mut depth) = (self.all[first].range.end, 0_usize);
         for (index, token) in self.all.iter().enumerate().skip(first) {
             if index > first && depth == 0 && token.starts_line && token.margin.len() <= margin {
                 break;

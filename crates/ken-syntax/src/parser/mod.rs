@@ -98,11 +98,12 @@ fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
                 Ok(statement) => parsed.module.body.push(statement),
                 Err(miss) => {
                     let error = report::explain(input.state(), start, miss);
-                    let stop = match miss.expected {
-                        "" => error.span(),
-                        _ => input.state().token_span(miss.at),
-                    };
-                    parsed.stops.push((stop.start, miss.expected));
+                    parsed.stops.push(match miss.expected {
+                        "" => (error.span().start, Kind::Invalid, ""),
+                        wanted => {
+                            (input.state().token_span(miss.at).start, input.state().kind(miss.at), wanted)
+                        }
+                    });
                     parsed.errors.push(error);
                     let end = input.state().tokens.len() - 1;
                     let reached = miss.at.max(input.index()).max(start + 1);

@@ -7,7 +7,8 @@ end
 
 local function ask(method, line, character)
   local params = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = { line = line, character = character } }
-  return vim.lsp.get_clients({ bufnr = 0 })[1]:request_sync(method, params, patience, 0).result
+  local buffer = vim.api.nvim_get_current_buf()
+  return vim.lsp.get_clients({ bufnr = buffer })[1]:request_sync(method, params, patience, buffer).result
 end
 
 vim.cmd.edit(vim.fn.fnameescape("a b é/main.k"))

@@ -15,7 +15,7 @@ mod vet_code;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::console::Console;
 
@@ -32,9 +32,16 @@ struct Cli {
     reporting: console::Reporting,
 }
 
+/// A subcommand is defined only once it is named, but help and errors need the summaries of all.
+fn parse_in_full() -> Cli {
+    let mut definition = Cli::command();
+    definition.build();
+    Cli::from_arg_matches(&definition.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
 fn main() -> ExitCode {
     ken_sandbox::become_worker_if_asked();
-    let Cli { command, reporting } = Cli::parse();
+    let Cli { command, reporting } = Cli::try_parse().unwrap_or_else(|_| parse_in_full());
     ken_source::with_large_stack(|| {
         let mut console = Console::new(reporting);
         let outcome = command.execute(&mut console);

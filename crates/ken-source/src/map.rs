@@ -86,7 +86,7 @@ fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
         bytes.drain(..3);
     }
     match String::from_utf8(bytes) {
-        Ok(text) if text.contains('\r') => {
+        Ok(text) if memchr::memchr(b'\r', text.as_bytes()).is_some() => {
             Ok(text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n"))
         }
         Ok(text) => Ok(text),

@@ -15,12 +15,13 @@ pub struct Str(Rc<Shared>);
 
 struct Shared {
     text: CompactString,
-    /// Zero until first asked for.
+    /// Zero until first asked for, but for the bit [`PLAIN`].
     hash: Cell<u32>,
     mark: u32,
 }
 
 const OVERHEAD: usize = 48;
+const PLAIN: u32 = 1 << 31;
 
 impl Str {
     #[inline]
@@ -37,17 +38,34 @@ impl Str {
     /// The same number as [`Str::hash_of`], worked out once.
     #[inline]
     pub fn key_hash(&self) -> u32 {
-        if self.0.hash.get() == 0 {
-            self.0.hash.set(Str::hash_of(self));
+        match self.0.hash.get() & !PLAIN {
+            0 => self.first_hash(),
+            hash => hash,
         }
-        self.0.hash.get()
+    }
+
+    fn first_hash(&self) -> u32 {
+        let hash = Str::hash_of(self);
+        self.0.hash.set(self.0.hash.get() | hash);
+        hash
+    }
+
+    /// Whether a writer has noted that the text needs no quotes. Keys are written again and again.
+    #[inline]
+    pub fn is_known_plain(&self) -> bool {
+        self.0.hash.get() & PLAIN != 0
+    }
+
+    #[inline]
+    pub fn note_plain(&self) {
+        self.0.hash.set(self.0.hash.get() | PLAIN);
     }
 
     /// A hash for dict keys. Never zero.
     pub fn hash_of(text: &str) -> u32 {
         let mut hasher = rustc_hash::FxHasher::default();
         hasher.write(text.as_bytes());
-        (hasher.finish() as u32).max(1)
+        (hasher.finish() as u32 & !PLAIN).max(1)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -192,8 +210,10 @@ mod tests {
         let original = Str::from("ab");
         let mut longer = original.clone();
         longer.push_str("c");
-        longer.key_hash();
+        longer.note_plain();
+        assert_eq!((longer.key_hash(), longer.is_known_plain()), (Str::hash_of("abc"), true));
         longer.push_str("d");
+        assert!(!longer.is_known_plain());
         assert_eq!((original.as_str(), longer.as_str()), ("ab", "abcd"));
         assert_eq!(longer.key_hash(), Str::hash_of("abcd"));
     }

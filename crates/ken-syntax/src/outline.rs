@@ -53,7 +53,7 @@ fn scan(file: &SourceFile) -> Option<Outline> {
         }
         Some(())
     };
-    let mut done = 0;
+    let mut done = docstring_end(text.as_bytes());
     let mut first_decorator = None;
     for (index, &start) in starts.iter().enumerate() {
         if text[start..].starts_with('@') {
@@ -70,6 +70,13 @@ fn scan(file: &SourceFile) -> Option<Outline> {
     }
     parse_between(done, text.len())?;
     Some(outline)
+}
+
+/// Where the docstring on a file's first line ends, or else 0. Generated files have little else to parse.
+fn docstring_end(bytes: &[u8]) -> usize {
+    let end = bytes.starts_with(b"\"\"\"").then(|| string_end(bytes, 0).ok()).flatten();
+    let next = end.filter(|end| bytes.get(*end) == Some(&b'\n'));
+    next.map_or(0, |end| end + bytes[end..].iter().take_while(|byte| **byte == b'\n').count())
 }
 
 fn by_parsing(file: &SourceFile) -> Outline {

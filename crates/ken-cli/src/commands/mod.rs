@@ -5,6 +5,7 @@ use crate::console::{Console, Outcome};
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
         #[derive(clap::Subcommand)]
+        #[command(defer = true)]
         pub enum Command {
             $($variant(Box<$module::Args>),)*
         }

@@ -126,7 +126,7 @@ impl Call<'_> {
 
     fn gather(&mut self, items: impl Iterator<Item = impl Into<Value>>) -> Result<List> {
         let meter = self.meter();
-        let mut list = List::new(Vec::new());
+        let mut list = List::new(Vec::with_capacity(8));
         for item in items {
             list.push(item.into());
             meter.steps(1)?;

@@ -49,6 +49,7 @@ pub struct Call<'a> {
 pub trait Runtime {
     fn meter(&mut self) -> &mut Meter;
     fn settings(&self) -> &Settings;
+    fn is_traced(&self) -> bool;
     fn project(&self) -> &Project;
     fn files(&self) -> &dyn Files;
     /// The virtual path of the source file that holds `span`.

@@ -8,8 +8,8 @@ use super::{Call, codes};
 use crate::Result;
 use crate::value::Value;
 
-/// Parsed arguments, by name and by the call that their entries point to.
-pub(super) type Cache = FxHashMap<(Str, u32), Value>;
+/// Parsed arguments. Their entries point to the first call that read them, and in a traced run to each.
+pub(super) type Cache = FxHashMap<(Str, Option<u32>), Value>;
 
 pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
     let key = call.text(0)?;
@@ -39,7 +39,7 @@ fn written<'a>(call: &'a Call<'_>, key: &str) -> Option<&'a str> {
 
 /// An argument is JSON if it parses as such, and otherwise a string.
 fn argument(call: &mut Call<'_>, key: &Str) -> Result<Option<Value>> {
-    let slot = (key.clone(), call.span.start);
+    let slot = (key.clone(), call.runtime.is_traced().then_some(call.span.start));
     if let Some(value) = call.runtime.state().options.get(&slot) {
         return Ok(Some(value.clone()));
     }

@@ -22,7 +22,7 @@ table! { "str.";
     "istitle" () => istitle;
     "isupper" () => |call| has_only_case(call, char::is_uppercase, char::is_lowercase);
     "join" (iter) => join;
-    "lower" () => |call| map(call, str::to_lowercase);
+    "lower" () => |call| change_case(call, u8::is_ascii_uppercase, str::to_lowercase);
     "lstrip" (chars) => |call| strip(call, &[End::Left]);
     "removeprefix" (prefix) => |call| remove(call, End::Left);
     "removesuffix" (suffix) => |call| remove(call, End::Right);
@@ -36,7 +36,7 @@ table! { "str.";
     "startswith" (val, start, end) => |call| has_affix(call, |text, affix| text.starts_with(affix));
     "strip" (chars) => |call| strip(call, &[End::Left, End::Right]);
     "title" () => |call| map(call, title);
-    "upper" () => |call| map(call, str::to_uppercase);
+    "upper" () => |call| change_case(call, u8::is_ascii_lowercase, str::to_uppercase);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,6 +63,20 @@ fn map(call: &mut Call<'_>, change: fn(&str) -> String) -> Result<Value> {
     // Other characters are looked up in tables, and may triple in size.
     call.meter().reserve(text.len(), if text.is_ascii() { 2 } else { 16 })?;
     Ok(change(&text).into())
+}
+
+/// Text that has nothing to change is shared, not copied.
+fn change_case(
+    call: &mut Call<'_>,
+    changes: impl Fn(&u8) -> bool,
+    change: fn(&str) -> String,
+) -> Result<Value> {
+    let text = receiver(call)?;
+    if text.bytes().all(|byte| byte.is_ascii() && !changes(&byte)) {
+        Ok(text.into())
+    } else {
+        map(call, change)
+    }
 }
 
 fn capitalize(text: &str) -> String {
@@ -161,7 +175,7 @@ fn has_affix(call: &mut Call<'_>, test: fn(&str, &str) -> bool) -> Result<Value>
 
 fn join(call: &mut Call<'_>) -> Result<Value> {
     let (separator, items) = (unread_receiver(call)?, call.items(0)?);
-    let mut out = String::new();
+    let mut out = String::with_capacity(64);
     Call::write_joined(call.meter(), &items, &separator, &mut out)?;
     Ok(out.into())
 }
@@ -214,6 +228,9 @@ fn split(call: &mut Call<'_>, from: End) -> Result<Value> {
     let separator = call.optional(0, Call::str)?;
     call.meter().scan(separator.as_ref().map_or(0, |separator| separator.len()))?;
     let mut pieces = match (separator, from) {
+        (Some(separator), End::Left) if let [byte] = *separator.as_bytes() => {
+            call.collect(text.splitn(splits.saturating_add(1), |character| character == char::from(byte)))?
+        }
         (Some(separator), End::Left) => call.collect(text.splitn(splits.saturating_add(1), &*separator))?,
         (Some(separator), End::Right) => call.collect(text.rsplitn(splits.saturating_add(1), &*separator))?,
         (None, _) => call.collect(words(&text, splits, from))?,

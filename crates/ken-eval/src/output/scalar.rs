@@ -191,11 +191,12 @@ pub(super) fn write_double_quoted(text: &str, out: &mut String) {
 }
 
 #[inline]
-pub(super) fn write_spaces(mut count: usize, out: &mut String) {
-    const SPACES: &str = "                                ";
-    while count > SPACES.len() {
+pub(super) fn write_spaces(count: usize, out: &mut String) {
+    // Copying a fixed length and cutting it back is quicker than copying the right one.
+    const SPACES: &str = "                ";
+    let end = out.len() + count;
+    while out.len() < end {
         out.push_str(SPACES);
-        count -= SPACES.len();
     }
-    out.push_str(&SPACES[..count]);
+    out.truncate(end);
 }

@@ -24,6 +24,18 @@ enum Place {
     AfterIndicator(usize),
 }
 
+#[inline]
+fn style_of(text: &Str) -> Style {
+    if text.is_known_plain() {
+        return Style::Plain;
+    }
+    let style = scalar::style_of(text);
+    if style == Style::Plain {
+        text.note_plain();
+    }
+    style
+}
+
 struct Emitter<'a> {
     out: &'a mut String,
     meter: &'a mut Meter,
@@ -43,7 +55,7 @@ impl Emitter<'_> {
         match value {
             Value::Dict(dict) => return self.mapping(dict, filter, place),
             Value::List(items) => return self.sequence(items, filter, place),
-            Value::Str(text) => self.string(text, scalar::style_of(text), column)?,
+            Value::Str(text) => self.string(text, style_of(text), column)?,
             Value::Int(number) => scalar::write_int(*number, self.out),
             Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
             Value::Float(number) => scalar::write_yaml_float(*number, self.out, self.meter)?,
@@ -115,7 +127,7 @@ impl Emitter<'_> {
 
     #[inline]
     fn key(&mut self, key: &Str, column: usize) -> Result<Place> {
-        let style = scalar::style_of(key);
+        let style = style_of(key);
         let has_break = matches!(style, Style::Double | Style::Literal)
             && key.contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']);
         if key.len() <= LONGEST_SIMPLE_KEY && !has_break {
@@ -131,7 +143,7 @@ impl Emitter<'_> {
         Ok(Place::AfterIndicator(column))
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, text: &Str, style: Style, column: usize) -> Result<()> {
         pay_for_text(text, self.out, self.meter)?;
         match style {
@@ -143,6 +155,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn literal(&mut self, text: &str, column: usize) -> Result<()> {
         self.out.push_str(if text.starts_with([' ', '\n']) { "|2" } else { "|" });
         let body = text.strip_suffix('\n');

@@ -20,26 +20,40 @@ pub type Positional = SmallVec<[Value; 4]>;
 pub type Named = Vec<(Str, Value)>;
 
 impl Vm<'_> {
-    #[inline]
-    pub(super) fn eval_args(&mut self, args: &[ir::Arg], env: Env) -> Result<(Positional, Named)> {
+    /// It fills the caller's lists, as moving them would cost more than most calls do.
+    #[inline(always)]
+    pub(super) fn eval_args(
+        &mut self,
+        args: &[ir::Arg],
+        env: Env,
+        positional: &mut Positional,
+        named: &mut Named,
+    ) -> Result<()> {
         if self.tracer.is_some() {
-            return self.eval_args_traced(args, env);
+            (*positional, *named) = self.eval_args_traced(args, env)?;
+            return Ok(());
         }
-        let (mut positional, mut named) = (Positional::new(), Named::new());
+        self.meter.steps(args.len())?;
         for arg in args {
-            self.meter.tick()?;
             let value = self.eval(&arg.value, env)?;
             match &arg.name {
                 None => positional.push(value),
                 Some(name) => named.push((name.clone(), value)),
             }
         }
-        Ok((positional, named))
+        Ok(())
     }
 
     #[inline(never)]
     pub(super) fn eval_call(&mut self, call: &Call, env: Env, span: Span) -> Result<Value> {
+        let (mut positional, mut named) = (Positional::new(), Named::new());
         let callee = match &call.callee.kind {
+            Kind::Constant(Value::Function(function))
+                if let Function::Builtin(builtin, None) = **function =>
+            {
+                self.for_writing(false, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
+                return self.call_builtin(builtin, None, &mut positional, &mut named, span);
+            }
             // A method is called without being made into a value first.
             Kind::Select { value, name, optional } => {
                 let receiver = self.eval(value, env)?;
@@ -47,7 +61,7 @@ impl Vm<'_> {
                     return Ok(Value::Undefined);
                 }
                 if let Some(method) = builtins::method(&receiver, name) {
-                    let (mut positional, mut named) = self.eval_args(&call.args, env)?;
+                    self.eval_args(&call.args, env, &mut positional, &mut named)?;
                     return self.call_builtin(method, Some(receiver), &mut positional, &mut named, span);
                 }
                 self.select(&receiver, name).at(call.callee.span)?
@@ -55,7 +69,7 @@ impl Vm<'_> {
             _ => self.eval(&call.callee, env)?,
         };
         let writes = matches!(&callee, Value::Function(function) if matches!(&**function, Function::Closure(it) if it.code.writes_params));
-        let (mut positional, mut named) = self.for_writing(writes, |vm| vm.eval_args(&call.args, env))?;
+        self.for_writing(writes, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
         let result = self.call_value(&callee, &mut positional, &mut named, span)?;
         if !self.echoes.is_empty() {
             self.apply_echoes(&call.args, env)?;
@@ -110,6 +124,7 @@ impl Vm<'_> {
         Ok(Value::Undefined)
     }
 
+    #[inline(always)]
     fn call_builtin(
         &mut self,
         builtin: &'static Builtin,
@@ -118,8 +133,26 @@ impl Vm<'_> {
         named: &mut [(Str, Value)],
         span: Span,
     ) -> Result<Value> {
-        let mut mark = None;
         self.meter.formatted_undefined = false;
+        if self.any_marked || self.unsettled.ever || self.tracer.is_some() {
+            return self.call_builtin_watchfully(builtin, receiver, positional, named, span);
+        }
+        let result =
+            (builtin.run)(&mut builtins::Call { builtin, runtime: self, receiver, positional, named, span })?;
+        if self.meter.formatted_undefined { self.marked_by(builtin, result, None, span) } else { Ok(result) }
+    }
+
+    /// For a run that has marked text or unsettled instances, or that is traced.
+    #[inline(never)]
+    fn call_builtin_watchfully(
+        &mut self,
+        builtin: &'static Builtin,
+        receiver: Option<Value>,
+        positional: &mut [Value],
+        named: &mut [(Str, Value)],
+        span: Span,
+    ) -> Result<Value> {
+        let mut mark = None;
         // A reducer's result carries its own marks, and scanning its input for them would be quadratic.
         if self.any_marked && !matches!(builtin.name, "reduce" | "len" | "typeof") {
             let inputs = receiver.iter().chain(&*positional).chain(named.iter().map(|(_, value)| value));
@@ -134,6 +167,16 @@ impl Vm<'_> {
         if let Some((mark, kind)) = traced {
             self.leave_builtin_traced(mark, kind, span, &mut result)?;
         }
+        self.marked_by(builtin, result, mark, span)
+    }
+
+    fn marked_by(
+        &mut self,
+        builtin: &Builtin,
+        result: Value,
+        mut mark: Option<u32>,
+        span: Span,
+    ) -> Result<Value> {
         if self.meter.formatted_undefined {
             mark = self.mark_from([], span)?;
         }
@@ -267,6 +310,10 @@ impl Runtime for Vm<'_> {
 
     fn settings(&self) -> &Settings {
         self.settings
+    }
+
+    fn is_traced(&self) -> bool {
+        self.tracer.is_some()
     }
 
     fn project(&self) -> &Project {

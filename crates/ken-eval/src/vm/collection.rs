@@ -232,7 +232,8 @@ impl Vm<'_> {
                     return Ok(ControlFlow::Continue(()));
                 }
             }
-            vm.run_clauses(inner, env, body).map(ControlFlow::Continue)
+            if inner.is_empty() { body(vm) } else { vm.run_clauses(inner, env, body) }
+                .map(ControlFlow::Continue)
         })
         .at(clause.source.value.span)
     }
@@ -264,26 +265,31 @@ impl Vm<'_> {
         let mut characters = source.as_str().unwrap_or_default().chars();
         let (item_slot, mut changed) = (slots.1.unwrap_or(slots.0), None);
         for at in 0.. {
-            let counted = |item: Value| {
-                if slots.1.is_some() { (Value::Int(at as i64), Some(item)) } else { (item, None) }
-            };
-            let next = match source {
-                Value::List(list) => list.get(at).cloned().map(counted),
-                Value::Str(_) => characters.next().map(|character| counted(Value::Str(character.into()))),
-                Value::Dict(dict) => dict
-                    .entries()
-                    .get(at)
-                    .map(|entry| (entry.key().clone().into(), slots.1.map(|_| entry.value.clone()))),
-                other => {
+            match (source, slots.1) {
+                (Value::List(list), second) => {
+                    let Some(item) = list.get(at) else { break };
+                    if second.is_some() {
+                        self.put(env, slots.0, Value::Int(at as i64));
+                    }
+                    self.put(env, item_slot, item.clone());
+                }
+                (Value::Dict(dict), second) => {
+                    let Some(entry) = dict.entries().get(at) else { break };
+                    self.put(env, slots.0, entry.key().clone().into());
+                    if let Some(slot) = second {
+                        self.put(env, slot, entry.value.clone());
+                    }
+                }
+                (Value::Str(_), _) => {
+                    let Some(character) = characters.next() else { break };
+                    self.put(env, slots.0, Value::Int(at as i64));
+                    self.put(env, item_slot, Value::Str(character.into()));
+                }
+                (other, _) => {
                     return Err(cannot("looped over", other, "if it may be absent, loop over `value or []`"));
                 }
-            };
-            let Some((first, second)) = next else { break };
-            self.meter.steps(1)?;
-            *self.slot(env, slots.0) = Some(first);
-            if let Some(slot) = slots.1 {
-                *self.slot(env, slot) = second;
             }
+            self.meter.steps(1)?;
             let flow = self.with_own_conditions(|vm| body(vm, at))?;
             if !self.overwritten.is_empty() && self.was_overwritten(item_slot, env) {
                 let item = self.slot(env, item_slot).take().unwrap_or_default();

@@ -13,16 +13,19 @@ use crate::output::text;
 use crate::value::{Closure, Function, Value};
 
 impl Vm<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn eval(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         match &expr.kind {
             Kind::Constant(value) => Ok(value.clone()),
             _ if self.tracer.is_some() => self.eval_traced(expr, env),
-            Kind::Read(Name::Local(slot)) => Ok(self.slot(env, *slot).clone().unwrap_or_default()),
+            Kind::Read(Name::Local(slot)) => {
+                Ok(self.slot(env, *slot).as_ref().map_or(Value::Undefined, Value::clone))
+            }
             _ => self.eval_compound(expr, env),
         }
     }
 
+    #[inline(never)]
     pub(super) fn eval_compound(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         self.compute(expr, env).at(expr.span)
     }
@@ -39,6 +42,9 @@ impl Vm<'_> {
                 self.unary(*op, &operand)
             }
             Kind::Binary(op, left, right) => {
+                if let Some(result) = self.arithmetic(expr, env, 0) {
+                    return Ok(Value::Int(result));
+                }
                 let (left, right) = (self.eval(left, env)?, self.eval(right, env)?);
                 self.binary(*op, left, &right, expr.span)
             }
@@ -89,10 +95,15 @@ impl Vm<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn holds(&mut self, condition: &Expr, env: Env) -> Result<bool> {
         if self.tracer.is_some() {
             return self.holds_traced(condition, env);
+        }
+        if let Kind::Compare(left, rest) = &condition.kind
+            && let Some(holds) = self.comparison(left, rest, env)
+        {
+            return self.meter.tick().map(|()| holds);
         }
         Ok(self.eval(condition, env)?.is_truthy())
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use ken_source::{Diagnostic, Span, Str};
 
+use super::call::{Named, Positional};
 use super::fault::{Context, fault};
 use super::merge::Merge;
 use super::progress::Callee;
@@ -72,7 +73,8 @@ impl Vm<'_> {
         span: Span,
     ) -> Result<Value> {
         let mut callee = self.eval(&call.callee, env)?;
-        let (mut positional, mut named) = self.eval_args(&call.args, env)?;
+        let (mut positional, mut named) = (Positional::new(), Named::new());
+        self.eval_args(&call.args, env, &mut positional, &mut named)?;
         let config = self.while_making(|vm| vm.eval(config, env))?;
         if let Value::Function(function) = &callee {
             if let (Function::Schema(schema), Value::Dict(config)) = (&**function, &config) {

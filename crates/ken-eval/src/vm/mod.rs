@@ -1,6 +1,7 @@
 //! The evaluator.
 
 mod access;
+mod arithmetic;
 mod assign;
 mod call;
 mod caller;
@@ -162,6 +163,15 @@ impl<'p> Vm<'p> {
     #[inline]
     fn slot(&mut self, env: Env, slot: Slot) -> &mut Option<Value> {
         &mut self.slots[env.base + slot as usize]
+    }
+
+    #[inline(always)]
+    fn put(&mut self, env: Env, slot: Slot, value: Value) {
+        match self.slot(env, slot).replace(value) {
+            // A counter needs no call to drop it.
+            number @ Some(Value::Int(_)) => std::mem::forget(number),
+            other => drop(other),
+        }
     }
 
     /// Adds a warning, once for each place.

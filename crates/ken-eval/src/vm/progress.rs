@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use ken_source::{Diagnostic, Span, Str};
+use smallvec::SmallVec;
 
 use super::{Env, Scope, Vm};
 use crate::ir::{Name, Recursion};
@@ -43,11 +44,19 @@ struct Entered {
     measured: Option<Measured>,
 }
 
-struct Measured {
+/// Two rows of one length, in one allocation.
+struct Measured(Vec<u64>);
+
+impl Measured {
     /// The arguments' sizes come first.
-    measures: Vec<u64>,
+    fn measures(&self) -> &[u64] {
+        &self.0[..self.0.len() / 2]
+    }
+
     /// The least of each measure over this call and its history.
-    least: Vec<u64>,
+    fn least(&self) -> &[u64] {
+        &self.0[self.0.len() / 2..]
+    }
 }
 
 impl Vm<'_> {
@@ -109,21 +118,22 @@ impl Vm<'_> {
         }
         self.measure(place, Some(previous))?;
         let Some(now) = self.measured(place) else { return Ok(()) };
-        let falls_below = |row: &[u64]| now.measures.iter().zip(row).any(|(now, then)| now < then);
-        if self.measured(previous).is_some_and(|before| falls_below(&before.least)) {
+        let falls_below = |row: &[u64]| now.measures().iter().zip(row).any(|(now, then)| now < then);
+        if self.measured(previous).is_some_and(|before| falls_below(before.least())) {
             return Ok(());
         }
         let mut compared = 0;
         let mut history = std::iter::successors(Some(previous), |earlier| self.entered(*earlier)?.previous)
             .inspect(|_| compared += 1);
-        match history.find(|earlier| self.measured(*earlier).is_some_and(|then| !falls_below(&then.measures)))
+        match history
+            .find(|earlier| self.measured(*earlier).is_some_and(|then| !falls_below(then.measures())))
         {
             Some(earlier) => Err(self.no_progress(place, earlier)),
             None => self.meter.steps(compared),
         }
     }
 
-    fn arguments(&self, call: &Entered) -> Vec<Value> {
+    fn arguments(&self, call: &Entered) -> SmallVec<[Value; 4]> {
         let count = call.recursion.arguments.len();
         let Some(scope) = call.scope.as_ref().filter(|_| matches!(call.callee, Callee::Schema)) else {
             return self.slots[call.base..call.base + count]
@@ -150,14 +160,14 @@ impl Vm<'_> {
         };
         let env = Env { base: call.base, scope: call.scope.as_ref() };
         let named = call.recursion.bounds.iter().map(|(root, path)| self.peek(root, path, env));
-        let mut bounds: Vec<Option<i64>> =
-            arguments.iter().cloned().chain(named).map(|value| as_bound(&value)).collect();
+        let mut bounds: SmallVec<[Option<i64>; 8]> = arguments.iter().map(as_bound).collect();
+        bounds.extend(named.map(|value| as_bound(&value)));
         bounds.push(call.recursion.largest_literal);
         let earlier = previous.and_then(|previous| {
-            Some((self.arguments(self.entered(previous)?), &self.measured(previous)?.measures))
+            Some((self.arguments(self.entered(previous)?), self.measured(previous)?.measures()))
         });
         // An argument that is passed on as it is needs no second count.
-        let known: Vec<Option<u64>> = (0..arguments.len())
+        let known: SmallVec<[Option<u64>; 4]> = (0..arguments.len())
             .map(|at| {
                 earlier
                     .as_ref()
@@ -165,16 +175,18 @@ impl Vm<'_> {
                     .map(|(_, sizes)| sizes[at])
             })
             .collect();
+        drop(earlier);
+        // Rows must line up, so a schema with very many attributes has all their bounds as one.
+        if bounds.len() > 100 {
+            bounds = [bounds.iter().copied().max().flatten()].into_iter().collect();
+        }
 
-        let mut measures = Vec::with_capacity(arguments.len() * 2);
+        let length = 1 + arguments.len() * (2 + bounds.len());
+        let mut measures = Vec::with_capacity(2 * length);
         for (argument, known) in arguments.iter().zip(known) {
             measures.push(known.map_or_else(|| self.size(argument), Ok)?);
         }
         measures.push(own_measure);
-        // Rows must line up, so a schema with very many attributes has all their bounds as one.
-        if bounds.len() > 100 {
-            bounds = vec![bounds.iter().copied().max().flatten()];
-        }
         self.meter.steps(arguments.len() * bounds.len() / 8)?;
         for argument in &arguments {
             let number = if let Value::Int(number) = argument { Some(*number) } else { None };
@@ -185,13 +197,14 @@ impl Vm<'_> {
             };
             measures.extend(bounds.iter().map(|bound| number.zip(*bound).map_or(0, distance)));
         }
-        let least = match previous.and_then(|previous| self.measured(previous)) {
-            Some(before) => before.least.iter().zip(&measures).map(|(least, now)| *least.min(now)).collect(),
-            None => measures.clone(),
-        };
-        self.meter.room_for(self.calls.len() * 2 * size_of_val(measures.as_slice()))?;
+        measures.extend_from_within(..);
+        if let Some(before) = previous.and_then(|previous| self.measured(previous)) {
+            let least = measures[length..].iter_mut().zip(before.least());
+            least.for_each(|(now, before)| *now = (*now).min(*before));
+        }
+        self.meter.room_for(self.calls.len() * size_of_val(measures.as_slice()))?;
         if let Some(call) = &mut self.calls[place as usize].call {
-            call.measured = Some(Measured { measures, least });
+            call.measured = Some(Measured(measures));
         }
         Ok(())
     }
@@ -214,8 +227,8 @@ impl Vm<'_> {
 
     /// Nodes, plus the bytes of strings and keys.
     fn size<'v>(&mut self, value: &'v Value) -> Result<u64> {
-        let (mut size, mut waiting) = (0, Vec::new());
-        let mut add = |part: &'v Value, waiting: &mut Vec<_>| match part {
+        let (mut size, mut waiting) = (0, SmallVec::<[&Value; 16]>::new());
+        let mut add = |part: &'v Value, waiting: &mut SmallVec<_>| match part {
             Value::Str(text) => size += 1 + text.len() as u64,
             Value::List(_) | Value::Dict(_) => {
                 size += 1;

@@ -154,7 +154,8 @@ impl Locator<'_> {
             entry.kind == FileKind::File && is_source(&entry.name) && !is_private(&entry.name)
         });
         let sources = sources.map_err(|error| self.unreadable(&place.path, &error))?;
-        Ok(sources.iter().map(|entry| path::join(&place.path, &entry.name)).collect())
+        let folder = place.path.trim_end_matches('/');
+        Ok(sources.iter().map(|entry| [folder, "/", &entry.name].concat()).collect())
     }
 
     pub fn unreadable(&self, path: &str, error: &FileError) -> Diagnostic {

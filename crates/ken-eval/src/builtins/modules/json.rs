@@ -1,8 +1,10 @@
 //! `json`.
 
+use std::fmt;
 use std::rc::Rc;
 
-use ken_source::Diagnostic;
+use ken_source::{Diagnostic, Str};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::impure;
 use crate::builtins::{Call, codes};
@@ -56,34 +58,74 @@ pub(in crate::builtins) fn parse(call: &mut Call<'_>, text: &str) -> Result<serd
     let meter = call.meter();
     meter.reserve(text.len(), 2)?;
     meter.reserve(text.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count(), BYTES_PER_NODE)?;
-    Ok(serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map(|tree| from_tree(tree, origin)))
+    let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{FEFF}'));
+    Ok(Decoder(origin).deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)))
 }
 
-/// The parser refuses nesting past 128 levels.
-fn from_tree(tree: serde_json::Value, origin: Origin) -> Value {
-    use serde_json::Value as Json;
-    match tree {
-        Json::Null => Value::None,
-        Json::Bool(flag) => flag.into(),
-        Json::Number(number) => {
-            number.as_i64().map(Value::Int).or(number.as_f64().map(Value::Float)).unwrap_or_default()
+/// Makes values whose entries have one origin. The parser refuses nesting past 128 levels.
+#[derive(Clone, Copy)]
+struct Decoder(Origin);
+
+impl<'de> DeserializeSeed<'de> for Decoder {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Decoded<D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+type Decoded<E> = std::result::Result<Value, E>;
+
+impl<'de> Visitor<'de> for Decoder {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Decoded<E> {
+        Ok(Value::None)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Decoded<E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Decoded<E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Decoded<E> {
+        Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Decoded<E> {
+        Ok(number.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Decoded<E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut parser: A) -> Decoded<A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = parser.next_element_seed(self)? {
+            items.push(item);
         }
-        Json::String(text) => text.into(),
-        Json::Array(items) => {
-            items.into_iter().map(|item| from_tree(item, origin)).collect::<Vec<_>>().into()
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut parser: A) -> Decoded<A::Error> {
+        let mut dict = Dict::new();
+        while let Some((Value::Str(key), value)) = parser.next_entry_seed(self, self)? {
+            dict.set(data_entry(key, value, self.0));
         }
-        Json::Object(members) => {
-            let mut dict = Dict::with_capacity(members.len());
-            for (key, value) in members {
-                dict.push(data_entry(&key, from_tree(value, origin), origin));
-            }
-            dict.into()
-        }
+        Ok(dict.into())
     }
 }
 
 /// An entry of decoded data.
-pub(super) fn data_entry(key: &str, value: Value, origin: Origin) -> Entry {
+pub(super) fn data_entry(key: impl Into<Str>, value: Value, origin: Origin) -> Entry {
     let mut entry = Entry::new(key.into(), value, Op::Union, origin);
     entry.quoted = true;
     entry

@@ -36,6 +36,8 @@ const MAX_CACHED_WEIGHT: usize = 1 << 17;
 pub(in crate::builtins) struct Patterns {
     by_text: FxHashMap<Str, Rc<Pattern>>,
     weight: usize,
+    /// A loop uses one pattern again and again, and this spares it the search.
+    latest: Option<Rc<Pattern>>,
 }
 
 struct Pattern {
@@ -151,8 +153,12 @@ impl Pattern {
 
 fn pattern(call: &mut Call<'_>, index: usize) -> Result<Rc<Pattern>> {
     let text = call.text_or_empty(index)?;
-    if let Some(pattern) = call.runtime.state().patterns.by_text.get(&text) {
-        return Ok(pattern.clone());
+    let cache = &mut call.runtime.state().patterns;
+    if let Some(latest) = cache.latest.as_ref().filter(|latest| latest.text == text) {
+        return Ok(latest.clone());
+    }
+    if let Some(pattern) = cache.by_text.get(&text) {
+        return Ok(cache.latest.insert(pattern.clone()).clone());
     }
     let pattern =
         Rc::new(Pattern { weight: weight_of(&text), text: text.clone(), by_limit: Default::default() });

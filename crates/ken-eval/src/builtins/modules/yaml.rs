@@ -131,7 +131,7 @@ fn from_node(node: &Node<'_>, origin: Origin, meter: &mut Meter) -> Result<Value
         Data::Map(entries) => {
             let mut dict = Dict::with_capacity(entries.len());
             for entry in entries {
-                dict.set(data_entry(&entry.key, from_node(&entry.value, origin, meter)?, origin));
+                dict.set(data_entry(&*entry.key, from_node(&entry.value, origin, meter)?, origin));
             }
             dict.into()
         }

@@ -57,7 +57,7 @@ impl Input {
         ]);
         let with_details = object(params.iter().map(|(key, text)| (*key, text)));
 
-        params.insert("ocds", ocds(|_| "null".to_owned()));
+        params.insert("ocds", ocds(|_| "{}".to_owned()));
         let mut spec = members(spec, "params");
         spec.insert("params", object(params));
         let mut config = members(&self.public, "spec");
@@ -103,9 +103,6 @@ fn each_resource(
 }
 
 fn connection_details(resource: &Resource) -> String {
-    if resource.connection_details.is_empty() {
-        return "null".to_owned();
-    }
     let details = resource.connection_details.iter();
     object(details.map(|(key, value)| (key.as_str(), format!("\"{}\"", BASE64.encode(value)))))
 }

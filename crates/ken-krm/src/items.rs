@@ -21,6 +21,11 @@ pub struct Item {
 }
 
 impl Item {
+    /// Whether it is only the program's variables, which nothing lists or prints as a resource.
+    pub fn is_implied(&self) -> bool {
+        self.document.span.is_none()
+    }
+
     /// Where the deepest part of `path` that exists was set.
     pub fn place_of(&self, path: &FieldPath) -> Span {
         ken::place_of(&self.document, path)

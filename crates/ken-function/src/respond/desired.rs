@@ -176,16 +176,15 @@ fn place(document: &Document) -> ken_source::Span {
     }
 }
 
-/// A later step may fill in any field, but with none of these three, `items` was misspelt or forgotten.
+/// A later step may fill in any field. But variables with none of these three mean that `items` was misspelt or
+/// forgotten, and the program's real resources would be missing from the desired state.
 fn require_resource(item: &Item) -> Result<()> {
-    if ["apiVersion", "kind", "metadata"].iter().any(|key| item.data.get(key).is_some()) {
+    if !item.is_implied() || ["apiVersion", "kind", "metadata"].iter().any(|key| item.data.get(key).is_some())
+    {
         return Ok(());
     }
-    let error = Diagnostic::error(
-        NOT_AN_OBJECT,
-        "the output holds a dict with no `apiVersion`, `kind` or `metadata`",
-    );
-    let hint =
-        "list the resources in `items`; write `items = []` for none, and `None` for one that is left out";
+    let error =
+        Diagnostic::error(NOT_AN_OBJECT, "the program has no `items`, and its variables are not a resource");
+    let hint = "list the resources in `items`, or write `items = []` for none";
     Err(error.at(place(&item.document), "").hint(hint).into())
 }

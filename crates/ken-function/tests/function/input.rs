@@ -28,7 +28,7 @@ fn params_hold_the_whole_request() {
         "dxr": {"apiVersion": "example.org/v1", "kind": "XShop", "status": {"a": 1}},
         "extraResources": {"none": []},
         "ocds": {
-            "bare": {"Resource": {}, "ConnectionDetails": null},
+            "bare": {"Resource": {}, "ConnectionDetails": {}},
             "db": {"Resource": {"kind": "Db"}, "ConnectionDetails": {"port": "NTQzMg=="}},
         },
         "oxr": {"apiVersion": "example.org/v1", "kind": "XShop", "metadata": {"name": "shop"}, "spec": {"size": 3}},

@@ -32,18 +32,15 @@ fn each_form_of_output_gives_its_resources() {
         "a"
     );
     assert_eq!(keys("import manifests\nmanifests.yaml_stream([_a, None, {metadata.name = 'c'}])"), "a,c");
+    assert_eq!(keys("items = [_a, {spec = 1}]"), ",a");
     assert_eq!(keys("items = []"), "");
 }
 
 #[test]
 fn output_that_is_no_resource_is_fatal_and_not_a_smaller_state() {
-    for source in [
-        "itmes = [{kind = 'A'}]",
-        "items = {kind = 'A'}",
-        "items = [[{kind = 'A'}]]",
-        "items = ['a']",
-        "items = [{}]",
-    ] {
+    for source in
+        ["itmes = [{kind = 'A'}]", "items = {kind = 'A'}", "items = [[{kind = 'A'}]]", "items = ['a']"]
+    {
         assert_fatal(&request(json!({"source": format!("\n{source}")})), &["not-an-object", "prog.k:2"]);
     }
     assert_fatal(&request(json!({"source": "_items = [{kind = 'A'}]"})), &["write `items = []` for none"]);

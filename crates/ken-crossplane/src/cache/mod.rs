@@ -1,0 +1,122 @@
+//! The programs that steps have named. Workers keep the compiled code, under a key that this cache changes
+//! whenever the program does.
+//!
+//! Before a program is used, its files are looked at and its tags and branches are asked for again. Calls that
+//! wait at one time share one such check. Credentials are part of a program's name, and each set of them has a
+//! package store to itself.
+
+mod program;
+mod store;
+mod watch;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use ken::{Diagnostic, SourceMap};
+use ken_function::{Failure, Input, Stage};
+use ken_krm::Credentials;
+use prometheus_client::metrics::counter::Counter;
+
+use self::program::Loader;
+pub use self::program::Program;
+use crate::source::{Host, is_self_contained};
+
+/// Of programs that have files on the disk. Those that were used longest ago make room.
+const MOST_PROGRAMS: usize = 256;
+
+pub struct Programs {
+    loader: Arc<Loader>,
+    /// By name, with when each was last used.
+    slots: Mutex<HashMap<String, (Instant, SharedSlot)>>,
+    recheck_after: Duration,
+}
+
+/// Why a program cannot be loaded.
+pub struct Refusal {
+    pub failure: Failure,
+    pub sources: Arc<SourceMap>,
+}
+
+type SharedSlot = Arc<tokio::sync::Mutex<Slot>>;
+
+#[derive(Default)]
+struct Slot {
+    program: Option<Arc<Program>>,
+    /// When the last check began, and how it failed.
+    checked: Option<(Instant, Option<Arc<Refusal>>)>,
+}
+
+impl Programs {
+    /// No program can read what is at or below a `private` path.
+    pub fn new(
+        host: Host,
+        private: impl Iterator<Item = PathBuf>,
+        recheck_after: Duration,
+        downloads: Counter,
+    ) -> Programs {
+        Programs {
+            loader: Arc::new(Loader::new(host, private, downloads)),
+            slots: Mutex::default(),
+            recheck_after,
+        }
+    }
+
+    pub async fn get(&self, input: &Input) -> Result<Arc<Program>, Arc<Refusal>> {
+        if is_self_contained(&input.program, &self.loader.host) {
+            return Ok(Arc::new(Program::inline(input)));
+        }
+        let arrived = Instant::now();
+        let mut slot = self.slot(input, arrived).lock_owned().await;
+        match (&slot.checked, &slot.program) {
+            (Some((began, Some(refusal))), _) if *began > arrived => return Err(Arc::clone(refusal)),
+            (Some((began, None)), Some(program)) if *began > arrived => return Ok(Arc::clone(program)),
+            (Some((began, None)), Some(program))
+                if program.is_current(began.elapsed() < self.recheck_after) =>
+            {
+                return Ok(Arc::clone(program));
+            }
+            _ => {}
+        }
+        let (loader, input) = (Arc::clone(&self.loader), input.clone());
+        // The slot stays locked until the check ends, even if this client hangs up.
+        let check = tokio::task::spawn_blocking(move || {
+            let (began, sources) = (Instant::now(), Arc::default());
+            let loaded = loader
+                .load(&input, slot.program.as_ref(), &sources)
+                .map_err(|error| refusal(*error, sources));
+            slot.checked = Some((began, loaded.as_ref().err().cloned()));
+            slot.program = loaded.as_ref().ok().cloned().or(slot.program.take());
+            loaded
+        });
+        let lost = |error| ken_sandbox::Error::Unavailable(format!("loading the program failed: {error}"));
+        check.await.map_err(|error| refusal(lost(error).into(), Arc::default()))?
+    }
+
+    /// For the end of the process, when calls that were cut off may still hold programs.
+    pub fn remove_files(&self) {
+        self.loader.remove_files();
+    }
+
+    fn slot(&self, input: &Input, now: Instant) -> SharedSlot {
+        let Credentials { url, username, password } = &input.program.credentials;
+        let name = ken::digest(format!("{:?}", (&input.program, url, username, password)).as_bytes());
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        if slots.len() >= MOST_PROGRAMS
+            && !slots.contains_key(&name)
+            && let Some(oldest) = slots.iter().min_by_key(|(_, (used, _))| used).map(|(name, _)| name.clone())
+        {
+            // Dropping it deletes files.
+            let evicted = slots.remove(&oldest);
+            tokio::task::spawn_blocking(move || drop(evicted));
+        }
+        let (used, slot) = slots.entry(name).or_insert_with(|| (now, Arc::default()));
+        *used = now;
+        Arc::clone(slot)
+    }
+}
+
+fn refusal(error: Diagnostic, sources: Arc<SourceMap>) -> Arc<Refusal> {
+    Arc::new(Refusal { failure: Failure::new(Stage::Evaluation, error), sources })
+}

@@ -1,0 +1,165 @@
+//! One version of a program, and how the next is found.
+
+use std::fs;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ken::{Diagnostic, Options, Project, SourceMap};
+use ken_function::Input;
+use ken_krm::Source;
+use ken_project::Opened;
+use prometheus_client::metrics::counter::Counter;
+
+use super::store::{Store, Stores};
+use super::watch::{Watch, Watched};
+use crate::source::{Host, Located, inline_input, locate};
+
+type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+pub struct Program {
+    /// What workers know its compiled code by.
+    pub key: String,
+    pub options: Options,
+    files: Files,
+}
+
+enum Files {
+    Inline(String),
+    OnDisk(Box<OnDisk>),
+}
+
+struct OnDisk {
+    located: Located,
+    layout: Layout,
+    watch: Arc<Watch>,
+    store: Arc<Store>,
+    /// Whether a registry or a repository may answer otherwise next time.
+    may_move: bool,
+    /// Whether a kcl.mod or a settings file may be edited.
+    is_local: bool,
+}
+
+/// All that opening a project decides.
+#[derive(PartialEq)]
+struct Layout {
+    project: Project,
+    options: Options,
+    mounts: Vec<(String, PathBuf)>,
+}
+
+impl Layout {
+    fn of(opened: &Opened) -> Layout {
+        Layout {
+            project: opened.input.project.clone(),
+            options: opened.options.clone(),
+            mounts: opened.mounts.clone(),
+        }
+    }
+}
+
+impl Program {
+    pub fn inline(input: &Input) -> Program {
+        let code = input.program.source.clone();
+        Program {
+            key: ken::digest(code.as_bytes()),
+            options: input.config_options(),
+            files: Files::Inline(code),
+        }
+    }
+
+    /// For a worker that has to compile it.
+    pub fn open(&self) -> Result<ken::Input> {
+        let disk = match &self.files {
+            Files::Inline(code) => return Ok(inline_input(code, Arc::default())),
+            Files::OnDisk(disk) => disk,
+        };
+        let opened = ken_project::open(&disk.located.request, &Arc::default())?;
+        if Layout::of(&opened) != disk.layout {
+            disk.watch.mark_changed();
+        }
+        let files =
+            Watched { files: opened.input.files, mounts: opened.mounts, watch: Arc::clone(&disk.watch) };
+        Ok(ken::Input { files: Rc::new(files), ..opened.input })
+    }
+
+    /// Whether it can be used without a look at the disk or the network.
+    pub fn is_current(&self, trusts_remotes: bool) -> bool {
+        self.on_disk().is_none_or(|disk| !disk.is_local && (trusts_remotes || !disk.may_move))
+    }
+
+    fn on_disk(&self) -> Option<&OnDisk> {
+        if let Files::OnDisk(disk) = &self.files { Some(disk) } else { None }
+    }
+}
+
+pub struct Loader {
+    pub host: Host,
+    stores: Stores,
+    private: Vec<PathBuf>,
+    versions: AtomicU64,
+    downloads: Counter,
+}
+
+impl Loader {
+    pub fn new(mut host: Host, private: impl Iterator<Item = PathBuf>, downloads: Counter) -> Loader {
+        let stores = Stores::new();
+        host.scratch.clone_from(&stores.folder);
+        let private = private.chain([stores.folder.clone()]).collect();
+        Loader { host, stores, private, versions: 0.into(), downloads }
+    }
+
+    /// Gives `earlier` itself if nothing has changed.
+    pub fn load(
+        &self,
+        input: &Input,
+        earlier: Option<&Arc<Program>>,
+        sources: &Arc<SourceMap>,
+    ) -> Result<Arc<Program>> {
+        let (spec, store) = (&input.program, self.stores.of(&input.program));
+        let known = earlier.and_then(|it| it.on_disk()).filter(|known| Arc::ptr_eq(&known.store, &store));
+        let mut host = self.host.clone();
+        host.packages.store.clone_from(&store.folder);
+        let (located, opened) =
+            locate(spec, input.config_options(), &host, known.map(|it| &it.located), sources)?;
+
+        let is_remote = matches!(spec.source(), Source::Remote(_));
+        let checkout = |located: &Located| located.checkout.as_ref().map(Arc::as_ptr);
+        let is_new_source =
+            is_remote && known.is_none_or(|known| checkout(&known.located) != checkout(&located));
+        store.count(located.supplies.downloads());
+        self.downloads.inc_by(located.supplies.downloads() + u64::from(is_new_source));
+
+        let layout = Layout::of(&opened);
+        if let (Some(earlier), Some(known)) = (earlier, known)
+            && known.layout == layout
+            && known.may_move == (is_remote || located.supplies.may_move())
+            && known.watch.is_unchanged()
+        {
+            return Ok(Arc::clone(earlier));
+        }
+        for warning in &opened.warnings {
+            tracing::warn!(code = warning.code.0, warning = warning.message, "while opening a program");
+        }
+        let mut own = located.supplies.folders();
+        own.extend(located.checkout.as_ref().map(|checkout| checkout.root.clone()));
+        let is_own = |(_, folder): &(String, PathBuf)| own.iter().any(|own| folder.starts_with(own));
+        let disk = OnDisk {
+            may_move: is_remote || located.supplies.may_move(),
+            is_local: !spec.config.settings.is_empty() || !layout.mounts.iter().all(is_own),
+            watch: Arc::new(Watch::new(own, self.private.clone())),
+            located,
+            layout,
+            store,
+        };
+        let key = format!("version {}", self.versions.fetch_add(1, Ordering::Relaxed));
+        Ok(Arc::new(Program { key, options: opened.options, files: Files::OnDisk(Box::new(disk)) }))
+    }
+
+    pub fn remove_files(&self) {
+        if self.stores.is_made {
+            let _ = fs::remove_dir_all(&self.stores.folder);
+        }
+    }
+}

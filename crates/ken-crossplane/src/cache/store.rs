@@ -1,0 +1,73 @@
+//! Where downloaded packages are kept: apart for each set of credentials, and only while a program uses them.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use ken_krm::{ProgramSpec, Source, passwords_in};
+
+use crate::source::private_folder;
+
+/// A store that has taken this many is left to the programs that have it, so old versions do not pile up.
+const MOST_DOWNLOADS: u64 = 1024;
+
+pub struct Stores {
+    /// Only this user can enter it.
+    pub folder: PathBuf,
+    pub is_made: bool,
+    /// By a digest of the credentials.
+    in_use: Mutex<HashMap<String, Weak<Store>>>,
+    made: AtomicU64,
+}
+
+/// Its folder is made by the first download, and goes when this does.
+pub struct Store {
+    pub folder: PathBuf,
+    downloads: AtomicU64,
+}
+
+impl Stores {
+    /// A function that downloads nothing needs no disk to write to.
+    pub fn new() -> Stores {
+        let made =
+            private_folder("ken-crossplane-", &std::env::temp_dir()).and_then(|it| it.keep().canonicalize());
+        let made = made.inspect_err(|error| tracing::warn!(%error, "nothing can be downloaded; set TMPDIR"));
+        let (is_made, folder) =
+            (made.is_ok(), made.unwrap_or_else(|_| std::env::temp_dir().join("ken-crossplane")));
+        Stores { folder, is_made, in_use: Mutex::default(), made: 0.into() }
+    }
+
+    pub fn of(&self, spec: &ProgramSpec) -> Arc<Store> {
+        let location = if let Source::Remote(location) = spec.source() { location } else { "" };
+        let logins: Vec<_> = passwords_in(&spec.dependencies).chain(passwords_in(location)).collect();
+        let given = &spec.credentials;
+        // What came without verified TLS is kept apart too.
+        let name = (&given.url, &given.username, &given.password, logins, spec.allows_insecure_source);
+        let name = ken::digest(format!("{name:?}").as_bytes());
+
+        let mut in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_room = |store: &Arc<Store>| store.downloads.load(Ordering::Relaxed) < MOST_DOWNLOADS;
+        if let Some(store) = in_use.get(&name).and_then(Weak::upgrade).filter(has_room) {
+            return store;
+        }
+        in_use.retain(|_, store| store.strong_count() > 0);
+        let folder = self.folder.join(format!("store-{}", self.made.fetch_add(1, Ordering::Relaxed)));
+        let store = Arc::new(Store { folder, downloads: 0.into() });
+        in_use.insert(name, Arc::downgrade(&store));
+        store
+    }
+}
+
+impl Store {
+    pub fn count(&self, downloads: u64) {
+        self.downloads.fetch_add(downloads, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}

@@ -1,0 +1,119 @@
+//! Notes each file that a worker is shown, to tell later whether it has changed, and hides the function's own.
+
+use std::collections::HashMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use ken::Files;
+use ken_source::{DirEntry, FileError, FileKind, path};
+
+/// A program can ask for ever new names. Past this many, it counts as changed.
+const MOST_FILES: usize = 50_000;
+
+pub struct Watch {
+    /// Downloads, which never change.
+    own: Vec<PathBuf>,
+    private: Vec<PathBuf>,
+    /// None once it is known to have changed.
+    seen: Mutex<Option<HashMap<PathBuf, Option<Stamp>>>>,
+}
+
+/// Every write, rename and swap of a link changes it.
+#[derive(PartialEq)]
+struct Stamp {
+    device: u64,
+    inode: u64,
+    size: u64,
+    changed: Duration,
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Stamp> {
+        let file = fs::metadata(path).ok()?;
+        let changed =
+            Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0));
+        Some(Stamp { device: file.dev(), inode: file.ino(), size: file.size(), changed })
+    }
+
+    /// A second write within one tick of the file system's clock would leave the stamp as it is.
+    fn is_settled(&self) -> bool {
+        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2000 } else { 20 });
+        SystemTime::now().duration_since(UNIX_EPOCH).is_ok_and(|now| now.abs_diff(self.changed) > tick)
+    }
+}
+
+impl Watch {
+    pub fn new(own: Vec<PathBuf>, private: Vec<PathBuf>) -> Watch {
+        Watch { own, private, seen: Mutex::new(Some(HashMap::new())) }
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.seen().as_ref().is_some_and(|seen| seen.iter().all(|(path, stamp)| Stamp::of(path) == *stamp))
+    }
+
+    pub fn mark_changed(&self) {
+        *self.seen() = None;
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Option<HashMap<PathBuf, Option<Stamp>>>> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Comes before the file is read, so that a change in between is noticed.
+    fn admit(&self, path: PathBuf) -> Result<(), FileError> {
+        let real = |path: &PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+        let target = real(&path);
+        if self.own.iter().any(|folder| path.starts_with(folder) && target.starts_with(folder)) {
+            return Ok(());
+        }
+        if self.private.iter().any(|private| path.starts_with(private) || target.starts_with(real(private))) {
+            return Err(FileError::Unreadable(
+                "it belongs to the function, and no program may read it".to_owned(),
+            ));
+        }
+        let (stamp, mut seen) = (Stamp::of(&path), self.seen());
+        match seen.as_mut() {
+            Some(stamps) if stamps.len() < MOST_FILES && stamp.as_ref().is_none_or(Stamp::is_settled) => {
+                stamps.entry(path).or_insert(stamp);
+            }
+            _ => *seen = None,
+        }
+        Ok(())
+    }
+}
+
+pub struct Watched {
+    pub files: Rc<dyn Files>,
+    pub mounts: Vec<(String, PathBuf)>,
+    pub watch: Arc<Watch>,
+}
+
+impl Watched {
+    fn admit(&self, path: &str) -> Result<&dyn Files, FileError> {
+        let real = self.mounts.iter().find_map(|(at, real)| Some(real.join(path::relative_to(path, at)?)));
+        self.watch.admit(real.ok_or(FileError::Outside)?)?;
+        Ok(&*self.files)
+    }
+}
+
+impl Files for Watched {
+    fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
+        self.admit(path)?.read(path)
+    }
+
+    fn list(&self, path: &str) -> Result<Vec<DirEntry>, FileError> {
+        self.admit(path)?.list(path)
+    }
+
+    fn kind(&self, path: &str) -> Result<FileKind, FileError> {
+        self.admit(path)?.kind(path)
+    }
+
+    fn display_name(&self, path: &str) -> String {
+        self.files.display_name(path)
+    }
+}

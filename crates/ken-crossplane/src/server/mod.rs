@@ -1,0 +1,157 @@
+//! Starts the function, and serves it until a signal comes.
+
+mod grpc;
+mod listen;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ken_function::proto::DESCRIPTORS;
+use ken_sandbox::Sandbox;
+use prost::Message;
+use tokio::signal::unix::{SignalKind, signal};
+use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
+
+use self::grpc::Runner;
+use self::listen::Listener;
+use crate::cache::Programs;
+use crate::definitions;
+use crate::flags::{Flags, Network};
+use crate::function::Function;
+use crate::job::Setup;
+use crate::metrics::Metrics;
+use crate::pool::Pool;
+use crate::source::Host;
+
+const METRICS_ADDRESS: &str = ":8080";
+const HANDSHAKE: Duration = Duration::from_secs(30);
+/// How long calls under way may go on after a signal. Kubernetes waits 30 seconds.
+const GRACE: Duration = Duration::from_secs(20);
+/// No program may read these, whatever folder its source or a dependency is in.
+const PRIVATE_FOLDERS: [&str; 6] = ["/proc", "/sys", "/dev", "/tls", "/run/secrets", "/var/run/secrets"];
+
+pub fn run(flags: &Flags) -> Result<(), String> {
+    let tls = flags.tls_certs_dir.as_deref().filter(|_| !flags.insecure).map(tls).transpose()?;
+    // Workers do the work. One thread is enough to pass it on.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(with_causes)?;
+    let function = Arc::new(function(flags)?);
+    let served = runtime.block_on(serve(flags, tls, Arc::clone(&function)));
+    runtime.shutdown_background();
+    function.programs.remove_files();
+    served
+}
+
+fn function(flags: &Flags) -> Result<Function, String> {
+    let (limits, metrics) = (flags.limits(), Arc::new(Metrics::new()));
+    let setup = Setup {
+        kube_version: flags.kube_version.to_string(),
+        definitions: definitions::read(&flags.crds)?,
+        validation: flags.validation.into(),
+        requests_schemas: flags.request_schemas,
+        limits: Setup::pack_limits(limits),
+    }
+    .encode_to_vec();
+    let mut sandbox = Sandbox::new();
+    sandbox.timeout = flags.timeout;
+    // The budget should speak first, since it can name the line.
+    sandbox.memory = limits.memory.saturating_mul(3).saturating_add((256 << 20) + setup.len() * 16);
+    sandbox.self_test().map_err(with_causes)?;
+
+    let mut host = Host::new(std::env::current_dir().map_err(with_causes)?);
+    host.packages.limits = Default::default();
+    // Crossplane gives up on a reconcile after two minutes.
+    host.packages.timeout = Duration::from_secs(90);
+    if let Some(file) = &flags.dependencies {
+        host.dependencies = String::from_utf8_lossy(&read(file)?).into_owned();
+        host.check_dependencies()?;
+    }
+    let private = PRIVATE_FOLDERS.iter().map(PathBuf::from);
+    let key = flags.tls_certs_dir.iter().map(|folder| folder.join("tls.key"));
+    let programs = Programs::new(host, private.chain(key), flags.recheck_after, metrics.downloads.clone());
+
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let lanes = flags.workers.map_or(cores.clamp(2, 4), |workers| workers.get().into());
+    Ok(Function {
+        default_source: flags.default_source.clone(),
+        programs,
+        pool: Arc::new(Pool::new(sandbox, setup.into(), lanes, metrics.busy_workers.clone())),
+        metrics,
+        // A fatal response holds the request's desired state.
+        most_reply_bytes: limits.output.saturating_add(most_request_bytes(flags) + (1 << 20)),
+    })
+}
+
+fn most_request_bytes(flags: &Flags) -> usize {
+    usize::from(flags.max_recv_message_size.get()) << 20
+}
+
+fn tls(folder: &Path) -> Result<ServerTlsConfig, String> {
+    let identity = Identity::from_pem(read(&folder.join("tls.crt"))?, read(&folder.join("tls.key"))?);
+    let clients = Certificate::from_pem(read(&folder.join("ca.crt"))?);
+    Ok(ServerTlsConfig::new().identity(identity).client_ca_root(clients).timeout(HANDSHAKE))
+}
+
+async fn serve(flags: &Flags, tls: Option<ServerTlsConfig>, function: Arc<Function>) -> Result<(), String> {
+    let (mut server, is_secure) = (Server::builder(), tls.is_some());
+    if let Some(tls) = tls {
+        let refuse = |error| format!("cannot use tls.crt, tls.key and ca.crt: {}", with_causes(error));
+        server = server.tls_config(tls).map_err(refuse)?;
+    }
+    let reflection =
+        || tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
+    let router = server
+        .add_service(Runner::<false>::new(&function, most_request_bytes(flags)))
+        .add_service(Runner::<true>::new(&function, most_request_bytes(flags)))
+        .add_service(reflection().build_v1().map_err(with_causes)?)
+        .add_service(reflection().build_v1alpha().map_err(with_causes)?);
+
+    let mut terminate = signal(SignalKind::terminate()).map_err(with_causes)?;
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(with_causes)?;
+    let listener = Listener::bind(flags.network, &flags.address).await?;
+    let metrics = serve_metrics(flags, &function.metrics).await?;
+    tracing::info!(address = listener.address(), metrics, mtls = is_secure, "serving");
+
+    let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+    let stopped = async move { drop(stopped.await) };
+    let signalled = async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        tracing::info!("stopping");
+        drop(stop);
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        served = listener.serve(router, stopped) => served.map_err(with_causes),
+        () = signalled => Ok(()),
+    }
+}
+
+/// Gives the address. The usual one may be taken, as by a second function on a developer's machine.
+async fn serve_metrics(flags: &Flags, metrics: &Arc<Metrics>) -> Result<Option<String>, String> {
+    let address = flags.metrics_addr.as_deref().unwrap_or(METRICS_ADDRESS);
+    if ["", "0"].contains(&address) {
+        return Ok(None);
+    }
+    match listen::tcp(Network::Tcp, address).await {
+        Ok(listener) => {
+            let bound = listener.local_addr().ok().map(|address| address.to_string());
+            tokio::spawn(Arc::clone(metrics).serve(listener));
+            Ok(bound)
+        }
+        Err(error) if flags.metrics_addr.is_none() => {
+            tracing::warn!(error, "serving no metrics; choose another address with --metrics-addr");
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    ken_project::read_file(path).map_err(|error| error.message)
+}
+
+fn with_causes(error: impl Error) -> String {
+    let causes = std::iter::successors(error.source(), |cause| (*cause).source());
+    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
+}

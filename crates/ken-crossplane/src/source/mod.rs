@@ -1,0 +1,209 @@
+//! From a spec's `source`, `dependencies` and `config.settings` to a program that is ready to compile.
+
+mod checkout;
+mod inline;
+mod supply;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{env, fs};
+
+use ken::diagnostics::{Style, text};
+use ken::{Diagnostic, Input, Options, SourceMap};
+use ken_krm::{Credentials, ProgramSpec, Source};
+use ken_packages::codes::MISSING_DEPENDENCY;
+use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
+use ken_project::packages::{Manifest, Origin, Requirement, Search, Workplace, hide_credentials};
+use ken_project::{LockUse, Opened, Request};
+use ken_source::Severity;
+
+use self::checkout::Checkout;
+pub(crate) use self::checkout::private_folder;
+pub(crate) use self::inline::{inline_input, is_self_contained};
+pub(crate) use self::supply::Supplies;
+
+type Result<T, E = Box<Diagnostic>> = std::result::Result<T, E>;
+
+/// The machine on which programs are loaded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Host {
+    /// Where relative paths start. It is absolute.
+    pub work_dir: PathBuf,
+    pub packages: Settings,
+    /// Dependency lines that every program gets. Its own win.
+    pub dependencies: String,
+    /// Where downloaded sources are kept while they are in use.
+    pub(crate) scratch: PathBuf,
+}
+
+#[non_exhaustive]
+pub struct Loaded {
+    pub input: Input,
+    pub options: Options,
+    pub warnings: Vec<Diagnostic>,
+    _files: Option<Arc<Checkout>>,
+}
+
+/// A program whose files are all on the disk. Unlike an [`Input`], it can go to another thread.
+pub(crate) struct Located {
+    pub request: Request,
+    pub checkout: Option<Arc<Checkout>>,
+    pub supplies: Arc<Supplies>,
+}
+
+impl Host {
+    /// With this machine's package store, credentials and variables, among them krm-kcl's `KCL_SRC_*`.
+    pub fn new(work_dir: PathBuf) -> Host {
+        let mut packages = Settings::from_environment();
+        let [url, username, password] = ["URL", "USERNAME", "PASSWORD"]
+            .map(|name| env::var(format!("KCL_SRC_{name}")).unwrap_or_default());
+        // They must not go to whatever host a program names.
+        let hosts =
+            if url.is_empty() { &["github.com", "gitlab.com", "bitbucket.org"] } else { &[&*url][..] };
+        if !password.is_empty() {
+            packages
+                .credentials
+                .splice(..0, hosts.iter().map(|host| Credential::new(host, &username, &password)));
+        }
+        Host { work_dir, packages, dependencies: String::new(), scratch: env::temp_dir() }
+    }
+
+    pub(crate) fn check_dependencies(&self) -> Result<(), String> {
+        let sources = SourceMap::new();
+        let read = requirements("--dependencies", &self.dependencies, self, &sources);
+        read.map(drop).map_err(|error| text(&[*error], &sources, Style { colour: false, excerpts: false }))
+    }
+}
+
+/// The program of a composition step. Its options are ready for [`ken_function::Input::options`].
+pub fn open(step: &ken_function::Input, host: &Host, sources: &Arc<SourceMap>) -> Result<Loaded> {
+    open_spec(&step.program, step.config_options(), host, sources)
+}
+
+/// `options` are laid over those of the program's kcl.mod and settings files.
+pub fn open_spec(
+    spec: &ProgramSpec,
+    options: Options,
+    host: &Host,
+    sources: &Arc<SourceMap>,
+) -> Result<Loaded> {
+    if is_self_contained(spec, host) {
+        let input = inline_input(&spec.source, Arc::clone(sources));
+        return Ok(Loaded { input, options, warnings: Vec::new(), _files: None });
+    }
+    let (located, Opened { input, options, warnings, .. }) = locate(spec, options, host, None, sources)?;
+    Ok(Loaded { input, options, warnings, _files: located.checkout })
+}
+
+/// What `earlier` downloaded for the same spec is used again, unless it has moved.
+pub(crate) fn locate(
+    spec: &ProgramSpec,
+    options: Options,
+    host: &Host,
+    earlier: Option<&Located>,
+    sources: &Arc<SourceMap>,
+) -> Result<(Located, Opened)> {
+    let remote = match spec.source() {
+        Source::Remote(location) => Some(ken_packages::Source::parse(location)?),
+        _ => None,
+    };
+    let mut needs = requirements("spec.dependencies", &spec.dependencies, host, sources)?;
+    let fetcher = Fetcher::new(settings(spec, host, remote.as_ref(), &needs));
+    needs.append(&mut requirements("--dependencies", &host.dependencies, host, sources)?);
+
+    let known = earlier.and_then(|earlier| earlier.checkout.as_ref());
+    let checkout = match (spec.source(), &remote) {
+        (Source::Inline(code), _) => Some(Checkout::of_code(code, known, &host.scratch)?),
+        (_, Some(remote)) => Some(Checkout::of_remote(remote, known, &fetcher, &host.scratch)?),
+        _ => None,
+    };
+    let entry =
+        checkout.as_ref().map_or_else(|| host.work_dir.join(spec.source.trim_end()), |it| it.entry.clone());
+    let mut request = fetcher.equip(Request { options, lock: LockUse::Follow, ..Request::default() });
+    request.settings = spec.config.settings.iter().map(|file| host.work_dir.join(file)).collect();
+    request.work_dir = match &checkout {
+        Some(_) if entry.is_dir() => entry.clone(),
+        Some(checkout) => checkout.root.clone(),
+        None => host.work_dir.clone(),
+    };
+    if let (Some(checkout), Some(_)) = (&checkout, remote) {
+        let settings = request.settings.iter().filter_map(|file| fs::canonicalize(file).ok());
+        request.boundary = settings.chain([checkout.root.clone()]).collect();
+    }
+    // A kcl.yaml that happens to lie in the working directory is no part of a single file.
+    request.only_named_settings = !entry.is_dir();
+    request.entries = vec![entry];
+
+    let supplies =
+        Arc::new(Supplies::new(request.supplier.take(), earlier.map(|earlier| &*earlier.supplies)));
+    request.supplier = Some(Arc::clone(&supplies) as _);
+    request.externals = externals(needs, host, &request, sources)?;
+    let opened = ken_project::open(&request, sources)?;
+    supplies.go_offline();
+    Ok((Located { request, checkout, supplies }, opened))
+}
+
+fn settings(
+    spec: &ProgramSpec,
+    host: &Host,
+    remote: Option<&ken_packages::Source>,
+    needs: &[Requirement],
+) -> Settings {
+    let mut settings = host.packages.clone();
+    settings.refresh = true;
+    // Credentials without a URL are for the hosts that the spec names. A bare version names none.
+    let Credentials { url, username, password } = &spec.credentials;
+    let named = needs.iter().filter_map(|need| match &need.origin {
+        Origin::Remote(remote) => Some(remote.address.clone()),
+        _ => None,
+    });
+    let hosts =
+        if url.is_empty() { named.chain(remote.map(|it| it.host())).collect() } else { vec![url.clone()] };
+    if !spec.credentials.is_empty() {
+        settings.credentials.splice(..0, hosts.iter().map(|host| Credential::new(host, username, password)));
+    }
+    if spec.allows_insecure_source {
+        settings.skip_tls_verify = true;
+        if settings.plain_http != PlainHttp::Always {
+            settings.plain_http = PlainHttp::Allowed;
+        }
+    }
+    settings
+}
+
+/// The packages of dependency lines, with those that they need. Each must be there.
+fn externals(
+    needs: Vec<Requirement>,
+    host: &Host,
+    request: &Request,
+    sources: &Arc<SourceMap>,
+) -> Result<Vec<(String, PathBuf)>> {
+    let search = Search {
+        place: &Workplace { folder: host.work_dir.clone(), sources: Arc::clone(sources) },
+        root: &host.work_dir,
+        stores: &request.stores,
+        supplier: request.supplier.as_deref(),
+        boundary: &[],
+        lock: LockUse::Ignore,
+    };
+    let packages =
+        search.resolve(Vec::new(), needs, &[]).map_err(|error| hide_credentials(*error, sources))?;
+    let Some((name, hints)) = packages.missing.first() else {
+        return Ok(packages.found.into_iter().map(|package| (package.name, package.folder)).collect());
+    };
+    let missing = Diagnostic::error(MISSING_DEPENDENCY, format!("the dependency `{name}` is missing"));
+    let mut error =
+        packages.warnings.into_iter().next().unwrap_or_else(|| hints.iter().fold(missing, Diagnostic::hint));
+    error.severity = Severity::Error;
+    Err(error.into())
+}
+
+fn requirements(name: &str, lines: &str, host: &Host, sources: &SourceMap) -> Result<Vec<Requirement>> {
+    if lines.trim().is_empty() {
+        return Ok(Vec::new());
+    }
+    let file = sources.add(name, lines).map_err(Diagnostic::from)?;
+    let manifest = Manifest::parse_dependencies(&file, &host.work_dir);
+    Ok(manifest.map_err(|error| hide_credentials(*error, sources))?.dependencies)
+}

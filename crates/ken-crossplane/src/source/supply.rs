@@ -1,0 +1,105 @@
+//! The packages that one loading of a program got, so that opening it again asks for none of them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ken::Diagnostic;
+use ken_project::packages::{DefaultRegistry, Download, Reference, Supplier, Supply, Wanted};
+
+use super::Result;
+
+/// A source, and the sum and commit that a lock pins it to.
+type Name = [Option<String>; 3];
+
+#[derive(Debug)]
+pub struct Supplies {
+    default_registry: DefaultRegistry,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    /// What downloads. It holds connections and credentials, so it goes once the loading is over.
+    network: Option<Arc<dyn Supplier>>,
+    /// Each with whether it may be another tomorrow.
+    found: HashMap<Name, (Download, bool)>,
+    failed: HashMap<Name, Diagnostic>,
+    may_move: bool,
+    downloads: u64,
+}
+
+impl Supplies {
+    /// Takes over those of `earlier` that cannot move.
+    pub fn new(network: Option<Arc<dyn Supplier>>, earlier: Option<&Supplies>) -> Supplies {
+        let mut found = earlier.map(|earlier| earlier.state().found.clone()).unwrap_or_default();
+        found.retain(|_, (download, may_move)| !*may_move && download.folder.is_dir());
+        let default_registry = network.as_ref().map(|network| network.default_registry()).unwrap_or_default();
+        Supplies { default_registry, state: Mutex::new(State { network, found, ..State::default() }) }
+    }
+
+    pub fn go_offline(&self) {
+        self.state().network = None;
+    }
+
+    /// Whether asking again might give other packages.
+    pub fn may_move(&self) -> bool {
+        self.state().may_move
+    }
+
+    pub fn downloads(&self) -> u64 {
+        self.state().downloads
+    }
+
+    /// With no links in them. Vendored copies are not among them: people edit those.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.state().found.values().filter_map(|(download, _)| download.folder.canonicalize().ok()).collect()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Supplier for Supplies {
+    fn default_registry(&self) -> DefaultRegistry {
+        self.default_registry.clone()
+    }
+
+    fn supply(&self, wanted: &Wanted) -> Result<Supply> {
+        let name = [Some(wanted.source.as_str()), wanted.sum, wanted.commit].map(|it| it.map(str::to_owned));
+        let (is_vendored, mut state) = (wanted.vendored.iter().any(|folder| folder.is_dir()), self.state());
+        let supply = match (state.found.get(&name), state.failed.get(&name), &state.network) {
+            (Some((download, _)), ..) if !is_vendored => return Ok(Supply::Found(download.clone())),
+            (_, Some(failure), _) => return Ok(Supply::Failed(failure.clone())),
+            (.., Some(network)) => network.supply(wanted)?,
+            (.., None) => {
+                let copy = wanted.copies().next().filter(|_| is_vendored);
+                return Ok(copy.map_or(Supply::Absent("ken is offline".to_owned()), Supply::Found));
+            }
+        };
+        let may_move = !matches!(supply, Supply::Found(_)) || !is_vendored && may_move(wanted);
+        state.may_move |= may_move;
+        match &supply {
+            Supply::Found(download) if !is_vendored => {
+                state.downloads += u64::from(download.is_new);
+                state.found.insert(name, (Download { is_new: false, ..download.clone() }, may_move));
+            }
+            Supply::Failed(failure) => drop(state.failed.insert(name, failure.clone())),
+            _ => {}
+        }
+        Ok(supply)
+    }
+}
+
+/// In doubt it may, which only costs asking.
+fn may_move(wanted: &Wanted) -> bool {
+    let is_fixed = match &wanted.remote.reference {
+        Reference::Commit(_) => true,
+        Reference::Tag(tag) => {
+            tag.trim_start_matches('v').split('.').all(|number| number.parse::<u64>().is_ok())
+        }
+        Reference::Newest | Reference::Branch(_) => false,
+    };
+    !is_fixed && wanted.sum.is_none() && wanted.commit.is_none()
+}

@@ -1,0 +1,43 @@
+//! The KCLRun API, and the names under which the controller owns objects. They are those of
+//! flux-kcl-controller, so that either controller can carry on from the other.
+
+mod inventory;
+mod run;
+mod status;
+
+pub use inventory::{Inventory, Target};
+pub use run::{ArgumentsReference, Key, Run, SecretKey, parse_duration};
+pub use status::{Condition, Status, timestamp};
+
+pub const CRD: &str = include_str!("../../deploy/crd.yaml");
+
+pub const GROUP: &str = "krm.kcl.dev.fluxcd";
+pub const VERSION: &str = "v1alpha1";
+pub const API_VERSION: &str = "krm.kcl.dev.fluxcd/v1alpha1";
+pub const KIND: &str = "KCLRun";
+
+pub const FINALIZER: &str = "finalizers.krm.kcl.dev.fluxcd";
+pub const FIELD_MANAGER: &str = "kcl-controller";
+pub const STATUS_MANAGER: &str = "gotk-flux-kcl-controller";
+pub const NAME_LABEL: &str = "krm.kcl.dev.fluxcd/name";
+pub const NAMESPACE_LABEL: &str = "krm.kcl.dev.fluxcd/namespace";
+
+pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
+pub const APPROVE_PRUNE: &str = "krm.kcl.dev.fluxcd/approve-prune";
+
+/// The reasons of conditions and Events.
+pub mod reason {
+    pub const ACCESS_DENIED: &str = "AccessDenied";
+    pub const APPLY_FAILED: &str = "ApplyFailed";
+    pub const ARTIFACT_FAILED: &str = "ArtifactFailed";
+    pub const COMPILE_FAILED: &str = "CompileFailed";
+    pub const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
+    pub const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
+    pub const PROGRESSING: &str = "Progressing";
+    pub const PROGRESSING_WITH_RETRY: &str = "ProgressingWithRetry";
+    pub const PRUNE_FAILED: &str = "PruneFailed";
+    pub const PRUNE_NOT_APPROVED: &str = "PruneNotApproved";
+    pub const RECONCILIATION_FAILED: &str = "ReconciliationFailed";
+    pub const RECONCILIATION_SUCCEEDED: &str = "ReconciliationSucceeded";
+    pub const SUCCEEDED: &str = "Succeeded";
+}

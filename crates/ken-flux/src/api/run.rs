@@ -1,0 +1,211 @@
+//! A KCLRun as it is read. `deploy/crd.yaml` describes each field.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::{REQUESTED_AT, Status};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn new(namespace: &str, name: &str) -> Key {
+        Key { namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.namespace, self.name)
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub generation: i64,
+    pub deletion_timestamp: Option<String>,
+    pub annotations: BTreeMap<String, String>,
+    pub finalizers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub arguments_references: Vec<ArgumentsReference>,
+    pub common_metadata: CommonMetadata,
+    pub config: Config,
+    pub depends_on: Vec<Reference>,
+    pub force: bool,
+    pub health_checks: Vec<Reference>,
+    pub interval: String,
+    pub kube_config: Option<KubeConfig>,
+    pub path: String,
+    pub persistent_client: Option<bool>,
+    pub prune: bool,
+    pub retry_interval: Option<String>,
+    pub service_account_name: Option<String>,
+    pub source_ref: Reference,
+    pub suspend: bool,
+    pub target_namespace: Option<String>,
+    pub timeout: Option<String>,
+    pub wait: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ArgumentsReference {
+    pub kind: String,
+    pub name: String,
+    pub optional: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CommonMetadata {
+    pub annotations: BTreeMap<String, String>,
+    pub labels: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Config {
+    pub arguments: Vec<String>,
+    pub disable_none: bool,
+    pub overrides: Vec<String>,
+    pub path_selectors: Vec<String>,
+    pub settings: Vec<String>,
+    pub show_hidden: bool,
+    pub sort_keys: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Reference {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub namespace: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KubeConfig {
+    pub secret_ref: SecretKey,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct SecretKey {
+    pub name: String,
+    pub key: String,
+}
+
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// Stands in for a duration that is zero or too long to count.
+const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
+
+impl Run {
+    pub fn key(&self) -> Key {
+        Key::new(&self.metadata.namespace, &self.metadata.name)
+    }
+
+    /// What a reference names. Without a namespace it means that of this run.
+    pub fn key_of(&self, reference: &Reference) -> Key {
+        let namespace = Some(&reference.namespace).filter(|it| !it.is_empty());
+        Key::new(namespace.unwrap_or(&self.metadata.namespace), &reference.name)
+    }
+
+    pub fn annotation(&self, name: &str) -> Option<&str> {
+        self.metadata.annotations.get(name).map(String::as_str)
+    }
+
+    pub fn requested_at(&self) -> Option<&str> {
+        self.annotation(REQUESTED_AT)
+    }
+
+    /// The namespace of the objects that name none.
+    pub fn target_namespace(&self) -> &str {
+        self.spec.target_namespace.as_deref().unwrap_or(&self.metadata.namespace)
+    }
+
+    /// Changes whenever the runs that depend on this one may have to look again.
+    pub fn progress(&self) -> String {
+        format!("{} {:?}", self.is_ready(), self.status.last_applied_revision)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status.is_ready() && self.status.observed_generation == Some(self.metadata.generation)
+    }
+}
+
+impl Spec {
+    pub fn interval(&self) -> Duration {
+        period(&self.interval)
+    }
+
+    pub fn retry_interval(&self) -> Duration {
+        self.retry_interval.as_deref().map_or_else(|| self.interval(), period)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        let read = |text: &str| parse_duration(text).unwrap_or(NEVER).min(NEVER);
+        let usual = || read(&self.interval).saturating_sub(SHORTEST_TIMEOUT);
+        self.timeout.as_deref().map_or_else(usual, read).max(SHORTEST_TIMEOUT)
+    }
+}
+
+fn period(text: &str) -> Duration {
+    parse_duration(text).ok().filter(|it| !it.is_zero()).unwrap_or(NEVER).min(NEVER)
+}
+
+/// Reads a duration as Go writes it.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    match text.parse::<kube::core::Duration>() {
+        Ok(duration) if duration.is_negative() => Err("a duration cannot be negative".to_owned()),
+        Ok(duration) => Ok(duration.into()),
+        Err(error) => Err(format!("{error}; write it as in 30s or 1h30m")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_timeout_follows_the_interval_and_has_a_floor() {
+        let timeout = |interval: &str, timeout: Option<&str>| {
+            let spec =
+                Spec { interval: interval.into(), timeout: timeout.map(Into::into), ..Spec::default() };
+            spec.timeout().as_secs()
+        };
+        assert_eq!([timeout("10m", None), timeout("5s", None), timeout("0s", None)], [570, 30, 30]);
+        assert_eq!([timeout("10m", Some("1.5m")), timeout("10m", Some("1s"))], [90, 30]);
+    }
+
+    #[test]
+    fn no_interval_spins_or_overflows() {
+        assert_eq!(period("1h30m500ms"), Duration::from_millis(5_400_500));
+        for endless in ["0s", "", "99999999999999999999999999h", "2000000h"] {
+            assert_eq!(period(endless), NEVER, "{endless}");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A KCLRun's status. It has only the fields that flux-kcl-controller's CRD keeps.
+
+use k8s_openapi::jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Inventory, reason};
+
+/// It is written as a merge patch, in which `None` removes a field.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    pub conditions: Vec<Condition>,
+    pub inventory: Option<Inventory>,
+    pub last_applied_revision: Option<String>,
+    pub last_attempted_revision: Option<String>,
+    /// The digest of what `last_attempted_revision` rendered.
+    pub last_attempted_revision_digest: Option<String>,
+    pub last_handled_reconcile_at: Option<String>,
+    pub observed_generation: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+    pub observed_generation: i64,
+    pub last_transition_time: String,
+}
+
+impl Condition {
+    pub const READY: &str = "Ready";
+    pub const HEALTHY: &str = "Healthy";
+    pub const RECONCILING: &str = "Reconciling";
+    pub const STALLED: &str = "Stalled";
+
+    pub fn is_true(&self) -> bool {
+        self.status == "True"
+    }
+}
+
+/// The present, in whole seconds as Kubernetes writes it.
+pub fn timestamp() -> String {
+    format!("{:.0}", Timestamp::now())
+}
+
+impl Status {
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|it| it.kind == kind)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.condition(Condition::READY).is_some_and(Condition::is_true)
+    }
+
+    /// Sets a condition, whose time moves only if its status does. `None` is the status `Unknown`.
+    pub fn set(&mut self, kind: &str, holds: Option<bool>, reason: &str, message: &str, generation: i64) {
+        let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
+        let since = self.condition(kind).filter(|old| old.status == status);
+        let condition = Condition {
+            last_transition_time: since.map_or_else(timestamp, |old| old.last_transition_time.clone()),
+            kind: kind.to_owned(),
+            status: status.to_owned(),
+            reason: reason.to_owned(),
+            message: message.to_owned(),
+            observed_generation: generation,
+        };
+        match self.conditions.iter_mut().find(|it| it.kind == kind) {
+            Some(old) => *old = condition,
+            None => self.conditions.push(condition),
+        }
+    }
+
+    pub fn remove(&mut self, kind: &str) {
+        self.conditions.retain(|it| it.kind != kind);
+    }
+
+    pub fn mark_progressing(&mut self, message: &str, generation: i64) {
+        self.set(Condition::READY, None, reason::PROGRESSING, "Reconciliation in progress", generation);
+        self.set(Condition::RECONCILING, Some(true), reason::PROGRESSING, message, generation);
+        self.remove(Condition::STALLED);
+    }
+
+    pub fn mark_ready(&mut self, message: &str, generation: i64) {
+        self.set(Condition::READY, Some(true), reason::RECONCILIATION_SUCCEEDED, message, generation);
+        self.remove(Condition::RECONCILING);
+        self.remove(Condition::STALLED);
+        self.observed_generation = Some(generation);
+    }
+
+    pub fn mark_failed(&mut self, why: &str, message: &str, generation: i64) {
+        self.set(Condition::READY, Some(false), why, message, generation);
+        if why == reason::PRUNE_NOT_APPROVED {
+            self.set(Condition::STALLED, Some(true), why, "Waiting for approval", generation);
+            self.remove(Condition::RECONCILING);
+        } else {
+            let retry = reason::PROGRESSING_WITH_RETRY;
+            self.set(Condition::RECONCILING, Some(true), retry, "Retrying after a failure", generation);
+            self.remove(Condition::STALLED);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Which kinds a cluster serves, asked for one group version at a time.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use hyper::Method;
+use ken::KubeVersion;
+use serde_json::Value as Json;
+
+use super::{Cluster, Error, JSON, Path, Result, group_path, segment};
+use crate::api::{Key, Target};
+use crate::json::{list, text};
+use crate::locked;
+
+const FRESH_FOR: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub is_namespaced: bool,
+}
+
+impl Resource {
+    pub fn path_of(&self, target: &Target) -> Result<Path> {
+        if self.is_namespaced && target.namespace.is_empty() {
+            return Err(Error::BadName(String::new()));
+        }
+        let namespace = if self.is_namespaced { &target.namespace } else { "" };
+        Path::new(&target.group, &self.version, &self.plural, &Key::new(namespace, &target.name))
+    }
+}
+
+type Dated<T> = (Instant, T);
+
+#[derive(Default)]
+pub(super) struct Cache {
+    /// By the path of the group version.
+    resources: Mutex<HashMap<String, Dated<Arc<[Resource]>>>>,
+    release: Mutex<Option<Dated<KubeVersion>>>,
+}
+
+impl Cache {
+    pub(super) fn forget(&self, uri: &str) {
+        locked(&self.resources).retain(|path, _| !uri.starts_with(path));
+    }
+}
+
+impl Cluster {
+    /// `None` is always the server's answer of this moment.
+    pub async fn resource(&self, group: &str, version: &str, kind: &str) -> Result<Option<Resource>> {
+        let path = group_path(group, version)?;
+        let find = |resources: &[Resource]| resources.iter().find(|it| it.kind == kind).cloned();
+        let known = locked(&self.discovered.resources).get(&path).cloned();
+        if let Some(found) = known.filter(|(at, _)| at.elapsed() < FRESH_FOR).and_then(|(_, all)| find(&all))
+        {
+            return Ok(Some(found));
+        }
+        let Some(served) = self.describe(&path).await? else { return Ok(None) };
+        let resources = list(&served["resources"]).iter().filter(|it| !text(&it["name"]).contains('/'));
+        let resources: Arc<[_]> = resources
+            .map(|it| Resource {
+                version: version.to_owned(),
+                kind: text(&it["kind"]).to_owned(),
+                plural: text(&it["name"]).to_owned(),
+                is_namespaced: it["namespaced"] == true,
+            })
+            .collect();
+        locked(&self.discovered.resources).insert(path, (Instant::now(), resources.clone()));
+        Ok(find(&resources))
+    }
+
+    /// The target's kind at its version, or else at any that is served.
+    pub async fn resource_at_any_version(&self, target: &Target) -> Result<Option<Resource>> {
+        let Target { group, version, kind, .. } = target;
+        if !version.is_empty()
+            && let Some(found) = self.resource(group, version, kind).await?
+        {
+            return Ok(Some(found));
+        }
+        if group.is_empty() {
+            return self.resource("", "v1", kind).await;
+        }
+        let served = self.describe(&format!("/apis/{}", segment(group)?)).await?.unwrap_or_default();
+        for other in list(&served["versions"]) {
+            if let Some(found) = self.resource(group, text(&other["version"]), kind).await? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The release that ken knows which is nearest to the cluster's.
+    pub async fn release(&self) -> Result<KubeVersion> {
+        if let Some((_, known)) = locked(&self.discovered.release).filter(|(at, _)| at.elapsed() < FRESH_FOR)
+        {
+            return Ok(known);
+        }
+        let version = self.describe("/version").await?.unwrap_or_default();
+        let minor = text(&version["gitVersion"]).split('.').nth(1).and_then(|it| it.parse().ok());
+        let distance = |known: &KubeVersion| known.minor().abs_diff(minor.unwrap_or(u8::MAX));
+        let nearest = KubeVersion::ALL.into_iter().min_by_key(distance).unwrap_or_default();
+        *locked(&self.discovered.release) = Some((Instant::now(), nearest));
+        Ok(nearest)
+    }
+
+    async fn describe(&self, path: &str) -> Result<Option<Json>> {
+        match self.as_itself().send(Method::GET, path, JSON, None).await {
+            Err(error) if matches!(error, Error::NotServed) || error.code() == Some(404) => Ok(None),
+            result => result.map(Some),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+use std::fmt;
+
+use hyper::StatusCode;
+use kube::core::Status;
+use kube::core::response::StatusCause;
+
+#[derive(Clone, Debug)]
+pub enum Error {
+    /// The server answered no. Its message can quote what was sent, and what it holds.
+    Refused(Box<Status>),
+    /// The server has no such kind or version, which says nothing about the object.
+    NotServed,
+    /// The request may or may not have taken effect.
+    NoAnswer(String),
+    BadName(String),
+    /// It was deleted, and finalizers still hold it.
+    Lingers,
+}
+
+impl Error {
+    pub(super) fn from_response(code: StatusCode, body: &[u8]) -> Error {
+        let status = serde_json::from_slice::<Status>(body).ok().filter(Status::is_failure);
+        let is_about_path =
+            |status: &Status| status.message.starts_with("the server could not find the requested");
+        match status {
+            _ if code == StatusCode::NOT_FOUND && status.as_ref().is_none_or(is_about_path) => {
+                Error::NotServed
+            }
+            Some(status) => Error::Refused(Box::new(Status { code: code.as_u16(), ..status })),
+            // Whatever answered is no API server, so its words are not passed on.
+            None => Error::NoAnswer(format!("its response was {code}")),
+        }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        self.status().map(|status| status.code)
+    }
+
+    pub fn status(&self) -> Option<&Status> {
+        match self {
+            Error::Refused(status) => Some(status),
+            _ => None,
+        }
+    }
+
+    pub fn causes(&self) -> &[StatusCause] {
+        self.status().and_then(|it| it.details.as_ref()).map_or(&[], |details| &details.causes)
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.code() == Some(409)
+    }
+
+    pub fn is_silence(&self) -> bool {
+        matches!(self, Error::NoAnswer(_))
+    }
+
+    /// Whether the same request may well succeed in a moment.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Error::Refused(status) => matches!(status.code, 401 | 409 | 429 | 500..),
+            Error::NotServed | Error::NoAnswer(_) | Error::Lingers => true,
+            Error::BadName(_) => false,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Refused(status) => formatter.write_str(&status.message),
+            Error::NotServed => formatter.write_str("the cluster does not serve this kind at this version"),
+            Error::NoAnswer(why) => write!(formatter, "no answer from the API server: {why}"),
+            Error::BadName(name) => write!(formatter, "{name:?} cannot be a name in Kubernetes"),
+            Error::Lingers => {
+                formatter.write_str("it was deleted to be recreated, and finalizers still hold it")
+            }
+        }
+    }
+}
+
+/// An error with the causes that its own text leaves out.
+pub fn describe(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |it| it.source()).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text += &format!(": {cause}");
+        }
+    }
+    text
+}

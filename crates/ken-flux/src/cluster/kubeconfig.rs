@@ -1,0 +1,137 @@
+//! Kubeconfigs: the controller's own, and those that tenants keep in Secrets.
+
+use std::path::Path;
+
+use kube::Config;
+use kube::config::{AuthInfo, Kubeconfig};
+
+use super::describe;
+
+/// What a tenant's kubeconfig may ask for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowed {
+    pub exec: bool,
+    pub insecure_tls: bool,
+}
+
+/// The named file, `KUBECONFIG`, the pod's service account, or `~/.kube/config`. A kubeconfig that was named
+/// and cannot be read is an error, and never leads to another cluster.
+pub fn own(file: Option<&Path>) -> Result<Config, String> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let read = match file {
+        Some(file) => Kubeconfig::read_from(file),
+        None if !is_set("KUBECONFIG") && is_set("KUBERNETES_SERVICE_HOST") => {
+            return Config::incluster().map_err(|error| describe(&error));
+        }
+        None => Kubeconfig::read(),
+    };
+    // A parser's message can quote the file, tokens included.
+    read.and_then(Config::try_from).map_err(|error| match error {
+        kube::config::KubeconfigError::ReadConfig(..) => error.to_string(),
+        _ => "the kubeconfig is not valid, or its current context is incomplete".to_owned(),
+    })
+}
+
+/// A tenant's kubeconfig must hold its credentials itself: a path or a command would use the controller's.
+/// No message quotes it.
+pub fn tenant(content: &[u8], allowed: Allowed) -> Result<Config, String> {
+    let parsed = str::from_utf8(content)
+        .ok()
+        .and_then(|text| Kubeconfig::from_yaml(text.trim_start_matches('\u{feff}')).ok());
+    let mut kubeconfig = parsed.ok_or("it is not a kubeconfig")?;
+    let refuse = |is_used: bool, field: &str, way_out: &str| match is_used {
+        true => Err(format!("it sets `{field}`, which is refused: {way_out}")),
+        false => Ok(()),
+    };
+    let context = kubeconfig.contexts.iter().find(|it| Some(&it.name) == kubeconfig.current_context.as_ref());
+    let context = context.and_then(|it| it.context.clone()).ok_or("it has no current context")?;
+    kubeconfig.clusters.retain(|it| it.name == context.cluster);
+    kubeconfig.auth_infos.retain(|it| Some(&it.name) == context.user.as_ref());
+
+    for cluster in kubeconfig.clusters.iter().filter_map(|it| it.cluster.as_ref()) {
+        refuse(
+            cluster.certificate_authority.is_some(),
+            "certificate-authority",
+            "use `certificate-authority-data`",
+        )?;
+        let is_unverified = cluster.insecure_skip_tls_verify == Some(true) && !allowed.insecure_tls;
+        refuse(
+            is_unverified,
+            "insecure-skip-tls-verify",
+            "the controller needs --insecure-kubeconfig-tls for that",
+        )?;
+    }
+    for user in kubeconfig.auth_infos.iter_mut().filter_map(|it| it.auth_info.as_mut()) {
+        refuse(user.token_file.is_some(), "tokenFile", "use `token`")?;
+        refuse(user.client_certificate.is_some(), "client-certificate", "use `client-certificate-data`")?;
+        refuse(user.client_key.is_some(), "client-key", "use `client-key-data`")?;
+        refuse(user.auth_provider.is_some(), "auth-provider", "use a token or a client certificate")?;
+        refuse(
+            user.exec.is_some() && !allowed.exec,
+            "exec",
+            "the controller needs --insecure-kubeconfig-exec for that",
+        )?;
+        let AuthInfo { username, password, token, client_certificate_data, client_key_data, exec, .. } =
+            std::mem::take(user);
+        *user = AuthInfo {
+            username,
+            password,
+            token,
+            client_certificate_data,
+            client_key_data,
+            exec,
+            ..AuthInfo::default()
+        };
+    }
+    Config::try_from(kubeconfig).map_err(|_| "its current context is incomplete or not valid".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(cluster: &str, user: &str) -> String {
+        format!(
+            "current-context: a\ncontexts: [{{name: a, context: {{cluster: a, user: a}}}}]\n\
+             clusters: [{{name: a, cluster: {{server: 'https://a.test', {cluster}}}}}]\n\
+             users: [{{name: unused, user: {{tokenFile: b}}}}, {{name: a, user: {{{user}}}}}]"
+        )
+    }
+
+    #[test]
+    fn a_tenant_can_name_no_file_and_no_command() {
+        for (cluster, user, field) in [
+            ("certificate-authority: hunter2", "", "certificate-authority"),
+            ("insecure-skip-tls-verify: true", "", "insecure-skip-tls-verify"),
+            ("", "tokenFile: hunter2", "tokenFile"),
+            ("", "client-certificate: hunter2", "client-certificate"),
+            ("", "client-key: hunter2", "client-key"),
+            ("", "auth-provider: {name: gcp, config: {cmd-path: hunter2}}", "auth-provider"),
+            ("", "exec: {command: hunter2}", "exec"),
+        ] {
+            let error = tenant(written(cluster, user).as_bytes(), Allowed::default()).unwrap_err();
+            assert!(error.contains(&format!("`{field}`")) && !error.contains("hunter2"), "{error}");
+        }
+        assert_eq!(tenant(b"users: hunter2", Allowed::default()).unwrap_err(), "it is not a kubeconfig");
+    }
+
+    #[test]
+    fn flags_allow_a_command_and_unverified_tls() {
+        let text = written("insecure-skip-tls-verify: true", "exec: {command: a}, as: admin");
+        let config = tenant(text.as_bytes(), Allowed { exec: true, insecure_tls: true }).unwrap();
+        assert!(config.accept_invalid_certs && config.auth_info.exec.is_some());
+        assert_eq!(config.auth_info.impersonate, None);
+    }
+
+    #[test]
+    fn it_reads_as_people_save_it() {
+        let clean = written("", "token: a");
+        for saved in [format!("\u{feff}{clean}"), clean.replace('\n', "\r\n"), format!("---\n{clean}\n---\n")]
+        {
+            assert_eq!(
+                tenant(saved.as_bytes(), Allowed::default()).unwrap().cluster_url.host(),
+                Some("a.test")
+            );
+        }
+    }
+}

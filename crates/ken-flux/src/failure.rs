@@ -1,0 +1,76 @@
+//! Why a reconcile did not succeed, and when to try again.
+
+use std::fmt::Display;
+
+use crate::cluster;
+
+/// A condition's message may have 32,768 characters.
+const LONGEST_MESSAGE: usize = 20_000;
+const MOST_LISTED: usize = 50;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub reason: &'static str,
+    /// It goes to the status, the log and Events, so it holds no Secret's value.
+    pub message: String,
+    pub retry: Retry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retry {
+    /// It may pass by itself: back off from `--min-retry-delay`.
+    Soon,
+    /// Another controller has to act first: `--requeue-dependency`.
+    Dependency,
+    /// Someone has to change something: the run's `retryInterval`.
+    Later,
+}
+
+impl Failure {
+    pub fn new(reason: &'static str, message: impl Into<String>) -> Failure {
+        let mut message = ken::diagnostics::harmless(&message.into()).into_owned();
+        if message.len() > LONGEST_MESSAGE {
+            message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+            message.push('…');
+        }
+        Failure { reason, message, retry: Retry::Later }
+    }
+
+    /// For a request whose error cannot quote a Secret, such as a read.
+    pub fn request(reason: &'static str, subject: impl Display, error: &cluster::Error) -> Failure {
+        Failure::new(reason, format!("{subject}: {error}")).retried(Retry::after(error))
+    }
+
+    pub fn retried(self, retry: Retry) -> Failure {
+        Failure { retry, ..self }
+    }
+}
+
+impl Retry {
+    pub fn after(error: &cluster::Error) -> Retry {
+        // What is missing or forbidden is often about to be made by another run.
+        let awaits_another = matches!(error.code(), Some(403 | 404));
+        if error.is_transient() || awaits_another { Retry::Soon } else { Retry::Later }
+    }
+}
+
+pub enum Halt {
+    Failed(Failure),
+    /// An input changed during a wait, or the controller is stopping.
+    Interrupted,
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Halt {
+        Halt::Failed(failure)
+    }
+}
+
+/// One item to a line.
+pub fn listing(items: &[impl Display]) -> String {
+    let mut lines: Vec<_> = items.iter().take(MOST_LISTED).map(ToString::to_string).collect();
+    if items.len() > MOST_LISTED {
+        lines.push(format!("and {} more", items.len() - MOST_LISTED));
+    }
+    lines.join("\n")
+}

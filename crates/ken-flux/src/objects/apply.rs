@@ -1,0 +1,172 @@
+//! Server-side apply of one object: first what it would take, by a dry run, and then the write.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use serde_json::Value as Json;
+use tokio::time::{Instant, sleep};
+
+use super::immutable::{is_immutable, only_the_old_one_is_in_the_way};
+use super::{Desired, Switch, managers};
+use crate::api::{FIELD_MANAGER, Target};
+use crate::cluster::{Cluster, Error, Result, Write};
+use crate::json::{entries, meta, text};
+
+pub enum Step {
+    /// A switch keeps the controller away from it.
+    Skip,
+    Keep,
+    Create,
+    /// With the patch that takes over other managers' fields first, and the resourceVersion that was compared.
+    Update(Option<Json>, String),
+    /// With the metadata of the object to delete.
+    Recreate(Json),
+}
+
+impl Step {
+    pub fn writes(&self) -> bool {
+        !matches!(self, Step::Skip | Step::Keep)
+    }
+}
+
+/// Hashes of the pairs of a desired and a live object that are known to agree. While neither changes, a
+/// reconcile needs no dry run.
+#[derive(Default)]
+pub struct Agreed {
+    hasher: RandomState,
+    earlier: HashSet<u64>,
+    now: HashSet<u64>,
+}
+
+impl Agreed {
+    /// Forgets the pairs that did not come up since the last call.
+    pub fn age(&mut self) {
+        self.earlier = std::mem::take(&mut self.now);
+    }
+
+    fn hash(&self, desired: &Json, live: &Json) -> u64 {
+        self.hasher.hash_one((desired, meta(live, "uid"), meta(live, "resourceVersion")))
+    }
+}
+
+pub struct Applier<'a> {
+    pub cluster: &'a Cluster,
+    pub force: bool,
+    pub displaced_managers: &'a [String],
+    pub agreed: &'a mut Agreed,
+    /// Of the desired objects that exist. One object can be served under two names.
+    pub uids: HashSet<String>,
+}
+
+impl Applier<'_> {
+    /// Works out what an object needs, and writes nothing. `created` is what this stage will create before it.
+    pub async fn plan(&mut self, object: &Desired, created: &[&Target]) -> Result<Step> {
+        let (Desired { path, body, .. }, cluster) = (object, self.cluster);
+        if Switch::is_left_alone(body) {
+            return Ok(Step::Skip);
+        }
+        let live = cluster.get(path).await?;
+        let Some(live) = live else {
+            return match cluster.apply(path, body, Write::DryRun).await {
+                Err(error) if !awaits(object, created, &error) => Err(error),
+                _ => Ok(Step::Create),
+            };
+        };
+        self.uids.insert(meta(&live, "uid").to_owned());
+        if Switch::is_left_alone(&live) || Switch::IF_NOT_PRESENT.is_on(body) {
+            return Ok(Step::Skip);
+        }
+        let pair = self.agreed.hash(body, &live);
+        if !self.agreed.earlier.contains(&pair) {
+            let after = match cluster.apply(path, body, Write::DryRun).await {
+                Err(error) if is_immutable(&error) && self.may_recreate(body, &live) => {
+                    return match cluster.create(path, body, Write::DryRun).await {
+                        Err(error) if !only_the_old_one_is_in_the_way(&error) => Err(error),
+                        _ => Ok(Step::Recreate(serde_json::json!({"metadata": live["metadata"]}))),
+                    };
+                }
+                result => result?,
+            };
+            let take_over = managers::take_over(&live, body, self.displaced_managers);
+            if take_over.is_some() || differs(&live, &after) {
+                return Ok(Step::Update(take_over, meta(&after, "resourceVersion").to_owned()));
+            }
+        }
+        self.agreed.now.insert(pair);
+        Ok(Step::Keep)
+    }
+
+    /// A run's `force` does not reach an object that asks never to be deleted. The object's own switch does.
+    fn may_recreate(&self, desired: &Json, live: &Json) -> bool {
+        let is_on = |switch: Switch| switch.is_on(desired) || switch.is_on(live);
+        is_on(Switch::FORCE) || self.force && !is_on(Switch::NO_PRUNE)
+    }
+
+    /// Carries out a step, and says what became of the object if it changed.
+    pub async fn execute(
+        &mut self,
+        object: &Desired,
+        step: &Step,
+        patience: Duration,
+    ) -> Result<Option<&'static str>> {
+        let (Desired { path, body, .. }, cluster) = (object, self.cluster);
+        let verb = match step {
+            Step::Skip | Step::Keep => return Ok(None),
+            Step::Create => "created",
+            Step::Update(take_over, _) => {
+                if let Some(patch) = take_over {
+                    cluster.merge(path, patch, FIELD_MANAGER).await?;
+                }
+                "configured"
+            }
+            Step::Recreate(old) => {
+                cluster.delete(path, old).await?;
+                let deadline = Instant::now() + patience;
+                while cluster.get_metadata(path).await?.is_some_and(|it| meta(&it, "uid") == meta(old, "uid"))
+                {
+                    if Instant::now() > deadline {
+                        return Err(Error::Lingers);
+                    }
+                    sleep(Duration::from_millis(500)).await;
+                }
+                "recreated"
+            }
+        };
+        let applied = cluster.apply(path, body, Write::Real).await?;
+        self.uids.insert(meta(&applied, "uid").to_owned());
+        // What looked like drift was a write by another between the read and the dry run.
+        let is_same =
+            matches!(step, Step::Update(_, compared) if compared == meta(&applied, "resourceVersion"));
+        Ok(Some(verb).filter(|_| !is_same))
+    }
+}
+
+/// Whether a dry run failed only for want of the role or the service account that is about to be created.
+fn awaits(object: &Desired, created: &[&Target], error: &Error) -> bool {
+    let Desired { target, body, .. } = object;
+    let (kind, name) = match target {
+        _ if target.is_rbac() => (text(&body["roleRef"]["kind"]), text(&body["roleRef"]["name"])),
+        _ if target.is("", "Pod") => ("ServiceAccount", text(&body["spec"]["serviceAccountName"])),
+        _ => return false,
+    };
+    let is_needed = |it: &&Target| {
+        it.kind == kind && it.name == name && ["", &target.namespace].contains(&&*it.namespace)
+    };
+    let is_missing = error.status().is_some_and(|it| it.message.ends_with(&format!("{name:?} not found")));
+    is_missing && created.iter().any(is_needed)
+}
+
+/// Who owns a field is no drift, so objects that another controller applied in its own words stay untouched.
+fn differs(live: &Json, after: &Json) -> bool {
+    fn differs_but_for(a: &Json, b: &Json, ignored: &[&str]) -> bool {
+        let mut names = entries(a).chain(entries(b)).map(|(name, _)| name);
+        names.any(|name| !ignored.contains(&name.as_str()) && a[name] != b[name])
+    }
+    differs_but_for(live, after, &["metadata", "status"])
+        || differs_but_for(
+            &live["metadata"],
+            &after["metadata"],
+            &["managedFields", "resourceVersion", "generation"],
+        )
+}

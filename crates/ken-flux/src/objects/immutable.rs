@@ -1,0 +1,75 @@
+//! Tells an update that only recreating can make from one that is simply wrong.
+
+use kube::core::response::StatusCause;
+
+use crate::cluster::Error;
+
+/// How the API server, and a CRD's transition rule, say that a field is fixed.
+const PHRASES: [&str; 11] = [
+    "immutable",
+    "may not change once set",
+    "may not be changed",
+    "cannot change roleref",
+    "updates to statefulset spec for fields other than",
+    "pod updates may not change fields",
+    "updates to parameters are forbidden",
+    "updates to provisioner are forbidden",
+    "updates to reclaimpolicy are forbidden",
+    "can not be changed once",
+    "self == oldself",
+];
+
+/// Whether all that is wrong with an update is that it changes fixed fields.
+pub fn is_immutable(error: &Error) -> bool {
+    error.code() == Some(422) && !error.causes().is_empty() && error.causes().iter().all(is_fixed_field)
+}
+
+fn is_fixed_field(cause: &StatusCause) -> bool {
+    let detail = match cause.reason.as_str() {
+        // A diff of the user's values can follow the first line.
+        "FieldValueForbidden" => cause.message.lines().next(),
+        // The user's value comes first, and may hold any word.
+        "FieldValueInvalid" => cause.message.rsplit(": ").next(),
+        _ => None,
+    };
+    let detail = detail.unwrap_or_default().to_lowercase();
+    !cause.field.is_empty() && PHRASES.iter().any(|phrase| detail.contains(phrase))
+}
+
+/// Whether the answer to a dry run of creating an object says that only the old one is in its way. The server
+/// checks rights, fields and admission before it looks for the name.
+pub fn only_the_old_one_is_in_the_way(error: &Error) -> bool {
+    let is_held = |cause: &StatusCause| cause.message.contains("already allocated");
+    error.status().is_some_and(|status| {
+        status.is_already_exists()
+            || status.code == 403 && status.message.contains("is forbidden: exceeded quota")
+            || !error.causes().is_empty() && error.causes().iter().all(is_held)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(code: u16, causes: &[(&str, &str, &str)]) -> Error {
+        let cause = |(reason, field, message): &(_, _, _)| json!({"reason": reason, "field": field, "message": message});
+        let status =
+            json!({"code": code, "details": {"causes": causes.iter().map(cause).collect::<Vec<_>>()}});
+        Error::Refused(serde_json::from_value(status).unwrap())
+    }
+
+    #[test]
+    fn every_cause_must_be_a_fixed_field() {
+        let fixed = ("FieldValueInvalid", "spec.selector", r#"Invalid value: {"a":"b"}: field is immutable"#);
+        let quoted =
+            ("FieldValueInvalid", "spec.a", r#"Invalid value: "field is immutable": must be shorter"#);
+        let policy = ("", "", "denied request: these labels are immutable");
+        assert!(is_immutable(&refusal(422, &[fixed])));
+        for causes in [&[][..], &[quoted], &[policy], &[fixed, quoted]] {
+            assert!(!is_immutable(&refusal(422, causes)), "{causes:?}");
+        }
+        assert!(!is_immutable(&refusal(409, &[fixed])));
+    }
+}

@@ -1,0 +1,86 @@
+//! From a render to the objects to apply: each with its namespace and its owner's labels, in order.
+
+use serde_json::Value as Json;
+
+use super::normalise::normalise;
+use super::{Desired, order};
+use crate::api::{Inventory, Key, NAME_LABEL, NAMESPACE_LABEL, Run, Target, reason};
+use crate::cluster::{Cluster, Error, Resource};
+use crate::failure::Failure;
+use crate::json::{list, map_at, meta, remove, text};
+
+pub fn target_of(object: &Json) -> Target {
+    let key = Key::new(meta(object, "namespace"), meta(object, "name"));
+    Target::new(text(&object["apiVersion"]), text(&object["kind"]), key)
+}
+
+pub async fn prepare(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Result<Vec<Desired>, Failure> {
+    let defined: Vec<_> = rendered.iter().flat_map(defined_by).collect();
+    let (mut objects, mut seen) = (Vec::new(), Inventory::default());
+    let wrong = |message: String| Failure::new(reason::COMPILE_FAILED, message);
+    for mut body in rendered {
+        let mut target = target_of(&body);
+        if target.name.is_empty() {
+            let kind = &target.kind;
+            return Err(wrong(format!("a {kind} has no `metadata.name`; `generateName` cannot be applied")));
+        }
+        let unplaced = |error| Failure::request(reason::APPLY_FAILED, target_of(&body), &error);
+        let Target { group, version, kind, .. } = &target;
+        let resource =
+            match defined.iter().find(|(of, it)| of == group && it.version == *version && it.kind == *kind) {
+                Some((_, resource)) => resource.clone(),
+                None => cluster
+                    .resource(group, version, kind)
+                    .await
+                    .and_then(|it| it.ok_or(Error::NotServed))
+                    .map_err(unplaced)?,
+            };
+        if !resource.is_namespaced {
+            target.namespace.clear();
+        } else if target.namespace.is_empty() {
+            target.namespace = run.target_namespace().to_owned();
+        }
+        if seen.contains(&target) {
+            return Err(wrong(format!("{target} is in the output twice, once its namespace is settled")));
+        }
+        seen.insert(&target);
+        let path = resource.path_of(&target).map_err(unplaced)?;
+        normalise(&mut body);
+        set_metadata(map_at(&mut body, "metadata"), &target, run);
+        objects.push(Desired { target, path, body });
+    }
+    objects.sort_by(|a, b| order::key(&a.target).cmp(&order::key(&b.target)));
+    Ok(objects)
+}
+
+/// The group and the resource of each version that an object serves, if it is a CRD.
+pub fn defined_by(object: &Json) -> Vec<(String, Resource)> {
+    if !target_of(object).is_crd() {
+        return Vec::new();
+    }
+    let spec = &object["spec"];
+    let resource = |version: &Json| Resource {
+        version: text(&version["name"]).to_owned(),
+        kind: text(&spec["names"]["kind"]).to_owned(),
+        plural: text(&spec["names"]["plural"]).to_owned(),
+        is_namespaced: spec["scope"] == "Namespaced",
+    };
+    let served = list(&spec["versions"]).iter().filter(|it| it["served"] == true);
+    served.map(|version| (text(&spec["group"]).to_owned(), resource(version))).collect()
+}
+
+fn set_metadata(metadata: &mut Json, target: &Target, run: &Run) {
+    match target.namespace.as_str() {
+        "" => drop(remove(metadata, "namespace")),
+        namespace => metadata["namespace"] = namespace.into(),
+    }
+    let common = &run.spec.common_metadata;
+    for (place, pairs) in [("labels", &common.labels), ("annotations", &common.annotations)] {
+        for (name, value) in pairs {
+            map_at(metadata, place)[name] = value.as_str().into();
+        }
+    }
+    let labels = map_at(metadata, "labels");
+    labels[NAME_LABEL] = run.metadata.name.as_str().into();
+    labels[NAMESPACE_LABEL] = run.metadata.namespace.as_str().into();
+}

@@ -1,0 +1,66 @@
+//! Brings the cluster to what the run's source renders: fetch, render, guard, apply, prune, check health.
+
+use super::Attempt;
+use crate::api::{Condition, Target, reason};
+use crate::failure::{Failure, Halt};
+use crate::objects::Switch;
+use crate::objects::prepare::prepare;
+use crate::runtime::Input;
+use crate::source::Program;
+
+impl Attempt<'_> {
+    /// Gives the message for the Ready condition.
+    pub(super) async fn converge(&mut self) -> Result<String, Halt> {
+        let (controller, run) = (self.controller, self.run.clone());
+        let source = Input::source_of(&run);
+        let artifact = self.artifact(&source).await?;
+        self.check_dependencies(&source, &artifact).await?;
+        let revision = artifact.revision.as_str();
+        self.begin(revision).await?;
+
+        let files = controller.artifacts.fetch(&source, &artifact, run.spec.timeout(), self.turn).await?;
+        self.memory.artifact = Some(files.clone());
+        let (arguments, cluster) = (self.arguments().await?, self.tenant().await?);
+        let release = cluster.release().await;
+        let release = release.map_err(|error| {
+            Failure::request(reason::RECONCILIATION_FAILED, "cannot read the cluster's version", &error)
+        })?;
+        let program = Program {
+            renderer: controller.renderer.clone(),
+            run: run.clone(),
+            files,
+            cluster: cluster.clone(),
+            release,
+        };
+        let rendered = program.render(&arguments).await;
+        self.record.status.last_attempted_revision_digest =
+            rendered.as_ref().ok().map(|it| it.digest.clone());
+        let objects = prepare(rendered?.objects, &run, &cluster).await?;
+
+        let desired: Vec<Target> = objects.iter().map(|it| it.target.clone()).collect();
+        let stale = self.guard(&cluster, &desired, revision).await?;
+        let uids = self.apply(&program, &arguments, &objects).await?;
+        let applied =
+            objects.into_iter().filter(|it| !Switch::is_left_alone(&it.body)).map(|it| it.target).collect();
+        controller.runs.mark_served(&run.key(), self.turn.count);
+
+        let in_use = self.prune(&cluster, &desired, &uids, &stale).await?;
+        self.check_health(&cluster, applied).await?;
+        let notes = in_use.iter().map(|it| format!("\n{it} is kept while it holds objects of this run"));
+        Ok(format!("Applied revision: {revision}{}", notes.collect::<String>()))
+    }
+
+    /// Says that work has begun, if it is on something new. A routine check or a retry leaves the status be.
+    async fn begin(&mut self, revision: &str) -> Result<(), Failure> {
+        let (status, generation) = (&mut self.record.status, self.run.metadata.generation);
+        let is_known = status.last_attempted_revision.as_deref() == Some(revision)
+            && status.condition(Condition::READY).is_some_and(|it| it.observed_generation == generation);
+        if is_known {
+            return Ok(());
+        }
+        status.last_attempted_revision = Some(revision.to_owned());
+        status.last_attempted_revision_digest = None;
+        status.mark_progressing(&format!("Rendering revision {revision}"), generation);
+        self.record.save().await
+    }
+}

@@ -1,0 +1,129 @@
+//! What a run reads with the controller's rights: its source, the runs before it, and its arguments.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{Attempt, record};
+use crate::api::reason::{ACCESS_DENIED, ARTIFACT_FAILED, DEPENDENCY_NOT_READY, RECONCILIATION_FAILED};
+use crate::api::{ArgumentsReference, KIND, Key, Run};
+use crate::cluster::{Error, Path};
+use crate::failure::{Failure, Retry};
+use crate::json::{entries, meta, text};
+use crate::runtime::{Input, Seen};
+use crate::secrecy::Arguments;
+use crate::source::{self, Artifact};
+
+pub fn decode(value: &Json) -> Vec<u8> {
+    BASE64.decode(text(value)).unwrap_or_default()
+}
+
+impl Attempt<'_> {
+    pub(super) async fn artifact(&self, source: &Input) -> Result<Artifact, Failure> {
+        self.allow(source)?;
+        let fail = |why: &str| Failure::new(ARTIFACT_FAILED, format!("the source {source} {why}"));
+        let known = source::KINDS.iter().find(|(kind, _)| *kind == source.kind);
+        let (_, plural) = known.ok_or_else(|| fail("is of a kind that has no artifact"))?;
+        let path = Path::new(source::GROUP, source::VERSION, plural, &source.key);
+        let object = self.read(source, path, ARTIFACT_FAILED, Artifact::version_in).await?;
+        let artifact = Artifact::of(&object.ok_or_else(|| fail("was not found"))?);
+        artifact.ok_or_else(|| fail("has no artifact yet").retried(Retry::Dependency))
+    }
+
+    pub(super) async fn check_dependencies(
+        &self,
+        source: &Input,
+        artifact: &Artifact,
+    ) -> Result<(), Failure> {
+        for reference in &self.run.spec.depends_on {
+            let input = Input::new(KIND, self.run.key_of(reference));
+            self.allow(&input)?;
+            let progress = |object: &Json| Run::deserialize(object).unwrap_or_default().progress();
+            let object =
+                self.read(&input, record::path_of(&input.key), DEPENDENCY_NOT_READY, progress).await?;
+            let why = match object.and_then(|it| Run::deserialize(it).ok()) {
+                None => "was not found",
+                Some(other) if !other.is_ready() => "is not ready",
+                Some(other)
+                    if Input::source_of(&other) == *source
+                        && other.status.last_applied_revision.as_ref() != Some(&artifact.revision) =>
+                {
+                    "has not applied this revision yet"
+                }
+                Some(_) => {
+                    self.controller.runs.record(&self.run.key(), &input, Seen::Enough);
+                    continue;
+                }
+            };
+            let message = format!("the dependency {} {why}", input.key);
+            return Err(Failure::new(DEPENDENCY_NOT_READY, message).retried(Retry::Dependency));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn arguments(&self) -> Result<Arguments, Failure> {
+        let mut arguments = Arguments::default();
+        let fail = |message: String| Failure::new(RECONCILIATION_FAILED, message);
+        for ArgumentsReference { kind, name, optional } in &self.run.spec.arguments_references {
+            let object = match self.read_local(kind, name).await? {
+                Some(object) => object,
+                None if *optional => continue,
+                None => return Err(fail(format!("the {kind} {name} of argumentsReferences was not found"))),
+            };
+            for (key, value) in entries(&object["data"]) {
+                let is_secret = kind == "Secret";
+                // A key that is not text, such as a keystore's, can be no argument. Changing it to fit would
+                // apply a wrong value.
+                let value = if is_secret {
+                    String::from_utf8(decode(value)).ok()
+                } else {
+                    Some(text(value).to_owned())
+                };
+                // flux-kcl-controller drops line breaks, and a take-over must render the same.
+                value.into_iter().for_each(|it| arguments.push(key.clone(), it.replace('\n', ""), is_secret));
+            }
+        }
+        for (index, written) in self.run.spec.config.arguments.iter().enumerate() {
+            let split = written.split_once('=').filter(|(name, _)| !name.is_empty());
+            let (name, value) =
+                split.ok_or_else(|| fail(format!("config.arguments[{index}] is not NAME=VALUE")))?;
+            arguments.push(name.to_owned(), value.to_owned(), false);
+        }
+        Ok(arguments)
+    }
+
+    /// A ConfigMap or a Secret in the run's own namespace.
+    pub(super) async fn read_local(&self, kind: &str, name: &str) -> Result<Option<Json>, Failure> {
+        let input = Input::new(kind, Key::new(&self.run.metadata.namespace, name));
+        let path = Path::core(if kind == "Secret" { "secrets" } else { "configmaps" }, &input.key);
+        self.read(&input, path, RECONCILIATION_FAILED, |it| meta(it, "resourceVersion").to_owned()).await
+    }
+
+    /// Reads an input, and notes its version so that only a change wakes the run.
+    async fn read(
+        &self,
+        input: &Input,
+        path: Result<Path, Error>,
+        reason: &'static str,
+        version: impl Fn(&Json) -> String,
+    ) -> Result<Option<Json>, Failure> {
+        let (runs, key) = (&self.controller.runs, self.run.key());
+        runs.record(&key, input, Seen::Nothing);
+        let object = async { self.controller.cluster.get(&path?).await }.await;
+        let object =
+            object.map_err(|error| Failure::request(reason, format_args!("cannot read {input}"), &error))?;
+        runs.record(&key, input, object.as_ref().map_or(Seen::Absent, |it| Seen::Version(version(it))));
+        Ok(object)
+    }
+
+    fn allow(&self, input: &Input) -> Result<(), Failure> {
+        if self.controller.flags.no_cross_namespace_refs && input.key.namespace != self.run.metadata.namespace
+        {
+            let message =
+                format!("cannot use {input}: --no-cross-namespace-refs keeps a run to its own namespace");
+            return Err(Failure::new(ACCESS_DENIED, message));
+        }
+        Ok(())
+    }
+}

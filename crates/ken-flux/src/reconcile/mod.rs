@@ -1,0 +1,170 @@
+//! One reconcile of one run: its steps, how it ends, and when the next is due.
+
+mod converge;
+mod delete;
+mod inputs;
+mod record;
+mod stages;
+mod tenant;
+mod wait;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracing::{debug, error};
+
+use self::record::Record;
+use crate::api::{Condition, Key, Run, reason};
+use crate::cluster::Cluster;
+use crate::failure::{Failure, Halt, Retry};
+use crate::flags::Flags;
+use crate::objects::apply::Agreed;
+use crate::runtime::{Controller, Event, Turn, random};
+use crate::source::Unpacked;
+
+/// A failure that lasts is told again after this, since the cluster drops Events after an hour.
+const REMINDER: Duration = Duration::from_secs(1800);
+
+/// What is kept between the reconciles of a run. All of it only saves work, and none is needed to be right.
+#[derive(Default)]
+pub struct Memory {
+    uid: String,
+    /// In a row, since the run was last woken.
+    failures: u32,
+    woken: u64,
+    told_at: Option<Instant>,
+    agreed: Agreed,
+    artifact: Option<Unpacked>,
+    /// With the digest of its kubeconfig.
+    remote: Option<(String, Cluster)>,
+}
+
+struct Attempt<'a> {
+    controller: &'a Controller,
+    /// As it was when the attempt began.
+    run: Arc<Run>,
+    record: Record<'a>,
+    memory: &'a mut Memory,
+    turn: &'a mut Turn,
+}
+
+/// Gives the time until the next reconcile, unless something changes sooner.
+pub async fn reconcile(controller: &Controller, key: &Key, memory: &mut Memory, turn: &mut Turn) -> Duration {
+    let (began, flags) = (Instant::now(), &controller.flags);
+    let (namespace, name) = (key.namespace.as_str(), key.name.as_str());
+    if std::mem::replace(&mut memory.woken, turn.count) != turn.count {
+        memory.failures = 0;
+    }
+    let outcome = async {
+        // The watch is about to say that it is gone.
+        let Some((run, record)) = Record::read(&controller.cluster, key).await? else {
+            return Ok(flags.max_retry_delay);
+        };
+        if memory.uid != run.metadata.uid {
+            *memory = Memory { uid: run.metadata.uid.clone(), woken: turn.count, ..Memory::default() };
+        }
+        let mut attempt = Attempt { controller, run: Arc::new(run), record, memory, turn };
+        let next = attempt.run().await;
+        controller.metrics.record_run(key, &attempt.record.status, attempt.run.spec.suspend, began.elapsed());
+        next
+    };
+    let next = outcome.await.unwrap_or_else(|failure: Failure| {
+        error!(namespace, name, "{}", failure.message);
+        controller.metrics.count_reconcile("error");
+        memory.back_off(flags).min(flags.requeue_dependency)
+    });
+    debug!(namespace, name, took = ?began.elapsed(), ?next, "reconciled");
+    next
+}
+
+impl Memory {
+    fn back_off(&mut self, flags: &Flags) -> Duration {
+        let doublings = self.failures.min(20);
+        self.failures = self.failures.saturating_add(1);
+        flags.min_retry_delay.saturating_mul(1 << doublings).min(flags.max_retry_delay)
+    }
+}
+
+impl Attempt<'_> {
+    /// An error here is one that could not be written into the status.
+    async fn run(&mut self) -> Result<Duration, Failure> {
+        let (run, flags) = (self.run.clone(), &self.controller.flags);
+        let outcome = if run.metadata.deletion_timestamp.is_some() {
+            match self.finalize().await {
+                Ok(()) => return self.record.set_finalizer(false).await.map(|()| flags.max_retry_delay),
+                Err(failure) => Err(failure.into()),
+            }
+        } else {
+            self.record.set_finalizer(true).await?;
+            if run.spec.suspend {
+                return self.suspend().await;
+            }
+            self.converge().await
+        };
+        let (result, next) = match outcome {
+            Ok(message) => ("success", self.succeed(&message).await?),
+            Err(Halt::Failed(failure)) => ("error", self.fail(&failure).await?),
+            Err(Halt::Interrupted) => ("requeue", self.record.save().await.map(|()| Duration::ZERO)?),
+        };
+        self.controller.metrics.count_reconcile(result);
+        Ok(next)
+    }
+
+    async fn suspend(&mut self) -> Result<Duration, Failure> {
+        *self.memory = Memory::default();
+        let status = &mut self.record.status;
+        if status.is_ready() {
+            status.observed_generation = Some(self.run.metadata.generation);
+        }
+        status.remove(Condition::RECONCILING);
+        self.conclude().await.map(|()| Duration::MAX)
+    }
+
+    async fn succeed(&mut self, message: &str) -> Result<Duration, Failure> {
+        let (before, status) = (&self.run.status, &mut self.record.status);
+        status.last_applied_revision = status.last_attempted_revision.clone();
+        let is_news = !status.is_ready() || status.last_applied_revision != before.last_applied_revision;
+        status.mark_ready(message, self.run.metadata.generation);
+        self.conclude().await?;
+        if is_news {
+            self.tell(false, reason::RECONCILIATION_SUCCEEDED, message).await;
+        }
+        self.memory.failures = 0;
+        let spread = f64::from(self.controller.flags.interval_jitter_percentage) / 100.0;
+        let draw = (random() % 2001) as f64 / 1000.0 - 1.0;
+        Ok(self.run.spec.interval().mul_f64(1.0 + spread * draw))
+    }
+
+    async fn fail(&mut self, failure: &Failure) -> Result<Duration, Failure> {
+        let (Failure { reason: why, message, retry }, run) = (failure, self.run.clone());
+        let is_repeat = run.status.condition(Condition::READY).is_some_and(|it| it.message == *message)
+            && run.status.last_attempted_revision == self.record.status.last_attempted_revision
+            && self.memory.told_at.is_some_and(|at| at.elapsed() < REMINDER);
+        self.record.status.mark_failed(why, message, run.metadata.generation);
+        if !is_repeat {
+            self.memory.told_at = Some(Instant::now());
+            self.tell(*why != reason::DEPENDENCY_NOT_READY, why, message).await;
+        }
+        self.conclude().await?;
+        let flags = &self.controller.flags;
+        Ok(match retry {
+            Retry::Soon => self.memory.back_off(flags).min(run.spec.retry_interval()),
+            Retry::Dependency => flags.requeue_dependency.min(run.spec.retry_interval()),
+            Retry::Later => run.spec.retry_interval(),
+        })
+    }
+
+    async fn conclude(&mut self) -> Result<(), Failure> {
+        if let Some(requested) = self.run.requested_at() {
+            self.record.status.last_handled_reconcile_at = Some(requested.to_owned());
+        }
+        self.record.save().await
+    }
+
+    async fn tell(&self, is_error: bool, reason: &str, message: &str) {
+        self.controller
+            .events
+            .emit(&self.run, &self.record.status, Event { is_error, reason, message })
+            .await;
+    }
+}

@@ -1,0 +1,86 @@
+//! Reads a run, and writes its status and finalizer only when they change.
+
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::api::reason::RECONCILIATION_FAILED;
+use crate::api::{FINALIZER, GROUP, Key, Run, STATUS_MANAGER, Status, VERSION};
+use crate::cluster::{Cluster, Error, Path};
+use crate::failure::{Failure, Retry};
+
+/// How often a write is tried while others keep changing the run.
+const ATTEMPTS: usize = 8;
+
+pub struct Record<'a> {
+    cluster: &'a Cluster,
+    path: Path,
+    /// As the server last gave it.
+    stored: Run,
+    /// As it is to be.
+    pub status: Status,
+}
+
+fn failed(error: &Error) -> Failure {
+    Failure::request(RECONCILIATION_FAILED, "cannot read or write the KCLRun", error)
+}
+
+pub fn path_of(key: &Key) -> Result<Path, Error> {
+    Path::new(GROUP, VERSION, "kclruns", key)
+}
+
+fn parse(object: &Json) -> Result<Run, Failure> {
+    Run::deserialize(object)
+        .map_err(|error| Failure::new(RECONCILIATION_FAILED, format!("this is no KCLRun: {error}")))
+}
+
+impl<'a> Record<'a> {
+    pub async fn read(cluster: &'a Cluster, key: &Key) -> Result<Option<(Run, Record<'a>)>, Failure> {
+        let path = path_of(key).map_err(|error| failed(&error))?;
+        let Some(object) = cluster.get(&path).await.map_err(|error| failed(&error))? else { return Ok(None) };
+        let run = parse(&object)?;
+        Ok(Some((run.clone(), Record { cluster, path, status: run.status.clone(), stored: run })))
+    }
+
+    pub async fn save(&mut self) -> Result<(), Failure> {
+        if self.status == self.stored.status {
+            return Ok(());
+        }
+        let patch = json!({"status": self.status});
+        self.write(&self.path.status(), |_| patch.clone()).await
+    }
+
+    pub async fn set_finalizer(&mut self, is_wanted: bool) -> Result<(), Failure> {
+        if self.stored.metadata.finalizers.iter().any(|it| it == FINALIZER) == is_wanted {
+            return Ok(());
+        }
+        let patch = |run: &Run| {
+            let others = run.metadata.finalizers.iter().map(String::as_str).filter(|it| *it != FINALIZER);
+            json!({"metadata": {"finalizers": others.chain(is_wanted.then_some(FINALIZER)).collect::<Vec<_>>()}})
+        };
+        self.write(&self.path.clone(), patch).await
+    }
+
+    /// An edit of the spec meanwhile is no obstacle. A status written by another is: overwriting its
+    /// inventory could orphan objects.
+    async fn write(&mut self, path: &Path, patch_for: impl Fn(&Run) -> Json) -> Result<(), Failure> {
+        for _ in 0..ATTEMPTS {
+            let mut patch = patch_for(&self.stored);
+            patch["metadata"]["resourceVersion"] = self.stored.metadata.resource_version.as_str().into();
+            match self.cluster.merge(path, &patch, STATUS_MANAGER).await {
+                Ok(object) => return parse(&object).map(|run| self.stored = run),
+                Err(error) if error.is_conflict() => {}
+                Err(error) => return Err(failed(&error)),
+            }
+            let Some(object) = self.cluster.get(&self.path).await.map_err(|error| failed(&error))? else {
+                break;
+            };
+            let now = parse(&object)?;
+            if now.metadata.uid != self.stored.metadata.uid || now.status != self.stored.status {
+                break;
+            }
+            self.stored = now;
+        }
+        Err(Failure::new(RECONCILIATION_FAILED, "another writer changed the KCLRun's status")
+            .retried(Retry::Soon))
+    }
+}

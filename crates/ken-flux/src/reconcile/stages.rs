@@ -1,0 +1,160 @@
+//! Applies the objects stage by stage: a dry run of all of a stage, the inventory, and only then the writes.
+
+use std::collections::HashSet;
+
+use super::Attempt;
+use super::wait::Patience;
+use crate::api::Target;
+use crate::api::reason::{APPLY_FAILED, PROGRESSING};
+use crate::cluster::{Cluster, Error};
+use crate::failure::{Failure, Halt, Retry, listing};
+use crate::objects::Desired;
+use crate::objects::apply::{Applier, Step};
+use crate::objects::order::{Stage, stage};
+use crate::objects::prepare::{defined_by, prepare};
+use crate::secrecy::{Arguments, terse};
+use crate::source::Program;
+
+enum Stopped<'a> {
+    /// The error may quote the object.
+    Refused(&'a Desired, Error),
+    Halted(Halt),
+}
+
+impl Attempt<'_> {
+    /// Gives the uids of the objects.
+    pub(super) async fn apply(
+        &mut self,
+        program: &Program,
+        arguments: &Arguments,
+        objects: &[Desired],
+    ) -> Result<HashSet<String>, Halt> {
+        let (controller, mut agreed) = (self.controller, std::mem::take(&mut self.memory.agreed));
+        agreed.age();
+        let mut applier = Applier {
+            cluster: &program.cluster,
+            force: self.run.spec.force,
+            displaced_managers: &controller.flags.override_manager,
+            agreed: &mut agreed,
+            uids: HashSet::new(),
+        };
+        let (mut changes, mut outcome) = (Vec::new(), Ok(()));
+        for objects in objects.chunk_by(|a, b| stage(&a.target) == stage(&b.target)) {
+            outcome = self.apply_stage(&mut applier, objects, &mut changes).await;
+            if outcome.is_err() {
+                break;
+            }
+        }
+        let uids = applier.uids;
+        self.memory.agreed = agreed;
+        if !changes.is_empty() {
+            self.tell_of_changes(&listing(&changes)).await;
+        }
+        match outcome {
+            Ok(()) => Ok(uids),
+            Err(Stopped::Halted(halt)) => Err(halt),
+            Err(Stopped::Refused(object, error)) => {
+                Err(explain(object, &error, program, arguments, objects).await.into())
+            }
+        }
+    }
+
+    pub(super) async fn tell_of_changes(&self, message: &str) {
+        self.tell(false, PROGRESSING, message).await;
+    }
+
+    async fn apply_stage<'a>(
+        &mut self,
+        applier: &mut Applier<'_>,
+        objects: &'a [Desired],
+        changes: &mut Vec<String>,
+    ) -> Result<(), Stopped<'a>> {
+        let (mut steps, mut created) = (Vec::new(), Vec::new());
+        for object in objects {
+            let step =
+                applier.plan(object, &created).await.map_err(|error| Stopped::Refused(object, error))?;
+            created.extend(matches!(step, Step::Create).then_some(&object.target));
+            steps.push((object, step));
+        }
+
+        // An object is in the inventory before it is in the cluster, so that no crash can orphan it.
+        let writes: Vec<_> = steps.iter().filter(|(_, step)| step.writes()).collect();
+        let inventory = self.record.status.inventory.get_or_insert_default();
+        let is_new: Vec<bool> =
+            writes.iter().map(|(object, _)| !inventory.contains(&object.target)).collect();
+        if is_new.contains(&true) {
+            writes.iter().for_each(|(object, _)| inventory.insert(&object.target));
+            self.record.save().await.map_err(|failure| Stopped::Halted(failure.into()))?;
+        }
+
+        for (index, (object, step)) in writes.iter().enumerate() {
+            match applier.execute(object, step, self.run.spec.timeout()).await {
+                Ok(None) => {}
+                Ok(Some(verb)) => {
+                    self.controller.metrics.count_write(verb);
+                    changes.push(format!("{} {verb}", object.target));
+                }
+                Err(error) => {
+                    // Unless the server has clearly refused it, this write may have happened.
+                    let unwritten = if error.is_transient() { index + 1 } else { index };
+                    let inventory = self.record.status.inventory.get_or_insert_default();
+                    let never_written =
+                        writes.iter().zip(&is_new).skip(unwritten).filter(|(_, is_new)| **is_new);
+                    never_written.for_each(|((object, _), _)| inventory.remove(&object.target));
+                    return Err(Stopped::Refused(object, error));
+                }
+            }
+        }
+        let written: Vec<&Desired> = writes.iter().map(|(object, _)| *object).collect();
+        self.await_stage(applier.cluster, &written).await.map_err(Stopped::Halted)
+    }
+
+    /// Waits until later stages can use what was written.
+    async fn await_stage(&mut self, cluster: &Cluster, written: &[&Desired]) -> Result<(), Halt> {
+        let awaited = written.iter().filter(|it| stage(&it.target) != Stage::Rest);
+        let targets: Vec<Target> = awaited.map(|it| it.target.clone()).collect();
+        let fail = |message| Failure::new(APPLY_FAILED, message).retried(Retry::Soon);
+        self.await_health(cluster, targets).await?.map_err(fail)?;
+
+        // Discovery follows a moment after a CRD is established.
+        let mut patience = Patience::lasting(self.run.spec.timeout());
+        for (group, it) in written.iter().flat_map(|it| defined_by(&it.body)) {
+            while !matches!(cluster.resource(&group, &it.version, &it.kind).await, Ok(Some(_))) {
+                if !patience.pause(self.turn).await? {
+                    return Err(fail(format!(
+                        "the cluster does not serve {group}/{} {} yet",
+                        it.version, it.kind
+                    ))
+                    .into());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The server's own words are passed on only for an object that holds no secret, in any form.
+async fn explain(
+    object: &Desired,
+    error: &Error,
+    program: &Program,
+    arguments: &Arguments,
+    all: &[Desired],
+) -> Failure {
+    let secrets = arguments.secrets(all.iter().map(|it| &it.body));
+    let mut is_public = !object.target.is("", "Secret") && secrets.mask(&object.body) == object.body;
+    if is_public && arguments.has_secrets() && error.status().is_some() {
+        let with_decoys =
+            prepare(program.render_with_decoys(arguments).await, &program.run, &program.cluster).await;
+        is_public = with_decoys.is_ok_and(|others| others.iter().any(|it| it.body == object.body));
+    }
+    let said = if is_public { error.to_string() } else { terse(error) };
+    // After its first line, a field's fault can show a diff with the live object's values.
+    let said = if error.causes().iter().any(|it| !it.field.is_empty()) {
+        said.lines().next().unwrap_or_default()
+    } else {
+        &said
+    };
+    Failure::new(APPLY_FAILED, format!("{}: {}", object.target, secrets.scrub(said)))
+        .retried(Retry::after(error))
+}

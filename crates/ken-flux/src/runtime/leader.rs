@@ -1,0 +1,130 @@
+//! Leader election on a Lease, by the rules of client-go.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value as Json, json};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tracing::{info, warn};
+
+use super::{Controller, instance, random};
+use crate::api::{Key, STATUS_MANAGER};
+use crate::cluster::{Cluster, Path, Result, Write};
+use crate::flags::Flags;
+use crate::json::{meta, text};
+
+/// That of flux-kcl-controller, so that the two never reconcile at once.
+const NAME: &str = "kcl-lang.io";
+
+pub struct Lease {
+    cluster: Cluster,
+    flags: Arc<Flags>,
+    key: Key,
+    path: Path,
+    identity: String,
+    /// The Lease's spec, and when it was first seen so. Expiry goes by this clock, never by the holder's.
+    observed: (Json, Instant),
+    /// When the request that last renewed it was begun.
+    renewed: Instant,
+}
+
+impl Lease {
+    pub fn new(controller: &Controller, namespace: &str) -> std::result::Result<Lease, String> {
+        let flags = controller.flags.clone();
+        let name = match &flags.watch_label_selector {
+            Some(shard) => format!("{NAME}-{}", &ken::digest(shard)["sha256:".len()..][..10]),
+            None => NAME.to_owned(),
+        };
+        let key = Key::new(namespace, &name);
+        let path =
+            Path::new("coordination.k8s.io", "v1", "leases", &key).map_err(|error| error.to_string())?;
+        let (identity, now) = (format!("{}_{:016x}", instance(), random()), Instant::now());
+        Ok(Lease {
+            cluster: controller.cluster.clone(),
+            flags,
+            key,
+            path,
+            identity,
+            observed: (Json::Null, now),
+            renewed: now,
+        })
+    }
+
+    pub async fn acquire(&mut self) {
+        info!(lease = %self.key, "waiting for the lease");
+        while timeout(self.flags.leader_election_renew_deadline, self.claim()).await != Ok(Some(true)) {
+            sleep(self.flags.leader_election_retry_period).await;
+        }
+        info!(lease = %self.key, identity = self.identity, "became the leader");
+    }
+
+    /// Returns when another holds the lease, or soon may.
+    pub async fn hold(&mut self) {
+        loop {
+            let deadline = self.renewed + self.flags.leader_election_renew_deadline;
+            let renewal = async {
+                sleep(self.flags.leader_election_retry_period).await;
+                self.claim().await
+            };
+            if matches!(timeout_at(deadline, renewal).await, Err(_) | Ok(Some(false))) {
+                return;
+            }
+        }
+    }
+
+    /// Lets the next leader begin at once.
+    pub async fn release(&mut self) {
+        let release = async {
+            let lease = self.cluster.get(&self.path).await.ok()??;
+            let patch = guarded(&lease, json!({"holderIdentity": "", "leaseDurationSeconds": 1}));
+            (lease["spec"]["holderIdentity"] == *self.identity).then_some(())?;
+            self.cluster.merge(&self.path, &patch, STATUS_MANAGER).await.ok()
+        };
+        timeout(Duration::from_secs(5), release).await.ok();
+    }
+
+    /// Whether this process holds the lease now. `None` if that could not be found out.
+    async fn claim(&mut self) -> Option<bool> {
+        let begun = Instant::now();
+        let claimed = self.try_claim().await;
+        match &claimed {
+            Ok(true) => self.renewed = begun,
+            Err(error) if !error.is_conflict() => warn!(lease = %self.key, "cannot claim the lease: {error}"),
+            _ => {}
+        }
+        claimed.ok()
+    }
+
+    async fn try_claim(&mut self) -> Result<bool> {
+        let now = format!("{:.6}", Timestamp::now());
+        let seconds = self.flags.leader_election_lease_duration.as_secs_f64().ceil() as u64;
+        let mut spec =
+            json!({"holderIdentity": self.identity, "leaseDurationSeconds": seconds, "renewTime": now});
+        let Some(lease) = self.cluster.get(&self.path).await? else {
+            spec["acquireTime"] = now.into();
+            let lease = json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": self.key.name}, "spec": spec});
+            return self.cluster.create(&self.path, &lease, Write::Real).await.map(|_| true);
+        };
+        let held = &lease["spec"];
+        if *held != self.observed.0 {
+            self.observed = (held.clone(), Instant::now());
+        }
+        let holder = text(&held["holderIdentity"]);
+        if holder != self.identity {
+            let lasts = Duration::from_secs(held["leaseDurationSeconds"].as_u64().unwrap_or(seconds));
+            if !holder.is_empty() && self.observed.1.elapsed() < lasts {
+                return Ok(false);
+            }
+            spec["acquireTime"] = now.into();
+            spec["leaseTransitions"] =
+                held["leaseTransitions"].as_i64().unwrap_or(0).saturating_add(1).into();
+        }
+        self.cluster.merge(&self.path, &guarded(&lease, spec), STATUS_MANAGER).await.map(|_| true)
+    }
+}
+
+/// A patch that only one of several candidates can win.
+fn guarded(lease: &Json, spec: Json) -> Json {
+    json!({"metadata": {"resourceVersion": meta(lease, "resourceVersion")}, "spec": spec})
+}

@@ -1,0 +1,174 @@
+//! The runs of this shard, and an index from each input to the runs that use it. No object is cached: a
+//! reconcile reads its run afresh, since a stale inventory would orphan objects.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::sync::Mutex;
+
+use tokio::sync::watch;
+
+use crate::api::{APPROVE_PRUNE, KIND, Key, Run};
+use crate::locked;
+
+/// An object that a run reads: its source, a ConfigMap, a Secret or another run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Input {
+    pub kind: String,
+    pub key: Key,
+}
+
+impl Input {
+    pub fn new(kind: &str, key: Key) -> Input {
+        Input { kind: kind.to_owned(), key }
+    }
+
+    pub fn source_of(run: &Run) -> Input {
+        Input::new(&run.spec.source_ref.kind, run.key_of(&run.spec.source_ref))
+    }
+
+    fn all_of(run: &Run) -> Vec<Input> {
+        let (spec, local) =
+            (&run.spec, |kind: &str, name: &str| Input::new(kind, Key::new(&run.metadata.namespace, name)));
+        let mut inputs = vec![Input::source_of(run)];
+        inputs.extend(spec.arguments_references.iter().map(|it| local(&it.kind, &it.name)));
+        inputs.extend(spec.kube_config.iter().map(|it| local("Secret", &it.secret_ref.name)));
+        inputs.extend(spec.depends_on.iter().map(|it| Input::new(KIND, run.key_of(it))));
+        inputs
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.kind, self.key)
+    }
+}
+
+/// What a run knows of an input, and so which news of it wake the run.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Seen {
+    Nothing,
+    Absent,
+    Version(String),
+    /// No change matters.
+    Enough,
+}
+
+struct Entry {
+    /// Counts the times that the run was woken.
+    woken: watch::Sender<u64>,
+    /// The count up to which the run has applied what it could.
+    served: u64,
+    /// The parts of the run whose change asks for a reconcile. `None` once the run is gone.
+    trigger: Option<String>,
+    inputs: Vec<Input>,
+}
+
+impl Entry {
+    fn wake(&self) {
+        self.woken.send_modify(|count| *count += 1);
+    }
+}
+
+#[derive(Default)]
+struct State {
+    runs: HashMap<Key, Entry>,
+    users: HashMap<Input, HashMap<Key, Seen>>,
+}
+
+impl State {
+    fn change(&mut self, key: &Key, trigger: Option<String>, inputs: Vec<Input>) {
+        let Some(entry) = self.runs.get_mut(key).filter(|entry| entry.trigger != trigger) else { return };
+        for old in std::mem::replace(&mut entry.inputs, inputs) {
+            if self.users.get_mut(&old).is_some_and(|users| users.remove(key).is_some() && users.is_empty()) {
+                self.users.remove(&old);
+            }
+        }
+        for input in &entry.inputs {
+            self.users.entry(input.clone()).or_default().insert(key.clone(), Seen::Nothing);
+        }
+        entry.trigger = trigger;
+        entry.wake();
+    }
+}
+
+#[derive(Default)]
+pub struct Runs(Mutex<State>);
+
+impl Runs {
+    /// Takes in a run as a watch reports it. A run that has no task yet gives the handle for one.
+    pub fn update(&self, run: &Run) -> Option<watch::Receiver<u64>> {
+        let (mut state, key, metadata) = (locked(&self.0), run.key(), &run.metadata);
+        let handle = (!state.runs.contains_key(&key)).then(|| {
+            let (woken, handle) = watch::channel(0);
+            state.runs.insert(key.clone(), Entry { woken, served: 0, trigger: None, inputs: Vec::new() });
+            handle
+        });
+        let asked = (run.requested_at(), run.annotation(APPROVE_PRUNE), &metadata.deletion_timestamp);
+        let trigger = format!("{} {} {asked:?}", metadata.uid, metadata.generation);
+        state.change(&key, Some(trigger), if run.spec.suspend { Vec::new() } else { Input::all_of(run) });
+        handle
+    }
+
+    /// The run was deleted, or has moved to another shard.
+    pub fn remove(&self, key: &Key) {
+        locked(&self.0).change(key, None, Vec::new());
+    }
+
+    /// Whether the run's task must end. Only the task takes its run off the list, so no run ever has two.
+    pub fn retire(&self, key: &Key, clean_up: impl FnOnce()) -> bool {
+        let mut state = locked(&self.0);
+        let is_gone = state.runs.get(key).is_none_or(|entry| entry.trigger.is_none());
+        if is_gone {
+            state.runs.remove(key);
+            clean_up();
+        }
+        is_gone
+    }
+
+    pub fn keys(&self) -> Vec<Key> {
+        locked(&self.0).runs.keys().cloned().collect()
+    }
+
+    pub fn wake_all(&self) {
+        locked(&self.0).runs.values().for_each(Entry::wake);
+    }
+
+    /// Before a run reads an input it must record [`Seen::Nothing`], or a change meanwhile could be missed.
+    pub fn record(&self, key: &Key, input: &Input, seen: Seen) {
+        if let Some(known) = locked(&self.0).users.get_mut(input).and_then(|users| users.get_mut(key)) {
+            *known = seen;
+        }
+    }
+
+    /// Wakes the runs to which this is news, and says whether any run uses the input.
+    pub fn report(&self, input: &Input, now: &Seen) -> bool {
+        let state = locked(&self.0);
+        let Some(users) = state.users.get(input) else { return false };
+        let outdated = users.iter().filter(|(_, seen)| *seen != now && **seen != Seen::Enough);
+        outdated.filter_map(|(key, _)| state.runs.get(key)).for_each(Entry::wake);
+        true
+    }
+
+    /// After a watch has listed a kind anew: what it did not list was deleted while nobody watched.
+    pub fn report_all_absent_but(&self, kind: &str, listed: &HashSet<Key>) {
+        let state = locked(&self.0);
+        let absent =
+            state.users.iter().filter(|(input, _)| input.kind == kind && !listed.contains(&input.key));
+        let outdated =
+            absent.flat_map(|(_, users)| users).filter(|(_, seen)| matches!(seen, Seen::Version(_)));
+        outdated.filter_map(|(key, _)| state.runs.get(key)).for_each(Entry::wake);
+    }
+
+    pub fn mark_served(&self, key: &Key, count: u64) {
+        if let Some(entry) = locked(&self.0).runs.get_mut(key) {
+            entry.served = count;
+        }
+    }
+
+    /// Whether another run of this source has been woken, and has yet to apply.
+    pub fn has_waiting_sibling(&self, key: &Key, source: &Input) -> bool {
+        let state = locked(&self.0);
+        let siblings = state.users.get(source).into_iter().flat_map(HashMap::keys).filter(|it| *it != key);
+        siblings.filter_map(|it| state.runs.get(it)).any(|entry| entry.served < *entry.woken.borrow())
+    }
+}

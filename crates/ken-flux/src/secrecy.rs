@@ -1,0 +1,154 @@
+//! Keeps Secrets' values out of messages.
+//!
+//! A program can slice, join or encode a value past any search for it. So the controller renders again with a
+//! decoy in place of each value: a message or an object that comes out the same was not made from one.
+
+use ken_review::{Object, Secrets};
+use ken_source::Span;
+use serde_json::{Value as Json, json};
+
+use crate::cluster::Error;
+use crate::json::{entries, list};
+
+pub const WITHHELD: &str = "the rest is withheld, as it may hold a Secret's value";
+
+/// What `option()` reads. The last of a name wins.
+#[derive(Default)]
+pub struct Arguments(Vec<Argument>);
+
+struct Argument {
+    name: String,
+    value: String,
+    is_secret: bool,
+}
+
+impl Arguments {
+    pub fn push(&mut self, name: String, value: String, is_secret: bool) {
+        self.0.push(Argument { name, value, is_secret });
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.0.iter().any(|it| it.is_secret)
+    }
+
+    pub fn real(&self) -> Vec<(String, String)> {
+        self.0.iter().map(|it| (it.name.clone(), it.value.clone())).collect()
+    }
+
+    pub fn decoys(&self) -> Vec<(String, String)> {
+        let value = |it: &Argument| if it.is_secret { decoy(&it.value) } else { it.value.clone() };
+        self.0.iter().map(|it| (it.name.clone(), value(it))).collect()
+    }
+
+    /// Finds plain copies of the secret arguments, and of the secrets in `objects`.
+    pub fn secrets<'a>(&self, objects: impl IntoIterator<Item = &'a Json>) -> Secrets {
+        let mut values = Vec::new();
+        for Argument { value, .. } in self.0.iter().filter(|it| it.is_secret) {
+            values.push(value.clone());
+            keys_of(&serde_json::from_str(value).unwrap_or_default(), &mut values);
+        }
+        let all = objects.into_iter().cloned().chain([json!({"stringData": values})]);
+        Secrets::of(&all.map(|data| Object::new(data, |_| Span::NONE)).collect::<Vec<_>>())
+    }
+}
+
+/// A decoy keeps the keys of a JSON value, so they have to be searched for.
+fn keys_of(value: &Json, keys: &mut Vec<String>) {
+    keys.extend(entries(value).map(|(key, _)| key.clone()));
+    entries(value).map(|(_, inner)| inner).chain(list(value)).for_each(|inner| keys_of(inner, keys));
+}
+
+/// A value of the same type and shape, which differs in each character.
+fn decoy(value: &str) -> String {
+    serde_json::from_str(value).map_or_else(|_| other_text(value), |parsed| other_value(&parsed).to_string())
+}
+
+fn other_value(value: &Json) -> Json {
+    match value {
+        Json::Null => Json::Null,
+        Json::Bool(flag) => Json::Bool(!flag),
+        Json::Number(number) => {
+            let digits = number
+                .to_string()
+                .chars()
+                .map(|it| if it.is_ascii_digit() { other(it) } else { it })
+                .collect::<String>();
+            serde_json::from_str(&digits).unwrap_or_default()
+        }
+        Json::String(text) => other_text(text).into(),
+        Json::Array(items) => items.iter().map(other_value).collect(),
+        Json::Object(fields) => fields.iter().map(|(key, inner)| (key.clone(), other_value(inner))).collect(),
+    }
+}
+
+/// It is longer by one, and its last character differs from that of `text` too.
+fn other_text(text: &str) -> String {
+    let last = if text.ends_with(['x', 'X']) { 'y' } else { 'x' };
+    text.chars().map(other).chain([last]).collect()
+}
+
+fn other(character: char) -> char {
+    match character {
+        'a'..='y' | 'A'..='Y' | '0'..='8' => char::from(character as u8 + 1),
+        '9' => '1',
+        'Z' => 'A',
+        _ => 'a',
+    }
+}
+
+/// The API server's refusal, without the words of anything that has seen the object's values.
+pub fn terse(error: &Error) -> String {
+    let Some(status) = error.status() else { return error.to_string() };
+    let is_from_rbac = status.message.split_once(" is forbidden: ").is_some_and(|(subject, why)| {
+        status.code == 403 && !subject.starts_with("admission") && why.starts_with("User \"")
+    });
+    if is_from_rbac {
+        return status.message.clone();
+    }
+    if status.code == 404 && status.details.as_ref().is_some_and(|it| it.kind == "namespaces") {
+        return "its namespace does not exist".to_owned();
+    }
+    let mut text = format!("the API server refused it with status {}", status.code);
+    for cause in error.causes().iter().filter(|it| !it.field.is_empty()) {
+        let fault = match cause.reason.as_str() {
+            _ if cause.message.contains("field is immutable") => "immutable",
+            "FieldValueRequired" => "required",
+            "FieldValueForbidden" => "forbidden",
+            _ => "invalid",
+        };
+        text += &format!("; {} is {fault}", without_keys(&cause.field));
+    }
+    format!("{text}; {WITHHELD}")
+}
+
+/// A field's path, up to the first key of a map.
+fn without_keys(path: &str) -> &str {
+    let is_key = |(at, _): &(usize, &str)| {
+        path[at + 1..].split(']').next().is_some_and(|inside| inside.parse::<u16>().is_err())
+    };
+    path.match_indices('[').find(is_key).map_or(path, |(at, _)| &path[..at])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decoy_keeps_the_shape_and_nothing_else() {
+        assert_eq!(decoy("Zebra-z9é"), "Afcsbaa1ax");
+        assert_eq!(decoy("5409"), "6511");
+        assert_eq!(decoy(r#"{"a": [true, "x", -1.5]}"#), r#"{"a":[false,"yy",-2.6]}"#);
+    }
+
+    #[test]
+    fn a_terse_refusal_names_fields_and_no_values() {
+        let cause =
+            json!({"reason": "FieldValueInvalid", "field": "spec.a[0].b[hunter2].c", "message": "hunter2"});
+        let status = json!({"code": 422, "message": "hunter2", "details": {"causes": [cause]}});
+        let said = terse(&Error::Refused(serde_json::from_value(status).unwrap()));
+        assert_eq!(
+            said,
+            format!("the API server refused it with status 422; spec.a[0].b is invalid; {WITHHELD}")
+        );
+    }
+}

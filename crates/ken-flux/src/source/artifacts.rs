@@ -1,0 +1,95 @@
+//! Artifacts on disk. The runs of one source share a copy, which lasts as long as one of them uses it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use ken_packages::Limits;
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+
+use super::Artifact;
+use super::download::{Downloader, Missed};
+use crate::api::reason::ARTIFACT_FAILED;
+use crate::failure::{Failure, Halt, Retry};
+use crate::flags::Flags;
+use crate::locked;
+use crate::runtime::{Input, Turn};
+
+/// The bound on an artifact's files grows with that on its size.
+const BYTES_PER_FILE: u64 = 2048;
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+/// Filled by the first run that needs it.
+type Folder = OnceCell<TempDir>;
+
+#[derive(Clone)]
+pub struct Unpacked {
+    pub root: PathBuf,
+    _in_use: Arc<Folder>,
+}
+
+pub struct Artifacts {
+    downloader: Downloader,
+    folder: PathBuf,
+    retries: u32,
+    /// By source and digest. By digest alone, a tenant could name another's artifact without having it.
+    in_use: Mutex<HashMap<(Input, String), Weak<Folder>>>,
+}
+
+impl Artifacts {
+    pub fn new(http: reqwest::Client, folder: PathBuf, flags: &Flags) -> Artifacts {
+        let host = std::env::var("SOURCE_CONTROLLER_LOCALHOST").ok().filter(|it| !it.is_empty());
+        let downloader = Downloader { http, host, most_bytes: flags.max_artifact_size };
+        Artifacts { downloader, folder, retries: flags.http_retry, in_use: Mutex::default() }
+    }
+
+    pub async fn fetch(
+        &self,
+        source: &Input,
+        artifact: &Artifact,
+        timeout: Duration,
+        turn: &mut Turn,
+    ) -> Result<Unpacked, Halt> {
+        let cell = self.cell(source, artifact);
+        let (mut retries, mut wait) = (0..self.retries, FIRST_WAIT);
+        loop {
+            let missed = match cell.get_or_try_init(|| self.unpack(artifact, timeout)).await {
+                Ok(folder) => return Ok(Unpacked { root: folder.path().to_owned(), _in_use: cell }),
+                Err(missed) => missed,
+            };
+            if !missed.is_outage || retries.next().is_none() {
+                return Err(missed.failure.into());
+            }
+            tracing::info!(source = %source, "{}; trying again in {wait:?}", missed.failure.message);
+            turn.pause(wait).await?;
+            wait = LONGEST_WAIT.min(wait * 2);
+        }
+    }
+
+    fn cell(&self, source: &Input, artifact: &Artifact) -> Arc<Folder> {
+        let (mut in_use, key) = (locked(&self.in_use), (source.clone(), artifact.digest.clone()));
+        in_use.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let cell = Arc::default();
+            in_use.retain(|_, cell| cell.strong_count() > 0);
+            in_use.insert(key, Arc::downgrade(&cell));
+            cell
+        })
+    }
+
+    async fn unpack(&self, artifact: &Artifact, timeout: Duration) -> Result<TempDir, Missed> {
+        let archive = self.downloader.download(artifact, &self.folder, timeout).await?;
+        let fail =
+            |why: String| Failure::new(ARTIFACT_FAILED, format!("cannot unpack {}: {why}", artifact.url));
+        let folder =
+            TempDir::new_in(&self.folder).map_err(|error| fail(error.to_string()).retried(Retry::Soon))?;
+        let bytes = self.downloader.most_bytes;
+        let limits =
+            Limits { bytes, files: usize::try_from(bytes / BYTES_PER_FILE).unwrap_or(usize::MAX).max(1000) };
+        let unpack = move || ken_packages::unpack(archive, folder.path(), limits).map(|()| folder);
+        let unpacked = tokio::task::spawn_blocking(unpack).await.map_err(|error| fail(error.to_string()))?;
+        Ok(unpacked.map_err(|error| fail(error.message))?)
+    }
+}

@@ -1,0 +1,218 @@
+//! Renders a run's program in a sandboxed worker, validated against the cluster that it is for.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ken::diagnostics::{Style, text};
+use ken::{Diagnostic, KubeVersion, Limits, Options, SourceMap, Validator};
+use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
+use ken_project::{Opened, Request};
+use ken_sandbox::Sandbox;
+use ken_yaml::Dialect;
+use serde_json::Value as Json;
+use tokio::runtime::Handle;
+
+use super::Unpacked;
+use crate::api::Run;
+use crate::api::reason::{ARTIFACT_FAILED, COMPILE_FAILED};
+use crate::cluster::Cluster;
+use crate::failure::{Failure, Retry};
+use crate::flags::Flags;
+use crate::secrecy::{Arguments, WITHHELD};
+
+const MOST_ERRORS: usize = 10;
+/// What a worker may take for the program's text, its types and its output, besides its values.
+const WORKER_OVERHEAD: usize = 256 << 20;
+
+/// What all renders have in common.
+pub struct Renderer {
+    pub store: PathBuf,
+    credentials: Vec<Credential>,
+    flags: Arc<Flags>,
+}
+
+impl Renderer {
+    pub fn new(store: PathBuf, flags: Arc<Flags>) -> Result<Renderer, String> {
+        let read = |file: &Path| {
+            let content = std::fs::read(file).map_err(|error| error.to_string())?;
+            Credential::from_docker_config(&content).map_err(|error| error.message)
+        };
+        let credentials = flags.registry_config.as_deref().map(read).transpose();
+        let credentials = credentials.map_err(|why| format!("cannot read --registry-config: {why}"))?;
+        Ok(Renderer { store, credentials: credentials.unwrap_or_default(), flags })
+    }
+
+    fn limits(&self) -> Limits {
+        let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
+        let mut limits = Limits::default();
+        limits.steps = self.flags.max_steps;
+        limits.memory = size(self.flags.max_memory);
+        limits.output = size(self.flags.max_output);
+        limits
+    }
+
+    fn fetcher(&self, run: &Run) -> Fetcher {
+        let mut settings = Settings::for_tenant(&self.store, &run.metadata.namespace);
+        settings.credentials = self.credentials.clone();
+        settings.allowed_hosts = self.flags.allowed_package_hosts.clone();
+        settings.plain_http =
+            if self.flags.insecure_allow_http { PlainHttp::Allowed } else { PlainHttp::Never };
+        settings.default_registry = ken_packages::DefaultRegistry::from_environment();
+        settings.limits.bytes = self.flags.max_artifact_size;
+        settings.timeout = run.spec.timeout();
+        settings.offline = self.flags.offline;
+        Fetcher::new(settings)
+    }
+}
+
+/// One run's program, with all that it needs but its arguments.
+#[derive(Clone)]
+pub struct Program {
+    pub renderer: Arc<Renderer>,
+    pub run: Arc<Run>,
+    pub files: Unpacked,
+    pub cluster: Cluster,
+    pub release: KubeVersion,
+}
+
+pub struct Rendered {
+    /// As `ken render --receipt` gives it.
+    pub digest: String,
+    pub objects: Vec<Json>,
+}
+
+enum Broken {
+    /// In words that owe nothing to the arguments.
+    Plain(Failure),
+    Faulty(Vec<Fault>, Retry),
+}
+
+#[derive(PartialEq)]
+struct Fault {
+    whole: String,
+    /// Its code and its place, which hold no value.
+    bare: String,
+}
+
+impl Program {
+    pub async fn render(&self, arguments: &Arguments) -> Result<Rendered, Failure> {
+        let (faults, retry) = match self.evaluate(arguments.real()).await {
+            Ok(rendered) => return Ok(rendered),
+            Err(Broken::Plain(failure)) => return Err(failure),
+            Err(Broken::Faulty(faults, retry)) => (faults, retry),
+        };
+        let mut texts: Vec<_> = faults.iter().map(|it| it.whole.clone()).collect();
+        if arguments.has_secrets() {
+            let with_decoys = match self.evaluate(arguments.decoys()).await {
+                Err(Broken::Faulty(faults, _)) => faults,
+                _ => Vec::new(),
+            };
+            let secrets = arguments.secrets([]);
+            let shown = |it: &Fault| {
+                if with_decoys.contains(it) { secrets.scrub(&it.whole) } else { it.bare.clone() }
+            };
+            texts = faults.iter().map(shown).collect();
+        }
+        Err(Failure::new(COMPILE_FAILED, texts.join("\n")).retried(retry))
+    }
+
+    /// The objects as they would be if each Secret held other values.
+    pub async fn render_with_decoys(&self, arguments: &Arguments) -> Vec<Json> {
+        self.evaluate(arguments.decoys()).await.map(|it| it.objects).unwrap_or_default()
+    }
+
+    async fn evaluate(&self, arguments: Vec<(String, String)>) -> Result<Rendered, Broken> {
+        let (program, runtime) = (self.clone(), Handle::current());
+        let work = tokio::task::spawn_blocking(move || program.evaluate_here(arguments, &runtime));
+        work.await
+            .unwrap_or_else(|_| Err(Broken::Plain(Failure::new(COMPILE_FAILED, "the render was cut short"))))
+    }
+
+    fn evaluate_here(&self, arguments: Vec<(String, String)>, runtime: &Handle) -> Result<Rendered, Broken> {
+        let sources = Arc::new(SourceMap::new());
+        let Opened { input, options, .. } = self.open(arguments, &sources).map_err(Broken::Plain)?;
+        let mut sandbox = Sandbox::new();
+        sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
+        sandbox.memory = options.limits.memory.saturating_add(WORKER_OVERHEAD);
+        let lookup = |api_version: &str, kind: &str| {
+            runtime.block_on(self.cluster.definition(api_version, kind)).map_err(|error| error.to_string())
+        };
+        let faulty = |diagnostics: &[Diagnostic], retry| {
+            let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_ERRORS);
+            Broken::Faulty(errors.map(|it| Fault::new(it, &sources)).collect(), retry)
+        };
+        let report = sandbox.render_with_lookup(&input, &options, &Validator::new(self.release), lookup);
+        let report = report.map_err(|error| match error {
+            ken_sandbox::Error::TimedOut(_) | ken_sandbox::Error::OutOfMemory(_) => {
+                Broken::Plain(Failure::new(COMPILE_FAILED, Fault::new(&error.into(), &sources).whole))
+            }
+            _ => faulty(&[error.into()], Retry::Soon),
+        })?;
+        // What the program printed is dropped: it can hold anything.
+        let Some(output) = report.output else {
+            let awaits_crd = report.diagnostics.iter().any(|it| it.code == ken_validate::codes::UNKNOWN_KIND);
+            return Err(faulty(
+                &report.diagnostics,
+                if awaits_crd { Retry::Dependency } else { Retry::Later },
+            ));
+        };
+        let digest = ken::digest(&output);
+        let objects = read(output, &sources).map_err(|error| faulty(&[*error], Retry::Later))?;
+        Ok(Rendered { digest, objects })
+    }
+
+    fn open(&self, arguments: Vec<(String, String)>, sources: &Arc<SourceMap>) -> Result<Opened, Failure> {
+        let (root, spec) = (&self.files.root, &self.run.spec);
+        // As in Flux, a path starts at the artifact's root and cannot climb above it.
+        let path = root.join(ken_source::path::join("/", &spec.path).trim_start_matches('/'));
+        let (work_dir, entries) = match path.parent() {
+            _ if path.is_dir() => (path.components().collect(), Vec::new()),
+            Some(folder) if path.is_file() => (folder.to_owned(), vec![path.clone()]),
+            _ => {
+                return Err(Failure::new(
+                    ARTIFACT_FAILED,
+                    format!("the artifact has no path {:?}", spec.path),
+                ));
+            }
+        };
+        let mut options = Options::default();
+        options.arguments = arguments;
+        options.overrides = spec.config.overrides.clone();
+        options.path_selectors = spec.config.path_selectors.clone();
+        options.disable_none = spec.config.disable_none;
+        options.show_hidden = spec.config.show_hidden;
+        options.sort_keys = spec.config.sort_keys;
+        options.limits = self.renderer.limits();
+        // The guard against emptying the inventory takes the place of this error.
+        options.allow_empty = true;
+        options.leak = true;
+        let settings = spec.config.settings.iter().map(PathBuf::from).collect();
+        let request = Request { work_dir, entries, settings, options, ..Request::default() };
+        self.renderer.fetcher(&self.run).open(request, root, sources).map_err(|error| {
+            let message = Fault::new(&error, sources).whole.replace(&*root.to_string_lossy(), "");
+            Failure::new(COMPILE_FAILED, message).retried(Retry::Soon)
+        })
+    }
+}
+
+/// Reads the very text that was digested, as kubectl would.
+fn read(output: String, sources: &SourceMap) -> Result<Vec<Json>, Box<Diagnostic>> {
+    let file = sources.add("<output>", output).map_err(Diagnostic::from)?;
+    let documents = ken_yaml::read(&file, Dialect::KUBERNETES)?;
+    Ok(documents.iter().map(|it| it.to_json()).filter(Json::is_object).collect())
+}
+
+impl Fault {
+    fn new(diagnostic: &Diagnostic, sources: &SourceMap) -> Fault {
+        let mut shown = diagnostic.clone();
+        if shown.code == ken_validate::codes::UNKNOWN_KIND {
+            shown.hints =
+                vec!["the cluster does not serve it: install its CRD, or render that too".to_owned()];
+        }
+        // A source line may hold a Secret's value in any form.
+        let whole = text(&[shown], sources, Style { colour: false, excerpts: false }).trim_end().to_owned();
+        let place =
+            sources.locate(diagnostic.span().start).map(|it| format!("\n  at {it}")).unwrap_or_default();
+        Fault { whole, bare: format!("error[{}]: {WITHHELD}{place}", diagnostic.code) }
+    }
+}

@@ -1,0 +1,3 @@
+[package]
+name = "ken-flux"
+version = "0.1.0"

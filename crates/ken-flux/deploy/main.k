@@ -1,0 +1,102 @@
+"""Installs ken-flux beside Flux. docs/flux.md explains the options."""
+import file
+import yaml
+
+_image: str = option("image", type="str", required=True, help="the image that you built from the Dockerfile")
+_namespace: str = option("namespace", type="str", default="flux-system")
+_multiTenant: bool = option("multiTenant", type="bool", default=False)
+_moreArgs: [str] = option("args", type="list", default=[])
+
+_name = "ken-flux"
+_selector = {"app.kubernetes.io/name" = _name}
+_account = {kind = "ServiceAccount", name = _name, namespace = _namespace}
+_rbac = "rbac.authorization.k8s.io"
+_group = "krm.kcl.dev.fluxcd"
+_read = ["get", "list", "watch"]
+
+_object = lambda apiVersion: str, kind: str, name: str, fields: {str:} -> {str:} {
+    namespace = Undefined if kind.startswith("Cluster") else _namespace
+    {apiVersion = apiVersion, kind = kind, metadata = {name = name, namespace = namespace, labels = _selector}} | fields
+}
+
+_rule = lambda group: str, resources: [str], verbs: [str] -> {str:} {
+    {apiGroups = [group], resources = resources, verbs = verbs}
+}
+
+_binding = lambda kind: str, name: str, role: str -> {str:} {
+    _object("${_rbac}/v1", "${kind}Binding", name, {
+        roleRef = {apiGroup = _rbac, kind = kind, name = role}
+        subjects = [_account]
+    })
+}
+
+# Adds rights on KCLRuns to one of Kubernetes' roles for people.
+_extension = lambda role: str, verbs: [str] -> {str:} {
+    _object("${_rbac}/v1", "ClusterRole", "${_name}-${role}", {
+        metadata.labels: {"${_rbac}/aggregate-to-${role}" = "true"}
+        rules = [_rule(_group, ["kclruns"], verbs)]
+    })
+}
+
+_container = {
+    name = "manager"
+    image = _image
+    args = [
+        "--enable-leader-election"
+        "--metrics-addr=:8080"
+        "--health-addr=:9440"
+        "--events-addr=http://notification-controller.${_namespace}.svc/"
+        "--graceful-shutdown-timeout=50s"
+        if _multiTenant:
+            "--default-service-account=default"
+            "--no-cross-namespace-refs"
+        *_moreArgs
+    ]
+    env = [{name = "RUNTIME_NAMESPACE", valueFrom.fieldRef.fieldPath = "metadata.namespace"}]
+    ports = [{name = "http-prom", containerPort = 8080}, {name = "healthz", containerPort = 9440}]
+    livenessProbe.httpGet = {path = "/healthz", port = "healthz"}
+    readinessProbe.httpGet = {path = "/readyz", port = "healthz"}
+    # The limit has room for four workers at their own limit, so that no program can get the pod killed.
+    resources = {requests = {cpu = "50m", memory = "64Mi"}, limits.memory = "2Gi"}
+    securityContext = {allowPrivilegeEscalation = False, readOnlyRootFilesystem = True, capabilities.drop = ["ALL"]}
+    volumeMounts = [{name = "tmp", mountPath = "/tmp"}]
+}
+
+items = [
+    yaml.decode(file.read(file.modpath() + "/crd.yaml"))
+    _object("v1", "ServiceAccount", _name, {})
+    _object("${_rbac}/v1", "ClusterRole", _name, {rules = [
+        _rule(_group, ["kclruns"], _read + ["patch"])
+        _rule(_group, ["kclruns/status"], ["patch"])
+        _rule("source.toolkit.fluxcd.io", ["gitrepositories", "ocirepositories", "buckets", "externalartifacts"], _read)
+        _rule("apiextensions.k8s.io", ["customresourcedefinitions"], ["get"])
+        _rule("", ["configmaps", "secrets"], _read)
+        _rule("", ["serviceaccounts"], ["get", "impersonate"])
+        _rule("", ["events"], ["create"])
+    ]})
+    _binding("ClusterRole", _name, _name)
+    _object("${_rbac}/v1", "Role", _name, {rules = [_rule("coordination.k8s.io", ["leases"], ["get", "create", "patch"])]})
+    _binding("Role", _name, _name)
+    _extension("view", _read)
+    if _multiTenant:
+        _extension("edit", ["create", "update", "patch", "delete", "deletecollection"])
+    else:
+        # A run with no service account applies as the controller.
+        _binding("ClusterRole", "${_name}-cluster-admin", "cluster-admin")
+    _object("apps/v1", "Deployment", _name, {spec = {
+        replicas = 1
+        selector.matchLabels = _selector
+        template.metadata = {
+            labels = _selector
+            annotations = {"prometheus.io/scrape" = "true", "prometheus.io/port" = "8080"}
+        }
+        template.spec = {
+            serviceAccountName = _name
+            terminationGracePeriodSeconds = 60
+            nodeSelector = {"kubernetes.io/os" = "linux"}
+            securityContext = {runAsNonRoot = True, runAsUser = 65534, runAsGroup = 65534, seccompProfile.type = "RuntimeDefault"}
+            containers = [_container]
+            volumes = [{name = "tmp", emptyDir = {}}]
+        }
+    }})
+]

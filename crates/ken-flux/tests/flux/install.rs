@@ -1,0 +1,77 @@
+//! The manifests in `deploy`.
+
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+
+use crate::applying::widgets;
+use crate::harness::{Controller, assert_has, documents, program, text, yaml};
+
+fn render(arguments: &[(&str, &str)]) -> Vec<Json> {
+    let work_dir = std::fs::canonicalize(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy")).unwrap();
+    let mut request = ken_project::Request { work_dir, ..Default::default() };
+    request.options.arguments =
+        arguments.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    let opened = ken_project::open(&request, &Arc::default()).unwrap();
+    let report = ken::render(&opened.input, &opened.options, ken::Validator::default());
+    assert_eq!(report.diagnostics, []);
+    documents(&report.output.unwrap())
+}
+
+#[test]
+fn only_a_single_tenant_install_is_a_cluster_admin() {
+    let is_admin = |objects: &[Json]| objects.iter().any(|it| it["roleRef"]["name"] == "cluster-admin");
+    let objects = render(&[("image", "a")]);
+    assert_eq!(objects[0], yaml(include_str!("../../deploy/crd.yaml")));
+    assert!(is_admin(&objects) && !is_admin(&render(&[("image", "a"), ("multiTenant", "true")])));
+}
+
+#[test]
+fn the_pod_is_restricted_and_its_rights_are_enough() {
+    let world = world!("install");
+    world.patch("Namespace/install", "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}");
+    let objects =
+        render(&[("image", "registry.test/ken-flux"), ("namespace", "install"), ("multiTenant", "true")]);
+    objects[1..].iter().for_each(|object| drop(world.apply_as("test", object.clone())));
+
+    let mut pod = world.get("Deployment/ken-flux")["spec"]["template"].clone();
+    (pod["apiVersion"], pod["kind"], pod["metadata"]["name"]) =
+        ("v1".into(), "Pod".into(), "ken-flux".into());
+    let create = |pod: &Json| {
+        world.server.send("POST", &format!("{}?dryRun=All", world.locate("Pod/").0), "application/json", pod)
+    };
+    create(&pod).unwrap();
+    pod["spec"]["securityContext"] = json!({});
+    assert_has(&create(&pod).unwrap_err().to_string(), &["violates PodSecurity"]);
+
+    // The pod's own flags and identity. The harness adds its loopback addresses after them.
+    let flags: Vec<_> = pod["spec"]["containers"][0]["args"].as_array().unwrap().iter().map(text).collect();
+    let mut command = world.command(&flags.iter().map(String::as_str).collect::<Vec<_>>());
+    let kubeconfig = world.folder.path().join("kubeconfig");
+    std::fs::write(&kubeconfig, world.server.kubeconfig_with(json!({"token": world.token("ken-flux")})))
+        .unwrap();
+    command.env("KUBECONFIG", kubeconfig);
+    world.account("default", "configmaps, widgets");
+    world.server.install_crd(&yaml(&widgets("install.test", &["v1"])));
+    world.apply("{kind: Secret, metadata: {name: in}}\n---\n{kind: ConfigMap, metadata: {name: in}}");
+    let mut controller = Controller::start(command);
+
+    world.run(
+        "app",
+        "wait: true, argumentsReferences: [{kind: Secret, name: in}, {kind: ConfigMap, name: in}]",
+    );
+    let widget = |size: u8| {
+        program(&[&format!(
+            "{{apiVersion: install.test/v1, kind: Widget, metadata: {{name: a}}, spec: {{size: {size}}}}}"
+        )])
+    };
+    world.refuse("app", &widget(10), "CompileFailed");
+    world.deploy("app", &widget(1));
+    world.await_event("Widget/install/a created");
+    world.delete("KCLRun/app");
+    world.await_gone("KCLRun/app");
+    assert!(!world.is_live("/apis/install.test/v1/namespaces/install/widgets/a"));
+    assert!(controller.terminate().success());
+    assert_eq!(world.get("Lease/")["items"][0]["spec"]["holderIdentity"], "");
+    assert!(!controller.log().contains("forbidden"), "{}", controller.log());
+}

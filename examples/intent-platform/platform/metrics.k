@@ -12,7 +12,7 @@ scrapeTarget = lambda app: App -> {str:any} {
 }
 
 # One entry for each value of `Cluster.metrics`.
-scrapeTargets = {
+scrapeTargets: {str:(App) -> any} = {
     "prometheus" = lambda app: App {
         prometheus.ServiceMonitor {**scrapeTarget(app)}
     }

@@ -49,6 +49,8 @@ pub struct Evidence {
     pub place: String,
     /// None if it was not run.
     pub passed: Option<bool>,
+    /// The first objects that break it, each with its author's words on why.
+    pub culprits: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -104,7 +104,7 @@ fn command(form: Form, line: &Node) -> Result<(Command, Vec<String>)> {
             refuse(format!("a case cannot run `ken {first}`")).suggest(&first, COMMANDS.map(|it| it.0));
         return Err(error.hint("start with `render`, `run` or `compose`").into());
     };
-    let is_stream = |word: &String| word == "-" || word.starts_with("-o") || word.starts_with("--output");
+    let is_stream = |word: &String| word == "-" || word.starts_with("--output");
     if arguments.iter().any(is_stream) {
         let error = refuse("a case cannot read standard input or name an output file".to_owned());
         return Err(error.hint("name the input's file, and keep the output with `golden`").into());

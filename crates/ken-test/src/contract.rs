@@ -88,8 +88,26 @@ pub fn add_evidence(contract: &mut Contract, check: &Check, sources: &SourceMap)
     for promise in promises.filter(|promise| check.claims.iter().any(|claim| claim.id == promise.id)) {
         let place = sources.locate(check.span.start).map(|place| format!("{}:{}", place.file, place.line));
         let passed = check.finding.as_ref().map(Finding::passed);
-        promise.tests.push(Evidence { name: check.name.clone(), place: place.unwrap_or_default(), passed });
+        let culprits = check.finding.as_ref().map(culprits).unwrap_or_default();
+        promise.tests.push(Evidence {
+            name: check.name.clone(),
+            place: place.unwrap_or_default(),
+            passed,
+            culprits,
+        });
     }
+}
+
+fn culprits(finding: &Finding) -> Vec<String> {
+    let broken = finding.diagnostics.iter().filter(|fault| fault.code == codes::INVARIANT_BROKEN);
+    // A rule without a message of its own is told by its code, which is not for every reader.
+    let told = broken.filter_map(|fault| fault.message.split("assertion failed:").next());
+    let told = told.map(|text| text.trim_end_matches([':', ' '])).filter(|text| !text.is_empty());
+    let mut culprits: Vec<_> = told.map(str::to_owned).collect();
+    if !culprits.is_empty() && !finding.detail.is_empty() {
+        culprits.push("and further objects".to_owned());
+    }
+    culprits
 }
 
 /// An error for each guarantee that claims to be met with no test.

@@ -4,10 +4,13 @@ use crate::console::{Console, Outcome};
 use crate::program::{NoFormat, RunFlags, deliver, output_of};
 use crate::revision::Revision;
 use crate::schema_args::SchemaArgs;
+use crate::testing;
 
 /// Writes one HTML page that tells an auditor what a program deploys
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    switches: testing::Switches,
     #[command(flatten)]
     run: RunFlags<NoFormat>,
     /// Also tell what changed since this git revision
@@ -26,7 +29,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let validator = args.schemas.validator(console)?;
     let opened = ken_project::open(&request, &console.sources)?;
     let (rendered, objects) = ken::render_objects(&opened.input, &opened.options, validator);
-    console.report(opened.warnings);
+    console.report(opened.warnings.clone());
     let digest = ken::digest(output_of(rendered, console)?);
     let base = match &args.base {
         Some(name) => {
@@ -35,6 +38,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         }
         None => None,
     };
+    let objects = objects.unwrap_or_default();
+    let contracts = testing::contracts(&request, &opened, &objects, &args.schemas, args.switches, console)?;
 
     let module = opened.mounts.first().and_then(|(_, folder)| folder.file_name()).unwrap_or_default();
     let mut arguments: Vec<_> = opened.options.arguments.iter().map(|(name, _)| name.as_str()).collect();
@@ -42,7 +47,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     arguments.dedup();
     let subject = Subject {
         name: &module.to_string_lossy(),
-        objects: &objects.unwrap_or_default(),
+        objects: &objects,
+        contracts: &contracts,
         base: args.base.as_deref().zip(base.as_ref()),
         digest: &digest,
         arguments,

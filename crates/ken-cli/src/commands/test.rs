@@ -6,13 +6,13 @@ use ken::Diagnostic;
 use ken::diagnostics::Style;
 use ken_project::{Request, split_argument};
 use ken_test::text::Log;
-use ken_test::{codes, junit};
+use ken_test::{Claim, codes, junit};
 use regex::Regex;
 
 use crate::console::{Console, Outcome};
 use crate::program::{BudgetFlags, PackageFlags, deliver, split_overrides};
 use crate::schema_args::{SchemaArgs, threads};
-use crate::testing::{Plan, Setup};
+use crate::testing::{Plan, Setup, Switches};
 
 /// Runs a project's tests, golden cases and invariants, and judges its contract
 #[derive(clap::Args)]
@@ -49,6 +49,8 @@ pub struct Args {
     #[arg(short = 'r', long = "strict_range_check", alias = "strict-range-check")]
     strict_range_check: bool,
     #[command(flatten)]
+    switches: Switches,
+    #[command(flatten)]
     packages: PackageFlags,
     #[command(flatten)]
     budgets: BudgetFlags,
@@ -67,9 +69,10 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         update: args.update,
         fail_fast: args.fail_fast,
         threads: args.jobs.unwrap_or_else(threads),
-        ..Setup::new(request, &args.schemas, console)
+        ..Setup::new(request, &args.schemas, args.switches, console)
     };
-    let plan = Plan::of(&args.paths, args.run.as_ref(), &setup, console)?;
+    let is_wanted = |name: &str, _: &[Claim]| args.run.as_ref().is_none_or(|pattern| pattern.is_match(name));
+    let plan = Plan::of(&args.paths, &is_wanted, &setup, console)?;
     if plan.is_empty() {
         let warning = match &args.run {
             Some(pattern) => Diagnostic::warning(codes::NO_TESTS, format!("no test matches `{pattern}`")),
@@ -92,8 +95,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
 
     let findings = run.checks.iter().filter_map(|check| check.finding.as_ref());
     if !console.is_for_people() {
-        console.report(findings.clone().flat_map(|it| it.diagnostics.clone()).chain(run.faults.clone()));
+        console.report(findings.flat_map(|it| it.diagnostics.clone()).chain(run.faults.clone()));
     }
+    console.report(run.warnings.clone());
     console.write_warnings();
     if writes_text && !(run.checks.is_empty() && run.contracts.is_empty() && run.faults.is_empty()) {
         console.write_stdout(&log.ending(&run.checks, &run.contracts, &run.faults))?;

@@ -14,6 +14,15 @@ use crate::console::{Console, Failure, Outcome};
 use crate::program::RunFlags;
 use crate::schema_args::SchemaArgs;
 
+/// Who asks for an output.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Case(&'a Case),
+    /// Stands for `ken render` in the project's folder, with the flags of the whole run.
+    Project,
+    Report(&'a Request),
+}
+
 pub enum Recipe {
     Render(Request, Validator),
     Run(Request),
@@ -40,23 +49,23 @@ struct PlainFlags {
 }
 
 impl Recipe {
-    /// Without a case it is `ken render` in `folder`, with the flags of the whole run.
     pub fn new(
-        case: Option<&Case>,
+        origin: Origin,
         folder: &Path,
         setup: &Setup,
         console: &mut Console,
     ) -> Result<Recipe, Vec<Diagnostic>> {
-        let recipe = match case {
-            Some(case) => Recipe::of_case(case, folder, setup, console),
-            None => setup.schemas.validator(console).map(|validator| {
-                Recipe::Render(Request { work_dir: folder.to_owned(), ..setup.request.clone() }, validator)
-            }),
+        let mut render = |request| Ok(Recipe::Render(request, setup.schemas.validator(console)?));
+        let (recipe, span) = match origin {
+            Origin::Project => {
+                (render(Request { work_dir: folder.to_owned(), ..setup.request.clone() }), Span::NONE)
+            }
+            Origin::Report(request) => (render(request.clone()), Span::NONE),
+            Origin::Case(case) => (Recipe::of_case(case, folder, setup, console), case.command_span),
         };
         recipe.map_err(|failure| match failure {
             Failure::Faults(faults) => faults,
             Failure::Usage(message) => {
-                let span = case.map_or(Span::NONE, |case| case.command_span);
                 let mut error = Diagnostic::error(codes::BAD_CASE, message).at(span, "in this command");
                 error.hide_excerpts = true;
                 vec![error]
@@ -66,9 +75,11 @@ impl Recipe {
 
     fn of_case(case: &Case, folder: &Path, setup: &Setup, console: &mut Console) -> Outcome<Recipe> {
         Ok(match case.command {
-            Command::Run => Recipe::Run(request(parse::<PlainFlags>(case)?.run, folder, setup, console)?),
+            Command::Run => {
+                Recipe::Run(request(parse::<PlainFlags>(case, setup)?.run, folder, setup, console)?)
+            }
             Command::Render => {
-                let RenderFlags { run, allow_empty, mut schemas } = parse(case)?;
+                let RenderFlags { run, allow_empty, mut schemas } = parse(case, setup)?;
                 let mut request = request(run, folder, setup, console)?;
                 request.options.allow_empty = allow_empty;
                 let shown =
@@ -90,6 +101,7 @@ impl Recipe {
                 let budgets = budgets.into_iter().filter(|(_, limit, usual)| limit != usual);
                 let mut arguments = vec!["compose".to_owned()];
                 arguments.extend(budgets.map(|(name, limit, _)| format!("--max-{name}={limit}")));
+                arguments.extend(setup.switches.0.iter().filter(|switch| *switch == "--offline").cloned());
                 arguments.extend_from_slice(&case.arguments);
                 Recipe::Child(arguments, folder.to_owned())
             }
@@ -97,8 +109,8 @@ impl Recipe {
     }
 }
 
-fn parse<Flags: Parser>(case: &Case) -> Outcome<Flags> {
-    Flags::try_parse_from(&case.arguments).map_err(|error| {
+fn parse<Flags: Parser>(case: &Case, setup: &Setup) -> Outcome<Flags> {
+    Flags::try_parse_from(setup.switches.0.iter().chain(&case.arguments)).map_err(|error| {
         let text = error.to_string();
         Failure::Usage(text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
     })
@@ -106,25 +118,19 @@ fn parse<Flags: Parser>(case: &Case) -> Outcome<Flags> {
 
 /// A case says all that its output depends on. From the run it takes only where packages are, and budgets.
 fn request(flags: RunFlags, folder: &Path, setup: &Setup, console: &Console) -> Outcome<Request> {
-    let (Request { entries, settings, externals, mut options, .. }, output) = flags.request(console)?;
+    let (mut request, output) = flags.request(console)?;
     if output.is_some() {
         return Err(Failure::Usage("a case cannot name an output file".to_owned()));
     }
-    let (limits, outer, usual) = (&mut options.limits, setup.request.options.limits, Limits::default());
+    let (limits, outer, usual) =
+        (&mut request.options.limits, setup.request.options.limits, Limits::default());
     inherit(&mut limits.steps, outer.steps, usual.steps);
     inherit(&mut limits.memory, outer.memory, usual.memory);
     inherit(&mut limits.depth, outer.depth, usual.depth);
     inherit(&mut limits.output, outer.output, usual.output);
-    options.leak = false;
-    let externals = [&setup.request.externals[..], &externals].concat();
-    Ok(Request {
-        work_dir: folder.to_owned(),
-        entries,
-        settings,
-        externals,
-        options,
-        ..setup.request.clone()
-    })
+    request.options.leak = false;
+    let externals = [&setup.request.externals[..], &request.externals].concat();
+    Ok(Request { work_dir: folder.to_owned(), externals, ..request })
 }
 
 fn inherit<T: PartialEq>(own: &mut T, outer: T, unset: T) {

@@ -10,10 +10,9 @@ use ken_review::contract::Contract;
 use ken_source::Span;
 use ken_test::cases::{self, Case};
 use ken_test::{Check, Claim, Declared, Role, contract};
-use regex::Regex;
 
 use super::Setup;
-use super::case::Recipe;
+use super::case::{Origin, Recipe};
 use super::folder::{Folder, Reader};
 use crate::console::{Console, Failure, Outcome};
 
@@ -48,13 +47,11 @@ pub(super) enum Job {
 /// The folders that the user named, each with its named test files, or none if it is meant as a whole.
 type Choice = BTreeMap<PathBuf, Option<BTreeSet<PathBuf>>>;
 
+/// Chooses checks by their name and by what they hold.
+type Filter<'a> = &'a dyn Fn(&str, &[Claim]) -> bool;
+
 impl Plan {
-    pub fn of(
-        paths: &[PathBuf],
-        filter: Option<&Regex>,
-        setup: &Setup,
-        console: &mut Console,
-    ) -> Outcome<Plan> {
+    pub fn of(paths: &[PathBuf], filter: Filter, setup: &Setup, console: &mut Console) -> Outcome<Plan> {
         let (work_dir, sources) = (&setup.request.work_dir, Arc::clone(&console.sources));
         let reader = Reader { work_dir, sources: &sources };
         let (mut choice, mut folders) = choose(paths, work_dir)?;
@@ -120,7 +117,7 @@ struct Planner<'a> {
     folder: Arc<Folder>,
     /// What of this folder was named, if any of it was.
     files: Option<&'a Option<BTreeSet<PathBuf>>>,
-    filter: Option<&'a Regex>,
+    filter: Filter<'a>,
     reader: Reader<'a>,
     setup: &'a Setup,
 }
@@ -147,24 +144,35 @@ impl Planner<'_> {
             Ok(cases) => cases,
             Err(errors) => return self.add_broken(&file, errors),
         };
-        if !cases.iter().any(Case::gives_objects) {
-            self.add_subject(None, None, &invariants, console);
+        match self.setup.reported.as_ref().filter(|(project, _)| *project == folder.project) {
+            Some((_, request)) => self.add_subject(Origin::Report(request), None, &invariants, console),
+            None if cases.iter().any(Case::gives_objects) => {}
+            None => self.add_subject(Origin::Project, None, &invariants, console),
         }
         for case in &cases {
             let name = format!("case[{}]", case.name);
             let own = is_project.then(|| self.add(&file, name, case.span, &case.claims)).flatten();
-            self.add_subject(Some(case), own, if case.gives_objects() { &invariants } else { &[] }, console);
+            self.add_subject(
+                Origin::Case(case),
+                own,
+                if case.gives_objects() { &invariants } else { &[] },
+                console,
+            );
         }
     }
 
     fn add_subject(
         &mut self,
-        case: Option<&Case>,
+        origin: Origin,
         own: Option<usize>,
         all: &[(&Path, Declared)],
         console: &mut Console,
     ) {
-        let suffix = case.map(|case| format!("[{}]", case.name)).unwrap_or_default();
+        let (case, suffix) = match origin {
+            Origin::Case(case) => (Some(case), format!("[{}]", case.name)),
+            Origin::Project => (None, String::new()),
+            Origin::Report(_) => (None, "[this report]".to_owned()),
+        };
         let add = |(file, lambda): &(&Path, Declared)| {
             let index = self.add(file, lambda.name.clone() + &suffix, lambda.span, &lambda.claims)?;
             Some((index, lambda.name.clone()))
@@ -175,7 +183,7 @@ impl Planner<'_> {
             return;
         }
         let folder = Arc::clone(&self.folder);
-        match Recipe::new(case, &folder.project, self.setup, console) {
+        match Recipe::new(origin, &folder.project, self.setup, console) {
             Ok(recipe) => {
                 let (recipe, case) = (Box::new(recipe), own.zip(case.cloned()));
                 self.plan.jobs.push(Job::Subject { recipe, folder, case, invariants });
@@ -199,7 +207,7 @@ impl Planner<'_> {
     fn add(&mut self, file: &Path, name: String, span: Span, claims: &[Claim]) -> Option<usize> {
         let is_named =
             self.files.is_some_and(|files| files.as_ref().is_none_or(|files| files.contains(file)));
-        let is_chosen = is_named && self.filter.is_none_or(|filter| filter.is_match(&name));
+        let is_chosen = is_named && (self.filter)(&name, claims);
         Some(self.push(name, span, claims, is_chosen)).filter(|_| is_chosen)
     }
 

@@ -1,6 +1,7 @@
 //! Runs a plan's jobs on several threads, and takes their findings in the plan's order.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 
@@ -21,6 +22,7 @@ pub struct Run {
     pub contracts: Vec<Contract>,
     /// Where the contracts and the tests do not fit together.
     pub faults: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Run {
@@ -35,18 +37,19 @@ impl Plan {
     pub fn run(
         self,
         setup: &Setup,
-        console: &mut Console,
+        console: &Console,
         mut tell: impl FnMut(&Check, &Console) -> Outcome,
     ) -> Outcome<Run> {
         let Plan { mut entries, jobs, contracts } = self;
         let (mut keeper, mut warned) = (Keeper::new(Arc::clone(&console.sources)), HashSet::new());
         let (total, mut count, mut told) = (entries.iter().filter(|it| it.is_chosen).count(), 0, Ok(()));
+        let mut warnings = Vec::new();
         console.progress(&format!("testing: 0 of {total} done"));
         in_order(jobs, setup, |done| {
             let check = &mut entries[done.entry].check;
             let mut finding = settle(done, check, &mut keeper, setup);
-            let warnings = finding.diagnostics.extract_if(.., |diagnostic| !diagnostic.is_error());
-            console.report(warnings.filter(|warning| warned.insert(warning.clone())));
+            let found = finding.diagnostics.extract_if(.., |diagnostic| !diagnostic.is_error());
+            warnings.extend(found.filter(|warning| warned.insert(warning.clone())));
             let goes_on = finding.passed() || !setup.fail_fast;
             check.finding = Some(finding);
             count += 1;
@@ -56,7 +59,7 @@ impl Plan {
             goes_on && told.is_ok()
         });
         console.progress("");
-        told.map(|()| judge(entries, contracts, console))
+        told.map(|()| Run { warnings, ..judge(entries, contracts, console) })
     }
 }
 
@@ -81,11 +84,7 @@ fn settle(done: Done, check: &Check, keeper: &mut Keeper, setup: &Setup) -> Find
     }
 }
 
-fn judge(
-    entries: Vec<Entry>,
-    mut contracts: BTreeMap<std::path::PathBuf, Contract>,
-    console: &Console,
-) -> Run {
+fn judge(entries: Vec<Entry>, mut contracts: BTreeMap<PathBuf, Contract>, console: &Console) -> Run {
     let (mut faults, mut seen) = (Vec::new(), HashSet::new());
     for Entry { check, contract, is_chosen } in &entries {
         let contract = contract.as_ref().and_then(|home| contracts.get_mut(home));
@@ -97,7 +96,7 @@ fn judge(
     }
     faults.extend(contracts.values().flat_map(contract::unproven));
     let checks = entries.into_iter().filter(|entry| entry.is_chosen).map(|entry| entry.check).collect();
-    Run { checks, contracts: contracts.into_values().collect(), faults }
+    Run { checks, contracts: contracts.into_values().collect(), faults, warnings: Vec::new() }
 }
 
 /// Gives `take` what each job found, in the order of the jobs, for as long as it answers true.

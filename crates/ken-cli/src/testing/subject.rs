@@ -69,7 +69,7 @@ fn evaluate(
     sources: &Arc<SourceMap>,
     work: impl FnOnce(&ken::Input, &Options) -> (Report, Option<Objects>),
 ) -> Subject {
-    let mut opened = match ken_project::open(request, sources) {
+    let mut opened = match super::open(request, sources) {
         Ok(opened) => opened,
         Err(error) => return Subject { finding: Finding::error([*error]), ..Subject::default() },
     };

@@ -81,7 +81,13 @@ impl<'a> Worker<'a> {
         // An invariant's package holds the program too, which needs the arguments that it was rendered with.
         let mut options = Options::default();
         (options.arguments, options.limits) = (subject.options.arguments.clone(), request.options.limits);
-        request = Request { work_dir: folder.project.clone(), settings: Vec::new(), options, ..request };
+        request = Request {
+            work_dir: folder.project.clone(),
+            settings: Vec::new(),
+            boundary: Vec::new(),
+            options,
+            ..request
+        };
         let package = (!invariants.is_empty()).then(|| load(folder, request, &sources));
         let mut findings =
             package.map_or_else(Vec::new, |package| hold(&invariants, &package, &subject, &sources));
@@ -152,7 +158,7 @@ fn hold(
 /// from that folder.
 fn load(folder: &Folder, request: Request, sources: &Arc<SourceMap>) -> Loaded {
     let request = Request { entries: folder.entries(), only_named_settings: true, ..request };
-    let mut opened = ken_project::open(&request, sources).map_err(|error| vec![*error])?;
+    let mut opened = super::open(&request, sources).map_err(|error| vec![*error])?;
     let project = &mut opened.input.project;
     if let Some(first) = project.entries.first() {
         project.work_dir = path::parent(first).to_owned();

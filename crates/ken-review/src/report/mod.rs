@@ -9,6 +9,7 @@ mod html;
 mod inventory;
 mod model;
 mod network;
+mod promises;
 mod risks;
 mod secret_use;
 mod workloads;
@@ -23,6 +24,7 @@ use self::html::{Html, ToHtml, counted, html, listed, number, table};
 use self::model::Model;
 use self::network::Network;
 use self::risks::Risks;
+use crate::contract::Contract;
 use crate::diff::Diff;
 use crate::{Objects, Secrets};
 
@@ -36,6 +38,8 @@ pub struct Subject<'a> {
     pub digest: &'a str,
     /// The names of the program's arguments.
     pub arguments: Vec<&'a str>,
+    /// With the results of their tests.
+    pub contracts: &'a [Contract],
     /// Whether lines of source may be quoted.
     pub has_excerpts: bool,
 }
@@ -54,7 +58,16 @@ pub fn page(subject: &Subject, sources: &SourceMap) -> String {
     let earlier = subject.base.iter().flat_map(|(_, base)| &base.items);
     let secrets = Secrets::of(subject.objects.items.iter().chain(earlier));
     let model = Model::new(subject.objects, &secrets);
-    let sections = sections(&model, subject, sources);
+    let contracts = (!subject.contracts.is_empty()).then(|| Section {
+        id: "promises",
+        title: "What is promised",
+        summary: promises::summary(subject.contracts),
+        introduction: "The authors' own promises, the weakest first. Their tests were run to make this report. A test \
+                       reads only the configuration, and shows only what its author thought to check. A gap is a \
+                       promise that is not met, has no test, or is about to be withdrawn.",
+        body: promises::section(subject.contracts, &secrets),
+    });
+    let sections: Vec<_> = contracts.into_iter().chain(sections(&model, subject, sources)).collect();
     let card = |Section { id, title, summary: (summary, is_notable), .. }: &Section| {
         let class = if *is_notable { "card notable" } else { "card" };
         html!(

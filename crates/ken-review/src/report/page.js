@@ -67,7 +67,7 @@ function filter() {
     state.none.hidden = found > 0;
     total += found;
   }
-  for (const list of document.querySelectorAll("td details")) narrow(list, words);
+  for (const list of document.querySelectorAll("td details:not(.tests)")) narrow(list, words);
   document.getElementById("matches").textContent =
     words.length ? `${total.toLocaleString("en")} ${total === 1 ? "row matches" : "rows match"}` : "";
 }

@@ -15,6 +15,7 @@ mod report;
 mod run;
 mod sandbox;
 mod scratch;
+mod testing;
 mod usage;
 mod vet;
 mod vet_code;

@@ -55,6 +55,10 @@ pub struct Flags {
     #[arg(long, env = "KEN_RECHECK_AFTER", value_name = "SECONDS", default_value = "0", value_parser = seconds,
         help_heading = "Programs")]
     pub recheck_after: Duration,
+    /// The memory for compiled programs, in each worker
+    #[arg(long, env = "KEN_CACHE_SIZE", value_name = "BYTES", default_value = "16Mi", value_parser = amount,
+        help_heading = "Programs")]
+    pub cache_size: usize,
 
     /// What a composed resource with an unknown field or a wrong type leads to
     #[arg(long, env = "KEN_VALIDATION", value_enum, default_value_t = Validation::Fatal, help_heading = "Validation")]

@@ -10,10 +10,11 @@ use ken::{Diagnostic, Options, Project, SourceMap};
 use ken_function::Input;
 use ken_krm::Source;
 use ken_project::Opened;
+use ken_project::codes::CANNOT_READ;
 use prometheus_client::metrics::counter::Counter;
 
 use super::store::{Store, Stores};
-use super::watch::{Watch, Watched};
+use super::watch::{Private, Watch, Watched};
 use crate::source::{Host, Located, inline_input, locate};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
@@ -97,7 +98,7 @@ impl Program {
 pub struct Loader {
     pub host: Host,
     stores: Stores,
-    private: Vec<PathBuf>,
+    private: Private,
     versions: AtomicU64,
     downloads: Counter,
 }
@@ -106,7 +107,7 @@ impl Loader {
     pub fn new(mut host: Host, private: impl Iterator<Item = PathBuf>, downloads: Counter) -> Loader {
         let stores = Stores::new();
         host.scratch.clone_from(&stores.folder);
-        let private = private.chain([stores.folder.clone()]).collect();
+        let private = Private(private.chain([stores.folder.clone()]).collect());
         Loader { host, stores, private, versions: 0.into(), downloads }
     }
 
@@ -118,6 +119,10 @@ impl Loader {
         sources: &Arc<SourceMap>,
     ) -> Result<Arc<Program>> {
         let (spec, store) = (&input.program, self.stores.of(&input.program));
+        for file in &spec.config.settings {
+            let refuse = |why| Diagnostic::error(CANNOT_READ, format!("cannot read {file}: {why}"));
+            self.private.refuse(&self.host.work_dir.join(file)).map_err(refuse)?;
+        }
         let known = earlier.and_then(|it| it.on_disk()).filter(|known| Arc::ptr_eq(&known.store, &store));
         let mut host = self.host.clone();
         host.packages.store.clone_from(&store.folder);

@@ -14,10 +14,31 @@ use ken_source::{DirEntry, FileError, FileKind, path};
 /// A program can ask for ever new names. Past this many, it counts as changed.
 const MOST_FILES: usize = 50_000;
 
+/// The function's own files and folders, such as its key and other programs' downloads.
+#[derive(Clone)]
+pub struct Private(pub Arc<[PathBuf]>);
+
+impl Private {
+    pub fn refuse(&self, path: &Path) -> Result<(), FileError> {
+        let target = real(path);
+        if self.0.iter().any(|private| path.starts_with(private) || target.starts_with(real(private))) {
+            return Err(FileError::Unreadable(
+                "it belongs to the function, and no program may read it".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Links are followed anew each time, since a mounted Secret is swapped by way of one.
+fn real(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
 pub struct Watch {
     /// Downloads, which never change.
     own: Vec<PathBuf>,
-    private: Vec<PathBuf>,
+    private: Private,
     /// None once it is known to have changed.
     seen: Mutex<Option<HashMap<PathBuf, Option<Stamp>>>>,
 }
@@ -47,7 +68,7 @@ impl Stamp {
 }
 
 impl Watch {
-    pub fn new(own: Vec<PathBuf>, private: Vec<PathBuf>) -> Watch {
+    pub fn new(own: Vec<PathBuf>, private: Private) -> Watch {
         Watch { own, private, seen: Mutex::new(Some(HashMap::new())) }
     }
 
@@ -65,16 +86,10 @@ impl Watch {
 
     /// Comes before the file is read, so that a change in between is noticed.
     fn admit(&self, path: PathBuf) -> Result<(), FileError> {
-        let real = |path: &PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
-        let target = real(&path);
-        if self.own.iter().any(|folder| path.starts_with(folder) && target.starts_with(folder)) {
+        if self.own.iter().any(|folder| path.starts_with(folder) && real(&path).starts_with(folder)) {
             return Ok(());
         }
-        if self.private.iter().any(|private| path.starts_with(private) || target.starts_with(real(private))) {
-            return Err(FileError::Unreadable(
-                "it belongs to the function, and no program may read it".to_owned(),
-            ));
-        }
+        self.private.refuse(&path)?;
         let (stamp, mut seen) = (Stamp::of(&path), self.seen());
         match seen.as_mut() {
             Some(stamps) if stamps.len() < MOST_FILES && stamp.as_ref().is_none_or(Stamp::is_settled) => {

@@ -54,9 +54,10 @@ fn function(flags: &Flags) -> Result<Function, String> {
     }
     .encode_to_vec();
     let mut sandbox = Sandbox::new();
-    sandbox.timeout = flags.timeout;
+    (sandbox.timeout, sandbox.cache) = (flags.timeout, flags.cache_size);
     // The budget should speak first, since it can name the line.
-    sandbox.memory = limits.memory.saturating_mul(3).saturating_add((256 << 20) + setup.len() * 16);
+    let kept = flags.cache_size.saturating_mul(2).saturating_add(setup.len() * 16);
+    sandbox.memory = limits.memory.saturating_mul(3).saturating_add(kept).saturating_add(256 << 20);
     sandbox.self_test().map_err(with_causes)?;
 
     let mut host = Host::new(std::env::current_dir().map_err(with_causes)?);

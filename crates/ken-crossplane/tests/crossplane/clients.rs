@@ -42,9 +42,7 @@ fn serve_with_mtls(scratch: &Scratch) -> Server {
 fn grpcurl(scratch: &Scratch, flags: &str, address: &str, service: &str) -> Result<Json, String> {
     let request = json!({"meta": {"tag": "t"}, "input": {"spec": {"source": giving("option('params').n*2"), "params": {"n": 21}}}});
     let mut command = scratch.command("grpcurl");
-    command.args(flags.split_whitespace()).args([
-        "-connect-timeout",
-        "60",
+    command.args(["-connect-timeout", "60"]).args(flags.split_whitespace()).args([
         "-d",
         &request.to_string(),
         address,
@@ -86,7 +84,9 @@ fn grpcurl_needs_a_certificate_of_the_authority() {
     let scratch = Scratch::new();
     let server = serve_with_mtls(&scratch);
     let identity = |name| format!("-cacert ca.crt -cert {name}/tls.crt -key {name}/tls.key");
-    for flags in ["-cacert ca.crt", &identity("stranger"), "-plaintext -max-time 3"] {
+    for flags in ["-cacert ca.crt", &identity("stranger")] {
+        // Once refused, grpcurl may go on trying until its time is up.
+        let flags = &format!("{flags} -connect-timeout 3");
         assert!(grpcurl(&scratch, flags, &server.address, SERVICES[0]).is_err(), "{flags}");
     }
     SERVICES

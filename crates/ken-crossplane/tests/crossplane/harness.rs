@@ -108,10 +108,15 @@ impl Server {
         fs::read_to_string(self.log.path()).unwrap()
     }
 
-    pub fn metric(&self, name: &str) -> u64 {
+    pub fn metrics(&self) -> String {
         let (mut stream, mut page) = (TcpStream::connect(&self.metrics).unwrap(), String::new());
         stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
         stream.read_to_string(&mut page).unwrap();
+        page
+    }
+
+    pub fn metric(&self, name: &str) -> u64 {
+        let page = self.metrics();
         let value = page.lines().find_map(|line| line.strip_prefix(&format!("ken_crossplane_{name} ")));
         value.unwrap_or_else(|| panic!("no {name} in {page}")).parse().unwrap()
     }

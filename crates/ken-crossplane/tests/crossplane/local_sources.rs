@@ -106,6 +106,8 @@ fn a_program_reads_its_own_files_and_not_the_functions() {
     for name in ["certs/tls.key", "link", &download] {
         server.assert_fatal(reading(name), &["belongs to the function"]);
     }
+    let settings = json!({"source": "./main.k", "config": {"settings": ["link"]}});
+    server.assert_fatal(settings, &["belongs to the function"]);
     let inline = format!("import file\n{}", giving("file.read('data.txt')"));
     server.assert_fatal(json!({"source": inline}), &["data.txt"]);
 }

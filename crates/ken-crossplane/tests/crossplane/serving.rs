@@ -3,14 +3,30 @@
 use ken_function::proto::{CredentialData, Credentials, Resource, credentials};
 use serde_json::json;
 
-use crate::harness::{Scratch, Server, eventually, giving, request, value_of};
+use crate::harness::{Scratch, Server, eventually, giving, in_crate, request, value_of};
+
+#[test]
+fn the_manual_has_every_flag_variable_and_metric() {
+    let (scratch, manual) =
+        (Scratch::new(), std::fs::read_to_string(in_crate("../../docs/crossplane.md")).unwrap());
+    let help = String::from_utf8(scratch.function("--help").output().unwrap().stdout).unwrap();
+    let text = help + &scratch.serve("").metrics();
+    let words = text.split(|it: char| !it.is_alphanumeric() && !"-_".contains(it));
+    let is_name = |word: &&str| ["--", "KEN_", "ken_crossplane_"].iter().any(|start| word.starts_with(start));
+    let names: Vec<_> = words.filter(is_name).filter(|it| !["--help", "--version"].contains(it)).collect();
+    assert!(names.len() > 30);
+    for name in names {
+        let stem = ["_sum", "_count", "_bucket"].iter().fold(name, |name, end| name.trim_end_matches(end));
+        assert!(manual.contains(stem), "{name}");
+    }
+}
 
 #[test]
 fn it_does_not_start_with_faulty_settings() {
     let scratch = Scratch::new();
     ["tls.crt", "tls.key", "ca.crt"].iter().for_each(|name| scratch.write(&format!("junk/{name}"), "junk"));
     scratch.write("lines", "k8s = = 1");
-    scratch.write("broken.yaml", "a: [");
+    scratch.write("broken.yaml", "kind: CustomResourceDefinition\nspec: [");
     let running = scratch.serve("");
     for (flags, code, part) in [
         ("", 2, "--tls-certs-dir, or --insecure"),
@@ -21,7 +37,7 @@ fn it_does_not_start_with_faulty_settings() {
         ("--tls-certs-dir junk", 1, "cannot use tls.crt"),
         ("--insecure --dependencies lines", 1, "--dependencies:1"),
         ("--insecure --crd junk", 1, "no CRD or XRD in junk"),
-        ("--insecure --crd broken.yaml", 1, "broken.yaml:1"),
+        ("--insecure --crd broken.yaml", 1, "broken.yaml:2"),
         (&format!("--insecure --address {}", running.address), 1, "cannot listen"),
         (&format!("--insecure --metrics-addr {}", running.address), 1, "cannot listen"),
     ] {

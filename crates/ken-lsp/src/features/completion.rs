@@ -97,7 +97,9 @@ impl Slot {
         let typed = text.get(token.start..cursor)?;
         let has_operator = text.get(token.end..)?.trim_start_matches(' ').starts_with('=');
         let Some(quote) = typed.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
-            let is_name = typed.trim_start_matches('$').chars().all(is_word_character);
+            // A closing quote makes the editor ask too.
+            let follows_value = text[..token.start].ends_with(['"', '\'', ')', ']', '}']);
+            let is_name = !follows_value && typed.trim_start_matches('$').chars().all(is_word_character);
             return is_name.then_some(Slot {
                 site,
                 replaced: token.start..cursor,

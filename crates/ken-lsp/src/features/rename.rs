@@ -1,6 +1,7 @@
 //! Renames a schema, an alias, a variable or a parameter, or refuses if any use of it is in doubt.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use ken_source::Span;
 use ken_syntax::{Word, occurrences};
@@ -30,10 +31,10 @@ pub fn rename(
     };
     check_name(&target.name, new, within.is_none())?;
     let home = &target.definitions[0].path;
-    if !workspace.with(&document).all_files(loaded.layout.module.as_deref()).contains(home)
-        && !loaded.entries().iter().any(|file| file.source.name() == home)
-        || workspace.stores.iter().any(|store| std::path::Path::new(home).starts_with(store))
-    {
+    let is_own = loaded.entries().iter().any(|file| file.source.name() == home)
+        || !Path::new(home).exists()
+        || workspace.saved_files(loaded.layout.module.as_deref()).contains(home);
+    if !is_own || workspace.stores.iter().any(|store| Path::new(home).starts_with(store)) {
         return Err(format!("`{}` is defined outside the project, in {home}", target.name));
     }
 
@@ -92,7 +93,7 @@ impl Renamer<'_> {
                 // A lambda's own variable of that name may start from the package's.
                 None => {
                     !is_unrelated
-                        && self.is_home(loaded)
+                        && (self.is_home(loaded) || others.is_empty())
                         && !file.imports.iter().any(|it| covers(it.span, span))
                 }
             };

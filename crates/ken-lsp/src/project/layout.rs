@@ -37,8 +37,8 @@ impl Layout {
         let nearest = above().find(|it| Path::new(it).is_dir()).unwrap_or("/");
         let mut opener = Opener { workspace: &workspace, sources: Arc::default(), faults: Vec::new() };
 
-        let inside =
-            above().take_while(|it| it.len() >= module.unwrap_or(folder).len() && !document.is_loose);
+        let top = module.or(workspace.root_of(folder)).unwrap_or(folder);
+        let inside = above().take_while(|it| it.len() >= top.len() && !document.is_loose);
         let holds_file = |(files, project): &(Overlay, Project)| {
             project.entries.iter().any(|entry| files.real(entry).as_ref() == Some(&document.path))
         };

@@ -137,10 +137,21 @@ impl Workspace {
         uri::from_path(self.roots.iter().rev().find_map(named).as_deref().unwrap_or(real))
     }
 
-    /// The KCL files that are open, in the editor's folders, or in `module`. Hidden folders, links to folders
-    /// and vendored packages are left out.
+    /// The KCL files that are open, in the editor's folders, or in `module`.
     pub fn all_files(&self, module: Option<&str>) -> BTreeSet<String> {
-        let mut files: BTreeSet<String> = self.documents.keys().cloned().collect();
+        let mut files = self.saved_files(module);
+        files.extend(self.documents.keys().cloned());
+        files
+    }
+
+    /// The outermost of the editor's folders that holds `file`.
+    pub fn root_of(&self, file: &str) -> Option<&str> {
+        self.roots.keys().map(String::as_str).find(|root| path::relative_to(file, root).is_some())
+    }
+
+    /// Hidden folders, links to folders and vendored packages are left out.
+    pub fn saved_files(&self, module: Option<&str>) -> BTreeSet<String> {
+        let mut files = BTreeSet::new();
         let mut waiting: Vec<String> = self.roots.keys().cloned().chain(module.map(str::to_owned)).collect();
         let (mut seen, mut left) = (BTreeSet::new(), MOST_SEARCHED);
         while let Some(folder) = waiting.pop() {

@@ -42,7 +42,7 @@ impl Balancer<'_> {
         let token = &self.tokens.all[index];
         let matches = |open: &Token| closer(open.kind).0 == token.kind;
         let lines_up = |open: &&Token| token.starts_line && open.margin.len() == token.margin.len();
-        let aligned = self.open.iter().rev().take_while(|open| lines_up(open)).count();
+        let aligned = self.open.iter().rev().take(MOST_PATCHES).take_while(|open| lines_up(open)).count();
         let reach = if aligned > 0 { aligned } else { self.open.len() };
         if self.open.iter().rev().take(reach).any(|open| matches(open)) {
             self.close_while(index, |open| !matches(open));

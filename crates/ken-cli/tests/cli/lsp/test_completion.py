@@ -112,13 +112,14 @@ async def test_names_members_methods_and_types(editor: Editor) -> None:
     assert "now" not in await editor.labels(start + "x = datetime.‸")
     assert "default=" in await editor.labels(start + "x = option('a', type='int', ‸)")
     assert {"S", "models", "str"} <= set(await editor.labels(start + "schema S:\n    a: [‸]"))
-    names = await editor.labels(start + "f = lambda arg {\n    local = 1\n    [‸ for item in []]\n}\ng = lambda no {no}")
+    lambdas = "f = lambda arg {\n    local = 1\n    [‸ for item in []]\n}\ng = lambda no {no}"
+    names = await editor.labels(start + lambdas)
     assert names[:3] == ["item", "local", "arg"]
     assert {"app", "beside", "g", "models", "len", "None"} <= set(names) and "no" not in names
 
 
 async def test_nothing_is_offered_in_comments_texts_and_numbers(editor: Editor) -> None:
-    for text in ["a = 1 # ‸", "a = 'text ‸'", "a = 1‸", "a = 1.‸", 'schema S:\n    """Docs.‸"""\n    a: int']:
+    for text in ["a = 1 # ‸", "a = 'text ‸'", "a = 'text'‸", "a = 1‸", "a = 1.‸", 'schema S:\n    """Docs.‸"""']:
         assert await editor.labels(text) == [], text
 
 

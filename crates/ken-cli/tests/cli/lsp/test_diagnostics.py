@@ -78,6 +78,9 @@ async def test_entries_of_a_profile_or_settings_are_one_program(editor: Editor) 
     })
     for name in ["parts/b.k", "dev/main.k"]:
         await editor.check("x = one + two", ["1 unknown-name two"], name)
+    (editor.root / "kcl.mod").unlink()
+    editor.write({"kcl.yaml": "kcl_cli_configs:\n  files: [base/a.k, parts/b.k]\n"})
+    await editor.check("x = one", [], "parts/b.k")
 
 
 async def test_programs_that_only_share_a_folder_are_checked_apart(editor: Editor) -> None:

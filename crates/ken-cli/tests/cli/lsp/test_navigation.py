@@ -47,7 +47,7 @@ async def test_references_across_the_project(editor: Editor) -> None:
     uses = ["apart/main.k:2", "dev/main.k:3", "dev/main.k:5", "models/app_test.k:2", "unsaved.k:3"]
     found = await editor.references(MODELS.replace("number", "num‸ber"), "models/app.k", with_definition=False)
     assert found == [f"{place} number" for place in uses]
-    uses = ["apart/main.k:2", "models/app.k:1", "models/app.k:10", "models/app.k:9", "models/app_test.k:2", "unsaved.k:2"]
+    uses = ["apart/main.k:2", *(f"models/app.k:{line}" for line in [1, 10, 9]), "models/app_test.k:2", "unsaved.k:2"]
     found = await editor.references("import models\np: models.Po‸rt = {}", "unsaved.k")
     assert found == [f"{place} Port" for place in uses]
     assert await editor.references("a = 1\nf = lambda ‸a {\n    '${a}'\n}") == ["main.k:2 a", "main.k:3 a"]
@@ -70,6 +70,7 @@ async def test_rename(editor: Editor) -> None:
 
 async def test_rename_refuses_what_could_change_the_meaning(editor: Editor) -> None:
     editor.write({"kcl.mod": WITH_LIB, "../lib/app.k": MODELS})
+    editor.type(MODELS, "../lib/app.k")
     for marked, new, reason in [
         ("schema S:\n    a‸: int", "b", "attributes and keys"),
         ("import lib\na = lib.Ap‸p {}", "B", "outside the project"),
@@ -93,7 +94,12 @@ async def test_symbols(editor: Editor) -> None:
     document, _ = editor.type("schema Part:\n    a: int\n    b:\ntype T = int\nif True:\n    _c = {\nf = lambda {1}")
     symbols = await editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(document))
     listed = [(it.name, types.SymbolKind(it.kind).name, [child.name for child in it.children or []]) for it in symbols]
-    assert listed == [("Part", "Struct", ["a", "b"]), ("T", "TypeParameter", []), ("_c", "Variable", []), ("f", "Function", [])]
+    assert listed == [
+        ("Part", "Struct", ["a", "b"]),
+        ("T", "TypeParameter", []),
+        ("_c", "Variable", []),
+        ("f", "Function", []),
+    ]
     found = await editor.client.workspace_symbol_async(types.WorkspaceSymbolParams("prt"))
     assert [editor.show(it.location) for it in found] == ["main.k:1 Part", "models/app.k:1 Port"]
 

@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::time::Duration;
 
 use serde_json::Value as Json;
-use tokio::time::{Instant, sleep};
 
 use super::immutable::{is_immutable, only_the_old_one_is_in_the_way};
 use super::{Desired, Switch, managers};
@@ -103,13 +101,9 @@ impl Applier<'_> {
         is_on(Switch::FORCE) || self.force && !is_on(Switch::NO_PRUNE)
     }
 
-    /// Carries out a step, and says what became of the object if it changed.
-    pub async fn execute(
-        &mut self,
-        object: &Desired,
-        step: &Step,
-        patience: Duration,
-    ) -> Result<Option<&'static str>> {
+    /// Carries out a step, and says what became of the object if it changed. After [`Error::Lingers`] it can
+    /// be called again.
+    pub async fn execute(&mut self, object: &Desired, step: &Step) -> Result<Option<&'static str>> {
         let (Desired { path, body, .. }, cluster) = (object, self.cluster);
         let verb = match step {
             Step::Skip | Step::Keep => return Ok(None),
@@ -121,14 +115,13 @@ impl Applier<'_> {
                 "configured"
             }
             Step::Recreate(old) => {
-                cluster.delete(path, old).await?;
-                let deadline = Instant::now() + patience;
-                while cluster.get_metadata(path).await?.is_some_and(|it| meta(&it, "uid") == meta(old, "uid"))
-                {
-                    if Instant::now() > deadline {
-                        return Err(Error::Lingers);
-                    }
-                    sleep(Duration::from_millis(500)).await;
+                let is_old = |live: &Json| meta(live, "uid") == meta(old, "uid");
+                let is_leaving = |live: &Json| !meta(live, "deletionTimestamp").is_empty();
+                if cluster.get_metadata(path).await?.filter(is_old).is_some_and(|live| !is_leaving(&live)) {
+                    cluster.delete(path, old).await?;
+                }
+                if cluster.get_metadata(path).await?.as_ref().is_some_and(is_old) {
+                    return Err(Error::Lingers);
                 }
                 "recreated"
             }

@@ -88,7 +88,14 @@ impl Attempt<'_> {
         }
 
         for (index, (object, step)) in writes.iter().enumerate() {
-            match applier.execute(object, step, self.run.spec.timeout()).await {
+            let mut patience = Patience::lasting(self.run.spec.timeout());
+            let mut outcome = applier.execute(object, step).await;
+            while matches!(outcome, Err(Error::Lingers))
+                && patience.pause(self.turn).await.map_err(Stopped::Halted)?
+            {
+                outcome = applier.execute(object, step).await;
+            }
+            match outcome {
                 Ok(None) => {}
                 Ok(Some(verb)) => {
                     self.controller.metrics.count_write(verb);

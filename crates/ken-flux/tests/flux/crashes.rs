@@ -42,6 +42,18 @@ fn what_was_applied_before_a_kill_is_pruned_by_the_next_revision() {
 }
 
 #[test]
+fn an_apply_that_waits_for_a_finalizer_holds_up_no_other_run() {
+    let world = world!("held");
+    let _controller = world.controller(&["--concurrent=1"]);
+    stop_in_the_middle_of_an_apply(&world);
+    world.run("other", "");
+    world.deploy("other", &config_maps(&["other"]));
+    world.patch("ConfigMap/m", "metadata: {finalizers: null}");
+    world.ready("app", "main@sha1:2");
+    assert_eq!(world.get("ConfigMap/m")["data"]["a"], "new");
+}
+
+#[test]
 fn what_a_failed_apply_has_made_is_pruned_by_the_next_revision() {
     let world = world!("half-applied");
     let _controller = world.controller(&[]);

@@ -42,7 +42,10 @@ impl<'a> Record<'a> {
     }
 
     pub async fn save(&mut self) -> Result<(), Failure> {
-        if self.status == self.stored.status {
+        // flux-kcl-controller wrote no digest, and a take-over writes nothing just to add it.
+        let but_for_digest = Status { last_attempted_revision_digest: None, ..self.status.clone() };
+        let stored = &self.stored.status;
+        if self.status == *stored || stored.is_ready() && but_for_digest == *stored {
             return Ok(());
         }
         let patch = json!({"status": self.status});

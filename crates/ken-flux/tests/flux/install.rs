@@ -75,3 +75,17 @@ fn the_pod_is_restricted_and_its_rights_are_enough() {
     assert_eq!(world.get("Lease/")["items"][0]["spec"]["holderIdentity"], "");
     assert!(!controller.log().contains("forbidden"), "{}", controller.log());
 }
+
+#[test]
+fn the_manual_shows_a_valid_run_and_real_flags() {
+    let manual = include_str!("../../../../docs/flux.md");
+    let help = std::process::Command::new(env!("CARGO_BIN_EXE_ken-flux")).arg("--help").output().unwrap();
+    let flags = manual.split('`').filter(|it| it.starts_with("--") && *it != "--force-conflicts");
+    let flags: Vec<_> = flags.collect();
+    assert!(flags.len() > 15);
+    assert_has(&String::from_utf8(help.stdout).unwrap(), &flags);
+
+    let world = world!("shop");
+    world.apply(manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap());
+    assert_eq!(world.get("KCLRun/shop")["spec"]["path"], "./apps/shop");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{program, text, until, yaml};
+use crate::harness::{assert_has, program, text, until, yaml};
 
 /// Each object as the program has it, and as flux-kcl-controller applies it after a pass through Go's types.
 const OBJECTS: [(&str, &str); 5] = [
@@ -49,7 +49,7 @@ status:
     - {id: take-over_web_apps_Deployment, v: v1}";
 
 #[test]
-fn a_take_over_changes_no_object_and_prunes_by_the_old_inventory() {
+fn a_take_over_changes_nothing_and_prunes_by_the_old_inventory() {
     let world = world!("take-over");
     let mut names = Vec::new();
     for (_, applied) in OBJECTS {
@@ -71,15 +71,14 @@ fn a_take_over_changes_no_object_and_prunes_by_the_old_inventory() {
     );
     world.patch_as("gotk-flux-kcl-controller", "KCLRun/shop/status", &yaml(STATUS));
     let objects = || names.iter().map(|name| world.get(name)).collect::<Vec<_>>();
-    let before = objects();
+    let before = (objects(), world.get("KCLRun/shop"));
 
     let controller = world.controller(&[]);
-    let run = world.await_run("shop", |run| run["status"]["lastAttemptedRevisionDigest"].is_string());
     until(|| controller.reconciles("shop") > 3);
-    assert_eq!(objects(), before);
-    assert_eq!(world.get("KCLRun/shop"), run);
-    assert_eq!(run["status"]["conditions"], yaml(STATUS)["status"]["conditions"]);
+    assert_eq!((objects(), world.get("KCLRun/shop")), before);
+    assert_has(&controller.get("--metrics-addr", "/metrics"), &["result=\"success\""]);
     assert!(world.versions(&["Event"]).is_empty());
+    assert!(world.reconcile("shop")["status"]["lastAttemptedRevisionDigest"].is_string());
 
     world.deploy("shop", &program(&OBJECTS.map(|(written, _)| written)[..3]));
     assert_eq!(

@@ -34,7 +34,10 @@ fn drop_unset(record: &mut Json, ty: &Type) {
             (Shape::Any, _) => true,
             (_, Json::Null) => false,
             (Shape::List(_), Json::Array(items)) => !items.is_empty(),
-            (Shape::Map(_), Json::Object(entries)) => !entries.is_empty(),
+            // An object of no fixed shape is no Go map: a CRD's `subresources.status: {}` turns something on.
+            (Shape::Map(inner), Json::Object(entries)) => {
+                !entries.is_empty() || matches!(**inner, Shape::Any)
+            }
             (Shape::Bytes, Json::String(text)) => !text.is_empty(),
             (_, Json::String(text)) => !(text.is_empty() && ASSIGNED.contains(&field.name)),
             _ => true,
@@ -89,6 +92,12 @@ mod tests {
         let hooks = json!({"webhooks": [{"clientConfig": {"caBundle": ""}}]});
         let hooks = normalised("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", hooks);
         assert_eq!(hooks, json!({"webhooks": [{"clientConfig": {}}]}));
+
+        let schema =
+            json!({"openAPIV3Schema": {"items": {}, "default": null, "properties": {"a": {"default": []}}}});
+        let crd = json!({"spec": {"versions": [{"subresources": {"status": {}}, "schema": schema}]}});
+        assert_eq!(normalised("apiextensions.k8s.io/v1", "CustomResourceDefinition", crd.clone()), crd);
+        assert_eq!(normalised("apps/v1", "ControllerRevision", json!({"data": {}})), json!({"data": {}}));
 
         let custom = json!({"spec": {"a": null, "b": []}});
         assert_eq!(normalised("a.test/v1", "Secret", custom.clone()), custom);

@@ -7,7 +7,10 @@ pub fn widgets(group: &str, versions: &[&str]) -> String {
     let schema = "{openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {size: {type: integer, maximum: 9}, \
         shape: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]}}}}}}";
     let version = |(index, name): (usize, &&str)| {
-        format!("{{name: {name}, served: true, storage: {}, schema: {schema}}}", index == 0)
+        format!(
+            "{{name: {name}, served: true, subresources: {{status: {{}}}}, storage: {}, schema: {schema}}}",
+            index == 0
+        )
     };
     format!(
         "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: widgets.{group}}}, \
@@ -36,6 +39,7 @@ fn definitions_and_namespaces_come_before_what_needs_them() {
     ];
     world.deploy("app", &program(&objects));
     assert!(world.is_live("/apis/stages.test/v1/namespaces/stages-new/widgets/a") && world.is_live("Pod/a"));
+    assert!(world.is_live("/apis/stages.test/v1/namespaces/stages-new/widgets/a/status"));
     let inventory = world.get("KCLRun/app")["status"]["inventory"].to_string();
     assert_has(
         &inventory,

@@ -1,4 +1,5 @@
 """Installs ken-flux beside Flux. docs/flux.md explains the options."""
+
 import file
 import yaml
 
@@ -83,20 +84,22 @@ items = [
     else:
         # A run with no service account applies as the controller.
         _binding("ClusterRole", "${_name}-cluster-admin", "cluster-admin")
-    _object("apps/v1", "Deployment", _name, {spec = {
-        replicas = 1
-        selector.matchLabels = _selector
-        template.metadata = {
-            labels = _selector
-            annotations = {"prometheus.io/scrape" = "true", "prometheus.io/port" = "8080"}
+    _object("apps/v1", "Deployment", _name, {
+        spec = {
+            replicas = 1
+            selector.matchLabels = _selector
+            template.metadata = {
+                labels = _selector
+                annotations = {"prometheus.io/scrape" = "true", "prometheus.io/port" = "8080"}
+            }
+            template.spec = {
+                serviceAccountName = _name
+                terminationGracePeriodSeconds = 60
+                nodeSelector = {"kubernetes.io/os" = "linux"}
+                securityContext = {runAsNonRoot = True, runAsUser = 65534, runAsGroup = 65534, seccompProfile.type = "RuntimeDefault"}
+                containers = [_container]
+                volumes = [{name = "tmp", emptyDir = {}}]
+            }
         }
-        template.spec = {
-            serviceAccountName = _name
-            terminationGracePeriodSeconds = 60
-            nodeSelector = {"kubernetes.io/os" = "linux"}
-            securityContext = {runAsNonRoot = True, runAsUser = 65534, runAsGroup = 65534, seccompProfile.type = "RuntimeDefault"}
-            containers = [_container]
-            volumes = [{name = "tmp", emptyDir = {}}]
-        }
-    }})
+    })
 ]

@@ -65,16 +65,20 @@ pub struct Flags {
     pub offline: bool,
 
     /// The most bytes of an artifact or a package, packed or unpacked
-    #[arg(long, value_name = "BYTES", default_value = "100Mi", value_parser = amount, help_heading = "Budgets")]
+    #[arg(long, value_name = "BYTES", default_value = "100Mi", value_parser = amount)]
+    #[arg(help_heading = "Budgets")]
     pub max_artifact_size: u64,
     /// The most units of work in a render
-    #[arg(long, value_name = "COUNT", default_value = "200M", value_parser = amount, help_heading = "Budgets")]
+    #[arg(long, value_name = "COUNT", default_value = "200M", value_parser = amount)]
+    #[arg(help_heading = "Budgets")]
     pub max_steps: u64,
     /// The most memory that a program's values may hold
-    #[arg(long, value_name = "BYTES", default_value = "128Mi", value_parser = amount, help_heading = "Budgets")]
+    #[arg(long, value_name = "BYTES", default_value = "128Mi", value_parser = amount)]
+    #[arg(help_heading = "Budgets")]
     pub max_memory: u64,
     /// The most output of a render
-    #[arg(long, value_name = "BYTES", default_value = "16Mi", value_parser = amount, help_heading = "Budgets")]
+    #[arg(long, value_name = "BYTES", default_value = "16Mi", value_parser = amount)]
+    #[arg(help_heading = "Budgets")]
     pub max_output: u64,
     /// The longest render, whatever a run's timeout
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = period, help_heading = "Budgets")]
@@ -87,32 +91,38 @@ pub struct Flags {
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = period, help_heading = "Retries")]
     pub requeue_dependency: Duration,
     /// The first wait after a failure that may pass
-    #[arg(long, value_name = "TIME", default_value = "750ms", value_parser = period, help_heading = "Retries")]
+    #[arg(long, value_name = "TIME", default_value = "750ms", value_parser = period)]
+    #[arg(help_heading = "Retries")]
     pub min_retry_delay: Duration,
     /// The longest such wait
     #[arg(long, value_name = "TIME", default_value = "15m", value_parser = period, help_heading = "Retries")]
     pub max_retry_delay: Duration,
     /// How far each interval may be off, to spread the load
-    #[arg(long, value_name = "PERCENT", default_value_t = 5, value_parser = value_parser!(u8).range(..100), help_heading = "Retries")]
+    #[arg(long, value_name = "PERCENT", default_value_t = 5, value_parser = value_parser!(u8).range(..100))]
+    #[arg(help_heading = "Retries")]
     pub interval_jitter_percentage: u8,
 
     /// Reconcile only while holding the Lease
     #[arg(long, help_heading = "Leader election")]
     pub enable_leader_election: bool,
     /// How long others wait for a leader that has gone silent
-    #[arg(long, value_name = "TIME", default_value = "35s", value_parser = period, help_heading = "Leader election")]
+    #[arg(long, value_name = "TIME", default_value = "35s", value_parser = period)]
+    #[arg(help_heading = "Leader election")]
     pub leader_election_lease_duration: Duration,
     /// How long a leader that cannot renew goes on
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = period, help_heading = "Leader election")]
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = period)]
+    #[arg(help_heading = "Leader election")]
     pub leader_election_renew_deadline: Duration,
     /// The time between attempts to claim or renew
-    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = period, help_heading = "Leader election")]
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = period)]
+    #[arg(help_heading = "Leader election")]
     pub leader_election_retry_period: Duration,
     /// Give up the Lease when stopping
     #[arg(long, default_value = "true", help_heading = "Leader election")]
     pub leader_election_release_on_cancel: bool,
     /// How long reconciles may go on after SIGTERM
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = period, help_heading = "Leader election")]
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = period)]
+    #[arg(help_heading = "Leader election")]
     pub graceful_shutdown_timeout: Duration,
 
     /// Where to serve /metrics, or 0 for nowhere
@@ -122,13 +132,16 @@ pub struct Flags {
     #[arg(long, value_name = "ADDRESS", default_value = ":9440", help_heading = "Reporting")]
     pub health_addr: String,
     /// The URL of notification-controller
-    #[arg(long, value_name = "URL", default_value = "", hide_default_value = true, value_parser = address, help_heading = "Reporting")]
+    #[arg(long, value_name = "URL", default_value = "", hide_default_value = true, value_parser = address)]
+    #[arg(help_heading = "Reporting")]
     pub events_addr: std::option::Option<Url>,
     /// The least that is logged
-    #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = ["trace", "debug", "info", "error"], help_heading = "Reporting")]
+    #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = ["trace", "debug", "info", "error"])]
+    #[arg(help_heading = "Reporting")]
     pub log_level: String,
     /// The format of the log
-    #[arg(long, value_name = "FORMAT", default_value = "json", value_parser = ["json", "console"], help_heading = "Reporting")]
+    #[arg(long, value_name = "FORMAT", default_value = "json", value_parser = ["json", "console"])]
+    #[arg(help_heading = "Reporting")]
     pub log_encoding: String,
 
     /// Taken and not used, like Flux where the API server has its own flow control.
@@ -153,7 +166,7 @@ impl Flags {
         if flags.leader_election_retry_period >= flags.leader_election_renew_deadline
             || flags.leader_election_renew_deadline >= flags.leader_election_lease_duration
         {
-            let message = "the retry period of leader election must be below its renew deadline, and that below its lease duration";
+            let message = "leader election needs retry period < renew deadline < lease duration";
             command.error(clap::error::ErrorKind::ValueValidation, message).exit();
         }
         for selector in [&mut flags.watch_label_selector, &mut flags.watch_configs_label_selector] {

@@ -103,7 +103,7 @@ impl Lease {
             json!({"holderIdentity": self.identity, "leaseDurationSeconds": seconds, "renewTime": now});
         let Some(lease) = self.cluster.get(&self.path).await? else {
             spec["acquireTime"] = now.into();
-            let lease = json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": self.key.name}, "spec": spec});
+            let lease = json!({"metadata": {"name": self.key.name}, "spec": spec});
             return self.cluster.create(&self.path, &lease, Write::Real).await.map(|_| true);
         };
         let held = &lease["spec"];

@@ -1,8 +1,9 @@
 //! The faults of a file's program, less those that only follow from another.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, SourceFile, Span};
 use ken_types::codes::{MISSING_ATTRIBUTE, UNKNOWN_ATTRIBUTE, UNKNOWN_NAME, UNKNOWN_PACKAGE, UNUSED_IMPORT};
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, NumberOrString};
 use rustc_hash::FxHashSet;
@@ -16,8 +17,9 @@ pub type Found = BTreeMap<String, Vec<lsp_types::Diagnostic>>;
 const MOST_IN_A_FILE: usize = 200;
 const MOST_RELATED: usize = 16;
 
-pub fn diagnostics(workspace: &Workspace, path: &str) -> Found {
-    let Some(document) = workspace.document(path) else { return Found::new() };
+/// Also gives the folders that the program's files are in.
+pub fn diagnostics(workspace: &Workspace, path: &str) -> (Found, FxHashSet<String>) {
+    let Some(document) = workspace.document(path) else { return Default::default() };
     let loaded = Loaded::of(workspace, document);
     let mut collector = Collector { loaded: &loaded, path, found: Found::new() };
 
@@ -52,7 +54,8 @@ pub fn diagnostics(workspace: &Workspace, path: &str) -> Found {
             collector.add(fault, |span| loaded.place(span));
         }
     }
-    collector.found
+    let folder = |file: &Arc<SourceFile>| ken_source::path::parent(file.name()).to_owned();
+    (collector.found, loaded.program.sources.files().iter().map(folder).collect())
 }
 
 fn is_broken(document: &Document) -> bool {

@@ -73,6 +73,14 @@ impl Layout {
         Layout { files: Rc::new(files), project, entry, is_declared, is_bare, module, faults, sources }
     }
 
+    /// Whether the folder has too much code to parse for each answer, as a large provider's schemas are.
+    pub fn is_huge(&self) -> bool {
+        const MOST_BYTES: u64 = 2 << 20;
+        let size = |entry: &String| Some(std::fs::metadata(self.files.real(entry)?).ok()?.len());
+        let others = self.project.entries.iter().filter(|entry| **entry != self.entry);
+        !self.is_declared && others.filter_map(size).sum::<u64>() > MOST_BYTES
+    }
+
     /// Whether the program could import the file at this real path.
     pub fn can_see(&self, real: &str) -> bool {
         self.files.virtual_path(real).is_some()

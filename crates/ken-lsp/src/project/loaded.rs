@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ken_source::{Diagnostic, SourceFile, SourceMap, Span};
+use ken_types::codes::UNKNOWN_NAME;
 use ken_types::{Analysis, Depth, File, PackageId, Program, Project};
 use lsp_types::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,17 +37,19 @@ impl Loaded {
         Loaded::from(Layout::of(workspace, document))
     }
 
-    /// A folder is one package, unless its files clash and this one needs none of the others.
+    /// A folder is one package, unless it is huge or its files clash, and this one needs none of the others.
     pub fn from(layout: Layout) -> Loaded {
         let load =
             |project: Project| Program::load_despite_errors(layout.files.clone(), Arc::default(), project);
-        let (program, errors) = load(layout.project.clone());
+        let load_alone = || load(Project { entries: vec![layout.entry.clone()], ..layout.project.clone() });
+        let stands_alone = |(program, _): &(Program, _)| {
+            ken_types::check(program, Depth::Reachable).iter().all(|fault| fault.code != UNKNOWN_NAME)
+        };
+        let spared = layout.is_huge().then(load_alone).filter(stands_alone);
+        let (program, errors) = spared.unwrap_or_else(|| load(layout.project.clone()));
         let may_part = !layout.is_declared && program.package(PackageId::MAIN).files.len() > 1;
         let together = if may_part { ken_types::check(&program, Depth::Reachable) } else { Vec::new() };
-        let alone = together
-            .iter()
-            .any(|fault| is_between_entries(fault, &program))
-            .then(|| load(Project { entries: vec![layout.entry.clone()], ..layout.project.clone() }));
+        let alone = together.iter().any(|fault| is_between_entries(fault, &program)).then(load_alone);
         let mut loaded = Loaded { layout, program, errors, clash: None, texts: RefCell::default() };
         let Some((program, errors)) = alone else { return loaded };
 

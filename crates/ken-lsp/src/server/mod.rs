@@ -15,6 +15,7 @@ use std::time::Duration;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{Cancel, Exit, LogMessage, Notification as _};
 use lsp_types::{LogMessageParams, MessageType};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use self::publisher::Publisher;
@@ -23,6 +24,8 @@ use crate::project::Workspace;
 use crate::transport::{Incoming, MOST_WAITING};
 use crate::{features, uri};
 
+/// How long an edit waits to be checked, so that a request for completion right behind it goes first.
+const SETTLE: Duration = Duration::from_millis(3);
 /// How long typing must pause before the other open files are checked against it.
 const PAUSE: Duration = Duration::from_millis(150);
 
@@ -44,6 +47,8 @@ pub struct Server<W> {
     edited: Vec<String>,
     /// Those of the open files that a change elsewhere may have touched.
     affected: Vec<String>,
+    /// For each open file without faults, the only folders in which an edit can give it one.
+    read_folders: FxHashMap<String, FxHashSet<String>>,
 }
 
 impl<W: Write> Server<W> {
@@ -57,6 +62,7 @@ impl<W: Write> Server<W> {
             waiting: VecDeque::new(),
             edited: Vec::new(),
             affected: Vec::new(),
+            read_folders: FxHashMap::default(),
         }
     }
 
@@ -88,23 +94,32 @@ impl<W: Write> Server<W> {
             if let Some(incoming) = self.waiting.pop_front() {
                 return Ok(Some(incoming));
             }
-            if let Some(path) = self.edited.pop() {
+            let wait = match (self.edited.is_empty(), self.affected.is_empty()) {
+                (true, true) => return Ok(input.recv().ok()),
+                (true, false) => std::mem::take(&mut pause),
+                (false, _) => SETTLE,
+            };
+            match input.recv_timeout(wait) {
+                Err(RecvTimeoutError::Timeout) => {}
+                received => return Ok(received.ok()),
+            }
+            if let Some(path) = self.edited.pop().or_else(|| self.affected.pop()) {
                 self.check(&path)?;
-            } else if self.affected.is_empty() {
-                return Ok(input.recv().ok());
-            } else {
-                match input.recv_timeout(std::mem::take(&mut pause)) {
-                    Err(RecvTimeoutError::Timeout) => self.edited.extend(self.affected.pop()),
-                    received => return Ok(received.ok()),
-                }
             }
         }
     }
 
     fn check(&mut self, path: &str) -> io::Result<()> {
         self.affected.retain(|other| other != path);
+        self.read_folders.remove(path);
         match guarded(|| features::diagnostics(&self.workspace, path)) {
-            Some(found) => self.publish(path, found),
+            Some((found, folders)) => {
+                // A fault may be mended by a file that is not there yet.
+                if found.is_empty() {
+                    self.read_folders.insert(path.to_owned(), folders);
+                }
+                self.publish(path, found)
+            }
             None => self.log(format!("{path} could not be checked: {OWN_FAULT}")),
         }
     }

@@ -35,7 +35,7 @@ impl<W: Write> Server<W> {
                 it.event.added.iter().for_each(|folder| self.workspace.add_root(&folder.uri));
             }),
             DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => {
-                self.note_edit(None);
+                self.note_change(None);
                 Ok(())
             }
             _ => Ok(()),
@@ -44,15 +44,28 @@ impl<W: Write> Server<W> {
     }
 
     fn note_edit(&mut self, path: Option<String>) {
-        self.affected = self.workspace.open_paths().map(str::to_owned).collect();
-        self.edited.retain(|other| Some(other) != path.as_ref());
-        self.edited.extend(path);
+        let Some(path) = path else { return };
+        self.note_change(Some(&path));
+        self.edited.retain(|other| *other != path);
+        self.edited.push(path);
+    }
+
+    /// Without a path, anything may have changed.
+    fn note_change(&mut self, path: Option<&str>) {
+        let folder = path.map(ken_source::path::parent);
+        let is_affected = |open: &&str| {
+            let reads =
+                self.read_folders.get(*open).zip(folder).is_none_or(|(read, folder)| read.contains(folder));
+            reads || self.affected.iter().any(|other| other == open)
+        };
+        self.affected = self.workspace.open_paths().filter(is_affected).map(str::to_owned).collect();
     }
 
     fn close(&mut self, uri: &lsp_types::Uri) -> io::Result<()> {
         let Some(path) = self.workspace.close(uri) else { return Ok(()) };
         self.edited.retain(|other| *other != path);
-        self.note_edit(None);
+        self.read_folders.remove(&path);
+        self.note_change(Some(&path));
         self.publish(&path, Default::default())
     }
 

@@ -115,3 +115,21 @@ async def test_extreme_texts_are_faults_and_no_more(editor: Editor) -> None:
     editor.type("".join(f"a{number} = nothing\n" for number in range(2000)))
     await editor.expect_faults([f"{line} unknown-name nothing" for line in range(1, 201)], version=editor.version)
     await editor.check("", [])
+
+
+async def test_a_huge_package_is_read_only_for_a_file_that_needs_it(editor: Editor) -> None:
+    editor.write({"big/a.k": f'"""{"x" * 3_000_000}"""\none: int = ""\n'})
+    await editor.check("two = 2", [], "big/b.k")
+    assert editor.latest("big/a.k") is None
+    await editor.check("two = one", [], "big/b.k")
+    await editor.expect_faults(['2 type-mismatch ""'], "big/a.k")
+
+
+async def test_an_edit_leaves_unrelated_files_alone(editor: Editor) -> None:
+    editor.type("one = 1", "lib/a.k")
+    await editor.check("import lib\nx = lib.one", [])
+    await editor.check("y = 1", [], "zone/b.k")
+    editor.published.clear()
+    editor.type("two = 2", "lib/a.k")
+    await editor.expect_faults(["2 unknown-name one"])
+    assert editor.latest("zone/b.k") is None

@@ -1,6 +1,7 @@
 //! The `ken` command.
 
 mod commands;
+mod composition;
 mod console;
 mod inputs;
 mod network;

@@ -14,10 +14,10 @@ use crate::console::{Console, Failure, Outcome};
 pub struct NetworkFlags {
     /// Download nothing, as `KEN_OFFLINE=1` also says
     #[arg(long, help_heading = "Packages")]
-    offline: bool,
+    pub offline: bool,
     /// Accept any server's certificate
     #[arg(long, help_heading = "Packages")]
-    insecure_skip_tls_verify: bool,
+    pub insecure_skip_tls_verify: bool,
 }
 
 impl NetworkFlags {

@@ -137,6 +137,10 @@ impl BudgetFlags {
 }
 
 impl PackageFlags {
+    fn network(&self) -> NetworkFlags {
+        NetworkFlags { offline: self.network.offline || self.vendor, ..self.network }
+    }
+
     pub fn request(&self, entries: Vec<PathBuf>, console: &Console) -> Outcome<Request> {
         let work_dir = std::env::current_dir().map_err(|error| {
             Diagnostic::error(codes::CANNOT_READ, format!("cannot find the working directory: {error}"))
@@ -175,6 +179,10 @@ impl<F: clap::Args + Copy + Into<Format>> RunFlags<F> {
         console.report(opened.warnings);
         let output = output_of(report, console)?;
         deliver(&output, destination.or(opened.output).as_deref(), console)
+    }
+
+    pub fn network(&self) -> NetworkFlags {
+        self.project.packages.network()
     }
 
     /// What to open, and the file that `-o` names.

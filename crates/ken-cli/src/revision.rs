@@ -65,10 +65,7 @@ impl Revision {
         validator: Validator,
         console: &mut Console,
     ) -> Outcome<Objects> {
-        let then = |path: &PathBuf| {
-            let real = resolve(&request.work_dir, path);
-            real.strip_prefix(&self.top).map_or(real.clone(), |inside| self.copy.join(inside))
-        };
+        let then = |path: &PathBuf| self.path_of(&request.work_dir, path);
         // A settings file or a package that git does not track is one of the flags, and the same for both.
         let then_or_now = |path: &PathBuf| {
             Some(then(path)).filter(|it| it.exists()).unwrap_or_else(|| request.work_dir.join(path))
@@ -98,6 +95,12 @@ impl Revision {
             ..request.clone()
         };
         side::objects(&request, Side::Old(&self.name), validator, console)
+    }
+
+    /// Where the revision has `path`, if it does. A path outside the repository stays as it is.
+    pub fn path_of(&self, work_dir: &Path, path: &Path) -> PathBuf {
+        let real = resolve(work_dir, path);
+        real.strip_prefix(&self.top).map_or(real.clone(), |inside| self.copy.join(inside))
     }
 
     /// Downloaded packages are seldom committed, and a folder's name holds its version.

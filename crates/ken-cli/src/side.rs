@@ -19,6 +19,16 @@ pub enum Side<'a> {
     New,
 }
 
+impl Side<'_> {
+    /// Has the faults of the old side say that they are.
+    pub fn blame(self, mut failure: Failure) -> Failure {
+        if let (Failure::Faults(faults), Side::Old(name)) = (&mut failure, self) {
+            faults.iter_mut().for_each(|fault| fault.hints.push(format!("this is on the old side, {name}")));
+        }
+        failure
+    }
+}
+
 pub fn objects(
     request: &Request,
     side: Side,
@@ -37,12 +47,7 @@ pub fn objects(
         true => rendered(request, side, validator, console),
         false => read(&paths, request, validator, console),
     };
-    found.map_err(|mut failure| {
-        if let (Failure::Faults(faults), Side::Old(name)) = (&mut failure, side) {
-            faults.iter_mut().for_each(|fault| fault.hints.push(format!("this is on the old side, {name}")));
-        }
-        failure
-    })
+    found.map_err(|failure| side.blame(failure))
 }
 
 /// Whether `folder` holds a project or any YAML.

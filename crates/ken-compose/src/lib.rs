@@ -1,1 +1,91 @@
-//! Renders a Crossplane composition with no cluster.
+//! Runs a Crossplane Composition with no cluster, as `crossplane render` does, and knows where each field was set.
+//!
+//! `read` makes XRs and Compositions of the user's files, `pipeline` runs the steps, `output` adds what Crossplane
+//! does, and `validate` judges the result. `origin` leads from a field back to the step and the line that set it.
+
+pub mod codes;
+mod composed;
+mod explain;
+mod findings;
+mod json;
+mod names;
+mod origin;
+mod output;
+mod pipeline;
+mod read;
+mod session;
+mod validate;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ken::{Diagnostic, Limits, SourceMap};
+use ken_source::SourceFile;
+
+pub use crate::composed::{Composed, Extras};
+pub use crate::pipeline::Address;
+pub use crate::session::compose;
+
+/// What to compose. Each file is YAML or JSON, and is in `sources`.
+pub struct Request {
+    pub sources: Arc<SourceMap>,
+    /// Absolute. The names of the files, and other relative paths, start here.
+    pub work_dir: PathBuf,
+    /// XRs and claims.
+    pub composites: Vec<Arc<SourceFile>>,
+    /// Each with its folder.
+    pub compositions: Vec<(Arc<SourceFile>, PathBuf)>,
+    /// XRDs.
+    pub definitions: Vec<Arc<SourceFile>>,
+    pub observed: Vec<Arc<SourceFile>>,
+    pub required: Vec<Arc<SourceFile>>,
+    /// The Secrets that steps name in their `credentials`.
+    pub credentials: Vec<Arc<SourceFile>>,
+    /// Of two parts with one key, the later wins.
+    pub context: Vec<ContextPart>,
+    pub steps: Steps,
+    pub validation: Validation,
+}
+
+pub struct ContextPart {
+    /// The key whose value `text` is. Without one, `text` is a map of keys.
+    pub key: Option<String>,
+    pub text: Arc<SourceFile>,
+}
+
+/// How steps are run.
+pub struct Steps {
+    /// Function objects, which tell each function's package and may give its address.
+    pub functions: Vec<Arc<SourceFile>>,
+    /// By the name of the function.
+    pub addresses: Vec<(String, Address)>,
+    /// A file or folder to run in place of a step's source, by the name of the step.
+    pub sources: Vec<(String, PathBuf)>,
+    pub skipped: Vec<String>,
+    /// For each call over gRPC.
+    pub timeout: Duration,
+    /// For each evaluation.
+    pub limits: Limits,
+    /// Downloads no source and no package.
+    pub offline: bool,
+    /// Downloads from a server whatever its certificate.
+    pub skip_tls_verify: bool,
+}
+
+/// What becomes of a resource that the cluster would refuse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Validation {
+    Refuse,
+    Warn,
+    /// For the old side of a comparison, which may also have no XRs, or no Composition for some.
+    Baseline,
+}
+
+pub struct Report {
+    /// Nothing if there was an error.
+    pub composed: Option<Composed>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the programs gave to `print`.
+    pub printed: String,
+}

@@ -3,11 +3,13 @@ use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ken::Diagnostic;
+use ken_compose::Validation;
 use ken_project::Request;
 use ken_review::Objects;
 use ken_review::diff::{Diff, Effect, ObjectDiff};
 use ken_source::Code;
 
+use crate::composition::{ForComposites, Setup};
 use crate::console::{Console, Failure, Outcome};
 use crate::inputs::STDIN;
 use crate::program::{RunFlags, deliver};
@@ -26,7 +28,7 @@ const REFUSED: u8 = 3;
 /// Shows what a change does to a cluster, with the source line of each field
 #[derive(clap::Args)]
 #[command(
-    override_usage = "ken diff [OPTIONS] <OLD> <NEW>\n       ken diff [OPTIONS] --base <GIT_REV> [DIR]",
+    override_usage = "ken diff [OPTIONS] <OLD> <NEW>\n       ken diff [OPTIONS] --base <GIT_REV> [DIR]\n       ken diff [OPTIONS] --xr <PATH> --base <GIT_REV> <COMPOSITION>",
     after_help = "Exit codes: 0 for no change, 1 for changes, 2 for an error, 3 for a tripped gate",
     mut_arg("entries", |arg| arg.help("Each a KCL project, a YAML file, a folder of them, or `-` for YAML on standard input"))
 )]
@@ -45,6 +47,8 @@ pub struct Args {
     allow_empty: bool,
     #[command(flatten)]
     run: RunFlags<FormatFlag>,
+    #[command(flatten)]
+    compositions: ForComposites,
     #[command(flatten)]
     schemas: SchemaArgs,
 }
@@ -79,9 +83,13 @@ fn effects() -> impl TypedValueParser<Value = Effect> {
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     console.exit_with(FAILED);
     let FormatFlag { format } = args.run.format;
+    let network = args.run.network();
     let (mut request, destination) = args.run.request(console)?;
     request.options.allow_empty = args.allow_empty;
-    let sides = load(&request, args.base.as_deref(), &args.schemas, console);
+    let sides = match args.compositions.setup(&request, network, console)? {
+        Some(setup) => compose(&setup, &request, args.base.as_deref(), &args.schemas, console),
+        None => load(&request, args.base.as_deref(), &args.schemas, console),
+    };
     console.progress("");
     let [old, new] = sides?;
     let diff = Diff::between(&old, &new, &console.sources);
@@ -131,6 +139,36 @@ fn load(
     };
     console.progress("reading the new side");
     Ok([old, side::objects(&new, Side::New, validator, console)?])
+}
+
+/// What the old and the new Composition make of the XRs.
+fn compose(
+    setup: &Setup,
+    request: &Request,
+    base: Option<&str>,
+    schemas: &SchemaArgs,
+    console: &mut Console,
+) -> Outcome<[Objects; 2]> {
+    let (old, new, old_name) = match (base, request.entries.as_slice()) {
+        (Some(base), all @ [_, ..]) => (all, all, base.to_owned()),
+        (None, both @ [old, _]) => (&both[..1], &both[1..], old.display().to_string()),
+        _ => {
+            let message = "name the OLD and the NEW Composition, or one and `--base GIT_REV`";
+            return Err(Failure::Usage(message.to_owned()));
+        }
+    };
+    let validator = schemas.validator(console)?;
+    // The old side is not validated, but its XRs need the same defaults.
+    let mut plain = ken::Validator::new(validator.kube_version());
+    validator.definitions().for_each(|definition| _ = plain.add_definition(&definition));
+    let new = setup.compose(new, None, validator, Validation::Refuse, console)?;
+    let revision = base.map(|base| Revision::check_out(base, request)).transpose()?;
+    let old = setup.compose(old, revision.as_ref(), plain, Validation::Baseline, console);
+    let old = old.map_err(|failure| Side::Old(&old_name).blame(failure))?;
+    if old.is_empty() {
+        console.note(format!("{old_name} has no Composition for these XRs, so every object is new"));
+    }
+    Ok([old.into_objects(), new.into_objects()])
 }
 
 fn gates(diff: &Diff, fail_on: &[Effect], max_changed: Option<usize>) -> Vec<Diagnostic> {

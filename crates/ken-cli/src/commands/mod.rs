@@ -22,6 +22,7 @@ macro_rules! commands {
 
 mod check;
 mod completions;
+pub mod compose;
 mod diff;
 mod explain;
 mod fmt;
@@ -40,6 +41,7 @@ mod vet;
 commands! {
     Render => render,
     Run => run,
+    Compose => compose,
     Check => check,
     Test => test,
     Vet => vet,

@@ -10,6 +10,7 @@ use ken_test::cases::{Case, Command};
 use ken_test::codes;
 
 use super::Setup;
+use crate::commands::compose;
 use crate::console::{Console, Failure, Outcome};
 use crate::program::RunFlags;
 use crate::schema_args::SchemaArgs;
@@ -26,8 +27,7 @@ pub enum Origin<'a> {
 pub enum Recipe {
     Render(Request, Validator),
     Run(Request),
-    /// The arguments of another `ken` process, and its folder.
-    Child(Vec<String>, PathBuf),
+    Compose(compose::Job, Validator),
 }
 
 #[derive(Parser)]
@@ -46,6 +46,13 @@ struct RenderFlags {
 struct PlainFlags {
     #[command(flatten)]
     run: RunFlags,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, disable_help_flag = true)]
+struct ComposeFlags {
+    #[command(flatten)]
+    compose: compose::Args,
 }
 
 impl Recipe {
@@ -75,42 +82,46 @@ impl Recipe {
 
     fn of_case(case: &Case, folder: &Path, setup: &Setup, console: &mut Console) -> Outcome<Recipe> {
         Ok(match case.command {
-            Command::Run => {
-                Recipe::Run(request(parse::<PlainFlags>(case, setup)?.run, folder, setup, console)?)
-            }
+            Command::Run => Recipe::Run(request(
+                parse::<PlainFlags>(case, &setup.switches.0)?.run,
+                folder,
+                setup,
+                console,
+            )?),
             Command::Render => {
-                let RenderFlags { run, allow_empty, mut schemas } = parse(case, setup)?;
+                let RenderFlags { run, allow_empty, schemas } = parse(case, &setup.switches.0)?;
                 let mut request = request(run, folder, setup, console)?;
                 request.options.allow_empty = allow_empty;
-                let shown =
-                    |path: &PathBuf| ken_project::show(&folder.join(path), &setup.request.work_dir).into();
-                schemas.crds =
-                    setup.schemas.crds.iter().cloned().chain(schemas.crds.iter().map(shown)).collect();
-                schemas.allow_unknown_kinds |= setup.schemas.allow_unknown_kinds;
-                inherit(&mut schemas.kube_version, setup.schemas.kube_version, KubeVersion::default());
-                Recipe::Render(request, schemas.validator(console)?)
+                Recipe::Render(request, validator(schemas, folder, setup, console)?)
             }
             Command::Compose => {
-                let (limits, usual) = (setup.request.options.limits, Limits::default());
-                let budgets = [
-                    ("steps", limits.steps as usize, usual.steps as usize),
-                    ("memory", limits.memory, usual.memory),
-                    ("depth", limits.depth, usual.depth),
-                    ("output", limits.output, usual.output),
-                ];
-                let budgets = budgets.into_iter().filter(|(_, limit, usual)| limit != usual);
-                let mut arguments = vec!["compose".to_owned()];
-                arguments.extend(budgets.map(|(name, limit, _)| format!("--max-{name}={limit}")));
-                arguments.extend(setup.switches.0.iter().filter(|switch| *switch == "--offline").cloned());
-                arguments.extend_from_slice(&case.arguments);
-                Recipe::Child(arguments, folder.to_owned())
+                let is_about_downloads =
+                    |it: &&String| ["--offline", "--insecure-skip-tls-verify"].contains(&it.as_str());
+                let switches: Vec<_> = setup.switches.0.iter().filter(is_about_downloads).cloned().collect();
+                let (mut job, schemas) =
+                    parse::<ComposeFlags>(case, &switches)?.compose.job(folder.to_owned());
+                inherit_limits(&mut job.setup.limits, setup);
+                Recipe::Compose(job, validator(schemas, folder, setup, console)?)
             }
         })
     }
 }
 
-fn parse<Flags: Parser>(case: &Case, setup: &Setup) -> Outcome<Flags> {
-    Flags::try_parse_from(setup.switches.0.iter().chain(&case.arguments)).map_err(|error| {
+fn validator(
+    mut schemas: SchemaArgs,
+    folder: &Path,
+    setup: &Setup,
+    console: &mut Console,
+) -> Outcome<Validator> {
+    let shown = |path: &PathBuf| ken_project::show(&folder.join(path), &setup.request.work_dir).into();
+    schemas.crds = setup.schemas.crds.iter().cloned().chain(schemas.crds.iter().map(shown)).collect();
+    schemas.allow_unknown_kinds |= setup.schemas.allow_unknown_kinds;
+    inherit(&mut schemas.kube_version, setup.schemas.kube_version, KubeVersion::default());
+    schemas.validator(console)
+}
+
+fn parse<Flags: Parser>(case: &Case, switches: &[String]) -> Outcome<Flags> {
+    Flags::try_parse_from(switches.iter().chain(&case.arguments)).map_err(|error| {
         let text = error.to_string();
         Failure::Usage(text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
     })
@@ -122,15 +133,18 @@ fn request(flags: RunFlags, folder: &Path, setup: &Setup, console: &Console) -> 
     if output.is_some() {
         return Err(Failure::Usage("a case cannot name an output file".to_owned()));
     }
-    let (limits, outer, usual) =
-        (&mut request.options.limits, setup.request.options.limits, Limits::default());
+    inherit_limits(&mut request.options.limits, setup);
+    request.options.leak = false;
+    let externals = [&setup.request.externals[..], &request.externals].concat();
+    Ok(Request { work_dir: folder.to_owned(), externals, ..request })
+}
+
+fn inherit_limits(limits: &mut Limits, setup: &Setup) {
+    let (outer, usual) = (setup.request.options.limits, Limits::default());
     inherit(&mut limits.steps, outer.steps, usual.steps);
     inherit(&mut limits.memory, outer.memory, usual.memory);
     inherit(&mut limits.depth, outer.depth, usual.depth);
     inherit(&mut limits.output, outer.output, usual.output);
-    request.options.leak = false;
-    let externals = [&setup.request.externals[..], &request.externals].concat();
-    Ok(Request { work_dir: folder.to_owned(), externals, ..request })
 }
 
 fn inherit<T: PartialEq>(own: &mut T, outer: T, unset: T) {

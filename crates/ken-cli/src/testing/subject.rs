@@ -1,16 +1,16 @@
 //! Carries out a case's command.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use ken::diagnostics::{self, Style};
-use ken::{Diagnostic, Options, Report, SourceMap};
+use ken::{Diagnostic, Options, Report, SourceMap, Validator};
 use ken_project::Request;
 use ken_review::Objects;
 use ken_test::{Finding, codes};
 
 use super::case::Recipe;
+use crate::commands::compose::Job;
+use crate::console::{Failure, Outcome};
 
 /// What came of a command.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn make(recipe: Recipe, sources: &Arc<SourceMap>, has_excerpts: bool) -> Subject {
+    pub fn make(recipe: Recipe, sources: &Arc<SourceMap>) -> Subject {
         match recipe {
             Recipe::Run(request) => {
                 evaluate(&request, sources, |input, options| (ken::run(input, options), None))
@@ -33,15 +33,13 @@ impl Subject {
             Recipe::Render(request, validator) => {
                 evaluate(&request, sources, |input, options| ken::render_objects(input, options, validator))
             }
-            Recipe::Child(arguments, folder) => {
-                child(&arguments, &folder, has_excerpts).unwrap_or_else(|error| {
-                    let message = format!("cannot start ken: {}", ken_project::reason(&error));
-                    Subject {
-                        finding: Finding::error([Diagnostic::error(codes::CASE_FAILED, message)]),
-                        ..Subject::default()
-                    }
-                })
-            }
+            Recipe::Compose(job, validator) => compose(&job, validator, sources).unwrap_or_else(|failure| {
+                let errors = match failure {
+                    Failure::Faults(errors) => errors,
+                    Failure::Usage(message) => vec![Diagnostic::error(codes::BAD_CASE, message)],
+                };
+                Subject { finding: Finding::error(errors), ..Subject::default() }
+            }),
         }
     }
 
@@ -85,20 +83,20 @@ fn evaluate(
     Subject { finding, output, objects, options: opened.options }
 }
 
-fn child(arguments: &[String], folder: &Path, has_excerpts: bool) -> std::io::Result<Subject> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args((!has_excerpts).then_some("--no-excerpts")).args(arguments);
-    let result = command.current_dir(folder).stdin(Stdio::null()).output()?;
-    let failure = [Diagnostic::error(codes::CASE_FAILED, format!("`ken {}` failed", arguments[0]))];
-    let detail = String::from_utf8_lossy(&result.stderr).into_owned();
-    let finding = match result.status.code() {
-        Some(0) => Finding::default(),
-        Some(1) => Finding { detail, ..Finding::failed(failure) },
-        _ => Finding { detail, ..Finding::error(failure) },
+fn compose(job: &Job, validator: Validator, sources: &Arc<SourceMap>) -> Outcome<Subject> {
+    let request = job.setup.request(&job.compositions, None, job.validation, sources)?;
+    let ken_compose::Report { composed, diagnostics, printed } =
+        ken_compose::compose(&request, validator, |_, _| ());
+    let Some(composed) = composed else {
+        return Ok(Subject {
+            finding: Finding { printed, ..Finding::failed(diagnostics) },
+            ..Subject::default()
+        });
     };
     Ok(Subject {
-        finding,
-        output: String::from_utf8_lossy(&result.stdout).into_owned(),
-        ..Subject::default()
+        finding: Finding { diagnostics, printed, ..Finding::default() },
+        output: job.text(&composed)?,
+        objects: Some(composed.into_printed_objects(job.extras)),
+        options: Options::default(),
     })
 }

@@ -70,12 +70,11 @@ impl<'a> Worker<'a> {
         invariants: Vec<(usize, String)>,
     ) -> Vec<Done> {
         let (started, sources) = (Instant::now(), Arc::default());
-        let expects_failure = matches!(&case, Some((_, Case { expects: Expects::Failure(_), .. })));
         let mut request = match &recipe {
             Recipe::Render(request, _) => request.clone(),
             _ => self.setup.request.clone(),
         };
-        let subject = Subject::make(recipe, &sources, self.setup.has_excerpts && !expects_failure);
+        let subject = Subject::make(recipe, &sources);
         let time = started.elapsed();
 
         // An invariant's package holds the program too, which needs the arguments that it was rendered with.

@@ -1,0 +1,201 @@
+//! What the pipelines made, and the forms in which it is given out.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ken::{Diagnostic, SourceMap, Validator};
+use ken_review::{FieldPath, Object, Objects};
+use ken_source::Span;
+use serde_json::{Value as Json, json};
+
+use crate::json::{name, path, remove, set};
+use crate::origin::Setter;
+use crate::output::{self, yaml};
+use crate::pipeline::{Cluster, Given, Log, Pipeline, Run, Runner};
+use crate::read::composite::Composite;
+use crate::read::observed::Observed;
+
+pub struct Composed {
+    pub(crate) renderings: Vec<Rc<Rendering>>,
+    pub(crate) cluster: Cluster,
+    pub(crate) validator: Validator,
+    pub(crate) sources: Arc<SourceMap>,
+    /// The Secrets among the inputs.
+    pub(crate) secrets: Vec<Rc<Object>>,
+}
+
+/// What the output has beside the XR's status and the composed resources.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extras {
+    pub results: bool,
+    pub context: bool,
+    /// The XR's `spec` and `metadata`.
+    pub full_composite: bool,
+}
+
+/// One XR, and what its pipeline made of it.
+pub(crate) struct Rendering {
+    pub composite: Composite,
+    pub pipeline: Rc<Pipeline>,
+    pub observed: Observed,
+    pub run: Run,
+    /// The XR as the output has it.
+    pub shown: Json,
+    pub resources: BTreeMap<String, Json>,
+}
+
+impl Rendering {
+    pub fn new(
+        composite: Composite,
+        pipeline: Rc<Pipeline>,
+        observed: Observed,
+        cluster: &Cluster,
+        schemas: &Validator,
+        log: &mut Log,
+    ) -> Option<Rendering> {
+        let run = pipeline.run(&given(&composite, &observed, cluster, schemas), usize::MAX, log)?;
+        let resources = run.steps.last()?.resources.iter().map(|(key, desired)| {
+            let observed = observed.get(key).map(|object| &object.data);
+            (key.clone(), output::composed_resource(key, desired, observed, &composite))
+        });
+        let (resources, shown) = (resources.collect(), output::composite(&run, &composite));
+        Some(Rendering { composite, pipeline, observed, run, shown, resources })
+    }
+
+    /// A composed resource, or without a key the XR.
+    pub fn part(&self, key: Option<&str>) -> &Json {
+        key.and_then(|key| self.resources.get(key)).unwrap_or(&self.shown)
+    }
+
+    /// The XR, then the composed resources.
+    pub fn keys(&self) -> impl Iterator<Item = Option<&str>> {
+        [None].into_iter().chain(self.resources.keys().map(|key| Some(key.as_str())))
+    }
+
+    /// Crossplane tells composed resources apart by their keys, whatever their names, and so does a review.
+    pub fn object(self: &Rc<Self>, key: Option<&str>) -> Object {
+        let (rendering, own_key) = (Rc::clone(self), key.map(str::to_owned));
+        let place_of = move |field: &FieldPath| match rendering.setter(own_key.as_deref(), field) {
+            Setter::Crossplane if *field != path(["metadata", "name"]) => Span::NONE,
+            setter => rendering.place(&setter, field),
+        };
+        let mut object = Object::new(self.part(key).clone(), place_of);
+        object.alias = key.map(|key| format!("{}/{key}", name(&self.composite.data)));
+        object
+    }
+
+    fn documents(self: &Rc<Self>, extras: Extras) -> Vec<Object> {
+        let mut documents: Vec<Object> = self.keys().map(|key| self.object(key)).collect();
+        if extras.full_composite {
+            let mut data = self.shown.clone();
+            for field in
+                ["spec", "metadata"].into_iter().filter(|field| self.composite.data.get(field).is_some())
+            {
+                set(&mut data, &[field], self.composite.data[field].clone());
+            }
+            let rendering = Rc::clone(self);
+            documents[0] = Object::new(data, move |field| match field.steps().first() {
+                Some(first) if *first == "status".into() => rendering.place_of(None, field),
+                _ => rendering.composite.origin_of(field).map_or(Span::NONE, |origin| origin.span()),
+            });
+        }
+        let steps = self.pipeline.composition.steps().zip(&self.run.steps).filter(|_| extras.results);
+        let results =
+            steps.flat_map(|(step, run)| run.results.iter().map(move |it| output::result(step.name(), it)));
+        let others = results.chain(extras.context.then(|| output::context(&self.run)));
+        documents.extend(others.map(|data| Object::new(data, |_| Span::NONE)));
+        documents
+    }
+}
+
+pub(crate) fn given<'a>(
+    composite: &'a Composite,
+    observed: &'a Observed,
+    cluster: &'a Cluster,
+    schemas: &'a Validator,
+) -> Given<'a> {
+    Given {
+        composite: &composite.data,
+        observed: observed.iter().map(|(key, object)| (key.as_str(), &object.data)).collect(),
+        required: cluster.required.iter().map(|object| &object.data).collect(),
+        context: &cluster.context.data,
+        cluster,
+        schemas,
+    }
+}
+
+impl Composed {
+    pub fn is_empty(&self) -> bool {
+        self.renderings.is_empty()
+    }
+
+    /// For each XR in turn, what `crossplane render` prints.
+    pub fn yaml(&self, extras: Extras) -> String {
+        let stream =
+            |rendering: &Rc<Rendering>| yaml::stream(rendering.documents(extras).iter().map(|it| &it.data));
+        self.renderings.iter().map(stream).collect()
+    }
+
+    /// As [`Composed::yaml`], with the source of each field as a comment.
+    pub fn annotated(&self, extras: Extras) -> Result<String, Box<Diagnostic>> {
+        ken_review::explain::annotate(&self.yaml(extras), &self.documents(extras), &self.sources)
+    }
+
+    /// The same documents, as one `List`.
+    pub fn json(&self, extras: Extras) -> String {
+        let items: Json = self.documents(extras).into_iter().map(|object| object.data).collect();
+        format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": items}))
+    }
+
+    /// For a comparison. Of an XR it has only the status, since nothing else reaches the cluster.
+    pub fn into_objects(self) -> Objects {
+        let mut items = Vec::new();
+        for rendering in &self.renderings {
+            let mut objects: Vec<Object> = rendering.keys().map(|key| rendering.object(key)).collect();
+            for field in [&["spec"][..], &["metadata", "labels"], &["metadata", "annotations"]] {
+                remove(&mut objects[0].data, field);
+            }
+            items.append(&mut objects);
+        }
+        self.with_items(items)
+    }
+
+    /// The objects in [`Composed::yaml`], under their own names.
+    pub fn into_printed_objects(self, extras: Extras) -> Objects {
+        let mut items = self.documents(Extras { results: false, context: false, ..extras });
+        items.iter_mut().for_each(|object| object.alias = None);
+        self.with_items(items)
+    }
+
+    fn with_items(self, items: Vec<Object>) -> Objects {
+        let mut program = BTreeMap::new();
+        for rendering in &self.renderings {
+            let Pipeline { composition, runners } = &*rendering.pipeline;
+            if program.insert(composition.name().to_owned(), Arc::clone(&composition.file)).is_some() {
+                continue;
+            }
+            let definition = rendering.composite.definition.as_ref().map(|it| it.0.place().start);
+            program.extend(
+                definition
+                    .and_then(|at| self.sources.file_at(at))
+                    .map(|file| (format!("{}:", composition.name()), file)),
+            );
+            for (step, runner) in composition.steps().zip(runners) {
+                let Runner::Kcl(kcl) = runner else { continue };
+                let key = |path| format!("{}:{}:{path}", composition.name(), step.name());
+                program.extend(kcl.files().map(|(path, file)| (key(path), Arc::clone(file))));
+            }
+        }
+        // One file may hold several Compositions, and its edits must count once.
+        let mut seen = std::collections::HashSet::new();
+        program.retain(|_, file| seen.insert(file.name().to_owned()));
+        let secret_inputs =
+            self.secrets.iter().map(|secret| Object::new(secret.data.clone(), |_| Span::NONE)).collect();
+        Objects { items, schemas: self.validator, program, secret_inputs }
+    }
+
+    fn documents(&self, extras: Extras) -> Vec<Object> {
+        self.renderings.iter().flat_map(|rendering| rendering.documents(extras)).collect()
+    }
+}

@@ -1,0 +1,174 @@
+//! From a step's `KCLInput` to a program that is compiled once, for all XRs.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use ken::{Compiled, Diagnostic, Files};
+use ken_crossplane::source::{self, Host};
+use ken_function::proto::RunFunctionRequest;
+use ken_function::{Input, Redactor, Struct};
+use ken_krm::{Source, passwords_in};
+use ken_source::{DirEntry, FileError, FileKind, Label};
+use ken_validate::Step as Turn;
+
+use super::Kcl;
+use super::embedded::Embedding;
+use crate::Request;
+use crate::codes::NO_EFFECT;
+use crate::findings::Findings;
+use crate::json::{path, text};
+use crate::read::composition::Step;
+use crate::read::observed::SecretData;
+
+const TARGETS: [&str; 5] = ["Default", "Resources", "PatchDesired", "PatchResources", "XR"];
+
+impl Kcl {
+    /// `replacement` is run in place of the step's own source.
+    pub fn load(
+        step: Step,
+        replacement: Option<&Path>,
+        request: &Request,
+        secrets: &SecretData,
+        findings: &mut Findings,
+    ) -> Option<Kcl> {
+        let call = RunFunctionRequest {
+            input: Some(Struct::from_json(&step.data["input"])),
+            // A Secret that is missing is told when the step is called.
+            credentials: crate::pipeline::credentials(step, secrets).unwrap_or_default(),
+            ..RunFunctionRequest::default()
+        };
+        let mut found = Vec::new();
+        let loaded = match Input::read(&call, if replacement.is_some() { "." } else { "" }) {
+            Ok(mut input) => {
+                if let Some(replacement) = replacement {
+                    input.program.source = request.work_dir.join(replacement).to_string_lossy().into_owned();
+                }
+                found = ignored_settings(step, &input);
+                Kcl::compile(step, input, request, &mut found)
+            }
+            Err(failure) => Err(failure.diagnostics.into_iter().map(|error| in_input(step, error)).collect()),
+        };
+        let kcl = loaded.map_err(|errors| found.extend(errors)).ok();
+        let redactor = Redactor::of(&call);
+        findings.extend("", found.iter().map(|diagnostic| redactor.diagnostic(diagnostic)));
+        kcl
+    }
+
+    fn compile(
+        step: Step,
+        input: Input,
+        request: &Request,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Kcl, Vec<Diagnostic>> {
+        let (sources, folder) = (&request.sources, base_folder(step, &input, request));
+        let mut host = Host::new(folder.clone());
+        host.packages.offline |= request.steps.offline;
+        host.packages.skip_tls_verify |= request.steps.skip_tls_verify;
+        let mut loaded =
+            source::open(&input, &host, sources).map_err(|error| vec![at_source(step, *error)])?;
+        warnings.append(&mut loaded.warnings);
+        let (mut program, mut options) = (loaded.input.clone(), loaded.options.clone());
+        options.limits = request.steps.limits;
+        if let Source::Path(_) = input.program.source() {
+            program.files = Rc::new(NamedFromWorkDir {
+                files: program.files,
+                folder,
+                work_dir: request.work_dir.clone(),
+            });
+        }
+
+        let earlier_files = sources.files().len();
+        let compiled = Compiled::new(&program, &options.overrides);
+        let code =
+            sources.files().into_iter().skip(earlier_files).find(|it| it.name() == Source::INLINE_FILE);
+        let embedding = match (input.program.source(), code) {
+            (Source::Inline(_), Some(code)) => Embedding::new(&code, step.source_span(), sources),
+            _ => Embedding::default(),
+        };
+        match compiled {
+            Ok(compiled) => Ok(Kcl { input, options, compiled, embedding, _loaded: loaded }),
+            Err(errors) => Err(errors.into_iter().map(|error| embedding.diagnostic(error)).collect()),
+        }
+    }
+}
+
+/// What function-kcl passes over without a word.
+fn ignored_settings(step: Step, input: &Input) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if input.ignores_arguments() {
+        let warning = Diagnostic::warning(NO_EFFECT, "inline code does not get `config.arguments`")
+            .at(step.place_of(&path(["input", "spec", "config", "arguments"])), "");
+        warnings.push(warning.hint("put the values in `params`, and read them from `option(\"params\")`"));
+    }
+    let target = text(&step.data["input"]["spec"]["target"]);
+    if !target.is_empty() && target != input.target.name() {
+        let warning =
+            Diagnostic::warning(NO_EFFECT, format!("there is no target `{target}`, so it is `Default`"))
+                .at(step.place_of(&path(["input", "spec", "target"])), "");
+        warnings.push(warning.suggest(target, TARGETS));
+    }
+    warnings
+}
+
+/// Points a fault of the `KCLInput` at the field that its path names.
+fn in_input(step: Step, error: Diagnostic) -> Diagnostic {
+    let parts = error.path.as_deref().unwrap_or_default().split(['.', '[', ']']).filter(|it| !it.is_empty());
+    let turn = |part: &str| part.parse().map_or(part.into(), Turn::Index);
+    let place = step.place_of(&["input"].into_iter().chain(parts).map(turn).collect());
+    without_logins(step, error.at(place, ""))
+}
+
+fn at_source(step: Step, mut error: Diagnostic) -> Diagnostic {
+    let place = Label { span: step.place_of(&path(["input", "spec", "source"])), message: String::new() };
+    if error.labels.is_empty() {
+        error.labels.push(place)
+    } else {
+        error.trace.push(place)
+    }
+    without_logins(step, error)
+}
+
+fn without_logins(step: Step, mut error: Diagnostic) -> Diagnostic {
+    let spec = &step.data["input"]["spec"];
+    error.hide_excerpts |= spec.to_string().contains("\"password\"")
+        || ["source", "dependencies"].iter().any(|key| passwords_in(text(&spec[key])).next().is_some());
+    error
+}
+
+/// A relative source is sought beside the Composition, and then where function-kcl would, run from here.
+fn base_folder(step: Step, input: &Input, request: &Request) -> PathBuf {
+    let beside = &step.composition.folder;
+    match input.program.source() {
+        Source::Path(path) if !beside.join(path).exists() && request.work_dir.join(path).exists() => {
+            request.work_dir.clone()
+        }
+        _ => beside.clone(),
+    }
+}
+
+/// Has messages name files from where the user is, and not from the Composition's folder.
+struct NamedFromWorkDir {
+    files: Rc<dyn Files>,
+    folder: PathBuf,
+    work_dir: PathBuf,
+}
+
+impl Files for NamedFromWorkDir {
+    fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
+        self.files.read(path)
+    }
+
+    fn list(&self, path: &str) -> Result<Vec<DirEntry>, FileError> {
+        self.files.list(path)
+    }
+
+    fn kind(&self, path: &str) -> Result<FileKind, FileError> {
+        self.files.kind(path)
+    }
+
+    fn display_name(&self, path: &str) -> String {
+        let name = self.files.display_name(path);
+        let Ok(real) = self.folder.join(&name).canonicalize() else { return name };
+        real.strip_prefix(&self.work_dir).unwrap_or(&real).display().to_string()
+    }
+}

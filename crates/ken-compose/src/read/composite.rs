@@ -1,0 +1,172 @@
+//! An XR as the API server would hand it to Crossplane.
+
+use std::rc::Rc;
+
+use ken_review::Object;
+use ken_source::{Diagnostic, Span};
+use ken_validate::codes::{MISSING_FIELD, UNKNOWN_KIND, WRONG_FIELD_TYPE};
+use ken_validate::{FieldPath, Step, Validator};
+use serde_json::Value as Json;
+
+use super::definition::Definition;
+use crate::json::{at, group, name, namespace, path, remove, set, text, title, type_of};
+use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE};
+
+/// What an XR has when it is read from a cluster, and cannot have when it is applied.
+const SET_BY_THE_SERVER: [&str; 7] = [
+    "managedFields",
+    "resourceVersion",
+    "uid",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+];
+
+pub struct Composite {
+    pub data: Json,
+    /// The XR or the claim, as the user wrote it.
+    pub written: Rc<Object>,
+    pub definition: Option<Definition>,
+}
+
+impl Composite {
+    pub fn new(
+        written: Rc<Object>,
+        definitions: &[Definition],
+        validator: &Validator,
+    ) -> Result<Self, Box<Diagnostic>> {
+        if name(&written.data).is_empty() {
+            let message = format!("this {} needs `metadata.name`, as a string", text(&written.data["kind"]));
+            return Err(Diagnostic::error(MISSING_FIELD, message).at(written.place(), "").into());
+        }
+        if !matches!(written.data["metadata"]["namespace"], Json::Null | Json::String(_)) {
+            let error = Diagnostic::error(WRONG_FIELD_TYPE, "`metadata.namespace` is not a string");
+            return Err(error
+                .at(written.place_of(&path(["metadata", "namespace"])), "")
+                .hint("put it in quotes")
+                .into());
+        }
+        let definition = definitions.iter().find(|it| it.defines(&written.data)).cloned();
+        if definition.is_none() && !definitions.is_empty() {
+            return Err(undefined(&written, definitions).into());
+        }
+        let mut data = as_stored(written.data.clone(), validator);
+        if let Some(definition) = &definition {
+            if definition.is_claim(&data) {
+                data = as_stored(definition.composite_of(&data), validator);
+            }
+            // Without a webhook, the versions of a kind differ in nothing but their name.
+            if let Some(version) = definition.referenceable_api_version()
+                && definition.spec()["conversion"]["strategy"] != "Webhook"
+            {
+                set(&mut data, &["apiVersion"], version);
+                data = as_stored(data, validator);
+            }
+        }
+        Ok(Composite { data, written, definition })
+    }
+
+    /// What messages call it, which is what the user does.
+    pub fn title(&self) -> String {
+        title(&self.written.data)
+    }
+
+    pub fn is_from_claim(&self) -> bool {
+        self.written.data["kind"] != self.data["kind"]
+    }
+
+    /// The name of the XR at the top, if this one is itself composed.
+    pub fn root_name(&self) -> &str {
+        Some(crate::json::label(&self.data, COMPOSITE))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(name(&self.data))
+    }
+
+    /// The namespace and the name of its claim.
+    pub fn claim(&self) -> Option<[&str; 2]> {
+        let labelled = [CLAIM_NAMESPACE, CLAIM_NAME].map(|key| crate::json::label(&self.data, key));
+        let referenced = ["namespace", "name"].map(|key| text(&self.data["spec"]["claimRef"][key]));
+        [labelled, referenced].into_iter().find(|parts| !parts.contains(&""))
+    }
+
+    /// One of the fields that Crossplane adds to `spec`, which version 2 keeps in `spec.crossplane`.
+    pub fn machinery(&self, key: &str) -> (&Json, FieldPath) {
+        match self.data["spec"]["crossplane"].get(key) {
+            Some(value) => (value, path(["spec", "crossplane", key])),
+            None => (&self.data["spec"][key], path(["spec", key])),
+        }
+    }
+
+    /// Where `field` was written, or given its default. None if Crossplane set it.
+    pub fn origin_of(&self, field: &FieldPath) -> Option<Origin> {
+        let own = match field.steps() {
+            [_, Step::Key(parent), Step::Key(key)] if self.is_from_claim() && parent == "claimRef" => {
+                path(["metadata", key])
+            }
+            _ => field.clone(),
+        };
+        if at(&self.written.data, own.steps()).is_some_and(|value| !value.is_null()) {
+            return Some(Origin::Written(self.written.place_of(&own)));
+        }
+        self.definition.as_ref()?.place_of_default(&self.written.data, field).map(Origin::Default)
+    }
+
+    /// Why the API server would refuse what was written.
+    pub fn faults(&self, validator: &Validator) -> Vec<Diagnostic> {
+        let (api_version, kind) = type_of(&self.written.data);
+        if validator.is_namespaced(api_version, kind).is_none() {
+            return Vec::new();
+        }
+        let mut applied = self.written.data.clone();
+        SET_BY_THE_SERVER.iter().for_each(|key| remove(&mut applied, &["metadata", key]));
+        let report = validator.validate(&applied);
+        let faults = report.faults.into_iter().map(|fault| {
+            let place = match self.origin_of(&fault.path) {
+                Some(Origin::Default(place)) => place,
+                _ => self.written.place_of(&fault.path),
+            };
+            fault.into_diagnostic(place, "")
+        });
+        let gaps = report.unchecked.into_iter().map(|gap| {
+            let place = self.written.place_of(&gap.path);
+            ken::parts::not_checked(gap, place)
+        });
+        faults.chain(gaps).collect()
+    }
+}
+
+pub enum Origin {
+    Written(Span),
+    Default(Span),
+}
+
+impl Origin {
+    pub fn span(&self) -> Span {
+        let (Origin::Written(span) | Origin::Default(span)) = self;
+        *span
+    }
+}
+
+fn as_stored(mut object: Json, validator: &Validator) -> Json {
+    let (api_version, kind) = type_of(&object);
+    match validator.is_namespaced(api_version, kind) {
+        Some(true) if namespace(&object).is_empty() => {
+            set(&mut object, &["metadata", "namespace"], "default")
+        }
+        Some(false) => remove(&mut object, &["metadata", "namespace"]),
+        _ => {}
+    }
+    validator.with_defaults(&object).unwrap_or(object)
+}
+
+fn undefined(written: &Object, definitions: &[Definition]) -> Diagnostic {
+    let (kind, own_group) = (text(&written.data["kind"]), group(&written.data));
+    let defined = definitions.iter().flat_map(|definition| {
+        definition.kinds().map(|kind| format!("{kind}.{}", text(&definition.spec()["group"])))
+    });
+    Diagnostic::error(UNKNOWN_KIND, format!("the XRD does not define {kind}"))
+        .at(written.place_of(&path(["kind"])), "")
+        .with_mismatch(defined.take(10).collect::<Vec<_>>().join(" or "), format!("{kind}.{own_group}"))
+        .suggest(kind, definitions.iter().flat_map(Definition::kinds))
+}

@@ -1,0 +1,115 @@
+//! Which Composition an XR uses.
+
+use ken_source::{Diagnostic, Severity};
+use serde_json::Value as Json;
+
+use super::composite::Composite;
+use super::composition::Composition;
+use crate::codes::NO_COMPOSITION;
+use crate::json::{entries, has_labels, path, text, type_of};
+
+pub struct Selection {
+    /// A position among the Compositions.
+    pub chosen: Option<usize>,
+    pub diagnostic: Option<Diagnostic>,
+}
+
+/// The XRs of a cluster may well use Compositions other than the ones under review. So among many, such an XR
+/// is left out with a warning.
+pub fn select(composite: &Composite, compositions: &[Composition], is_one_of_many: bool) -> Selection {
+    let fits = |at: &usize| compositions[*at].composite_type() == type_of(&composite.data);
+    let candidates: Vec<usize> = (0..compositions.len()).filter(fits).collect();
+    let refused = |diagnostic| Selection { chosen: None, diagnostic: Some(diagnostic) };
+    if candidates.is_empty() {
+        return refused(wrong_type(composite, compositions));
+    }
+    let wish = Wish::of(composite);
+    let wanted: Vec<usize> =
+        candidates.iter().copied().filter(|at| wish.is_met_by(&compositions[*at])).collect();
+    let place = composite.written.place_of(&wish.field);
+    let unmet = |message: String| Diagnostic::error(NO_COMPOSITION, message).at(place, "");
+    let warn = |mut diagnostic: Diagnostic| {
+        diagnostic.severity = Severity::Warning;
+        diagnostic
+    };
+    match (&wanted[..], &candidates[..]) {
+        ([only], _) => Selection { chosen: Some(*only), diagnostic: None },
+        ([], _) if is_one_of_many => refused(warn(unmet(format!("it is left out, as it uses {wish}")))),
+        // Trying an XR on a Composition of another name is how one is tested before it takes over.
+        ([], [only]) if wish.name.is_some() => {
+            let message = format!("it is composed with `{}`, but uses {wish}", compositions[*only].name());
+            Selection { chosen: Some(*only), diagnostic: Some(warn(unmet(message))) }
+        }
+        ([], _) => {
+            let error = unmet(format!("it uses {wish}, and there is none"));
+            refused(error.at(compositions[candidates[0]].object.place(), "this one is for its kind"))
+        }
+        (several, _) => {
+            let error =
+                unmet(format!("{} Compositions fit it, and Crossplane would pick any", several.len()));
+            let error = several
+                .iter()
+                .take(3)
+                .fold(error, |error, at| error.at(compositions[*at].object.place(), "fits"));
+            refused(error.hint("give one Composition, or name one in the XR's `compositionRef`"))
+        }
+    }
+}
+
+/// What an XR or its XRD asks for.
+struct Wish<'a> {
+    name: Option<&'a str>,
+    labels: &'a Json,
+    field: ken_validate::FieldPath,
+}
+
+impl<'a> Wish<'a> {
+    fn of(composite: &'a Composite) -> Wish<'a> {
+        let from_definition = |key: &str| composite.definition.as_ref()?.spec()[key]["name"].as_str();
+        let (reference, reference_path) = composite.machinery("compositionRef");
+        let (selector, selector_path) = composite.machinery("compositionSelector");
+        let default = from_definition("defaultCompositionRef").filter(|_| selector.is_null());
+        let name = from_definition("enforcedCompositionRef").or(reference["name"].as_str()).or(default);
+        let field = match (reference, selector) {
+            (Json::Null, Json::Null) => path(["metadata", "name"]),
+            (Json::Null, _) => selector_path,
+            _ => reference_path,
+        };
+        Wish { name, labels: &selector["matchLabels"], field }
+    }
+
+    fn is_met_by(&self, composition: &Composition) -> bool {
+        match self.name {
+            Some(name) => composition.name() == name,
+            None => {
+                has_labels(&composition.object.data, entries(self.labels).map(|(key, it)| (key, text(it))))
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Wish<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.name {
+            Some(name) => write!(formatter, "the Composition `{name}`"),
+            None => write!(formatter, "a Composition with the labels {}", self.labels),
+        }
+    }
+}
+
+fn wrong_type(composite: &Composite, compositions: &[Composition]) -> Diagnostic {
+    let (api_version, kind) = type_of(&composite.data);
+    let nearest = compositions.iter().find(|it| it.composite_type().1 == kind).or(compositions.first());
+    let mut error = Diagnostic::error(NO_COMPOSITION, "no Composition is for this type")
+        .at(composite.written.place_of(&path(["kind"])), "");
+    if let Some(nearest) = nearest {
+        let (its_version, its_kind) = nearest.composite_type();
+        error = error
+            .at(nearest.object.place_of(&path(["spec", "compositeTypeRef"])), "what the Composition is for")
+            .with_mismatch(format!("{its_version} {its_kind}"), format!("{api_version} {kind}"));
+    }
+    match composite.definition {
+        None => error.hint("if this is a claim, or an XR of another version, pass its XRD with --xrd"),
+        Some(_) => error,
+    }
+}

@@ -1,0 +1,212 @@
+//! The order of the work. Each stage finds all its faults before the next one starts.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use ken::{Diagnostic, Validator};
+use ken_review::{Object, Secrets};
+use ken_source::{Severity, Span};
+
+use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION};
+use crate::composed::{Composed, Rendering};
+use crate::findings::Findings;
+use crate::json::{path, title, type_of};
+use crate::pipeline::{Cluster, Functions, Log, Pipeline};
+use crate::read::composite::Composite;
+use crate::read::composition::{self, Composition};
+use crate::read::context::Context;
+use crate::read::definition::Definition;
+use crate::read::observed::{self, Observed, SecretData};
+use crate::read::{self, selection};
+use crate::validate::Checker;
+use crate::{Report, Request, Validation};
+
+/// A runaway program takes seconds to stop, for each XR.
+const MOST_FAILURES: usize = 20;
+
+/// Runs each XR's pipeline. `validator` also learns the XRDs. `progress` hears how many XRs are done, of how many.
+pub fn compose(request: &Request, validator: Validator, progress: impl Fn(usize, usize)) -> Report {
+    let mut session =
+        Session { request, findings: Findings::default(), printed: String::new(), secrets: Vec::new() };
+    let composed = ken_source::with_large_stack(|| session.run(validator, progress));
+    let diagnostics = session.findings.finish(&Secrets::of(session.secrets.iter().map(|it| &**it)));
+    Report { composed, diagnostics, printed: session.printed }
+}
+
+struct Session<'a> {
+    request: &'a Request,
+    findings: Findings,
+    printed: String,
+    /// The Secrets among the inputs.
+    secrets: Vec<Rc<Object>>,
+}
+
+/// An XR, the position of its Composition, and what it observes.
+type Job = (Composite, usize, Observed);
+
+impl Session<'_> {
+    fn run(&mut self, mut validator: Validator, progress: impl Fn(usize, usize)) -> Option<Composed> {
+        let (request, findings) = (self.request, &mut self.findings);
+        let definitions = read::objects_of_kind(Definition::KIND, "--xrd", &request.definitions, findings);
+        let definitions: Vec<_> = definitions.into_iter().map(Definition).collect();
+        for definition in &definitions {
+            validator.add_definition(&definition.0.data);
+        }
+        let observed = read::objects(&request.observed, findings);
+        let cluster = self.cluster(&observed);
+        let mut functions = Functions::read(request, &cluster.credentials, &mut self.findings);
+        let composites = self.composites(&definitions, &validator);
+        let compositions = self.compositions();
+        self.proceed()?;
+
+        let jobs = self.jobs(composites, &compositions, &observed, &validator);
+        self.proceed()?;
+        if request.validation != Validation::Baseline {
+            self.findings.extend("", Functions::unknown_names(request, &compositions));
+        }
+        let mut load = |(position, composition): (usize, Composition)| {
+            let is_used = jobs.iter().any(|(_, chosen, _)| *chosen == position);
+            is_used.then(|| Pipeline::load(composition, &mut functions, &mut self.findings))?.map(Rc::new)
+        };
+        let pipelines: Vec<_> = compositions.into_iter().enumerate().map(&mut load).collect();
+        self.proceed()?;
+
+        let (count, mut failures, mut renderings) = (jobs.len(), 0, Vec::new());
+        for (done, (composite, chosen, observed)) in jobs.into_iter().enumerate() {
+            progress(done, count);
+            let (subject, mut log) = (composite.title(), Log::default());
+            let pipeline = Rc::clone(pipelines[chosen].as_ref()?);
+            let rendering = Rendering::new(composite, pipeline, observed, &cluster, &validator, &mut log);
+            failures += usize::from(rendering.is_none());
+            renderings.extend(rendering.map(Rc::new));
+            self.printed += &log.printed;
+            self.findings.extend(&subject, log.diagnostics);
+            if failures == MOST_FAILURES && done + 1 < count {
+                self.findings
+                    .hint(format!("{MOST_FAILURES} XRs failed, so {} were not tried", count - done - 1));
+                break;
+            }
+        }
+        let mut checker = Checker::new(&mut validator, count > 1);
+        for rendering in &renderings {
+            checker.check(rendering).into_iter().for_each(|(subject, fault)| self.judge(&subject, fault));
+        }
+        self.proceed()?;
+        let (sources, secrets) = (request.sources.clone(), self.secrets.clone());
+        Some(Composed { renderings, cluster, validator, sources, secrets })
+    }
+
+    fn proceed(&self) -> Option<()> {
+        (!self.findings.has_errors()).then_some(())
+    }
+
+    /// Adds a fault of validation.
+    fn judge(&mut self, subject: &str, mut fault: Diagnostic) {
+        match self.request.validation {
+            Validation::Baseline => return,
+            Validation::Warn => fault.severity = Severity::Warning,
+            Validation::Refuse => {}
+        }
+        self.findings.add(subject, fault);
+    }
+
+    fn cluster(&mut self, observed: &[Rc<Object>]) -> Cluster {
+        let (request, findings) = (self.request, &mut self.findings);
+        let required = read::objects(&request.required, findings);
+        let credentials =
+            read::objects_of_kind("Secret", "--function-credentials", &request.credentials, findings);
+        let mut context = Context::default();
+        findings.extend("", request.context.iter().filter_map(|part| context.add(part).err().map(|it| *it)));
+        let all = observed.iter().chain(&required).chain(&credentials);
+        self.secrets = all.filter(|object| type_of(&object.data) == ("v1", "Secret")).cloned().collect();
+        Cluster {
+            secrets: SecretData::new(observed.iter().chain(&required), findings),
+            credentials: SecretData::new(&credentials, findings),
+            required,
+            context,
+        }
+    }
+
+    fn compositions(&mut self) -> Vec<Composition> {
+        let (files, findings) = (self.request.compositions.iter(), &mut self.findings);
+        let found: Vec<_> =
+            files.flat_map(|(file, folder)| composition::read(file, folder, findings)).collect();
+        if found.is_empty() && !findings.has_errors() && self.request.validation != Validation::Baseline {
+            let place = match &self.request.compositions[..] {
+                [(only, _)] => only.name(),
+                _ => "COMPOSITION",
+            };
+            let error = Diagnostic::error(BAD_COMPOSITION, format!("there is no Composition in {place}"));
+            self.findings
+                .add("", error.hint("a Composition's apiVersion is `apiextensions.crossplane.io/v1`"));
+        }
+        found
+    }
+
+    fn composites(&mut self, definitions: &[Definition], validator: &Validator) -> Vec<Composite> {
+        let written = read::objects(&self.request.composites, &mut self.findings);
+        if written.is_empty()
+            && !self.findings.has_errors()
+            && self.request.validation != Validation::Baseline
+        {
+            let place = self.request.composites.first().map_or(Span::NONE, |file| Span::point(file.base()));
+            self.findings
+                .add("", Diagnostic::error(BAD_COMPOSE_INPUT, "there is no XR to compose").at(place, ""));
+        }
+        let (mut composites, mut seen) = (Vec::new(), HashMap::new());
+        for object in written {
+            let place = object.place();
+            let composite = match type_of(&object.data) {
+                ("apiextensions.crossplane.io/v1", "Composition") => {
+                    let error = Diagnostic::error(
+                        BAD_COMPOSE_INPUT,
+                        "this is a Composition, where an XR is expected",
+                    );
+                    Err(error.at(object.place_of(&path(["kind"])), "").hint("the XR comes first").into())
+                }
+                _ => Composite::new(object, definitions, validator),
+            };
+            let twin = composite
+                .as_ref()
+                .ok()
+                .and_then(|it| seen.insert((it.data["apiVersion"].to_string(), title(&it.data)), place));
+            match (composite, twin) {
+                (Ok(composite), None) => composites.push(composite),
+                (Ok(composite), Some(first)) => {
+                    let message = format!("{} is in the input twice", title(&composite.data));
+                    let error = Diagnostic::error(ken::codes::DUPLICATE_OBJECT, message)
+                        .at(place, "")
+                        .at(first, "and here");
+                    self.findings.add("", error.hint("give a claim or its XR, and each only once"));
+                }
+                (Err(error), _) => self.findings.add("", *error),
+            }
+        }
+        composites
+    }
+
+    fn jobs(
+        &mut self,
+        composites: Vec<Composite>,
+        compositions: &[Composition],
+        observed: &[Rc<Object>],
+        validator: &Validator,
+    ) -> Vec<Job> {
+        let observed = observed::assign(observed, &composites, &mut self.findings);
+        let (is_many, is_baseline) = (composites.len() > 1, self.request.validation == Validation::Baseline);
+        let mut jobs = Vec::new();
+        for (composite, observed) in composites.into_iter().zip(observed) {
+            let (subject, selection) =
+                (composite.title(), selection::select(&composite, compositions, is_many));
+            self.findings.extend(&subject, selection.diagnostic.filter(|_| !is_baseline));
+            if let Some(chosen) = selection.chosen {
+                composite.faults(validator).into_iter().for_each(|fault| self.judge(&subject, fault));
+                jobs.push((composite, chosen, observed));
+            }
+        }
+        if jobs.is_empty() && !is_baseline && !self.findings.has_errors() {
+            self.findings.add("", Diagnostic::error(NO_COMPOSITION, "every XR uses some other Composition"));
+        }
+        jobs
+    }
+}

@@ -44,7 +44,8 @@ fn each_example_renders_its_expected_output() {
     for example in examples {
         let folder = format!("examples/{}", example.file_name().display());
         let args = fs::read_to_string(example.path().join("args")).unwrap_or_default();
-        let run = scratch.ken_in(&folder, &format!("render {args}"));
+        let command = if example.path().join("composition.yaml").exists() { "compose" } else { "render" };
+        let run = scratch.ken_in(&folder, &format!("{command} {args}"));
         assert_eq!(run.stderr, "", "{folder}");
         assert_eq!(run.output(), scratch.read(&format!("{folder}/expected.yaml")), "{folder}");
         scratch.ken_in(&folder, "check").output();

@@ -5,13 +5,13 @@ const MANIFEST: &str =
 const MAIN: &str = "import lib\nimport far\n\nitems = [{\n    apiVersion = 'v1'\n    kind = 'ConfigMap'\n    \
                     metadata.name = far.name\n    data.size = lib.size\n}]\n";
 
-fn git(scratch: &Scratch, folder: &str, args: &str) -> String {
+pub fn git(scratch: &Scratch, folder: &str, args: &str) -> String {
     let mut command = scratch.command("git", folder);
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args.split(' '));
     Run::from(command.output().unwrap()).output()
 }
 
-fn commit(scratch: &Scratch, folder: &str) {
+pub fn commit(scratch: &Scratch, folder: &str) {
     for args in ["init -q", "add -A", "commit -qm first"] {
         git(scratch, folder, args);
     }

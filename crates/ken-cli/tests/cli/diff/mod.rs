@@ -1,4 +1,4 @@
-mod base;
+pub mod base;
 mod server;
 
 use crate::scratch::{Scratch, assert_has};

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::scratch::{Run, Scratch};
 
-fn repository() -> &'static Path {
+pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
@@ -27,7 +27,7 @@ fn project() -> Scratch {
     scratch
 }
 
-fn copy(from: &Path, scratch: &Scratch, to: &str) {
+pub fn copy(from: &Path, scratch: &Scratch, to: &str) {
     match fs::read_dir(from) {
         Ok(entries) => entries.map(Result::unwrap).for_each(|entry| {
             copy(&entry.path(), scratch, &format!("{to}/{}", entry.file_name().display()));
@@ -49,7 +49,7 @@ fn skipped(what: &str) {
 }
 
 /// Whether `program` runs. A missing one fails the test in CI.
-fn has(program: &str, args: &[&str]) -> bool {
+pub fn has(program: &str, args: &[&str]) -> bool {
     let works = Command::new(program).args(args).output().is_ok_and(|output| output.status.success());
     if !works {
         assert!(env::var_os("CI").is_none(), "`{program} {}` does not run", args.join(" "));

@@ -1,0 +1,3 @@
+[package]
+name = "postgres"
+version = "0.1.0"

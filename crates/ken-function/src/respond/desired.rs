@@ -40,6 +40,7 @@ impl<'a> Desired<'a> {
     }
 
     pub fn merge_status(&mut self, mut item: Item) -> Result<()> {
+        require_resource(&item)?;
         let status = item.data["status"].take();
         if !status.is_object() && !status.is_null() {
             let error = Diagnostic::error(WRONG_FIELD_TYPE, "the XR's `status` has the wrong type");

@@ -44,6 +44,8 @@ fn output_that_is_no_resource_is_fatal_and_not_a_smaller_state() {
         assert_fatal(&request(json!({"source": format!("\n{source}")})), &["not-an-object", "prog.k:2"]);
     }
     assert_fatal(&request(json!({"source": "_items = [{kind = 'A'}]"})), &["write `items = []` for none"]);
+    let without_xr = RunFunctionRequest { observed: None, ..request(json!({"source": "\n"})) };
+    assert_fatal(&without_xr, &["has no `items`"]);
 }
 
 #[test]

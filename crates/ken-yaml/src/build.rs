@@ -166,9 +166,7 @@ impl<'a> Builder<'a> {
         let is_key = matches!(self.open.last(), Some(Open { content: Content::Map(_, None), .. }));
         let data = scalar::resolve(text, is_plain, tag, self.dialect.scalars)
             .and_then(|data| match data {
-                Data::Float(number) if self.dialect.scalars == Scalars::Kubernetes && !is_key => {
-                    scalar::as_json(number)
-                }
+                Data::Float(number) if self.dialect.scalars.is_go() && !is_key => scalar::as_json(number),
                 data => Ok(data),
             })
             .map_err(|reason| Box::new(invalid(reason, span).hint("quote it if it is meant as text")))?;

@@ -30,11 +30,21 @@ pub enum Scalars {
     /// YAML 1.1 as kubectl turns it into JSON: `yes` is true, `0644` is 420, `1.0` is 1, the key `on` is
     /// `"true"`, and `.inf` is an error.
     Kubernetes,
+    /// As Kustomize and kpt read it: the numbers of `Kubernetes`, but `yes` is text, and a key is the text
+    /// that was written.
+    Kustomize,
     /// The YAML 1.2 core schema. A key is the text that was written.
     Core,
     /// What KCL's `yaml.decode` reads: as `Core`, but `007` is text, `0b11` and `-0x1f` are integers, and a
     /// custom tag is an error.
     Kcl,
+}
+
+impl Scalars {
+    /// Whether values pass through Go's JSON on their way.
+    fn is_go(self) -> bool {
+        matches!(self, Scalars::Kubernetes | Scalars::Kustomize)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +59,7 @@ pub struct Dialect {
 impl Dialect {
     pub const KUBERNETES: Dialect =
         Dialect { scalars: Scalars::Kubernetes, refuse_duplicate_keys: true, merge_keys: true };
+    pub const KUSTOMIZE: Dialect = Dialect { scalars: Scalars::Kustomize, ..Dialect::KUBERNETES };
     pub const CORE: Dialect = Dialect { scalars: Scalars::Core, ..Dialect::KUBERNETES };
 }
 

@@ -15,6 +15,7 @@ pub(crate) fn resolve<'a>(
 ) -> Result<Data<'a>, String> {
     let typed = |text: &str| match scalars {
         Scalars::Kubernetes => kubernetes(text),
+        Scalars::Kustomize => kustomize(text),
         Scalars::Core => core(text),
         Scalars::Kcl => kcl(text),
     };
@@ -28,7 +29,7 @@ pub(crate) fn resolve<'a>(
             ("float", Some(Data::Int(number))) => Data::Float(number as f64),
             _ => return Err(format!("this value does not fit its tag `!!{tag}`")),
         },
-        Some("binary") if scalars == Scalars::Kubernetes => {
+        Some("binary") if scalars.is_go() => {
             let bytes = base64::engine::general_purpose::STANDARD
                 .decode(text.replace('\n', ""))
                 .map_err(|_| "a `!!binary` value must be base64")?;
@@ -64,13 +65,17 @@ fn kubernetes(text: &str) -> Option<Data<'static>> {
     match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(Data::Bool(true)),
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(Data::Bool(false)),
-        _ => word(text).or_else(|| match text.as_bytes().first()? {
-            b'.' => float(text),
-            b'+' | b'-' | b'0'..=b'9' if text.contains('_') => go_number(&text.replace('_', "")),
-            b'+' | b'-' | b'0'..=b'9' => go_number(text),
-            _ => None,
-        }),
+        _ => kustomize(text),
     }
+}
+
+fn kustomize(text: &str) -> Option<Data<'static>> {
+    word(text).or_else(|| match text.as_bytes().first()? {
+        b'.' => float(text),
+        b'+' | b'-' | b'0'..=b'9' if text.contains('_') => go_number(&text.replace('_', "")),
+        b'+' | b'-' | b'0'..=b'9' => go_number(text),
+        _ => None,
+    })
 }
 
 fn go_number(text: &str) -> Option<Data<'static>> {

@@ -60,6 +60,12 @@ fn scalars_follow_the_dialect() {
 }
 
 #[test]
+fn kustomize_has_the_numbers_of_kubernetes_but_not_its_words() {
+    let read = read("{y: yes, on: 0644, n: 1.0}", Dialect::KUSTOMIZE);
+    assert_eq!(read, Ok(json!([{"y": "yes", "on": 420, "n": 1}])));
+}
+
+#[test]
 fn only_the_core_schema_has_infinity() {
     assert_eq!(fault("a: .inf"), "invalid-yaml 1:4");
     let file = SourceMap::new().add("f", "-.inf").unwrap();

@@ -174,11 +174,7 @@ impl<F: clap::Args + Copy + Into<Format>> RunFlags<F> {
     /// Opens the program, gives it to `work`, and sends what comes of that to its places.
     pub fn execute(self, console: &mut Console, work: impl FnOnce(&Input, &Options) -> Report) -> Outcome {
         let (request, destination) = self.request(console)?;
-        let opened = ken_project::open(&request, &console.sources)?;
-        let report = work(&opened.input, &opened.options);
-        console.report(opened.warnings);
-        let output = output_of(report, console)?;
-        deliver(&output, destination.or(opened.output).as_deref(), console)
+        run_request(&request, destination, console, work)
     }
 
     pub fn network(&self) -> NetworkFlags {
@@ -207,6 +203,20 @@ impl<F: clap::Args + Copy + Into<Format>> RunFlags<F> {
         options.leak = true;
         Ok(options)
     }
+}
+
+/// As [`RunFlags::execute`], for a request that is already made.
+pub fn run_request(
+    request: &Request,
+    destination: Option<PathBuf>,
+    console: &mut Console,
+    work: impl FnOnce(&Input, &Options) -> Report,
+) -> Outcome {
+    let opened = ken_project::open(request, &console.sources)?;
+    let report = work(&opened.input, &opened.options);
+    console.report(opened.warnings);
+    let output = output_of(report, console)?;
+    deliver(&output, destination.or(opened.output).as_deref(), console)
 }
 
 /// Passes on what a run had to say, and gives its output.

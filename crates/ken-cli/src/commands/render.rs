@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
+use ken_project::Request;
+
 use crate::console::{Console, Outcome};
-use crate::program::RunFlags;
+use crate::program::{RunFlags, run_request};
 use crate::receipt;
 use crate::renderer::Renderer;
 use crate::schema_args::SchemaArgs;
@@ -21,22 +23,27 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    pub schemas: SchemaArgs,
     #[command(flatten)]
     renderer: Renderer,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    execute_with(args, console, |_| ())
+}
+
+/// `adjust` may add to what the flags ask for.
+pub fn execute_with(args: Args, console: &mut Console, adjust: impl FnOnce(&mut Request)) -> Outcome {
+    let (mut request, destination) = args.run.request(console)?;
+    request.options.allow_empty = args.allow_empty;
+    adjust(&mut request);
+    args.renderer.confine(&mut request)?;
     if let Some(file) = &args.receipt {
-        let (mut request, destination) = args.run.request(console)?;
-        request.options.allow_empty = args.allow_empty;
         return receipt::render(&request, &args.schemas, &args.renderer, destination, file, console);
     }
     let validator = args.schemas.validator(console)?;
-    args.run.execute(console, |input, options| {
-        let mut options = options.clone();
-        options.allow_empty = args.allow_empty;
-        let render = if args.annotate { Renderer::render_annotated } else { Renderer::render };
-        render(&args.renderer, input, &options, validator)
+    let render = if args.annotate { Renderer::render_annotated } else { Renderer::render };
+    run_request(&request, destination, console, |input, options| {
+        render(&args.renderer, input, options, validator)
     })
 }

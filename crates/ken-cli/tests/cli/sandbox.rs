@@ -90,6 +90,35 @@ fn a_link_does_not_lead_out() {
 }
 
 #[test]
+fn a_project_cannot_name_files_outside_its_checkout() {
+    let manifest =
+        |path: &str| format!("[package]\nname = \"app\"\n[dependencies]\nlib = {{ path = \"{path}\" }}\n");
+    let scratch = Scratch::new(&[
+        ("checkout/.git/HEAD", ""),
+        ("checkout/app/kcl.mod", &manifest("../lib")),
+        ("checkout/app/main.k", "import lib\nspace = lib.space"),
+        ("checkout/app/kcl.yaml", "kcl_cli_configs:\n  output: ../../profile\n"),
+        ("checkout/lib/main.k", "space = {apiVersion = 'v1', kind = 'Namespace', metadata.name = 'inside'}"),
+        ("private/.git/HEAD", ""),
+        ("private/main.k", "space = {apiVersion = 'v1', kind = 'Namespace', metadata.name = 'private'}"),
+    ]);
+    assert_has(&scratch.ken_in("checkout/app", "render --sandbox").output(), "inside");
+    assert!(!scratch.path("profile").exists() && !scratch.path("checkout/app/kcl.mod.lock").exists());
+
+    scratch.write("checkout/app/kcl.mod", manifest("../../private"));
+    std::os::unix::fs::symlink("../private", scratch.path("checkout/link")).unwrap();
+    for (folder, entry) in
+        [("checkout/app", ""), ("", "checkout/app"), ("checkout", "link"), ("", "checkout/link")]
+    {
+        scratch.ken_in(folder, &format!("render --sandbox {entry}")).error("outside-project");
+    }
+    assert_has(&scratch.ken("render --sandbox checkout/app --within .").output(), "private");
+
+    fs::remove_dir_all(scratch.path("checkout/.git")).unwrap();
+    scratch.ken("render --sandbox checkout/app --within checkout").error("outside-project");
+}
+
+#[test]
 fn a_runaway_is_stopped_and_the_output_file_stays() {
     let endless = "n = [1 for a in range(9999) for b in range(9999) for c in range(9999) if a < 0]";
     let scratch = Scratch::new(&[("main.k", endless), ("out.yaml", "old")]);

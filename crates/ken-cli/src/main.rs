@@ -14,6 +14,8 @@ mod side;
 mod testing;
 mod vet_code;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -37,16 +39,24 @@ struct Cli {
 fn parse_in_full() -> Cli {
     let mut definition = Cli::command();
     definition.build();
-    Cli::from_arg_matches(&definition.get_matches()).unwrap_or_else(|error| error.exit())
+    Cli::from_arg_matches(&definition.get_matches_from(arguments())).unwrap_or_else(|error| error.exit())
 }
 
 fn main() -> ExitCode {
     ken_sandbox::become_worker_if_asked();
-    let Cli { command, reporting } = Cli::try_parse().unwrap_or_else(|_| parse_in_full());
+    let Cli { command, reporting } = Cli::try_parse_from(arguments()).unwrap_or_else(|_| parse_in_full());
     ken_source::with_large_stack(|| {
         let mut console = Console::new(reporting);
         let outcome = command.execute(&mut console);
         // Ending here spares the work of freeing everything.
         std::process::exit(console.finish(outcome).into())
     })
+}
+
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.first().is_some_and(|program| Path::new(program).ends_with(commands::krm::PROGRAM_NAME)) {
+        arguments.splice(..1, ["ken".into(), "krm".into()]);
+    }
+    arguments
 }

@@ -1,6 +1,8 @@
-//! krm-kcl's `KCLRun`: the parts of its spec that Crossplane's `KCLInput` shares, and its rule for output.
+//! krm-kcl's `KCLRun`: the parts of its spec that Crossplane's `KCLInput` shares, its rule for output, and
+//! the KRM function that runs it.
 
 mod fields;
+pub mod function;
 mod items;
 mod source;
 mod spec;

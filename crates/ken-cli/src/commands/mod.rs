@@ -20,6 +20,7 @@ macro_rules! commands {
     };
 }
 
+mod argocd;
 mod check;
 mod completions;
 pub mod compose;
@@ -28,6 +29,7 @@ mod explain;
 mod fmt;
 mod import;
 mod init;
+pub mod krm;
 mod lsp;
 mod packages;
 mod registry;
@@ -49,6 +51,8 @@ commands! {
     Verify => verify,
     Diff => diff,
     Explain => explain,
+    Krm => krm,
+    Argocd => argocd,
     Import => import,
     Mod => packages,
     Registry => registry,

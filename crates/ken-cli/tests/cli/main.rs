@@ -7,6 +7,7 @@ mod diff;
 mod explain;
 mod files;
 mod fmt;
+mod hooks;
 mod import;
 mod lsp;
 mod manual;

@@ -1,0 +1,93 @@
+use std::env;
+use std::path::{Path, PathBuf};
+
+use ken::{Diagnostic, KubeVersion};
+use ken_source::Code;
+use serde_json::{Map, Value};
+
+use super::render;
+use crate::console::{Console, Outcome};
+
+const BAD_PARAMETERS: Code = Code("bad-parameters");
+
+/// What `option("argocd")` holds, and the `ARGOCD_APP_` variables that it comes from.
+const BUILD_VARIABLES: [(&str, &str); 8] = [
+    ("name", "NAME"),
+    ("namespace", "NAMESPACE"),
+    ("project", "PROJECT_NAME"),
+    ("revision", "REVISION"),
+    ("revisionShort", "REVISION_SHORT"),
+    ("path", "SOURCE_PATH"),
+    ("repoURL", "SOURCE_REPO_URL"),
+    ("targetRevision", "SOURCE_TARGET_REVISION"),
+];
+
+/// Renders an Argo CD application, with its plugin parameters as options
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    render: render::Args,
+}
+
+#[derive(serde::Deserialize)]
+struct Parameter {
+    name: String,
+    string: Option<String>,
+    array: Option<Vec<String>>,
+    map: Option<std::collections::BTreeMap<String, String>>,
+}
+
+pub fn execute(Args { mut render }: Args, console: &mut Console) -> Outcome {
+    let variable = |name: &str| env::var(format!("ARGOCD_APP_{name}")).ok();
+    let build =
+        BUILD_VARIABLES.iter().filter_map(|(key, name)| Some(((*key).to_owned(), variable(name)?.into())));
+    let mut arguments = vec![("argocd".to_owned(), Value::Object(build.collect::<Map<_, _>>()).to_string())];
+    arguments.append(&mut parameters(&env::var_os("ARGOCD_APP_PARAMETERS").unwrap_or_default())?);
+
+    let cluster =
+        env::var("KUBE_VERSION").ok().and_then(|version| version.trim_end_matches('+').parse().ok());
+    if let Some(version) = cluster.filter(|_| render.schemas.kube_version == KubeVersion::default()) {
+        render.schemas.kube_version = version;
+    }
+    render::execute_with(render, console, |request| {
+        request.options.arguments.append(&mut arguments);
+        // The sidecar holds other teams' repositories too.
+        request.boundary.push(repository(&request.work_dir, &variable("SOURCE_PATH").unwrap_or_default()));
+    })
+}
+
+/// Each as JSON, so that `1.10` and `true` reach the program as text. An error quotes no value.
+fn parameters(text: &std::ffi::OsStr) -> Outcome<Vec<(String, String)>> {
+    let refuse = |message: String| {
+        Diagnostic::error(BAD_PARAMETERS, message).hint("see the application's `plugin.parameters`")
+    };
+    let text = Some(text.as_encoded_bytes()).filter(|text| !text.is_empty()).unwrap_or(b"null");
+    let parameters: Option<Vec<Parameter>> = serde_json::from_slice(text).map_err(|error| {
+        refuse(format!("ARGOCD_APP_PARAMETERS is not a list of parameters, at column {}", error.column()))
+    })?;
+    let mut arguments = Vec::new();
+    for Parameter { name, string, array, map } in parameters.unwrap_or_default() {
+        let mut values = [string.map(Value::from), array.map(Value::from), map.map(Value::from_iter)]
+            .into_iter()
+            .flatten();
+        match (values.next(), values.next()) {
+            (value, None) => arguments.extend(value.map(|value| (name, value.to_string()))),
+            _ => {
+                return Err(refuse(format!(
+                    "the parameter `{name}` has more than one of `string`, `array` and `map`"
+                ))
+                .into());
+            }
+        }
+    }
+    Ok(arguments)
+}
+
+/// Argo CD starts a plugin in the application's folder, which is `path` below the repository's root.
+fn repository(work_dir: &Path, path: &str) -> PathBuf {
+    let normal = ken_source::path::join("/", path);
+    let below = Path::new(&normal[1..]);
+    let depth = if work_dir.ends_with(below) { below.components().count() } else { 0 };
+    work_dir.ancestors().nth(depth).unwrap_or(work_dir).to_owned()
+}

@@ -92,6 +92,8 @@ impl Revision {
             settings: request.settings.iter().map(then_or_now).collect(),
             externals: request.externals.iter().map(|(name, it)| (name.clone(), then_or_now(it))).collect(),
             work_dir,
+            // A change may be the very one that mends a stale lock.
+            lock: ken_project::LockUse::Follow,
             ..request.clone()
         };
         side::objects(&request, Side::Old(&self.name), validator, console)

@@ -26,18 +26,25 @@ pub fn folder_for(settings: &Settings) -> PathBuf {
         .join(fingerprint([tenant, &trust].into_iter().chain(logins).map(String::as_str)))
 }
 
-/// Notes for [`prune`] that a tenant's part is in use.
-pub fn touch(store: &Path) {
-    let _ = File::open(store).and_then(|folder| folder.set_modified(SystemTime::now()));
+/// Notes for [`prune`] that a package is in use, and so is the tenant's part that holds it.
+pub fn touch(package: &Path) {
+    for folder in package.ancestors().take(2) {
+        let _ = File::open(folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+    }
 }
 
-/// Removes from a service's store the parts of the tenants that have not used theirs for this long.
+/// Removes from a service's store the packages that no tenant has used for this long.
 pub fn prune(store: &Path, unused_for: Duration) -> Result<()> {
-    for part in fs::read_dir(store.join(TENANTS)).into_iter().flatten().flatten() {
-        let age = part.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-        if age.is_some_and(|age| age >= unused_for) {
-            let draft = Draft::new(store)?;
-            fs::rename(part.path(), draft.content()).map_err(|error| cannot_write(store, &error))?;
+    let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_idle = |folder: &PathBuf| {
+        let age = fs::metadata(folder).and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        age.is_some_and(|age| age >= unused_for) && !folder.ends_with(Index::FOLDER)
+    };
+    for part in list(&store.join(TENANTS)) {
+        let idle = if is_idle(&part) { vec![part] } else { list(&part).filter(is_idle).collect() };
+        for folder in idle {
+            let bin = Draft::new(store)?;
+            fs::rename(folder, bin.content()).map_err(|error| cannot_write(store, &error))?;
         }
     }
     Ok(())

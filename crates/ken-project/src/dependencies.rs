@@ -8,7 +8,7 @@ use ken_source::Diagnostic;
 
 use crate::lock::Lock;
 use crate::manifest::Manifest;
-use crate::paths::{Workplace, has_manifest};
+use crate::paths::Workplace;
 use crate::supply::Download;
 
 #[derive(Debug)]
@@ -59,22 +59,35 @@ pub fn import_name(name: &str) -> String {
 }
 
 /// The highest folder at or below `top` whose kcl.mod has this name and version. If only one has the name, its
-/// version does not matter.
+/// version does not matter. Without a version, two that are equally high give none.
 pub fn package_within(top: &Path, name: &str, version: Option<&str>, place: &Workplace) -> Option<PathBuf> {
-    // What is only looked at is no input of the program.
-    let place = Workplace { folder: place.folder.clone(), sources: Default::default() };
     let (mut waiting, mut others) = (VecDeque::from([top.to_owned()]), Vec::new());
     while let Some(folder) = waiting.pop_front() {
-        let manifest = has_manifest(&folder).then(|| Manifest::read(&folder, &place).ok()).flatten();
-        let is_named = |it: &Manifest| it.name.as_deref().map(import_name) == Some(import_name(name));
-        match manifest.filter(is_named) {
-            Some(found) if version.is_none() || found.version.as_deref() == version => return Some(folder),
+        match manifest_named(&folder, name, place) {
+            Some(_) if version.is_none() => {
+                let mut peers =
+                    waiting.iter().filter(|other| other.components().count() == folder.components().count());
+                return (!peers.any(|peer| is_named(peer, name, place))).then_some(folder);
+            }
+            Some(found) if found.version.as_deref() == version => return Some(folder),
             Some(_) => others.push(folder.clone()),
             None => {}
         }
         waiting.extend(subfolders(&folder).unwrap_or_default());
     }
     others.pop().filter(|_| others.is_empty())
+}
+
+pub fn is_named(folder: &Path, name: &str, place: &Workplace) -> bool {
+    manifest_named(folder, name, place).is_some()
+}
+
+fn manifest_named(folder: &Path, name: &str, place: &Workplace) -> Option<Manifest> {
+    // What is only looked at is no input of the program.
+    let place = Workplace { folder: place.folder.clone(), sources: Default::default() };
+    Manifest::read(folder, &place)
+        .ok()
+        .filter(|it| it.name.as_deref().map(import_name) == Some(import_name(name)))
 }
 
 /// The folders in `folder`, sorted, without links and hidden ones.

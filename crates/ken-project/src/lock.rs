@@ -116,6 +116,17 @@ impl Pin {
         pin
     }
 
+    /// This pin, for the package of `fresh`, which may be another one within the same download.
+    pub(crate) fn describing(&self, fresh: &Pin) -> Pin {
+        let mut pin = self.clone();
+        // Older locks have the tag or the commit for a version.
+        let versions = ["version", "oci_tag", "git_tag", "commit", "branch"].map(|key| fresh.get(key));
+        if self.get("version").is_some() && !versions.contains(&self.get("version")) {
+            ["version", "full_name"].into_iter().for_each(|key| pin.set(key, fresh.get(key)));
+        }
+        pin
+    }
+
     pub(crate) fn is_remote(&self) -> bool {
         self.get("url").is_some() || self.get("repo").is_some()
     }

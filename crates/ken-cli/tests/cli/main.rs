@@ -11,6 +11,7 @@ mod hooks;
 mod import;
 mod lsp;
 mod manual;
+mod packages;
 mod projects;
 mod receipts;
 mod report;

@@ -1,5 +1,7 @@
 //! Finds the packages that a module needs, and those that they need.
 
+mod pins;
+
 use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,15 +9,16 @@ use std::rc::Rc;
 
 use ken_source::{Diagnostic, Severity, Span};
 
+use self::pins::unpinned;
 use crate::boundary::{Boundary, hide_credentials, outside};
-use crate::dependencies::{Package, Packages, import_name, package_within};
+use crate::dependencies::{Package, Packages, import_name, is_named, package_within};
 use crate::lock::{Lock, LockUse, Pin};
 use crate::manifest::{Manifest, Origin, Requirement};
 use crate::paths::Workplace;
 use crate::remote::{DefaultRegistry, Kind, Remote};
 use crate::store::folder_name;
 use crate::supply::{Download, Supplier, Supply, Wanted};
-use crate::{Result, codes, replace_file};
+use crate::{Result, codes};
 
 /// Keeps a hostile registry from leading a search on for ever.
 const MOST_PACKAGES: usize = 1000;
@@ -137,15 +140,6 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn old_lock(&mut self) -> Result<Rc<Lock>> {
-        let lock = match (&self.lock, self.search.lock) {
-            (Some(lock), _) => Rc::clone(lock),
-            (None, LockUse::Ignore) => Rc::default(),
-            (None, _) => Rc::new(Lock::read(self.search.root, self.search.place)?),
-        };
-        Ok(Rc::clone(self.lock.insert(lock)))
-    }
-
     fn add_path(&mut self, requirement: &Requirement, folder: &Path, asker: Asker) -> Result<()> {
         let (search, Requirement { name, span, .. }) = (self.search, requirement);
         if !Boundary(&asker.boundary).holds(folder) {
@@ -217,8 +211,8 @@ impl Walk<'_> {
                 Some(_) => lacks_commit(pin) && download.remote.reference.moves(),
                 None => download.sum.is_some(),
             };
-            let kept = pin.filter(|pin| !lacks(pin)).cloned();
-            let pin = kept.unwrap_or_else(|| Pin::of(requirement, &manifest, Some(&download)));
+            let fresh = Pin::of(requirement, &manifest, Some(&download));
+            let pin = pin.filter(|pin| !lacks(pin)).map_or(fresh.clone(), |pin| pin.describing(&fresh));
             self.packages.lock.pins.insert(name.clone(), pin);
         }
         if let Some(package) = self.packages.found.last_mut() {
@@ -226,22 +220,6 @@ impl Walk<'_> {
             package.download = Some(download);
         }
         Ok(())
-    }
-
-    /// Whether the lock decides which version `requirement` gets.
-    fn is_binding(&self, pin: &Pin, requirement: &Requirement, remote: &Remote, asker: &Asker) -> bool {
-        let fits = pin.fits(&requirement.origin);
-        let is_chosen_by_another = || {
-            let mut rivals = self.waiting.iter().filter(|(rival, _)| rival.name == requirement.name);
-            rivals.any(|(rival, by)| by.depth == asker.depth && pin.fits(&rival.origin))
-        };
-        match self.search.lock {
-            LockUse::Renew if remote.reference.moves() => false,
-            _ if fits => true,
-            _ if pin.reference_in(&requirement.origin).is_none() => false,
-            LockUse::Renew => is_chosen_by_another(),
-            _ => asker.is_pinned || is_chosen_by_another(),
-        }
     }
 
     fn obtain(&mut self, wanted: &Wanted) -> Result<Option<Download>> {
@@ -305,6 +283,7 @@ impl Walk<'_> {
         let Some(package) = package else {
             // With a version, KCL takes the key for the name of a package in the source.
             let may_be_within = version.is_some() && !matches!(origin, Origin::Name(_));
+            let may_be_within = may_be_within && !is_named(&top, name, self.search.place);
             return may_be_within.then(|| within(name)).flatten().or(Some(top));
         };
         let found = within(package);
@@ -334,44 +313,5 @@ impl Walk<'_> {
         let asker = Asker { depth: asker.depth + 1, ..asker.clone() };
         self.waiting.extend(manifest.dependencies.drain(..).map(|need| (need, asker.clone())));
         Ok(manifest)
-    }
-
-    /// `is_whole` tells that no package was given in place of one of kcl.mod's.
-    fn settle_lock(&mut self, is_whole: bool) -> Result<()> {
-        let Search { root, place, lock: lock_use, .. } = *self.search;
-        let is_whole = is_whole && self.packages.missing.is_empty();
-        let is_new = |package: &Package| {
-            package.download.as_ref().is_some_and(|it| it.is_new)
-                && self.packages.lock.pins.contains_key(&package.key)
-        };
-        if lock_use == LockUse::Require && is_whole {
-            let old = self.old_lock()?;
-            if let Some((name, pin)) = old.pins.iter().find(|(name, _)| !self.packages.knows(name)) {
-                return Err(Lock::stale(&format!("nothing needs `{name}`"), pin.span).into());
-            }
-        } else if lock_use == LockUse::Extend && self.packages.found.iter().any(is_new) {
-            let old = self.old_lock()?;
-            let mut lock = if is_whole { Lock::default() } else { Lock::clone(&old) };
-            lock.pins.extend(self.packages.lock.pins.clone());
-            if lock != *old {
-                match replace_file(&root.join(Lock::FILE), lock.to_string().as_bytes()) {
-                    // A receipt lists the files that were read, and the next run will read this one.
-                    Ok(()) => drop(Lock::read(root, place)?),
-                    Err(mut error) => {
-                        error.severity = Severity::Warning;
-                        self.packages.warnings.push(*error);
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-fn unpinned(requirement: &Requirement, old: Option<&Pin>) -> Diagnostic {
-    let Requirement { name, span, .. } = requirement;
-    match old {
-        Some(old) => Lock::stale(&format!("it pins another `{name}`"), *span).at(old.span, "pinned here"),
-        None => Lock::stale(&format!("it lacks `{name}`"), *span),
     }
 }

@@ -12,7 +12,7 @@ use crate::sum::{files, sum};
 use crate::{Result, codes};
 
 /// Replaces the vendored copies that differ from what was resolved, and removes those of versions that `old` had.
-/// A package that was not vendored is copied only if `wants_all`. With `is_locked`, a copy that differs is an
+/// A package that was not vendored is copied if `wants_all`, or if others are. With `is_locked`, a copy that differs is an
 /// error. Other things in the folder are left alone, since Go and PHP use that name too.
 pub fn synchronise(
     root: &Path,
@@ -27,12 +27,11 @@ pub fn synchronise(
         let names = versions.into_iter().flatten().map(|version| folder_name(name, Some(version)));
         names.map(|name| vendor.join(name)).filter(|folder| folder.is_dir()).collect::<Vec<_>>()
     };
+    let is_in_use = !is_locked && old.pins.iter().any(|(name, pin)| !former(name, pin).is_empty());
     for package in &packages.found {
         let (Some(download), Some(usual)) = (&package.download, package.vendored.first()) else { continue };
         let present = package.vendored.iter().find(|folder| folder.is_dir());
-        let was_vendored =
-            old.pins.get(&package.key).is_some_and(|pin| !former(&package.key, pin).is_empty());
-        if present.is_none() && !wants_all && !was_vendored {
+        if present.is_none() && !wants_all && !is_in_use {
             continue;
         }
         let target = present.unwrap_or(usual);

@@ -1,13 +1,15 @@
+mod naming;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_packages::{Addition, Archive, Fetcher, Module, Source};
+use ken_packages::{Archive, Fetcher, Module, Source};
 use ken_project::LockUse;
-use ken_project::packages::{Kind, Reference, Remote, cannot_write};
+use ken_project::packages::cannot_write;
 use serde_json::json;
 
-use crate::console::{Console, Failure, Outcome};
+use crate::console::{Console, Outcome};
 use crate::network::{NetworkFlags, SourceFlags};
 
 /// Adds, locks, vendors and publishes packages, as `kcl mod` does
@@ -163,7 +165,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             tell(shown.map(|file| format!("created {file}")).collect(), console);
         }
         Action::Add { words, path, rename, source, flags } => {
-            let addition = addition(words, path, &source)?;
+            let addition = naming::addition(words, path, &source)?;
             tell(flags.open(None, console)?.add(&addition, rename.as_deref())?, console);
         }
         Action::Update { folder, flags } => tell(flags.open(folder.as_deref(), console)?.update()?, console),
@@ -205,7 +207,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             let (place, digest) = pushed?;
             console.write_stdout(&format!("{place}@{digest}\n"))?;
         }
-        Action::Pull { words, source, network } => pull(words, &source, &network.fetcher(console), console)?,
+        Action::Pull { words, source, network } => {
+            naming::pull(words, &source, &network.fetcher(console), console)?
+        }
     }
     Ok(())
 }
@@ -235,79 +239,4 @@ fn repack(
         return Err(Diagnostic::error(ken_packages::codes::CANNOT_PUBLISH, message).into());
     }
     flags.pack(Some(folder.path()), vendor, console)
-}
-
-/// Splits `NAME:VERSION`.
-fn name_and_version(word: &Path, flags: &SourceFlags) -> Outcome<(String, Option<String>)> {
-    let word = word.to_string_lossy();
-    let (name, version) = word.split_once([':', '@']).map_or((&*word, None), |(name, it)| (name, Some(it)));
-    match (version, flags.reference()) {
-        (None, Some(Reference::Tag(tag))) => Ok((name.to_owned(), Some(tag))),
-        (_, None) => Ok((name.to_owned(), version.map(str::to_owned))),
-        _ => Err(Failure::Usage(
-            "a package of the default registry has one version, and no branch or commit".to_owned(),
-        )),
-    }
-}
-
-fn addition(mut words: Vec<PathBuf>, path: Option<PathBuf>, flags: &SourceFlags) -> Outcome<Addition> {
-    let source = flags.source(&mut words)?;
-    // A folder that merely has a package's name, such as `k8s`, is not taken for that package.
-    let is_folder = |word: &mut PathBuf| {
-        word.to_string_lossy().contains('/')
-            || word.starts_with(".")
-            || word.starts_with("..")
-            || word.join("kcl.mod").is_file()
-    };
-    let path = path.or_else(|| source.is_none().then(|| words.extract_if(.., is_folder).next()).flatten());
-    let package = words.first().map(|word| word.display().to_string());
-    match (source, path, words.as_slice()) {
-        (Some(source), None, [] | [_]) if flags.is_hostless() => {
-            Ok(Addition::Repository(source.with_package(package)))
-        }
-        (Some(source), None, [] | [_]) => Ok(Addition::Source(source.with_package(package))),
-        (None, Some(path), [] | [_]) => Ok(Addition::Path(path, package)),
-        (None, None, [word]) => {
-            name_and_version(word, flags).map(|(name, version)| Addition::Name { name, version })
-        }
-        _ => Err(Failure::Usage("name one package, by its name, its address or its folder".to_owned())),
-    }
-}
-
-fn pull(mut words: Vec<PathBuf>, flags: &SourceFlags, fetcher: &Fetcher, console: &Console) -> Outcome {
-    let count = words.len();
-    let source = flags.source(&mut words)?;
-    let has_name = source.is_none() || words.len() == count && !words.is_empty();
-    let (name, below) = match (has_name, words.as_slice()) {
-        (true, [name]) => (Some(name), None),
-        (true, [name, below]) => (Some(name), Some(below)),
-        (false, [] | [_]) => (None, words.first()),
-        _ => return Err(Failure::Usage("name one package, and at most one folder".to_owned())),
-    };
-    let source = match source {
-        Some(source) => {
-            flags.with_host(source, fetcher).with_package(name.map(|it| it.display().to_string()))
-        }
-        None => {
-            let (name, version) = name_and_version(&words[0], flags)?;
-            let remote = Remote::oci(&fetcher.settings().default_registry.address_of(&name));
-            remote.at(version.map_or(Reference::Newest, Reference::Tag)).into()
-        }
-    };
-    // The layout is that of `kcl mod pull`.
-    let remote =
-        source.remote().ok_or_else(|| Failure::Usage("name a registry's or a git repository".to_owned()))?;
-    let address = remote.address.rsplit("://").next().unwrap_or_default();
-    let kind = if remote.kind == Kind::Oci { "oci" } else { "git" };
-    let parts = [kind, address].into_iter().chain(remote.reference.name()).flat_map(|part| part.split('/'));
-    let mut folder = below.cloned().unwrap_or_default();
-    folder.extend(parts.filter(|part| !["", ".", ".."].contains(part)));
-    if fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        let error =
-            Diagnostic::error(ken_project::codes::CANNOT_WRITE, format!("{} is not empty", folder.display()));
-        return Err(error.hint("remove it, or name another folder to pull into").into());
-    }
-    let entry = fetcher.fetch(&source, &folder)?.entry;
-    let here = std::env::current_dir().unwrap_or_default();
-    console.write_stdout(&format!("{}\n", entry.strip_prefix(here).unwrap_or(&entry).display()))
 }

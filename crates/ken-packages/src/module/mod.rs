@@ -1,5 +1,13 @@
 //! What `ken mod` does to a module on this machine.
 
+mod add;
+mod edit;
+mod pack;
+mod vendor;
+
+pub use add::Addition;
+pub use pack::Archive;
+
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,15 +15,15 @@ use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
 use ken_project::packages::{
-    Download, Lock, Manifest, Package, Packages, Reference, Remote, Workplace, cannot_write, has_manifest,
-    hide_credentials, import_name, module_of, package_within,
+    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, hide_credentials,
+    import_name, module_of,
 };
 use ken_project::{LockUse, replace_file};
 
-use crate::session::{Session, Trust};
-use crate::source::bad_address;
+use crate::session::Session;
 use crate::sum::cannot_read;
-use crate::{Fetcher, Result, Source, codes, edit, vendor};
+use crate::supply::Trust;
+use crate::{Fetcher, Result};
 
 /// The release of KCL that a new module says it is written for.
 const EDITION: &str = "v0.11.2";
@@ -39,24 +47,9 @@ pub fn init(folder: &Path, version: &str) -> Result<Vec<PathBuf>> {
     Ok(created)
 }
 
-/// What is to become a dependency.
-#[derive(Clone, Debug)]
-pub enum Addition {
-    /// A package of the default registry.
-    Name {
-        name: String,
-        version: Option<String>,
-    },
-    /// A repository of the default registry, wherever that is.
-    Repository(Source),
-    Source(Source),
-    /// A folder, from the working directory, and perhaps the name of a package within it.
-    Path(PathBuf, Option<String>),
-}
-
 /// A folder with a kcl.mod. No other `ken mod` changes it while this exists.
 pub struct Module {
-    pub(crate) place: Workplace,
+    place: Workplace,
     session: Session,
     lock: LockUse,
     _guard: File,
@@ -79,7 +72,7 @@ impl Module {
         Ok(Module { place, session: fetcher.session(), lock, _guard: guard })
     }
 
-    pub(crate) fn manifest(&self) -> Result<Manifest> {
+    fn manifest(&self) -> Result<Manifest> {
         let manifest = Manifest::read(&self.place.folder, &self.place);
         Ok(manifest.map_err(|error| hide_credentials(*error, &self.place.sources))?)
     }
@@ -128,108 +121,6 @@ impl Module {
         self.settle(&packages, true)
     }
 
-    /// Adds a dependency or changes one. If it cannot be had, no file changes.
-    pub fn add(&mut self, addition: &Addition, rename: Option<&str>) -> Result<Vec<String>> {
-        self.session.trust = Trust::Verified;
-        self.session.settings.refresh = true;
-        let path = self.place.folder.join("kcl.mod");
-        self.manifest()?;
-        let text = fs::read_to_string(&path).map_err(|error| cannot_read(&path, &error))?;
-        let (name, fields) = self.describe(addition, rename)?;
-        let is_word = |it: char| it.is_alphanumeric() || it == '_' || it == '-';
-        if name.is_empty() || !name.chars().all(is_word) {
-            return Err(bad_address(format!("no import can name {name:?}"))
-                .hint("choose a name with `--rename`")
-                .into());
-        }
-        let text = edit::with_dependency(&text, &name, &fields)?;
-        let file = self.place.sources.add(self.place.show(&path), text.as_str()).map_err(Diagnostic::from)?;
-        let packages =
-            self.session.search(Manifest::parse(&file, &self.place.folder)?, &self.place, &[], self.lock)?;
-        replace_file(&path, text.as_bytes())?;
-        self.settle(&packages, false)
-    }
-
-    /// The key and the fields that kcl.mod gets.
-    fn describe(
-        &self,
-        addition: &Addition,
-        rename: Option<&str>,
-    ) -> Result<(String, Vec<(&'static str, String)>)> {
-        let default = &self.session.settings.default_registry;
-        let (top, mut fields, source) = match addition {
-            Addition::Name { name, version } => {
-                let reference =
-                    version.clone().filter(|it| it != "latest").map_or(Reference::Newest, Reference::Tag);
-                let Download { remote, .. } =
-                    self.session.obtain(&Remote::oci(&default.address_of(name)).at(reference))?;
-                let alias = rename.filter(|rename| rename != name);
-                let mut fields: Vec<_> = alias.map(|_| ("package", name.clone())).into_iter().collect();
-                fields.push(("version", remote.reference.name().unwrap_or_default().to_owned()));
-                return Ok((alias.unwrap_or(name).to_owned(), fields));
-            }
-            Addition::Path(path, package) => {
-                let (top, written) = self.locate(path)?;
-                (top, vec![("path", written)], Source::from(Remote::oci("")).with_package(package.clone()))
-            }
-            Addition::Repository(source) | Addition::Source(source) => {
-                let remote = source.remote().filter(|_| source.inner.as_os_str().is_empty());
-                let remote = remote.ok_or_else(|| {
-                    bad_address("a dependency is a whole repository of a registry or of git")
-                        .hint("write `--git URL` or `oci://HOST/REPOSITORY`, and before it the name of a package within")
-                })?;
-                let is_hostless = matches!(addition, Addition::Repository(_));
-                let host = if is_hostless { format!("{}/", default.host) } else { String::new() };
-                let Download { folder: top, remote: found, .. } =
-                    self.session.obtain(&Remote { address: host + &remote.address, ..remote.clone() })?;
-                let address = match remote.kind {
-                    _ if is_hostless => ("repo", remote.address.clone()),
-                    ken_project::packages::Kind::Oci => ("oci", format!("oci://{}", remote.address)),
-                    ken_project::packages::Kind::Git => ("git", remote.address.clone()),
-                };
-                let version = match found.reference {
-                    Reference::Newest => None,
-                    Reference::Tag(tag) => Some(("tag", tag)),
-                    Reference::Branch(branch) => Some(("branch", branch)),
-                    Reference::Commit(commit) => Some(("commit", commit)),
-                };
-                (top, [address].into_iter().chain(version).collect(), source.clone())
-            }
-        };
-        let folder = match source.package() {
-            Some((name, version)) => package_within(&top, name, version, &self.place).ok_or_else(|| {
-                Diagnostic::error(
-                    codes::MISSING_DEPENDENCY,
-                    format!("{} holds no one package `{name}`", fields[0].1),
-                )
-            })?,
-            None => top.clone(),
-        };
-        if folder == self.place.folder {
-            return Err(bad_address("a module cannot be its own dependency").into());
-        }
-        let manifest = Manifest::read(&folder, &self.place)?;
-        let last_segment = || Remote::git(&fields[0].1, Reference::Newest).base_name().to_owned();
-        let own_name = manifest.name.clone().unwrap_or_else(last_segment);
-        let name = rename.unwrap_or(&own_name).to_owned();
-        if manifest.name.is_some() && (name != own_name || folder != top) {
-            fields.push(("package", own_name));
-        }
-        fields.extend(manifest.version.map(|version| ("version", version)));
-        Ok((name, fields))
-    }
-
-    /// Where `path` really is, and how kcl.mod should name it.
-    fn locate(&self, path: &Path) -> Result<(PathBuf, String)> {
-        let real = fs::canonicalize(path).and_then(|real| fs::read_dir(&real).map(|_| real));
-        let (real, root) = (real.map_err(|error| cannot_read(path, &error))?, &self.place.folder);
-        let shared =
-            real.components().zip(root.components()).take_while(|(left, right)| left == right).count();
-        let up = PathBuf::from("../".repeat(root.components().count() - shared));
-        let relative: PathBuf = up.components().chain(real.components().skip(shared)).collect();
-        Ok((real, if path.is_absolute() { path } else { &relative }.display().to_string()))
-    }
-
     /// Writes the lock, and keeps `vendor` in step with it.
     fn settle(&self, packages: &Packages, vendors_all: bool) -> Result<Vec<String>> {
         let root = &self.place.folder;
@@ -251,7 +142,7 @@ impl Module {
 }
 
 fn changes(old: &Lock, new: &Lock) -> Vec<String> {
-    let version = |pin: &ken_project::packages::Pin| {
+    let version = |pin: &Pin| {
         let named =
             ["oci_tag", "git_tag", "commit", "branch", "version"].into_iter().find_map(|key| pin.get(key));
         let commit =

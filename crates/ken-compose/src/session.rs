@@ -7,7 +7,7 @@ use ken::{Diagnostic, Validator};
 use ken_review::{Object, Secrets};
 use ken_source::{Severity, Span};
 
-use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION};
+use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION, NO_EFFECT};
 use crate::composed::{Composed, Rendering};
 use crate::findings::Findings;
 use crate::json::{path, title, type_of};
@@ -53,6 +53,16 @@ impl Session<'_> {
             validator.add_definition(&definition.0.data);
         }
         let observed = read::objects(&request.observed, findings);
+        // It is what a failed export leaves, and makes every resource look new.
+        for file in request.observed.iter().filter(|file| file.text().trim().is_empty()) {
+            findings.add(
+                "",
+                Diagnostic::warning(
+                    NO_EFFECT,
+                    format!("nothing is observed in {}, which is empty", file.name()),
+                ),
+            );
+        }
         let cluster = self.cluster(&observed);
         let mut functions = Functions::read(request, &cluster.credentials, &mut self.findings);
         let composites = self.composites(&definitions, &validator);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
 use ken_compose::ContextPart;
+use ken_compose::codes::BAD_COMPOSE_INPUT;
 use ken_source::SourceFile;
 
 use super::CompositionFlags;
@@ -43,6 +44,12 @@ impl Reader<'_> {
     ) -> Outcome<Vec<(Arc<SourceFile>, PathBuf)>> {
         let mut files = Vec::new();
         for named in paths {
+            if named.extension().is_some_and(|extension| extension == "k") {
+                let error = Diagnostic::error(BAD_COMPOSE_INPUT, format!("{} is KCL, where YAML is expected", named.display()))
+                    .hint("if it makes that YAML, pipe it in, as in `ken run composition.k | ken compose xr.yaml -`")
+                    .hint("if it is a step's program, name its Composition, and add `--source STEP=PATH`");
+                return Err(error.into());
+            }
             let real = self.locate(named);
             let folder_of = |file: &Path| {
                 let folder = file.parent().filter(|_| file.is_file()).and_then(|it| it.canonicalize().ok());

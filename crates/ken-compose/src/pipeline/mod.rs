@@ -5,14 +5,14 @@ mod kcl;
 mod ready;
 mod remote;
 mod requirements;
+mod runner;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ken::{Diagnostic, Validator};
 use ken_function::proto::{
-    self, Capability, CredentialData, Credentials, Ready, RequestMeta, Resource, RunFunctionRequest,
-    RunFunctionResponse, Severity, State, credentials,
+    self, Capability, RequestMeta, Resource, RunFunctionRequest, RunFunctionResponse, State,
 };
 use ken_function::{Redactor, Struct};
 use ken_review::Object;
@@ -21,16 +21,11 @@ use serde_json::Value as Json;
 pub use self::functions::Functions;
 pub use self::kcl::{Kcl, KclRun};
 pub use self::remote::Address;
-use self::remote::Remote;
-use crate::codes::{BAD_COMPOSE_INPUT, STEP_RESULT, UNSETTLED_REQUIREMENTS};
+pub use self::runner::Runner;
 use crate::findings::Findings;
-use crate::json::{list, path, text};
-use crate::read::composition::{Composition, Step};
+use crate::read::composition::Composition;
 use crate::read::context::Context;
 use crate::read::observed::SecretData;
-
-/// How often Crossplane calls a step again, before it gives up on its requirements.
-const MOST_REPEATS: usize = 5;
 
 const CAPABILITIES: [Capability; 5] = [
     Capability::Capabilities,
@@ -44,13 +39,6 @@ pub struct Pipeline {
     pub composition: Composition,
     /// One for each step.
     pub runners: Vec<Runner>,
-}
-
-pub enum Runner {
-    Kcl(Box<Kcl>),
-    AutoReady,
-    Remote(Rc<Remote>),
-    Skipped,
 }
 
 /// What stands in for the cluster, for all XRs alike.
@@ -94,8 +82,6 @@ pub struct Run {
     pub desired: State,
     pub context: Json,
 }
-
-type Reply = (RunFunctionResponse, Option<KclRun>);
 
 impl Pipeline {
     pub fn load(
@@ -151,74 +137,6 @@ impl Pipeline {
     }
 }
 
-impl Runner {
-    /// Calls the step until it has seen all that it asks for.
-    fn settle(
-        &self,
-        step: Step,
-        request: &mut RunFunctionRequest,
-        given: &Given,
-        log: &mut Log,
-    ) -> Result<Reply, Vec<Diagnostic>> {
-        if let Runner::Skipped = self {
-            return self.call(step, request, given, log);
-        }
-        request.input = step.data["input"].is_object().then(|| Struct::from_json(&step.data["input"]));
-        request.credentials = credentials(step, &given.cluster.credentials).map_err(|error| vec![*error])?;
-        let (declared, mut asked) = (requirements::declared(step), proto::Requirements::default());
-        for _ in 0..=MOST_REPEATS {
-            let mut this_call = Log {
-                diagnostics: requirements::supply(step, [&declared, &asked], given, request),
-                ..Log::default()
-            };
-            let reply = self.call(step, request, given, &mut this_call).and_then(|reply| {
-                let (fatal, warnings) = results(step, &reply.0, request);
-                this_call.diagnostics.extend(warnings);
-                fatal.map_or(Ok(reply), |error| Err(vec![error]))
-            });
-            match reply {
-                Ok((response, _)) if response.requirements.clone().unwrap_or_default() != asked => {
-                    (asked, request.context) = (response.requirements.unwrap_or_default(), response.context);
-                }
-                last => {
-                    log.diagnostics.extend(this_call.diagnostics);
-                    log.printed += &this_call.printed;
-                    return last;
-                }
-            }
-        }
-        let message =
-            format!("step `{}` still asks for other resources after {MOST_REPEATS} repeats", step.name());
-        let hint = "a step must ask for the same resources in each call, also once it has them";
-        Err(vec![Diagnostic::error(UNSETTLED_REQUIREMENTS, message).at(step.place(), "").hint(hint)])
-    }
-
-    fn call(
-        &self,
-        step: Step,
-        request: &RunFunctionRequest,
-        given: &Given,
-        log: &mut Log,
-    ) -> Result<Reply, Vec<Diagnostic>> {
-        let (mut desired, context) = match self {
-            Runner::Kcl(kcl) => {
-                return kcl.call(step, request, log).map(|(response, run)| (response, Some(run)));
-            }
-            Runner::Remote(remote) => {
-                return remote.call(step, request).map(|it| (it, None)).map_err(|it| vec![*it]);
-            }
-            Runner::AutoReady | Runner::Skipped => (request.desired.clone(), request.context.clone()),
-        };
-        for (key, resource) in desired.iter_mut().flat_map(|state| &mut state.resources) {
-            let is_open = matches!(self, Runner::AutoReady) && resource.ready() == Ready::Unspecified;
-            if is_open && given.observed.get(key.as_str()).is_some_and(|observed| ready::is_ready(observed)) {
-                resource.set_ready(Ready::True);
-            }
-        }
-        Ok((RunFunctionResponse { desired, context, ..RunFunctionResponse::default() }, None))
-    }
-}
-
 impl StepRun {
     fn new(
         desired: &State,
@@ -244,44 +162,4 @@ impl StepRun {
 
 fn json_of(object: Option<&Struct>) -> Result<Json, Box<Diagnostic>> {
     object.map_or_else(|| Ok(serde_json::Map::new().into()), Struct::to_json)
-}
-
-/// The first fatal result, and the warnings.
-fn results(
-    step: Step,
-    response: &RunFunctionResponse,
-    request: &RunFunctionRequest,
-) -> (Option<Diagnostic>, Vec<Diagnostic>) {
-    let redactor = Redactor::of(request);
-    let message = |verb: &str, result: &proto::Result| {
-        format!("step `{}` {verb}: {}", step.name(), redactor.text(&result.message))
-    };
-    let with = |severity| response.results.iter().filter(move |result| result.severity() == severity);
-    let fatal = with(Severity::Fatal)
-        .next()
-        .map(|it| Diagnostic::error(STEP_RESULT, message("failed", it)).at(step.place(), ""));
-    let warnings = with(Severity::Warning)
-        .map(|it| Diagnostic::warning(STEP_RESULT, message("warns", it)).at(step.place(), ""));
-    (fatal, warnings.collect())
-}
-
-fn credentials(step: Step, secrets: &SecretData) -> Result<BTreeMap<String, Credentials>, Box<Diagnostic>> {
-    let mut found = BTreeMap::new();
-    for (index, wanted) in list(&step.data["credentials"]).iter().enumerate() {
-        if wanted["source"] != "Secret" {
-            continue;
-        }
-        let [namespace, name] = ["namespace", "name"].map(|key| text(&wanted["secretRef"][key]));
-        let Some(data) = secrets.get(namespace, name).cloned() else {
-            let message = format!("step `{}` needs the Secret `{namespace}/{name}`", step.name());
-            let place = step.place_of(&path(["credentials"]).join(index).join("secretRef"));
-            return Err(Diagnostic::error(BAD_COMPOSE_INPUT, message)
-                .at(place, "")
-                .hint("pass it with --function-credentials")
-                .into());
-        };
-        let source = Some(credentials::Source::CredentialData(CredentialData { data }));
-        found.insert(text(&wanted["name"]).to_owned(), Credentials { source });
-    }
-    Ok(found)
 }

@@ -63,24 +63,17 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
     };
 
     let mut all = vec![Observed::new(); composites.len()];
-    let mut strangers = Vec::new();
+    let (mut strangers, mut keyless) = (Vec::new(), Vec::new());
     for object in objects {
         let data = &object.data;
         let key = text(&data["metadata"]["annotations"][RESOURCE_NAME]);
         let is_composite =
             owners.contains_key(&Clue::Owner([text(&data["kind"]), namespace(data), name(data)]));
-        let ignored = |why: &str| {
-            Diagnostic::warning(NO_EFFECT, format!("this observed resource is not used: {why}"))
-                .at(object.place(), "")
-        };
         match (key, owner_of(data)) {
             // So that the output of one run can be the input of the next.
             _ if is_composite || data["apiVersion"] == RENDER_API => {}
             ("", _) if type_of(data) == ("v1", "Secret") => {}
-            ("", _) => {
-                let hint = format!("give it the annotation `{RESOURCE_NAME}`, as in the output");
-                findings.add("", ignored("it does not say which one it is").hint(hint));
-            }
+            ("", _) => keyless.push(object),
             (_, Some(owner)) => insert(&mut all[owner], key, object, findings),
             (_, None) if names_an_owner(data) => strangers.push(object),
             (_, None) if composites.len() == 1 => insert(&mut all[0], key, object, findings),
@@ -94,6 +87,16 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
                 findings.add("", error.at(object.place(), "").hint(hint));
             }
         }
+    }
+    if let [first, others @ ..] = &keyless[..] {
+        let message = "this observed resource is not used: it does not say which one it is";
+        let mut warning = Diagnostic::warning(NO_EFFECT, message)
+            .at(first.place(), "")
+            .hint(format!("give it the annotation `{RESOURCE_NAME}`, as in the output"));
+        warning
+            .hints
+            .extend((!others.is_empty()).then(|| format!("the same holds for {} more", others.len())));
+        findings.add("", warning);
     }
     if let Some(first) = strangers.first().filter(|_| all.iter().all(Observed::is_empty)) {
         let owner = label(&first.data, COMPOSITE);

@@ -65,6 +65,8 @@ fn each_of_many_xrs_observes_only_its_own_resources() {
     scratch.compose("-o observed.yaml").error("bad-compose-input");
     scratch.write("observed.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
     scratch.compose("-o observed.yaml").warned("no-effect");
+    scratch.write("observed.yaml", "");
+    assert_has(&scratch.compose("-o observed.yaml").warned("no-effect"), "observed.yaml, which is empty");
 }
 
 const REQUIRED: &str = "\
@@ -172,6 +174,7 @@ fn a_source_is_found_beside_its_composition_and_can_be_replaced() {
         &scratch.compose("--offline --source mkae=draft.k").error("bad-compose-input"),
         "did you mean `make`?",
     );
+    assert_has(&scratch.ken("compose xr.yaml draft.k").error("bad-compose-input"), "--source STEP=PATH");
     let run = scratch.compose("--offline");
     assert_eq!((run.code, run.stdout.as_str()), (Some(1), ""));
     assert_has(&run.stderr, &scratch.line_of("composition.yaml", "oci://"));

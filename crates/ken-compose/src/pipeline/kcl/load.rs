@@ -17,6 +17,7 @@ use crate::Request;
 use crate::codes::NO_EFFECT;
 use crate::findings::Findings;
 use crate::json::{path, text};
+use crate::pipeline::runner::credentials;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
 
@@ -34,7 +35,7 @@ impl Kcl {
         let call = RunFunctionRequest {
             input: Some(Struct::from_json(&step.data["input"])),
             // A Secret that is missing is told when the step is called.
-            credentials: crate::pipeline::credentials(step, secrets).unwrap_or_default(),
+            credentials: credentials(step, secrets).unwrap_or_default(),
             ..RunFunctionRequest::default()
         };
         let mut found = Vec::new();
@@ -44,7 +45,7 @@ impl Kcl {
                     input.program.source = request.work_dir.join(replacement).to_string_lossy().into_owned();
                 }
                 found = ignored_settings(step, &input);
-                Kcl::compile(step, input, request, &mut found)
+                Kcl::compile(step, input, replacement.is_some(), request, &mut found)
             }
             Err(failure) => Err(failure.diagnostics.into_iter().map(|error| in_input(step, error)).collect()),
         };
@@ -57,6 +58,7 @@ impl Kcl {
     fn compile(
         step: Step,
         input: Input,
+        is_replaced: bool,
         request: &Request,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Kcl, Vec<Diagnostic>> {
@@ -64,8 +66,8 @@ impl Kcl {
         let mut host = Host::new(folder.clone());
         host.packages.offline |= request.steps.offline;
         host.packages.skip_tls_verify |= request.steps.skip_tls_verify;
-        let mut loaded =
-            source::open(&input, &host, sources).map_err(|error| vec![at_source(step, *error)])?;
+        let mut loaded = source::open(&input, &host, sources)
+            .map_err(|error| vec![if is_replaced { *error } else { at_source(step, *error) }])?;
         warnings.append(&mut loaded.warnings);
         let (mut program, mut options) = (loaded.input.clone(), loaded.options.clone());
         options.limits = request.steps.limits;

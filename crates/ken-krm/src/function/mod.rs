@@ -26,6 +26,7 @@ use self::resource::Resource;
 use self::results::Finding;
 pub use self::run::KclRun;
 use self::write::Writer;
+use crate::Item;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -88,6 +89,8 @@ impl<'a> Stream<'a> {
         let matched = self.resources.iter().enumerate().filter(|(_, it)| run.matches(&it.data));
         let (positions, shown): (Vec<_>, Vec<_>) =
             matched.map(|(position, it)| (position, tracking::numbered(&it.data, position))).unzip();
+        // A resource that came without a type may leave without one.
+        let all_have_types = shown.iter().all(|data| !resource::identity(data)[..2].contains(&""));
         let shown = Json::Array(shown);
         run.add_options(&shown, &mut options);
         let evaluated = match Compiled::new(input, &options.overrides) {
@@ -96,7 +99,8 @@ impl<'a> Stream<'a> {
                 // A program without public variables gives an empty dict.
                 items.retain(|item| item.data != json!({}));
                 private::restore(&mut items, &shown, options.limits)?;
-                items.iter().try_for_each(resource::require_type)?;
+                let is_strict = |item: &&Item| item.is_implied() || all_have_types;
+                items.iter().filter(is_strict).try_for_each(resource::require_type)?;
                 Ok(items)
             }),
             Err(errors) => return self.report(errors),

@@ -100,7 +100,8 @@ fn fields(object: &Json) -> std::result::Result<(ProgramSpec, Vec<Rule>), Box<Fa
     let mut rules = Vec::new();
     for rule in constraints.objects("resourceRules")? {
         // A misspelt field would make the rule match everything.
-        rule.only(&[&["apiVersions", "kinds"]])?;
+        // `apiGroups` is in krm-kcl's README, and has no effect there.
+        rule.only(&[&["apiVersions", "kinds", "apiGroups"]])?;
         rules.push(Rule { api_versions: rule.texts("apiVersions")?, kinds: rule.texts("kinds")? });
     }
     Ok((program, rules))

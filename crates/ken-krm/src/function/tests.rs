@@ -234,6 +234,15 @@ fn a_program_that_forgets_its_items_is_noticed() {
 }
 
 #[test]
+fn what_krm_kcl_lets_through_is_accepted() {
+    assert_eq!(run(LABEL, "kind: A"), "kind: A\nmetadata:\n  labels:\n    team: a\n");
+    assert_eq!(attempt(json!({"source": "items = [{kind = 'A'}]"}), COMMENTED).0, None);
+    let rules = json!({"resourceRules": [{"apiGroups": [""], "kinds": ["Pod"]}]});
+    let (output, _) = attempt(json!({"source": LABEL, "matchConstraints": rules}), COMMENTED);
+    assert!(output.unwrap().contains("team: a"));
+}
+
+#[test]
 fn messages_hold_no_secret() {
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {key: correct-horse}";
     let (_, messages) =

@@ -3,6 +3,7 @@
 
 mod check;
 mod compose;
+mod determinism;
 mod diff;
 mod explain;
 mod files;

@@ -50,6 +50,7 @@ impl Compiled {
         })
     }
 
+    #[doc(hidden)]
     pub fn program(&self) -> &Program {
         &self.program
     }
@@ -61,6 +62,7 @@ impl Compiled {
     /// Evaluates the program, and has `write` make the result. If that adds an error, there is none.
     ///
     /// To call this often, stay inside [`with_large_stack`], or each call maps a stack of its own.
+    #[doc(hidden)]
     pub fn evaluate<T>(
         &self,
         options: &Options,

@@ -20,16 +20,21 @@ mod pipeline;
 mod render;
 mod vet;
 
-pub use compiled::{Compiled, Evaluated};
-pub use digest::digest;
+pub use compiled::Compiled;
 pub use input::{Format, Input, Options, Report};
 pub use ken_eval::Limits;
-pub use ken_source::{Diagnostic, Files, SourceMap};
+pub use ken_source::{Code, Diagnostic, DirEntry, FileError, FileKind, Files, Severity, SourceMap, Span};
 pub use ken_types::{Dependency, MissingDependency, Project};
 pub use ken_validate::{KubeVersion, Validator};
-pub use manifests::{Vetted, add_definitions, vet_manifests};
+pub use manifests::add_definitions;
 pub use pipeline::{check, run};
+pub use render::render;
+// For ken's own front ends. These may change in any release.
 #[doc(hidden)]
-pub use render::parts;
-pub use render::{baseline_objects, explain, place_of, render, render_annotated, render_objects};
-pub use vet::{Expectation, vet};
+pub use {
+    compiled::Evaluated,
+    digest::digest,
+    manifests::{Vetted, vet_manifests},
+    render::{baseline_objects, explain, parts, place_of, render_annotated, render_objects},
+    vet::{Expectation, vet},
+};

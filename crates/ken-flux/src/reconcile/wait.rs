@@ -55,7 +55,7 @@ impl Attempt<'_> {
         let has_failed =
             status.condition(Condition::READY).is_some_and(|it| it.reason == reason::HEALTH_CHECK_FAILED);
         if !unhealthy.is_empty() && !has_failed {
-            let message = format!("Waiting up to {:?} for:\n{}", run.spec.timeout(), describe(&unhealthy));
+            let message = format!("Waiting up to {:?} for {}", run.spec.timeout(), describe(&unhealthy));
             status.mark_progressing(&message, generation);
             status.set(Condition::HEALTHY, None, reason::PROGRESSING, &message, generation);
         }
@@ -94,10 +94,10 @@ impl Attempt<'_> {
                 return Ok(Ok(()));
             }
             if unhealthy.iter().any(|(_, why)| matches!(why, Unhealthy::Failed(_))) {
-                return Ok(Err(format!("not healthy:\n{}", describe(&unhealthy))));
+                return Ok(Err(format!("not healthy: {}", describe(&unhealthy))));
             }
             if !patience.pause(self.turn).await? {
-                return Ok(Err(format!("not healthy after {timeout:?}:\n{}", describe(&unhealthy))));
+                return Ok(Err(format!("not healthy after {timeout:?}: {}", describe(&unhealthy))));
             }
             targets = unhealthy.into_iter().map(|(target, _)| target).collect();
         }

@@ -35,7 +35,8 @@ impl Renderer {
     pub fn new(store: PathBuf, flags: Arc<Flags>) -> Result<Renderer, String> {
         let read = |file: &Path| {
             let content = std::fs::read(file).map_err(|error| error.to_string())?;
-            Credential::from_docker_config(&content).map_err(|error| error.message)
+            Credential::from_docker_config(content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content))
+                .map_err(|error| error.message)
         };
         let credentials = flags.registry_config.as_deref().map(read).transpose();
         let credentials = credentials.map_err(|why| format!("cannot read --registry-config: {why}"))?;

@@ -62,7 +62,10 @@ fn a_dependency_is_downloaded_once_and_held_to_the_lock() {
 #[test]
 fn offline_it_takes_only_what_is_vendored() {
     let world = world!("vendored");
-    let _controller = world.controller(&["--offline", "--insecure-allow-http"]);
+    let credentials = world.folder.path().join("config.json");
+    std::fs::write(&credentials, "\u{feff}{\"auths\": {}}\r\n").unwrap();
+    let credentials = format!("--registry-config={}", credentials.display());
+    let _controller = world.controller(&["--offline", "--insecure-allow-http", &credentials]);
     let code = "chosen = 'vendored'";
     let sum = push(&world, code);
     world.run("app", "");

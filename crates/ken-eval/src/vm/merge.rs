@@ -136,7 +136,16 @@ impl Vm<'_> {
         for entry in other.entries() {
             let was_configured = dict.instance.is_some()
                 && dict.position(entry.key()).is_some_and(|at| dict.entries()[at].configured);
+            // The list will hold its default's items, so it must not be appended to a default again later.
+            let extends_default = !how.remake
+                && entry.op == Op::Insert
+                && dict.instance.is_some()
+                && !was_configured
+                && dict.entry(entry.key()).is_some_and(|held| held.op == Op::Override);
             let at = self.merge_entry(dict, entry, how, depth)?;
+            if extends_default {
+                dict.entry_mut(at).op = Op::Override;
+            }
             dict.entry_mut(at).configured = was_configured || entry.configured || other.instance.is_none();
         }
         Ok(())

@@ -1,11 +1,11 @@
 """Well-formed KCL programs, heavy on schemas, merges, mixins and evaluation order.
 
-A program is a function of a list of numbers. Dropping or lowering numbers gives a simpler program, which
-is how a difference is shrunk.
+A tame program avoids the constructs that the reference is known to get wrong.
 """
 
 from __future__ import annotations
 
+import copy
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,19 +20,11 @@ MAP_KEYS = {"p": "int", "q": "str", "l": "[int]", "m": "{str:}"}
 
 
 class Choices:
-    """Replays the given numbers, then draws from `source`, or gives 0 without one."""
-
-    def __init__(self, given: Sequence[int], source: random.Random | None = None) -> None:
-        self.given, self.source = given, source
-        self.made: list[int] = []
+    def __init__(self, seed: int) -> None:
+        self.source = random.Random(seed)
 
     def below(self, limit: int) -> int:
-        if len(self.made) < len(self.given):
-            number = self.given[len(self.made)] % limit
-        else:
-            number = self.source.randrange(limit) if self.source else 0
-        self.made.append(number)
-        return number
+        return self.source.randrange(limit)
 
     def one_in(self, odds: int) -> bool:
         return self.below(odds) == odds - 1
@@ -51,6 +43,7 @@ class Choices:
 class Schema:
     attributes: Scope = field(default_factory=dict)
     required: set[str] = field(default_factory=set)
+    has_mixin: bool = False
 
 
 def indent(lines: Sequence[str]) -> list[str]:
@@ -58,8 +51,10 @@ def indent(lines: Sequence[str]) -> list[str]:
 
 
 class Writer:
-    def __init__(self, choices: Choices) -> None:
-        self.c = choices
+    def __init__(self, choices: Choices, tame: bool) -> None:
+        self.c, self.tame = choices, tame
+        self.read: set[str] = set()
+        self.restated: set[str] = set()
         self.schemas: dict[str, Schema] = {}
         self.lambdas: dict[str, tuple[str, str]] = {}
         self.count = 0
@@ -85,13 +80,26 @@ class Writer:
             found += [f"{name}.{inner}" for inner, its in attributes.items() if its == wanted]
         return found
 
+    def use(self, reads: list[str]) -> str:
+        path = self.c.pick(reads)
+        self.read.update(path.split("."))
+        return path
+
+    def assignable(self, names: Scope) -> Scope:
+        return {name: kind for name, kind in names.items() if not self.tame or name not in self.read | self.restated}
+
+    def default(self, kind: str, scope: Scope, depth: int, plain: bool = False) -> str:
+        """The reference merges into the variable that a default came from, so a tame one shares nothing."""
+        unshared = {name: its for name, its in scope.items() if its in ("int", "str")}
+        return self.expr(kind, unshared if self.tame and kind not in ("int", "str") else scope, depth, plain)
+
     def expr(self, kind: str, scope: Scope, depth: int, plain: bool = False) -> str:
         """With `plain`, a dict may stand for an instance, since a declared type will convert it."""
         form = self.c.below(8) if depth > 0 else self.c.below(2)
         reads = self.reads(kind, scope)
         callable_ = [name for name, (_, returns) in self.lambdas.items() if returns == kind]
         if form in (1, 2, 3) and reads:
-            return self.c.pick(reads)
+            return self.use(reads)
         if form == 4:
             operator = "+" if kind in ("int", "str") or kind.startswith("[") else "|"
             right = self.config(kind, scope, depth - 1, False) if kind in self.schemas and self.c.below(3) else None
@@ -109,12 +117,14 @@ class Writer:
             return str(self.c.below(9))
         if kind == "str":
             reads = self.reads("int", scope)
-            return '"v${%s}"' % self.c.pick(reads) if reads and self.c.one_in(3) else f'"{self.c.pick("abc")}"'
+            return '"v${%s}"' % self.use(reads) if reads and self.c.one_in(3) else f'"{self.c.pick("abc")}"'
         if kind.startswith("["):
             if depth > 0 and self.c.one_in(5):
                 variable, source = self.name("i"), self.expr("[int]", scope, depth - 1)
                 return f"[{self.expr(kind[1:-1], scope | {variable: 'int'}, depth, plain)} for {variable} in {source}]"
             return "[" + ", ".join(self.c.some(lambda: self.expr(kind[1:-1], scope, depth, plain), 2)) + "]"
+        if self.tame and kind in self.schemas and self.schemas[kind].has_mixin:
+            plain = False
         is_named = kind in self.schemas and not (plain and self.c.one_in(2))
         return (f"{kind} " if is_named else "") + self.config(kind, scope, depth, True)
 
@@ -143,14 +153,21 @@ class Writer:
         if form == 9:
             return f"if {self.condition(scope)}:\n" + "\n".join(indent([self.entry(kind, scope, depth - 1)]))
         if form == 8 and self.reads(kind, scope):
-            return "**" + self.c.pick(self.reads(kind, scope))
+            return "**" + self.use(self.reads(kind, scope))
         key, inner = self.path(kind)
-        operators = [" =", " +=", ":"] if inner.startswith("[") else [" =", ":"]
-        operator = self.c.pick([" ="] * 3 + operators if inner in ("int", "str") else operators)
-        value = self.c.pick(["None", "Undefined"]) if operator != " +=" and self.c.one_in(25) else None
+        if inner.startswith("["):
+            operator = self.c.pick([" =", " +="])
+        else:
+            operator = " =" if inner in ("int", "str") else self.c.pick([" =", ":"])
+        if not self.tame and self.c.one_in(30):
+            operator = ":"  # Rare, since on a scalar or a list it mostly ends in a conflict.
+        value = self.c.pick(["None", "Undefined"]) if operator != " +=" and self.c.one_in(60) else None
         return f"{key}{operator} {value or self.expr(inner, scope, depth, True)}"
 
     def update(self, mutable: Scope, scope: Scope, depth: int = 2) -> list[str]:
+        if self.tame:
+            mutable = dict([self.c.pick(list(mutable.items()))])
+            scope = {name: kind for name, kind in scope.items() if name not in mutable and kind in ("int", "str")}
         if depth > 0 and self.c.one_in(4):
             lines = [f"if {self.condition(scope)}:", *indent(self.update(mutable, scope, depth - 1))]
             if self.c.one_in(2):
@@ -159,8 +176,9 @@ class Writer:
             return lines
         name = self.c.pick(list(mutable))
         kind = mutable[name]
+        self.restated.add(name)
         is_config = kind in self.schemas or kind.startswith("{")
-        form = self.c.below(3)
+        form = 0 if self.tame and depth < 2 else self.c.below(3)
         if form == 1 and is_config and self.fields(kind):
             key = self.c.pick(list(self.fields(kind)))
             return [f"{name}.{key} = {self.expr(self.fields(kind)[key], scope, 1)}"]
@@ -170,18 +188,23 @@ class Writer:
 
     def body(self, schema: Schema, scope: Scope, may_require: bool) -> list[str]:
         def statement() -> list[str]:
-            if schema.attributes and self.c.one_in(4):
-                return self.update(schema.attributes, scope | schema.attributes)
-            is_new = not schema.attributes or not self.c.one_in(6)
-            name = self.name(self.c.pick(["a", "a", "a", "_a"])) if is_new else self.c.pick(list(schema.attributes))
+            mutable = self.assignable(schema.attributes)
+            if self.tame:
+                mutable = {name: kind for name, kind in mutable.items() if kind in ("int", "str")}
+            if mutable and self.c.one_in(4):
+                return self.update(mutable, scope | schema.attributes)
+            is_new = not mutable or not self.c.one_in(6)
+            name = self.name(self.c.pick(["a", "a", "a", "_a"])) if is_new else self.c.pick(list(mutable))
+            if not is_new:
+                self.restated.add(name)
             kind = schema.attributes.get(name) or self.type()
             form = self.c.below(6)
             line = f"{name}{'' if name in schema.required else '?'}: {kind}"
             if form == 5 and is_new and may_require:
                 schema.required.add(name)
                 line = f"{name}: {kind}"
-            elif form != 4:
-                line += f" = {self.expr(kind, scope | schema.attributes, 2, True)}"
+            elif form != 4 or self.c.below(3):
+                line += f" = {self.default(kind, scope | schema.attributes, 2, True)}"
             schema.attributes[name] = kind
             return [line]
 
@@ -191,10 +214,11 @@ class Writer:
         name, schema, head = self.name("S"), Schema(), ""
         if self.schemas and self.c.one_in(3):
             parent = self.c.pick(list(self.schemas))
-            schema, head = Schema(dict(self.schemas[parent].attributes), set(self.schemas[parent].required)), f"({parent})"
+            schema, head = copy.deepcopy(self.schemas[parent]), f"({parent})"
         body, mixin = self.body(schema, scope, True), []
         if self.c.one_in(4):
             mixin = [f"schema {name}Mixin:", *indent(self.body(schema, scope, False))]
+            schema.has_mixin = True
             body.insert(0, f"mixin [{name}Mixin]")
         numbers = [attribute for attribute, kind in schema.attributes.items() if kind == "int"]
         if numbers and self.c.one_in(4):
@@ -205,7 +229,7 @@ class Writer:
     def function(self, scope: Scope) -> list[str]:
         name, takes, returns, local = self.name("_f"), self.type(), self.type(), self.name("t")
         inner = scope | {"x": takes}
-        lines = [f"{local} = {self.expr(returns, inner, 2)}"]
+        lines = [f"{local}: {returns} = {self.expr(returns, inner, 2)}"]
         inner[local] = returns
         lines += [line for more in self.c.some(lambda: self.update({local: returns}, inner), 2, 2) for line in more]
         self.lambdas[name] = (takes, returns)
@@ -216,7 +240,7 @@ class Writer:
 
         def statement() -> list[str]:
             form = self.c.below(10)
-            mutable = {name: kind for name, kind in scope.items() if name.startswith("_")}
+            mutable = self.assignable({name: kind for name, kind in scope.items() if name.startswith("_")})
             if form in (1, 2, 3) and len(self.schemas) < 4:
                 return self.schema(scope)
             if form == 4:
@@ -228,7 +252,7 @@ class Writer:
             if kind in self.schemas and self.c.one_in(5):
                 lines = [f"{name}: {kind} {self.config(kind, scope, 2, whole)}" for whole in (True, False)]
             else:
-                is_typed = self.c.one_in(4) or kind == "{str:}"
+                is_typed = self.c.one_in(4) or kind.startswith("{")
                 lines = [f"{name}{f': {kind}' if is_typed else ''} = {self.expr(kind, scope, 3, is_typed)}"]
             scope[name] = kind
             return lines
@@ -238,5 +262,5 @@ class Writer:
         return "\n".join(lines) + "\n"
 
 
-def program(choices: Choices) -> str:
-    return Writer(choices).program()
+def program(seed: int, tame: bool) -> str:
+    return Writer(Choices(seed), tame).program()

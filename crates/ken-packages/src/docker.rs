@@ -17,7 +17,7 @@ use crate::registry::Registry;
 use crate::{Credential, Fetcher, Result, codes};
 
 /// Docker's file, and then those of KCL's tools.
-fn files() -> Vec<PathBuf> {
+pub fn files() -> Vec<PathBuf> {
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let docker = variable("DOCKER_CONFIG").or_else(|| Some(variable("HOME")?.join(".docker")));
     let kcl = ken_project::stores().into_iter().map(|store| store.join(".kpm/config"));

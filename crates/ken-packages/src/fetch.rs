@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::Diagnostic;
-use ken_project::packages::{Record, Workplace, cannot_write, folder_name, package_within};
+use ken_project::packages::{Record, Workplace, cannot_write, exact_package_within, folder_name};
 use reqwest::{Method, StatusCode};
 
 use crate::Fetcher;
 use crate::fetcher::real;
 use crate::http::{Call, authority};
 use crate::session::Session;
-use crate::source::{Place, bad_address};
+use crate::source::{Place, bad_address, described};
 use crate::store::Draft;
 use crate::sum::{cannot_read, digest_of, has_digest, sum};
 use crate::{Credential, Result, Source, codes, unpack};
@@ -138,8 +138,8 @@ fn entry_of(source: &Source, top: &Path) -> Result<PathBuf> {
     }
     if let Some((name, version)) = source.package() {
         let place = Workplace { folder: top.to_owned(), sources: Arc::default() };
-        entry = package_within(&entry, name, version, &place)
-            .ok_or_else(|| absent(format!("package `{name}`")))?;
+        entry = exact_package_within(&entry, name, version, &place)
+            .ok_or_else(|| absent(described(name, version)))?;
     }
     Ok(entry.strip_prefix(top).unwrap_or(&entry).to_owned())
 }

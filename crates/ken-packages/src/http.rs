@@ -20,6 +20,8 @@ use crate::{PlainHttp, Result, codes};
 const CONNECT: Duration = Duration::from_secs(10);
 /// The longest that a server may be silent.
 pub const STALL: Duration = Duration::from_secs(60);
+/// In bytes a second.
+const SLOWEST_UPLOAD: u64 = 16 << 10;
 /// The waits before a broken request is made again.
 const RETRIES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 const MOST_REDIRECTS: usize = 10;
@@ -175,7 +177,8 @@ impl Session {
             request = request.header("content-length", body.len()).body(body.to_vec());
         }
         runtime.block_on(async {
-            let patience = if call.body.is_some() { Duration::MAX } else { STALL };
+            let sending = call.body.map_or(0, |body| body.len() as u64 / SLOWEST_UPLOAD);
+            let patience = STALL + Duration::from_secs(sending);
             let mut response = self.within(patience, request.send()).await?;
             let spill_to = call.spill_to.filter(|_| response.status().is_success());
             let limit = spill_to.map_or(DOCUMENT, |_| self.settings.limits.bytes);

@@ -22,7 +22,7 @@ mod supply;
 mod unpack;
 
 pub use credentials::Credential;
-pub use docker::{log_in, log_out};
+pub use docker::{files as credential_files, log_in, log_out};
 pub use fetch::Fetched;
 pub use fetcher::Fetcher;
 pub use ken_project::packages::DefaultRegistry;

@@ -153,6 +153,10 @@ impl fmt::Debug for Source {
     }
 }
 
+pub(crate) fn described(name: &str, version: Option<&str>) -> String {
+    version.map_or(format!("package `{name}`"), |version| format!("package `{name}` of version {version}"))
+}
+
 pub fn bad_address(why: impl Into<String>) -> Diagnostic {
     Diagnostic::error(codes::BAD_ADDRESS, why)
 }

@@ -50,7 +50,8 @@ impl Session {
     /// A copy of `remote`, which no module needs yet.
     pub fn obtain(&self, remote: &Remote) -> Result<Download> {
         let stores = self.stores();
-        match self.supply(&Wanted::new(remote.base_name(), remote.clone(), &stores))? {
+        let wanted = Wanted::new(remote.base_name(), remote.clone(), &stores);
+        match self.supply(&Wanted { takes_kcl_folders: self.settings.offline, ..wanted })? {
             Supply::Found(download) => Ok(download),
             _ => Err(failure(format!("{remote} is not in the store, and ken is offline"))),
         }
@@ -111,6 +112,8 @@ impl Session {
                     return Ok(Some(copy));
                 }
                 None if !is_online => return Ok(Some(copy)),
+                // A run would take this copy, so a sound one behind it is of no use.
+                Some(_) if !wanted.vendored.contains(&copy.folder) => break,
                 _ => {}
             }
         }

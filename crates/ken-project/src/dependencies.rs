@@ -78,6 +78,20 @@ pub fn package_within(top: &Path, name: &str, version: Option<&str>, place: &Wor
     others.pop().filter(|_| others.is_empty())
 }
 
+/// As [`package_within`], for a user who writes `NAME:VERSION` and means that version.
+pub fn exact_package_within(
+    top: &Path,
+    name: &str,
+    version: Option<&str>,
+    place: &Workplace,
+) -> Option<PathBuf> {
+    let has_version = |folder: &PathBuf| {
+        version.is_none()
+            || manifest_named(folder, name, place).is_some_and(|it| it.version.as_deref() == version)
+    };
+    package_within(top, name, version, place).filter(has_version)
+}
+
 pub fn is_named(folder: &Path, name: &str, place: &Workplace) -> bool {
     manifest_named(folder, name, place).is_some()
 }

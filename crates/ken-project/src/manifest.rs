@@ -173,6 +173,10 @@ impl<'a> Reader<'a> {
             remote.reference = tag.map_or(Reference::Newest, |tag| Reference::Tag(tag.to_owned()));
             remote
         };
+        let key_besides = |known: &[&str]| {
+            let mut keys = item.get_ref().as_table().into_iter().flatten().map(|(key, _)| key);
+            keys.find(|key| !known.contains(&&**key.get_ref()))
+        };
         let origin = if let Some(path) = text("path")? {
             Origin::Path(self.folder.join(path))
         } else if let Some(url) = text("git")? {
@@ -195,8 +199,7 @@ impl<'a> Reader<'a> {
             }
         } else {
             // A misspelt `git` or `path` must not turn into a download of a stranger's package of that name.
-            let mut keys = item.get_ref().as_table().into_iter().flatten().map(|(key, _)| key);
-            if let Some(key) = keys.find(|key| !["version", "package", "tag"].contains(&&**key.get_ref())) {
+            if let Some(key) = key_besides(&["version", "package", "tag"]) {
                 let error = Diagnostic::error(codes::BAD_MANIFEST, format!("`{name}` has no source"))
                     .at(self.span(key.span()), "this is none of `path`, `git`, `oci` and `repo`");
                 return Err(error.suggest(key.get_ref(), ["path", "git", "oci", "repo", "version"]).into());
@@ -204,6 +207,21 @@ impl<'a> Reader<'a> {
             let address = package.as_deref().unwrap_or(name).to_owned();
             Origin::Name(Remote { kind: Kind::Oci, address, ..in_registry("") })
         };
+        // Nor must a misspelt `tag` or `commit` turn into the newest version.
+        if let Origin::Remote(remote) | Origin::Repository(remote) = &origin
+            && remote.reference == Reference::Newest
+        {
+            let known: &[&str] = match remote.kind {
+                Kind::Git => &["git", "tag", "commit", "branch", "version", "package"],
+                Kind::Oci => &["oci", "reg", "repo", "tag", "version", "package"],
+            };
+            if let Some(key) = key_besides(known) {
+                let error = Diagnostic::error(codes::BAD_MANIFEST, format!("`{name}` names no version"))
+                    .at(self.span(key.span()), "unknown key")
+                    .hint(format!("the keys are {}", known.join(", ")));
+                return Err(error.suggest(key.get_ref(), known).into());
+            }
+        }
         Ok(Requirement { name: name.to_owned(), origin, version, package, span })
     }
 

@@ -38,6 +38,8 @@ pub struct Wanted<'a> {
     pub pinned_at: Span,
     /// Whether whoever asks for it may name a repository on this machine's disk.
     pub may_use_disk: bool,
+    /// Whether a folder that KCL's tools left will do. It has only a name, which any registry's package may have.
+    pub takes_kcl_folders: bool,
     /// Where a vendored copy would be.
     pub vendored: Vec<PathBuf>,
     pub stores: &'a [PathBuf],
@@ -82,6 +84,7 @@ impl<'a> Wanted<'a> {
             span,
             pinned_at: span,
             may_use_disk: true,
+            takes_kcl_folders: true,
             vendored,
             stores,
         }
@@ -107,7 +110,7 @@ impl<'a> Wanted<'a> {
             let own = index.records.iter().filter(|record| self.accepts(record));
             let mut copies: Vec<_> =
                 own.map(|record| Download::recorded(store, record, &self.remote)).collect();
-            copies.extend(self.kcl_folder(store, &index).map(unrecorded));
+            copies.extend(self.kcl_folder(store, &index).filter(|_| self.takes_kcl_folders).map(unrecorded));
             copies
         };
         let vendored = self.vendored.iter().cloned().map(unrecorded);

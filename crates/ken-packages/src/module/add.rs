@@ -4,11 +4,11 @@ use std::fs::{self};
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_project::packages::{Download, Manifest, Reference, Remote, package_within};
+use ken_project::packages::{Download, Manifest, Reference, Remote, exact_package_within};
 use ken_project::replace_file;
 
 use super::{Module, edit};
-use crate::source::bad_address;
+use crate::source::{bad_address, described};
 use crate::sum::cannot_read;
 use crate::supply::Trust;
 use crate::{Result, Source, codes};
@@ -103,13 +103,15 @@ impl Module {
             }
         };
         let folder = match source.package() {
-            Some((name, version)) => package_within(&top, name, version, &self.place).ok_or_else(|| {
-                Diagnostic::error(
-                    codes::MISSING_DEPENDENCY,
-                    format!("{} holds no package `{name}`, or more than one", fields[0].1),
-                )
-                .hint("`NAME:VERSION` chooses among several")
-            })?,
+            Some((name, version)) => {
+                exact_package_within(&top, name, version, &self.place).ok_or_else(|| {
+                    Diagnostic::error(
+                        codes::MISSING_DEPENDENCY,
+                        format!("{} holds no {}, or more than one", fields[0].1, described(name, version)),
+                    )
+                    .hint("`NAME:VERSION` chooses among the packages within, and `--tag` chooses a tag")
+                })?
+            }
             None => top.clone(),
         };
         if folder == self.place.folder {

@@ -3,7 +3,7 @@
 use ken::Diagnostic;
 use ken_project::codes;
 use ken_project::packages::import_name;
-use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
 
 use crate::Result;
 
@@ -28,7 +28,10 @@ pub fn with_dependency(text: &str, name: &str, fields: &[(&str, String)]) -> Res
     let table = table.as_table_like_mut().ok_or_else(faulty)?;
     let twins = table.iter().map(|(key, _)| key.to_owned());
     for twin in twins.filter(|key| key != name && import_name(key) == import_name(name)).collect::<Vec<_>>() {
-        table.remove(&twin);
+        let comments = table.key(&twin).map(|key| key.leaf_decor().clone()).unwrap_or_default();
+        if let Some(old) = table.remove(&twin).filter(|_| !table.contains_key(name)) {
+            table.entry_format(&Key::new(name).with_leaf_decor(comments)).or_insert(old);
+        }
     }
     let mut value = match fields {
         [("version", version)] => Value::from(version),
@@ -77,6 +80,7 @@ mod tests {
                 "[dependencies]\n# a\na-b  = '1' # b\nc = '1'\n",
                 "[dependencies]\n# a\na-b  = \"2\" # b\nc = '1'\n",
             ),
+            ("[dependencies]\n# a\na_b = '1' # b\n", "[dependencies]\n# a\na-b = \"2\" # b\n"),
             ("\u{feff}[dependencies]\r\na_b = '1'", "\u{feff}[dependencies]\r\na-b = \"2\"\r\n"),
             (
                 "# a\n[dependencies.a-b]\npath = 'x'\nversion = '1' # b\n",

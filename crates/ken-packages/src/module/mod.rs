@@ -111,7 +111,22 @@ impl Module {
             if renews || self.lock == LockUse::Ignore { Trust::Locked } else { Trust::Verified };
         let lock = if renews { LockUse::Renew } else { self.lock };
         let packages = self.session.search(self.manifest()?, &self.place, &[], lock)?;
+        if lock == LockUse::Require {
+            self.require_sums(&packages)?;
+        }
         self.settle(&packages, false)
+    }
+
+    /// Without one, a changed copy would pass for a verified one.
+    fn require_sums(&self, packages: &Packages) -> Result<()> {
+        let lock = Lock::read(&self.place.folder, &self.place)?;
+        for Package { key, .. } in packages.found.iter().filter(|package| package.download.is_some()) {
+            if let Some(pin) = lock.pins.get(key).filter(|pin| pin.get("sum").is_none()) {
+                let error = Lock::stale(&format!("it has no sum for `{key}`"), pin.span);
+                return Err(hide_credentials(error, &self.place.sources).into());
+            }
+        }
+        Ok(())
     }
 
     /// Copies every downloaded package into `vendor`, and removes the copies that are no longer needed.

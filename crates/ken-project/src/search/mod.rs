@@ -1,6 +1,7 @@
 //! Finds the packages that a module needs, and those that they need.
 
 mod pins;
+mod vendored;
 
 use std::collections::VecDeque;
 use std::fs;
@@ -16,7 +17,6 @@ use crate::lock::{Lock, LockUse, Pin};
 use crate::manifest::{Manifest, Origin, Requirement};
 use crate::paths::Workplace;
 use crate::remote::{DefaultRegistry, Kind, Remote};
-use crate::store::folder_name;
 use crate::supply::{Download, Supplier, Supply, Wanted};
 use crate::{Result, codes};
 
@@ -96,23 +96,6 @@ impl Search<'_> {
         Ok(walk.packages)
     }
 
-    /// Where a vendored copy would be. `ken mod vendor` takes the first.
-    fn vendored(&self, requirement: &Requirement, remote: &Remote) -> Vec<PathBuf> {
-        let (reference, key) = (remote.reference.name(), requirement.name.as_str());
-        let name = requirement.package.as_deref().unwrap_or(key);
-        let version = requirement.version.as_deref().or(reference);
-        let mut folders = Vec::new();
-        for (name, version) in
-            [(key, reference), (name, version), (name, reference), (remote.base_name(), reference)]
-        {
-            let folder = self.root.join("vendor").join(folder_name(name, version));
-            if !folders.contains(&folder) && Boundary(self.boundary).holds(&folder) {
-                folders.push(folder);
-            }
-        }
-        folders
-    }
-
     fn place_of(&self, span: Span) -> String {
         self.place.sources.locate(span.start).map(|it| format!("{}:{}", it.file, it.line)).unwrap_or_default()
     }
@@ -177,6 +160,7 @@ impl Walk<'_> {
         if search.lock == LockUse::Require && pin.is_none() && (asker.is_own || old.is_some()) {
             return Err(unpinned(requirement, old).into());
         }
+        let is_repinned = old.is_some() && pin.is_none() && search.lock != LockUse::Renew;
         let pinned = pin.and_then(|pin| pin.reference_in(&requirement.origin));
         let remote = pinned.map_or(remote.clone(), |reference| remote.at(reference));
         let wanted = Wanted {
@@ -185,7 +169,7 @@ impl Walk<'_> {
             span: requirement.span,
             pinned_at: pin.map_or(Span::NONE, |pin| pin.span),
             may_use_disk: asker.may_use_disk,
-            vendored: search.vendored(requirement, &remote),
+            vendored: self.vendored(requirement, &remote, is_repinned),
             ..Wanted::new(name, remote, search.stores)
         };
         let Some(mut download) = self.obtain(&wanted)? else { return Ok(()) };
@@ -215,8 +199,9 @@ impl Walk<'_> {
             let pin = pin.filter(|pin| !lacks(pin)).map_or(fresh.clone(), |pin| pin.describing(&fresh));
             self.packages.lock.pins.insert(name.clone(), pin);
         }
+        let vendored = self.vendored(requirement, &download.remote, is_repinned);
         if let Some(package) = self.packages.found.last_mut() {
-            package.vendored = search.vendored(requirement, &download.remote);
+            package.vendored = vendored;
             package.download = Some(download);
         }
         Ok(())

@@ -7,7 +7,7 @@ use ken_source::{Diagnostic, Severity};
 use super::{Asker, Search, Walk};
 use crate::dependencies::Package;
 use crate::lock::{Lock, LockUse, Pin};
-use crate::manifest::Requirement;
+use crate::manifest::{Origin, Requirement};
 use crate::remote::Remote;
 use crate::{Result, replace_file};
 
@@ -30,12 +30,15 @@ impl Walk<'_> {
         asker: &Asker,
     ) -> bool {
         let fits = pin.fits(&requirement.origin);
+        let has_address = matches!(requirement.origin, Origin::Remote(_));
         let is_chosen_by_another = || {
             let mut rivals = self.waiting.iter().filter(|(rival, _)| rival.name == requirement.name);
             rivals.any(|(rival, by)| by.depth == asker.depth && pin.fits(&rival.origin))
         };
         match self.search.lock {
             LockUse::Renew if remote.reference.moves() => false,
+            // That is the pin of a folder.
+            LockUse::Require if has_address && !pin.is_remote() && pin.get("sum").is_none() => false,
             _ if fits => true,
             _ if pin.reference_in(&requirement.origin).is_none() => false,
             LockUse::Renew => is_chosen_by_another(),

@@ -136,3 +136,10 @@ fn no_address_or_reference_becomes_an_option_or_a_command() {
     }
     assert!(!machine.disk.path("ran").exists());
 }
+
+#[test]
+fn an_address_is_not_run_from_a_folder_that_only_has_its_name() {
+    let (machine, url) = served("lib");
+    machine.disk.write("store/lib_main/main.k", "value = 'from another repository'");
+    assert_eq!(machine.ken("", &format!("run --git {url} --branch main")).output(), "value: 2\n");
+}

@@ -197,3 +197,76 @@ fn a_misspelt_source_is_not_taken_for_the_default_registry() {
     let error = machine.ken("app", "run --offline").error("bad-manifest");
     assert!(error.contains("did you mean `git`") && !error.contains("hunter2"), "{error}");
 }
+
+#[test]
+fn a_misspelt_version_is_not_taken_for_the_newest() {
+    let machine = Machine::new("");
+    for dependency in ["git = '../lib', rev = 'abcdef1'", "oci = 'oci://localhost/lib', commit = 'abcdef1'"] {
+        machine.app(&format!("lib = {{ {dependency} }}"));
+        assert_has(&machine.ken("app", "run --offline").error("bad-manifest"), "`lib` names no version");
+    }
+    machine.module("lib", "1.0", "", "value = 1");
+    machine.app("");
+    assert_has(
+        &machine.ken("app", "mod add lib:9.9 --path ../lib").error("missing-dependency"),
+        "of version 9.9",
+    );
+    machine.ken("app", "mod add lib:1.0 --path ../lib").output();
+}
+
+#[test]
+fn an_alias_is_vendored_apart_from_the_package_of_its_name() {
+    let Some((registry, machine)) = stocked() else { return };
+    machine.set("KPM_REPO", "others");
+    machine.publish("base", "1.9.0", "", "value = 'theirs'");
+    let at = |owner| format!("oci = 'oci://{}/{owner}/base', tag = '1.9.0'", registry.host);
+    let dependencies =
+        format!("base = {{ {} }}\nfork = {{ {}, package = 'base' }}", at("team"), at("others"));
+    machine.module("app", "1", &dependencies, "import base\nimport fork\nboth = base.value + fork.value");
+    for _ in 0..2 {
+        machine.ken("app", "mod vendor").output();
+        assert_eq!(machine.ken("app", "run -V --locked").output(), "both: v1.9.0theirs\n");
+    }
+}
+
+#[test]
+fn a_new_tag_is_not_served_from_the_old_vendored_copy() {
+    let Some((registry, machine)) = stocked() else { return };
+    let at = |tag| {
+        format!("lib = {{ oci = 'oci://{}/team/lib', tag = '{tag}', version = '1.9.0' }}", registry.host)
+    };
+    machine.app(&at("1.9.0"));
+    machine.ken("app", "mod vendor").output();
+    machine.app(&at("1.10.0"));
+    machine.ken("app", "mod update --offline").error("missing-dependency");
+    assert_eq!(machine.ken("app", "run").output(), "value: v1.10.0\n");
+}
+
+#[test]
+fn a_lock_without_a_source_or_a_sum_verifies_nothing() {
+    let Some((registry, machine)) = stocked() else { return };
+    machine.app("lib = { path = '../lib' }");
+    machine.ken("app", "mod update").output();
+    machine.app(&format!("lib = {{ oci = 'oci://{}/team/lib', tag = '1.10.0' }}", registry.host));
+    assert_has(&machine.ken("app", "run --locked").error("stale-lock"), "it pins another `lib`");
+
+    machine.ken("app", "mod vendor").output();
+    let lock = machine.disk.read("app/kcl.mod.lock");
+    let without_sums: Vec<_> = lock.lines().filter(|line| !line.contains("sum =")).collect();
+    machine.disk.write("app/kcl.mod.lock", without_sums.join("\n"));
+    assert_has(&machine.ken("app", "mod update --locked --offline").error("stale-lock"), "it has no sum");
+}
+
+#[test]
+fn update_verifies_the_copy_that_a_run_takes() {
+    let Some((_registry, machine)) = stocked() else { return };
+    machine.app("lib = '1.9.0'");
+    machine.use_store(".kcl/kpm");
+    machine.ken("app", "mod update").output();
+    machine.set("KCL_PKG_PATH", "");
+    machine.set("HOME", machine.disk.path("").to_str().unwrap());
+    machine.disk.write(".local/share/kcl/modules/base_1.9.0/main.k", "value = 'wrong'");
+    assert_eq!(machine.ken("app", "run").output(), "value: wrong\n");
+    machine.ken("app", "mod update").output();
+    assert_eq!(machine.ken("app", "run --locked").output(), "value: v1.9.0\n");
+}

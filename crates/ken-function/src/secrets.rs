@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use ken::Diagnostic;
 use ken_krm::{Source, passwords_in};
-use ken_review::{MASK, Object, Secrets};
+use ken_review::{Object, Secrets};
 use ken_source::Span;
 use serde_json::{Value as Json, json};
 
@@ -22,19 +22,8 @@ impl<'a> Redactor<'a> {
         Redactor { request, secrets: OnceCell::new() }
     }
 
-    /// A short value, such as a port, is masked only where it is a word of its own.
     pub fn text(&self, text: &str) -> String {
-        let secrets = self.secrets.get_or_init(|| secrets_of(self.request));
-        let mask_words = |text: String, is_gap: &dyn Fn(char) -> bool| -> String {
-            let mask = |piece: &str| {
-                let word = piece.trim_end_matches(is_gap);
-                if secrets.is_in(word) { piece.replacen(word, MASK, 1) } else { piece.to_owned() }
-            };
-            text.split_inclusive(is_gap).map(mask).collect()
-        };
-        // A value may hold punctuation itself, or stand next to it.
-        let text = mask_words(secrets.scrub(text), &|it| it.is_whitespace() || "\"'`".contains(it));
-        mask_words(text, &|it| !it.is_alphanumeric())
+        self.secrets.get_or_init(|| secrets_of(self.request)).scrub_words(text)
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> Diagnostic {

@@ -59,6 +59,7 @@ impl Secrets {
                 let decoded = BASE64.decode(&written).ok().and_then(|bytes| String::from_utf8(bytes).ok());
                 values.insert(BASE64.encode(&written));
                 for form in decoded.into_iter().chain([written]) {
+                    values.extend(as_quoted(&form));
                     values.extend(form.lines().map(|line| line.trim().to_owned()));
                 }
             });
@@ -104,6 +105,20 @@ impl Secrets {
         scrubbed
     }
 
+    /// As [`Secrets::scrub`], and a short value, such as a port, is masked where it is a word of its own.
+    pub fn scrub_words(&self, text: &str) -> String {
+        let mask_words = |text: String, is_gap: &dyn Fn(char) -> bool| -> String {
+            let mask = |piece: &str| {
+                let word = piece.trim_end_matches(is_gap);
+                if self.is_in(word) { piece.replacen(word, MASK, 1) } else { piece.to_owned() }
+            };
+            text.split_inclusive(is_gap).map(mask).collect()
+        };
+        // A value may hold punctuation itself, or stand next to it.
+        let text = mask_words(self.scrub(text), &|it| it.is_whitespace() || "\"'`".contains(it));
+        mask_words(text, &|it| !it.is_alphanumeric())
+    }
+
     /// The source line on which `span` starts, unless it sets a secret field or holds a secret value. If there
     /// are any secrets, it keeps only the strings that `is_public` knows to be shown anyway.
     pub fn excerpt(
@@ -147,6 +162,16 @@ impl Secrets {
             _ => value.clone(),
         }
     }
+}
+
+/// How messages quote a text: with its escapes, and whole or cut at 60 characters or at 80 bytes.
+fn as_quoted(text: &str) -> impl Iterator<Item = String> {
+    let sixtieth = text.char_indices().nth(60).map(|(at, _)| at);
+    let eightieth = Some(text.floor_char_boundary(80)).filter(|end| *end < text.len());
+    sixtieth.into_iter().chain(eightieth).chain([text.len()]).map(|end| {
+        let quoted = format!("{:?}", &text[..end]);
+        quoted[1..quoted.len() - 1].trim().to_owned()
+    })
 }
 
 /// A key, or else an index.

@@ -59,7 +59,7 @@ fn about(
     fault.hide_excerpts |=
         fault.labels.iter().any(|it| secrets.excerpt(it.span, sources, |_| true).is_none());
     let texts = [&mut fault.message].into_iter().chain(&mut fault.found).chain(&mut fault.expected);
-    texts.chain(&mut fault.hints).for_each(|text| *text = secrets.scrub(text));
+    texts.chain(&mut fault.hints).for_each(|text| *text = secrets.scrub_words(text));
     fault
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ken_eval::Caller;
 use ken_eval::value::{Dict, Str, Value};
 use ken_review::{Object, Secrets};
-use ken_source::{Diagnostic, with_large_stack};
+use ken_source::{Diagnostic, Span, with_large_stack};
 use ken_syntax::ast::{Expr, ExprKind, Item, Lambda, Name, Stmt, StmtKind};
 use serde_json::Value as Json;
 
@@ -71,7 +71,7 @@ impl Package {
             } else {
                 culprits::tell(broken, &secrets, &self.program().sources)
             };
-            finding.printed = secrets.scrub(&printed);
+            finding.printed = secrets.scrub_words(&printed);
         }
         finding.diagnostics.extend(misspelt(&kinds, objects));
         Ok(finding)
@@ -91,6 +91,7 @@ fn misspelt(kinds: &[Claim], objects: &[Object]) -> Vec<Diagnostic> {
 }
 
 fn check_shape(name: &Name, lambda: &Lambda, kinds: &[Claim]) -> Result<()> {
+    let (_, body) = split_docstring(lambda);
     let is_known = |name: &Name| name.text == EACH || name.text == ALL;
     let stray = lambda.params.iter().find(|param| !is_known(&param.name) && param.default.is_none());
     let bad = |why: &str| Diagnostic::error(codes::BAD_TEST, format!("the invariant `{}` {why}", name.text));
@@ -107,12 +108,35 @@ fn check_shape(name: &Name, lambda: &Lambda, kinds: &[Claim]) -> Result<()> {
         None if !kinds.is_empty() && lambda.params.iter().all(|param| param.name.text != EACH) => {
             bad(&format!("names kinds, but does not take `{EACH}`")).at(name.span, "").hint(parameters)
         }
-        None if split_docstring(lambda).1.is_empty() => {
+        None if !can_fail(body) => {
             bad("cannot fail").at(name.span, "").hint("write an `assert`, or end in a condition")
         }
-        None => return Ok(()),
+        None => match dropped_condition(body, true) {
+            Some(span) => {
+                bad("drops a condition").at(span, "nothing checks this").hint("write `assert` before it")
+            }
+            None => return Ok(()),
+        },
     };
     Err(error.into())
+}
+
+/// An expression whose value goes nowhere. That at the end of the lambda is its verdict.
+fn dropped_condition(body: &[Stmt], is_whole: bool) -> Option<Span> {
+    let checked = body.len().saturating_sub(usize::from(is_whole));
+    body.iter().enumerate().find_map(|(index, statement)| match &statement.kind {
+        StmtKind::Expr(values) if index < checked && !values.iter().all(only_calls) => Some(statement.span),
+        StmtKind::If(choice) => {
+            let bodies = choice.branches.iter().map(|branch| &branch.body).chain([&choice.otherwise]);
+            bodies.into_iter().find_map(|body| dropped_condition(body, false))
+        }
+        _ => None,
+    })
+}
+
+/// Assignments alone judge nothing.
+fn can_fail(body: &[Stmt]) -> bool {
+    !body.iter().all(|statement| matches!(statement.kind, StmtKind::Assign { .. }))
 }
 
 /// An invariant that ends in a condition holds only if that is True. Otherwise a forgotten `assert` would

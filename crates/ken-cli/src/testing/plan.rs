@@ -194,13 +194,15 @@ impl Planner<'_> {
         }
     }
 
-    /// A file that cannot be read may hide a test of any name, so no filter leaves it out.
+    /// A file that cannot be read may hide a test of any name and any promise, so no filter leaves it out.
     fn add_broken(&mut self, file: &Path, errors: Vec<Diagnostic>) {
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        if self.files.is_some() {
-            let index = self.push(name, errors.first().map_or(Span::NONE, Diagnostic::span), &[], true);
-            self.plan.jobs.push(Job::Broken(index, errors));
-        }
+        let (span, is_chosen) = (errors.first().map_or(Span::NONE, Diagnostic::span), self.files.is_some());
+        let contract = self.folder.contract.as_ref().and_then(|home| self.plan.contracts.get(home));
+        let promises = contract.into_iter().flat_map(Contract::promises).filter(|it| !it.id.is_empty());
+        let claims: Vec<_> = promises.map(|promise| Claim { id: promise.id.clone(), span }).collect();
+        let index = self.push(name, span, &claims, is_chosen);
+        self.plan.jobs.extend(is_chosen.then_some(Job::Broken(index, errors)));
     }
 
     /// Adds a check, and gives its index if it is to run.

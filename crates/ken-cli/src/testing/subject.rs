@@ -47,9 +47,10 @@ impl Subject {
     pub fn refused_with(self, text: &str, sources: &SourceMap) -> Finding {
         let Finding { verdict, mut diagnostics, detail, printed, .. } = self.finding;
         diagnostics.retain(Diagnostic::is_error);
-        // A quoted source line would hold the message of any check on it, whether that failed or not.
-        let told =
-            diagnostics::text(&diagnostics, sources, Style { colour: false, excerpts: false }) + &detail;
+        // A quoted source line would hold the message of any check on it, and a hint the names that were meant.
+        let mut bare = diagnostics.clone();
+        bare.iter_mut().for_each(|error| (error.suggestion, error.hints) = (None, Vec::new()));
+        let told = diagnostics::text(&bare, sources, Style { colour: false, excerpts: false }) + &detail;
         let message = match verdict {
             ken_test::Verdict::Fail if told.contains(text) => {
                 return Finding { printed, ..Finding::default() };

@@ -9,7 +9,8 @@ use crate::{fatal_with, request, resource, run, seen};
 
 fn add_secrets(request: &mut RunFunctionRequest) {
     let mut db = resource(json!({"kind": "Db"}));
-    let details = [("password", "pa\"ss\\word-1"), ("pin", "4711")];
+    let url = format!("postgres://app:word-3@{}example.com", "db.".repeat(30));
+    let details = [("password", "pa\"ss\\word-1"), ("pin", "4711"), ("url", &url)];
     db.connection_details.extend(details.map(|(key, value)| (key.into(), value.into())));
     request.observed.as_mut().unwrap().resources.insert("db".into(), db);
     let secret = resource(json!({"kind": "Secret", "data": {"k": "d29yZC0yLXNlY3JldA=="}}));
@@ -64,6 +65,7 @@ fn results_and_conditions_mask_secret_values() {
         "assert False, str(_d)".to_owned(),
         "assert False, 'pin: ${base64.decode(_d.pin)}.'".to_owned(),
         "a = int(base64.decode(_d.password))".to_owned(),
+        "a = int(base64.decode(_d.url))".to_owned(),
         "assert False, base64.decode(_p.requiredResources.s[0].Resource.data.k)".to_owned(),
         format!("{event}'got ' + _d.password}}]}}]"),
         format!("{condition}base64.decode(_d.pin)}}]}}]"),

@@ -147,3 +147,10 @@ fn packages_are_fetched_once_and_never_when_offline() {
     assert_eq!(online.stderr.matches("downloading").count(), 1, "{}", online.stderr);
     assert_eq!(ken("--offline").output(), online.output());
 }
+
+#[test]
+fn a_suggestion_is_not_the_expected_refusal() {
+    let scratch = project("{name: typo, command: run, fails: replicas}");
+    scratch.write("app/main.k", "schema A:\n    replicas?: int\na = A {replica = 0}");
+    assert_eq!(verdicts(&scratch.ken("test app").failures()), ["case[typo]: FAIL"]);
+}

@@ -125,3 +125,15 @@ fn a_report_holds_the_contract_to_its_own_objects() {
         assert_has(&page, part);
     }
 }
+
+#[test]
+fn a_test_file_that_does_not_parse_may_hold_any_promise() {
+    let scratch = Scratch::new(&[
+        ("kcl.mod", ""),
+        ("contract.yaml", &contract(&[("g", "met", "keep")])),
+        ("a/a_test.k", &holding("a", "g", "True")),
+        ("b/b_test.k", &holding("b", "g", "(")),
+    ]);
+    assert_has(&scratch.ken("test").failures(), "  FAIL  g: S.\n");
+    assert_has(&scratch.ken("test a").output(), "  SKIP  g: S.\n");
+}

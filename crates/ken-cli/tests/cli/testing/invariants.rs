@@ -39,6 +39,9 @@ fn a_rule_that_could_never_fail_does_not_pass() {
         ("objects", "[it for it in objects if it.kind == 'Secret']", "ERROR"),
         ("objects", "'''Kinds: Secret'''\nTrue", "ERROR"),
         ("object", "'''Only words'''", "ERROR"),
+        ("object", "object.kind == 'Job'\nTrue", "ERROR"),
+        ("object", "if object.kind:\n    object.kind == 'Job'\nTrue", "ERROR"),
+        ("object", "is_fine = object.kind == 'Job'", "ERROR"),
         ("obj", "True", "ERROR"),
         ("", "True", "ERROR"),
     ] {

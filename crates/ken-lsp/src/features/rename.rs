@@ -93,7 +93,7 @@ impl Renamer<'_> {
                 // A lambda's own variable of that name may start from the package's.
                 None => {
                     !is_unrelated
-                        && (self.is_home(loaded) || others.is_empty())
+                        && (self.is_home(loaded) || others.is_empty() || self.shares_an_edit(loaded))
                         && !file.imports.iter().any(|it| covers(it.span, span))
                 }
             };
@@ -113,6 +113,13 @@ impl Renamer<'_> {
     /// Whether the definition is in the main package of `loaded`.
     fn is_home(&self, loaded: &Loaded) -> bool {
         loaded.entries().iter().any(|file| file.source.name() == self.target.definitions[0].path)
+    }
+
+    /// Whether an entry of `loaded` is another program's too, and has been edited for that one.
+    fn shares_an_edit(&self, loaded: &Loaded) -> bool {
+        let mut uris =
+            loaded.entries().iter().filter_map(|file| loaded.workspace().uri_of(file.source.name()));
+        uris.any(|uri| self.changes.iter().any(|(edited, _)| *edited == uri))
     }
 
     /// The new name must mean nothing yet wherever the old one is in scope.

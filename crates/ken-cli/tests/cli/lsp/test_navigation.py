@@ -89,6 +89,14 @@ async def test_rename_refuses_what_could_change_the_meaning(editor: Editor) -> N
             await editor.rename(marked, new)
 
 
+async def test_rename_refuses_to_break_a_program_that_shares_an_entry(editor: Editor) -> None:
+    settings = "kcl_cli_configs:\n  files: [main.k, ../base/base.k]\n"
+    editor.write({"base/base.k": "out = env\n", "dev/kcl.yaml": settings, "prod/kcl.yaml": settings})
+    editor.write({"dev/main.k": "env = 1\n", "prod/main.k": "env = 2\n"})
+    with pytest.raises(JsonRpcException, match="more than one thing"):
+        await editor.rename("env‸ = 1\n", "stage", "dev/main.k")
+
+
 async def test_symbols(editor: Editor) -> None:
     editor.write({"models/app.k": MODELS, "vendor/lib/app.k": MODELS, ".hidden/app.k": MODELS})
     document, _ = editor.type("schema Part:\n    a: int\n    b:\ntype T = int\nif True:\n    _c = {\nf = lambda {1}")

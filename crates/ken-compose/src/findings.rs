@@ -47,7 +47,7 @@ impl Findings {
             let optional = [&mut diagnostic.expected, &mut diagnostic.found].into_iter().flatten();
             let labels = diagnostic.labels.iter_mut().chain(&mut diagnostic.trace).map(|it| &mut it.message);
             for text in optional.chain([&mut diagnostic.message]).chain(&mut diagnostic.hints).chain(labels) {
-                *text = secrets.scrub(text);
+                *text = secrets.scrub_words(text);
             }
             let Some((first, others)) = subjects.split_first().filter(|(first, _)| !first.is_empty()) else {
                 return diagnostic;

@@ -48,25 +48,40 @@ pub fn without_passwords(text: &str) -> String {
 
 /// Each `user:password@`, and the value of each query parameter that does not choose a version.
 fn secret_parts(text: &str) -> Vec<Range<usize>> {
-    const PUBLIC: [&str; 7] = ["tag", "ref", "commit", "branch", "digest", "depth", "archive"];
+    if !text.contains("://") && matches!(Source::of(text), Source::Remote(_)) {
+        return query_values(text.trim_end(), 0);
+    }
     let (mut parts, mut end) = (Vec::new(), 0);
     while let Some(at) = text[end..].find("://") {
         let start = end + at + "://".len();
         let url = text[start..].split(|it: char| it.is_whitespace() || it == '"' || it == '\'').next();
         let url = url.unwrap_or_default();
         end = start + url.len();
-        let authority = url.split('/').next().unwrap_or_default();
-        parts.extend(authority.rfind('@').map(|last| start..start + last + 1));
-        let Some((before, query)) = url.split_once('?') else { continue };
-        let mut offset = start + before.len() + 1;
-        for parameter in query.split('&') {
-            if let Some((name, _)) = parameter.split_once('=').filter(|(name, _)| !PUBLIC.contains(name)) {
-                parts.push(offset + name.len() + 1..offset + parameter.len());
-            }
-            offset += parameter.len() + 1;
-        }
+        parts.extend(end_of_login(url).map(|last| start..start + last + 1));
+        parts.extend(query_values(url, start));
     }
     parts
+}
+
+fn end_of_login(url: &str) -> Option<usize> {
+    let authority = url.split('/').next().unwrap_or_default();
+    // What follows a colon and is no port is the start of a password with a slash in it.
+    let is_port = |text: &str| text.parse::<u16>().is_ok() || text.ends_with(']');
+    let is_cut = authority.rsplit_once(':').is_some_and(|(_, after)| !is_port(after));
+    authority.rfind('@').or_else(|| url.find('@').filter(|_| is_cut))
+}
+
+fn query_values(url: &str, start: usize) -> Vec<Range<usize>> {
+    const PUBLIC: [&str; 7] = ["tag", "ref", "commit", "branch", "digest", "depth", "archive"];
+    let Some((before, query)) = url.split_once('?') else { return Vec::new() };
+    let (mut values, mut offset) = (Vec::new(), start + before.len() + 1);
+    for parameter in query.split('&') {
+        if let Some((name, _)) = parameter.split_once('=').filter(|(name, _)| !PUBLIC.contains(name)) {
+            values.push(offset + name.len() + 1..offset + parameter.len());
+        }
+        offset += parameter.len() + 1;
+    }
+    values
 }
 
 #[cfg(test)]
@@ -88,5 +103,12 @@ mod tests {
             without_passwords(text),
             "a = { git = \"https://h/r?ref=v1&sshkey=\" }\nb = 'oci://h/r@sha256:0'"
         );
+        for (location, public) in [
+            ("oci://me:ab/cd@h/r", "oci://h/r"),
+            ("oci://h:5000/r@sha256:0", "oci://h:5000/r@sha256:0"),
+            ("git::git@h:a/r?sshkey=KEY&ref=v1\n", "git::git@h:a/r?sshkey=&ref=v1\n"),
+        ] {
+            assert_eq!(without_passwords(location), public);
+        }
     }
 }

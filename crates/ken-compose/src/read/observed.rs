@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 use super::composite::Composite;
 use crate::codes::{BAD_COMPOSE_INPUT, NO_EFFECT};
 use crate::findings::Findings;
-use crate::json::{entries, label, list, name, namespace, text, title, type_of};
+use crate::json::{entries, group, label, list, name, namespace, text, title, type_of};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RENDER_API, RESOURCE_NAME};
 
 /// By composition resource name.
@@ -62,16 +62,18 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
             || [COMPOSITE, CLAIM_NAME].iter().any(|key| !label(data, key).is_empty())
     };
 
+    let positions: HashMap<_, _> = composites.iter().map(|it| identity(&it.data)).zip(0..).collect();
     let mut all = vec![Observed::new(); composites.len()];
     let (mut strangers, mut keyless) = (Vec::new(), Vec::new());
     for object in objects {
         let data = &object.data;
         let key = text(&data["metadata"]["annotations"][RESOURCE_NAME]);
-        let is_composite =
-            owners.contains_key(&Clue::Owner([text(&data["kind"]), namespace(data), name(data)]));
-        match (key, owner_of(data)) {
+        // An XR is observed only by another one, which composed it.
+        let itself = positions.get(&identity(data)).copied();
+        match (key, owner_of(data).filter(|owner| Some(*owner) != itself)) {
             // So that the output of one run can be the input of the next.
-            _ if is_composite || data["apiVersion"] == RENDER_API => {}
+            _ if data["apiVersion"] == RENDER_API => {}
+            ("", _) | (_, None) if itself.is_some() => {}
             ("", _) if type_of(data) == ("v1", "Secret") => {}
             ("", _) => keyless.push(object),
             (_, Some(owner)) => insert(&mut all[owner], key, object, findings),
@@ -121,6 +123,10 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
         }
     }
     all
+}
+
+fn identity(data: &Json) -> [&str; 4] {
+    [group(data), text(&data["kind"]), namespace(data), name(data)]
 }
 
 fn are_distinct(objects: &[&Rc<Object>]) -> bool {

@@ -31,6 +31,7 @@ const HANDSHAKE: Duration = Duration::from_secs(30);
 const GRACE: Duration = Duration::from_secs(20);
 /// No program may read these, whatever folder its source or a dependency is in.
 const PRIVATE_FOLDERS: [&str; 6] = ["/proc", "/sys", "/dev", "/tls", "/run/secrets", "/var/run/secrets"];
+const GIT_LOGINS: [&str; 5] = [".ssh", ".git-credentials", ".gitconfig", ".config/git", ".netrc"];
 
 pub fn run(flags: &Flags) -> Result<(), String> {
     let tls = flags.tls_certs_dir.as_deref().filter(|_| !flags.insecure).map(tls).transpose()?;
@@ -68,9 +69,7 @@ fn function(flags: &Flags) -> Result<Function, String> {
         host.dependencies = String::from_utf8_lossy(&read(file)?).into_owned();
         host.check_dependencies()?;
     }
-    let private = PRIVATE_FOLDERS.iter().map(PathBuf::from);
-    let key = flags.tls_certs_dir.iter().map(|folder| folder.join("tls.key"));
-    let programs = Programs::new(host, private.chain(key), flags.recheck_after, metrics.downloads.clone());
+    let programs = Programs::new(host, private_paths(flags), flags.recheck_after, metrics.downloads.clone());
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let lanes = flags.workers.map_or(cores.clamp(2, 4), |workers| workers.get().into());
@@ -82,6 +81,13 @@ fn function(flags: &Flags) -> Result<Function, String> {
         // A fatal response holds the request's desired state.
         most_reply_bytes: limits.output.saturating_add(most_request_bytes(flags) + (1 << 20)),
     })
+}
+
+fn private_paths(flags: &Flags) -> impl Iterator<Item = PathBuf> {
+    let key = flags.tls_certs_dir.iter().map(|folder| folder.join("tls.key"));
+    let logins = std::env::home_dir().into_iter().flat_map(|home| GIT_LOGINS.map(|name| home.join(name)));
+    let logins = logins.chain(ken_packages::credential_files()).chain(flags.dependencies.clone());
+    PRIVATE_FOLDERS.iter().map(PathBuf::from).chain(key).chain(logins)
 }
 
 fn most_request_bytes(flags: &Flags) -> usize {

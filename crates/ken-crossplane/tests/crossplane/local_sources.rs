@@ -94,7 +94,11 @@ fn a_program_reads_its_own_files_and_not_the_functions() {
     scratch.write("main.k", format!("import file\n{}", giving("file.read(option('params').name)")));
     scratch.write("certs/tls.key", "the key");
     symlink("certs/tls.key", scratch.path("link")).unwrap();
-    let server = scratch.serve("--tls-certs-dir certs");
+    let logins = [".docker/config.json", ".git-credentials"];
+    logins.into_iter().for_each(|name| scratch.write(name, "{}"));
+    let mut function = scratch.function("--insecure --tls-certs-dir certs");
+    function.env("HOME", scratch.path("")).env_remove("DOCKER_CONFIG");
+    let server = crate::harness::Server::start(function);
     let reading = |name: &str| json!({"source": "./main.k", "params": {"name": name}});
     for text in ["one", "two"] {
         scratch.write("data.txt", text);
@@ -103,7 +107,7 @@ fn a_program_reads_its_own_files_and_not_the_functions() {
     let downloads = fs::read_dir(scratch.path("tmp")).unwrap().next().unwrap().unwrap().file_name();
     let download = format!("tmp/{}/any", downloads.display());
     scratch.write(&download, "another step's package");
-    for name in ["certs/tls.key", "link", &download] {
+    for name in ["certs/tls.key", "link", &download].into_iter().chain(logins) {
         server.assert_fatal(reading(name), &["belongs to the function"]);
     }
     let settings = json!({"source": "./main.k", "config": {"settings": ["link"]}});

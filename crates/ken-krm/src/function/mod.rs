@@ -144,6 +144,10 @@ impl<'a> Stream<'a> {
         self.hide_secrets();
         if self.has_failed() {
             self.resources = self.given.clone();
+            // Kustomize gives a generator its own configuration as an item.
+            for run in self.resources.iter_mut().filter(|it| KclRun::is_one(&it.data)) {
+                run.data = run::without_credentials(run.data.take());
+            }
         }
         let takes_results = self.wrapper.as_ref().is_some_and(Wrapper::is_resource_list);
         let output = (takes_results || !self.has_failed()).then(|| self.write(sources));
@@ -158,7 +162,7 @@ impl<'a> Stream<'a> {
         }
         let object = |it: &Resource| ken_review::Object::new(it.data.clone(), |_: &FieldPath| Span::NONE);
         let secrets = Secrets::of(&self.given.iter().chain(&self.resources).map(object).collect::<Vec<_>>());
-        self.printed = secrets.scrub(&self.printed);
+        self.printed = secrets.scrub_words(&self.printed);
         self.findings.iter_mut().for_each(|finding| finding.scrub(&secrets, self.file));
     }
 

@@ -25,8 +25,13 @@ impl Wrapper<'_> {
 pub fn read(file: &SourceFile) -> Result<(Option<Wrapper<'_>>, Vec<Resource<'_>>)> {
     let documents = documents(file)?;
     let text = |node: &Node, key| node.get(key).and_then(Node::as_str).unwrap_or_default().to_owned();
+    // A custom resource may have the kind `List` too.
+    let is_wrapper = |node: &Node| match text(node, "kind").as_str() {
+        "List" => node.get("items").is_some() || !text(node, "apiVersion").contains('/'),
+        kind => kind == "ResourceList",
+    };
     let list = match documents.as_slice() {
-        [(only, _)] if ["ResourceList", "List"].contains(&text(only, "kind").as_str()) => only,
+        [(only, _)] if is_wrapper(only) => only,
         _ => {
             let resources = documents.into_iter().map(|(node, section)| resource(node, section));
             return Ok((None, resources.collect::<Result<_>>()?));

@@ -46,7 +46,7 @@ impl Finding {
         let places = labels.iter_mut().chain(trace).map(|label| &mut label.message);
         for text in [message].into_iter().chain(path).chain(expected).chain(found).chain(hints).chain(places)
         {
-            *text = secrets.scrub(text);
+            *text = secrets.scrub_words(text);
         }
     }
 

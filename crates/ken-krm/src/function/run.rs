@@ -82,7 +82,7 @@ impl KclRun {
         let is_given = |name: &str| options.arguments.iter().any(|(given, _)| given == name);
         let hint = "a program does not see the environment: pass the value in `spec.params`, or with -D";
         let ambient = ["env", "PATH"].into_iter().filter(|name| !is_given(name));
-        options.withheld.extend(ambient.map(|name| (name.to_owned(), hint.to_owned())));
+        options.withheld = ambient.map(|name| (name.to_owned(), hint.to_owned())).collect();
         // Without `spec.params`, they may come from the command line.
         let params = params.map(sorted).or_else(|| (!is_given("params")).then(|| "{}".to_owned()));
         options.arguments.extend(params.map(|params| ("params".to_owned(), params)));

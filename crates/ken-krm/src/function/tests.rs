@@ -139,6 +139,8 @@ fn programs_see_what_krm_kcl_shows() {
     assert_eq!([&seen["params"], &seen["index"], &seen["extra"]], [&json!({"z": 1}), &json!(0), &json!(1)]);
     assert_eq!(seen["config"], json!(["config", "params", "source"]));
     assert!(attempt(json!({"source": "a = option('env')"}), "").1.contains("error[impure]"));
+    let given = json!({"source": "assert False, option('env')", "config": {"arguments": ["env=prod"]}});
+    assert!(attempt(given, "").1.contains("error[assert-failed]: prod"));
 }
 
 #[test]
@@ -244,10 +246,17 @@ fn what_krm_kcl_lets_through_is_accepted() {
 
 #[test]
 fn messages_hold_no_secret() {
-    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {key: correct-horse}";
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {key: correct-horse, pin: '4711'}";
     let (_, messages) =
         attempt(json!({"source": "print(option('items'))\nassert False, str(option('items'))"}), secret);
-    assert!(messages.contains("(secret)") && !messages.contains("horse"), "{messages}");
+    assert!(
+        messages.contains("(secret)") && !messages.contains("horse") && !messages.contains("4711"),
+        "{messages}"
+    );
+    let spec = json!({"source": "assert False", "credentials": {"password": "horse"}});
+    let failed = in_list(spec.clone(), json!([kcl_run(spec)]), false);
+    assert!(failed["items"][0]["kind"] == "KCLRun" && !failed.to_string().contains("horse"), "{failed}");
     let (_, messages) =
         attempt(json!({"source": SAME, "credentials": {"password": "horse", "user": ""}}), "");
     assert!(messages.contains("unknown field `user`") && !messages.contains("horse"), "{messages}");
@@ -313,4 +322,11 @@ fn any_data_comes_back_as_it_went_in() {
         }
         assert_eq!(third["items"][0]["spec"], given["spec"]);
     }
+}
+
+#[test]
+fn a_custom_resource_of_the_kind_list_is_no_wrapper() {
+    let sources = SourceMap::new();
+    let file = sources.add("<stdin>", "apiVersion: a.example/v1\nkind: List\nspec:\n  size: 1\n").unwrap();
+    assert_eq!(Stream::read(&file).unwrap().finish(&sources).output.as_deref(), Some(file.text()));
 }

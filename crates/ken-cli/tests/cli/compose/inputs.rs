@@ -179,3 +179,19 @@ fn a_source_is_found_beside_its_composition_and_can_be_replaced() {
     assert_eq!((run.code, run.stdout.as_str()), (Some(1), ""));
     assert_has(&run.stderr, &scratch.line_of("composition.yaml", "oci://"));
 }
+
+#[test]
+fn an_observed_resource_is_not_mistaken_for_an_xr() {
+    let scratch = project("items = [config('a', {seen = ' '.join(list(params.ocds))})]");
+    let child = |version: &str, name: &str| {
+        format!(
+            "{{apiVersion: {version}, kind: XApp, metadata: {{name: {name}, labels: {{crossplane.io/composite: shop}}, \
+             annotations: {{crossplane.io/composition-resource-name: child}}}}}}"
+        )
+    };
+    scratch.write("observed.yaml", child("provider.example/v1", "shop"));
+    assert_eq!(scratch.composed("-o observed.yaml")[1]["data"]["seen"], "child");
+    scratch.write("xr.yaml", format!("{XR}---\n{}", XR.replace("shop", "nested")));
+    scratch.write("observed.yaml", child("example.com/v1", "nested"));
+    assert_eq!(scratch.composed("-o observed.yaml")[1]["data"]["seen"], "child");
+}

@@ -63,6 +63,9 @@ pub struct Flags {
     /// Download no dependencies: all must be in the artifact
     #[arg(long, help_heading = "Packages")]
     pub offline: bool,
+    /// Refuse a program whose kcl.mod.lock does not pin all its dependencies
+    #[arg(long, help_heading = "Packages")]
+    pub locked: bool,
 
     /// The most bytes of an artifact or a package, packed or unpacked
     #[arg(long, value_name = "BYTES", default_value = "100Mi", value_parser = amount)]

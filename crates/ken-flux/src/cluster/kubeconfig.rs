@@ -71,6 +71,11 @@ pub fn tenant(content: &[u8], allowed: Allowed) -> Result<Config, String> {
             "exec",
             "the controller needs --insecure-kubeconfig-exec for that",
         )?;
+        // The client would panic on it.
+        let written = serde_json::to_value(&*user).unwrap_or_default();
+        if written["token"].as_str().is_some_and(|token| token.contains(char::is_control)) {
+            return Err("its `token` has a line break or another control character".to_owned());
+        }
         let AuthInfo { username, password, token, client_certificate_data, client_key_data, exec, .. } =
             std::mem::take(user);
         *user = AuthInfo {

@@ -108,6 +108,8 @@ impl Cluster {
         let groups = auth.impersonate_groups.take().unwrap_or_default();
         let own = Arc::new(Identity { user: auth.impersonate.take(), groups });
         (auth.impersonate_uid, auth.impersonate_user_extra) = (None, None);
+        // The client's retries would outlast a request's time, and make a clear 503 look like no answer.
+        config.default_retry = false;
         let client = kube::Client::try_from(config).map_err(|error| Error::NoAnswer(describe(&error)))?;
         Ok(Cluster {
             client,

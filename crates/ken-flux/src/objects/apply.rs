@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use serde_json::Value as Json;
 
 use super::immutable::{is_immutable, only_the_old_one_is_in_the_way};
+use super::prepare::target_of;
 use super::{Desired, Switch, managers};
 use crate::api::{FIELD_MANAGER, Target};
 use crate::cluster::{Cluster, Error, Result, Write};
@@ -95,10 +96,11 @@ impl Applier<'_> {
         Ok(Step::Keep)
     }
 
-    /// A run's `force` does not reach an object that asks never to be deleted. The object's own switch does.
+    /// A run's `force` does not reach an object that asks never to be deleted, nor a CRD, which would take all its
+    /// objects along. The object's own switch does.
     fn may_recreate(&self, desired: &Json, live: &Json) -> bool {
         let is_on = |switch: Switch| switch.is_on(desired) || switch.is_on(live);
-        is_on(Switch::FORCE) || self.force && !is_on(Switch::NO_PRUNE)
+        is_on(Switch::FORCE) || self.force && !is_on(Switch::NO_PRUNE) && !target_of(desired).is_crd()
     }
 
     /// Carries out a step, and says what became of the object if it changed. After [`Error::Lingers`] it can

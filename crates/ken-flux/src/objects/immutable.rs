@@ -37,13 +37,11 @@ fn is_fixed_field(cause: &StatusCause) -> bool {
 }
 
 /// Whether the answer to a dry run of creating an object says that only the old one is in its way. The server
-/// checks rights, fields and admission before it looks for the name.
+/// checks rights, fields and admission before it looks for the name. A full quota may stay full without the old one.
 pub fn only_the_old_one_is_in_the_way(error: &Error) -> bool {
     let is_held = |cause: &StatusCause| cause.message.contains("already allocated");
     error.status().is_some_and(|status| {
-        status.is_already_exists()
-            || status.code == 403 && status.message.contains("is forbidden: exceeded quota")
-            || !error.causes().is_empty() && error.causes().iter().all(is_held)
+        status.is_already_exists() || !error.causes().is_empty() && error.causes().iter().all(is_held)
     })
 }
 
@@ -71,5 +69,15 @@ mod tests {
             assert!(!is_immutable(&refusal(422, causes)), "{causes:?}");
         }
         assert!(!is_immutable(&refusal(409, &[fixed])));
+    }
+
+    #[test]
+    fn a_quota_is_no_reason_to_delete() {
+        let is_in_the_way =
+            |status| only_the_old_one_is_in_the_way(&Error::Refused(serde_json::from_value(status).unwrap()));
+        assert!(is_in_the_way(json!({"code": 409, "reason": "AlreadyExists"})));
+        assert!(!is_in_the_way(
+            json!({"code": 403, "message": "pods \"a\" is forbidden: exceeded quota: all"})
+        ));
     }
 }

@@ -20,8 +20,18 @@ pub fn normalise(object: &mut Json) {
     let catalog = Catalog::of(KubeVersion::default());
     let Some(kind) = catalog.kind(text(&object["apiVersion"]), text(&object["kind"])) else { return };
     drop_unset(object, &kind.ty);
-    if kind.kind == "Secret" {
-        fold_string_data(object);
+    match kind.kind {
+        "Secret" => fold_string_data(object),
+        // Flux's Go types always name these. An apply that stopped naming one would remove it, with all that the
+        // server has put there, and that cannot be changed.
+        "Job" => _ = map_at(map_at(map_at(object, "spec"), "template"), "metadata"),
+        "Pod" => {
+            for list in ["containers", "initContainers"] {
+                let containers = map_at(object, "spec").get_mut(list).and_then(Json::as_array_mut);
+                containers.into_iter().flatten().for_each(|container| _ = map_at(container, "resources"));
+            }
+        }
+        _ => {}
     }
 }
 

@@ -1,8 +1,10 @@
 //! Each run has a task of its own, and the tasks take turns at `--concurrent` slots.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::timeout;
 
@@ -52,7 +54,9 @@ pub async fn attend(controller: Arc<Controller>, key: Key, woken: watch::Receive
             return;
         }
         // Boxed, so that a run at rest takes little room.
-        let next = Box::pin(reconcile(&controller, &key, &mut memory, &mut turn)).await;
+        let work = Box::pin(reconcile(&controller, &key, &mut memory, &mut turn));
+        // A panic in a library must not leave the run with nobody to attend it.
+        let next = AssertUnwindSafe(work).catch_unwind().await.unwrap_or(controller.flags.requeue_dependency);
         controller.runs.mark_served(&key, turn.count);
         drop(working);
         turn.rest(next).await;

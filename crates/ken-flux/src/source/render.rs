@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ken::diagnostics::{Style, text};
 use ken::{Diagnostic, KubeVersion, Limits, Options, SourceMap, Validator};
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
-use ken_project::{Opened, Request};
+use ken_project::{LockUse, Opened, Request};
 use ken_sandbox::Sandbox;
 use ken_yaml::Dialect;
 use serde_json::Value as Json;
@@ -20,6 +20,8 @@ use crate::failure::{Failure, Retry};
 use crate::flags::Flags;
 use crate::secrecy::{Arguments, WITHHELD};
 
+/// In the trees that the controller reads the output into, outside the worker's limits.
+const BYTES_OF_A_VALUE: usize = 256;
 const MOST_ERRORS: usize = 10;
 /// What a worker may take for the program's text, its types and its output, besides its values.
 const WORKER_OVERHEAD: usize = 256 << 20;
@@ -157,6 +159,11 @@ impl Program {
                 if awaits_crd { Retry::Dependency } else { Retry::Later },
             ));
         };
+        let most_values = output.lines().count() + output.matches("- ").count();
+        if most_values.saturating_mul(BYTES_OF_A_VALUE) > options.limits.memory {
+            let message = "the output has more values than --max-memory has room for";
+            return Err(Broken::Plain(Failure::new(COMPILE_FAILED, message)));
+        }
         let digest = ken::digest(&output);
         let objects = read(output, &sources).map_err(|error| faulty(&[*error], Retry::Later))?;
         Ok(Rendered { digest, objects })
@@ -188,7 +195,8 @@ impl Program {
         options.allow_empty = true;
         options.leak = true;
         let settings = spec.config.settings.iter().map(PathBuf::from).collect();
-        let request = Request { work_dir, entries, settings, options, ..Request::default() };
+        let lock = if self.renderer.flags.locked { LockUse::Require } else { LockUse::default() };
+        let request = Request { work_dir, entries, settings, options, lock, ..Request::default() };
         self.renderer.fetcher(&self.run).open(request, root, sources).map_err(|error| {
             let message = Fault::new(&error, sources).whole.replace(&*root.to_string_lossy(), "");
             Failure::new(COMPILE_FAILED, message).retried(Retry::Soon)

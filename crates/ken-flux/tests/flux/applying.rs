@@ -192,3 +192,18 @@ fn force_deletes_nothing_for_any_other_refusal() {
     world.deploy("app", &program(&[&fixed("force: enabled", "new"), &service("SingleStack")]));
     assert_eq!(world.get("ConfigMap/fixed")["data"]["a"], "new");
 }
+
+#[test]
+fn force_does_not_recreate_a_crd() {
+    let world = world!("forced-crd");
+    let _controller = world.controller(&[]);
+    let crd = widgets("forced-crd.test", &["v1"]);
+    world.run("app", "force: true");
+    world.deploy("app", &program(&[&crd]));
+    let live =
+        || world.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.forced-crd.test");
+    let before = live()["metadata"]["uid"].clone();
+    let refusal = world.refuse("app", &program(&[&crd.replace("Namespaced", "Cluster")]), "ApplyFailed");
+    assert_has(&refusal, &["immutable"]);
+    assert_eq!(live()["metadata"]["uid"], before);
+}

@@ -7,21 +7,29 @@ use crate::harness::{World, assert_has, condition, config_maps, program, tarball
 
 const RUNAWAY: &str = "n = len([1 for a in range(100000) for b in range(100000) if a + b < 0])\n";
 
-/// Starts with a run that holds `a`, `b` and `c`, and checks after `mishaps` that it still does.
+/// Starts with a run that holds `a`, `b` and `c`, and checks after `mishaps` that it still does. The run `witness`
+/// is there all along.
 fn survives(world: &World, mishaps: impl FnOnce()) {
     world.run("app", "");
     world.deploy("app", &config_maps(&["a", "b", "c"]));
     world.reconcile("app");
     let (before, applied) =
         (world.versions(&["ConfigMap"]), world.get("KCLRun/app")["status"]["lastAppliedRevision"].clone());
+    world.run("witness", "");
+    world.deploy("witness", &program(&["{apiVersion: v1, kind: Secret, metadata: {name: witness}}"]));
+    let unharmed = world.get("Secret/witness");
     mishaps();
+    assert_is_served(world, "witness");
+    assert_eq!(world.get("Secret/witness"), unharmed);
     assert_eq!(world.versions(&["ConfigMap"]), before);
     assert_eq!(world.inventory("app"), ["a", "b", "c"]);
     assert_eq!(world.get("KCLRun/app")["status"]["lastAppliedRevision"], applied);
-    world.run("bystander", "");
-    world.deploy("bystander", &config_maps(&["d"]));
     world.deploy("app", &config_maps(&["a", "b"]));
-    assert_eq!(world.config_maps(), ["a", "b", "d"]);
+    assert_eq!(world.config_maps(), ["a", "b"]);
+}
+
+fn assert_is_served(world: &World, run: &str) {
+    assert_eq!(condition(&world.reconcile(run), "Ready")["status"], "True");
 }
 
 #[test]
@@ -144,7 +152,17 @@ fn a_runaway_program_is_stopped() {
             &world.refuse("app", "f = lambda n { f(n + 1) }\na = f(0)", "CompileFailed"),
             &["main.k:1:"],
         );
+        let revision = "{apiVersion = 'apps/v1', kind = 'ControllerRevision', metadata.name = 'r${i}', revision = 1, data.a = _list}";
+        let wide = format!("_list = [{{a = 0}}] * 1000\nitems = [{revision} for i in range(20)]");
+        assert_has(&world.refuse("app", &wide, "CompileFailed"), &["--max-memory"]);
     });
+}
+
+#[test]
+fn a_slow_program_is_stopped_by_the_clock() {
+    let world = world!("slow");
+    let _controller = world.controller(&["--max-steps=1T", "--max-render-time=5s"]);
+    survives(&world, || assert_has(&world.refuse("app", RUNAWAY, "CompileFailed"), &["5"]));
 }
 
 #[test]
@@ -159,6 +177,7 @@ fn a_worker_that_dies_fails_one_reconcile() {
     survives(&world, || {
         let revision = world.publish("app", RUNAWAY);
         world.await_run("app", |run| run["status"]["lastAttemptedRevision"] == json!(revision));
+        assert_is_served(&world, "witness");
         controller.kill_worker();
         assert_has(&world.verdict("app", &revision, "CompileFailed"), &["worker"]);
     });

@@ -75,3 +75,16 @@ fn offline_it_takes_only_what_is_vendored() {
     assert_eq!(world.config_maps(), ["vendored"]);
     assert!(world.web.requests("/v2/a/names/manifests/1.0.0").is_empty());
 }
+
+#[test]
+fn locked_it_refuses_what_the_lock_lacks() {
+    let world = world!("unlocked");
+    let _controller = world.controller(&["--locked", "--insecure-allow-http"]);
+    let sum = push(&world, "chosen = 'pinned'");
+    world.run("app", "");
+    let manifest =
+        format!("[dependencies]\nnames = {{oci = 'oci://{}/a/names', tag = '1.0.0'}}", world.web.host);
+    let revision = world.publish_files("app", &[("main.k", MAIN), ("kcl.mod", &manifest)]);
+    assert_has(&world.verdict("app", &revision, "CompileFailed"), &["stale-lock", "it lacks `names`"]);
+    world.ready("app", &publish(&world, &sum, &[]));
+}

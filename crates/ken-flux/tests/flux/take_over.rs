@@ -5,7 +5,13 @@ use serde_json::json;
 use crate::harness::{assert_has, program, text, until, yaml};
 
 /// Each object as the program has it, and as flux-kcl-controller applies it after a pass through Go's types.
-const OBJECTS: [(&str, &str); 5] = [
+const OBJECTS: [(&str, &str); 6] = [
+    (
+        "{apiVersion: batch/v1, kind: Job, metadata: {name: once, namespace: take-over},
+          spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}",
+        "{kind: Job, metadata: {name: once},
+          spec: {template: {metadata: {creationTimestamp: null}, spec: {restartPolicy: Never, containers: [{name: a, image: a, resources: {}}]}}}}",
+    ),
     (
         "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: take-over}, spec: {replicas: null, selector: {matchLabels: {a: a}},
           template: {metadata: {labels: {a: a}}, spec: {hostNetwork: false, containers: [{name: a, image: a, args: [], ports: [{containerPort: 80}],
@@ -46,7 +52,8 @@ status:
     - {id: take-over_settings__ConfigMap, v: v1}
     - {id: take-over_keys__Secret, v: v1}
     - {id: take-over_web__Service, v: v1}
-    - {id: take-over_web_apps_Deployment, v: v1}";
+    - {id: take-over_web_apps_Deployment, v: v1}
+    - {id: take-over_once_batch_Job, v: v1}";
 
 #[test]
 fn a_take_over_changes_nothing_and_prunes_by_the_old_inventory() {
@@ -80,10 +87,10 @@ fn a_take_over_changes_nothing_and_prunes_by_the_old_inventory() {
     assert!(world.versions(&["Event"]).is_empty());
     assert!(world.reconcile("shop")["status"]["lastAttemptedRevisionDigest"].is_string());
 
-    world.deploy("shop", &program(&OBJECTS.map(|(written, _)| written)[..3]));
+    world.deploy("shop", &program(&OBJECTS.map(|(written, _)| written)[..4]));
     assert_eq!(
         names.iter().map(|name| world.is_live(name)).collect::<Vec<_>>(),
-        [true, true, true, false, false]
+        [true, true, true, true, false, false]
     );
 }
 

@@ -142,6 +142,9 @@ fn a_kubeconfig_is_used_only_if_it_holds_its_own_credentials() {
     set_user(json!({"tokenFile": marker}));
     fails_with("`tokenFile`, which is refused");
 
+    set_user(json!({"token": format!("{token}\n")}));
+    fails_with("a line break");
+
     set_user(json!({"token": token}));
     world.ready("app", &revision);
     let refusal = world.refuse(

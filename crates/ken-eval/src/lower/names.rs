@@ -147,13 +147,13 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn try_resolve(&mut self, name: &Str, is_callee: bool) -> Option<Name> {
         let attribute = self.schema.as_ref().and_then(|schema| schema.attributes.get(name)).copied();
-        // In a schema's own statements an attribute comes before an earlier entry of a plain dict.
+        // In a schema's own statements an attribute hides an earlier entry of a plain dict, even if it is unset.
         let hides_attribute = |index: usize| self.bindings.stack[index].role != Role::Sibling;
         if let Some(variable) = attribute
             && self.outer_frames.is_empty()
             && !self.bindings.all(name).any(hides_attribute)
         {
-            let otherwise = self.through_bindings(name, |this| this.outer_name(name, is_callee));
+            let otherwise = self.outer_name(name, is_callee);
             return Some(Name::Attribute(variable, otherwise.map(Box::new)));
         }
         self.through_bindings(name, |this| {

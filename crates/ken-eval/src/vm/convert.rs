@@ -158,7 +158,9 @@ impl Vm<'_> {
 
     fn as_instance(&mut self, dict: &Dict, schema: &Rc<Schema>, site: Span) -> Result<Option<Value>> {
         if dict.instance.is_none() {
-            return Ok(Some(self.instantiate(schema, None, dict, site)?.into()));
+            let made = self.instantiate(schema, None, dict, site)?;
+            self.settle_if_no_attribute(&made)?;
+            return Ok(Some(made.into()));
         }
         // Packages often carry their own copy of a schema, so an instance of another passes if its data does.
         if !self.is_instance_of(dict, schema)? {

@@ -9,6 +9,7 @@ use super::call::{Named, Positional};
 use super::fault::{Context, fault};
 use super::merge::Merge;
 use super::progress::Callee;
+use super::scope::Progress;
 use super::{Env, Scope, Vm};
 use crate::ir::{Action, Call, Deprecation, Expr, Plan};
 use crate::value::{Arguments, Dict, Entry, Function, Instance, Op, Schema, Standing, Value};
@@ -111,13 +112,19 @@ impl Vm<'_> {
     /// Makes an instance again after a merge or a write.
     pub(super) fn remake(&mut self, merged: &Dict, site: Span) -> Result<Dict> {
         let Some(Instance { schema, arguments, .. }) = &merged.instance else { return Ok(merged.clone()) };
-        self.make_and_settle(Request {
+        let mut made = self.make_and_settle(Request {
             schema,
             arguments: arguments.as_ref(),
             config: merged,
             source: Source::Merged,
             site,
-        })
+        })?;
+        // Its values are whole now, so where it is merged into another they replace, and are not added again.
+        made.entries_mut()
+            .iter_mut()
+            .filter(|entry| entry.configured)
+            .for_each(|entry| entry.op = Op::Override);
+        Ok(made)
     }
 
     fn make_and_settle(&mut self, request: Request) -> Result<Dict> {
@@ -135,16 +142,17 @@ impl Vm<'_> {
         if let Some(deprecation) = plan.deprecated.as_ref().filter(|_| request.source == Source::Config) {
             self.report_deprecated(&schema.name.name, deprecation, site)?;
         }
-        let mut made = self
-            .while_making(|vm| {
-                vm.in_frame(plan.frame, |vm, base| {
-                    match plan.declarative && plan.recursion.is_none() && vm.tracer.is_none() {
-                        true => vm.fill_in(&plan, request, base),
-                        false => vm.work_out(&plan, request, base),
-                    }
-                })
+        self.unsettled.working += 1;
+        let made = self.while_making(|vm| {
+            vm.in_frame(plan.frame, |vm, base| {
+                match plan.declarative && plan.recursion.is_none() && vm.tracer.is_none() {
+                    true => vm.fill_in(&plan, request, base),
+                    false => vm.work_out(&plan, request, base),
+                }
             })
-            .via(site, || format!("in this `{}`", schema.name.name))?;
+        });
+        self.unsettled.working -= 1;
+        let mut made = made.via(site, || format!("in this `{}`", schema.name.name))?;
         let is_complete = super::settle::missing_attribute(&plan, &made).is_none();
         let extras = match plan.index_signature {
             Some(_) => made.iter().filter(|(key, _)| plan.blank.position(key).is_none()).count() as u32,
@@ -305,10 +313,11 @@ impl Vm<'_> {
                 }
                 None => {
                     let setters = &plan.block.variables[slot as usize].setters;
-                    let is_declaration = |setter: &u32| {
-                        matches!(plan.block.nodes[*setter as usize].action, Action::Declare(..))
+                    let has_set = |setter: &u32| {
+                        !matches!(plan.block.nodes[*setter as usize].action, Action::Declare(..))
+                            && matches!(scope.progress(*setter), Progress::Done(_))
                     };
-                    let only_declared = value.is_undefined() && setters.iter().all(is_declaration);
+                    let only_declared = value.is_undefined() && !setters.iter().any(has_set);
                     let key = plan.block.variables[slot as usize].name.clone();
                     Entry::new(key, value, if only_declared { Op::Union } else { Op::Override }, span.into())
                 }

@@ -120,9 +120,10 @@ impl Vm<'_> {
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let (making, printed) = (std::mem::take(&mut self.unsettled.making), self.state.printed.len());
-        let pending = std::mem::take(&mut self.unsettled.pending);
+        let (working, pending) =
+            (std::mem::take(&mut self.unsettled.working), std::mem::take(&mut self.unsettled.pending));
         let result = self.without_history(run);
-        (self.unsettled.making, self.unsettled.pending) = (making, pending);
+        (self.unsettled.making, self.unsettled.working, self.unsettled.pending) = (making, working, pending);
         // An abandoned statement runs again, and must take effect only then.
         if result.is_err() && self.blocked.is_some() {
             self.state.printed.truncate(printed);

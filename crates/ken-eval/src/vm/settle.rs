@@ -16,6 +16,8 @@ use crate::{Result, codes};
 pub struct Unsettled {
     /// How many instances are being made or configured.
     pub making: usize,
+    /// How many of those have their config, and are being worked out.
+    pub working: usize,
     /// An instance has become incomplete or edited since the outermost began.
     pub pending: bool,
     pub ever: bool,
@@ -67,6 +69,11 @@ impl Vm<'_> {
             self.settle_dict(made, 0)?;
         }
         Ok(())
+    }
+
+    /// For a dict that has become an instance outside any schema's body, as the argument of a lambda does.
+    pub(super) fn settle_if_no_attribute(&mut self, made: &Dict) -> Result<()> {
+        if self.unsettled.working == 0 && self.unsettled.pending { self.settle_dict(made, 0) } else { Ok(()) }
     }
 
     /// For an argument of the outermost instance.

@@ -2,6 +2,7 @@
 
 Each fault has a rewrite that keeps a program's meaning and avoids the fault. A difference is explained only if
 ken prints the same for the rewritten program as for the original, and the reference now prints that too.
+A few faults make the reference fail and have no such rewrite. They are known by its message.
 """
 
 from __future__ import annotations
@@ -67,6 +68,17 @@ REWRITES: dict[str, Callable[[str], str]] = {
     "shared value changed": copy_reads,
     "sound types refused": hide_types,
 }
+
+
+REFUSALS = {
+    "`+=` of None in a config": r"RefCell already mutably borrowed",
+    "a statement runs though the config replaces its attribute": r"(unsupported operand|not supported between) .*'(None|Undefined)Type'",
+    "a list of a union type refused for `+=`": r"only list type can in inserted",
+}
+
+
+def explain_refusal(theirs: Result) -> str | None:
+    return next((name for name, said in REFUSALS.items() if not theirs.ran and re.search(said, theirs.text)), None)
 
 
 def explain(text: str, ours: Result, ken: Engine, reference: Engine) -> str | None:

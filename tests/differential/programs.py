@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 import random
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -133,12 +134,26 @@ class Writer:
             return self.schemas[kind].attributes
         return MAP_KEYS if kind == "{str:}" else {key: kind[5:-1] for key in "jk"}
 
-    def config(self, kind: str, scope: Scope, depth: int, whole: bool) -> str:
+    def config(self, kind: str, scope: Scope, depth: int, whole: bool, taken: set[str] | None = None) -> str:
+        """`taken` gathers the keys that are set, from one block of a variable to the next."""
         required = sorted(self.schemas[kind].required) if whole and kind in self.schemas else []
+        taken = set() if taken is None else taken
+        taken.update(required)
         lines = [f"{name} = {self.expr(self.fields(kind)[name], scope, depth, True)}" for name in required]
         if depth >= 0 and self.fields(kind):
-            lines += self.c.some(lambda: self.entry(kind, scope, depth), 3)
+            entries = self.c.some(lambda: self.entry(kind, scope, depth), 3)
+            lines += [entry for entry in entries if not self.tame or not self.edits_an_instance(kind, entry, taken)]
         return "{\n" + "\n".join(indent(lines)) + "\n}" if lines else "{}"
+
+    def edits_an_instance(self, kind: str, entry: str, taken: set[str]) -> bool:
+        """The reference can lose what a config merges into an instance that the same config has set."""
+        line = next(line.strip() for line in entry.split("\n") if not line.strip().startswith("if "))
+        key = re.match(r"(\w+)( = )?", line)
+        keys = {key[1]} if key else set(self.fields(kind))
+        merges = not key or not key[2]
+        is_edit = merges and any("S" in self.fields(kind).get(it, "S") for it in keys & taken)
+        taken.update(keys)
+        return is_edit
 
     def path(self, kind: str) -> tuple[str, str]:
         key = self.c.pick(list(self.fields(kind)))
@@ -250,7 +265,9 @@ class Writer:
             name = self.name(self.c.pick(["v", "_v"]))
             kind = self.c.pick(list(self.schemas)) if self.schemas and form >= 7 else self.type()
             if kind in self.schemas and self.c.one_in(5):
-                lines = [f"{name}: {kind} {self.config(kind, scope, 2, whole)}" for whole in (True, False)]
+                taken: set[str] = set()
+                lines = [f"{name}: {kind} {self.config(kind, scope, 2, whole, taken)}" for whole in (True, False)]
+                self.restated.add(name)
             else:
                 is_typed = self.c.one_in(4) or kind.startswith("{")
                 lines = [f"{name}{f': {kind}' if is_typed else ''} = {self.expr(kind, scope, 3, is_typed)}"]

@@ -86,9 +86,7 @@ fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
         bytes.drain(..3);
     }
     match String::from_utf8(bytes) {
-        Ok(text) if memchr::memchr(b'\r', text.as_bytes()).is_some() => {
-            Ok(text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n"))
-        }
+        Ok(text) if memchr::memchr(b'\r', text.as_bytes()).is_some() => Ok(with_line_feeds(&text)),
         Ok(text) => Ok(text),
         Err(error) => {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
@@ -96,6 +94,12 @@ fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
             Err(SourceError::NotUtf8 { file: name.to_owned(), line })
         }
     }
+}
+
+/// A file that was converted twice has two CRs before each LF.
+fn with_line_feeds(text: &str) -> String {
+    let Some((lines, last)) = text.rsplit_once('\n') else { return text.replace('\r', "\n") };
+    lines.split('\n').flat_map(|line| [line.trim_end_matches('\r'), "\n"]).chain([last]).collect()
 }
 
 impl SourceFile {
@@ -164,6 +168,7 @@ mod tests {
         let map = SourceMap::new();
         map.add("a.k", "a = 1\n").unwrap();
         let second = map.add("b.k", "\u{feff}x = 1\r\né = 2").unwrap();
+        assert_eq!(SourceMap::new().add("c.k", "a\r\r\n\rb\r\n").unwrap().text(), "a\n\rb\n");
         assert_eq!(second.text(), "x = 1\né = 2");
         assert_eq!(map.locate(second.base() + 9).unwrap().to_string(), "b.k:2:3");
         assert_eq!(map.locate(1).unwrap().to_string(), "a.k:1:1");

@@ -169,7 +169,7 @@ pub(super) fn eat_docstring(input: &mut Reader<'_>) -> Option<Span> {
     };
     let is_over = match input.ahead(length) {
         Kind::And | Kind::Or | Kind::Not | Kind::In | Kind::Is | Kind::As | Kind::If => false,
-        next => next == Kind::Newline || next.is_word(),
+        next => next == Kind::Newline || next.is_word() || next.starts_literal(),
     };
     if input.ahead(length - 1) == Kind::Invalid || !is_over {
         return None;

@@ -52,8 +52,7 @@ pub(super) fn line_end() -> Rule<()> {
     rule(|input| {
         let (index, next) = (input.index(), input.kind());
         let ended = input.eat(Kind::Newline) || input.state().kind(index - 1).is_layout();
-        let starts_value = matches!(next, Kind::Number | Kind::String | Kind::OpenText | Kind::OpenBrace);
-        if !ended && (starts_value || next.is_word() && !matches!(next, Kind::Else | Kind::Elif)) {
+        if !ended && (next.starts_literal() || next.is_word() && !matches!(next, Kind::Else | Kind::Elif)) {
             if let Some(hint) = foreign_keyword(input.state().text(index - 1))
                 .filter(|_| input.state().starts_line(index - 1))
             {

@@ -26,6 +26,11 @@ fn a_long_string_that_is_the_output_stays_off_the_first_line() {
 }
 
 #[test]
+fn a_docstring_may_share_its_line() {
+    assert_eq!(format("schema A:\n    'doc' 1\n"), "schema A:\n    'doc'\n    1\n");
+}
+
+#[test]
 fn a_list_that_a_lambda_stretches_is_broken_at_once() {
     assert_eq!(format("a = [lambda {1}, 2]"), "a = [\n    lambda {\n        1\n    }\n    2\n]\n");
 }

@@ -47,6 +47,8 @@ fn what_is_protected_or_not_the_runs_own_is_spared() {
     let _controller = world.controller(&[]);
     world.run("app", "");
     world.deploy("app", &config_maps(&["a", "protected", "replaced", "gone", "stale"]));
+    // A reconcile that is still due would repair what follows.
+    world.reconcile("app");
     world.patch("ConfigMap/protected", "metadata: {annotations: {krm.kcl.dev.fluxcd/prune: disabled}}");
     world.delete("ConfigMap/gone");
     world.delete("ConfigMap/replaced");

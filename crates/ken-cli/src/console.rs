@@ -1,6 +1,6 @@
 //! Standard input, output and error, and the exit code. Every subcommand speaks through this.
 
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::Arc;
 
 use ken::diagnostics::{self, Style};
@@ -133,11 +133,9 @@ impl Console {
     }
 
     pub fn read_stdin(&self) -> Outcome<Vec<u8>> {
-        let mut content = Vec::new();
-        io::stdin().read_to_end(&mut content).map_err(|error| {
-            Diagnostic::error(codes::CANNOT_READ, format!("cannot read standard input: {error}"))
-        })?;
-        Ok(content)
+        ken_project::read_bounded(io::stdin(), 0).map_err(|error| {
+            Diagnostic::error(codes::CANNOT_READ, format!("cannot read standard input: {error}")).into()
+        })
     }
 
     /// Writes to standard output. Call it once nothing else can fail. A reader that has gone away is no fault.

@@ -47,7 +47,10 @@ pub fn is_yaml_or_json(path: &Path) -> bool {
 pub fn read(path: &Path, console: &Console) -> Outcome<Arc<SourceFile>> {
     let (name, content) = match path == Path::new(STDIN) {
         true => ("<stdin>".to_owned(), console.read_stdin()?),
-        false => (path.display().to_string(), fs::read(path).map_err(|error| cannot_read(path, &error))?),
+        false => (
+            path.display().to_string(),
+            ken_project::read_stream(path).map_err(|error| cannot_read(path, &error))?,
+        ),
     };
     Ok(console.sources.add(name, content).map_err(Diagnostic::from)?)
 }

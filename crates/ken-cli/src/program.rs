@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ken::{Diagnostic, Format, Input, Limits, Options, Report};
 use ken_project::{LockUse, Request, codes, split_argument};
+use rustix::process::{Resource, getrlimit};
 
 use crate::console::{Console, Outcome};
 use crate::network::{NetworkFlags, SourceFlags};
@@ -129,7 +130,9 @@ impl BudgetFlags {
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.steps = self.max_steps.map_or(limits.steps, |steps| steps as u64);
-        limits.memory = self.max_memory.unwrap_or(limits.memory);
+        // Under `ulimit -v`, the budget must speak before an allocation fails. The stack and the allocator need room too.
+        let room = getrlimit(Resource::As).current.map_or(usize::MAX, |bytes| (bytes / 4) as usize);
+        limits.memory = self.max_memory.unwrap_or(limits.memory.min(room));
         limits.depth = self.max_depth.unwrap_or(limits.depth);
         limits.output = self.max_output.unwrap_or(limits.output);
         limits

@@ -102,7 +102,7 @@ fn read(paths: &[PathBuf], request: &Request, validator: Validator, console: &Co
     for path in yaml_files(paths)? {
         let (name, content) = match is_stdin(&path) {
             true => ("<stdin>".to_owned(), Ok(request.stdin.clone())),
-            false => (name(&path), fs::read(&path)),
+            false => (name(&path), ken_project::read_stream(&path)),
         };
         let content = content.map_err(|error| inputs::cannot_read(Path::new(&name), &error))?;
         files.push(console.sources.add(name, content).map_err(Diagnostic::from)?);

@@ -1,6 +1,6 @@
 //! Real paths: how they are joined and shown, and how their files are read.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
@@ -67,12 +67,26 @@ pub fn read_regular(path: &Path, follow_link: bool) -> io::Result<Vec<u8>> {
         let what = if metadata.is_dir() { "it is a folder" } else { "it is a pipe or a device, not a file" };
         return Err(io::Error::other(what));
     }
-    if metadata.len() > LARGEST_FILE {
+    // Stopping at the known length saves the read that would find the end.
+    read_bounded(file.take(metadata.len()), metadata.len())
+}
+
+/// Reads a file or a pipe that a user has named.
+pub fn read_stream(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    read_bounded(&file, file.metadata()?.len())
+}
+
+/// All of `source`, which is known to have at least `length` bytes.
+pub fn read_bounded(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    if length <= LARGEST_FILE {
+        content.try_reserve_exact(length as usize)?;
+        source.take(LARGEST_FILE + 1).read_to_end(&mut content)?;
+    }
+    if length.max(content.len() as u64) > LARGEST_FILE {
         return Err(io::Error::other("it is larger than 1 GiB"));
     }
-    // Stopping at the known length saves the read that would find the end.
-    let mut content = Vec::with_capacity(metadata.len() as usize);
-    file.take(metadata.len()).read_to_end(&mut content)?;
     Ok(content)
 }
 

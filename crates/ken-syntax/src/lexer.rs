@@ -6,9 +6,11 @@ use std::ops::Range;
 use ken_source::{Diagnostic, Span};
 use logos::Logos;
 
-use crate::codes::{BAD_INDENTATION, BAD_STRING, SYNTAX};
+use crate::codes::{BAD_INDENTATION, BAD_STRING, FILE_TOO_LARGE, SYNTAX};
 use crate::literal::{Quoted, number_length, string_end};
 use crate::token::{Kind, Token};
+
+const MOST_TOKENS: usize = 4_000_000;
 
 #[derive(Default)]
 pub(crate) struct Lexed {
@@ -76,11 +78,25 @@ impl Lexer<'_> {
                         self.start_line(start..raw.span().start);
                     }
                     self.token(kind.ok(), &mut raw, 0);
+                    if self.out.tokens.len() > MOST_TOKENS {
+                        self.give_up(raw.span());
+                        break;
+                    }
                 }
             }
         }
         self.start_line(self.text.len()..self.text.len());
         self.layout(Kind::End);
+    }
+
+    /// Leaves only the fault, as parsing what came before it would take gigabytes.
+    fn give_up(&mut self, at: Range<usize>) {
+        (self.out, self.levels) = Default::default();
+        self.invalid(
+            Diagnostic::error(FILE_TOO_LARGE, "the file has more than 4 million names, values and signs")
+                .at(self.span(at), "the limit was reached here")
+                .hint("split it into several files, or keep data in JSON and read it with `file.read`"),
+        );
     }
 
     fn start_line(&mut self, margin: Range<usize>) {

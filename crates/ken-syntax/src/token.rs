@@ -112,6 +112,11 @@ impl Kind {
         self as u8 <= Kind::Undefined as u8
     }
 
+    /// Leaves out a list, whose bracket could also index the value before it.
+    pub fn starts_literal(self) -> bool {
+        matches!(self, Kind::Number | Kind::String | Kind::OpenText | Kind::OpenBrace)
+    }
+
     pub fn is_layout(self) -> bool {
         matches!(self, Kind::Newline | Kind::Indent | Kind::Dedent | Kind::Misaligned)
     }

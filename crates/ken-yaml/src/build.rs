@@ -10,6 +10,7 @@ use crate::json::{self, Token};
 use crate::{Data, Dialect, Entry, Node, Scalars, Section, codes, scalar};
 
 const MAX_DEPTH: usize = 256;
+const MOST_VALUES: usize = 4_000_000;
 /// What a node counts against the expansion limit, beside its text.
 const NODE_WEIGHT: usize = 16;
 /// Maps up to this size are searched, and larger ones indexed.
@@ -29,6 +30,7 @@ pub(crate) fn documents<'a>(section: &Section<'a>, dialect: Dialect) -> Outcome<
         open: Vec::new(),
         anchors: FxHashMap::default(),
         copied: 0,
+        values: 0,
         documents: Vec::new(),
     };
     if section.is_json {
@@ -55,6 +57,7 @@ struct Builder<'a> {
     open: Vec<Open<'a>>,
     anchors: FxHashMap<usize, (Node<'a>, Size)>,
     copied: usize,
+    values: usize,
     documents: Vec<Node<'a>>,
 }
 
@@ -236,6 +239,13 @@ impl<'a> Builder<'a> {
             self.documents.push(node);
             return Ok(());
         };
+        self.values += usize::from(!matches!(parent.content, Content::Map(_, None)));
+        if self.values > MOST_VALUES {
+            let fault = Diagnostic::error(codes::YAML_LIMIT, "this document has more than 4 million values")
+                .at(written, "the limit was reached here")
+                .hint("split it into several documents, with `---` between them");
+            return Err(Box::new(fault));
+        }
         parent.size.weight += size.weight;
         parent.size.depth = parent.size.depth.max(size.depth + 1);
         parent.span.end = parent.span.end.max(written.end);

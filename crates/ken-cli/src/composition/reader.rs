@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -88,8 +87,9 @@ impl Reader<'_> {
     fn file(self, named: &Path, real: &Path) -> Outcome<Arc<SourceFile>> {
         let mut streams = self.streams.borrow_mut();
         let kept = streams.get(named).cloned();
-        let content =
-            kept.map_or_else(|| fs::read(real), Ok).map_err(|error| inputs::cannot_read(named, &error))?;
+        let content = kept
+            .map_or_else(|| ken_project::read_stream(real), Ok)
+            .map_err(|error| inputs::cannot_read(named, &error))?;
         if !real.is_file() {
             streams.insert(named.to_owned(), content.clone());
         }

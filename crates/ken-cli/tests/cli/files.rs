@@ -114,3 +114,18 @@ fn a_reader_that_has_gone_is_no_error() {
     let run = Run::from(child.wait_with_output().unwrap());
     assert_eq!((run.code, run.stderr.as_str()), (Some(0), ""));
 }
+
+/// The cap is 1 GiB, and the stack that a build for debugging reserves on top of a release's.
+#[test]
+#[cfg(target_os = "linux")]
+fn under_a_memory_cap_the_budget_speaks_first() {
+    let scratch = Scratch::new(&[("main.k", "a = len('x' * 500000000)")]);
+    File::create(scratch.path("sparse.yaml")).unwrap().set_len(3 << 30).unwrap();
+    let cap = if cfg!(debug_assertions) { 7 << 18 } else { 1 << 20 };
+    let capped = |args: &str| {
+        let script = format!("ulimit -v {cap}; MIMALLOC_ARENA_RESERVE=64MiB exec \"$0\" {args}");
+        Run::from(scratch.command("bash", "").args(["-c", &script, KEN]).output().unwrap())
+    };
+    assert_has(&capped("run").error("budget-exceeded"), &format!("memory budget of {}", cap * 256));
+    assert_has(&capped("vet sparse.yaml").error("cannot-read"), "larger than 1 GiB");
+}

@@ -25,7 +25,11 @@ pub fn read(file: &Arc<SourceFile>, notes: &mut Notes) -> Result<Vec<Document>> 
 
 /// `None` unless they are all CRDs, and none has a template where it matters.
 pub fn without_templates(file: &SourceFile) -> Option<Vec<Document>> {
-    let blank = |line: &str| match line.split_once(": {{") {
+    const TEMPLATED_VALUE: &str = ": {{";
+    if !file.text().contains(TEMPLATED_VALUE) {
+        return None;
+    }
+    let blank = |line: &str| match line.split_once(TEMPLATED_VALUE) {
         Some((key, rest)) if rest.trim_end().ends_with("}}") => {
             let room = line.len() - key.len() - ": ".len() - HOLE.len_utf8();
             format!("{key}: {HOLE}{}", " ".repeat(room))

@@ -136,6 +136,7 @@ fn json_is_read_as_json() {
     assert_eq!(kubernetes(&beyond_yaml.to_string()), json!([beyond_yaml]));
     assert_eq!(fault(r#"{"a": 1, "a": 2}"#), "duplicate-key 1:10");
     assert_eq!(fault(r#"{"a": "\ud83d"}"#), "invalid-yaml 1:7");
+    assert!(fault(&format!("[{}1]", "1,".repeat(4_000_000))).starts_with("yaml-limit"));
     assert!(fault(&format!("{}1{}", r#"{"a":"#.repeat(9999), "}".repeat(9999))).starts_with("yaml-limit"));
 }
 

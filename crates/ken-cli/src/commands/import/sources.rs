@@ -1,6 +1,5 @@
 //! Finds and reads what is to be imported.
 
-use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,5 +44,7 @@ pub fn read(paths: &[PathBuf], source: Option<Source>, console: &Console) -> Out
 
 /// A file that a `$ref` names. If it cannot be read, the reference is reported as broken.
 pub fn neighbour(name: &str, console: &Console) -> Option<Arc<SourceFile>> {
-    Path::new(name).is_file().then(|| console.sources.add(name, fs::read(name).ok()?).ok())?
+    Path::new(name)
+        .is_file()
+        .then(|| console.sources.add(name, ken_project::read_stream(Path::new(name)).ok()?).ok())?
 }

@@ -5,8 +5,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ken::Diagnostic;
 use ken_compose::Validation;
 use ken_project::Request;
-use ken_review::Objects;
 use ken_review::diff::{Diff, Effect, ObjectDiff};
+use ken_review::{Identity, Object, Objects};
 use ken_source::Code;
 
 use crate::composition::{ForComposites, Setup};
@@ -138,7 +138,17 @@ fn load(
         (None, _) => return Err(Failure::Usage("name OLD and NEW, or pass `--base GIT_REV`".to_owned())),
     };
     console.progress("reading the new side");
-    Ok([old, side::objects(&new, Side::New, validator, console)?])
+    let new = side::objects(&new, Side::New, validator, console)?;
+    // An edit to a Composition's program, in another file, would else pass for no change.
+    if new.program.is_empty() && new.items.iter().any(is_composition) {
+        console.note("Compositions are compared as written: pass `--xr XRS` to compare what they make");
+    }
+    Ok([old, new])
+}
+
+fn is_composition(object: &Object) -> bool {
+    let Identity { group, kind, .. } = object.identity();
+    (group, kind) == ("apiextensions.crossplane.io", "Composition")
 }
 
 /// What the old and the new Composition make of the XRs.

@@ -100,7 +100,7 @@ impl Loader<'_> {
         };
         let body = if whole {
             let parsed = ken_syntax::parse(&source);
-            self.errors.extend(parsed.errors.into_iter().chain(parsed.warnings));
+            self.errors.extend(blame_format(path, parsed.errors).into_iter().chain(parsed.warnings));
             parsed.module.body
         } else {
             let outline = ken_syntax::outline(&source);
@@ -172,6 +172,18 @@ impl Loader<'_> {
             PackageId(self.places.len() as u32)
         })
     }
+}
+
+/// A file of data that was named as a program has an error on most lines, and none of them says why.
+fn blame_format(path: &str, mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    if ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it)) {
+        errors.truncate(1);
+        let hint =
+            "this file is read as KCL: `ken vet` validates YAML or JSON, and `ken import` turns it into KCL";
+        errors.iter_mut().for_each(|error| error.hints = vec![hint.to_owned()]);
+    }
+    errors
 }
 
 impl Package {

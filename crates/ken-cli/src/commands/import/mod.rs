@@ -12,7 +12,7 @@ use crate::console::{Console, Failure, Outcome};
 use crate::inputs;
 use package::Plan;
 
-/// Generate KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema or Go, and KCL from YAML or JSON
+/// Generates KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema or Go, and KCL from YAML or JSON
 #[derive(clap::Args)]
 pub struct Args {
     /// Files and folders to read, or `-` for standard input

@@ -49,6 +49,15 @@ fn a_change_is_shown_once_for_all_the_xrs_that_it_reaches() {
 }
 
 #[test]
+fn a_diff_without_xrs_says_that_it_did_not_run_the_composition() {
+    let scratch = committed();
+    let run = scratch.ken("diff --base HEAD composition.yaml");
+    assert_eq!((run.code, run.stdout.as_str()), (Some(0), ""));
+    assert!(run.stderr.contains("pass `--xr XRS`"), "{}", run.stderr);
+    assert_eq!(scratch.ken("diff --base HEAD xr.yaml").stderr, "");
+}
+
+#[test]
 fn resources_pair_up_by_their_keys() {
     let scratch = committed();
     let actions = || {

@@ -12,6 +12,10 @@ pub(super) trait Member: Sized {
     fn print(&self, page: &mut Page<'_>);
     fn branches(&self) -> Option<&If<Self>>;
 
+    fn can_start_line(&self, _: &Page<'_>) -> bool {
+        true
+    }
+
     fn print_all(page: &mut Page<'_>, members: &[Self]) {
         members.iter().for_each(|member| page.line(member.extent(page), |page| member.print(page)));
     }
@@ -224,19 +228,25 @@ impl Page<'_> {
                 self.comments_before(branch.condition.span.start);
             }
             self.enclosed(if index == 0 { "if " } else { "elif " }, ":", |page| page.expr(&branch.condition));
-            self.end_line_after(branch.condition.span.end);
-            end = self.block(&branch.body);
+            end = self.block(branch.condition.span.end, &branch.body);
         }
         if !branches.otherwise.is_empty() {
             let keyword = self.next_code(end);
-            self.line(Span::new(keyword, keyword + "else".len() as u32), |page| page.write("else:"));
-            self.block(&branches.otherwise);
+            self.comments_before(keyword);
+            self.write("else:");
+            self.block(keyword + "else".len() as u32, &branches.otherwise);
         }
     }
 
     /// Returns where the block ends in the source.
-    fn block<T: Member>(&mut self, body: &[T]) -> u32 {
+    fn block<T: Member>(&mut self, header_end: u32, body: &[T]) -> u32 {
         let last = body.last().map_or(Span::NONE, |last| last.extent(self));
+        if matches!(body, [only] if !only.can_start_line(self)) {
+            self.write(" ");
+            T::print_all(self, body);
+            return last.end;
+        }
+        self.end_line_after(header_end);
         self.indented(|page| {
             T::print_all(page, body);
             page.comments_closing(last.end, page.column_of(last.start));

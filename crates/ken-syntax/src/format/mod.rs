@@ -12,6 +12,7 @@ use self::page::Page;
 use crate::ast::Module;
 use crate::codes::CANNOT_FORMAT;
 use crate::lexer::lex;
+use crate::literal::Quoted;
 
 /// Breaking a lambda over lines moves the items after it, which breaks their list in the next pass.
 const MOST_PASSES: usize = 8;
@@ -29,14 +30,24 @@ pub fn format(file: &SourceFile) -> Result<String, Vec<Diagnostic>> {
         if text == file.text() {
             return Ok(text);
         }
-        settle(text, &essence(file, &parsed.module)).ok_or_else(|| {
-            let message = format!("{} cannot be formatted without changing what it says", file.name());
-            vec![
-                Diagnostic::error(CANNOT_FORMAT, message)
-                    .hint("this is a fault in ken; the file is left as it is"),
-            ]
-        })
+        settle(text, &essence(file, &parsed.module)).ok_or_else(|| vec![refusal(file, &parsed.module)])
     })
+}
+
+fn refusal(file: &SourceFile, module: &Module) -> Diagnostic {
+    let message = format!("{} cannot be formatted without changing what it says", file.name());
+    let error = Diagnostic::error(CANNOT_FORMAT, message);
+    match (module.doc, &module.body[..]) {
+        (None, [first, second, ..])
+            if Quoted::new(file.slice(first.span)).is_long()
+                && Page::new(file).on_one_line(first.span.end, second.span.start) =>
+        {
+            error
+                .at(first.span, "on a line of its own, this would be the file's docstring")
+                .hint("break the line after it if it is one, or else put it in parentheses")
+        }
+        _ => error.hint("this is a fault in ken; the file is left as it is"),
+    }
 }
 
 fn settle(mut text: String, original: &Essence) -> Option<String> {

@@ -12,6 +12,10 @@ impl Member for Stmt {
         self.span
     }
 
+    fn can_start_line(&self, page: &Page<'_>) -> bool {
+        !page.source(self.span).starts_with(['+', '-'])
+    }
+
     fn print_all(page: &mut Page<'_>, body: &[Stmt]) {
         page.statements(body);
     }

@@ -26,6 +26,22 @@ fn a_long_string_that_is_the_output_stays_off_the_first_line() {
 }
 
 #[test]
+fn a_long_string_that_would_become_the_docstring_is_pointed_at() {
+    for text in ["\n'''text''' 'more'", "'''text''' ~1"] {
+        let file = file(text);
+        let errors = ken_syntax::format(&file).unwrap_err();
+        assert_eq!(file.slice(errors[0].span()), "'''text'''");
+    }
+    assert_eq!(format("('''text''') ~1"), "('''text''')\n~1\n");
+}
+
+#[test]
+fn a_statement_with_a_sign_stays_beside_its_condition() {
+    let text = "if a:+1 # why\nelif b:2\nelse:-3\n";
+    assert_eq!(format(text), "if a: +1 # why\nelif b:\n    2\nelse: -3\n");
+}
+
+#[test]
 fn a_docstring_may_share_its_line() {
     assert_eq!(format("schema A:\n    'doc' 1\n"), "schema A:\n    'doc'\n    1\n");
 }

@@ -57,6 +57,7 @@ fn program(files: &[(&SourceFile, Vec<Node<'_>>)], notes: &mut Notes) -> Result<
             Some(entries @ [_, ..]) if entries.iter().all(|it| literal::identifier(&it.key).is_some()) => {
                 writer.entries(entries, 0);
             }
+            _ if is_scalar(node) => writer.lone_scalar(node),
             _ => writer.item(node, 0),
         }
         writer.comments_before(file.span().end, 0);
@@ -152,6 +153,13 @@ impl<'a> Writer<'a> {
         self.comments_before(node.span.start, depth);
         self.indent(depth);
         self.value(node, depth);
+    }
+
+    /// Without parentheses, a long string would be the file's docstring, and a sign a syntax error.
+    fn lone_scalar(&mut self, node: &Node<'_>) {
+        self.comments_before(node.span.start, 0);
+        let text = self.inline(node);
+        *self.out += &format!("({text})\n");
     }
 
     /// Ends its last line.

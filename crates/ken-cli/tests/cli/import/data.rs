@@ -86,6 +86,9 @@ fn any_data_comes_back_the_same() {
         json!([1, {"a": [-1]}]),
         json!({}),
         json!("text"),
+        json!("two\nlines\n"),
+        json!(-2),
+        json!(-1.5),
         json!({"str": 1, "if": [[1], [-2]], "print": null}),
     ]);
     let programs: Vec<_> =

@@ -6,13 +6,12 @@ mod lambda;
 mod page;
 mod statement;
 
-use ken_source::{Diagnostic, SourceFile, SourceMap};
+use ken_source::{Diagnostic, SourceFile, SourceMap, Span};
 
 use self::page::Page;
 use crate::ast::Module;
-use crate::codes::CANNOT_FORMAT;
+use crate::codes::{CANNOT_FORMAT, RUN_ON_LINE};
 use crate::lexer::lex;
-use crate::literal::Quoted;
 
 /// Breaking a lambda over lines moves the items after it, which breaks their list in the next pass.
 const MOST_PASSES: usize = 8;
@@ -30,23 +29,20 @@ pub fn format(file: &SourceFile) -> Result<String, Vec<Diagnostic>> {
         if text == file.text() {
             return Ok(text);
         }
-        settle(text, &essence(file, &parsed.module)).ok_or_else(|| vec![refusal(file, &parsed.module)])
+        settle(text, &essence(file, &parsed.module)).ok_or_else(|| vec![refusal(file, &parsed.warnings)])
     })
 }
 
-fn refusal(file: &SourceFile, module: &Module) -> Diagnostic {
+fn refusal(file: &SourceFile, warnings: &[Diagnostic]) -> Diagnostic {
     let message = format!("{} cannot be formatted without changing what it says", file.name());
     let error = Diagnostic::error(CANNOT_FORMAT, message);
-    match (module.doc, &module.body[..]) {
-        (None, [first, second, ..])
-            if Quoted::new(file.slice(first.span)).is_long()
-                && Page::new(file).on_one_line(first.span.end, second.span.start) =>
-        {
-            error
-                .at(first.span, "on a line of its own, this would be the file's docstring")
-                .hint("break the line after it if it is one, or else put it in parentheses")
-        }
-        _ => error.hint("this is a fault in ken; the file is left as it is"),
+    let follows_string =
+        |span: &Span| file.slice(Span::new(file.base(), span.start)).trim_end().ends_with(['"', '\'']);
+    match warnings.iter().filter(|it| it.code == RUN_ON_LINE).map(Diagnostic::span).find(follows_string) {
+        Some(second) => error
+            .at(second, "without this beside it, the string before would be a docstring")
+            .hint("break the line here if it is one, or else put the string in parentheses"),
+        None => error.hint("this is a fault in ken; the file is left as it is"),
     }
 }
 

@@ -52,7 +52,10 @@ pub(super) fn line_end() -> Rule<()> {
     rule(|input| {
         let (index, next) = (input.index(), input.kind());
         let ended = input.eat(Kind::Newline) || input.state().kind(index - 1).is_layout();
-        if !ended && (next.starts_literal() || next.is_word() && !matches!(next, Kind::Else | Kind::Elif)) {
+        let starts_statement = next.starts_literal()
+            || matches!(next, Kind::Tilde | Kind::At)
+            || next.is_word() && !matches!(next, Kind::Else | Kind::Elif);
+        if !ended && starts_statement {
             if let Some(hint) = foreign_keyword(input.state().text(index - 1))
                 .filter(|_| input.state().starts_line(index - 1))
             {

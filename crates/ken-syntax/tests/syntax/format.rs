@@ -26,11 +26,12 @@ fn a_long_string_that_is_the_output_stays_off_the_first_line() {
 }
 
 #[test]
-fn a_long_string_that_would_become_the_docstring_is_pointed_at() {
-    for text in ["\n'''text''' 'more'", "'''text''' ~1"] {
-        let file = file(text);
+fn a_string_that_would_become_a_docstring_is_pointed_at() {
+    let cases = [("\n'''text''' ", "'more'"), ("'''text''' ", "~1"), ("schema A:\n    'text' ", "not a")];
+    for (first, second) in cases {
+        let file = file(&format!("{first}{second}"));
         let errors = ken_syntax::format(&file).unwrap_err();
-        assert_eq!(file.slice(errors[0].span()), "'''text'''");
+        assert_eq!(errors[0].span().start, file.base() + first.len() as u32);
     }
     assert_eq!(format("('''text''') ~1"), "('''text''')\n~1\n");
 }

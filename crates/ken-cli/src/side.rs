@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ken::{Diagnostic, Validator};
+use ken::{Diagnostic, Rules, Validator};
 use ken_project::Request;
 use ken_project::codes::NO_INPUT;
 use ken_review::Objects;
@@ -45,7 +45,7 @@ pub fn objects(
     let is_configured = request.entries.is_empty() && !request.settings.is_empty();
     let found = match is_configured || paths.iter().any(|path| is_kcl(path)) {
         true => rendered(request, side, validator, console),
-        false => read(&paths, request, validator, console),
+        false => read(&paths, request, side, validator, console),
     };
     found.map_err(|failure| side.blame(failure))
 }
@@ -71,12 +71,9 @@ fn is_kcl(path: &Path) -> bool {
 
 fn rendered(request: &Request, side: Side, validator: Validator, console: &mut Console) -> Outcome<Objects> {
     let opened = ken_project::open(request, &console.sources)?;
-    let mut options = opened.options;
-    options.allow_empty |= request.options.allow_empty;
-    let (report, objects) = match side {
-        Side::Old(_) => ken::baseline_objects(&opened.input, &options, validator),
-        Side::New => ken::render_objects(&opened.input, &options, validator),
-    };
+    let rules = if let Side::New = side { Rules::Full } else { Rules::Baseline };
+    let (report, objects) =
+        ken::render_objects(&opened.input, &opened.options, validator, rules).for_review();
     let Some(objects) = objects else { return Err(report.diagnostics.into()) };
     if let Side::New = side {
         console.printed(&report.printed);
@@ -93,7 +90,13 @@ fn yaml_files(paths: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     })
 }
 
-fn read(paths: &[PathBuf], request: &Request, validator: Validator, console: &Console) -> Outcome<Objects> {
+fn read(
+    paths: &[PathBuf],
+    request: &Request,
+    side: Side,
+    validator: Validator,
+    console: &Console,
+) -> Outcome<Objects> {
     let name = |path: &Path| match path.strip_prefix(&request.work_dir).unwrap_or(path) {
         here if here.as_os_str().is_empty() => ".".to_owned(),
         path => path.display().to_string(),
@@ -113,5 +116,6 @@ fn read(paths: &[PathBuf], request: &Request, validator: Validator, console: &Co
             .hint("to take it as empty, pass --allow-empty")
             .into());
     }
-    Ok(Objects::from_yaml(&files, validator)?)
+    let rules = if let Side::New = side { Rules::Compared } else { Rules::Baseline };
+    Ok(ken::read_objects(&files, validator, rules)?)
 }

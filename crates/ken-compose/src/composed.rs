@@ -5,16 +5,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap, Validator};
-use ken_review::{FieldPath, Object, Objects};
-use ken_source::Span;
+use ken_object::Object;
+use ken_review::Objects;
+use ken_source::{FieldPath, Span};
 use serde_json::{Value as Json, json};
 
-use crate::json::{name, path, remove, set};
 use crate::origin::Setter;
 use crate::output::{self, yaml};
 use crate::pipeline::{Cluster, Given, Log, Pipeline, Run, Runner};
 use crate::read::composite::Composite;
 use crate::read::observed::Observed;
+use ken_object::json::{name, path, remove, set};
 
 pub struct Composed {
     pub(crate) renderings: Vec<Rc<Rendering>>,
@@ -104,7 +105,7 @@ impl Rendering {
         let results =
             steps.flat_map(|(step, run)| run.results.iter().map(move |it| output::result(step.name(), it)));
         let others = results.chain(extras.context.then(|| output::context(&self.run)));
-        documents.extend(others.map(|data| Object::new(data, |_| Span::NONE)));
+        documents.extend(others.map(Object::without_origins));
         documents
     }
 }
@@ -191,7 +192,7 @@ impl Composed {
         let mut seen = std::collections::HashSet::new();
         program.retain(|_, file| seen.insert(file.name().to_owned()));
         let secret_inputs =
-            self.secrets.iter().map(|secret| Object::new(secret.data.clone(), |_| Span::NONE)).collect();
+            self.secrets.iter().map(|secret| Object::without_origins(secret.data.clone())).collect();
         Objects { items, schemas: self.validator, program, secret_inputs }
     }
 

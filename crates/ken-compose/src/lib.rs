@@ -6,8 +6,6 @@
 pub mod codes;
 mod composed;
 mod explain;
-mod findings;
-mod json;
 mod names;
 mod origin;
 mod output;

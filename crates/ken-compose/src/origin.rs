@@ -2,15 +2,14 @@
 //!
 //! It is the last step across which the value changed. A step that only hands a resource on is not its author.
 
+use ken::gate::has_field;
 use ken_eval::output::Document;
-use ken_eval::value::Value;
-use ken_source::Span;
-use ken_validate::{FieldPath, Step as Turn};
+use ken_source::{FieldPath, Span, Step};
 use serde_json::Value as Json;
 
 use crate::composed::Rendering;
-use crate::json::{at, existing, list, path};
 use crate::pipeline::{Kcl, KclRun, Runner};
+use ken_object::json::{at, existing, list, path};
 
 pub enum Setter<'a> {
     Kcl {
@@ -39,7 +38,7 @@ impl Rendering {
 
     pub fn place(&self, setter: &Setter, field: &FieldPath) -> Span {
         match setter {
-            Setter::Kcl { kcl, document, .. } => kcl.place_of(document, field),
+            Setter::Kcl { kcl, run, document } => kcl.place_of(run, document, field),
             Setter::Step(place) | Setter::Observed(place) => *place,
             // All that it adds is made from the XR.
             Setter::Crossplane => self.composite.written.place(),
@@ -66,7 +65,7 @@ impl Rendering {
     }
 
     /// The steps that changed `field`, in order.
-    pub fn changes(&self, key: Option<&str>, field: &[Turn]) -> Vec<usize> {
+    pub fn changes(&self, key: Option<&str>, field: &[Step]) -> Vec<usize> {
         let after = |step: usize| self.run.steps[step].part(key).and_then(|part| at(part, field));
         let is_change =
             |step: &usize| after(*step).is_some() && step.checked_sub(1).and_then(after) != after(*step);
@@ -96,19 +95,11 @@ impl Rendering {
         );
         let in_base = base.as_ref().map(|way| Setter::Step(step.place_of(way)));
         let base_has_it = base.is_some_and(|way| at(step.data, way.steps()).is_some());
-        let exact = find(&|document| has(&document.value, field.steps()));
+        let exact = find(&|document| has_field(document, field));
         let near = || find(&|_| true);
         exact
             .or_else(|| if base_has_it { None } else { near() })
             .or(in_base)
             .unwrap_or(Setter::Step(step.place()))
     }
-}
-
-fn has(value: &Value, field: &[Turn]) -> bool {
-    let inner = field.iter().try_fold(value, |value, turn| match turn {
-        Turn::Key(key) => value.as_dict()?.get(key),
-        Turn::Index(index) => value.as_list()?.get(*index),
-    });
-    inner.is_some_and(|value| !value.is_undefined())
 }

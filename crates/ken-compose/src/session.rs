@@ -1,16 +1,14 @@
 //! The order of the work. Each stage finds all its faults before the next one starts.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use ken::{Diagnostic, Validator};
-use ken_review::{Object, Secrets};
+use ken::gate::Gate;
+use ken::{Diagnostic, Rules, Validator};
+use ken_object::{Object, Secrets};
 use ken_source::{Severity, Span};
 
 use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION, NO_EFFECT};
 use crate::composed::{Composed, Rendering};
-use crate::findings::Findings;
-use crate::json::{path, title, type_of};
 use crate::pipeline::{Cluster, Functions, Log, Pipeline};
 use crate::read::composite::Composite;
 use crate::read::composition::{self, Composition};
@@ -18,8 +16,9 @@ use crate::read::context::Context;
 use crate::read::definition::Definition;
 use crate::read::observed::{self, Observed, SecretData};
 use crate::read::{self, selection};
-use crate::validate::Checker;
-use crate::{Report, Request, Validation};
+use crate::{Report, Request, Validation, validate};
+use ken_object::Findings;
+use ken_object::json::{path, type_of};
 
 /// A runaway program takes seconds to stop, for each XR.
 const MOST_FAILURES: usize = 20;
@@ -29,7 +28,11 @@ pub fn compose(request: &Request, validator: Validator, progress: impl Fn(usize,
     let mut session =
         Session { request, findings: Findings::default(), printed: String::new(), secrets: Vec::new() };
     let composed = ken_source::with_large_stack(|| session.run(validator, progress));
-    let diagnostics = session.findings.finish(&Secrets::of(session.secrets.iter().map(|it| &**it)));
+    let secrets = Secrets::of(session.secrets.iter().map(|secret| &**secret));
+    let mut diagnostics = session.findings.finish();
+    diagnostics.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
+    // Warnings come first, so that the errors are what stays on the screen.
+    diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     Report { composed, diagnostics, printed: session.printed }
 }
 
@@ -55,13 +58,10 @@ impl Session<'_> {
         let observed = read::objects(&request.observed, findings);
         // It is what a failed export leaves, and makes every resource look new.
         for file in request.observed.iter().filter(|file| file.text().trim().is_empty()) {
-            findings.add(
-                "",
-                Diagnostic::warning(
-                    NO_EFFECT,
-                    format!("nothing is observed in {}, which is empty", file.name()),
-                ),
-            );
+            findings.add(Diagnostic::warning(
+                NO_EFFECT,
+                format!("nothing is observed in {}, which is empty", file.name()),
+            ));
         }
         let cluster = self.cluster(&observed);
         let mut functions = Functions::read(request, &cluster.credentials, &mut self.findings);
@@ -72,7 +72,7 @@ impl Session<'_> {
         let jobs = self.jobs(composites, &compositions, &observed, &validator);
         self.proceed()?;
         if request.validation != Validation::Baseline {
-            self.findings.extend("", Functions::unknown_names(request, &compositions));
+            self.findings.extend(Functions::unknown_names(request, &compositions));
         }
         let mut load = |(position, composition): (usize, Composition)| {
             let is_used = jobs.iter().any(|(_, chosen, _)| *chosen == position);
@@ -90,17 +90,15 @@ impl Session<'_> {
             failures += usize::from(rendering.is_none());
             renderings.extend(rendering.map(Rc::new));
             self.printed += &log.printed;
-            self.findings.extend(&subject, log.diagnostics);
+            log.diagnostics.into_iter().for_each(|diagnostic| self.findings.add_about(&subject, diagnostic));
             if failures == MOST_FAILURES && done + 1 < count {
                 self.findings
                     .hint(format!("{MOST_FAILURES} XRs failed, so {} were not tried", count - done - 1));
                 break;
             }
         }
-        let mut checker = Checker::new(&mut validator, count > 1);
-        for rendering in &renderings {
-            checker.check(rendering).into_iter().for_each(|(subject, fault)| self.judge(&subject, fault));
-        }
+        let (validator, faults) = validate::judge(&renderings, validator, request.steps.limits, count > 1);
+        faults.into_iter().for_each(|fault| self.judge(None, fault));
         self.proceed()?;
         let (sources, secrets) = (request.sources.clone(), self.secrets.clone());
         Some(Composed { renderings, cluster, validator, sources, secrets })
@@ -111,13 +109,16 @@ impl Session<'_> {
     }
 
     /// Adds a fault of validation.
-    fn judge(&mut self, subject: &str, mut fault: Diagnostic) {
+    fn judge(&mut self, subject: Option<&str>, mut fault: Diagnostic) {
         match self.request.validation {
             Validation::Baseline => return,
             Validation::Warn => fault.severity = Severity::Warning,
             Validation::Refuse => {}
         }
-        self.findings.add(subject, fault);
+        match subject {
+            Some(subject) => self.findings.add_about(subject, fault),
+            None => self.findings.add(fault),
+        }
     }
 
     fn cluster(&mut self, observed: &[Rc<Object>]) -> Cluster {
@@ -126,7 +127,7 @@ impl Session<'_> {
         let credentials =
             read::objects_of_kind("Secret", "--function-credentials", &request.credentials, findings);
         let mut context = Context::default();
-        findings.extend("", request.context.iter().filter_map(|part| context.add(part).err().map(|it| *it)));
+        findings.extend(request.context.iter().filter_map(|part| context.add(part).err().map(|it| *it)));
         let all = observed.iter().chain(&required).chain(&credentials);
         self.secrets = all.filter(|object| type_of(&object.data) == ("v1", "Secret")).cloned().collect();
         Cluster {
@@ -147,8 +148,7 @@ impl Session<'_> {
                 _ => "COMPOSITION",
             };
             let error = Diagnostic::error(BAD_COMPOSITION, format!("there is no Composition in {place}"));
-            self.findings
-                .add("", error.hint("a Composition's apiVersion is `apiextensions.crossplane.io/v1`"));
+            self.findings.add(error.hint("a Composition's apiVersion is `apiextensions.crossplane.io/v1`"));
         }
         found
     }
@@ -161,11 +161,11 @@ impl Session<'_> {
         {
             let place = self.request.composites.first().map_or(Span::NONE, |file| Span::point(file.base()));
             self.findings
-                .add("", Diagnostic::error(BAD_COMPOSE_INPUT, "there is no XR to compose").at(place, ""));
+                .add(Diagnostic::error(BAD_COMPOSE_INPUT, "there is no XR to compose").at(place, ""));
         }
-        let (mut composites, mut seen) = (Vec::new(), HashMap::new());
+        let mut composites = Vec::new();
+        let mut gate = Gate::new(validator.clone(), Rules::WithoutSchemas, self.request.steps.limits);
         for object in written {
-            let place = object.place();
             let composite = match type_of(&object.data) {
                 ("apiextensions.crossplane.io/v1", "Composition") => {
                     let error = Diagnostic::error(
@@ -176,21 +176,22 @@ impl Session<'_> {
                 }
                 _ => Composite::new(object, definitions, validator),
             };
-            let twin = composite
-                .as_ref()
-                .ok()
-                .and_then(|it| seen.insert((it.data["apiVersion"].to_string(), title(&it.data)), place));
-            match (composite, twin) {
-                (Ok(composite), None) => composites.push(composite),
-                (Ok(composite), Some(first)) => {
-                    let message = format!("{} is in the input twice", title(&composite.data));
-                    let error = Diagnostic::error(ken::codes::DUPLICATE_OBJECT, message)
-                        .at(place, "")
-                        .at(first, "and here");
-                    self.findings.add("", error.hint("give a claim or its XR, and each only once"));
+            match composite {
+                Ok(composite) => {
+                    // A claim and its XR are the same one.
+                    gate.admit(&composite.written.holding(composite.data.clone()));
+                    composites.push(composite);
                 }
-                (Err(error), _) => self.findings.add("", *error),
+                Err(error) => self.findings.add(*error),
             }
+        }
+        for fault in gate.take_diagnostics() {
+            let is_duplicate = fault.code == ken::codes::DUPLICATE_OBJECT;
+            self.findings.add(if is_duplicate {
+                fault.hint("give a claim or its XR, and each only once")
+            } else {
+                fault
+            });
         }
         composites
     }
@@ -208,14 +209,16 @@ impl Session<'_> {
         for (composite, observed) in composites.into_iter().zip(observed) {
             let (subject, selection) =
                 (composite.title(), selection::select(&composite, compositions, is_many));
-            self.findings.extend(&subject, selection.diagnostic.filter(|_| !is_baseline));
+            if !is_baseline && let Some(diagnostic) = selection.diagnostic {
+                self.findings.add_about(&subject, diagnostic);
+            }
             if let Some(chosen) = selection.chosen {
-                composite.faults(validator).into_iter().for_each(|fault| self.judge(&subject, fault));
+                composite.faults(validator).into_iter().for_each(|fault| self.judge(Some(&subject), fault));
                 jobs.push((composite, chosen, observed));
             }
         }
         if jobs.is_empty() && !is_baseline && !self.findings.has_errors() {
-            self.findings.add("", Diagnostic::error(NO_COMPOSITION, "every XR uses some other Composition"));
+            self.findings.add(Diagnostic::error(NO_COMPOSITION, "every XR uses some other Composition"));
         }
         jobs
     }

@@ -1,68 +1,102 @@
 //! Would the cluster take what a pipeline made, and do with it what its author meant?
 
-use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-use ken::codes::{DUPLICATE_OBJECT, UNDEFINED_IN_TEXT};
-use ken::{Diagnostic, Validator};
-use ken_source::Span;
-use ken_validate::codes::UNKNOWN_KIND;
-use ken_validate::{FieldPath, Report, Step, Unchecked, crds_of_xrd};
+use ken::codes::UNDEFINED_IN_TEXT;
+use ken::gate::{Candidate, Gate, Verdict, Written};
+use ken::{Diagnostic, Limits, Rules, Validator};
+use ken_object::json::{entries, namespace, path, remove, set, text, title, type_of};
+use ken_object::{Findings, Object, Secrets};
+use ken_source::{FieldPath, Step};
+use ken_validate::crds_of_xrd;
 use serde_json::Value as Json;
 
 use crate::codes::{NO_EFFECT, RESOURCE_DELETED, WRONG_SCOPE};
 use crate::composed::Rendering;
-use crate::json::{entries, group, name, namespace, path, remove, set, text, title, type_of};
 use crate::origin::Setter;
-use crate::pipeline::Runner;
+use crate::pipeline::{Kcl, KclRun, Runner};
 
 /// A cluster would have given the XR a uid, without which no reference to it is valid.
 const STAND_IN_UID: &str = "00000000-0000-0000-0000-000000000000";
 
-pub struct Checker<'a> {
-    validator: &'a mut Validator,
+/// The faults of all that the pipelines made, and `validator` with the CRDs that turned up. With several XRs,
+/// `names_composites` has each fault say which one it is of.
+pub fn judge(
+    renderings: &[Rc<Rendering>],
+    validator: Validator,
+    limits: Limits,
+    names_composites: bool,
+) -> (Validator, Vec<Diagnostic>) {
+    let statuses = Validator::new(validator.kube_version());
+    let mut gate = Gate::new(validator, Rules::Full, limits);
+    let mut programs: Vec<&Kcl> = Vec::new();
+    for (kcl, _) in renderings.iter().flat_map(|rendering| kcl_steps(rendering)) {
+        if !programs.iter().any(|known| std::ptr::eq(*known, kcl)) {
+            programs.push(kcl);
+            gate.add_imports(kcl.imported_crds());
+        }
+    }
+    let mut checker = Checker { gate, statuses, findings: Findings::default(), names_composites };
+    renderings.iter().for_each(|rendering| checker.check(rendering));
+
+    let needs_uid = |rendering: &Rc<Rendering>| {
+        rendering.composite.data["metadata"]["uid"].is_null()
+            && kcl_steps(rendering).any(|(kcl, _)| kcl.mentions(".uid"))
+    };
+    let lacks_uid = renderings.iter().any(needs_uid);
+    let mut faults = Vec::new();
+    for mut fault in checker.gate.take_diagnostics() {
+        if fault.code == UNDEFINED_IN_TEXT && lacks_uid {
+            fault = fault.hint("a cluster gives the XR a `metadata.uid`: to compose it here, write one in");
+        }
+        faults.push(programs.iter().fold(fault, |fault, kcl| kcl.in_composition(fault)));
+    }
+    faults.extend(checker.findings.finish());
+    (checker.gate.validator().clone(), faults)
+}
+
+struct Checker<'a> {
+    gate: Gate<'a>,
     /// Knows XRDs as if status were no subresource, so that it is checked in full.
     statuses: Validator,
-    /// The kinds whose definitions were looked for.
-    sought: HashSet<String>,
-    /// The named resources so far, each with its XR and its place.
-    taken: HashMap<(String, String), (String, Span)>,
+    /// The faults that come of how Crossplane works, of which the gate knows nothing.
+    findings: Findings,
     names_composites: bool,
 }
 
-impl<'a> Checker<'a> {
-    /// With several XRs, `names_composites` has each fault say which one it is of.
-    pub fn new(validator: &'a mut Validator, names_composites: bool) -> Checker<'a> {
-        let statuses = Validator::new(validator.kube_version());
-        Checker { validator, statuses, sought: HashSet::new(), taken: HashMap::new(), names_composites }
-    }
-
-    /// Each fault, after what it is about.
-    pub fn check(&mut self, rendering: &Rendering) -> Vec<(String, Diagnostic)> {
-        for resource in rendering.resources.values() {
-            self.validator.add_definition(resource);
+impl Checker<'_> {
+    fn check(&mut self, rendering: &Rc<Rendering>) {
+        let composite = rendering.composite.title();
+        for (_, run) in kcl_steps(rendering) {
+            self.gate.add_lost(run.lost.clone());
+            run.meta.iter().for_each(|item| self.gate.inspect(item.kind(), item));
         }
-        let (composite, mut found) = (rendering.composite.title(), Vec::new());
-        for key in rendering.keys() {
-            let kind = Some(text(&rendering.part(key)["kind"]))
-                .filter(|it| !it.is_empty())
-                .unwrap_or("the resource");
-            let (subject, faults) = match key {
-                None => (composite.clone(), self.composite(rendering)),
-                Some(key) if self.names_composites => {
-                    (format!("{kind} `{key}` of {composite}"), self.resource(rendering, key))
-                }
-                Some(key) => (format!("{kind} `{key}`"), self.resource(rendering, key)),
+        self.gate.inspect(&composite, &written(rendering, None, rendering.shown.clone()));
+        for fault in self.composite(rendering) {
+            self.findings.add_about(&composite, fault);
+        }
+
+        let resources: Vec<_> =
+            rendering.resources.keys().map(|key| (key, as_applied(rendering, key))).collect();
+        resources.iter().for_each(|(_, object)| self.gate.learn(object));
+        for (key, object) in &resources {
+            let kind = if object.kind().is_empty() { "the resource" } else { object.kind() };
+            let subject = if self.names_composites {
+                format!("{kind} `{key}` of {composite}")
+            } else {
+                format!("{kind} `{key}`")
             };
-            for mut fault in hidden_faults(rendering, key).into_iter().chain(faults) {
-                fault.hide_excerpts |= kind == "Secret";
-                found.push((subject.clone(), fault));
-            }
+            self.gate.admit(Candidate { object, subject: Some(&subject), owner: Some(&composite) });
+            let mut faults = overruled(rendering, key);
+            faults.extend(self.scope(rendering, key));
+            Secrets::protect(object, &mut faults);
+            faults.into_iter().for_each(|fault| self.findings.add_about(&subject, fault));
         }
-        found
     }
 
-    fn composite(&mut self, rendering: &Rendering) -> Vec<Diagnostic> {
-        let (observed, shown) = (&rendering.composite.data, &rendering.shown);
+    fn composite(&mut self, rendering: &Rc<Rendering>) -> Vec<Diagnostic> {
+        let observed = &rendering.composite.data;
+        let shown = &rendering.shown;
         let mut faults = Vec::new();
         if let Some((field, _)) =
             entries(&shown["spec"]).find(|(key, value)| !value.is_null() && observed["spec"][key] != **value)
@@ -82,16 +116,16 @@ impl<'a> Checker<'a> {
                 format!("Crossplane would delete `{key}`, which no step composes"),
             );
             let new_keys = rendering.resources.keys().filter(|key| !rendering.observed.contains_key(*key));
-            let mut warning = warning.at(gone.place(), title(&gone.data)).suggest(key, new_keys);
-            warning.hide_excerpts = gone.data["kind"] == "Secret";
-            faults.push(warning);
+            let mut warning = [warning.at(gone.place(), title(&gone.data)).suggest(key, new_keys)];
+            Secrets::protect(gone, &mut warning);
+            faults.extend(warning);
         }
 
         let Some(definition) = &rendering.composite.definition else { return faults };
         if self.statuses.is_namespaced(type_of(observed).0, type_of(observed).1).is_none() {
             for mut crd in crds_of_xrd(&definition.0.data) {
                 let versions = crd.pointer_mut("/spec/versions").and_then(Json::as_array_mut);
-                versions.into_iter().flatten().for_each(|version| remove(version, &["subresources"]));
+                versions.into_iter().flatten().for_each(|version| drop(remove(version, &["subresources"])));
                 self.statuses.add_definition(&crd);
             }
         }
@@ -102,83 +136,18 @@ impl<'a> Checker<'a> {
             }
             other => set(&mut whole, &["status"], other.clone()),
         }
-        let of_status = self
-            .statuses
-            .validate(&whole)
-            .faults
-            .into_iter()
-            .filter(|it| it.path.steps().first() == Some(&Step::from("status")));
-        faults.extend(of_status.map(|fault| {
-            let place = rendering.place_of(None, &fault.path);
-            fault.into_diagnostic(place, "")
-        }));
+        let origins = Rc::clone(rendering);
+        let whole = Object::new(whole, move |field| origins.place_of(None, field));
+        let is_in_status = |path: &FieldPath| path.steps().first() == Some(&Step::from("status"));
+        let verdict = Verdict::of((&whole).into(), &self.statuses, Rules::Full, Limits::default());
+        let errors = verdict.faults.into_iter().filter(Diagnostic::is_error);
+        faults.extend(errors.filter(|error| error.path.as_ref().is_some_and(is_in_status)));
         faults
-    }
-
-    fn resource(&mut self, rendering: &Rendering, key: &str) -> Vec<Diagnostic> {
-        let mut applied = rendering.resources[key].clone();
-        let owners = applied.pointer_mut("/metadata/ownerReferences").and_then(Json::as_array_mut);
-        owners
-            .into_iter()
-            .flatten()
-            .filter(|it| it["uid"] == "")
-            .for_each(|it| set(it, &["uid"], STAND_IN_UID));
-        remove(&mut applied, &["status"]);
-
-        let mut faults = Vec::new();
-        let Report { faults: refusals, unchecked } = self.verdict(rendering, key, &applied, &mut faults);
-        for fault in refusals {
-            let place = rendering.place_of(Some(key), &fault.path);
-            faults.push(fault.into_diagnostic(place, ""));
-        }
-        for gap in unchecked {
-            let place = match gap.path.is_root() {
-                true => rendering.place_of_resource(key),
-                false => rendering.place_of(Some(key), &gap.path),
-            };
-            faults.push(ken::parts::not_checked(gap, place));
-        }
-        faults.extend(self.scope(rendering, key));
-        faults.extend(overruled(rendering, key));
-        faults.extend(self.duplicate(rendering, key));
-        faults
-    }
-
-    /// As in a render, a kind with no CRD may have one beside its KCL schema, or be vouched for by that schema.
-    fn verdict(
-        &mut self,
-        rendering: &Rendering,
-        key: &str,
-        applied: &Json,
-        faults: &mut Vec<Diagnostic>,
-    ) -> Report {
-        let (api_version, kind) = type_of(applied);
-        if self.validator.is_namespaced(api_version, kind).is_none()
-            && self.sought.insert(format!("{} {api_version} {kind}", rendering.pipeline.composition.name()))
-        {
-            for runner in &rendering.pipeline.runners {
-                let Runner::Kcl(kcl) = runner else { continue };
-                match ken::parts::stored_definition(kcl.program(), group(applied), kind) {
-                    Ok(definition) => drop(definition.map(|it| self.validator.add_definition(&it))),
-                    Err(error) => faults.push(*error),
-                }
-            }
-        }
-        let mut report = self.validator.validate(applied);
-        if let Some(unknown) = report.faults.iter().position(|fault| fault.code == UNKNOWN_KIND)
-            && self.validator.is_namespaced(api_version, kind).is_none()
-            && let Setter::Kcl { document, .. } = rendering.setter(Some(key), &path(["kind"]))
-            && let Some(schema) = document.value.as_dict().and_then(|dict| dict.schema_name())
-        {
-            let message = report.faults.remove(unknown).message;
-            let reason = format!("{message}, so only the KCL schema `{}` has checked it", schema.name);
-            report.unchecked.push(Unchecked { path: FieldPath::default(), reason });
-        }
-        report
     }
 
     fn scope(&self, rendering: &Rendering, key: &str) -> Option<Diagnostic> {
-        let scope_of = |object: &Json| self.validator.is_namespaced(type_of(object).0, type_of(object).1);
+        let scope_of =
+            |object: &Json| self.gate.validator().is_namespaced(type_of(object).0, type_of(object).1);
         let (resource, composite) = (&rendering.resources[key], &rendering.composite.data);
         let fault = match (scope_of(resource)?, namespace(composite), namespace(resource)) {
             (false, home, _) if !home.is_empty() => {
@@ -200,25 +169,38 @@ impl<'a> Checker<'a> {
         };
         Some(fault.at(rendering.place_of_resource(key), ""))
     }
+}
 
-    /// Within one XR it is an error. Two XRs may be meant for different clusters.
-    fn duplicate(&mut self, rendering: &Rendering, key: &str) -> Option<Diagnostic> {
-        let resource = Some(&rendering.resources[key]).filter(|it| !name(it).is_empty())?;
-        let (owner, place) =
-            (rendering.composite.title(), rendering.place_of(Some(key), &path(["metadata", "name"])));
-        let (first_owner, first) =
-            self.taken.insert((group(resource).to_owned(), title(resource)), (owner.clone(), place))?;
-        let fault = match first_owner == owner {
-            true => Diagnostic::error(DUPLICATE_OBJECT, "another resource of its XR has the same name"),
-            false => Diagnostic::warning(
-                DUPLICATE_OBJECT,
-                "another XR composes the same object, and only one can own it",
-            ),
-        };
-        let fault =
-            fault.at(place, title(resource)).at(if first == place { Span::NONE } else { first }, "the other");
-        Some(fault.hint("leave `metadata.name` out, or make it from the XR's name"))
+fn kcl_steps(rendering: &Rendering) -> impl Iterator<Item = (&Kcl, &KclRun)> {
+    let steps = rendering.pipeline.runners.iter().zip(&rendering.run.steps);
+    steps.filter_map(|(runner, step)| match runner {
+        Runner::Kcl(kcl) => Some((&**kcl, step.kcl.as_ref()?)),
+        _ => None,
+    })
+}
+
+/// A composed resource as Crossplane would apply it.
+fn as_applied(rendering: &Rc<Rendering>, key: &str) -> Object {
+    let mut applied = rendering.resources[key].clone();
+    let owners = applied.pointer_mut("/metadata/ownerReferences").and_then(Json::as_array_mut);
+    for owner in owners.into_iter().flatten().filter(|owner| owner["uid"] == "") {
+        set(owner, &["uid"], STAND_IN_UID);
     }
+    remove(&mut applied, &["status"]);
+    written(rendering, Some(key), applied)
+}
+
+/// `data`, with all that the steps wrote into a composed resource, or without a key into the XR.
+fn written(rendering: &Rc<Rendering>, key: Option<&str>, data: Json) -> Object {
+    let key = key.map(str::to_owned);
+    let documents =
+        kcl_steps(rendering).flat_map(|(_, run)| run.parts.get(&key)).flatten().cloned().collect();
+    let rendering = Rc::clone(rendering);
+    let place_of = move |field: &FieldPath| match &key {
+        Some(key) if field.is_root() => rendering.place_of_resource(key),
+        key => rendering.place_of(key.as_deref(), field),
+    };
+    Written::new(documents).placed_by(place_of).into_object(data)
 }
 
 /// What the pipeline asks for, and Crossplane does not do.
@@ -242,22 +224,4 @@ fn overruled(rendering: &Rendering, key: &str) -> Vec<Diagnostic> {
         }
     }
     warnings
-}
-
-fn hidden_faults(rendering: &Rendering, key: Option<&str>) -> Vec<Diagnostic> {
-    let mut faults = Vec::new();
-    for (runner, step) in rendering.pipeline.runners.iter().zip(&rendering.run.steps) {
-        let (Runner::Kcl(kcl), Some(run)) = (runner, &step.kcl) else { continue };
-        let documents = run.parts.get(&key.map(str::to_owned)).into_iter().flatten();
-        for fault in documents.flat_map(|document| kcl.hidden_faults(document)) {
-            let lacks_uid = rendering.composite.data["metadata"]["uid"].is_null() && kcl.mentions(".uid");
-            faults.push(match fault.code == UNDEFINED_IN_TEXT && lacks_uid {
-                true => {
-                    fault.hint("a cluster gives the XR a `metadata.uid`: to compose it here, write one in")
-                }
-                false => fault,
-            });
-        }
-    }
-    faults
 }

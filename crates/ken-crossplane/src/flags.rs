@@ -4,10 +4,11 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::BoolishValueParser;
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, ValueEnum};
 use ken::{KubeVersion, Limits};
+use ken_function::Validation;
 
 /// A Crossplane composition function that runs KCL, in place of function-kcl
 #[derive(Parser)]
@@ -61,7 +62,7 @@ pub struct Flags {
     pub cache_size: usize,
 
     /// What a composed resource with an unknown field or a wrong type leads to
-    #[arg(long, env = "KEN_VALIDATION", value_enum, default_value_t = Validation::Fatal, help_heading = "Validation")]
+    #[arg(long, env = "KEN_VALIDATION", value_parser = validations(), default_value = "fatal", help_heading = "Validation")]
     pub validation: Validation,
     /// A file or folder with CRDs or XRDs. Can be repeated
     #[arg(long = "crd", env = "KEN_CRD", value_name = "PATH", help_heading = "Validation")]
@@ -110,11 +111,12 @@ pub enum Network {
     Unix,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, prost::Enumeration)]
-pub enum Validation {
-    Fatal = 0,
-    Warn = 1,
-    Off = 2,
+fn validations() -> impl TypedValueParser<Value = Validation> {
+    PossibleValuesParser::new(["fatal", "warn", "off"]).map(|name| match name.as_str() {
+        "warn" => Validation::Warn,
+        "off" => Validation::Off,
+        _ => Validation::Fatal,
+    })
 }
 
 impl Flags {

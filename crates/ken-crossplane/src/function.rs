@@ -51,7 +51,10 @@ impl Function {
             Err(refusal) => return fatal(&refusal.failure, &refusal.sources),
         };
 
-        let payload = Job::new(input.without_credentials(request), program.options.clone()).encode_to_vec();
+        let (warnings, sources) = &program.warnings;
+        let warnings = ken_function::warnings_result(warnings, request, sources);
+        let payload =
+            Job::new(input.without_credentials(request), &program.options, warnings).encode_to_vec();
         let (key, metrics) = (program.key.clone(), Arc::clone(&self.metrics));
         let (most_reply_bytes, ignores_arguments) = (self.most_reply_bytes, input.ignores_arguments());
         let work = move |worker: &mut Worker, timeout: Duration| {

@@ -1,31 +1,24 @@
 //! What passes between the server and a worker, and the worker's side of it. All of this runs confined.
 
 use ken::{Compiled, Diagnostic, Limits, Options, SourceMap};
-use ken_function::proto::{RunFunctionRequest, RunFunctionResponse, Severity};
-use ken_function::{Answer, Failure, Input, Redactor, Schemas, Stage};
+use ken_function::proto::{self, RunFunctionRequest, RunFunctionResponse, Severity};
+use ken_function::{Called, Failure, Function, Input, Redactor, Schemas, Stage, Validation};
 use prost::Message;
 use prost::bytes::Bytes;
-
-use crate::flags::Validation;
+use serde::{Deserialize, Serialize};
 
 /// Of what a program prints in one call, this much is logged.
 const MOST_PRINTED: usize = 64 << 10;
 
 /// Sent to each worker once.
-#[derive(Clone, Message)]
+#[derive(Serialize, Deserialize)]
 pub struct Setup {
-    #[prost(string, tag = "1")]
     pub kube_version: String,
     /// CRDs, as JSON.
-    #[prost(string, repeated, tag = "2")]
     pub definitions: Vec<String>,
-    #[prost(enumeration = "Validation", tag = "3")]
-    pub validation: i32,
-    #[prost(bool, tag = "4")]
+    pub validation: Validation,
     pub requests_schemas: bool,
-    /// Steps, memory, depth and output.
-    #[prost(uint64, repeated, tag = "5")]
-    pub limits: Vec<u64>,
+    pub limits: Limits,
 }
 
 #[derive(Clone, Message)]
@@ -33,14 +26,12 @@ pub struct Job {
     /// Without credentials.
     #[prost(message, required, tag = "1")]
     request: RunFunctionRequest,
-    /// The names and values of the arguments, in turn.
-    #[prost(string, repeated, tag = "2")]
-    arguments: Vec<String>,
-    #[prost(string, repeated, tag = "3")]
-    path_selectors: Vec<String>,
-    /// In the order of [`switches`].
-    #[prost(bool, repeated, tag = "4")]
-    switches: Vec<bool>,
+    /// The program's [`Options`], in postcard.
+    #[prost(bytes = "vec", tag = "2")]
+    options: Vec<u8>,
+    /// The warnings from opening the program.
+    #[prost(message, optional, tag = "3")]
+    warnings: Option<proto::Result>,
 }
 
 /// Its texts hold no secret.
@@ -56,51 +47,10 @@ pub struct Reply {
     pub printed: String,
 }
 
-fn switches(options: &mut Options) -> [&mut bool; 6] {
-    let Options {
-        disable_none,
-        sort_keys,
-        show_hidden,
-        include_schema_type_path,
-        strict_range_check,
-        debug,
-        ..
-    } = options;
-    [disable_none, sort_keys, show_hidden, include_schema_type_path, strict_range_check, debug]
-}
-
-impl Setup {
-    pub fn pack_limits(limits: Limits) -> Vec<u64> {
-        vec![limits.steps, limits.memory as u64, limits.depth as u64, limits.output as u64]
-    }
-
-    fn unpack_limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        if let [steps, memory, depth, output] = self.limits[..] {
-            limits.steps = steps;
-            [limits.memory, limits.depth, limits.output] = [memory, depth, output].map(|it| it as usize);
-        }
-        limits
-    }
-}
-
 impl Job {
-    pub fn new(request: RunFunctionRequest, mut options: Options) -> Job {
-        Job {
-            request,
-            switches: switches(&mut options).map(|switch| *switch).into(),
-            arguments: options.arguments.into_iter().flat_map(<[String; 2]>::from).collect(),
-            path_selectors: options.path_selectors,
-        }
-    }
-
-    fn options(&self, limits: Limits) -> Options {
-        let mut options = Options::default();
-        switches(&mut options).into_iter().zip(&self.switches).for_each(|(switch, value)| *switch = *value);
-        options.arguments = self.arguments.as_chunks().0.iter().map(|pair| pair.clone().into()).collect();
-        options.path_selectors.clone_from(&self.path_selectors);
-        options.limits = limits;
-        options
+    /// Options that cannot be encoded leave a job that no worker takes.
+    pub fn new(request: RunFunctionRequest, options: &Options, warnings: Option<proto::Result>) -> Job {
+        Job { request, options: postcard::to_extend(options, Vec::new()).unwrap_or_default(), warnings }
     }
 }
 
@@ -118,32 +68,42 @@ type Program<'a, 'b> = Result<&'a Compiled, &'b [Diagnostic]>;
 pub fn handler(setup: &[u8]) -> impl FnMut(Program<'_, '_>, &SourceMap, &[u8]) -> Vec<u8> + use<> {
     let evaluator = Evaluator::new(setup);
     move |program, sources, payload| match (&evaluator, Job::decode(Bytes::copy_from_slice(payload))) {
-        (Some(evaluator), Ok(job)) => evaluator.reply(program, sources, &job).encode_to_vec(),
+        (Some(evaluator), Ok(job)) => match postcard::from_bytes(&job.options) {
+            Ok(options) => evaluator.reply(program, sources, &job, options).encode_to_vec(),
+            Err(_) => Vec::new(),
+        },
         _ => Vec::new(),
     }
 }
 
 struct Evaluator {
-    schemas: Schemas,
-    validation: Validation,
-    requests_schemas: bool,
+    function: Function,
     limits: Limits,
 }
 
 impl Evaluator {
     fn new(setup: &[u8]) -> Option<Evaluator> {
-        let setup = Setup::decode(setup).ok()?;
-        let mut schemas = Schemas::new(setup.kube_version.parse().ok()?);
-        for definition in &setup.definitions {
+        let Setup { kube_version, definitions, validation, requests_schemas, limits } =
+            postcard::from_bytes(setup).ok()?;
+        let mut schemas = Schemas::new(kube_version.parse().ok()?);
+        for definition in &definitions {
             schemas.add(&serde_json::from_str(definition).ok()?);
         }
-        let (validation, requests_schemas) = (setup.validation(), setup.requests_schemas);
-        Some(Evaluator { schemas, validation, requests_schemas, limits: setup.unpack_limits() })
+        Some(Evaluator { function: Function { schemas, validation, requests_schemas }, limits })
     }
 
-    fn reply(&self, program: Program<'_, '_>, sources: &SourceMap, job: &Job) -> Reply {
-        let mut printed = String::new();
-        let response = self.run(program, sources, job, &mut printed);
+    fn reply(&self, program: Program<'_, '_>, sources: &SourceMap, job: &Job, mut options: Options) -> Reply {
+        options.limits = self.limits;
+        let failed = |failure| Called { response: Err(failure), printed: String::new() };
+        let Called { response, mut printed } = match (program, Input::read(&job.request, "")) {
+            (Err(errors), _) => failed(Failure { stage: Stage::Evaluation, diagnostics: errors.to_vec() }),
+            (_, Err(failure)) => failed(failure),
+            (Ok(compiled), Ok(input)) => self.function.call(&job.request, &input, compiled, options),
+        };
+        let response = response.and_then(|mut response| {
+            response.results.extend(job.warnings.clone());
+            self.within_budget(response)
+        });
         let mut reply =
             Reply::from(response.unwrap_or_else(|failure| failure.response(&job.request, sources)));
         if !printed.is_empty() {
@@ -155,53 +115,13 @@ impl Evaluator {
         reply
     }
 
-    fn run(
-        &self,
-        program: Program<'_, '_>,
-        sources: &SourceMap,
-        job: &Job,
-        printed: &mut String,
-    ) -> Result<RunFunctionResponse, Failure> {
-        let failed = |diagnostics| Failure { stage: Stage::Evaluation, diagnostics };
-        let (request, compiled) = (&job.request, program.map_err(|errors| failed(errors.to_vec()))?);
-        let input = Input::read(request, "")?;
-        let options = input.options(request, job.options(self.limits))?;
-        let evaluated = compiled.evaluate(&options, |_, outcome, _| ken_krm::items(outcome, &options));
-        *printed = evaluated.printed;
-        let items = evaluated.value.ok_or_else(|| failed(evaluated.diagnostics))?;
-        let mut answer = ken_function::respond(request, &input, items, sources)?;
-        self.validate(request, &mut answer, sources)?;
-        if answer.response.encoded_len() > self.limits.output {
-            let message = format!("the response went past its budget of {} bytes", self.limits.output);
-            let error = Diagnostic::error(ken_eval::codes::BUDGET_EXCEEDED, message);
-            return Err(failed(vec![
-                error.hint("if it really needs more, raise the limit with --max-output"),
-            ]));
+    fn within_budget(&self, response: RunFunctionResponse) -> Result<RunFunctionResponse, Failure> {
+        if response.encoded_len() <= self.limits.output {
+            return Ok(response);
         }
-        Ok(answer.response)
-    }
-
-    fn validate(
-        &self,
-        request: &RunFunctionRequest,
-        answer: &mut Answer,
-        sources: &SourceMap,
-    ) -> Result<(), Failure> {
-        if self.validation == Validation::Off {
-            return Ok(());
-        }
-        if self.requests_schemas && Schemas::request_from_cluster(request, answer) {
-            // Crossplane calls again with the schemas, which know better than ken's.
-            return Ok(());
-        }
-        let failure = Failure { stage: Stage::Validation, diagnostics: self.schemas.check(request, answer) };
-        match self.validation {
-            _ if failure.diagnostics.is_empty() => Ok(()),
-            Validation::Warn => {
-                answer.response.results.push(failure.result(Severity::Warning, request, sources));
-                Ok(())
-            }
-            _ => Err(failure),
-        }
+        let message = format!("the response went past its budget of {} bytes", self.limits.output);
+        let error = Diagnostic::error(ken_eval::codes::BUDGET_EXCEEDED, message)
+            .hint("if it really needs more, raise the limit with --max-output");
+        Err(Failure::new(Stage::Evaluation, error))
     }
 }

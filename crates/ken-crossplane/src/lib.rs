@@ -1,6 +1,6 @@
 //! The Crossplane composition function. See `docs/crossplane.md`.
 //!
-//! The server reads a request's input, finds its program (`cache`, [`source`]) and hands the request, without
+//! The server reads a request's input, finds its program (`cache`) and hands the request, without
 //! credentials, to a sandboxed worker (`pool`). The worker (`job`) does all the rest, and sends back the
 //! encoded response.
 
@@ -12,7 +12,6 @@ mod job;
 mod metrics;
 mod pool;
 mod server;
-pub mod source;
 
 use std::io::Write;
 use std::process::ExitCode;

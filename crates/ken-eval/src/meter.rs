@@ -1,10 +1,12 @@
 //! Budgets. They count work, never time, so the verdict is the same on every machine.
 
 use ken_source::{Diagnostic, gauge};
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, codes};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Limits {
     /// Units of work: about one for each expression, list item or dict entry, and for each 16 bytes of text.

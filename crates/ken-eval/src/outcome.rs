@@ -2,7 +2,7 @@
 
 use ken_source::{Diagnostic, Span};
 
-use crate::value::{Dict, Value};
+use crate::value::{Dict, Origin, Value};
 use crate::{Limits, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -34,6 +34,8 @@ pub struct Outcome {
     pub expressions: Vec<(Value, Span)>,
     /// Each call of `manifests.yaml_stream`, in order.
     pub streams: Vec<Stream>,
+    /// The calls of `option` that parsed an argument. All its entries have that call for their origin.
+    pub argument_reads: Vec<Origin>,
 }
 
 #[derive(Debug)]

@@ -4,7 +4,6 @@ mod api;
 mod cluster;
 mod failure;
 mod flags;
-mod json;
 mod objects;
 mod reconcile;
 mod runtime;

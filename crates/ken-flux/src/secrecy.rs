@@ -3,12 +3,11 @@
 //! A program can slice, join or encode a value past any search for it. So the controller renders again with a
 //! decoy in place of each value: a message or an object that comes out the same was not made from one.
 
-use ken_review::{Object, Secrets};
-use ken_source::Span;
+use ken_object::{Object, Secrets};
 use serde_json::{Value as Json, json};
 
 use crate::cluster::Error;
-use crate::json::{entries, list};
+use ken_object::json::{entries, list};
 
 pub const WITHHELD: &str = "the rest is withheld, as it may hold a Secret's value";
 
@@ -48,7 +47,7 @@ impl Arguments {
             keys_of(&serde_json::from_str(value).unwrap_or_default(), &mut values);
         }
         let all = objects.into_iter().cloned().chain([json!({"stringData": values})]);
-        Secrets::of(&all.map(|data| Object::new(data, |_| Span::NONE)).collect::<Vec<_>>())
+        Secrets::of(&all.map(Object::without_origins).collect::<Vec<_>>())
     }
 }
 

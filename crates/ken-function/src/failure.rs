@@ -37,33 +37,40 @@ impl Failure {
 
     /// A response with one fatal result, which names the places in `sources` and holds no secret of `request`.
     pub fn response(&self, request: &RunFunctionRequest, sources: &SourceMap) -> RunFunctionResponse {
-        let results = vec![self.result(Severity::Fatal, request, sources)];
+        let results = vec![result(Severity::Fatal, self.message(request, sources))];
         RunFunctionResponse { results, ..unchanged(request) }
     }
 
-    pub fn result(
-        &self,
-        severity: Severity,
-        request: &RunFunctionRequest,
-        sources: &SourceMap,
-    ) -> proto::Result {
+    pub(crate) fn message(&self, request: &RunFunctionRequest, sources: &SourceMap) -> String {
         let errors: Vec<_> = self.diagnostics.iter().filter(|it| it.is_error()).collect();
         let text = describe(&errors, &Redactor::of(request), sources);
         // The first three begin as function-kcl's do, which alerts may match on.
-        let message = match self.stage {
+        match self.stage {
             Stage::Input => {
                 format!("invalid function input: {}", text.split_once("]: ").map_or(&*text, |(_, rest)| rest))
             }
             Stage::Evaluation => format!("failed to run kcl function pipelines: {text}"),
             Stage::Output => format!("cannot process xr and state with the pipeline output: {text}"),
             Stage::Validation => format!("a composed resource does not fit its schema: {text}"),
-        };
-        result(severity, message)
+        }
     }
 }
 
+/// One result that tells all of `warnings`, if there are any.
+pub fn warnings_result(
+    warnings: &[Diagnostic],
+    request: &RunFunctionRequest,
+    sources: &SourceMap,
+) -> Option<proto::Result> {
+    if warnings.is_empty() {
+        return None;
+    }
+    let warnings: Vec<_> = warnings.iter().collect();
+    Some(result(Severity::Warning, describe(&warnings, &Redactor::of(request), sources)))
+}
+
 /// Source lines are left out: they may hold secrets, and events show no layout.
-pub fn describe(faults: &[&Diagnostic], redactor: &Redactor, sources: &SourceMap) -> String {
+fn describe(faults: &[&Diagnostic], redactor: &Redactor, sources: &SourceMap) -> String {
     let shown: Vec<_> = faults.iter().take(MOST_SHOWN).map(|fault| redactor.diagnostic(fault)).collect();
     let text = diagnostics::text(&shown, sources, Style { colour: false, excerpts: false });
     match faults.len() - shown.len() {

@@ -1,14 +1,13 @@
 //! What a Crossplane function makes of a request and of a program's output, as function-kcl does.
 //!
-//! A call has three steps, and the caller evaluates between the second and the third:
+//! [`Input::read`] reads the step's `KCLInput`, the host finds and compiles the program that it names, and
+//! [`Function::call`] does the rest. `ken compose` takes the steps of a call itself, since it judges only what a
+//! whole pipeline makes: [`Input::options`], evaluation, and [`respond`].
 //!
-//! 1. [`Input::read`] reads the step's `KCLInput`.
-//! 2. [`Input::options`] gives what `option()` reads.
-//! 3. [`respond`] applies the program's [`ken_krm::items`] to the desired state.
-//!
-//! Each may end in a [`Failure`], which becomes a fatal result.
+//! Each step may end in a [`Failure`], which becomes a fatal result.
 
 mod arguments;
+mod call;
 pub mod codes;
 mod failure;
 mod input;
@@ -17,9 +16,10 @@ mod schemas;
 mod secrets;
 mod wire;
 
-pub use failure::{Failure, Stage};
+pub use call::{Called, Function, Validation};
+pub use failure::{Failure, Stage, warnings_result};
 pub use input::{Input, Target};
-pub use respond::{Answer, Composed, respond};
+pub use respond::{Answer, respond};
 pub use schemas::Schemas;
 pub use secrets::Redactor;
 pub use wire::Struct;

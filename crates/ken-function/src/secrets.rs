@@ -4,8 +4,7 @@ use std::cell::OnceCell;
 
 use ken::Diagnostic;
 use ken_krm::{Source, passwords_in};
-use ken_review::{Object, Secrets};
-use ken_source::Span;
+use ken_object::{Object, Secrets};
 use serde_json::{Value as Json, json};
 
 use crate::proto::{Resource, RunFunctionRequest, credentials};
@@ -23,15 +22,16 @@ impl<'a> Redactor<'a> {
     }
 
     pub fn text(&self, text: &str) -> String {
-        self.secrets.get_or_init(|| secrets_of(self.request)).scrub_words(text)
+        self.secrets().scrub_words(text)
+    }
+
+    fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| secrets_of(self.request))
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> Diagnostic {
         let mut masked = diagnostic.clone();
-        let optional = [&mut masked.path, &mut masked.expected, &mut masked.found, &mut masked.suggestion];
-        let labels = masked.labels.iter_mut().chain(&mut masked.trace).map(|label| &mut label.message);
-        let texts = optional.into_iter().flatten().chain(labels).chain(&mut masked.hints);
-        texts.chain([&mut masked.message]).for_each(|text| *text = self.text(text));
+        self.secrets().mask_diagnostic(&mut masked);
         masked
     }
 }
@@ -68,5 +68,5 @@ fn secrets_of(request: &RunFunctionRequest) -> Secrets {
     let objects = resources.iter().filter_map(|it| it.resource.as_ref()).chain(&request.context);
     let objects: Vec<Json> = objects.filter_map(|object| object.to_json().ok()).collect();
     let all = json!({"stringData": [values, escaped], "objects": objects, "params": spec["params"]});
-    Secrets::of([&Object::new(all, |_| Span::NONE)])
+    Secrets::of([&Object::without_origins(all)])
 }

@@ -1,7 +1,9 @@
 //! Reads typed fields from JSON. A fault names the field and never its value, which may be a password.
 
+use ken_object::json::type_name;
+use ken_source::FieldPath;
+use ken_validate::Fault;
 use ken_validate::codes::{UNKNOWN_FIELD, WRONG_FIELD_TYPE};
-use ken_validate::{Fault, FieldPath};
 use serde_json::{Map, Value as Json};
 
 type Result<T> = std::result::Result<T, Box<Fault>>;
@@ -85,18 +87,6 @@ impl<'a> Fields<'a> {
     fn typed<T>(&self, key: &str, expected: &str, read: fn(&'a Json) -> Option<T>) -> Result<Option<T>> {
         let read = |value| read(value).ok_or_else(|| wrong_type(self.path_to(key), expected, value));
         self.get(key).map(read).transpose()
-    }
-}
-
-/// What a message calls a value of this type.
-pub fn type_name(value: &Json) -> &'static str {
-    match value {
-        Json::Null => "null",
-        Json::Bool(_) => "a boolean",
-        Json::Number(_) => "a number",
-        Json::String(_) => "a string",
-        Json::Array(_) => "a list",
-        Json::Object(_) => "an object",
     }
 }
 

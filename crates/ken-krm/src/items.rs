@@ -1,52 +1,51 @@
 //! Which resources a program's output stands for.
 
-use ken::{Diagnostic, Options};
+use ken::gate::{Written, lost_objects};
+use ken::{Diagnostic, Object, Options};
 use ken_eval::output::{self, Document, Plan};
-use ken_eval::value::Value;
+use ken_eval::value::{Origin, Value};
 use ken_eval::{Meter, Outcome, Result};
-use ken_source::Span;
-use ken_validate::FieldPath;
-use ken_validate::codes::NOT_AN_OBJECT;
+use ken_object::codes::NOT_AN_OBJECT;
 use serde_json::Value as Json;
 
 use crate::API_VERSION;
 
-/// A dict in the output.
-#[derive(Clone, Debug)]
-pub struct Item {
-    /// Always an object. Like Kustomize, it has no `metadata` or `annotations` that are empty.
-    pub data: Json,
-    /// The value that `data` was written from, with the origins of its fields.
-    pub document: Document,
+/// What a program gives, by krm-kcl's rule.
+pub struct Output {
+    /// The data of each is a map. As in Kustomize, it has no `metadata` or `annotations` that are empty.
+    pub items: Vec<Object>,
+    /// The objects that the program made and `items` lacks, for the gate.
+    pub lost: Vec<Diagnostic>,
+    /// The origins of all that was passed in.
+    pub argument_reads: Vec<Origin>,
 }
 
-impl Item {
-    /// Whether it is only the program's variables, which nothing lists or prints as a resource.
-    pub fn is_implied(&self) -> bool {
-        self.document.span.is_none()
-    }
-
-    /// Where the deepest part of `path` that exists was set.
-    pub fn place_of(&self, path: &FieldPath) -> Span {
-        ken::place_of(&self.document, path)
-    }
+/// Whether `item` is only the program's variables, which nothing lists or prints as a resource.
+pub fn is_implied(item: &Object) -> bool {
+    Written::documents_of(item).iter().all(|document| document.span.is_none())
 }
 
 /// One document stands for its `items`, or else for itself. Several stand for themselves, except `KCLRun`s.
-pub fn items(outcome: &Outcome, options: &Options) -> Result<Vec<Item>> {
+pub fn output(outcome: &Outcome, options: &Options) -> Result<Output> {
     let meter = &mut Meter::new(options.limits);
-    items_of(output::plan(outcome, &options.output(), meter)?, meter)
+    let plan = output::plan(outcome, &options.output(), meter)?;
+    let documents = documents(&plan)?;
+    let lost = lost_objects(outcome, &plan, &documents, meter)?;
+    Ok(Output { items: items(documents, meter)?, lost, argument_reads: outcome.argument_reads.clone() })
 }
 
-/// As [`items`], for a caller that has the plan.
-pub fn items_of(plan: Plan, meter: &mut Meter) -> Result<Vec<Item>> {
-    let mut documents = plan.documents;
+fn documents(plan: &Plan) -> Result<Vec<Document>> {
+    let mut documents = plan.documents.clone();
     documents.retain(|document| !document.value.is_nullish());
     if let [only] = documents.as_slice() {
         documents = listed(only)?.unwrap_or(documents);
     } else {
         documents.retain(|document| !is_kcl_run(&document.value));
     }
+    Ok(documents)
+}
+
+fn items(documents: Vec<Document>, meter: &mut Meter) -> Result<Vec<Object>> {
     // One conversion, so that the memory budget covers the items together.
     let whole = Value::from(documents.iter().map(|it| it.value.clone()).collect::<Vec<_>>());
     let Some(filter) = documents.first().map(|first| first.filter) else { return Ok(Vec::new()) };
@@ -87,12 +86,12 @@ fn not_a_resource(message: &str, expected: &str, stray: &Document) -> Box<Diagno
     error.with_mismatch(expected, stray.value.type_name()).hint(hint).into()
 }
 
-fn item(mut data: Json, document: Document) -> Item {
+fn item(mut data: Json, document: Document) -> Object {
     if let Some(metadata) = data.get_mut("metadata") {
         drop_if_empty(metadata, "annotations");
     }
     drop_if_empty(&mut data, "metadata");
-    Item { data, document }
+    Written::new(vec![document]).into_object(data)
 }
 
 fn drop_if_empty(parent: &mut Json, key: &str) {

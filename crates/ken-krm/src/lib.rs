@@ -7,7 +7,7 @@ mod items;
 mod source;
 mod spec;
 
-pub use fields::{Fields, type_name};
-pub use items::{Item, items, items_of};
+pub use fields::Fields;
+pub use items::{Output, is_implied, output};
 pub use source::{Source, passwords_in, without_passwords};
 pub use spec::{API_VERSION, Config, Credentials, ProgramSpec, withhold_environment};

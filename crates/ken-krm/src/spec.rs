@@ -3,8 +3,9 @@
 use std::fmt;
 
 use ken::Options;
+use ken_source::FieldPath;
+use ken_validate::Fault;
 use ken_validate::codes::INVALID_VALUE;
-use ken_validate::{Fault, FieldPath};
 
 use crate::{Fields, Source};
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_source::{Diagnostic, SourceFile};
+use ken_source::{Diagnostic, FieldPath, SourceFile, Step};
 use ken_yaml::{Dialect, Node};
 use serde_json::Value;
 
@@ -37,12 +37,6 @@ struct Link {
     before: Option<Rc<Link>>,
 }
 
-#[derive(Debug)]
-enum Step {
-    Key(String),
-    Index(usize),
-}
-
 impl At {
     pub fn key(&self, key: &str) -> At {
         self.then(Step::Key(key.to_owned()))
@@ -60,25 +54,17 @@ impl At {
         self.origin.as_ref().map_or("", |origin| origin.file.name())
     }
 
-    pub fn steps(&self) -> Vec<ken_yaml::Step<'_>> {
-        let mut steps: Vec<_> = std::iter::successors(self.last.as_deref(), |link| link.before.as_deref())
-            .map(|link| match &link.step {
-                Step::Key(key) => ken_yaml::Step::Key(key),
-                Step::Index(index) => ken_yaml::Step::Index(*index),
-            })
-            .collect();
-        steps.reverse();
-        steps
+    pub fn path(&self) -> FieldPath {
+        let links = std::iter::successors(self.last.as_deref(), |link| link.before.as_deref());
+        let mut path: FieldPath = links.map(|link| link.step.clone()).collect();
+        path.0.reverse();
+        path
     }
 }
 
 impl fmt::Display for At {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps().iter().enumerate().try_for_each(|(position, step)| match step {
-            ken_yaml::Step::Key(key) if position == 0 => write!(formatter, "{}", key.escape_debug()),
-            ken_yaml::Step::Key(key) => write!(formatter, ".{}", key.escape_debug()),
-            ken_yaml::Step::Index(index) => write!(formatter, "[{index}]"),
-        })
+        self.path().fmt(formatter)
     }
 }
 

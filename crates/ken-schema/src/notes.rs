@@ -88,13 +88,12 @@ impl Notes {
                 let nodes = files
                     .entry(origin.file.base() + origin.shift)
                     .or_insert_with(|| ken_yaml::read(&origin.file, origin.dialect).unwrap_or_default());
-                if let Some(place) = nodes.get(origin.index).map(|node| node.locate(at.steps())) {
+                if let Some(place) = nodes.get(origin.index).map(|node| node.locate(&at.path())) {
                     let Span { start, end } = place.key.unwrap_or(Span::point(place.node.span.start));
                     diagnostic = diagnostic.at(Span::new(start + origin.shift, end + origin.shift), label);
                 }
             }
-            let path = at.to_string();
-            if path.is_empty() { diagnostic } else { diagnostic.with_path(path) }
+            diagnostic.with_path(at.path())
         });
         located.collect()
     }

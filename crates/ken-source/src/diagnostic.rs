@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::Span;
+use crate::{FieldPath, Span};
 
 /// The stable name of a kind of fault, such as `unknown-attribute`. Each crate lists its own in `codes.rs`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,7 +34,7 @@ pub struct Diagnostic {
     /// The first is where the fault is. The others are related places.
     pub labels: Vec<Label>,
     /// The attribute that the fault is about, as in `spec.containers[0].image`.
-    pub path: Option<String>,
+    pub path: Option<FieldPath>,
     pub expected: Option<String>,
     pub found: Option<String>,
     /// The nearest valid name or value, shown as "did you mean".
@@ -84,8 +84,9 @@ impl Diagnostic {
         self
     }
 
-    pub fn with_path(mut self, path: impl Into<String>) -> Diagnostic {
-        self.path = Some(path.into());
+    /// Names the attribute that the fault is about. The root names none.
+    pub fn with_path(mut self, path: impl Into<FieldPath>) -> Diagnostic {
+        self.path = Some(path.into()).filter(|path| !path.is_root());
         self
     }
 
@@ -98,6 +99,12 @@ impl Diagnostic {
     /// Suggests the candidate nearest to `wrong`, if one is near enough to be a slip.
     pub fn suggest<S: AsRef<str>>(mut self, wrong: &str, candidates: impl IntoIterator<Item = S>) -> Self {
         self.suggestion = nearest(wrong, candidates).map(|name| name.as_ref().to_owned());
+        self
+    }
+
+    /// Has front ends name the places and quote no source line, for input that may hold anything.
+    pub fn without_excerpts(mut self) -> Diagnostic {
+        self.hide_excerpts = true;
         self
     }
 

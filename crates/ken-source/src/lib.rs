@@ -1,6 +1,7 @@
 //! What every other crate of ken shares: text, places in it, diagnostics, and the one door to files.
 
 mod diagnostic;
+mod field_path;
 mod files;
 pub mod gauge;
 mod map;
@@ -11,6 +12,7 @@ pub mod stored_crds;
 mod text;
 
 pub use diagnostic::{Code, Diagnostic, Label, Severity, nearest};
+pub use field_path::{FieldPath, Step};
 pub use files::{DirEntry, FileError, FileKind, Files};
 pub use map::{Location, SourceError, SourceFile, SourceMap};
 pub use memory::MemoryFiles;

@@ -126,6 +126,14 @@ impl SourceFile {
         self.text.get(local(span.start)..local(span.end)).unwrap_or("")
     }
 
+    /// `span`, widened to the start of its first line and the end of its last.
+    pub fn whole_lines(&self, span: Span) -> Span {
+        let before = self.slice(Span::new(self.base, span.start));
+        let after = self.slice(Span::new(span.end, self.span().end));
+        let start = before.rfind('\n').map_or(0, |line_break| line_break + 1);
+        Span::new(self.base + start as u32, span.end + after.find('\n').unwrap_or(after.len()) as u32)
+    }
+
     pub fn locate(&self, offset: u32) -> Location {
         let starts = self.line_starts.get_or_init(|| {
             let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);

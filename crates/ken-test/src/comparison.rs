@@ -3,8 +3,8 @@
 use ken_eval::output::{self, Filter};
 use ken_eval::value::Value;
 use ken_eval::{Caller, Comparison, Meter};
-use ken_review::{FieldPath, MASK, Object, Secrets, Step};
-use ken_source::{Diagnostic, Span, path};
+use ken_object::{MASK, Object, Secrets};
+use ken_source::{Diagnostic, FieldPath, Step, path};
 use ken_syntax::ast::CompareOp;
 use serde_json::Value as Json;
 
@@ -34,7 +34,7 @@ pub fn describe(
 ) {
     let json = |value: &Value| {
         let data = output::to_json(value, Filter::default(), &mut Meter::new(package.settings.limits));
-        data.ok().map(|data| Object::new(data, |_| Span::NONE))
+        data.ok().map(Object::without_origins)
     };
     let sides = compared.as_ref().map(|compared| compared.sides.each_ref().map(|(value, _)| json(value)));
     let variables = caller.variables().ok().and_then(|variables| json(&variables.clone().into()));
@@ -55,7 +55,7 @@ pub fn describe(
     let [mut left, mut right] = [(&left, &values[0].0), (&right, &values[1].0)].map(|(side, value)| {
         match (value, secrets.mask_at(&side.data, &at)) {
             (Value::Undefined | Value::Function(_), _) => value.brief(),
-            (_, Json::Null) if is_absent(&side.data, &at) => "nothing".to_owned(),
+            (_, Json::Null) if side.at(&at).is_none() => "nothing".to_owned(),
             (_, Json::String(text)) if text == MASK || secrets.is_in(&text) => MASK.to_owned(),
             (_, masked) => shortened(written(&masked)),
         }
@@ -68,7 +68,11 @@ pub fn describe(
     if first.starts_with(|it: char| it.is_ascii_digit() || "\"'[{".contains(it)) && !first.contains(" for ") {
         std::mem::swap(&mut left, &mut right);
     }
-    error.path = (!at.is_root()).then(|| secrets.scrub(&at.to_string()));
+    let masked_step = |step: &Step| match step {
+        Step::Key(key) => Step::Key(secrets.scrub(key)),
+        other => other.clone(),
+    };
+    error.path = (!at.is_root()).then(|| at.steps().iter().map(masked_step).collect());
     (error.found, error.expected) = (Some(left), Some(right));
 }
 
@@ -104,14 +108,6 @@ fn first_difference<'a>(mut left: &'a Json, mut right: &'a Json) -> FieldPath {
             _ => return path,
         }
     }
-}
-
-fn is_absent(data: &Json, path: &FieldPath) -> bool {
-    let found = path.steps().iter().try_fold(data, |data, step| match step {
-        Step::Key(key) => data.get(key),
-        Step::Index(index) => data.get(index),
-    });
-    found.is_none()
 }
 
 fn written(data: &Json) -> String {

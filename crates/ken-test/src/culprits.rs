@@ -1,7 +1,7 @@
 //! Names the objects that break an invariant, and the lines that made them so.
 
-use ken_review::{FieldPath, Object, Secrets};
-use ken_source::{Diagnostic, Label, SourceMap, Span};
+use ken_object::{Object, Secrets};
+use ken_source::{Diagnostic, FieldPath, Label, SourceMap, Span};
 use serde_json::Value as Json;
 
 use crate::{Finding, codes};
@@ -42,7 +42,7 @@ fn about(
     if let Some(object) = object {
         let (title, made) = (title(object), origin(object));
         let fields = fields_read(&sources.snippet(fault.span())).into_iter();
-        let mut fields = fields.filter(|path| has(&object.data, path));
+        let mut fields = fields.filter(|path| object.at(path).is_some());
         let (span, message) = match fields.next() {
             Some(path) => (object.place_of(&path), format!("`{path}` of {title} is set here")),
             None => (made, format!("{title} is made here")),
@@ -71,10 +71,6 @@ fn fields_read(source: &str) -> Vec<FieldPath> {
     let telling =
         chains.filter(|it| !["apiVersion", "kind", "metadata.name", "metadata.namespace"].contains(&&**it));
     telling.map(|chain| chain.split('.').collect()).collect()
-}
-
-fn has(data: &Json, path: &FieldPath) -> bool {
-    data.pointer(&format!("/{}", path.to_string().replace('.', "/"))).is_some()
 }
 
 /// Names often come from one helper for all objects, so the kind is nearer to where an object is made.

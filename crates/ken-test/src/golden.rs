@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::Validator;
+use ken::{Rules, Validator};
+use ken_object::{MASK, Object, Secrets, read};
+use ken_review::Objects;
 use ken_review::diff::Diff;
-use ken_review::{MASK, Object, Objects, Secrets};
 use ken_source::{SourceFile, SourceMap};
-use ken_yaml::{Dialect, Node};
+use ken_yaml::Dialect;
 use serde_json::Value as Json;
 use similar::TextDiff;
 
@@ -29,7 +30,7 @@ pub fn is_same(golden: &SourceFile, output: &SourceFile) -> bool {
 
 /// The Kubernetes objects in an output that no render stands behind.
 pub fn objects(output: &Arc<SourceFile>) -> Result<Objects> {
-    Objects::from_yaml(std::slice::from_ref(output), Validator::default()).or_else(|_| {
+    ken::read_objects(std::slice::from_ref(output), Validator::default(), Rules::Compared).or_else(|_| {
         let mut items = documents(output, Dialect::KUBERNETES)?;
         items.retain(|item| !item.identity().kind.is_empty());
         Ok(Objects { items, ..Objects::default() })
@@ -46,7 +47,8 @@ pub fn difference(
     has_excerpts: bool,
 ) -> Result<String> {
     let by_object = rendered.and_then(|new| {
-        let old = Objects::from_yaml(std::slice::from_ref(golden), Validator::default()).ok()?;
+        let old =
+            ken::read_objects(std::slice::from_ref(golden), Validator::default(), Rules::Baseline).ok()?;
         Some(Diff::between(&old, new, sources).text(false, has_excerpts)).filter(|text| !text.is_empty())
     });
     let text = by_object.map_or_else(|| by_line(golden, output), Ok)?;
@@ -58,15 +60,7 @@ pub fn difference(
 }
 
 fn documents(file: &SourceFile, dialect: Dialect) -> Result<Vec<Object>> {
-    let nodes = ken_yaml::read(file, dialect).map_err(|mut error| {
-        error.hide_excerpts = true;
-        error
-    })?;
-    let object = |node: &Node| {
-        let start = ken_source::Span::point(node.span.start);
-        Object::new(node.to_json(), move |_| start)
-    };
-    Ok(nodes.iter().filter(|node| !node.is_null()).map(object).collect())
+    Ok(read::documents(file, dialect)?.iter().map(read::data).collect())
 }
 
 fn by_line(golden: &SourceFile, output: &SourceFile) -> Result<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ken_eval::Caller;
 use ken_eval::value::{Dict, Str, Value};
-use ken_review::{Object, Secrets};
+use ken_object::{Object, Secrets};
 use ken_source::{Diagnostic, Span, with_large_stack};
 use ken_syntax::ast::{Expr, ExprKind, Item, Lambda, Name, Stmt, StmtKind};
 use serde_json::Value as Json;

@@ -3,7 +3,7 @@
 use ken::{Compiled, Input, Options};
 use ken_eval::value::{Str, Value};
 use ken_eval::{Caller, Settings};
-use ken_review::Object;
+use ken_object::Object;
 use ken_source::{Diagnostic, with_large_stack};
 use ken_syntax::ast::{Lambda, Name, StmtKind};
 use ken_types::{PackageId, Program};

@@ -7,9 +7,12 @@ use std::sync::Arc;
 use ken_source::{Code, Diagnostic, Files, SourceFile, SourceMap, Span, Str};
 use ken_syntax::ast;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// What to load. All paths are virtual.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// Later releases may add fields, so end a literal with `..Project::default()`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
     /// The module's folder, from which absolute imports start.
     pub root: String,
@@ -26,7 +29,7 @@ pub struct Project {
 }
 
 /// A dependency that is declared but not installed. It is a fault only once something imports it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MissingDependency {
     /// As imports spell it.
     pub name: String,
@@ -34,7 +37,8 @@ pub struct MissingDependency {
     pub hints: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A module that imports can name, and the folder that holds it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dependency {
     /// As imports spell it.
     pub name: String,

@@ -2,7 +2,6 @@
 
 use ken_source::Code;
 
-pub const NOT_AN_OBJECT: Code = Code("not-an-object");
 pub const UNKNOWN_KIND: Code = Code("unknown-kind");
 pub const REMOVED_API: Code = Code("removed-api");
 pub const UNKNOWN_FIELD: Code = Code("unknown-field");

@@ -1,15 +1,7 @@
 use std::fmt;
 
-use ken_source::{Code, Diagnostic, Span, nearest};
-
-use crate::FieldPath;
-
-/// Which half of `key: value` to point at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Blame {
-    Key,
-    Value,
-}
+use ken_object::Blame;
+use ken_source::{Code, Diagnostic, FieldPath, Span, nearest};
 
 /// One reason for which the API server would refuse an object. It never holds a Secret's values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,8 +58,7 @@ impl Fault {
 
     /// The fault as an error at `span`, where a front end found [`Fault::path`] to have been set.
     pub fn into_diagnostic(self, span: Span, label: impl Into<String>) -> Diagnostic {
-        let mut diagnostic = Diagnostic::error(self.code, self.message).at(span, label);
-        diagnostic.path = (!self.path.is_root()).then(|| self.path.to_string());
+        let mut diagnostic = Diagnostic::error(self.code, self.message).at(span, label).with_path(self.path);
         diagnostic.expected = self.expected;
         diagnostic.found = self.found;
         diagnostic.suggestion = self.suggestion;

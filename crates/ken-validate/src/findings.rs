@@ -6,7 +6,9 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use crate::{Blame, Fault, FieldPath, KubeVersion, Report, Step, Unchecked, codes};
+use crate::{Fault, KubeVersion, Report, Unchecked, codes};
+use ken_object::Blame;
+use ken_source::{FieldPath, Step};
 
 pub(crate) enum Finding {
     /// The value cannot be read as its type, so whatever the rules say of it or its parts is noise.

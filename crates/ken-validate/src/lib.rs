@@ -10,7 +10,6 @@ mod findings;
 mod gates;
 mod metadata;
 mod node;
-mod path;
 mod shape;
 mod syntax;
 mod unserved;
@@ -18,8 +17,7 @@ mod validator;
 mod version;
 
 pub use custom::crds_of_xrd;
-pub use fault::{Blame, Fault, Report, Unchecked};
-pub use path::{FieldPath, Step};
+pub use fault::{Fault, Report, Unchecked};
 pub use syntax::quantity::quantity_in_billionths;
 pub use validator::Validator;
 pub use version::{KubeVersion, UnknownVersion};

@@ -7,7 +7,8 @@ use crate::findings::Findings;
 use crate::node::Node;
 use crate::shape::Walk;
 use crate::syntax::{Form, is_digits, names};
-use crate::{FieldPath, KubeVersion, Report, codes};
+use crate::{KubeVersion, Report, codes};
+use ken_source::FieldPath;
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];

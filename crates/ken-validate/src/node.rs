@@ -6,8 +6,8 @@ use serde_json::Value;
 use crate::findings::{Finding, Findings};
 use crate::gates::Gate;
 use crate::syntax::quantity::Quantity;
-use crate::{Fault, FieldPath, Unchecked};
-use ken_source::Code;
+use crate::{Fault, Unchecked};
+use ken_source::{Code, FieldPath};
 
 static UNSET: Value = Value::Null;
 /// A null inside a list or a map is an item that is there, and empty.

@@ -3,7 +3,8 @@
 use crate::catalog::{Catalog, Kind};
 use crate::node::quote;
 use crate::syntax::names::group_and_version;
-use crate::{Fault, FieldPath, KubeVersion, codes};
+use crate::{Fault, KubeVersion, codes};
+use ken_source::FieldPath;
 
 /// API versions that Kubernetes no longer serves, with the minor release that removed them. Where a version
 /// went in steps, its kinds are named, and come before the row for the rest.

@@ -1,3 +1,7 @@
+use std::sync::Arc;
+
+use ken_object::Scopes;
+use ken_object::codes::NOT_AN_OBJECT;
 use serde_json::Value;
 
 use crate::catalog::{Catalog, Kind};
@@ -5,19 +9,21 @@ use crate::custom::{self, Definitions, Outcome};
 use crate::findings::Findings;
 use crate::node::{Node, lookup};
 use crate::shape::Walk;
-use crate::{Fault, FieldPath, KubeVersion, Report, Unchecked, builtin, codes, metadata, unserved};
+use crate::{Fault, KubeVersion, Report, Unchecked, builtin, metadata, unserved};
+use ken_source::FieldPath;
 
-/// Judges objects as one release of the API server would. It is cheap to make, and threads can share it.
-#[derive(Default)]
+/// Judges objects as one release of the API server would. It is cheap to make and to clone, and threads can
+/// share it.
+#[derive(Clone, Default)]
 pub struct Validator {
     version: KubeVersion,
     allow_unknown_kinds: bool,
-    definitions: Definitions,
-    lookup: Option<Lookup>,
+    definitions: Arc<Definitions>,
+    lookup: Option<Arc<Lookup>>,
 }
 
 /// Gives the CRD for an `apiVersion` and a kind.
-type Lookup = fn(&str, &str) -> Option<Value>;
+type Lookup = dyn Fn(&str, &str) -> Option<Value> + Send + Sync;
 
 impl Validator {
     pub fn new(version: KubeVersion) -> Validator {
@@ -33,18 +39,35 @@ impl Validator {
 
     /// Learns the kinds that a CRD or an XRD defines. Any other object is passed over, and gives false.
     pub fn add_definition(&mut self, definition: &Value) -> bool {
-        self.definitions.add(definition)
+        // Asked first, since a clone of this validator has to copy its list of kinds before it can add one.
+        custom::is_definition(definition) && Arc::make_mut(&mut self.definitions).add(definition)
+    }
+
+    /// Learns one kind from `other`, without reading its definition again. False if `other` does not know it.
+    pub fn adopt(&mut self, other: &Validator, group: &str, kind: &str) -> bool {
+        let Some(definition) = other.definitions.get(group, kind) else { return false };
+        Arc::make_mut(&mut self.definitions).insert(group, kind, Arc::clone(definition));
+        true
+    }
+
+    /// Learns the OpenAPI schema that a cluster publishes for a kind. It comes before any other, even a built-in one.
+    pub fn add_published_schema(&mut self, api_version: &str, kind: &str, schema: Value) {
+        let is_namespaced = self.is_namespaced(api_version, kind).unwrap_or(true);
+        Arc::make_mut(&mut self.definitions).publish(api_version, kind, schema, is_namespaced);
     }
 
     /// Says where a render finds the CRD of an `apiVersion` and a kind for which it has no schema.
-    pub fn with_lookup(mut self, lookup: Lookup) -> Validator {
-        self.lookup = Some(lookup);
+    pub fn with_lookup(
+        mut self,
+        lookup: impl Fn(&str, &str) -> Option<Value> + Send + Sync + 'static,
+    ) -> Validator {
+        self.lookup = Some(Arc::new(lookup));
         self
     }
 
     /// The CRD that the lookup has for the kind of `object`.
     pub fn look_up(&self, object: &Value) -> Option<Value> {
-        self.lookup?(object["apiVersion"].as_str()?, object["kind"].as_str()?)
+        self.lookup.as_ref()?(object["apiVersion"].as_str()?, object["kind"].as_str()?)
     }
 
     /// CRDs from which another validator learns all the kinds that this one has.
@@ -76,6 +99,12 @@ impl Validator {
         built_in.map(|kind| kind.namespaced).or_else(|| self.definitions.is_namespaced(api_version, kind))
     }
 
+    /// Whether objects of this type can be checked, because it is built in or has a schema.
+    pub fn has_schema(&self, api_version: &str, kind: &str) -> bool {
+        Catalog::of(self.version).kind(api_version, kind).is_some()
+            || self.custom_schema(api_version, kind).is_some_and(Value::is_object)
+    }
+
     /// The transition rules of a custom kind that refuse an update from `old` to `new`.
     pub fn check_transition(&self, old: &Value, new: &Value) -> Report {
         self.definitions.check_transition(old, new)
@@ -88,10 +117,12 @@ impl Validator {
         let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else {
             let key = if text("apiVersion").is_none() { "apiVersion" } else { "kind" };
             let message = format!("this is not a Kubernetes object: it needs `{key}`, as a string");
-            report.faults.push(Fault::new(codes::NOT_AN_OBJECT, FieldPath::from_iter([key]), message));
+            report.faults.push(Fault::new(NOT_AN_OBJECT, FieldPath::from_iter([key]), message));
             return report;
         };
-        if let Some(kind) = Catalog::of(self.version).kind(api_version, kind) {
+        if !self.definitions.is_published(api_version, kind)
+            && let Some(kind) = Catalog::of(self.version).kind(api_version, kind)
+        {
             self.check_built_in(object, kind, &mut report);
             return report;
         }
@@ -125,5 +156,11 @@ impl Validator {
         if kind.kind == "CustomResourceDefinition" {
             custom::check_definition(object, self.version, report);
         }
+    }
+}
+
+impl Scopes for Validator {
+    fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        Validator::is_namespaced(self, api_version, kind)
     }
 }

@@ -2,13 +2,13 @@
 //!
 //! ```
 //! use ken_source::SourceMap;
-//! use ken_yaml::{Dialect, Step};
+//! use ken_yaml::Dialect;
 //!
 //! let file = SourceMap::new().add("pod.yaml", "spec:\n  hostPID: yes\n").unwrap();
 //! let documents = ken_yaml::read(&file, Dialect::KUBERNETES).unwrap();
 //! assert_eq!(documents[0].to_json(), serde_json::json!({"spec": {"hostPID": true}}));
 //!
-//! let place = documents[0].locate([Step::Key("spec"), Step::Key("hostPID")]);
+//! let place = documents[0].locate(&["spec", "hostPID"].into());
 //! assert_eq!(file.locate(place.node.span.start).to_string(), "pod.yaml:2:12");
 //! ```
 
@@ -21,8 +21,8 @@ mod section;
 
 use ken_source::{Diagnostic, SourceFile};
 
-pub use node::{Data, Entry, Node, Place, Step};
-pub use section::{Section, sections};
+pub use node::{Data, Entry, Node, Place};
+pub use section::{Bookmark, Section, sections};
 
 /// How plain scalars and keys get their types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

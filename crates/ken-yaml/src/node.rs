@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use ken_source::Span;
+use ken_source::{FieldPath, Span, Step};
 use serde_json::Value;
 
 /// A value and where it was written. What an alias or a merge key brings in points at the anchored text.
@@ -28,13 +28,6 @@ pub struct Entry<'a> {
     pub key: Cow<'a, str>,
     pub key_span: Span,
     pub value: Node<'a>,
-}
-
-/// One step of a field path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step<'a> {
-    Key(&'a str),
-    Index(usize),
 }
 
 /// Where a field path leads, or the last place on the way that exists.
@@ -94,12 +87,13 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub fn locate<'p>(&self, path: impl IntoIterator<Item = Step<'p>>) -> Place<'_> {
+    pub fn locate(&self, path: &FieldPath) -> Place<'_> {
         let (mut node, mut key) = (self, None);
-        for step in path {
+        for step in path.steps() {
             let next = match step {
                 Step::Key(name) => node.entry(name).map(|entry| (&entry.value, Some(entry.key_span))),
-                Step::Index(index) => node.as_list().and_then(|items| items.get(index)).map(|it| (it, None)),
+                Step::Index(index) => node.as_list().and_then(|items| items.get(*index)).map(|it| (it, None)),
+                Step::Each => None,
             };
             match next {
                 Some(found) => (node, key) = found,

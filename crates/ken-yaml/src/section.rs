@@ -22,7 +22,27 @@ pub struct Section<'a> {
     pub(crate) expansion_limit: usize,
 }
 
+/// Where a [`Section`] is, for a reader that comes back to it later.
+#[derive(Clone, Copy, Debug)]
+pub struct Bookmark {
+    span: Span,
+    is_json: bool,
+    expansion_limit: usize,
+}
+
+impl Bookmark {
+    /// The section that this was made from, given its file.
+    pub fn open(self, file: &SourceFile) -> Section<'_> {
+        let Bookmark { span, is_json, expansion_limit } = self;
+        Section { text: file.slice(span), base: span.start, is_json, expansion_limit }
+    }
+}
+
 impl<'a> Section<'a> {
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark { span: self.span(), is_json: self.is_json, expansion_limit: self.expansion_limit }
+    }
+
     pub fn text(&self) -> &'a str {
         self.text
     }

@@ -2,11 +2,11 @@
 
 use ken_source::Code;
 
-pub use ken_validate::codes::NOT_AN_OBJECT;
+pub use ken_object::codes::{DUPLICATE_OBJECT, NOT_AN_OBJECT};
 
 pub const NO_OBJECTS: Code = Code("no-objects");
 pub const INCOMPLETE_OBJECT: Code = Code("incomplete-object");
-pub const DUPLICATE_OBJECT: Code = Code("duplicate-object");
+pub const BLANK_VALUE: Code = Code("blank-value");
 pub const UNDEFINED_IN_TEXT: Code = Code("undefined-in-text");
 pub const PRIVATE_KEY_DROPPED: Code = Code("private-key-dropped");
 pub const OBJECT_LEFT_OUT: Code = Code("object-left-out");

@@ -6,6 +6,7 @@ use ken_eval::{Lowered, Outcome};
 use ken_source::{Diagnostic, with_large_stack};
 use ken_types::{Depth, Program};
 
+use crate::gate::{CrdCache, ImportedCrds};
 use crate::pipeline::{conclude, load, print, settings, static_faults};
 use crate::{Input, Options, Report};
 
@@ -25,6 +26,7 @@ pub struct Compiled {
     program: Program,
     warnings: Vec<Diagnostic>,
     lowered: RefCell<Lowered>,
+    crds: RefCell<CrdCache>,
 }
 
 /// As [`Report`], for a result that need not be text.
@@ -46,7 +48,12 @@ impl Compiled {
             if diagnostics.iter().any(Diagnostic::is_error) {
                 return Err(diagnostics);
             }
-            Ok(Compiled { program, warnings: diagnostics, lowered: RefCell::default() })
+            Ok(Compiled {
+                program,
+                warnings: diagnostics,
+                lowered: RefCell::default(),
+                crds: RefCell::default(),
+            })
         })
     }
 
@@ -55,6 +62,12 @@ impl Compiled {
         &self.program
     }
 
+    #[doc(hidden)]
+    pub fn imported_crds(&self) -> ImportedCrds<'_> {
+        ImportedCrds { program: &self.program, cache: &self.crds }
+    }
+
+    /// Evaluates the program and writes its data.
     pub fn run(&self, options: &Options) -> Report {
         self.evaluate(options, |_, outcome, _| print(outcome, options)).into()
     }
@@ -69,7 +82,7 @@ impl Compiled {
         write: impl FnOnce(&Program, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<T>,
     ) -> Evaluated<T> {
         with_large_stack(|| {
-            let Compiled { program, warnings, lowered } = self;
+            let Compiled { program, warnings, lowered, .. } = self;
             let evaluation = ken_eval::evaluate_again(program, &settings(options), &mut lowered.borrow_mut());
             conclude(evaluation, warnings.clone(), options, |outcome, faults| write(program, outcome, faults))
         })

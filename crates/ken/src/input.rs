@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ken_eval::Limits;
 use ken_source::{Diagnostic, Files, MemoryFiles, SourceMap, path};
 use ken_types::Project;
+use serde::{Deserialize, Serialize};
 
 /// A program, and all that it can see.
 #[derive(Clone)]
@@ -37,7 +38,8 @@ impl Input {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
     #[default]
@@ -46,7 +48,8 @@ pub enum Format {
 }
 
 /// How to evaluate a program and write its result. The names are those of the flags of `ken run`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Options {
     /// What `option()` reads: names, and values as JSON or else as plain text. The last of a name wins.
@@ -65,12 +68,16 @@ pub struct Options {
     pub limits: Limits,
     /// Lets [`render`](crate::render()) give no objects.
     pub allow_empty: bool,
-    /// Leaves the program and its values in memory, which saves time in a process that is about to end.
+    /// Leaves the program and its values in memory, which saves time in a process that is about to end. It is for
+    /// ken's own binaries, and says nothing about the result.
+    #[doc(hidden)]
+    #[serde(skip)]
     pub leak: bool,
 }
 
 impl Options {
     /// The part that says which values are output.
+    #[doc(hidden)]
     pub fn output(&self) -> ken_eval::output::Options {
         crate::pipeline::output_options(self)
     }

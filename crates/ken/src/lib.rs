@@ -14,27 +14,31 @@ pub mod codes;
 mod compiled;
 pub mod diagnostics;
 mod digest;
+#[doc(hidden)]
+pub mod gate;
 mod input;
 mod manifests;
 mod pipeline;
 mod render;
 mod vet;
+mod written;
 
 pub use compiled::Compiled;
+pub use digest::digest;
+pub use gate::Rules;
 pub use input::{Format, Input, Options, Report};
 pub use ken_eval::Limits;
-pub use ken_source::{Code, Diagnostic, DirEntry, FileError, FileKind, Files, Severity, SourceMap, Span};
+pub use ken_object::{Blame, Identity, Object, Origins, Scopes};
+pub use ken_source::{
+    Code, Diagnostic, DirEntry, FieldPath, FileError, FileKind, Files, Label, Location, Severity,
+    SourceError, SourceFile, SourceMap, Span, Step,
+};
 pub use ken_types::{Dependency, MissingDependency, Project};
-pub use ken_validate::{KubeVersion, Validator};
-pub use manifests::add_definitions;
+pub use ken_validate::{Fault, KubeVersion, Report as Validity, Unchecked, UnknownVersion, Validator};
+pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
-pub use render::render;
+pub use render::{Rendered, explain, render, render_annotated, render_objects};
+pub use vet::{Expectation, vet};
 // For ken's own front ends. These may change in any release.
 #[doc(hidden)]
-pub use {
-    compiled::Evaluated,
-    digest::digest,
-    manifests::{Vetted, vet_manifests},
-    render::{baseline_objects, explain, parts, place_of, render_annotated, render_objects},
-    vet::{Expectation, vet},
-};
+pub use {compiled::Evaluated, manifests::read_objects, render::history};

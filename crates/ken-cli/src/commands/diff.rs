@@ -4,9 +4,10 @@ use std::path::Path;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ken::Diagnostic;
 use ken_compose::Validation;
+use ken_object::{Identity, Object};
 use ken_project::Request;
+use ken_review::Objects;
 use ken_review::diff::{Diff, Effect, ObjectDiff};
-use ken_review::{Identity, Object, Objects};
 use ken_source::Code;
 
 use crate::composition::{ForComposites, Setup};

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use ken::{Diagnostic, Limits};
-use ken_crossplane::source::{Host, open_spec};
+use ken_host::source::{Host, open_spec};
 use ken_krm::function::{KclRun, Stream, codes};
 use ken_project::split_argument;
 
@@ -56,11 +56,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         let hint = "empty output would prune a whole release; if that is what you want, pass --allow-empty";
         stream.report([Diagnostic::error(ken::codes::NO_OBJECTS, "no resources are left").hint(hint)]);
     }
-    if let Some(validator) = validator.filter(|_| !stream.has_failed()) {
-        stream.validate(validator);
-    }
 
-    let finished = stream.finish(&console.sources);
+    let finished = stream.finish(validator, limits, &console.sources);
     console.printed(&finished.printed);
     console.report(finished.diagnostics);
     console.write_stdout(&finished.output.unwrap_or_default())

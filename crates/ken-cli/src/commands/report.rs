@@ -28,7 +28,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     request.options.allow_empty = args.allow_empty;
     let validator = args.schemas.validator(console)?;
     let opened = ken_project::open(&request, &console.sources)?;
-    let (rendered, objects) = ken::render_objects(&opened.input, &opened.options, validator);
+    let (rendered, objects) =
+        ken::render_objects(&opened.input, &opened.options, validator, ken::Rules::Full).for_review();
     console.report(opened.warnings.clone());
     let digest = ken::digest(output_of(rendered, console)?);
     let base = match &args.base {

@@ -30,9 +30,9 @@ impl Subject {
             Recipe::Run(request) => {
                 evaluate(&request, sources, |input, options| (ken::run(input, options), None))
             }
-            Recipe::Render(request, validator) => {
-                evaluate(&request, sources, |input, options| ken::render_objects(input, options, validator))
-            }
+            Recipe::Render(request, validator) => evaluate(&request, sources, |input, options| {
+                ken::render_objects(input, options, validator, ken::Rules::Full).for_review()
+            }),
             Recipe::Compose(job, validator) => compose(&job, validator, sources).unwrap_or_else(|failure| {
                 let errors = match failure {
                     Failure::Faults(errors) => errors,
@@ -68,11 +68,10 @@ fn evaluate(
     sources: &Arc<SourceMap>,
     work: impl FnOnce(&ken::Input, &Options) -> (Report, Option<Objects>),
 ) -> Subject {
-    let mut opened = match super::open(request, sources) {
+    let opened = match super::open(request, sources) {
         Ok(opened) => opened,
         Err(error) => return Subject { finding: Finding::error([*error]), ..Subject::default() },
     };
-    opened.options.allow_empty |= request.options.allow_empty;
     let (report, objects) = work(&opened.input, &opened.options);
     let diagnostics = [opened.warnings, report.diagnostics].concat();
     let finding = match report.output {

@@ -4,14 +4,13 @@
 //! changed in turn, and the pipeline is run again.
 
 use ken_review::explain::{Explanation, Fact, Role};
-use ken_source::{SourceMap, Span};
-use ken_validate::{FieldPath, Step};
+use ken_source::{FieldPath, SourceMap, Span, Step};
 use serde_json::Value as Json;
 
 use crate::composed::{self, Composed, Rendering};
-use crate::json::{at, title};
 use crate::pipeline::{Log, Runner};
 use crate::read::composite::Origin;
+use ken_object::json::{at, title};
 
 const MOST_TRIES: usize = 400;
 const MOST_FACTS: usize = 20;
@@ -127,6 +126,7 @@ fn with_other_value(data: &Json, leaf: &FieldPath) -> Json {
     let value = leaf.steps().iter().try_fold(&mut changed, |value, step| match step {
         Step::Key(key) => value.get_mut(key),
         Step::Index(index) => value.get_mut(index),
+        Step::Each => None,
     });
     if let Some(value) = value {
         *value = match &*value {

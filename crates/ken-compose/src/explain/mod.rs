@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use ken::Diagnostic;
 use ken::diagnostics::harmless;
+use ken_object::{Object, Secrets};
 use ken_review::explain::{self, Explanation, Fact, Role};
-use ken_review::{FieldPath, Object, Secrets};
-use ken_source::Code;
+use ken_source::{Code, FieldPath};
 
 use crate::composed::{Composed, Rendering};
-use crate::json::{at, name, namespace, text};
 use crate::origin::Setter;
+use ken_object::json::{at, name, namespace, text};
 
 const NO_SUCH_OBJECT: Code = Code("no-such-object");
 

@@ -6,10 +6,10 @@ pub mod yaml;
 use ken_function::proto::{self, Ready, Severity, Status};
 use serde_json::{Value as Json, json};
 
-use crate::json::{list, name, namespace, set, text};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RENDER_API, RESOURCE_NAME};
 use crate::pipeline::Run;
 use crate::read::composite::Composite;
+use ken_object::json::{list, name, namespace, remove, set, text};
 
 /// Conditions must have a time. This one keeps the output the same from run to run.
 const CONDITION_TIME: &str = "2024-01-01T00:00:00Z";
@@ -20,7 +20,7 @@ pub fn composed_resource(key: &str, desired: &Json, observed: Option<&Json>, com
     let mut resource = desired.clone();
     // What exists keeps its name and its place.
     if let Some(observed) = observed.filter(|observed| !name(observed).is_empty()) {
-        crate::json::remove(&mut resource, &["metadata", "generateName"]);
+        ken_object::json::remove(&mut resource, &["metadata", "generateName"]);
         for field in ["name", "generateName", "namespace"] {
             if let Some(value) = observed["metadata"][field].as_str().filter(|it| !it.is_empty()) {
                 set(&mut resource, &["metadata", field], value);
@@ -61,7 +61,7 @@ pub fn composite(run: &Run, composite: &Composite) -> Json {
     }
     set(&mut shown, &["metadata", "name"], name(&composite.data));
     match namespace(&composite.data) {
-        "" => crate::json::remove(&mut shown, &["metadata", "namespace"]),
+        "" => drop(remove(&mut shown, &["metadata", "namespace"])),
         home => set(&mut shown, &["metadata", "namespace"], home),
     }
     let given = run.steps.iter().flat_map(|step| &step.conditions);

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use ken::Diagnostic;
-use ken_review::Object;
+use ken_object::Object;
 
 use super::remote::{Address, Remote};
 use super::{Kcl, Runner};
 use crate::codes::{BAD_COMPOSE_INPUT, NO_EFFECT, NO_FUNCTION};
-use crate::findings::Findings;
-use crate::json::{entries, name, path, text};
 use crate::read::composition::{Composition, Step};
 use crate::read::observed::SecretData;
 use crate::{Request, read};
+use ken_object::Findings;
+use ken_object::json::{entries, name, path, text};
 
 const DEVELOPMENT_TARGET: &str = "render.crossplane.io/runtime-development-target";
 
@@ -81,7 +81,7 @@ impl<'a> Functions<'a> {
             None => match declared_address(step, declared.as_deref(), has_own_checks) {
                 Ok(address) => self.remote(address),
                 Err(error) => {
-                    findings.add("", *error);
+                    findings.add(*error);
                     return None;
                 }
             },
@@ -89,7 +89,7 @@ impl<'a> Functions<'a> {
         if source.is_some() {
             let message =
                 format!("--source does nothing to step `{}`, which does not run KCL here", step.name());
-            findings.add("", Diagnostic::warning(NO_EFFECT, message).at(step.place(), ""));
+            findings.add(Diagnostic::warning(NO_EFFECT, message).at(step.place(), ""));
         }
         Some(runner)
     }

@@ -15,17 +15,17 @@ use ken_function::proto::{
     self, Capability, RequestMeta, Resource, RunFunctionRequest, RunFunctionResponse, State,
 };
 use ken_function::{Redactor, Struct};
-use ken_review::Object;
+use ken_object::Object;
 use serde_json::Value as Json;
 
 pub use self::functions::Functions;
 pub use self::kcl::{Kcl, KclRun};
 pub use self::remote::Address;
 pub use self::runner::Runner;
-use crate::findings::Findings;
 use crate::read::composition::Composition;
 use crate::read::context::Context;
 use crate::read::observed::SecretData;
+use ken_object::Findings;
 
 const CAPABILITIES: [Capability; 5] = [
     Capability::Capabilities,
@@ -91,7 +91,7 @@ impl Pipeline {
     ) -> Option<Pipeline> {
         let faults = composition.faults();
         if !faults.is_empty() {
-            findings.extend("", faults);
+            findings.extend(faults);
             return None;
         }
         let runners: Vec<_> = composition.steps().map(|step| functions.runner(step, findings)).collect();

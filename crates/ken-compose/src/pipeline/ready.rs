@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::json::{list, text};
+use ken_object::json::{list, text};
 
 pub fn is_ready(resource: &Json) -> bool {
     is_healthy(resource) || first_true(resource, &["Ready"]).is_some()

@@ -15,8 +15,8 @@ use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Status};
 
 use crate::codes::NO_FUNCTION;
-use crate::json::path;
 use crate::read::composition::Step;
+use ken_object::json::path;
 
 const LARGEST_RESPONSE: usize = 64 << 20;
 

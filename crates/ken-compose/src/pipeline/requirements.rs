@@ -13,8 +13,8 @@ use serde_json::{Value as Json, json};
 
 use super::Given;
 use crate::codes::UNMET_REQUIREMENT;
-use crate::json::{entries, has_labels, list, name, namespace, set, text, type_of};
 use crate::read::composition::Step;
+use ken_object::json::{entries, has_labels, list, name, namespace, set, text, type_of};
 
 /// What the Composition has Crossplane fetch before the first call.
 pub fn declared(step: Step) -> Requirements {

@@ -12,9 +12,9 @@ use ken_function::{Redactor, Struct};
 use super::remote::Remote;
 use super::{Given, Kcl, KclRun, Log, ready, requirements};
 use crate::codes::{BAD_COMPOSE_INPUT, STEP_RESULT, UNSETTLED_REQUIREMENTS};
-use crate::json::{list, path, text};
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
+use ken_object::json::{list, path, text};
 
 /// How often Crossplane calls a step again, before it gives up on its requirements.
 const MOST_REPEATS: usize = 5;

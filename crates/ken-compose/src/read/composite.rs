@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
-use ken_review::Object;
-use ken_source::{Diagnostic, Span};
+use ken::gate::Verdict;
+use ken::{Limits, Rules};
+use ken_object::Object;
+use ken_source::{Diagnostic, FieldPath, Span, Step};
+use ken_validate::Validator;
 use ken_validate::codes::{MISSING_FIELD, UNKNOWN_KIND, WRONG_FIELD_TYPE};
-use ken_validate::{FieldPath, Step, Validator};
 use serde_json::Value as Json;
 
 use super::definition::Definition;
-use crate::json::{at, group, name, namespace, path, remove, set, text, title, type_of};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE};
+use ken_object::json::{at, group, name, namespace, path, remove, set, text, title, type_of};
 
 /// What an XR has when it is read from a cluster, and cannot have when it is applied.
 const SET_BY_THE_SERVER: [&str; 7] = [
@@ -78,14 +80,14 @@ impl Composite {
 
     /// The name of the XR at the top, if this one is itself composed.
     pub fn root_name(&self) -> &str {
-        Some(crate::json::label(&self.data, COMPOSITE))
+        Some(ken_object::json::label(&self.data, COMPOSITE))
             .filter(|it| !it.is_empty())
             .unwrap_or(name(&self.data))
     }
 
     /// The namespace and the name of its claim.
     pub fn claim(&self) -> Option<[&str; 2]> {
-        let labelled = [CLAIM_NAMESPACE, CLAIM_NAME].map(|key| crate::json::label(&self.data, key));
+        let labelled = [CLAIM_NAMESPACE, CLAIM_NAME].map(|key| ken_object::json::label(&self.data, key));
         let referenced = ["namespace", "name"].map(|key| text(&self.data["spec"]["claimRef"][key]));
         [labelled, referenced].into_iter().find(|parts| !parts.contains(&""))
     }
@@ -119,20 +121,17 @@ impl Composite {
             return Vec::new();
         }
         let mut applied = self.written.data.clone();
-        SET_BY_THE_SERVER.iter().for_each(|key| remove(&mut applied, &["metadata", key]));
-        let report = validator.validate(&applied);
-        let faults = report.faults.into_iter().map(|fault| {
-            let place = match self.origin_of(&fault.path) {
-                Some(Origin::Default(place)) => place,
-                _ => self.written.place_of(&fault.path),
-            };
-            fault.into_diagnostic(place, "")
-        });
-        let gaps = report.unchecked.into_iter().map(|gap| {
-            let place = self.written.place_of(&gap.path);
-            ken::parts::not_checked(gap, place)
-        });
-        faults.chain(gaps).collect()
+        SET_BY_THE_SERVER.iter().for_each(|key| drop(remove(&mut applied, &["metadata", key])));
+        let applied = self.written.holding(applied);
+        let mut faults = Verdict::of((&applied).into(), validator, Rules::Full, Limits::default()).faults;
+        for fault in &mut faults {
+            if let Some(Origin::Default(place)) = fault.path.as_ref().and_then(|path| self.origin_of(path))
+                && let Some(label) = fault.labels.first_mut()
+            {
+                label.span = place;
+            }
+        }
+        faults
     }
 }
 
@@ -154,7 +153,7 @@ fn as_stored(mut object: Json, validator: &Validator) -> Json {
         Some(true) if namespace(&object).is_empty() => {
             set(&mut object, &["metadata", "namespace"], "default")
         }
-        Some(false) => remove(&mut object, &["metadata", "namespace"]),
+        Some(false) => drop(remove(&mut object, &["metadata", "namespace"])),
         _ => {}
     }
     validator.with_defaults(&object).unwrap_or(object)

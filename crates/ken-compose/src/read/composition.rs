@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ken_review::Object;
-use ken_source::{Diagnostic, SourceFile, Span};
-use ken_validate::{FieldPath, Step as Turn};
+use ken_object::Object;
+use ken_source::{Diagnostic, FieldPath, SourceFile, Span, Step as Turn};
 use ken_yaml::Node;
 use serde_json::Value as Json;
 
-use super::each_node;
 use crate::codes::BAD_COMPOSITION;
-use crate::findings::Findings;
-use crate::json::{at, entries, list, name, path, text, type_of};
+use ken_object::Findings;
+use ken_object::json::{at, entries, list, name, path, text, type_of};
 
 const SPEC_FIELDS: [&str; 7] = [
     "compositeTypeRef",
@@ -44,12 +42,10 @@ pub struct Step<'a> {
 /// Passes over the other objects in the file.
 pub fn read(file: &Arc<SourceFile>, folder: &Path, findings: &mut Findings) -> Vec<Composition> {
     let mut found = Vec::new();
-    each_node(file, findings, |node| {
-        let object = Object::from_node(node);
+    let mut keep = |object: Object, node: &Node| {
         if matches!(type_of(&object.data), ("apiextensions.crossplane.io/v1", "Composition")) {
             let steps = node.get("spec").and_then(|spec| spec.get("pipeline")).and_then(Node::as_list);
-            let source =
-                |step: &Node| step.locate(["input", "spec", "source"].map(ken_yaml::Step::Key)).node.span;
+            let source = |step: &Node| step.locate(&["input", "spec", "source"].into()).node.span;
             let source_spans = steps.unwrap_or_default().iter().map(source).collect();
             found.push(Composition {
                 object,
@@ -58,7 +54,11 @@ pub fn read(file: &Arc<SourceFile>, folder: &Path, findings: &mut Findings) -> V
                 source_spans,
             });
         }
-    });
+    };
+    for section in ken_yaml::sections(file) {
+        let read = ken_object::read::each_object(file, section, ken_yaml::Dialect::KUBERNETES, &mut keep);
+        findings.extend(read.err().map(|error| *error));
+    }
     found
 }
 
@@ -100,7 +100,7 @@ impl Composition {
     fn error(&self, field: FieldPath, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(BAD_COMPOSITION, message)
             .at(self.object.place_of(&field), "")
-            .with_path(field.to_string())
+            .with_path(field.clone())
     }
 
     fn unknown_fields(&self, parent: FieldPath, known: &[&str]) -> Vec<Diagnostic> {

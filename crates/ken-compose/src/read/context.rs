@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ken_review::Object;
-use ken_source::{Diagnostic, Span};
-use ken_validate::FieldPath;
+use ken_object::Object;
+use ken_source::{Diagnostic, FieldPath, Span};
 use serde_json::Value as Json;
 
-use super::documents;
 use crate::ContextPart;
 use crate::codes::BAD_COMPOSE_INPUT;
-use crate::json::{path, set};
 use crate::names::RENDER_API;
+use ken_object::json::{path, set};
 
 #[derive(Default)]
 pub struct Context {
@@ -25,7 +23,7 @@ pub struct Context {
 impl Context {
     /// A key that is there already gets the new value.
     pub fn add(&mut self, part: &ContextPart) -> Result<(), Box<Diagnostic>> {
-        let documents = documents(&part.text)?;
+        let documents = ken_object::read::documents(&part.text, ken_yaml::Dialect::KUBERNETES)?;
         let wrong = |message: &str, place| Diagnostic::error(BAD_COMPOSE_INPUT, message).at(place, "");
         if let (Some(_), [_, second, ..]) = (&part.key, &documents[..]) {
             return Err(
@@ -36,7 +34,7 @@ impl Context {
             set(&mut self.data, &[key], Json::Null);
         }
         for document in &documents {
-            let object = Rc::new(Object::from_node(document));
+            let object = Rc::new(ken_object::read::data(document));
             let is_printed = object.data["apiVersion"] == RENDER_API && object.data["kind"] == "Context";
             let (map, way) = if is_printed {
                 (&object.data["fields"], path(["fields"]))
@@ -63,7 +61,7 @@ impl Context {
         Ok(())
     }
 
-    pub fn place_of(&self, key: &str, field: &[ken_validate::Step]) -> Span {
+    pub fn place_of(&self, key: &str, field: &[ken_source::Step]) -> Span {
         let Some((object, way)) = self.origins.get(key) else { return Span::NONE };
         object.place_of(&way.steps().iter().chain(field).cloned().collect())
     }

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use ken_review::Object;
-use ken_source::Span;
-use ken_validate::{FieldPath, Step};
+use ken_object::Object;
+use ken_source::{FieldPath, Span, Step};
 use serde_json::{Map, Value as Json, json};
 
-use crate::json::{at, entries, group, list, name, namespace, path, set, text};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE};
+use ken_object::json::{at, entries, group, list, name, namespace, path, set, text};
 
 /// What a claim's `spec` keeps to itself, and what only Crossplane may set in an XR's.
 const NOT_PASSED_ON: [&str; 7] = [
@@ -101,7 +100,7 @@ impl Definition {
         let mut found = None;
         for (depth, step) in field.steps().iter().enumerate() {
             schema = match step {
-                Step::Index(_) => schema.join("items"),
+                Step::Index(_) | Step::Each => schema.join("items"),
                 Step::Key(key) => {
                     let named = schema.clone().join("properties").join(key.as_str());
                     if at(&self.0.data, named.steps()).is_some() {

@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use ken_review::Object;
+use ken_object::{Identity, Object};
 use ken_source::Diagnostic;
 use serde_json::Value as Json;
 
 use super::composite::Composite;
 use crate::codes::{BAD_COMPOSE_INPUT, NO_EFFECT};
-use crate::findings::Findings;
-use crate::json::{entries, group, label, list, name, namespace, text, title, type_of};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RENDER_API, RESOURCE_NAME};
+use ken_object::Findings;
+use ken_object::json::{entries, label, list, name, namespace, text, title, type_of};
 
 /// By composition resource name.
 pub type Observed = BTreeMap<String, Rc<Object>>;
@@ -62,14 +62,15 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
             || [COMPOSITE, CLAIM_NAME].iter().any(|key| !label(data, key).is_empty())
     };
 
-    let positions: HashMap<_, _> = composites.iter().map(|it| identity(&it.data)).zip(0..).collect();
+    let positions: HashMap<_, _> =
+        composites.iter().map(|it| Identity::as_written(&it.data)).zip(0..).collect();
     let mut all = vec![Observed::new(); composites.len()];
     let (mut strangers, mut keyless) = (Vec::new(), Vec::new());
     for object in objects {
         let data = &object.data;
         let key = text(&data["metadata"]["annotations"][RESOURCE_NAME]);
         // An XR is observed only by another one, which composed it.
-        let itself = positions.get(&identity(data)).copied();
+        let itself = positions.get(&Identity::as_written(data)).copied();
         match (key, owner_of(data).filter(|owner| Some(*owner) != itself)) {
             // So that the output of one run can be the input of the next.
             _ if data["apiVersion"] == RENDER_API => {}
@@ -86,7 +87,7 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
                 );
                 let hint =
                     format!("give it the label `{COMPOSITE}`, or its claim's labels, as in the output");
-                findings.add("", error.at(object.place(), "").hint(hint));
+                findings.add(error.at(object.place(), "").hint(hint));
             }
         }
     }
@@ -98,7 +99,7 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
         warning
             .hints
             .extend((!others.is_empty()).then(|| format!("the same holds for {} more", others.len())));
-        findings.add("", warning);
+        findings.add(warning);
     }
     if let Some(first) = strangers.first().filter(|_| all.iter().all(Observed::is_empty)) {
         let owner = label(&first.data, COMPOSITE);
@@ -116,17 +117,13 @@ pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut F
                 );
             }
             let message = "the observed resources name another XR, and are used for this one";
-            findings.add("", Diagnostic::warning(BAD_COMPOSE_INPUT, message).at(first.place(), ""));
+            findings.add(Diagnostic::warning(BAD_COMPOSE_INPUT, message).at(first.place(), ""));
         } else {
             let message = "the observed resources are not used: they all belong to other XRs";
-            findings.add("", Diagnostic::warning(NO_EFFECT, message).at(first.place(), ""));
+            findings.add(Diagnostic::warning(NO_EFFECT, message).at(first.place(), ""));
         }
     }
     all
-}
-
-fn identity(data: &Json) -> [&str; 4] {
-    [group(data), text(&data["kind"]), namespace(data), name(data)]
 }
 
 fn are_distinct(objects: &[&Rc<Object>]) -> bool {
@@ -139,7 +136,7 @@ fn insert(observed: &mut Observed, key: &str, object: &Rc<Object>, findings: &mu
         let error = Diagnostic::error(BAD_COMPOSE_INPUT, format!("two observed resources are both `{key}`"))
             .at(object.place(), title(&object.data))
             .at(first.place(), title(&first.data));
-        findings.add("", error.hint("an XR has one resource of each name: leave one out"));
+        findings.add(error.hint("an XR has one resource of each name: leave one out"));
     }
 }
 
@@ -166,10 +163,10 @@ impl SecretData {
                     let form = if field == "data" { "base64" } else { "a string" };
                     let mut error =
                         Diagnostic::error(BAD_COMPOSE_INPUT, format!("`{field}.{key}` is not {form}"))
-                            .at(secret.place_of(&crate::json::path([field, key])), "")
+                            .at(secret.place_of(&ken_object::json::path([field, key])), "")
                             .hint("write plain text in quotes, under `stringData`");
                     error.hide_excerpts = true;
-                    findings.add(&title(&secret.data), error);
+                    findings.add_about(&title(&secret.data), error);
                 }
             }
             secrets.insert([namespace(&secret.data), name(&secret.data)].map(str::to_owned), values);

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::composite::Composite;
 use super::composition::Composition;
 use crate::codes::NO_COMPOSITION;
-use crate::json::{entries, has_labels, path, text, type_of};
+use ken_object::json::{entries, has_labels, path, text, type_of};
 
 pub struct Selection {
     /// A position among the Compositions.
@@ -60,7 +60,7 @@ pub fn select(composite: &Composite, compositions: &[Composition], is_one_of_man
 struct Wish<'a> {
     name: Option<&'a str>,
     labels: &'a Json,
-    field: ken_validate::FieldPath,
+    field: ken_source::FieldPath,
 }
 
 impl<'a> Wish<'a> {

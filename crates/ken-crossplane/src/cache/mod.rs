@@ -21,7 +21,7 @@ use prometheus_client::metrics::counter::Counter;
 
 use self::program::Loader;
 pub use self::program::Program;
-use crate::source::{Host, is_self_contained};
+use ken_host::source::{Host, is_self_contained};
 
 /// Of programs that have files on the disk. Those that were used longest ago make room.
 const MOST_PROGRAMS: usize = 256;

@@ -15,7 +15,7 @@ use prometheus_client::metrics::counter::Counter;
 
 use super::store::{Store, Stores};
 use super::watch::{Private, Watch, Watched};
-use crate::source::{Host, Located, inline_input, locate};
+use ken_host::source::{Host, Located, inline_input, locate};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -23,6 +23,8 @@ pub struct Program {
     /// What workers know its compiled code by.
     pub key: String,
     pub options: Options,
+    /// From opening it, with the texts that they point into.
+    pub warnings: (Vec<Diagnostic>, Arc<SourceMap>),
     files: Files,
 }
 
@@ -66,6 +68,7 @@ impl Program {
         Program {
             key: ken::digest(code.as_bytes()),
             options: input.config_options(),
+            warnings: Default::default(),
             files: Files::Inline(code),
         }
     }
@@ -159,7 +162,9 @@ impl Loader {
             store,
         };
         let key = format!("version {}", self.versions.fetch_add(1, Ordering::Relaxed));
-        Ok(Arc::new(Program { key, options: opened.options, files: Files::OnDisk(Box::new(disk)) }))
+        let sources = if opened.warnings.is_empty() { Arc::default() } else { Arc::clone(sources) };
+        let warnings = (opened.warnings, sources);
+        Ok(Arc::new(Program { key, options: opened.options, warnings, files: Files::OnDisk(Box::new(disk)) }))
     }
 
     pub fn remove_files(&self) {

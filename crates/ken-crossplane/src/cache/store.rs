@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ken_krm::{ProgramSpec, Source, passwords_in};
 
-use crate::source::private_folder;
+use ken_host::source::private_folder;
 
 /// A store that has taken this many is left to the programs that have it, so old versions do not pile up.
 const MOST_DOWNLOADS: u64 = 1024;

@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use ken_function::proto::DESCRIPTORS;
 use ken_sandbox::Sandbox;
-use prost::Message;
 use tokio::signal::unix::{SignalKind, signal};
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
@@ -23,7 +22,7 @@ use crate::function::Function;
 use crate::job::Setup;
 use crate::metrics::Metrics;
 use crate::pool::Pool;
-use crate::source::Host;
+use ken_host::source::Host;
 
 const METRICS_ADDRESS: &str = ":8080";
 const HANDSHAKE: Duration = Duration::from_secs(30);
@@ -49,11 +48,11 @@ fn function(flags: &Flags) -> Result<Function, String> {
     let setup = Setup {
         kube_version: flags.kube_version.to_string(),
         definitions: definitions::read(&flags.crds)?,
-        validation: flags.validation.into(),
+        validation: flags.validation,
         requests_schemas: flags.request_schemas,
-        limits: Setup::pack_limits(limits),
-    }
-    .encode_to_vec();
+        limits,
+    };
+    let setup = postcard::to_extend(&setup, Vec::new()).map_err(|error| error.to_string())?;
     let mut sandbox = Sandbox::new();
     (sandbox.timeout, sandbox.cache) = (flags.timeout, flags.cache_size);
     // The budget should speak first, since it can name the line.

@@ -65,6 +65,7 @@ pub trait Runtime {
 pub struct State {
     pub printed: String,
     pub streams: Vec<Stream>,
+    pub argument_reads: Vec<crate::value::Origin>,
     options: option::Cache,
     patterns: modules::Patterns,
 }

@@ -46,6 +46,7 @@ fn argument(call: &mut Call<'_>, key: &Str) -> Result<Option<Value>> {
     let Some(text) = written(call, key).map(Str::from) else { return Ok(None) };
     let value = parse_json(call, &text)?.unwrap_or_else(|_| text.into());
     call.runtime.state().options.insert(slot, value.clone());
+    call.runtime.state().argument_reads.push(call.span.into());
     Ok(Some(value))
 }
 

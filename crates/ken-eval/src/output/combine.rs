@@ -58,7 +58,7 @@ fn combine_entry(left: &mut Entry, right: &Entry, meter: &mut Meter, depth: usiz
 
 fn within(mut error: Diagnostic, key: &str) -> Diagnostic {
     if error.code == codes::MERGE_CONFLICT {
-        error.path = Some(error.path.map_or_else(|| key.to_owned(), |rest| format!("{key}.{rest}")));
+        error.path = Some(error.path.unwrap_or_default().below(key));
     }
     error
 }

@@ -93,7 +93,7 @@ fn with_culprits(mut error: Diagnostic, check: &str, made: &Dict) -> Diagnostic 
         made.entries().iter().filter(|entry| entry.configured && words.contains(&entry.key().as_str()));
     let culprits: Vec<&Entry> = named.take(MOST).collect();
     if let [only] = culprits[..] {
-        error.path.get_or_insert_with(|| only.key().to_string());
+        error.path.get_or_insert_with(|| [only.key().as_str()].into());
     }
     culprits
         .iter()

@@ -105,7 +105,7 @@ impl Vm<'_> {
                 self.meter.steps((list.len() - known) / 8)?;
                 for at in known..list.len() {
                     let converted = self.converted(&list[at], item, span, depth + 1);
-                    if let Some(converted) = converted.inside(|| format!("[{at}]"))? {
+                    if let Some(converted) = converted.inside(|| at)? {
                         Rc::make_mut(list)[at] = converted;
                     }
                 }

@@ -1,10 +1,11 @@
 //! Adding places to errors as they travel outwards.
 
-use ken_source::{Code, Diagnostic, Label, Span};
+use ken_source::{Code, Diagnostic, Label, Span, Step};
 
 use crate::{Error, Result};
 
 const LONGEST_TRACE: usize = 12;
+const LONGEST_PATH: usize = 200;
 
 #[cold]
 pub fn fault(code: Code, message: impl Into<String>) -> Error {
@@ -44,13 +45,12 @@ pub trait Context: Sized {
         })
     }
 
-    /// Puts a key or an `[index]` before the error's attribute path.
+    /// Puts a key or an index before the error's attribute path.
     #[inline]
-    fn inside(self, step: impl FnOnce() -> String) -> Self {
+    fn inside<S: Into<Step>>(self, step: impl FnOnce() -> S) -> Self {
         self.amend(|error| {
             let rest = error.path.take().unwrap_or_default();
-            let dot = if rest.is_empty() || rest.starts_with('[') { "" } else { "." };
-            error.path = Some(if rest.len() > 1000 { rest } else { format!("{}{dot}{rest}", step()) });
+            error.path = Some(if rest.steps().len() >= LONGEST_PATH { rest } else { rest.below(step()) });
         })
     }
 }

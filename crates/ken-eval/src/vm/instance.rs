@@ -188,7 +188,7 @@ impl Vm<'_> {
         let Some(slot) = plan.blank.position(entry.key()) else {
             if plan.index_signature.is_none() && !plan.open {
                 let error =
-                    unknown_attribute(request.schema, plan, entry.key()).with_path(entry.key().as_str());
+                    unknown_attribute(request.schema, plan, entry.key()).with_path([entry.key().as_str()]);
                 return Err(error.at(or_site(entry, request.site), "set here").into());
             }
             extras.get_or_insert_default().push(entry.clone());

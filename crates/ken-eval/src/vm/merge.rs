@@ -83,9 +83,7 @@ impl Vm<'_> {
                 let items = Rc::make_mut(items);
                 for (at, other) in others.iter().enumerate() {
                     match items.get_mut(at) {
-                        Some(item) => {
-                            self.merge_at(item, other, how, depth + 1).inside(|| format!("[{at}]"))?
-                        }
+                        Some(item) => self.merge_at(item, other, how, depth + 1).inside(|| at)?,
                         None => items.push(other.clone()),
                     }
                 }

@@ -72,7 +72,9 @@ impl Vm<'_> {
             ));
         }
         let expressions = std::mem::take(&mut self.packages.emitted);
-        let outcome = Outcome { variables, expressions, streams: std::mem::take(&mut self.state.streams) };
+        let streams = std::mem::take(&mut self.state.streams);
+        let argument_reads = std::mem::take(&mut self.state.argument_reads);
+        let outcome = Outcome { variables, expressions, streams, argument_reads };
         if self.unsettled.ever {
             for (name, value) in outcome.variables.iter().filter(|(name, _)| !name.starts_with('_')) {
                 self.settle(value).inside(|| name.to_string())?;

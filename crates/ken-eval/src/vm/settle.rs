@@ -37,7 +37,7 @@ pub fn missing(schema: &str, plan: &Plan, slot: usize, site: Span) -> Diagnostic
     Diagnostic::error(codes::MISSING_ATTRIBUTE, format!("`{schema}` requires the attribute `{name}`"))
         .at(site, format!("`{name}` has no value here"))
         .at(plan.attributes[slot].span, "it is declared here")
-        .with_path(name.as_str())
+        .with_path([name.as_str()])
         .hint(format!("set it, as in `{name} = ...`; None and Undefined do not count"))
 }
 
@@ -91,7 +91,7 @@ impl Vm<'_> {
             Value::Dict(dict) => self.settle_dict(dict, depth),
             Value::List(list) => (0..)
                 .zip(list.iter())
-                .try_for_each(|(at, item)| self.settle_value(item, depth + 1).inside(|| format!("[{at}]"))),
+                .try_for_each(|(at, item)| self.settle_value(item, depth + 1).inside(|| at)),
             _ => Ok(()),
         }
     }

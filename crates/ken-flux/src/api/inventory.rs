@@ -21,7 +21,7 @@ pub struct Target {
 
 impl Target {
     pub fn new(api_version: &str, kind: &str, Key { namespace, name }: Key) -> Target {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = ken_object::json::group_and_version(api_version);
         Target {
             group: group.to_owned(),
             version: version.to_owned(),

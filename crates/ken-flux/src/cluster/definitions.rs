@@ -7,8 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::{Cluster, Error, Path, Resource, Result};
 use crate::api::Key;
-use crate::json::{meta, remove};
 use crate::locked;
+use ken_object::json::{meta, remove};
 
 /// The bytes of CRDs that are kept. Past it the cache starts again.
 const MOST_KEPT: usize = 16 << 20;
@@ -44,7 +44,7 @@ impl Cluster {
         }
         let Some(mut definition) = self.get(&path).await? else { return Ok(None) };
         let version = meta(&definition, "resourceVersion").to_owned();
-        remove(&mut definition, "status");
+        remove(&mut definition, &["status"]);
         definition["metadata"] = json!({"name": name});
         let mut kept = locked(&self.definitions.0);
         if kept.values().map(|(_, text)| text.len()).sum::<usize>() > MOST_KEPT {

@@ -10,8 +10,8 @@ use serde_json::Value as Json;
 
 use super::{Cluster, Error, JSON, Path, Result, group_path, segment};
 use crate::api::{Key, Target};
-use crate::json::{list, text};
 use crate::locked;
+use ken_object::json::{list, text};
 
 const FRESH_FOR: Duration = Duration::from_secs(300);
 

@@ -17,7 +17,7 @@ use serde_json::{Value as Json, json};
 pub use self::discovery::Resource;
 pub use self::error::{Error, describe};
 use crate::api::{FIELD_MANAGER, Key};
-use crate::json::meta;
+use ken_object::json::meta;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

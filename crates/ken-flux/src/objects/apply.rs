@@ -10,7 +10,7 @@ use super::prepare::target_of;
 use super::{Desired, Switch, managers};
 use crate::api::{FIELD_MANAGER, Target};
 use crate::cluster::{Cluster, Error, Result, Write};
-use crate::json::{entries, meta, text};
+use ken_object::json::{entries, meta, text};
 
 pub enum Step {
     /// A switch keeps the controller away from it.

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::api::Target;
 use crate::cluster::{Cluster, Error};
-use crate::json::{list, meta, text};
+use ken_object::json::{list, meta, text};
 
 /// Why an object is not healthy. The text never quotes a condition's message, which may hold anything.
 #[derive(Clone, Debug, PartialEq, Eq)]

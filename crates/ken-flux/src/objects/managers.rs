@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::Switch;
 use crate::api::FIELD_MANAGER;
-use crate::json::{entries, list, meta, text};
+use ken_object::json::{entries, list, meta, text};
 
 /// How the names of the managers that give way begin.
 const DISPLACED: [&str; 3] = ["kubectl", "before-first-apply", "flux-kcl-controller"];

@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 use crate::api::{GROUP, Target};
 use crate::cluster::Path;
-use crate::json::text;
+use ken_object::json::text;
 
 /// An object as it is to be applied.
 pub struct Desired {

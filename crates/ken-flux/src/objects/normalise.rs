@@ -9,14 +9,14 @@ use ken::KubeVersion;
 use ken_validate::catalog::{Catalog, Shape, Type};
 use serde_json::Value as Json;
 
-use crate::json::{entries, map_at, remove, text};
+use ken_object::json::{entries, map_at, remove, text};
 
 /// Strings that the cluster fills in when they are empty. Elsewhere an empty string can have a meaning.
 const ASSIGNED: [&str; 3] = ["clusterIP", "nodeName", "volumeName"];
 
 pub fn normalise(object: &mut Json) {
-    remove(object, "status");
-    remove(map_at(object, "metadata"), "creationTimestamp");
+    remove(object, &["status"]);
+    remove(map_at(object, "metadata"), &["creationTimestamp"]);
     let catalog = Catalog::of(KubeVersion::default());
     let Some(kind) = catalog.kind(text(&object["apiVersion"]), text(&object["kind"])) else { return };
     drop_unset(object, &kind.ty);
@@ -66,7 +66,7 @@ fn descend(value: &mut Json, shape: &Shape) {
 
 /// The server stores `stringData` as `data`, so a key that was applied there could never be removed.
 fn fold_string_data(secret: &mut Json) {
-    for (key, value) in entries(&remove(secret, "stringData").unwrap_or_default()) {
+    for (key, value) in entries(&remove(secret, &["stringData"]).unwrap_or_default()) {
         map_at(secret, "data")[key] = BASE64.encode(text(value)).into();
     }
 }
@@ -80,7 +80,7 @@ mod tests {
     fn normalised(api_version: &str, kind: &str, mut object: Json) -> Json {
         (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
         normalise(&mut object);
-        ["apiVersion", "kind", "metadata"].iter().for_each(|key| drop(remove(&mut object, key)));
+        ["apiVersion", "kind", "metadata"].iter().for_each(|key| drop(remove(&mut object, &[key])));
         object
     }
 

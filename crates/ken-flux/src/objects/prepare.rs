@@ -7,7 +7,7 @@ use super::{Desired, order};
 use crate::api::{Inventory, Key, NAME_LABEL, NAMESPACE_LABEL, Run, Target, reason};
 use crate::cluster::{Cluster, Error, Resource};
 use crate::failure::Failure;
-use crate::json::{list, map_at, meta, remove, text};
+use ken_object::json::{list, map_at, meta, remove, text};
 
 pub fn target_of(object: &Json) -> Target {
     let key = Key::new(meta(object, "namespace"), meta(object, "name"));
@@ -71,7 +71,7 @@ pub fn defined_by(object: &Json) -> Vec<(String, Resource)> {
 
 fn set_metadata(metadata: &mut Json, target: &Target, run: &Run) {
     match target.namespace.as_str() {
-        "" => drop(remove(metadata, "namespace")),
+        "" => drop(remove(metadata, &["namespace"])),
         namespace => metadata["namespace"] = namespace.into(),
     }
     let common = &run.spec.common_metadata;

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::{Switch, order};
 use crate::api::{Key, NAME_LABEL, NAMESPACE_LABEL, Target};
 use crate::cluster::{Cluster, Error, Path, Result};
-use crate::json::meta;
+use ken_object::json::meta;
 
 /// How often a delete is tried while others keep changing the object.
 const ATTEMPTS: usize = 5;

@@ -10,10 +10,10 @@ use crate::api::reason::{ACCESS_DENIED, ARTIFACT_FAILED, DEPENDENCY_NOT_READY, R
 use crate::api::{ArgumentsReference, KIND, Key, Run};
 use crate::cluster::{Error, Path};
 use crate::failure::{Failure, Retry};
-use crate::json::{entries, meta, text};
 use crate::runtime::{Input, Seen};
 use crate::secrecy::Arguments;
 use crate::source::{self, Artifact};
+use ken_object::json::{entries, meta, text};
 
 pub fn decode(value: &Json) -> Vec<u8> {
     BASE64.decode(text(value)).unwrap_or_default()

@@ -12,7 +12,7 @@ use super::{Controller, instance, random};
 use crate::api::{Key, STATUS_MANAGER};
 use crate::cluster::{Cluster, Path, Result, Write};
 use crate::flags::Flags;
-use crate::json::{meta, text};
+use ken_object::json::{meta, text};
 
 /// That of flux-kcl-controller, so that the two never reconcile at once.
 const NAME: &str = "kcl-lang.io";

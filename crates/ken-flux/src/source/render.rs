@@ -8,7 +8,6 @@ use ken::{Diagnostic, KubeVersion, Limits, Options, SourceMap, Validator};
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
 use ken_project::{LockUse, Opened, Request};
 use ken_sandbox::Sandbox;
-use ken_yaml::Dialect;
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
@@ -207,8 +206,7 @@ impl Program {
 /// Reads the very text that was digested, as kubectl would.
 fn read(output: String, sources: &SourceMap) -> Result<Vec<Json>, Box<Diagnostic>> {
     let file = sources.add("<output>", output).map_err(Diagnostic::from)?;
-    let documents = ken_yaml::read(&file, Dialect::KUBERNETES)?;
-    Ok(documents.iter().map(|it| it.to_json()).filter(Json::is_object).collect())
+    Ok(ken_object::read::objects(&file)?.into_iter().map(|object| object.data).collect())
 }
 
 impl Fault {

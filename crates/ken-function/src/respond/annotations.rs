@@ -1,9 +1,8 @@
 //! The two annotations that speak to the function, and never reach the cluster.
 
-use ken::Diagnostic;
-use ken_krm::{Item, type_name};
-use ken_source::Span;
-use ken_validate::FieldPath;
+use ken::{Diagnostic, Object};
+use ken_object::json::type_name;
+use ken_source::FieldPath;
 use serde_json::Value as Json;
 
 use super::Result;
@@ -15,28 +14,27 @@ pub const NAME: &str = "krm.kcl.dev/composition-resource-name";
 pub const READY: &str = "krm.kcl.dev/ready";
 
 /// The key of a composed resource: its name annotation, or else its name, even an empty one.
-pub fn take_key(item: &mut Item) -> Result<String> {
-    let Item { data, document } = item;
-    let annotated = take(data, NAME, |path| ken::place_of(document, path))?;
-    Ok(annotated.unwrap_or_else(|| data["metadata"]["name"].as_str().unwrap_or_default().to_owned()))
+pub fn take_key(item: &mut Object) -> Result<String> {
+    let annotated = take(item, NAME)?;
+    Ok(annotated.unwrap_or_else(|| ken_object::json::name(&item.data).to_owned()))
 }
 
-pub fn take_ready(data: &mut Json, place_of: impl Fn(&FieldPath) -> Span) -> Result<Option<Ready>> {
-    let Some(text) = take(data, READY, &place_of)? else { return Ok(None) };
+pub fn take_ready(item: &mut Object) -> Result<Option<Ready>> {
+    let Some(text) = take(item, READY)? else { return Ok(None) };
     let known = [Ready::True, Ready::False, Ready::Unspecified];
     let refuse = || {
         let message =
             format!("invalid {READY:?} annotation value {text:?}: must be True, False, or Unspecified");
         let error = Diagnostic::error(codes::BAD_ANNOTATION, message);
-        error.at(place_of(&path_to(READY)), "").suggest(&text, known.map(readiness)).into()
+        error.at(item.place_of(&path_to(READY)), "").suggest(&text, known.map(readiness)).into()
     };
     known.into_iter().find(|ready| readiness(*ready) == text).map(Some).ok_or_else(refuse)
 }
 
 /// Beside an annotation that is not text, function-kcl sees none at all. To read this one anyway could give a
 /// resource another key than it has in the cluster, which would delete it.
-fn take(data: &mut Json, key: &str, place_of: impl Fn(&FieldPath) -> Span) -> Result<Option<String>> {
-    let annotations = data.get_mut("metadata").and_then(|it| it.get_mut("annotations"));
+fn take(item: &mut Object, key: &str) -> Result<Option<String>> {
+    let annotations = item.data.get_mut("metadata").and_then(|it| it.get_mut("annotations"));
     let Some(annotations) = annotations.and_then(Json::as_object_mut) else { return Ok(None) };
     for value in annotations.values_mut().filter(|value| value.is_null()) {
         *value = "".into();
@@ -46,8 +44,12 @@ fn take(data: &mut Json, key: &str, place_of: impl Fn(&FieldPath) -> Span) -> Re
     {
         let error =
             Diagnostic::error(codes::BAD_ANNOTATION, format!("the annotation {name:?} is not a string"));
-        let error = error.at(place_of(&path_to(name)), "").with_mismatch("a string", type_name(value));
-        return Err(error.hint("put it in quotes, or convert it with `str`").into());
+        let error = error.with_mismatch("a string", type_name(value));
+        let path = path_to(name);
+        return Err(error
+            .at(item.place_of(&path), "")
+            .hint("put it in quotes, or convert it with `str`")
+            .into());
     }
     Ok(annotations.shift_remove(key).and_then(|value| value.as_str().map(str::to_owned)))
 }

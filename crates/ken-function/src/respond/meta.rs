@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
-use ken::Diagnostic;
-use ken_krm::{Fields, Item};
-use ken_validate::{Fault, FieldPath};
+use ken::Object;
+use ken_krm::Fields;
+use ken_source::FieldPath;
+use ken_validate::Fault;
 use serde_json::{Map, Value as Json};
 
-use super::{fault_at, merge_deeply};
+use super::{Answer, merge_deeply};
 use crate::proto::resource_selector::Match;
 use crate::proto::{self, Condition, MatchLabels, Requirements, ResourceSelector, Severity, Status};
 use crate::wire::json_of;
@@ -22,7 +23,7 @@ const KINDS: [&str; 6] =
     ["CompositeConnectionDetails", "ExtraResources", "RequiredResources", "Conditions", "Events", "Context"];
 const CROSSPLANES_CONDITIONS: [&str; 3] = ["Ready", "Synced", "Healthy"];
 
-pub fn is_meta(item: &Item) -> bool {
+pub fn is_meta(item: &Object) -> bool {
     item.data["apiVersion"] == API_VERSION
 }
 
@@ -33,17 +34,23 @@ pub struct Extras {
     conditions: Vec<Condition>,
     events: Vec<proto::Result>,
     context: Map<String, Json>,
+    /// The items that hold data, as against messages for people.
+    items: Vec<Object>,
 }
 
 impl Extras {
-    pub fn add(&mut self, item: &Item, warnings: &mut Vec<Diagnostic>) -> super::Result<()> {
-        self.read(item, warnings).map_err(|fault| {
+    pub fn add(&mut self, item: Object) -> super::Result<()> {
+        self.read(&item).map_err(|fault| {
             let place = item.place_of(&fault.path);
-            fault.into_diagnostic(place, "").into()
-        })
+            fault.into_diagnostic(place, "")
+        })?;
+        if !["Conditions", "Events"].contains(&item.kind()) {
+            self.items.push(item);
+        }
+        Ok(())
     }
 
-    fn read(&mut self, item: &Item, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    fn read(&mut self, item: &Object) -> Result<()> {
         let root = Fields::root(&item.data)?;
         let kind = root.text("kind")?;
         let body = |key: &'static str| match item.data.get(key) {
@@ -52,7 +59,7 @@ impl Extras {
         };
         let Requirements { extra_resources, resources, .. } = &mut self.requirements;
         match kind {
-            "CompositeConnectionDetails" => self.read_connection_details(item, warnings),
+            "CompositeConnectionDetails" => self.read_connection_details(item)?,
             "ExtraResources" => {
                 let selectors = root.object(body("requirements")?)?;
                 require(extra_resources, &selectors, "extra", ["matchName", "matchNamespace"])?;
@@ -83,18 +90,19 @@ impl Extras {
     }
 
     /// A value is often `None` until its resource is observed.
-    fn read_connection_details(&mut self, item: &Item, warnings: &mut Vec<Diagnostic>) {
+    fn read_connection_details(&mut self, item: &Object) -> Result<()> {
         for (key, value) in
-            item.data["data"].as_object().into_iter().flatten().filter(|(_, it)| !it.is_null())
+            ken_object::json::entries(&item.data["data"]).filter(|(_, value)| !value.is_null())
         {
-            let decoded = value.as_str().map(decode_base64);
-            if !matches!(decoded, Some((_, true))) {
-                let message = format!("the connection detail {key:?} is not base64, so its value is lost");
-                let warning = Diagnostic::warning(codes::VALUE_CHANGED, message).hint("use `base64.encode`");
-                warnings.push(*fault_at(warning, item, &FieldPath::from_iter(["data", key])));
-            }
-            self.connection_details.extend(decoded.map(|(bytes, _)| (key.clone(), bytes)));
+            let Some(bytes) = value.as_str().and_then(decode_base64) else {
+                let message =
+                    format!("the connection detail {key:?} is not base64, so its value would be lost");
+                let fault = Fault::new(codes::VALUE_CHANGED, FieldPath::from(["data", key]), message);
+                return Err(fault.with_hint("use `base64.encode`").into());
+            };
+            self.connection_details.insert(key.clone(), bytes);
         }
+        Ok(())
     }
 
     fn read_condition(&mut self, entry: &Fields) -> Result<()> {
@@ -144,17 +152,19 @@ impl Extras {
         Ok(())
     }
 
-    pub fn finish(
-        mut self,
-        response: &mut proto::RunFunctionResponse,
-        redactor: &Redactor,
-    ) -> super::Result<()> {
+    pub fn finish(mut self, answer: &mut Answer, redactor: &Redactor) -> super::Result<()> {
+        answer.meta = self.items;
+        let response = &mut answer.response;
         let composite = response.desired.get_or_insert_default().composite.get_or_insert_default();
         composite.connection_details.extend(self.connection_details);
         response.requirements = Some(self.requirements).filter(|it| *it != Requirements::default());
-        let events = self.events.iter_mut().map(|event| &mut event.message);
-        for message in events.chain(self.conditions.iter_mut().filter_map(|it| it.message.as_mut())) {
-            *message = redactor.text(message);
+        for event in &mut self.events {
+            event.message = redactor.text(&event.message);
+            event.reason = event.reason.as_deref().map(|reason| masked_reason(reason, redactor));
+        }
+        for condition in &mut self.conditions {
+            condition.message = condition.message.as_deref().map(|message| redactor.text(message));
+            condition.reason = masked_reason(&condition.reason, redactor);
         }
         (response.results, response.conditions) = (self.events, self.conditions);
         if !self.context.is_empty() {
@@ -164,6 +174,11 @@ impl Extras {
         }
         Ok(())
     }
+}
+
+/// A reason must be one word in CamelCase, so the usual mask cannot stand in it.
+fn masked_reason(reason: &str, redactor: &Redactor) -> String {
+    if redactor.text(reason) == reason { reason.to_owned() } else { "Redacted".to_owned() }
 }
 
 fn require(
@@ -204,16 +219,9 @@ fn refuse(path: FieldPath, message: String) -> Fault {
     Fault::new(codes::BAD_META_RESOURCE, path, message)
 }
 
-/// As Go decodes: the bytes before the first fault, and whether there was none.
-fn decode_base64(text: &str) -> (Vec<u8>, bool) {
+/// As Go decodes, which passes over line breaks and spare bits.
+fn decode_base64(text: &str) -> Option<Vec<u8>> {
     const LENIENT: GeneralPurpose =
         GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
-    let (text, mut bytes) = (text.replace(['\r', '\n'], ""), Vec::new());
-    for (index, group) in text.as_bytes().chunks(4).enumerate() {
-        match LENIENT.decode(group) {
-            Ok(decoded) if bytes.len() == index * 3 => bytes.extend(decoded),
-            _ => return (bytes, false),
-        }
-    }
-    (bytes, true)
+    LENIENT.decode(text.replace(['\r', '\n'], "")).ok()
 }

@@ -7,18 +7,14 @@ mod patch;
 
 use std::collections::BTreeMap;
 
-use ken::{Diagnostic, SourceMap};
-use ken_eval::output::Document;
-use ken_eval::value::Value;
-use ken_krm::Item;
-use ken_source::Span;
-use ken_validate::{FieldPath, Step};
+use ken::{Diagnostic, Object};
+use ken_source::{FieldPath, Step};
 use serde_json::Value as Json;
 
 use self::desired::Desired;
 use self::meta::Extras;
-use crate::failure::{describe, result, unchanged};
-use crate::proto::{RunFunctionRequest, RunFunctionResponse, Severity};
+use crate::failure::unchanged;
+use crate::proto::{RunFunctionRequest, RunFunctionResponse};
 use crate::{Failure, Input, Redactor, Stage, Target, codes};
 
 type Result<T, E = Box<Diagnostic>> = std::result::Result<T, E>;
@@ -28,61 +24,29 @@ type Result<T, E = Box<Diagnostic>> = std::result::Result<T, E>;
 pub struct Answer {
     pub response: RunFunctionResponse,
     /// The composed resources that this step made or changed, by their keys.
-    pub composed: BTreeMap<String, Composed>,
-    /// The parts of the output that went into the XR, in order.
-    pub composite_documents: Vec<Document>,
+    pub composed: BTreeMap<String, Object>,
+    /// What is wanted of the XR, with the origins of what this step set.
+    pub composite: Object,
+    /// The items that gave connection details, requirements and context.
+    pub meta: Vec<Object>,
 }
 
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Composed {
-    pub data: Json,
-    /// The parts of the output that went into it, in order. Their fields know their origins.
-    pub documents: Vec<Document>,
-    /// Whether an earlier step's resource is gone, and not merged in.
-    pub replaces: bool,
+/// Applies a program's output as the input's target says.
+pub fn respond(request: &RunFunctionRequest, input: &Input, items: Vec<Object>) -> Result<Answer, Failure> {
+    apply(request, input, items).map_err(|error| Failure::new(Stage::Output, *error))
 }
 
-impl Composed {
-    /// Where this step set `path`, or as near to that as is known.
-    pub fn place_of(&self, path: &FieldPath) -> Span {
-        let has_path = |document: &&Document| {
-            let step = |value: Value, step: &Step| match step {
-                Step::Key(key) => value.as_dict()?.get(key).cloned(),
-                Step::Index(index) => value.as_list()?.get(*index).cloned(),
-            };
-            path.steps().iter().try_fold(document.value.clone(), step).is_some()
-        };
-        let document = self.documents.iter().rfind(has_path).or(self.documents.last());
-        document.map_or(Span::NONE, |document| ken::place_of(document, path))
-    }
-}
-
-/// Applies a program's output as the input's target says. `sources` gives warnings their places.
-pub fn respond(
-    request: &RunFunctionRequest,
-    input: &Input,
-    items: Vec<Item>,
-    sources: &SourceMap,
-) -> Result<Answer, Failure> {
-    apply(request, input, items, sources).map_err(|error| Failure::new(Stage::Output, *error))
-}
-
-fn apply(
-    request: &RunFunctionRequest,
-    input: &Input,
-    items: Vec<Item>,
-    sources: &SourceMap,
-) -> Result<Answer> {
-    let mut warnings: Vec<Diagnostic> = items.iter().filter_map(rounded_integer).collect();
-    let (mut desired, mut extras) = (Desired::new(request)?, Extras::default());
+fn apply(request: &RunFunctionRequest, input: &Input, items: Vec<Object>) -> Result<Answer> {
+    items.iter().try_for_each(refuse_rounded_integer)?;
+    let mut desired = Desired::new(request)?;
+    let mut extras = Extras::default();
     for (name, base) in &input.bases {
         desired.add_base(name, base);
     }
     for item in items {
         match input.target {
             Target::Default if desired.is_composite(&item) => desired.merge_status(item)?,
-            Target::Default if meta::is_meta(&item) => extras.add(&item, &mut warnings)?,
+            Target::Default if meta::is_meta(&item) => extras.add(item)?,
             Target::Default => desired.replace(item)?,
             Target::Resources => desired.merge(item)?,
             Target::PatchDesired | Target::PatchResources => desired.patch(item)?,
@@ -93,13 +57,8 @@ fn apply(
         desired.read_ready_annotations()?;
     }
 
-    let redactor = Redactor::of(request);
     let mut answer = desired.finish(unchanged(request));
-    extras.finish(&mut answer.response, &redactor)?;
-    if !warnings.is_empty() {
-        let message = describe(&warnings.iter().collect::<Vec<_>>(), &redactor, sources);
-        answer.response.results.push(result(Severity::Warning, message));
-    }
+    extras.finish(&mut answer, &Redactor::of(request))?;
     Ok(answer)
 }
 
@@ -115,12 +74,12 @@ fn merge_deeply(into: &mut Json, from: Json) {
 }
 
 /// An error at the field of `item` that `path` leads to.
-fn fault_at(error: Diagnostic, item: &Item, path: &FieldPath) -> Box<Diagnostic> {
-    error.at(item.place_of(path), "").with_path(path.to_string()).into()
+fn fault_at(error: Diagnostic, item: &Object, path: &FieldPath) -> Box<Diagnostic> {
+    error.at(item.place_of(path), "").with_path(path.clone()).into()
 }
 
 /// The wire carries every number as a double.
-fn rounded_integer(item: &Item) -> Option<Diagnostic> {
+fn refuse_rounded_integer(item: &Object) -> Result<()> {
     fn find(value: &Json) -> Option<Vec<Step>> {
         let below = |step: Step, mut steps: Vec<Step>| {
             steps.insert(0, step);
@@ -142,8 +101,10 @@ fn rounded_integer(item: &Item) -> Option<Diagnostic> {
             }
         }
     }
-    let path = FieldPath(find(&item.data)?);
-    let warning =
-        Diagnostic::warning(codes::VALUE_CHANGED, "an integer past 2^53 is rounded on its way to Crossplane");
-    Some(*fault_at(warning.hint("if the field allows it, give the number as a string"), item, &path))
+    let Some(steps) = find(&item.data) else { return Ok(()) };
+    let error = Diagnostic::error(
+        codes::VALUE_CHANGED,
+        "an integer past 2^53 would be rounded on its way to Crossplane",
+    );
+    Err(fault_at(error.hint("if the field allows it, give the number as a string"), item, &FieldPath(steps)))
 }

@@ -3,9 +3,9 @@
 //! So lists are patched by index, empty lists and dicts set nothing, and a key is itself a path, except
 //! directly under `metadata.labels` and `metadata.annotations`.
 
-use ken::Diagnostic;
-use ken_krm::{Item, type_name};
-use ken_validate::{FieldPath, Step};
+use ken::{Diagnostic, Object};
+use ken_object::json::type_name;
+use ken_source::{FieldPath, Step};
 use serde_json::{Map, Value as Json};
 
 use super::{Result, fault_at};
@@ -16,7 +16,7 @@ const LARGEST_INDEX_IN_KEY: usize = 1024;
 const DEEPEST: usize = ken::Limits::VALUE_NESTING;
 
 /// The leaves at the paths in `kept` are passed over.
-pub fn set_leaves(target: &mut Json, item: &Item, kept: &[&[&str]]) -> Result<()> {
+pub fn set_leaves(target: &mut Json, item: &Object, kept: &[&[&str]]) -> Result<()> {
     let mut walk = Walk { target, kept, written: FieldPath::default(), meant: Vec::new() };
     walk.value(&item.data)
         .map_err(|message| fault_at(Diagnostic::error(codes::BAD_PATCH, message), item, &walk.written))

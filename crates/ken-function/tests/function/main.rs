@@ -11,7 +11,7 @@ mod wire;
 
 use ken::{Compiled, SourceMap};
 use ken_function::proto::{Resource, RunFunctionRequest, RunFunctionResponse, Severity, State};
-use ken_function::{Failure, Input, Schemas, Stage, Struct};
+use ken_function::{Failure, Function, Input, Schemas, Stage, Struct};
 use serde_json::{Value as Json, json};
 
 /// A request for the XR `shop`, whose step has this `spec`.
@@ -46,17 +46,10 @@ fn run_with(request: &RunFunctionRequest, schemas: &Schemas) -> RunFunctionRespo
     let program = ken::Input::from_memory([("prog.k", input.program.source.as_str())], &["prog.k"]);
     let call = || {
         let failed = |diagnostics| Failure { stage: Stage::Evaluation, diagnostics };
-        let options = input.options(request, input.config_options())?;
+        let options = input.config_options();
         let compiled = Compiled::new(&program, &options.overrides).map_err(failed)?;
-        let evaluated = compiled.evaluate(&options, |_, outcome, _| ken_krm::items(outcome, &options));
-        let items = evaluated.value.ok_or_else(|| failed(evaluated.diagnostics))?;
-        let answer = ken_function::respond(request, &input, items, &program.sources)?;
-        let diagnostics = schemas.check(request, &answer);
-        if diagnostics.is_empty() {
-            Ok(answer.response)
-        } else {
-            Err(Failure { stage: Stage::Validation, diagnostics })
-        }
+        let function = Function { schemas: schemas.clone(), ..Function::default() };
+        function.call(request, &input, &compiled, options).response
     };
     call().unwrap_or_else(|failure: Failure| failure.response(request, &program.sources))
 }

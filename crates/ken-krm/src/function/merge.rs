@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use ken_object::{Identity, Object};
 use serde_json::Value as Json;
 
-use super::resource::{Resource, identity};
+use super::resource::Resource;
 use super::tracking;
-use crate::Item;
 
 /// `items` keep their order. A resource that is not at one of the `matched` positions stays before the
 /// descendants of those that followed it, and before the new items at the end.
 pub fn merge<'a>(
     before: Vec<Resource<'a>>,
     matched: &[usize],
-    items: Vec<Item>,
+    items: Vec<Object>,
     sorts_keys: bool,
 ) -> Vec<Resource<'a>> {
     let shown =
@@ -55,9 +55,9 @@ pub fn merge<'a>(
 }
 
 /// For each item, the resource that it is a version of. No resource has two.
-fn parents<'s>(shown: &'s [(usize, Json)], items: &[Item]) -> Vec<Option<&'s (usize, Json)>> {
+fn parents<'s>(shown: &'s [(usize, Json)], items: &[Object]) -> Vec<Option<&'s (usize, Json)>> {
     fn name(data: &Json) -> Option<String> {
-        Some(format!("{:?}", identity(data)))
+        Some(format!("{:?}", Identity::as_written(data)))
     }
     let kind_and_mark = |data: &Json| Some(format!("{} {}", data["kind"], tracking::mark(data)?));
     // Names can repeat, as when each folder of a package has its own Kptfile.

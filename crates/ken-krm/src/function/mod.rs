@@ -14,10 +14,10 @@ mod tests;
 mod tracking;
 mod write;
 
-use ken::{Compiled, Diagnostic, Input, Options, SourceMap, Validator};
-use ken_review::Secrets;
-use ken_source::{SourceFile, Span};
-use ken_validate::FieldPath;
+use ken::gate::{Candidate, Gate};
+use ken::{Compiled, Diagnostic, Input, Limits, Options, Rules, SourceMap, Validator};
+use ken_object::{Identity, Object, Secrets, json};
+use ken_source::SourceFile;
 use serde_json::{Value as Json, json};
 
 use self::comments::Comments;
@@ -26,7 +26,6 @@ use self::resource::Resource;
 use self::results::Finding;
 pub use self::run::KclRun;
 use self::write::Writer;
-use crate::Item;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -37,6 +36,10 @@ pub struct Stream<'a> {
     /// As they came in.
     given: Vec<Resource<'a>>,
     resources: Vec<Resource<'a>>,
+    /// Those that have run. Their imports may hold CRDs.
+    programs: Vec<Compiled>,
+    /// The objects that they made and did not give.
+    lost: Vec<Diagnostic>,
     findings: Vec<Finding>,
     printed: String,
 }
@@ -58,6 +61,8 @@ impl<'a> Stream<'a> {
             wrapper,
             resources: given.clone(),
             given,
+            programs: Vec::new(),
+            lost: Vec::new(),
             findings: Vec::new(),
             printed: String::new(),
         })
@@ -90,24 +95,27 @@ impl<'a> Stream<'a> {
         let (positions, shown): (Vec<_>, Vec<_>) =
             matched.map(|(position, it)| (position, tracking::numbered(&it.data, position))).unzip();
         // A resource that came without a type may leave without one.
-        let all_have_types = shown.iter().all(|data| !resource::identity(data)[..2].contains(&""));
+        let all_have_types = shown.iter().all(|data| !matches!(json::type_of(data), ("", _) | (_, "")));
         let shown = Json::Array(shown);
         run.add_options(&shown, &mut options);
-        let evaluated = match Compiled::new(input, &options.overrides) {
-            Ok(compiled) => compiled.evaluate(&options, |_, outcome, _| {
-                let mut items = crate::items(outcome, &options)?;
-                // A program without public variables gives an empty dict.
-                items.retain(|item| item.data != json!({}));
-                private::restore(&mut items, &shown, options.limits)?;
-                let is_strict = |item: &&Item| item.is_implied() || all_have_types;
-                items.iter().filter(is_strict).try_for_each(resource::require_type)?;
-                Ok(items)
-            }),
+        let program = match Compiled::new(input, &options.overrides) {
+            Ok(program) => program,
             Err(errors) => return self.report(errors),
         };
+        let evaluated = program.evaluate(&options, |_, outcome, _| {
+            let mut output = crate::output(outcome, &options)?;
+            // A program without public variables gives an empty dict.
+            output.items.retain(|item| item.data != json!({}));
+            private::restore(&mut output.items, &shown, options.limits)?;
+            let is_strict = |item: &&Object| crate::is_implied(item) || all_have_types;
+            output.items.iter().filter(is_strict).try_for_each(resource::require_type)?;
+            Ok(output)
+        });
+        self.programs.push(program);
         self.printed += &evaluated.printed;
         self.report(evaluated.diagnostics);
-        let Some(items) = evaluated.value else { return };
+        let Some(crate::Output { items, lost, .. }) = evaluated.value else { return };
+        self.lost.extend(lost);
         if items.is_empty() && !positions.is_empty() {
             let message =
                 format!("the program gives no resources, which removes the {} it was given", positions.len());
@@ -118,29 +126,48 @@ impl<'a> Stream<'a> {
             merge::merge(std::mem::take(&mut self.resources), &positions, items, options.sort_keys);
     }
 
-    /// Checks each resource as the API server would, but for those that are marked as local configuration.
-    pub fn validate(&mut self, mut validator: Validator) {
-        for resource in &self.resources {
-            validator.add_definition(&resource.data);
-        }
-        for resource in self.resources.iter().filter(|it| !tracking::is_local(&it.data)) {
-            // To the API server, a `yes` that was left as it was written is true.
-            let written = Writer::new(self.file, Comments::default()).document(resource);
-            let report = validator.validate(compare::as_applied(&written).as_ref().unwrap_or(&resource.data));
-            for fault in report.faults {
-                let (place, path) = (resource.place_of(&fault.path), fault.path.clone());
-                self.findings.push(Finding::about(resource, &path, fault.into_diagnostic(place, "")));
+    /// Takes the resources through the gate. Without a `validator`, no schema is used.
+    fn admit(&mut self, validator: Option<Validator>, limits: Limits) {
+        let rules = if validator.is_some() { Rules::Full } else { Rules::WithoutSchemas };
+        let mut gate = Gate::new(validator.unwrap_or_default(), rules, limits);
+        self.programs.iter().for_each(|program| gate.add_imports(program.imported_crds()));
+        gate.add_lost(std::mem::take(&mut self.lost));
+        self.findings.extend(gate.take_diagnostics().into_iter().map(Finding::general));
+
+        let objects: Vec<Object> =
+            self.resources.iter().map(|resource| self.as_applied(resource, rules)).collect();
+        objects.iter().for_each(|object| gate.learn(object));
+        for (resource, object) in self.resources.iter().zip(&objects) {
+            let Identity { kind, namespace, name, .. } = object.identity();
+            let parts: Vec<_> = [kind, namespace, name].into_iter().filter(|part| !part.is_empty()).collect();
+            let subject = parts.join("/");
+            if tracking::is_local(&object.data) {
+                gate.inspect(&subject, object);
+            } else {
+                // A package may hold a base and its patches, each in a file of its own.
+                let file = tracking::file(&object.data)
+                    .filter(|_| resource.original.is_some() && rules != Rules::Full);
+                gate.admit(Candidate { object, subject: Some(&subject), owner: file.map(|(path, _)| path) });
             }
-            for gap in report.unchecked {
-                let warning =
-                    Diagnostic::warning(ken::codes::NOT_CHECKED, format!("not checked: {}", gap.reason));
-                self.findings.push(Finding::about(resource, &gap.path, warning));
-            }
+            let faults = gate.take_diagnostics().into_iter();
+            self.findings.extend(faults.map(|fault| Finding::about(&object.data, fault)));
         }
     }
 
-    /// Writes the resources in the form in which they came.
-    pub fn finish(mut self, sources: &SourceMap) -> Finished {
+    /// To the API server, a `yes` that was left as it was written is true. Only schemas tell the difference.
+    fn as_applied(&self, resource: &Resource, rules: Rules) -> Object {
+        let written =
+            (rules == Rules::Full).then(|| Writer::new(self.file, Comments::default()).document(resource));
+        let applied = written.as_deref().and_then(compare::as_applied);
+        resource.object(applied.unwrap_or_else(|| resource.data.clone()))
+    }
+
+    /// Takes the resources through the gate, and writes them in the form in which they came. With a `validator`,
+    /// each that is not marked as local configuration is also checked as the API server would.
+    pub fn finish(mut self, validator: Option<Validator>, limits: Limits, sources: &SourceMap) -> Finished {
+        if !self.has_failed() {
+            self.admit(validator, limits);
+        }
         self.hide_secrets();
         if self.has_failed() {
             self.resources = self.given.clone();
@@ -160,10 +187,15 @@ impl<'a> Stream<'a> {
         if self.findings.is_empty() && self.printed.is_empty() {
             return;
         }
-        let object = |it: &Resource| ken_review::Object::new(it.data.clone(), |_: &FieldPath| Span::NONE);
+        let object = |resource: &Resource| Object::without_origins(resource.data.clone());
         let secrets = Secrets::of(&self.given.iter().chain(&self.resources).map(object).collect::<Vec<_>>());
         self.printed = secrets.scrub_words(&self.printed);
-        self.findings.iter_mut().for_each(|finding| finding.scrub(&secrets, self.file));
+        let input = self.file.base()..=self.file.span().end;
+        for Finding { diagnostic, .. } in &mut self.findings {
+            secrets.mask_diagnostic(diagnostic);
+            diagnostic.hide_excerpts |=
+                diagnostic.labels.iter().any(|label| input.contains(&label.span.start));
+        }
     }
 
     fn write(&self, sources: &SourceMap) -> String {

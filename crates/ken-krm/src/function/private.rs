@@ -3,24 +3,27 @@
 
 use std::collections::HashSet;
 
+use ken::Object;
+use ken::gate::Written;
 use ken_eval::output::{self, Filter};
 use ken_eval::value::Value;
 use ken_eval::{Limits, Meter, Result};
 use serde_json::Value as Json;
 
-use crate::Item;
-
 /// Puts back the private keys that `items` still hold, and that occur in `input`.
-pub fn restore(items: &mut [Item], input: &Json, limits: Limits) -> Result<()> {
+pub fn restore(items: &mut [Object], input: &Json, limits: Limits) -> Result<()> {
     let mut keys = HashSet::new();
     gather(input, &mut keys);
     if keys.is_empty() {
         return Ok(());
     }
     let meter = &mut Meter::new(limits);
-    items.iter_mut().try_for_each(|Item { data, document }| {
-        put_back(&document.value, data, document.filter.inside_dict(), &keys, meter)
-    })
+    for item in items {
+        for document in Written::documents_of(item).to_vec() {
+            put_back(&document.value, &mut item.data, document.filter.inside_dict(), &keys, meter)?;
+        }
+    }
+    Ok(())
 }
 
 fn gather<'a>(value: &'a Json, keys: &mut HashSet<&'a str>) {

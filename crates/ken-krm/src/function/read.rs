@@ -1,9 +1,8 @@
 //! The function's input.
 
 use ken::Diagnostic;
+use ken_object::codes::NOT_AN_OBJECT;
 use ken_source::{SourceFile, Span};
-use ken_validate::FieldPath;
-use ken_validate::codes::NOT_AN_OBJECT;
 use ken_yaml::{Dialect, Node, Section};
 
 use super::Result;
@@ -50,7 +49,8 @@ pub fn read(file: &SourceFile) -> Result<(Option<Wrapper<'_>>, Vec<Resource<'_>>
 pub fn documents(file: &SourceFile) -> Result<Vec<(Node<'_>, Option<Section<'_>>)>> {
     let mut documents = Vec::new();
     for section in ken_yaml::sections(file) {
-        let nodes = section.read(Dialect::KUSTOMIZE).map_err(|fault| unquoted(*fault))?;
+        // The input may hold Secrets and credentials.
+        let nodes = section.read(Dialect::KUSTOMIZE).map_err(|fault| fault.without_excerpts())?;
         let own = (nodes.len() == 1).then_some(section);
         documents.extend(nodes.into_iter().filter(|node| !node.is_null()).map(|node| (node, own)));
     }
@@ -66,24 +66,9 @@ fn resource<'a>(node: Node<'a>, section: Option<Section<'a>>) -> Result<Resource
 
 fn stray(node: &Node, expected: &str) -> Box<Diagnostic> {
     let error = Diagnostic::error(NOT_AN_OBJECT, "the input holds something that is not a resource");
-    unquoted(error.at(Span::point(node.span.start), "").with_mismatch(expected, node.describe()))
-}
-
-/// The input may hold Secrets and credentials.
-pub fn unquoted(mut fault: Diagnostic) -> Box<Diagnostic> {
-    fault.hide_excerpts = true;
-    fault.into()
-}
-
-fn steps(path: &FieldPath) -> impl Iterator<Item = ken_yaml::Step<'_>> {
-    path.steps().iter().map(|step| match step {
-        ken_validate::Step::Key(key) => ken_yaml::Step::Key(key),
-        ken_validate::Step::Index(index) => ken_yaml::Step::Index(*index),
-    })
-}
-
-/// Where `path`, or the deepest part of it that exists, is written below `node`.
-pub fn place_of(node: &Node, path: &FieldPath) -> Span {
-    let place = node.locate(steps(path));
-    place.key.unwrap_or(Span::point(place.node.span.start))
+    error
+        .at(Span::point(node.span.start), "")
+        .with_mismatch(expected, node.describe())
+        .without_excerpts()
+        .into()
 }

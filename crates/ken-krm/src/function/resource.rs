@@ -1,22 +1,24 @@
+//! A resource on its way through the programs.
+
 use std::rc::Rc;
 
 use ken::Diagnostic;
-use ken_source::Span;
-use ken_validate::{FieldPath, Step};
+use ken::gate::Written;
+use ken_object::{Object, read};
+use ken_source::{FieldPath, Span};
 use ken_yaml::{Node, Section};
 use serde_json::Value as Json;
 
-use super::{Result, read};
-use crate::Item;
+use super::Result;
 
 #[derive(Clone)]
 pub struct Resource<'a> {
     /// Always an object.
     pub data: Json,
-    /// The part of the input that it descends from.
+    /// The part of the input that it descends from, whose layout and comments it keeps.
     pub original: Option<Rc<Original<'a>>>,
     /// What each program that changed it gave, oldest first.
-    pub versions: Vec<Rc<Item>>,
+    pub versions: Vec<Rc<Object>>,
     pub sorts_keys: bool,
 }
 
@@ -24,51 +26,44 @@ pub struct Original<'a> {
     pub node: Node<'a>,
     /// The text that holds it and nothing else.
     pub section: Option<Section<'a>>,
+    object: Rc<Object>,
 }
 
 impl<'a> Resource<'a> {
     pub fn given(node: Node<'a>, section: Option<Section<'a>>) -> Resource<'a> {
-        let data = node.to_json();
+        let object = Rc::new(read::data(&node));
         Resource {
-            data,
-            original: Some(Rc::new(Original { node, section })),
+            data: object.data.clone(),
+            original: Some(Rc::new(Original { node, section, object })),
             versions: Vec::new(),
             sorts_keys: false,
         }
     }
 
-    /// Where the value at `path` was first written as it is now: in the input, or in a program.
-    pub fn place_of(&self, path: &FieldPath) -> Span {
-        let now = at(&self.data, path);
-        if let Some(original) = self.original.as_ref().filter(|it| at(&it.node.to_json(), path) == now) {
-            return read::place_of(&original.node, path);
-        }
-        let version = self.versions.iter().find(|version| at(&version.data, path) == now);
-        version.or(self.versions.last()).map_or(Span::NONE, |version| version.place_of(path))
+    /// This resource as an object that holds `data`. A field's origin is where it was first written as it is now:
+    /// in the input, or in a program.
+    pub fn object(&self, data: Json) -> Object {
+        let given = self.original.iter().map(|original| &original.object);
+        let history: Vec<Rc<Object>> = given.chain(&self.versions).cloned().collect();
+        let place_of = move |path: &FieldPath| {
+            let now = history.last().and_then(|latest| latest.at(path));
+            history
+                .iter()
+                .find(|version| version.at(path) == now)
+                .map_or(Span::NONE, |version| version.place_of(path))
+        };
+        let documents = self.versions.iter().flat_map(|version| Written::documents_of(version)).cloned();
+        Written::new(documents.collect()).placed_by(place_of).into_object(data)
     }
-}
-
-fn at<'j>(data: &'j Json, path: &FieldPath) -> Option<&'j Json> {
-    path.steps().iter().try_fold(data, |value, step| match step {
-        Step::Key(key) => value.get(key),
-        Step::Index(index) => value.get(index),
-    })
-}
-
-/// The `apiVersion`, kind, namespace and name. Whatever is missing is empty.
-pub fn identity(data: &Json) -> [&str; 4] {
-    let metadata = &data["metadata"];
-    [&data["apiVersion"], &data["kind"], &metadata["namespace"], &metadata["name"]]
-        .map(|field| field.as_str().unwrap_or_default())
 }
 
 /// A program that forgets `items` would otherwise replace all resources with its helper variables.
-pub fn require_type(item: &Item) -> Result<()> {
-    let [api_version, kind, ..] = identity(&item.data);
-    if !api_version.is_empty() && !kind.is_empty() {
-        return Ok(());
-    }
-    let missing = if api_version.is_empty() { "apiVersion" } else { "kind" };
+pub fn require_type(item: &Object) -> Result<()> {
+    let missing = match (item.api_version(), item.kind()) {
+        ("", _) => "apiVersion",
+        (_, "") => "kind",
+        _ => return Ok(()),
+    };
     let error = Diagnostic::error(
         ken::codes::INCOMPLETE_OBJECT,
         format!("a resource in the output has no `{missing}`"),

@@ -2,12 +2,9 @@
 
 use ken::diagnostics::{self, Style};
 use ken::{Diagnostic, SourceMap};
-use ken_review::Secrets;
-use ken_source::SourceFile;
-use ken_validate::FieldPath;
+use ken_object::{Identity, json};
 use serde_json::{Map, Value as Json, json};
 
-use super::resource::{Resource, identity};
 use super::tracking;
 
 pub struct Finding {
@@ -21,33 +18,20 @@ impl Finding {
         Finding { diagnostic, subject: Map::new() }
     }
 
-    pub fn about(resource: &Resource, path: &FieldPath, mut diagnostic: Diagnostic) -> Finding {
-        let values @ [_, kind, namespace, name] = identity(&resource.data);
-        let title: Vec<_> = [kind, namespace, name].into_iter().filter(|part| !part.is_empty()).collect();
-        diagnostic.message = format!("{}: {}", title.join("/"), diagnostic.message);
-
+    /// A diagnostic of the resource that holds `data`.
+    pub fn about(data: &Json, diagnostic: Diagnostic) -> Finding {
+        let Identity { kind, namespace, name, .. } = Identity::as_written(data);
+        let values = [json::type_of(data).0, kind, namespace, name];
         let fields = ["apiVersion", "kind", "namespace", "name"].into_iter().zip(values);
         let mut subject = Map::new();
         subject.insert("resourceRef".into(), fields.filter(|(_, value)| !value.is_empty()).collect());
-        if !path.is_root() {
+        if let Some(path) = &diagnostic.path {
             subject.insert("field".into(), json!({"path": path.to_string()}));
         }
-        if let Some((path, index)) = tracking::file(&resource.data) {
+        if let Some((path, index)) = tracking::file(data) {
             subject.insert("file".into(), json!({"path": path, "index": index}));
         }
         Finding { diagnostic, subject }
-    }
-
-    pub fn scrub(&mut self, secrets: &Secrets, input: &SourceFile) {
-        let Diagnostic { message, labels, path, expected, found, hints, trace, hide_excerpts, .. } =
-            &mut self.diagnostic;
-        *hide_excerpts |=
-            labels.iter().any(|label| (input.base()..=input.span().end).contains(&label.span.start));
-        let places = labels.iter_mut().chain(trace).map(|label| &mut label.message);
-        for text in [message].into_iter().chain(path).chain(expected).chain(found).chain(hints).chain(places)
-        {
-            *text = secrets.scrub_words(text);
-        }
     }
 
     pub fn result(&self, sources: &SourceMap) -> Json {

@@ -1,12 +1,12 @@
 //! krm-kcl's `KCLRun`.
 
 use ken::{Diagnostic, Options};
-use ken_source::SourceFile;
-use ken_validate::{Fault, FieldPath};
+use ken_source::{FieldPath, SourceFile};
+use ken_validate::Fault;
 use ken_yaml::Node;
 use serde_json::{Value as Json, json};
 
-use super::{Result, codes, read, resource};
+use super::{Result, codes, read};
 use crate::{API_VERSION, Fields, ProgramSpec, Source, without_passwords};
 
 /// A program, its parameters, and the resources that it is for.
@@ -49,23 +49,24 @@ impl KclRun {
 
     /// Kustomize lets a function's configuration have any kind, so only its `spec` counts.
     pub(super) fn read(node: &Node) -> Result<KclRun> {
-        let object = node.to_json();
+        let config = ken_object::read::data(node);
+        let object = &config.data;
         if object["spec"]["source"].is_null() || object["spec"]["source"] == "" {
-            let place = read::place_of(node, &FieldPath::from_iter(["spec", "source"]));
+            let place = config.place_of(&FieldPath::from(["spec", "source"]));
             let error = Diagnostic::error(codes::NO_PROGRAM, "the configuration has no `spec.source`");
             let hint =
                 format!("write a KCLRun of {API_VERSION}, with the code or its location in `spec.source`");
-            return Err(read::unquoted(error.at(place, "").hint(hint)));
+            return Err(error.at(place, "").hint(hint).without_excerpts().into());
         }
-        let (program, rules) = fields(&object).map_err(|fault| {
-            let place = read::place_of(node, &fault.path);
-            read::unquoted(fault.into_diagnostic(place, ""))
+        let (program, rules) = fields(object).map_err(|fault| {
+            let place = config.place_of(&fault.path);
+            fault.into_diagnostic(place, "").without_excerpts()
         })?;
-        Ok(KclRun { program, object: without_credentials(object), rules })
+        Ok(KclRun { program, object: without_credentials(config.data), rules })
     }
 
     pub(super) fn matches(&self, data: &Json) -> bool {
-        let [api_version, kind, ..] = resource::identity(data);
+        let (api_version, kind) = ken_object::json::type_of(data);
         let allows =
             |names: &[String], name| names.is_empty() || names.iter().any(|it| it == "*" || it == name);
         let fits = |rule: &Rule| allows(&rule.api_versions, api_version) && allows(&rule.kinds, kind);

@@ -22,10 +22,7 @@ fn function(text: &str, validate: bool) -> (Option<String>, String) {
         let input = Input::from_memory([("prog.k", run.program.source.as_str())], &["prog.k"]);
         stream.apply(&run, &Input { sources: Arc::clone(&sources), ..input }, run.program.config.options());
     }
-    if validate {
-        stream.validate(Validator::default());
-    }
-    let finished = stream.finish(&sources);
+    let finished = stream.finish(validate.then(Validator::default), Default::default(), &sources);
     (
         finished.output,
         finished.printed + &diagnostics::text(&finished.diagnostics, &sources, Style::default()),
@@ -328,5 +325,8 @@ fn any_data_comes_back_as_it_went_in() {
 fn a_custom_resource_of_the_kind_list_is_no_wrapper() {
     let sources = SourceMap::new();
     let file = sources.add("<stdin>", "apiVersion: a.example/v1\nkind: List\nspec:\n  size: 1\n").unwrap();
-    assert_eq!(Stream::read(&file).unwrap().finish(&sources).output.as_deref(), Some(file.text()));
+    assert_eq!(
+        Stream::read(&file).unwrap().finish(None, Default::default(), &sources).output.as_deref(),
+        Some(file.text())
+    );
 }

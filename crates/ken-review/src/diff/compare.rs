@@ -8,8 +8,8 @@ use serde_json::{Map, Value as Json};
 use similar::{Algorithm, DiffTag};
 
 use super::schema::{Items, Schema};
-use crate::object::text;
-use crate::{FieldPath, Step};
+use ken_object::json::text;
+use ken_source::{FieldPath, Step};
 
 /// Aligning takes time with the square of the length, so longer stretches are compared item by item.
 const LONGEST_ALIGNED: usize = 4000;

@@ -10,7 +10,8 @@ mod view;
 use std::collections::VecDeque;
 use std::fmt;
 
-use ken_source::{Location, SourceMap, Span};
+use ken_source::{FieldPath, Location, SourceMap, Span};
+use ken_validate::Validator;
 use ken_validate::catalog::Catalog;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
@@ -19,8 +20,9 @@ use self::compare::{Difference, is_identical};
 use self::edits::Edits;
 pub use self::group::Group;
 use self::schema::Schema;
-use crate::object::text;
-use crate::{FieldPath, Identity, Object, Objects, Secrets};
+use crate::Objects;
+use ken_object::json::text;
+use ken_object::{Identity, Object, Scopes, Secrets, Slot};
 
 /// Holds no secret value.
 #[derive(Debug, Default)]
@@ -131,7 +133,7 @@ impl Diff {
         let catalog = Catalog::of(new.schemas.kube_version());
         let is_same =
             |pair: &Pair| matches!(pair, [Some(old), Some(new)] if is_identical(&old.data, &new.data));
-        let (same, pairs): (Vec<_>, Vec<_>) = pair_up(old, new, catalog).into_iter().partition(is_same);
+        let (same, pairs): (Vec<_>, Vec<_>) = pair_up(old, new).into_iter().partition(is_same);
         let all = same.len() + pairs.len();
         if pairs.is_empty() {
             return Diff { objects: Vec::new(), unchanged: all };
@@ -166,17 +168,18 @@ impl Diff {
 /// The old and the new form of one object.
 type Pair<'a> = [Option<&'a Object>; 2];
 
-fn pair_up<'a>(old: &'a Objects, new: &'a Objects, catalog: &Catalog) -> Vec<Pair<'a>> {
-    let cluster_wide = catalog.kinds().iter().filter(|kind| !kind.namespaced);
-    let cluster_wide: FxHashSet<_> = cluster_wide.map(|it| (it.kind, it.api_version)).collect();
-    let key = |object: &'a Object| {
-        let mut identity = object.identity();
-        // The API server drops the namespace of a kind that has none.
-        if cluster_wide.contains(&(identity.kind, object.api_version())) {
-            identity.namespace = "";
-        }
-        (identity, if identity.name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { "" })
-    };
+/// A change may add or drop a kind's CRD, and its objects must pair up all the same.
+struct EitherSide<'a>([&'a Validator; 2]);
+
+impl Scopes for EitherSide<'_> {
+    fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        self.0.iter().find_map(|side| side.is_namespaced(api_version, kind))
+    }
+}
+
+fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
+    let scopes = EitherSide([&new.schemas, &old.schemas]);
+    let key = |object: &Object| Slot::of_any(object, &scopes);
     let mut pairs: Vec<Pair> = old.items.iter().map(|object| [Some(object), None]).collect();
     // Objects with one `generateName` pair up in their order.
     let mut waiting: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();

@@ -4,8 +4,8 @@ use ken_validate::Validator;
 use ken_validate::catalog::{Catalog, Field, ListType, Shape, Type};
 use serde_json::Value as Json;
 
-use crate::Object;
-use crate::object::{list, text};
+use ken_object::Object;
+use ken_object::json::{list, text};
 
 #[derive(Clone, Copy)]
 pub enum Schema<'a> {

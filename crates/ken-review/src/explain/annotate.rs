@@ -1,9 +1,9 @@
 //! YAML with the source of each field as a comment.
 
-use ken_source::{Diagnostic, SourceFile, SourceMap};
+use ken_source::{Diagnostic, FieldPath, SourceFile, SourceMap};
 use ken_yaml::{Data, Dialect, Node};
 
-use crate::{FieldPath, Object};
+use ken_object::Object;
 
 /// `yaml` is the stream of `objects`. Comments only go at the ends of lines, so the data stays the same.
 pub fn annotate(yaml: &str, objects: &[Object], sources: &SourceMap) -> Result<String, Box<Diagnostic>> {

@@ -1,10 +1,10 @@
 //! The object and the field that a person means.
 
-use ken_source::Diagnostic;
+use ken_source::{Diagnostic, FieldPath, Step};
 use serde_json::Value as Json;
 
 use super::codes;
-use crate::{FieldPath, Object, Step};
+use ken_object::Object;
 
 /// The position of the one object that `wanted` names, as `Kind/name` or `Kind/namespace/name`. The kind may
 /// be followed by its group, as in `Certificate.cert-manager.io`.

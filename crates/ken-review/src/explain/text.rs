@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use ken_source::{SourceMap, Span};
+use ken_object::json::at;
+use ken_source::{FieldPath, SourceMap, Span};
 use serde_json::Value as Json;
 
 use super::{Explanation, Fact, Role};
-use crate::{FieldPath, MASK, Object, Secrets, Step};
+use ken_object::{MASK, Object, Secrets};
 
 const LONGEST_VALUE: usize = 100;
 
@@ -57,10 +58,7 @@ pub fn text(
 }
 
 fn follow<'v>(data: &'v Json, field: &FieldPath) -> &'v Json {
-    field.steps().iter().fold(data, |value, step| match step {
-        Step::Key(key) => &value[key],
-        Step::Index(index) => &value[index],
-    })
+    at(data, field.steps()).unwrap_or(&Json::Null)
 }
 
 fn shortened(value: &Json) -> String {

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::html::{Html, ToHtml, alert, aside, html, lines, listed};
 use super::model::{Item, Model, Workload, texts, within};
-use crate::object::text;
+use ken_object::json::text;
 
 pub const RBAC: &str = "rbac.authorization.k8s.io";
 pub const HEADINGS: [&str; 4] = ["Who", "May", "Where", "Granted by"];

@@ -2,7 +2,7 @@
 
 use super::html::{Html, ToHtml, alert, aside, html, lines, listed};
 use super::model::{Item, Model, Workload, plain, texts};
-use crate::object::{list, text};
+use ken_object::json::{list, text};
 
 pub const HEADINGS: [&str; 4] = ["Entry", "How", "Address", "Leads to"];
 

@@ -1,12 +1,12 @@
 //! Every field of every object with its source, as data for the page's script.
 
-use ken_source::{SourceMap, Span};
+use ken_source::{FieldPath, SourceMap, Span, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
 use super::html::{Html, visible};
 use super::model::{Item, Model, plain, within};
-use crate::{FieldPath, MASK, Secrets, Step};
+use ken_object::{MASK, Secrets};
 
 /// Texts and places repeat across objects, so each is stored once and fields refer to it by number.
 struct Tables<'a> {

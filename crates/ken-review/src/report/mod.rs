@@ -24,9 +24,10 @@ use self::html::{Html, ToHtml, counted, html, listed, number, table};
 use self::model::Model;
 use self::network::Network;
 use self::risks::Risks;
+use crate::Objects;
 use crate::contract::Contract;
 use crate::diff::Diff;
-use crate::{Objects, Secrets};
+use ken_object::Secrets;
 
 /// What a report is about.
 pub struct Subject<'a> {

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::html::{Html, ToHtml, aside, html};
-use crate::object::{list, text};
-use crate::{Object, Objects, Secrets};
+use crate::Objects;
+use ken_object::json::{list, text};
+use ken_object::{Object, Secrets};
 
 pub struct Model<'a> {
     pub items: Vec<Item<'a>>,

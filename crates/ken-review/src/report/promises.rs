@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::html::{Html, alert, aside, counted, html, lines, listed, number, table};
-use crate::Secrets;
 use crate::contract::{Contract, Evidence, Promise, Status, Target, Verdict};
+use ken_object::Secrets;
 
 const HEADINGS: [&str; 4] = ["Result", "Promise", "Where it stands", "Automatic tests"];
 

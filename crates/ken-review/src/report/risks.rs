@@ -8,8 +8,8 @@ use super::html::{Html, counted, html, lines};
 use super::model::{Item, Model, Workload, texts};
 use super::network::Network;
 use super::workloads::{Pinning, pinning};
-use crate::MASK;
-use crate::object::text;
+use ken_object::MASK;
+use ken_object::json::text;
 
 pub const HEADINGS: [&str; 3] = ["Level", "Finding", "Where"];
 

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::html::{Html, alert, aside, html, lines, listed};
 use super::model::{Item, Model, namespace_cell};
-use crate::object::text;
+use ken_object::json::text;
 
 pub const HEADINGS: [&str; 4] = ["Secret", "Namespace", "Comes from", "Used by"];
 

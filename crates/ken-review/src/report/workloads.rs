@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::html::{Html, ToHtml, alert, aside, html, lines, number, table};
 use super::model::{Item, Model, Workload, namespace_cell};
-use crate::object::text;
+use ken_object::json::text;
 
 pub fn section(model: &Model, workloads: &[Workload]) -> Html {
     let scalers = model.items.iter().filter(|item| item.is("autoscaling", "HorizontalPodAutoscaler"));

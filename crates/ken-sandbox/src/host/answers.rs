@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::process::Process;
 use crate::Error;
-use crate::wire::{Content, Entry, Kind, Project, Question, Unread};
+use crate::wire::{Content, Entry, Kind, Question, Unread};
 
 pub type Lookup<'a> = dyn FnMut(&str, &str) -> Result<Option<Value>, String> + 'a;
 type Opened = Result<Input, Box<Diagnostic>>;
@@ -35,7 +35,7 @@ impl<'a> Answers<'a> {
 
     pub fn answer(&mut self, question: Question<'_>, worker: &mut Process) -> Result<(), Error> {
         match question {
-            Question::Project => worker.send(&self.input().map(|input| Project::from(input.project.clone()))),
+            Question::Project => worker.send(&self.input().map(|input| input.project.clone())),
             Question::Read(path) => {
                 match self.with_files(path, |files| Ok((files.read(path)?, files.display_name(path)))) {
                     Ok((bytes, name)) => {

@@ -18,7 +18,7 @@ pub(crate) use self::process::ALLOCATION_FAILED;
 use self::process::{FORBIDDEN_CALL, Process};
 use crate::Error;
 use crate::probe::Probe;
-use crate::wire::{self, Message, Order, Render};
+use crate::wire::{Message, Order, Render};
 
 /// How to start workers. Every call blocks until its worker has answered, or has been killed.
 #[derive(Clone, Debug)]
@@ -124,9 +124,8 @@ impl Sandbox {
         annotate: bool,
         lookup: Box<answers::Lookup<'_>>,
     ) -> Result<Report, Error> {
-        let unpassable = || Error::Unavailable("an option cannot be passed to a worker".to_owned());
         let order = Order::Render(Box::new(Render {
-            options: wire::Options::pack(options).ok_or_else(unpassable)?,
+            options: options.clone(),
             annotate,
             kube_version: validator.kube_version().to_string(),
             allow_unknown_kinds: validator.allows_unknown_kinds(),

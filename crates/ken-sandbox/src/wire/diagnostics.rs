@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ken::{Diagnostic, SourceMap};
-use ken_source::{Code, Label, Severity, SourceFile, Span};
+use ken_source::{Code, FieldPath, Label, Severity, SourceFile, Span, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::codes;
@@ -30,7 +30,7 @@ struct Fault {
     code: String,
     message: String,
     labels: Vec<Place>,
-    path: Option<String>,
+    path: Option<FieldPath>,
     expected: Option<String>,
     found: Option<String>,
     suggestion: Option<String>,
@@ -106,7 +106,7 @@ impl Packer<'_> {
             code: diagnostic.code.0.to_owned(),
             message: clipped(&diagnostic.message),
             labels: diagnostic.labels.iter().map(|label| self.place(label)).collect(),
-            path: diagnostic.path.as_deref().map(clipped),
+            path: diagnostic.path.as_ref().map(|path| path.steps().iter().map(clipped_step).collect()),
             expected: diagnostic.expected.as_deref().map(clipped),
             found: diagnostic.found.as_deref().map(clipped),
             suggestion: diagnostic.suggestion.clone(),
@@ -132,6 +132,14 @@ impl Packer<'_> {
 /// A program chooses the message of its `assert`, and a huge one must not cost the error its place.
 fn clipped(text: &str) -> String {
     text[..text.floor_char_boundary(MOST_BYTES / 16)].to_owned()
+}
+
+fn clipped_step(step: &Step) -> Step {
+    const LONGEST_KEY: usize = 1 << 10;
+    match step {
+        Step::Key(key) => key[..key.floor_char_boundary(LONGEST_KEY)].into(),
+        other => other.clone(),
+    }
 }
 
 impl Fault {

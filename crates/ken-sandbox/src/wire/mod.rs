@@ -4,15 +4,14 @@
 //! the worker's [`Question`]s until the worker gives its result.
 
 mod diagnostics;
-mod options;
 
 use std::io::{self, Read, Write};
 
+use ken::Options;
 use ken_source::{DirEntry, FileError, FileKind};
 use serde::{Deserialize, Serialize};
 
 pub use self::diagnostics::Faults;
-pub use self::options::{Options, Project};
 use crate::probe::Probe;
 
 /// What a worker does to itself before it takes any order.

@@ -8,12 +8,12 @@ mod link;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken::{Compiled, Diagnostic, Input, SourceMap, Validator};
+use ken::{Compiled, Diagnostic, Input, Project, SourceMap, Validator};
 
 use self::cache::Cache;
 use self::link::{HostFiles, ask, decode, receive, send};
 use crate::WORKER_NAME;
-use crate::wire::{Faults, Message, Order, Project, Question, Render};
+use crate::wire::{Faults, Message, Order, Question, Render};
 
 type NoHandler = fn(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>;
 
@@ -71,7 +71,7 @@ fn refuse(reason: &str) -> ! {
 
 /// The host's program, unless the host cannot open it.
 fn input() -> Option<Input> {
-    let project = decode::<Option<Project>>(&ask(Question::Project))?.into();
+    let project = decode::<Option<Project>>(&ask(Question::Project))?;
     Some(Input { files: Rc::new(HostFiles::default()), project, sources: Arc::default() })
 }
 
@@ -85,7 +85,7 @@ fn render(order: &Render) {
     for text in &order.definitions {
         validator.add_definition(&definition(text));
     }
-    let mut options = order.options.unpack();
+    let mut options = order.options.clone();
     options.leak = true;
     let render = if order.annotate { ken::render_annotated } else { ken::render };
     let report = render(&input, &options, validator);

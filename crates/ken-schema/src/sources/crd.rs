@@ -4,6 +4,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use ken_object::List;
 use ken_source::{Diagnostic, SourceFile, stored_crds};
 use serde_json::{Value, json};
 
@@ -93,15 +94,10 @@ fn select(crds: &mut BTreeMap<(String, String), Crd>, wanted: &[String]) -> Resu
 
 fn collect(mut value: Value, at: At, crds: &mut BTreeMap<(String, String), Crd>, notes: &mut Notes) {
     let kind = value["kind"].as_str().unwrap_or_default().to_owned();
-    if let (Some(item_kind), Some(Value::Array(items))) = (kind.strip_suffix("List"), value.get_mut("items"))
-    {
-        let items = std::mem::take(items);
+    if let Some(list) = List::of(&value) {
+        let items = value["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
         for (index, mut item) in items.into_iter().enumerate() {
-            // The API server's own lists say these once, for all their items.
-            if let (Some(item), false) = (item.as_object_mut(), item_kind.is_empty()) {
-                item.entry("kind").or_insert(json!(item_kind));
-                item.entry("apiVersion").or_insert(value["apiVersion"].clone());
-            }
+            list.complete(&mut item);
             collect(item, at.key("items").index(index), crds, notes);
         }
         return;

@@ -237,7 +237,7 @@ impl Checker<'_> {
             .at(instance.schema.span, format!("set `{first}` in this instance"))
             .at(declared, "declared without `?` or a default");
         self.scope.path.push(Step::Key((*first).clone()));
-        error.path = self.scope.path_text();
+        error.path = self.scope.field_path();
         self.scope.path.pop();
         self.report(error);
     }

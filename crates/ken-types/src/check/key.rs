@@ -166,7 +166,7 @@ impl Checker<'_> {
                 vec![format!("to let instances set it, declare it with a type: `{}: ... = ...`", name.text)];
             error = error.at(span, "assigned here, without a type");
         }
-        error.path = self.scope.path_text();
+        error.path = self.scope.field_path();
         error
     }
 

@@ -39,7 +39,7 @@ impl Checker<'_> {
         if expected == actual {
             [expected, actual] = [want.ty, found].map(|ty| self.types.show(ty, self.program, Naming::Full));
         }
-        let path = self.scope.path_text();
+        let path = self.scope.field_path();
         let (message, label) = match (&path, is_wrong_choice) {
             (Some(path), true) => {
                 (format!("{actual} is not an allowed value of `{path}`"), "not allowed".into())

@@ -1,8 +1,6 @@
 //! What surrounds the expression that is being checked.
 
-use std::fmt::Write;
-
-use ken_source::{Span, Str};
+use ken_source::{FieldPath, Span, Str};
 use ken_syntax::ast::Name;
 use rustc_hash::FxHashMap;
 
@@ -147,18 +145,12 @@ impl Scope {
     }
 
     /// As in `spec.containers[0].image`.
-    pub fn path_text(&self) -> Option<String> {
-        let mut text = String::new();
-        for step in &self.path {
-            let is_word = |key: &str| key.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-            let _ = match step {
-                Step::Key(key) if key.is_empty() || !is_word(key) => write!(text, "[{key:?}]"),
-                Step::Key(key) if text.is_empty() => text.write_str(key),
-                Step::Key(key) => write!(text, ".{key}"),
-                Step::Index(index) => write!(text, "[{index}]"),
-                Step::Each => text.write_str("[*]"),
-            };
-        }
-        matches!(self.path.first(), Some(Step::Key(_))).then_some(text)
+    pub fn field_path(&self) -> Option<FieldPath> {
+        let steps = self.path.iter().map(|step| match step {
+            Step::Key(key) => key.as_str().into(),
+            Step::Index(index) => ken_source::Step::Index(*index),
+            Step::Each => ken_source::Step::Each,
+        });
+        matches!(self.path.first(), Some(Step::Key(_))).then(|| steps.collect())
     }
 }

@@ -18,8 +18,9 @@ fn describe(fault: &Diagnostic, sources: &SourceMap) -> String {
         let (place, snippet) = (sources.locate(label.span.start).unwrap(), sources.snippet(label.span));
         writeln!(text, "  {place} «{}»: {}", snippet.lines().next().unwrap_or(""), label.message).unwrap();
     }
+    let path = fault.path.as_ref().map(ToString::to_string);
     let details = [
-        ("path", &fault.path),
+        ("path", &path),
         ("expected", &fault.expected),
         ("found", &fault.found),
         ("did you mean", &fault.suggestion),

@@ -16,28 +16,30 @@ mod values;
 mod xrd;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use ken_object::json::{group_and_version, list, text};
 use serde_json::{Value, json};
 
 pub(crate) use self::cel::{Scope, check_untyped};
 pub(crate) use self::definition::check_definition;
 use self::place::Place;
-use self::schema::{Schema, list, text};
+use self::schema::Schema;
 pub use self::xrd::crds_of_xrd;
 use crate::findings::without_echoes;
 use crate::node::whole_number;
-use crate::{Fault, FieldPath, KubeVersion, Report, codes, metadata};
+use crate::{Fault, KubeVersion, Report, codes, metadata};
+use ken_source::FieldPath;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Definitions {
     /// By group, then by kind.
-    groups: BTreeMap<String, BTreeMap<String, Definition>>,
+    groups: BTreeMap<String, BTreeMap<String, Arc<Definition>>>,
 }
 
-struct Definition {
+pub(crate) struct Definition {
     is_namespaced: bool,
-    served: Vec<Version>,
+    served: Vec<Arc<Version>>,
 }
 
 struct Version {
@@ -46,6 +48,8 @@ struct Version {
     written_schema: Value,
     /// Only CRDs from before Kubernetes 1.16 keep unknown fields throughout.
     keeps_unknown_fields: bool,
+    /// A cluster gave the schema, so it is newer than any that is built in.
+    is_published: bool,
     schema: OnceLock<Schema>,
 }
 
@@ -58,6 +62,11 @@ pub(crate) enum Outcome {
     Unknown,
 }
 
+/// Whether `object` is of a kind that defines other kinds.
+pub(crate) fn is_definition(object: &Value) -> bool {
+    ["CustomResourceDefinition", "CompositeResourceDefinition"].contains(&text(&object["kind"]))
+}
+
 impl Definitions {
     /// Learns the kinds that `definition` defines, in place of any earlier definition of them. False when it
     /// is neither a CRD nor an XRD.
@@ -68,9 +77,40 @@ impl Definitions {
             return crds_of_xrd(definition).iter().filter(|crd| self.add(crd)).count() > 0;
         }
         let spec = &definition["spec"];
-        let kinds = self.groups.entry(text(&spec["group"]).to_owned()).or_default();
-        kinds.insert(text(&spec["names"]["kind"]).to_owned(), Definition::read(definition));
+        self.insert(
+            text(&spec["group"]),
+            text(&spec["names"]["kind"]),
+            Arc::new(Definition::read(definition)),
+        );
         true
+    }
+
+    pub(crate) fn get(&self, group: &str, kind: &str) -> Option<&Arc<Definition>> {
+        self.groups.get(group)?.get(kind)
+    }
+
+    pub(crate) fn insert(&mut self, group: &str, kind: &str, definition: Arc<Definition>) {
+        self.groups.entry(group.to_owned()).or_default().insert(kind.to_owned(), definition);
+    }
+
+    /// Puts a cluster's own schema in the place of one version of a kind.
+    pub(crate) fn publish(&mut self, api_version: &str, kind: &str, schema: Value, is_namespaced: bool) {
+        let (group, name) = group_and_version(api_version);
+        let mut served = self.get(group, kind).map(|known| known.served.clone()).unwrap_or_default();
+        served.retain(|version| version.name != name);
+        served.push(Arc::new(Version {
+            name: name.to_owned(),
+            subresources: Value::Null,
+            written_schema: schema,
+            keeps_unknown_fields: false,
+            is_published: true,
+            schema: OnceLock::new(),
+        }));
+        self.insert(group, kind, Arc::new(Definition { is_namespaced, served }));
+    }
+
+    pub(crate) fn is_published(&self, api_version: &str, kind: &str) -> bool {
+        self.version(api_version, kind).is_some_and(|version| version.is_published)
     }
 
     /// The inverse of [`Definitions::add`].
@@ -85,8 +125,8 @@ impl Definitions {
     }
 
     fn version(&self, api_version: &str, kind: &str) -> Option<&Version> {
-        let (group, version) = api_version.split_once('/')?;
-        self.groups.get(group)?.get(kind)?.served.iter().find(|served| served.name == version)
+        let (group, version) = group_and_version(api_version);
+        self.get(group, kind)?.served.iter().map(Arc::as_ref).find(|served| served.name == version)
     }
 
     pub(crate) fn written_schema(&self, api_version: &str, kind: &str) -> Option<&Value> {
@@ -122,13 +162,17 @@ impl Definitions {
         release: KubeVersion,
         report: &mut Report,
     ) -> Outcome {
-        let (group, version) = api_version.split_once('/').unwrap_or((api_version, ""));
-        let Some(definition) = self.groups.get(group).and_then(|kinds| kinds.get(kind)) else {
+        let (group, version) = group_and_version(api_version);
+        // An apiVersion that is only a group has forgotten its version.
+        let Some(definition) = self.get(group, kind).or_else(|| self.get(api_version, kind)) else {
             return Outcome::Unknown;
         };
         match definition.served.iter().find(|served| served.name == version) {
             Some(version) => version.validate(object, release, report),
-            None => report.faults.push(definition.unserved(group, kind, api_version)),
+            None => {
+                let group = if group.is_empty() { api_version } else { group };
+                report.faults.push(definition.unserved(group, kind, api_version));
+            }
         }
         Outcome::Checked { namespaced: definition.is_namespaced }
     }
@@ -136,7 +180,7 @@ impl Definitions {
 
 impl Definition {
     fn write(&self, group: &str, kind: &str) -> Value {
-        let version = |version: &Version| {
+        let version = |version: &Arc<Version>| {
             json!({
                 "name": version.name,
                 "served": true,
@@ -158,12 +202,15 @@ impl Definition {
     fn read(crd: &Value) -> Definition {
         let spec = &crd["spec"];
         let is_beta = crd["apiVersion"] == "apiextensions.k8s.io/v1beta1";
-        let version = |name: &Value, own: &Value| Version {
-            name: text(name).to_owned(),
-            subresources: own.get("subresources").unwrap_or(&spec["subresources"]).clone(),
-            written_schema: own.get("schema").unwrap_or(&spec["validation"])["openAPIV3Schema"].clone(),
-            keeps_unknown_fields: spec["preserveUnknownFields"].as_bool().unwrap_or(is_beta),
-            schema: OnceLock::new(),
+        let version = |name: &Value, own: &Value| {
+            Arc::new(Version {
+                name: text(name).to_owned(),
+                subresources: own.get("subresources").unwrap_or(&spec["subresources"]).clone(),
+                written_schema: own.get("schema").unwrap_or(&spec["validation"])["openAPIV3Schema"].clone(),
+                keeps_unknown_fields: spec["preserveUnknownFields"].as_bool().unwrap_or(is_beta),
+                is_published: false,
+                schema: OnceLock::new(),
+            })
         };
         let served = match list(&spec["versions"]) {
             [] if is_beta => vec![version(&spec["version"], &Value::Null)],

@@ -1,8 +1,8 @@
-use ken_source::Code;
+use ken_source::{Code, FieldPath, Step};
 use serde_json::Value;
 
 use crate::node::quote;
-use crate::{Fault, FieldPath, Step, Unchecked};
+use crate::{Fault, Unchecked};
 
 /// Where a walk is. It lives on the stack, so a valid object pays nothing for paths.
 #[derive(Clone, Copy)]

@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::cel::{Budget, Declaration, Failure, Subject};
 use super::place::{Place, shown};
 use super::schema::{Rule, Schema};
-use crate::{Fault, FieldPath, Report, codes};
+use crate::{Fault, Report, codes};
+use ken_source::FieldPath;
 
 const LONGEST_MESSAGE: usize = 5 << 10;
 

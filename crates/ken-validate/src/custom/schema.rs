@@ -3,12 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
+use ken_object::json::{list, text};
 use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
 use super::cel::{CompileError, Declaration, Program};
 use super::text::{Format, Pattern};
-use crate::FieldPath;
+use ken_source::FieldPath;
 
 /// The fields that every resource has, whatever its schema says.
 pub(super) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
@@ -224,14 +225,6 @@ fn kind_of(json: &Value) -> Kind {
         "object" => Kind::Object,
         _ => Kind::Any,
     }
-}
-
-pub(super) fn text(json: &Value) -> &str {
-    json.as_str().unwrap_or_default()
-}
-
-pub(super) fn list(json: &Value) -> &[Value] {
-    json.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn texts(json: &Value) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! What a fault says, and what it keeps to itself.
 
-use ken_validate::{Blame, Fault, KubeVersion, Report, Validator, codes};
+use ken_object::Blame;
+use ken_validate::{Fault, KubeVersion, Report, Validator, codes};
 use serde_json::{Value, json};
 
 use crate::seeds::read_yaml;
@@ -113,7 +114,7 @@ fn what_is_no_object_is_refused() {
     for value in
         [json!(null), json!([]), json!("a"), json!({"kind": "Pod"}), json!({"apiVersion": "v1", "kind": 1})]
     {
-        assert_eq!(only_fault(Validator::default().validate(&value)).code, codes::NOT_AN_OBJECT);
+        assert_eq!(only_fault(Validator::default().validate(&value)).code, ken_object::codes::NOT_AN_OBJECT);
     }
 }
 

@@ -1,7 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-use ken_source::SourceMap;
-use ken_yaml::{Data, Dialect, Step};
+use ken_source::{FieldPath, SourceMap};
+use ken_yaml::{Data, Dialect};
 use serde_json::{Value, json};
 
 /// The documents of `text`, or its fault as `code line:column`.
@@ -151,12 +151,12 @@ fn a_fault_spoils_only_its_section() {
 fn paths_lead_to_places() {
     let file = SourceMap::new().add("f", "é: 1\n---\né: 1\nlist:\n- a: 1\n  b: 'x'\n\nz: {}\n").unwrap();
     let document = &ken_yaml::read(&file, Dialect::KUBERNETES).unwrap()[1];
-    let place = document.locate([Step::Key("list"), Step::Index(0), Step::Key("b")]);
+    let place = document.locate(&FieldPath::from(["list"]).join(0).join("b"));
     assert_eq!(
         (file.slice(place.key.unwrap()), file.slice(place.node.span), place.exact),
         ("b", "'x'", true)
     );
-    let place = document.locate([Step::Key("list"), Step::Index(0), Step::Key("c")]);
+    let place = document.locate(&FieldPath::from(["list"]).join(0).join("c"));
     assert_eq!((place.key, file.slice(place.node.span), place.exact), (None, "a: 1\n  b: 'x'", false));
-    assert_eq!(file.slice(document.locate([Step::Key("z")]).node.span), "{}");
+    assert_eq!(file.slice(document.locate(&["z"].into()).node.span), "{}");
 }

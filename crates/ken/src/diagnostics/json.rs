@@ -15,7 +15,7 @@ pub fn json(diagnostics: &[Diagnostic], printed: &str, sources: &SourceMap) -> S
             "code": diagnostic.code.0,
             "message": diagnostic.message,
             "labels": places(&diagnostic.labels),
-            "path": diagnostic.path,
+            "path": diagnostic.path.as_ref().map(ToString::to_string),
             "expected": diagnostic.expected,
             "found": secrets::found(diagnostic, sources),
             "suggestion": diagnostic.suggestion,

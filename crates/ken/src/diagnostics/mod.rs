@@ -20,11 +20,11 @@ pub use text::{Style, text};
 /// What every format says below the message, as a name and its text.
 fn details<'a>(diagnostic: &'a Diagnostic, sources: &SourceMap) -> Vec<(&'static str, Cow<'a, str>)> {
     let fields = [
-        ("path", diagnostic.path.as_deref()),
-        ("expected", diagnostic.expected.as_deref()),
-        ("found", secrets::found(diagnostic, sources)),
+        ("path", diagnostic.path.as_ref().map(|path| Cow::from(path.to_string()))),
+        ("expected", diagnostic.expected.as_ref().map(Cow::from)),
+        ("found", secrets::found(diagnostic, sources).map(Cow::from)),
     ];
-    let fields = fields.into_iter().filter_map(|(name, text)| Some((name, Cow::from(text?))));
+    let fields = fields.into_iter().filter_map(|(name, text)| Some((name, text?)));
     let suggestion = diagnostic.suggestion.iter().map(|name| format!("did you mean `{name}`?").into());
     let hints = diagnostic.hints.iter().map(Cow::from);
     fields.chain(suggestion.chain(hints).map(|hint| ("help", hint))).collect()

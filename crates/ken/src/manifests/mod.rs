@@ -1,18 +1,20 @@
-//! Validates YAML and JSON manifests from anywhere.
+//! Takes YAML and JSON manifests from anywhere through the gate.
 
-mod document;
 mod parallel;
 
-use std::collections::hash_map::Entry;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use ken_eval::Limits;
+use ken_object::{may_hold_secret, read};
+use ken_review::Objects;
 use ken_source::{Diagnostic, SourceFile};
 use ken_validate::Validator;
 use ken_yaml::{Dialect, Section};
-use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
 
 use crate::codes;
+use crate::gate::{Gate, Rules, Verdict};
 
 const LENIENT: Dialect = Dialect { refuse_duplicate_keys: false, ..Dialect::KUBERNETES };
 
@@ -35,8 +37,31 @@ pub fn add_definitions(
     validator: &mut Validator,
     threads: NonZeroUsize,
 ) -> Result<usize, Vec<Diagnostic>> {
-    let (count, faults) = learn(&sections(files), validator, threads);
+    let (count, faults) = learn(&parts(files), validator, threads);
     if faults.is_empty() { Ok(count) } else { Err(faults) }
+}
+
+/// The objects in `files`, for a review, if they pass the gate under `rules`.
+pub fn read_objects(
+    files: &[Arc<SourceFile>],
+    validator: Validator,
+    rules: Rules,
+) -> Result<Objects, Vec<Diagnostic>> {
+    let mut items = Vec::new();
+    let mut faults = Vec::new();
+    for Part { file, section } in parts(files) {
+        let read = read::each_object(file, section, Dialect::KUBERNETES, |object, _| items.push(object));
+        faults.extend(read.err().map(|fault| *fault));
+    }
+    let mut gate = Gate::new(validator, rules, Limits::default());
+    items.iter().for_each(|object| gate.learn(object));
+    items.iter().for_each(|object| gate.admit(object));
+    faults.extend(gate.take_diagnostics());
+    if faults.iter().any(Diagnostic::is_error) {
+        return Err(faults);
+    }
+    gate.keep_latest(&mut items);
+    Ok(Objects { items, schemas: gate.validator().clone(), ..Objects::default() })
 }
 
 /// Judges every object in `files`. CRDs and XRDs among them count as schemas, wherever they stand. The result
@@ -47,34 +72,77 @@ pub fn vet_manifests(
     threads: NonZeroUsize,
     progress: impl Fn(usize, usize),
 ) -> Vetted {
-    let sections = sections(files);
+    let parts = parts(files);
     // What cannot be read here is reported with the rest.
-    learn(&sections, &mut validator, threads);
-    let verdicts = parallel::map(&sections, threads, |section| document::vet(section, &validator), progress);
+    learn(&parts, &mut validator, threads);
+    let examined = parallel::map(&parts, threads, |part| part.examine(&validator), progress);
 
     let mut vetted = Vetted::default();
-    let mut gaps = Gaps::default();
-    for verdict in verdicts {
-        vetted.diagnostics.extend(verdict.errors);
-        vetted.valid += verdict.valid;
-        vetted.invalid += verdict.invalid;
-        vetted.not_fully_checked += verdict.not_fully_checked;
-        verdict.gaps.into_iter().for_each(|(reason, warning)| gaps.add(reason, warning));
+    let mut gate = Gate::new(validator, Rules::Full, Limits::default());
+    for Examined { unreadable, verdicts } in examined {
+        let is_readable = unreadable.is_none();
+        let invalid_before = vetted.invalid;
+        gate.report(unreadable);
+        for verdict in verdicts {
+            let is_fully_checked = verdict.faults.is_empty();
+            match gate.record(verdict, None) {
+                false => vetted.invalid += 1,
+                true if !is_readable => {}
+                true if is_fully_checked => vetted.valid += 1,
+                true => vetted.not_fully_checked += 1,
+            }
+        }
+        if !is_readable && vetted.invalid == invalid_before {
+            vetted.invalid += 1;
+        }
     }
-    vetted.diagnostics.extend(gaps.finish());
+    vetted.diagnostics = gate.take_diagnostics();
+    vetted.diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
     if vetted.valid + vetted.invalid + vetted.not_fully_checked == 0 {
         vetted.diagnostics.push(Diagnostic::warning(codes::NO_OBJECTS, "the input holds no objects"));
     }
     vetted
 }
 
-/// One part of a file, which is nearly always one document.
+/// One section of a file, which is nearly always one document.
 struct Part<'a> {
-    file: &'a SourceFile,
+    file: &'a Arc<SourceFile>,
     section: Section<'a>,
 }
 
-fn sections(files: &[Arc<SourceFile>]) -> Vec<Part<'_>> {
+struct Examined {
+    unreadable: Option<Diagnostic>,
+    verdicts: Vec<Verdict>,
+}
+
+impl Part<'_> {
+    fn examine(&self, validator: &Validator) -> Examined {
+        let mut verdicts = Vec::new();
+        let mut read = |dialect| {
+            read::each_object(self.file, self.section, dialect, |object, _| {
+                verdicts.push(Verdict::of((&object).into(), validator, Rules::Full, Limits::default()));
+            })
+        };
+        let unreadable = read(Dialect::KUBERNETES).err().map(|fault| *fault);
+        if unreadable.is_some() {
+            // A repeated key need not hide the other faults. Any other cause is the one already found.
+            let _ = read(LENIENT);
+        }
+        // In JSON, other objects can stand on the same line, and a Secret may be among them.
+        for fault in verdicts.iter_mut().flat_map(|verdict| &mut verdict.faults) {
+            fault.hide_excerpts |= may_hold_secret(self.file.slice(self.file.whole_lines(fault.span())));
+        }
+        Examined { unreadable, verdicts }
+    }
+
+    fn data(&self) -> Result<Vec<Json>, Box<Diagnostic>> {
+        let mut data = Vec::new();
+        read::each_object(self.file, self.section, LENIENT, |object, _| data.push(object.data))?;
+        Ok(data)
+    }
+}
+
+fn parts(files: &[Arc<SourceFile>]) -> Vec<Part<'_>> {
     let parts =
         files.iter().map(|file| ken_yaml::sections(file).into_iter().map(|section| Part { file, section }));
     parts.flatten().collect()
@@ -83,38 +151,13 @@ fn sections(files: &[Arc<SourceFile>]) -> Vec<Part<'_>> {
 fn learn(parts: &[Part<'_>], validator: &mut Validator, threads: NonZeroUsize) -> (usize, Vec<Diagnostic>) {
     let likely: Vec<_> =
         parts.iter().filter(|part| part.section.text().contains("ResourceDefinition")).collect();
-    let (mut count, mut faults) = (0, Vec::new());
-    for objects in parallel::map(&likely, threads, |part| document::objects(part), |_, _| ()) {
+    let mut count = 0;
+    let mut faults = Vec::new();
+    for objects in parallel::map(&likely, threads, |part| part.data(), |_, _| ()) {
         match objects {
             Ok(objects) => count += objects.iter().filter(|object| validator.add_definition(object)).count(),
             Err(fault) => faults.push(*fault),
         }
     }
     (count, faults)
-}
-
-/// What was not checked. Each reason is told once, with how often it recurs.
-#[derive(Default)]
-struct Gaps {
-    warnings: Vec<(Diagnostic, usize)>,
-    positions: FxHashMap<(String, Option<String>), usize>,
-}
-
-impl Gaps {
-    fn add(&mut self, reason: String, warning: Diagnostic) {
-        match self.positions.entry((reason, warning.path.clone())) {
-            Entry::Occupied(position) => self.warnings[*position.get()].1 += 1,
-            Entry::Vacant(position) => {
-                position.insert(self.warnings.len());
-                self.warnings.push((warning, 0));
-            }
-        }
-    }
-
-    fn finish(self) -> impl Iterator<Item = Diagnostic> {
-        self.warnings.into_iter().map(|(warning, others)| match others {
-            0 => warning,
-            _ => warning.hint(format!("the same holds for {others} more")),
-        })
-    }
 }

@@ -2,39 +2,39 @@
 
 use std::collections::HashSet;
 
-use ken_eval::output;
+use ken_eval::output::{self, Document};
 use ken_eval::trace::{EventId, EventKind, Trace};
 use ken_eval::value::{Entry, Value};
 use ken_eval::{Meter, Outcome, Settings};
+use ken_object::Secrets;
 use ken_review::explain::{self, Explanation, Fact, Role};
-use ken_review::{FieldPath, Objects, Secrets, Step};
-use ken_source::Span;
+use ken_source::{Diagnostic, FieldPath, Span, Step};
 use ken_types::Program;
 use ken_validate::Validator;
 
-use super::object::Object;
-use super::{Purpose, find, manifests};
+use super::{Admission, find, render_objects};
 use crate::diagnostics::harmless;
-use crate::pipeline::{evaluate, output_options, settings};
-use crate::{Input, Options, Report};
+use crate::pipeline::{evaluate, settings};
+use crate::{Input, Options, Rendered, Report, Rules};
 
 /// Says where one field of one rendered object got its value. `object` is `Kind/name` or
 /// `Kind/namespace/name`, and `field` a path such as `spec.replicas`.
 pub fn explain(input: &Input, options: &Options, validator: Validator, object: &str, field: &str) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
-        let mut objects = Objects::default();
-        manifests(program, outcome, options, validator, Purpose::Review(&mut objects), diagnostics)?;
-        if diagnostics.iter().any(|diagnostic| diagnostic.is_error()) {
+        let mut admission = Admission { validator, rules: Rules::Full, kept: Some(Vec::new()) };
+        admission.run(program, outcome, options, diagnostics)?;
+        if diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(String::new());
         }
-        let position = explain::find_object(&objects.items, object)?;
-        let object = &objects.items[position];
+        let objects = admission.kept.unwrap_or_default();
+        let position = explain::find_object(&objects, object)?;
+        let object = &objects[position];
         let field = explain::find_field(&object.data, field)?;
         let explanation = history(program, options, &field, |outcome, meter| {
-            let plan = output::plan(outcome, &output_options(options), meter)?;
-            Ok(find::objects(&plan, meter, &mut Vec::new())?.into_iter().nth(position))
+            let plan = output::plan(outcome, &options.output(), meter)?;
+            Ok(find::objects(&plan, meter)?.documents.into_iter().nth(position))
         })?;
-        let text = explain::text(object, &field, &explanation, &Secrets::of(&objects.items), &input.sources);
+        let text = explain::text(object, &field, &explanation, &Secrets::of(&objects), &input.sources);
         Ok(text.lines().map(|line| harmless(line) + "\n").collect())
     })
 }
@@ -42,23 +42,19 @@ pub fn explain(input: &Input, options: &Options, validator: Validator, object: &
 /// As [`render()`](super::render()), with the source of each field as a comment. The format is always YAML.
 pub fn render_annotated(input: &Input, options: &Options, validator: Validator) -> Report {
     let options = &Options { format: crate::Format::Yaml, ..options.clone() };
-    evaluate(input, options, |program, outcome, diagnostics| {
-        let mut objects = Objects::default();
-        let yaml =
-            manifests(program, outcome, options, validator, Purpose::Review(&mut objects), diagnostics)?;
-        if diagnostics.iter().any(|diagnostic| diagnostic.is_error()) {
-            return Ok(yaml);
-        }
-        explain::annotate(&yaml, &objects.items, &input.sources)
-    })
+    let Rendered { output, objects, mut diagnostics, printed, .. } =
+        render_objects(input, options, validator, Rules::Full);
+    let annotated = output.map(|yaml| explain::annotate(&yaml, &objects, &input.sources));
+    let output = annotated.and_then(|annotated| annotated.map_err(|error| diagnostics.push(*error)).ok());
+    Report { output, diagnostics, printed }
 }
 
-/// `choose` finds the object that has the field.
+/// Runs the program with its history kept, and gives that of a field of the document that `choose` finds.
 pub fn history(
     program: &Program,
     options: &Options,
     field: &FieldPath,
-    choose: impl FnOnce(&Outcome, &mut Meter) -> ken_eval::Result<Option<Object>>,
+    choose: impl FnOnce(&Outcome, &mut Meter) -> ken_eval::Result<Option<Document>>,
 ) -> ken_eval::Result<Explanation> {
     // The program has already run within its budgets. Its history takes more of both.
     let mut limits = options.limits;
@@ -70,20 +66,22 @@ pub fn history(
 }
 
 /// The entries on the way to a field, innermost first.
-fn entries_on<'o>(object: &'o Object, field: &FieldPath) -> Vec<&'o Entry> {
-    let (mut entries, mut inner) = (Vec::new(), None::<&Value>);
+fn entries_on<'o>(object: &'o Document, field: &FieldPath) -> Vec<&'o Entry> {
+    let filter = object.filter.inside_dict();
+    let mut entries = Vec::new();
+    let mut inner = Some(&object.value);
     for step in field.steps() {
         inner = match step {
             Step::Key(key) => {
-                let entry =
-                    inner.map_or(Some(&*object.dict), Value::as_dict).and_then(|dict| dict.entry(key));
+                let entry = inner.and_then(Value::as_dict).and_then(|dict| dict.entry(key));
                 entries.extend(entry);
                 entry.map(|entry| &entry.value)
             }
             Step::Index(index) => {
                 let items = inner.and_then(Value::as_list).unwrap_or_default();
-                items.iter().filter(|item| object.filter.shows_value(item)).nth(*index)
+                items.iter().filter(|item| filter.shows_value(item)).nth(*index)
             }
+            Step::Each => None,
         };
     }
     entries.reverse();

@@ -2,20 +2,32 @@
 
 use std::rc::Rc;
 
-use ken_eval::output::{Filter, Plan, Source};
-use ken_eval::value::{Dict, Entry, Value};
+use ken_eval::output::{Document, Filter, Plan, Source};
+use ken_eval::value::{Dict, Entry, Op, Origin, Value};
 use ken_eval::{Meter, Result};
-use ken_source::{Diagnostic, Span};
-use ken_validate::{FieldPath, Step};
+use ken_object::List;
+use ken_source::{Diagnostic, FieldPath, Span, Step};
 
-use super::object::{Object, origin_or, text};
 use crate::codes;
+use crate::written::{describe_route, meta, origin_or, text};
 
 /// More of one kind of fault tell nothing new.
 const MOST_STRAYS: usize = 20;
 
-pub fn objects(plan: &Plan, meter: &mut Meter, faults: &mut Vec<Diagnostic>) -> Result<Vec<Object>> {
-    let (mut objects, mut strays) = (Vec::new(), Vec::new());
+/// What a program's output holds.
+#[derive(Default)]
+pub struct Found {
+    /// The dicts that are meant as objects. The span of each is that of the variable, key or call that holds it.
+    pub documents: Vec<Document>,
+    /// The way to each in the output, as in `items[2]`.
+    pub routes: Vec<Rc<FieldPath>>,
+    /// An error for each part that neither is nor holds an object.
+    pub strays: Vec<Diagnostic>,
+}
+
+pub fn objects(plan: &Plan, meter: &mut Meter) -> Result<Found> {
+    let mut found = Found::default();
+    let mut strays = Vec::new();
     for (index, document) in plan.documents.iter().enumerate() {
         let mut route = FieldPath::default();
         if matches!(plan.source, Source::Stream) || plan.documents.len() > 1 {
@@ -25,7 +37,8 @@ pub fn objects(plan: &Plan, meter: &mut Meter, faults: &mut Vec<Diagnostic>) -> 
             filter: document.filter.inside_dict(),
             route,
             meter,
-            objects: &mut objects,
+            found: &mut found,
+            list: None,
             strays: &mut strays,
         };
         match &document.value {
@@ -35,8 +48,8 @@ pub fn objects(plan: &Plan, meter: &mut Meter, faults: &mut Vec<Diagnostic>) -> 
             value => search.value(value, document.span)?,
         }
     }
-    faults.extend(strays.iter().map(Stray::diagnostic));
-    Ok(objects)
+    found.strays = strays.iter().map(Stray::diagnostic).collect();
+    Ok(found)
 }
 
 /// A part of the output that neither is nor holds an object.
@@ -55,12 +68,8 @@ impl Stray {
                     "if it is a helper, name it `_{name}`; or list the objects in `items`, or choose with -S"
                 ),
             ),
-            steps => (
-                match steps {
-                    [] => "the output".to_owned(),
-                    [Step::Index(index)] => format!("item {} of the output", index + 1),
-                    _ => format!("`{}`", self.route),
-                },
+            _ => (
+                describe_route(&self.route),
                 "`ken run` prints any data, and `ken render` only objects".to_owned(),
             ),
         };
@@ -75,7 +84,9 @@ struct Search<'a> {
     filter: Filter,
     route: FieldPath,
     meter: &'a mut Meter,
-    objects: &'a mut Vec<Object>,
+    found: &'a mut Found,
+    /// The `List` whose items are being searched.
+    list: Option<List>,
     strays: &'a mut Vec<Stray>,
 }
 
@@ -117,9 +128,9 @@ impl Search<'_> {
         place: Span,
         search: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let (objects, strays) = (self.objects.len(), self.strays.len());
+        let (objects, strays) = (self.found.documents.len(), self.strays.len());
         search(self)?;
-        if self.objects.len() == objects && self.strays.len() > strays {
+        if self.found.documents.len() == objects && self.strays.len() > strays {
             let first_field = value.as_dict().and_then(|dict| dict.entries().first());
             let is_item = matches!(self.route.0.last(), Some(Step::Index(_)));
             self.strays.truncate(strays);
@@ -145,24 +156,36 @@ impl Search<'_> {
     }
 
     fn object(&mut self, dict: &Rc<Dict>, place: Span) -> Result<()> {
-        match self.shown(dict, "items") {
-            Some(items) if is_list(dict) => self.entry(items, place),
-            None if text(dict, "kind") == "List" => {
-                self.strays.push(Stray {
-                    route: self.route.clone(),
-                    place,
-                    found: "a List without `items`".to_owned(),
-                });
-                Ok(())
+        match (self.shown(dict, "items"), list_of(dict)) {
+            (Some(items), list @ Some(_)) => {
+                let outer = std::mem::replace(&mut self.list, list);
+                self.entry(items, place)?;
+                self.list = outer;
+            }
+            (None, Some(_)) if text(dict, "kind") == "List" => {
+                let found = "a List without `items`".to_owned();
+                self.strays.push(Stray { route: self.route.clone(), place, found });
             }
             _ => {
                 self.meter.steps(self.route.0.len())?;
-                self.meter.check_output(self.objects.len() * SMALLEST_OBJECT)?;
-                let (dict, route) = (Rc::clone(dict), self.route.clone());
-                self.objects.push(Object { dict, filter: self.filter, route, holder: place });
-                Ok(())
+                self.meter.check_output(self.found.documents.len() * SMALLEST_OBJECT)?;
+                let value = Value::Dict(self.with_inherited_type(dict));
+                self.found.documents.push(Document { value, filter: self.filter, span: place });
+                self.found.routes.push(Rc::new(self.route.clone()));
             }
         }
+        Ok(())
+    }
+
+    /// The items of a typed list are printed on their own, so each needs the type that it may have left out.
+    fn with_inherited_type(&self, item: &Rc<Dict>) -> Rc<Dict> {
+        let mut item = Rc::clone(item);
+        for (key, value) in self.list.iter().flat_map(List::inherited) {
+            if self.shown(&item, key).is_none() {
+                Rc::make_mut(&mut item).set(Entry::new(key.into(), value.into(), Op::Union, Origin::NONE));
+            }
+        }
+        item
     }
 
     fn entry(&mut self, entry: &Entry, place: Span) -> Result<()> {
@@ -202,8 +225,8 @@ fn looks_like_object(dict: &Dict) -> bool {
     ["apiVersion", "kind", "metadata"].iter().filter_map(|key| dict.get(key)).any(is_field)
 }
 
-/// A `List`, or a typed one such as `PodList`. A custom kind that ends in `List` has a name.
-pub fn is_list(dict: &Dict) -> bool {
-    let identity = super::object::Identity::of(dict);
-    identity.kind == "List" || identity.kind.ends_with("List") && identity.name.is_empty()
+/// The list that `dict` is, if it has `items`.
+pub fn list_of(dict: &Dict) -> Option<List> {
+    let has_name = !meta(dict, "name").is_empty() || !meta(dict, "generateName").is_empty();
+    List::new(text(dict, "apiVersion"), text(dict, "kind"), has_name)
 }

@@ -1,30 +1,55 @@
-//! From all that a program made to Kubernetes objects that the API server would accept.
+//! From all that a program made to Kubernetes objects that have passed the gate.
 
 mod explain;
 mod find;
-mod findings;
-mod identity;
-mod inspect;
-mod left_out;
-mod object;
-pub mod parts;
-mod validate;
 
-use ken_eval::output::{self, Document, Source};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ken_eval::output::{self, Document};
 use ken_eval::{Meter, Outcome};
+use ken_object::Object;
 use ken_review::Objects;
-use ken_source::Diagnostic;
+use ken_source::{Diagnostic, SourceFile};
 use ken_types::Program;
 use ken_validate::Validator;
 
-pub use self::explain::{explain, render_annotated};
-use self::findings::Findings;
-pub(crate) use self::object::Identity;
-use self::object::Object;
-pub use self::object::place_of;
-pub(crate) use self::validate::not_checked;
-use crate::pipeline::{discard, evaluate, output_options};
+pub use self::explain::{explain, history, render_annotated};
+pub(crate) use self::find::list_of;
+use crate::gate::{Gate, ImportedCrds, Rules, Written, lost_objects};
+use crate::pipeline::{discard, evaluate};
+use crate::written::text;
 use crate::{Format, Input, Options, Report, codes};
+
+/// A render, with its objects.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// What [`render()`] gives: the whole output, or nothing if there was an error.
+    pub output: Option<String>,
+    /// In the order of the output. There are none if there was an error.
+    pub objects: Vec<Object>,
+    /// Warnings, and at least one error if there is no output.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the program gave to `print`.
+    pub printed: String,
+    /// The validator that was given, with every CRD that it learned or found.
+    pub validator: Validator,
+    /// The KCL files of the program, by their virtual paths.
+    pub program: BTreeMap<String, Arc<SourceFile>>,
+}
+
+impl Rendered {
+    /// The report, and the objects as a review takes them.
+    #[doc(hidden)]
+    pub fn for_review(self) -> (Report, Option<Objects>) {
+        let Rendered { output, objects, diagnostics, printed, validator, program } = self;
+        let objects = Objects { items: objects, schemas: validator, program, secret_inputs: Vec::new() };
+        let objects = output.is_some().then_some(objects);
+        (Report { output, diagnostics, printed }, objects)
+    }
+}
 
 /// Evaluates a program and writes its Kubernetes objects, if every one of them is valid.
 ///
@@ -32,88 +57,100 @@ use crate::{Format, Input, Options, Report, codes};
 /// packages that the program imports.
 pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
-        manifests(program, outcome, options, validator, Purpose::Print, diagnostics)
+        let mut admission = Admission { validator, rules: Rules::Full, kept: None };
+        admission.run(program, outcome, options, diagnostics)
     })
 }
 
-/// As [`render()`], and gives the objects too, for review. There are none if there was an error.
-pub fn render_objects(input: &Input, options: &Options, validator: Validator) -> (Report, Option<Objects>) {
-    let mut objects = Objects::default();
-    let report = evaluate(input, options, |program, outcome, diagnostics| {
-        manifests(program, outcome, options, validator, Purpose::Review(&mut objects), diagnostics)
-    });
-    let objects = report.output.is_some().then_some(objects);
-    (report, objects)
+/// As [`render()`], and gives the objects too, each with the origins of its fields.
+///
+/// ```
+/// let program = "account = {\n  apiVersion = 'v1'\n  kind = 'ServiceAccount'\n  metadata.name = 'web'\n}";
+/// let input = ken::Input::from_memory([("main.k", program)], &["main.k"]);
+/// let rendered = ken::render_objects(&input, &Default::default(), Default::default(), ken::Rules::Full);
+///
+/// let account = &rendered.objects[0];
+/// assert_eq!(account.data["metadata"]["name"], "web");
+/// let origin = account.place_of(&["kind"].into());
+/// assert_eq!(input.sources.locate(origin.start).unwrap().line, 3);
+/// ```
+pub fn render_objects(input: &Input, options: &Options, validator: Validator, rules: Rules) -> Rendered {
+    let mut admission = Admission { validator, rules, kept: Some(Vec::new()) };
+    let mut program_files = BTreeMap::new();
+    let Report { output, diagnostics, printed } =
+        evaluate(input, options, |program, outcome, diagnostics| {
+            let files = program.packages.iter().flat_map(|package| &package.files);
+            program_files.extend(files.map(|file| (file.path.clone(), Arc::clone(&file.source))));
+            admission.run(program, outcome, options, diagnostics)
+        });
+    let Admission { validator, kept, .. } = admission;
+    let objects = kept.filter(|_| output.is_some()).unwrap_or_default();
+    Rendered { output, objects, diagnostics, printed, validator, program: program_files }
 }
 
-/// As [`render_objects`], for the old side of a comparison: the objects are not validated, and there may be
-/// none. Otherwise a change that mends a faulty object could not be reviewed.
-pub fn baseline_objects(input: &Input, options: &Options, validator: Validator) -> (Report, Option<Objects>) {
-    let (mut objects, options) = (Objects::default(), &Options { allow_empty: true, ..options.clone() });
-    let report = evaluate(input, options, |program, outcome, diagnostics| {
-        manifests(program, outcome, options, validator, Purpose::Baseline(&mut objects), diagnostics)
-    });
-    let objects = report.output.is_some().then_some(objects);
-    (report, objects)
+/// Takes the objects of one run through the gate.
+struct Admission {
+    validator: Validator,
+    rules: Rules,
+    /// The objects so far, if the caller wants them. Otherwise each is dropped once it is judged, as its JSON is
+    /// several times the size of the value.
+    kept: Option<Vec<Object>>,
 }
 
-enum Purpose<'a> {
-    Print,
-    Review(&'a mut Objects),
-    Baseline(&'a mut Objects),
-}
+impl Admission {
+    /// Gives the output, which counts only if no error was added to `diagnostics`.
+    fn run(
+        &mut self,
+        program: &Program,
+        outcome: &Outcome,
+        options: &Options,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> ken_eval::Result<String> {
+        let meter = &mut Meter::new(options.limits);
+        let plan = output::plan(outcome, &options.output(), meter)?;
+        let found = find::objects(&plan, meter)?;
+        let lost = lost_objects(outcome, &plan, &found.documents, meter)?;
+        // Writing comes before the slower checks, so that output past its budget ends the work early.
+        let text = write(&found.documents, options.format, meter)?;
 
-fn manifests(
-    program: &Program,
-    outcome: &Outcome,
-    options: &Options,
-    mut validator: Validator,
-    purpose: Purpose,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> ken_eval::Result<String> {
-    let meter = &mut Meter::new(options.limits);
-    let plan = output::plan(outcome, &output_options(options), meter)?;
-    if let Some(error) = left_out::merged(outcome).filter(|_| plan.source == Source::Expression) {
-        return Err(error.into());
-    }
-    let mut faults = Vec::new();
-    let objects = find::objects(&plan, meter, &mut faults)?;
-    if objects.is_empty() && faults.is_empty() && !options.allow_empty {
-        faults.push(no_objects());
-    }
-    if plan.source != Source::Selection {
-        faults.extend(left_out::faults(outcome, &objects));
-    }
-    // Writing comes before the slower checks, so that output past its budget ends the work early.
-    let text = write(&objects, options.format, meter)?;
+        let cache = RefCell::default();
+        let mut gate = Gate::new(self.validator.clone(), self.rules, options.limits);
+        gate.add_imports(ImportedCrds { program, cache: &cache });
+        let is_empty = found.documents.is_empty() && found.strays.is_empty() && lost.is_empty();
+        gate.add_lost(lost);
 
-    let mut findings = Findings::default();
-    let complete: Vec<_> =
-        objects.iter().filter(|object| identity::is_complete(object, &mut findings)).collect();
-    faults.extend(identity::duplicates(&complete));
-    let (mut items, is_reviewed) = (Vec::new(), !matches!(purpose, Purpose::Print));
-    let mut keep = |object: &Object, data| {
-        if is_reviewed {
-            let object = object.clone();
-            items.push(ken_review::Object::new(data, move |path| object.place_of(path)));
+        let mut object_at = |position: usize| -> ken_eval::Result<Object> {
+            let document = &found.documents[position];
+            let data = output::to_json(&document.value, document.filter, meter)?;
+            Ok(Written::new(vec![document.clone()]).at_route(&found.routes[position]).into_object(data))
+        };
+        let positions = 0..found.documents.len();
+        for position in positions.clone().filter(|position| is_definition(&found.documents[*position])) {
+            gate.learn(&object_at(position)?);
         }
-    };
-    if let Purpose::Baseline(_) = purpose {
-        for object in &complete {
-            keep(object, output::to_json(&object.document().value, object.filter, meter)?);
+        for position in positions {
+            let object = object_at(position)?;
+            gate.admit(&object);
+            if let Some(kept) = &mut self.kept {
+                kept.push(object);
+            }
         }
-    } else {
-        objects.iter().try_for_each(|object| inspect::find(object, meter, &mut findings))?;
-        validate::find(&complete, program, &mut validator, meter, &mut findings, keep)?;
+
+        if is_empty && !options.allow_empty && self.rules != Rules::Baseline {
+            diagnostics.push(no_objects());
+        }
+        diagnostics.extend(found.strays.iter().cloned().chain(gate.take_diagnostics()));
+        self.validator = gate.validator().clone();
+        if let Some(kept) = &mut self.kept {
+            gate.keep_latest(kept);
+        }
+        discard((found, gate), options);
+        Ok(text)
     }
-    if let Purpose::Review(review) | Purpose::Baseline(review) = purpose {
-        let files = program.packages.iter().flat_map(|package| &package.files);
-        let program = files.map(|file| (file.path.clone(), file.source.clone())).collect();
-        *review = Objects { items, schemas: validator, program, ..Objects::default() };
-    }
-    diagnostics.extend(faults.into_iter().chain(findings.finish()));
-    discard(objects, options);
-    Ok(text)
+}
+
+fn is_definition(document: &Document) -> bool {
+    document.value.as_dict().is_some_and(|dict| text(dict, "kind").ends_with("ResourceDefinition"))
 }
 
 fn no_objects() -> Diagnostic {
@@ -122,14 +159,14 @@ fn no_objects() -> Diagnostic {
         .hint("empty output would prune a whole application; if that is what you want, pass --allow-empty")
 }
 
-fn write(objects: &[Object], format: Format, meter: &mut Meter) -> ken_eval::Result<String> {
-    let documents: Vec<Document> = objects.iter().map(Object::document).collect();
+fn write(documents: &[Document], format: Format, meter: &mut Meter) -> ken_eval::Result<String> {
     match format {
-        Format::Yaml => output::yaml_stream(&documents, meter),
+        Format::Yaml => output::yaml_stream(documents, meter),
         Format::Json => {
             // Measured as YAML first, which stops at the budget and not after it.
-            output::yaml_stream(&documents, meter)?;
-            let items = documents.iter().map(|it| output::to_json(&it.value, it.filter, meter));
+            output::yaml_stream(documents, meter)?;
+            let items =
+                documents.iter().map(|document| output::to_json(&document.value, document.filter, meter));
             let items = items.collect::<Result<Vec<_>, _>>()?;
             let text =
                 format!("{:#}\n", serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items}));

@@ -16,7 +16,7 @@ fn sample(sources: &SourceMap) -> Vec<Diagnostic> {
     let mut error = Diagnostic::error(Code("type-mismatch"), "`policé` cannot be \"Alway\"")
         .at(find(&main, "\"Alway\""), "100% not allowed")
         .at(Span::point(find(&lib, "policé").start), "declared here")
-        .with_path("web.policé")
+        .with_path(["web", "policé"])
         .with_mismatch("\"Always\" | \"Never\"", "\"Alway\"")
         .suggest("Alway", ["Always", "Never"])
         .hint("two lines\nof advice");

@@ -4,22 +4,21 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use ken::{Compiled, Diagnostic, Files};
-use ken_crossplane::source::{self, Host};
 use ken_function::proto::RunFunctionRequest;
 use ken_function::{Input, Redactor, Struct};
+use ken_host::source::{self, Host};
 use ken_krm::{Source, passwords_in};
 use ken_source::{DirEntry, FileError, FileKind, Label};
-use ken_validate::Step as Turn;
 
 use super::Kcl;
 use super::embedded::Embedding;
 use crate::Request;
 use crate::codes::NO_EFFECT;
-use crate::findings::Findings;
-use crate::json::{path, text};
 use crate::pipeline::runner::credentials;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
+use ken_object::Findings;
+use ken_object::json::{path, text};
 
 const TARGETS: [&str; 5] = ["Default", "Resources", "PatchDesired", "PatchResources", "XR"];
 
@@ -51,7 +50,7 @@ impl Kcl {
         };
         let kcl = loaded.map_err(|errors| found.extend(errors)).ok();
         let redactor = Redactor::of(&call);
-        findings.extend("", found.iter().map(|diagnostic| redactor.diagnostic(diagnostic)));
+        findings.extend(found.iter().map(|diagnostic| redactor.diagnostic(diagnostic)));
         kcl
     }
 
@@ -66,7 +65,7 @@ impl Kcl {
         let mut host = Host::new(folder.clone());
         host.packages.offline |= request.steps.offline;
         host.packages.skip_tls_verify |= request.steps.skip_tls_verify;
-        let mut loaded = source::open(&input, &host, sources)
+        let mut loaded = source::open_spec(&input.program, input.config_options(), &host, sources)
             .map_err(|error| vec![if is_replaced { *error } else { at_source(step, *error) }])?;
         warnings.append(&mut loaded.warnings);
         let (mut program, mut options) = (loaded.input.clone(), loaded.options.clone());
@@ -114,9 +113,7 @@ fn ignored_settings(step: Step, input: &Input) -> Vec<Diagnostic> {
 
 /// Points a fault of the `KCLInput` at the field that its path names.
 fn in_input(step: Step, error: Diagnostic) -> Diagnostic {
-    let parts = error.path.as_deref().unwrap_or_default().split(['.', '[', ']']).filter(|it| !it.is_empty());
-    let turn = |part: &str| part.parse().map_or(part.into(), Turn::Index);
-    let place = step.place_of(&["input"].into_iter().chain(parts).map(turn).collect());
+    let place = step.place_of(&error.path.clone().unwrap_or_default().below("input"));
     without_logins(step, error.at(place, ""))
 }
 

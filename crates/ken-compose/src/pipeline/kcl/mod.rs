@@ -6,22 +6,20 @@ mod load;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ken::{Compiled, Diagnostic, Options};
-use ken_crossplane::source::Loaded;
-use ken_eval::Meter;
+use ken::gate::{ImportedCrds, Written, place_of};
+use ken::{Compiled, Diagnostic, Object, Options};
 use ken_eval::output::Document;
+use ken_eval::value::Origin;
 use ken_function::proto::{RunFunctionRequest, RunFunctionResponse};
 use ken_function::{Input, Redactor};
+use ken_host::source::Loaded;
 use ken_review::explain::Explanation;
-use ken_source::{SourceFile, Span};
+use ken_source::{FieldPath, SourceFile, Span};
 use ken_types::{PackageId, Program};
-use ken_validate::FieldPath;
 
 use self::embedded::Embedding;
 use super::Log;
 use crate::read::composition::Step;
-
-const OPTION: &str = "option(";
 
 pub struct Kcl {
     input: Input,
@@ -38,6 +36,22 @@ pub struct KclRun {
     pub items: Vec<Document>,
     /// The items that went into each composed resource, and without a key into the XR.
     pub parts: BTreeMap<Option<String>, Vec<Document>>,
+    /// The items that gave connection details, requirements and context.
+    pub meta: Vec<Object>,
+    /// The objects that the program made and did not give.
+    pub lost: Vec<Diagnostic>,
+    argument_reads: Vec<Origin>,
+}
+
+impl KclRun {
+    /// All that the program is given has the place of the `option` call. The line that hands it on says more.
+    fn as_far_as_written(&self, document: &Document, field: &FieldPath) -> FieldPath {
+        let mut field = field.clone();
+        while field.steps().len() > 1 && self.argument_reads.contains(&place_of(document, &field).into()) {
+            field.0.pop();
+        }
+        field
+    }
 }
 
 impl Kcl {
@@ -73,46 +87,38 @@ impl Kcl {
             .input
             .options(request, self.options.clone())
             .map_err(|failure| place(failure.diagnostics))?;
-        let evaluated = self.compiled.evaluate(&options, |_, outcome, _| ken_krm::items(outcome, &options));
+        let evaluated = self.compiled.evaluate(&options, |_, outcome, _| ken_krm::output(outcome, &options));
         if !evaluated.printed.is_empty() {
             log.printed += &Redactor::of(request).text(&evaluated.printed);
         }
-        let Some(items) = evaluated.value else { return Err(place(evaluated.diagnostics)) };
+        let Some(ken_krm::Output { items, lost, argument_reads }) = evaluated.value else {
+            return Err(place(evaluated.diagnostics));
+        };
         log.diagnostics.extend(place(evaluated.diagnostics));
 
-        let documents = items.iter().map(|item| item.document.clone()).collect();
-        let answer = ken_function::respond(request, &self.input, items, &self.program().sources);
-        let answer = answer.map_err(|failure| place(failure.diagnostics))?;
-        let composed = answer.composed.into_iter().map(|(key, composed)| (Some(key), composed.documents));
-        let parts = composed.chain([(None, answer.composite_documents)]).collect();
-        Ok((answer.response, KclRun { options, items: documents, parts }))
+        let documents = items.iter().flat_map(Written::documents_of).cloned().collect();
+        let answer = ken_function::respond(request, &self.input, items)
+            .map_err(|failure| place(failure.diagnostics))?;
+        let composed = answer.composed.iter().map(|(key, resource)| (Some(key.clone()), resource));
+        let parts = composed.chain([(None, &answer.composite)]);
+        let parts = parts.map(|(key, part)| (key, Written::documents_of(part).to_vec())).collect();
+        Ok((
+            answer.response,
+            KclRun { options, items: documents, parts, meta: answer.meta, lost, argument_reads },
+        ))
     }
 
-    pub fn place_of(&self, document: &Document, field: &FieldPath) -> Span {
-        self.embedding.span(ken::place_of(document, &self.as_far_as_written(document, field)))
+    pub fn imported_crds(&self) -> ImportedCrds<'_> {
+        self.compiled.imported_crds()
     }
 
-    /// All that the program is given has the place of the `option` call. The line that hands it on says more.
-    fn as_far_as_written(&self, document: &Document, field: &FieldPath) -> FieldPath {
-        let is_given = |field: &FieldPath| {
-            let start = ken::place_of(document, field).start;
-            self.program().sources.snippet(Span::new(start, start + OPTION.len() as u32)) == OPTION
-        };
-        let mut field = field.clone();
-        while field.steps().len() > 1 && is_given(&field) {
-            field.0.pop();
-        }
-        field
+    /// `diagnostic`, with its places in inline code moved to the Composition that holds the code.
+    pub fn in_composition(&self, diagnostic: Diagnostic) -> Diagnostic {
+        self.embedding.diagnostic(diagnostic)
     }
 
-    /// The faults of `document` that no longer show once it is data.
-    pub fn hidden_faults(&self, document: &Document) -> Vec<Diagnostic> {
-        let faults = ken::parts::hidden_faults(document, &mut Meter::new(self.options.limits));
-        faults
-            .unwrap_or_else(|error| vec![*error])
-            .into_iter()
-            .map(|it| self.embedding.diagnostic(it))
-            .collect()
+    pub fn place_of(&self, run: &KclRun, document: &Document, field: &FieldPath) -> Span {
+        self.embedding.span(place_of(document, &run.as_far_as_written(document, field)))
     }
 
     /// How `field` of `document`, which is one of the items of `run`, got its value.
@@ -124,10 +130,10 @@ impl Kcl {
     ) -> Result<Explanation, Box<Diagnostic>> {
         let address = |document: &Document| document.value.as_dict().map(std::ptr::from_ref);
         let position = run.items.iter().position(|item| address(item) == address(document));
-        let field = self.as_far_as_written(document, field);
-        let history = ken::parts::history(self.program(), &run.options, &field, |outcome| {
-            let items = ken_krm::items(outcome, &run.options)?;
-            Ok(position.and_then(|at| items.into_iter().nth(at)).map(|item| item.document))
+        let field = run.as_far_as_written(document, field);
+        let history = ken::history(self.program(), &run.options, &field, |outcome, _| {
+            let items = ken_krm::output(outcome, &run.options)?.items;
+            Ok(position.and_then(|at| Written::documents_of(items.get(at)?).first().cloned()))
         });
         let mut history = history.map_err(|error| self.embedding.diagnostic(*error))?;
         let Explanation { set_at, overrode, sources, conditions, checks, .. } = &mut history;

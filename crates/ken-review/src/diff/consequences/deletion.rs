@@ -1,9 +1,9 @@
 //! What is lost with an object.
 
 use super::texts;
-use crate::Object;
 use crate::diff::{Consequence, Effect};
-use crate::object::text;
+use ken_object::Object;
+use ken_object::json::text;
 
 pub fn of(object: &Object) -> Consequence {
     let (identity, spec) = (object.identity(), &object.data["spec"]);

@@ -3,9 +3,9 @@
 use ken_validate::{Validator, quantity_in_billionths};
 use serde_json::Value as Json;
 
-use crate::Object;
 use crate::diff::compare::Difference;
-use crate::object::list;
+use ken_object::Object;
+use ken_object::json::list;
 
 /// Group, kinds and fields. `=` gives the server's default, and `?` marks a field that may be set later.
 const FIXED: [(&str, &str, &str); 17] = [
@@ -61,7 +61,7 @@ pub fn refusals(old: &Object, new: &Object, differences: &[Difference], schemas:
     }
     let transition = schemas.check_transition(update.old, update.new);
     let subject =
-        |path: &crate::FieldPath| if path.is_root() { "the object".into() } else { path.to_string() };
+        |path: &ken_source::FieldPath| if path.is_root() { "the object".into() } else { path.to_string() };
     let broken = transition.faults.iter();
     refusals
         .extend(broken.map(|it| format!("{} breaks a rule of its CRD: {}", subject(&it.path), it.message)));

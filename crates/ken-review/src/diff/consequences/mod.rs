@@ -10,8 +10,8 @@ use serde_json::Value as Json;
 
 use super::compare::Difference;
 use super::{Consequence, Effect, Pair};
-use crate::Object;
-use crate::object::{list, text};
+use ken_object::Object;
+use ken_object::json::{list, text};
 
 /// What stands between the old and the new image in a message.
 pub const BECOMES: &str = " becomes ";

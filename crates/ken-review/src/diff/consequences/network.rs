@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::texts;
-use crate::Identity;
 use crate::diff::compare::canonical;
 use crate::diff::{Consequence, Effect};
-use crate::object::{list, text};
+use ken_object::Identity;
+use ken_object::json::{list, text};
 
 /// A side that does not exist is null. `is_isolated` says whether the namespace had a NetworkPolicy.
 pub fn widenings(identity: Identity, sides: [&Json; 2], is_isolated: bool) -> Vec<Consequence> {

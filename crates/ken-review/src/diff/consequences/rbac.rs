@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::texts;
-use crate::Identity;
 use crate::diff::{Consequence, Effect};
-use crate::object::{list, text};
+use ken_object::Identity;
+use ken_object::json::{list, text};
 
 /// Past this many comparisons, a new rule is told whole.
 const MOST_WORK: usize = 200_000;

@@ -77,13 +77,15 @@ fn change_lines(change: &Change, excerpts: bool) -> Vec<String> {
     lines.extend((!origin.is_empty()).then(|| format!("# {origin}")));
     match (&change.old, &change.new) {
         (Some(old), Some(new)) if old == new && change.secret => {
-            lines.push(format!("  {} changed", crate::MASK));
+            lines.push(format!("  {} changed", ken_object::MASK));
         }
         (Some(serde_json::Value::String(old)), Some(serde_json::Value::String(new)))
             if old.contains('\n') || new.contains('\n') =>
         {
             lines.extend(value::line_diff(old, new));
-            lines.extend(change.secret.then(|| format!("  a {} in it may have changed too", crate::MASK)));
+            lines.extend(
+                change.secret.then(|| format!("  a {} in it may have changed too", ken_object::MASK)),
+            );
         }
         (old, new) => {
             lines.extend(old.iter().flat_map(|old| value::marked('-', old)));

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use self::selector::{Index, describe, selects_all, share_a_port};
 use super::html::{Html, alert, aside, html, lines, listed, number, table};
 use super::model::{Item, Model, Workload, plain, texts};
-use crate::object::list;
+use ken_object::json::list;
 
 pub struct Network<'a> {
     workloads: &'a [Workload<'a>],

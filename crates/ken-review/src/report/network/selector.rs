@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use crate::object::{list, text};
 use crate::report::html::listed;
 use crate::report::model::{Model, Workload, plain, texts};
+use ken_object::json::{list, text};
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 

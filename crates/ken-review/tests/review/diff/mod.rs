@@ -12,7 +12,10 @@ use ken_validate::Validator;
 fn diff(old: &str, new: &str) -> Diff {
     let sources = SourceMap::new();
     let [old, new] = [("old.yaml", old), ("new.yaml", new)].map(|(name, text)| {
-        Objects::from_yaml(&[sources.add(name, text).unwrap()], Validator::default()).unwrap()
+        let items = ken_object::read::objects(&sources.add(name, text).unwrap()).unwrap();
+        let mut schemas = Validator::default();
+        items.iter().for_each(|object| _ = schemas.add_definition(&object.data));
+        Objects { items, schemas, ..Objects::default() }
     });
     Diff::between(&old, &new, &sources)
 }

@@ -65,7 +65,7 @@ fn settled(mut objects: Vec<Json>) -> Vec<Json> {
     for object in &mut objects {
         match object.pointer_mut("/spec/containers") {
             Some(containers) => containers.as_array_mut().unwrap().sort_by_key(|it| it["name"].to_string()),
-            None => object["data"]["k"] = ken_review::MASK.into(),
+            None => object["data"]["k"] = ken_object::MASK.into(),
         }
     }
     objects

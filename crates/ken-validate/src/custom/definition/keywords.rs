@@ -7,7 +7,8 @@ use crate::custom::text::Pattern;
 use crate::findings::Findings;
 use crate::node::Node;
 use crate::shape::Walk;
-use crate::{FieldPath, Report, codes};
+use crate::{Report, codes};
+use ken_source::FieldPath;
 
 pub(super) const EMBEDDED: &str = "x-kubernetes-embedded-resource";
 pub(super) const INT_OR_STRING: &str = "x-kubernetes-int-or-string";

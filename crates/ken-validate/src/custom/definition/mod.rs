@@ -13,7 +13,8 @@ use crate::findings::Findings;
 use crate::node::{Node, quote};
 use crate::syntax::Form;
 use crate::syntax::names::{self, DNS_LABEL_FROM_LETTER};
-use crate::{FieldPath, KubeVersion, Report, codes};
+use crate::{KubeVersion, Report, codes};
+use ken_source::FieldPath;
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
 const MOST_SELECTABLE_FIELDS: usize = 8;

@@ -5,7 +5,8 @@
 use std::path::Path;
 use std::{env, fs};
 
-use ken_validate::{Step, Validator};
+use ken_source::Step;
+use ken_validate::Validator;
 use serde_json::{Value, json};
 
 use super::generator::{Generator, pointer_to};
@@ -46,6 +47,7 @@ fn repair(object: &mut Value, schema: &Value, ken: &Validator, generator: &mut G
         let pointer = near.iter().fold(String::new(), |pointer, step| match step {
             Step::Key(key) => pointer_to(&pointer, key),
             Step::Index(index) => format!("{pointer}/{index}"),
+            Step::Each => panic!("the validator names every item"),
         });
         let mut trial = object.clone();
         generator.change(&mut trial, schema, &pointer, false);

@@ -2,17 +2,18 @@
 //!
 //! A mask is the same for every value. A digest, however short or salted, would let a reader test guesses.
 
+mod redact;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use ken_source::{SourceMap, Span};
-use ken_validate::{FieldPath, Step};
+use ken_source::{Diagnostic, FieldPath, SourceMap, Span, Step};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
+use self::redact::redact;
 use crate::Object;
-use crate::object::text;
-use crate::redact::redact;
+use crate::json::text;
 
 /// What stands in for a secret value.
 pub const MASK: &str = "(secret)";
@@ -46,7 +47,7 @@ impl Secrets {
     }
 
     /// Each object may come with another of equal data, which spares a search.
-    pub(crate) fn of_twins<'a>(objects: impl Iterator<Item = (&'a Object, Option<&'a Object>)>) -> Secrets {
+    pub fn of_twins<'a>(objects: impl Iterator<Item = (&'a Object, Option<&'a Object>)>) -> Secrets {
         let (mut values, mut names, mut places) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
         for (object, twin) in objects {
             let identity = object.identity();
@@ -84,6 +85,7 @@ impl Secrets {
             (value, is_secret) = match step {
                 Step::Key(key) => (&value[key], is_secret || holds_secret(value, key, &value[key])),
                 Step::Index(index) => (&value[index], is_secret),
+                Step::Each => (&Json::Null, is_secret),
             };
         }
         self.masked(value, is_secret)
@@ -117,6 +119,32 @@ impl Secrets {
         // A value may hold punctuation itself, or stand next to it.
         let text = mask_words(self.scrub(text), &|it| it.is_whitespace() || "\"'`".contains(it));
         mask_words(text, &|it| !it.is_alphanumeric())
+    }
+
+    /// Keeps the secrets of `object` out of `faults`, which are about it: their texts and their source lines.
+    pub fn protect(object: &Object, faults: &mut [Diagnostic]) {
+        if faults.is_empty() {
+            return;
+        }
+        let secrets = Secrets::of([object]);
+        for fault in faults {
+            secrets.mask_diagnostic(fault);
+            fault.hide_excerpts |= object.kind() == "Secret" || !secrets.places.is_empty();
+        }
+    }
+
+    /// Masks the secret values in all the texts of `diagnostic`.
+    pub fn mask_diagnostic(&self, diagnostic: &mut Diagnostic) {
+        let Diagnostic { message, labels, path, expected, found, suggestion, hints, trace, .. } = diagnostic;
+        let keys = path.iter_mut().flat_map(|path| &mut path.0).filter_map(|step| match step {
+            Step::Key(key) => Some(key),
+            _ => None,
+        });
+        let labels = labels.iter_mut().chain(trace).map(|label| &mut label.message);
+        let details = [expected, found, suggestion].into_iter().flatten().chain(hints);
+        for text in details.chain(keys).chain(labels).chain([message]) {
+            *text = self.scrub_words(text);
+        }
     }
 
     /// The source line on which `span` starts, unless it sets a secret field or holds a secret value. If there
@@ -162,6 +190,11 @@ impl Secrets {
             _ => value.clone(),
         }
     }
+}
+
+/// Whether YAML or JSON that cannot be read as objects may hold a secret.
+pub fn may_hold_secret(text: &str) -> bool {
+    ["Secret", "secret", "stringData"].iter().any(|word| text.contains(word))
 }
 
 /// How messages quote a text: with its escapes, and whole or cut at 60 characters or at 80 bytes.

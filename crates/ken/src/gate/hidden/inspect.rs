@@ -1,25 +1,19 @@
-//! Faults that the API server cannot see, because by then they are ordinary text or nothing at all.
+//! Looks into the values of one object for what its data no longer shows.
 
+use ken_eval::output::Document;
 use ken_eval::value::{Dict, Entry, Str, Value};
 use ken_eval::{Meter, Result};
-use ken_source::{Diagnostic, Span};
-use ken_validate::{FieldPath, Step};
+use ken_source::{Diagnostic, FieldPath, Span, Step};
 use rustc_hash::FxHashSet;
 
-use super::findings::Findings;
-use super::object::{Object, origin_or};
 use crate::codes;
-
-pub fn find<'a>(object: &'a Object, meter: &mut Meter, findings: &mut Findings<'a>) -> Result<()> {
-    faults(object, meter)?.into_iter().for_each(|fault| findings.add(object, fault));
-    Ok(())
-}
+use crate::written::{origin_or, place_of};
 
 /// Their messages do not name the object.
-pub fn faults(object: &Object, meter: &mut Meter) -> Result<Vec<Diagnostic>> {
+pub fn faults(object: &Document, meter: &mut Meter) -> Result<Vec<Diagnostic>> {
     let mut walk =
         Walk { object, path: Vec::new(), meter, faults: Vec::new(), reported: FxHashSet::default() };
-    walk.dict(&object.dict)?;
+    walk.value(&object.value)?;
     Ok(walk.faults)
 }
 
@@ -29,7 +23,7 @@ enum Turn<'a> {
 }
 
 struct Walk<'a, 'w> {
-    object: &'a Object,
+    object: &'a Document,
     path: Vec<Turn<'a>>,
     meter: &'w mut Meter,
     faults: Vec<Diagnostic>,
@@ -58,7 +52,7 @@ impl<'a> Walk<'a, '_> {
             Value::Str(text) => self.text(text),
             Value::Dict(dict) => self.dict(dict)?,
             Value::List(list) => {
-                let filter = self.object.filter;
+                let filter = self.object.filter.inside_dict();
                 for (index, item) in list.iter().filter(|item| filter.shows_value(item)).enumerate() {
                     self.path.push(Turn::Index(index));
                     self.value(item)?;
@@ -79,9 +73,9 @@ impl<'a> Walk<'a, '_> {
         let message = "`Undefined` was formatted into a text";
         let mut error = Diagnostic::error(codes::UNDEFINED_IN_TEXT, message)
             .at(Span::point(offset), "a value here is `Undefined`")
-            .with_path(path.to_string())
+            .with_path(path.clone())
             .hint("a key is probably missing or misspelt; if it is optional, give a default with `or`");
-        let field = self.object.place_of(&path);
+        let field = place_of(self.object, &path);
         if field.start != offset {
             error = error.at(field, "the text goes into this field");
         }
@@ -99,12 +93,12 @@ impl<'a> Walk<'a, '_> {
 
     fn dropped(&mut self, entry: &Entry) {
         let path = self.field_path();
-        let place = origin_or(entry, self.object.place_of(&path));
+        let place = origin_or(entry, place_of(self.object, &path));
         if self.reported.insert(place.start) {
             let message = format!("the key \"{}\" is left out, because it starts with `_`", entry.key());
             let warning = Diagnostic::warning(codes::PRIVATE_KEY_DROPPED, message)
                 .at(place, "")
-                .with_path(path.to_string())
+                .with_path(path.clone())
                 .hint(
                     "to keep it, pass -H, or give `manifests.yaml_stream` `opts = {ignore_private = False}`",
                 );

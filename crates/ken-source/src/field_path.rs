@@ -1,14 +1,26 @@
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+use serde::{Deserialize, Serialize};
+
+/// One step of a [`FieldPath`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Step {
     Key(String),
     Index(usize),
+    /// An item or entry whose position only a run would tell, shown as `[*]`. It comes from the type checker,
+    /// and leads nowhere in data.
+    Each,
 }
 
 impl From<&str> for Step {
     fn from(key: &str) -> Step {
         Step::Key(key.to_owned())
+    }
+}
+
+impl From<String> for Step {
+    fn from(key: String) -> Step {
+        Step::Key(key)
     }
 }
 
@@ -22,7 +34,7 @@ impl From<usize> for Step {
 ///
 /// Its end may be absent from the object, as when a required field is missing. A front end then points at
 /// the deepest part that is there.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FieldPath(pub Vec<Step>);
 
 impl FieldPath {
@@ -38,6 +50,12 @@ impl FieldPath {
         self.0.push(step.into());
         self
     }
+
+    /// This path as seen from one level up, where `step` leads to its start.
+    pub fn below(mut self, step: impl Into<Step>) -> FieldPath {
+        self.0.insert(0, step.into());
+        self
+    }
 }
 
 impl<S: Into<Step>> FromIterator<S> for FieldPath {
@@ -46,14 +64,21 @@ impl<S: Into<Step>> FromIterator<S> for FieldPath {
     }
 }
 
+impl<S: Into<Step>, const N: usize> From<[S; N]> for FieldPath {
+    fn from(steps: [S; N]) -> FieldPath {
+        steps.into_iter().collect()
+    }
+}
+
 impl fmt::Display for FieldPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_plain = |key: &str| {
-            !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-$".contains(&byte))
+            !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || "_-$".contains(letter))
         };
         for (position, step) in self.0.iter().enumerate() {
             match step {
                 Step::Index(index) => write!(formatter, "[{index}]")?,
+                Step::Each => formatter.write_str("[*]")?,
                 Step::Key(key) if !is_plain(key) => write!(formatter, "[{key:?}]")?,
                 Step::Key(key) if position == 0 => formatter.write_str(key)?,
                 Step::Key(key) => write!(formatter, ".{key}")?,

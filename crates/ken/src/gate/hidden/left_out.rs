@@ -3,15 +3,18 @@
 use std::rc::Rc;
 
 use ken_eval::Outcome;
+use ken_eval::output::Document;
 use ken_eval::value::{Dict, Value};
+use ken_object::Identity;
 use ken_source::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
-use super::find::is_list;
-use super::object::{Identity, Object, origin_or, text};
 use crate::codes;
+use crate::render::list_of;
+use crate::written::{identity, origin_or, text};
 
-pub fn faults(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
+pub fn faults(outcome: &Outcome, kept: &[Document]) -> Vec<Diagnostic> {
+    let printed: Vec<&Dict> = kept.iter().filter_map(|document| document.value.as_dict()).collect();
     let streams = outcome.streams.iter().flat_map(|it| it.documents.iter().map(|value| (value, it.span)));
     let expressions = outcome.expressions.iter().map(|(value, span)| (value, *span));
     let mut waiting: Vec<_> =
@@ -22,7 +25,7 @@ pub fn faults(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
     let known = |identity: Identity<'_>| (identity.kind.to_owned(), identity.name.to_owned());
     let mut accounted: Option<FxHashSet<_>> = None;
     let mut visited: FxHashSet<*const ()> =
-        printed.iter().map(|object| Rc::as_ptr(&object.dict).cast()).collect();
+        printed.iter().map(|dict| std::ptr::from_ref(*dict).cast()).collect();
     let mut faults = Vec::new();
     while let Some((value, place)) = waiting.pop() {
         match value {
@@ -34,9 +37,9 @@ pub fn faults(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
                     waiting.extend(public(dict, place).rev());
                     continue;
                 }
-                let accounted =
-                    accounted.get_or_insert_with(|| printed.iter().map(|it| known(it.identity())).collect());
-                if accounted.insert(known(Identity::of(dict))) {
+                let accounted = accounted
+                    .get_or_insert_with(|| printed.iter().map(|dict| known(identity(dict))).collect());
+                if accounted.insert(known(identity(dict))) {
                     faults.push(fault(dict, place, outcome));
                 }
             }
@@ -50,14 +53,16 @@ pub fn faults(outcome: &Outcome, printed: &[Object]) -> Vec<Diagnostic> {
 pub fn merged(outcome: &Outcome) -> Option<Diagnostic> {
     let objects = outcome.expressions.iter().filter_map(|(value, span)| Some((value.as_dict()?, *span)));
     let mut objects =
-        objects.filter(|(dict, _)| is_whole_object(dict)).map(|(dict, span)| (Identity::of(dict), span));
+        objects.filter(|(dict, _)| is_whole_object(dict)).map(|(dict, span)| (identity(dict), span));
     let (first, first_place) = objects.next()?;
     let (second, second_place) = objects.find(|(other, _)| *other != first)?;
-    let error =
-        Diagnostic::error(codes::OBJECT_LEFT_OUT, format!("{first} and {second} are merged into one value"))
-            .at(second_place, "this is merged")
-            .at(first_place, "into this")
-            .hint("give each a variable of its own, or list both in `items`");
+    let error = Diagnostic::error(
+        codes::OBJECT_LEFT_OUT,
+        format!("{} and {} are merged into one value", first.title(), second.title()),
+    )
+    .at(second_place, "this is merged")
+    .at(first_place, "into this")
+    .hint("give each a variable of its own, or list both in `items`");
     Some(error)
 }
 
@@ -71,12 +76,12 @@ fn is_whole_object(dict: &Dict) -> bool {
     let has = |key| !text(dict, key).is_empty();
     (has("apiVersion") || has("kind"))
         && dict.get("metadata").and_then(Value::as_dict).is_some()
-        && !is_list(dict)
+        && list_of(dict).is_none()
 }
 
 fn fault(dict: &Dict, place: Span, outcome: &Outcome) -> Diagnostic {
-    let identity = Identity::of(dict);
-    let message = format!("{identity} is not in the output");
+    let identity = identity(dict);
+    let message = format!("{} is not in the output", identity.title());
     // What was given to a stream was surely meant to be printed.
     let mut fault = if outcome.streams.iter().any(|stream| stream.span == place) {
         Diagnostic::error(codes::OBJECT_LEFT_OUT, message)

@@ -18,9 +18,9 @@ use ken_project::{LockUse, Opened, Request};
 use ken_source::Severity;
 
 use self::checkout::Checkout;
-pub(crate) use self::checkout::private_folder;
-pub(crate) use self::inline::{inline_input, is_self_contained};
-pub(crate) use self::supply::Supplies;
+pub use self::checkout::private_folder;
+pub use self::inline::{inline_input, is_self_contained};
+pub use self::supply::Supplies;
 
 type Result<T, E = Box<Diagnostic>> = std::result::Result<T, E>;
 
@@ -34,7 +34,7 @@ pub struct Host {
     /// Dependency lines that every program gets. Its own win.
     pub dependencies: String,
     /// Where downloaded sources are kept while they are in use.
-    pub(crate) scratch: PathBuf,
+    pub scratch: PathBuf,
 }
 
 #[non_exhaustive]
@@ -46,7 +46,7 @@ pub struct Loaded {
 }
 
 /// A program whose files are all on the disk. Unlike an [`Input`], it can go to another thread.
-pub(crate) struct Located {
+pub struct Located {
     pub request: Request,
     pub checkout: Option<Arc<Checkout>>,
     pub supplies: Arc<Supplies>,
@@ -69,16 +69,11 @@ impl Host {
         Host { work_dir, packages, dependencies: String::new(), scratch: env::temp_dir() }
     }
 
-    pub(crate) fn check_dependencies(&self) -> Result<(), String> {
+    pub fn check_dependencies(&self) -> Result<(), String> {
         let sources = SourceMap::new();
         let read = requirements("--dependencies", &self.dependencies, self, &sources);
         read.map(drop).map_err(|error| text(&[*error], &sources, Style { colour: false, excerpts: false }))
     }
-}
-
-/// The program of a composition step. Its options are ready for [`ken_function::Input::options`].
-pub fn open(step: &ken_function::Input, host: &Host, sources: &Arc<SourceMap>) -> Result<Loaded> {
-    open_spec(&step.program, step.config_options(), host, sources)
 }
 
 /// `options` are laid over those of the program's kcl.mod and settings files.
@@ -97,7 +92,7 @@ pub fn open_spec(
 }
 
 /// What `earlier` downloaded for the same spec is used again, unless it has moved.
-pub(crate) fn locate(
+pub fn locate(
     spec: &ProgramSpec,
     options: Options,
     host: &Host,

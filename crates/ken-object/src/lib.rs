@@ -1,0 +1,20 @@
+//! Kubernetes objects that know where their fields were set. Every host of ken works on these.
+//!
+//! This crate answers four questions once, so that no two hosts can disagree: what an [`Object`] is, when two
+//! are the same ([`Identity`]), which objects a file holds ([`read`]), and which values are [`Secrets`].
+
+pub mod codes;
+mod findings;
+mod identity;
+pub mod json;
+mod list;
+mod object;
+mod places;
+pub mod read;
+mod secrets;
+
+pub use findings::Findings;
+pub use identity::{Identity, Scopes, Slot};
+pub use list::List;
+pub use object::{Blame, Object, Origins};
+pub use secrets::{MASK, Secrets, may_hold_secret};

@@ -1,0 +1,115 @@
+//! One Kubernetes object, and where its fields were set.
+
+use std::any::Any;
+use std::fmt;
+use std::rc::Rc;
+
+use ken_source::{FieldPath, Span};
+use serde_json::Value as Json;
+
+use crate::{Identity, json};
+
+/// One Kubernetes object, and where its fields were set. It belongs to the thread that made it.
+#[derive(Clone)]
+pub struct Object {
+    /// The object as the cluster would get it, secret values included.
+    pub data: Json,
+    /// What a review calls it where its name does not tell it apart: `XR/KEY` for a composed resource.
+    pub alias: Option<String>,
+    origins: Rc<dyn Origins>,
+}
+
+/// Leads from the fields of an object back to the KCL or YAML that set them.
+pub trait Origins: Any {
+    /// Where the deepest part of `path` that exists was set. It may be [`Span::NONE`].
+    fn place_of(&self, path: &FieldPath) -> Span;
+
+    /// What an error about `path` underlines. Only YAML has a place for a value apart from its key.
+    fn underline(&self, path: &FieldPath, _blame: Blame) -> Span {
+        self.place_of(path)
+    }
+}
+
+impl<F: Fn(&FieldPath) -> Span + 'static> Origins for F {
+    fn place_of(&self, path: &FieldPath) -> Span {
+        self(path)
+    }
+}
+
+/// Which half of `key: value` is at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Blame {
+    Key,
+    Value,
+}
+
+impl Object {
+    /// `place_of` answers [`Object::place_of`].
+    pub fn new(data: Json, place_of: impl Fn(&FieldPath) -> Span + 'static) -> Object {
+        Object::with_origins(data, place_of)
+    }
+
+    /// As [`Object::new`], for origins that can say more.
+    pub fn with_origins(data: Json, origins: impl Origins) -> Object {
+        Object { data, alias: None, origins: Rc::new(origins) }
+    }
+
+    /// Data that came from no file, such as an object from a cluster.
+    pub fn without_origins(data: Json) -> Object {
+        Object::new(data, |_| Span::NONE)
+    }
+
+    /// Other data with the origins of this object, for a copy that a host has adjusted.
+    pub fn holding(&self, data: Json) -> Object {
+        Object { data, alias: self.alias.clone(), origins: Rc::clone(&self.origins) }
+    }
+
+    /// The origins, if they are of this type.
+    #[doc(hidden)]
+    pub fn origins<T: Origins>(&self) -> Option<&T> {
+        (&*self.origins as &dyn Any).downcast_ref()
+    }
+
+    /// Empty if it has none.
+    pub fn api_version(&self) -> &str {
+        json::text(&self.data["apiVersion"])
+    }
+
+    /// Empty if it has none.
+    pub fn kind(&self) -> &str {
+        json::text(&self.data["kind"])
+    }
+
+    /// Its identity as it is written, with its alias for its name. To compare two objects, use [`Identity::of`].
+    pub fn identity(&self) -> Identity<'_> {
+        let written = Identity::as_written(&self.data);
+        Identity { name: self.alias.as_deref().unwrap_or(written.name), ..written }
+    }
+
+    /// The value at `path`, if there is one.
+    pub fn at(&self, path: &FieldPath) -> Option<&Json> {
+        json::at(&self.data, path.steps())
+    }
+
+    /// Where the deepest part of `path` that exists was set. It may be [`Span::NONE`].
+    pub fn place_of(&self, path: &FieldPath) -> Span {
+        self.origins.place_of(path)
+    }
+
+    /// Where the object got its name.
+    pub fn place(&self) -> Span {
+        self.place_of(&["metadata", "name"].into())
+    }
+
+    /// What an error about `path` underlines.
+    pub fn underline(&self, path: &FieldPath, blame: Blame) -> Span {
+        self.origins.underline(path, blame)
+    }
+}
+
+/// Shows the identity alone, because the data may hold secrets.
+impl fmt::Debug for Object {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Object").field(&self.identity()).finish()
+    }
+}

@@ -1,0 +1,19 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ken_object::Object;
+use ken_source::SourceFile;
+use ken_validate::Validator;
+
+/// The objects of one render, or of some YAML files.
+#[derive(Default)]
+pub struct Objects {
+    /// In the order of the output.
+    pub items: Vec<Object>,
+    /// Knows the release of Kubernetes, and every CRD that was given or found.
+    pub schemas: Validator,
+    /// The KCL files behind a render, by their virtual paths.
+    pub program: BTreeMap<String, Arc<SourceFile>>,
+    /// Secrets that went into the objects, and are not among them.
+    pub secret_inputs: Vec<Object>,
+}

@@ -1,0 +1,162 @@
+//! The gate: the one judgement that objects pass before any host of ken lets them out. See `docs/gate.md`.
+//!
+//! For each object, in order:
+//!
+//! 1. `complete`: it has a type and a name.
+//! 2. `hidden`: the values that it was written from hide no fault, such as `None` in a text.
+//! 3. `blank`: it blanks no value of a Secret or a ConfigMap.
+//! 4. `definitions`: if its kind is unknown, a CRD is looked for.
+//! 5. `verdict`: the validator takes it. Its faults get their places, and lose any secret.
+//! 6. `duplicates`: no earlier object is the same one.
+//!
+//! Hosts differ only in their [`Rules`].
+
+mod blank;
+mod complete;
+mod definitions;
+mod duplicates;
+mod hidden;
+mod rules;
+mod verdict;
+
+use ken_eval::{Limits, Meter};
+use ken_object::{Findings, Object, Secrets, Slot};
+use ken_source::Diagnostic;
+use ken_validate::Validator;
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::definitions::CrdCache;
+pub use self::definitions::ImportedCrds;
+use self::duplicates::Duplicates;
+pub use self::hidden::lost_objects;
+pub use self::rules::Rules;
+pub use self::verdict::Verdict;
+use crate::codes;
+pub use crate::written::{Written, has_field, place_of};
+
+/// An object at the gate, with what only its host can say of it.
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    pub object: &'a Object,
+    /// What messages call it, if not by its kind and name.
+    pub subject: Option<&'a str>,
+    /// The XR or file that it belongs to. Two owners may be meant for different clusters, so an object that both
+    /// have is only a warning.
+    pub owner: Option<&'a str>,
+}
+
+impl<'a> From<&'a Object> for Candidate<'a> {
+    fn from(object: &'a Object) -> Candidate<'a> {
+        Candidate { object, subject: None, owner: None }
+    }
+}
+
+/// Judges a set of objects that go to a cluster together. They may come one at a time, and it keeps none.
+pub struct Gate<'a> {
+    validator: Validator,
+    rules: Rules,
+    /// For looking into each of a program's values.
+    limits: Limits,
+    imports: Vec<ImportedCrds<'a>>,
+    /// The groups and kinds whose CRDs were looked for.
+    sought: FxHashSet<(String, String)>,
+    duplicates: Duplicates,
+    findings: Findings,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(validator: Validator, rules: Rules, limits: Limits) -> Gate<'a> {
+        Gate {
+            validator,
+            rules,
+            limits,
+            imports: Vec::new(),
+            sought: FxHashSet::default(),
+            duplicates: Duplicates::default(),
+            findings: Findings::default(),
+        }
+    }
+
+    /// Lets the gate find the CRDs that `ken import` keeps beside a program's schemas.
+    pub fn add_imports(&mut self, imports: ImportedCrds<'a>) {
+        self.imports.push(imports);
+    }
+
+    /// Learns the kinds that `object` defines, if it is a CRD or an XRD. Call it before their objects come.
+    pub fn learn(&mut self, object: &Object) {
+        self.validator.add_definition(&object.data);
+    }
+
+    /// Judges the next object.
+    pub fn admit<'c>(&mut self, candidate: impl Into<Candidate<'c>>) {
+        let candidate = candidate.into();
+        self.find_definition(candidate.object);
+        let verdict = Verdict::of(candidate, &self.validator, self.rules, self.limits);
+        self.record(verdict, Some(candidate.object));
+    }
+
+    /// Notes an object that passed the gate earlier, so that one more of its name is a duplicate.
+    pub fn reserve(&mut self, object: &Object) {
+        self.duplicates.reserve(object, &self.validator);
+    }
+
+    /// Looks into the values behind something that a program gives beside its objects, such as an XR's status.
+    pub fn inspect(&mut self, subject: &str, part: &Object) {
+        if self.rules.finds_faults() {
+            let mut faults = hidden::in_object(part, &mut Meter::new(self.limits));
+            Secrets::protect(part, &mut faults);
+            faults.into_iter().for_each(|fault| self.findings.add_about(subject, fault));
+        }
+    }
+
+    /// Adds faults that the host found itself, so that they keep their turn among the gate's.
+    pub fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.findings.extend(diagnostics);
+    }
+
+    /// Takes what [`lost_objects`] found in a program's run.
+    pub fn add_lost(&mut self, lost: Vec<Diagnostic>) {
+        if self.rules.finds_faults() {
+            self.findings.extend(lost);
+        }
+    }
+
+    /// Takes a verdict that was reached apart, as on another thread, with [`Gate::validator`] and the gate's rules.
+    /// Tells whether its object passes.
+    pub(crate) fn record(&mut self, mut verdict: Verdict, object: Option<&Object>) -> bool {
+        let duplicate = verdict.claim.take().and_then(|claim| self.duplicates.add(claim, object));
+        let is_refused = verdict.has_errors() || duplicate.as_ref().is_some_and(Diagnostic::is_error);
+        self.findings.extend(duplicate);
+        for fault in verdict.faults {
+            match &verdict.subject {
+                None => self.findings.add(fault),
+                Some(subject) if fault.code == codes::NOT_CHECKED => {
+                    self.findings.add_about_anywhere(subject, fault)
+                }
+                Some(subject) => self.findings.add_about(subject, fault),
+            }
+        }
+        !is_refused
+    }
+
+    /// Drops each of `objects` that a later one overwrites. Only [`Rules::Baseline`] lets such objects pass.
+    pub fn keep_latest(&self, objects: &mut Vec<Object>) {
+        if self.rules == Rules::Baseline {
+            let mut seen = FxHashSet::default();
+            objects.reverse();
+            objects.retain(|object| Slot::of(object, &self.validator).is_none_or(|slot| seen.insert(slot)));
+            objects.reverse();
+        }
+    }
+
+    /// It knows every CRD that was given, learned or found so far.
+    pub fn validator(&self) -> &Validator {
+        &self.validator
+    }
+
+    /// The errors and warnings since the last call. The objects may go out only if there is no error.
+    #[must_use]
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.findings).finish()
+    }
+}

@@ -1,0 +1,158 @@
+//! All that can be said of one object without the others. It changes nothing, so any thread may work it out.
+
+use ken_eval::{Limits, Meter};
+use ken_object::{Blame, Object, Secrets, json};
+use ken_source::{Diagnostic, FieldPath};
+use ken_validate::codes::{REMOVED_API, UNKNOWN_FIELD, UNKNOWN_KIND, WRONG_FIELD_TYPE};
+use ken_validate::{Fault, Report, Unchecked, Validator};
+
+use super::duplicates::Claim;
+use super::{Candidate, Rules, blank, complete, hidden, rules};
+use crate::codes;
+use crate::written::{Written, describe_route};
+
+/// More faults than this in one object come of one mistake.
+const MOST_FAULTS: usize = 500;
+
+/// The faults of one object, with their places and without its secrets.
+pub struct Verdict {
+    /// Errors, and warnings of what was not checked. Their messages do not name the object.
+    pub faults: Vec<Diagnostic>,
+    /// What to call the object, if it has faults.
+    pub(super) subject: Option<String>,
+    pub(super) claim: Option<Claim>,
+}
+
+impl Verdict {
+    pub fn of(candidate: Candidate<'_>, validator: &Validator, rules: Rules, limits: Limits) -> Verdict {
+        let object = candidate.object;
+        let mut faults = lacking_identity(object, rules);
+        let mut claim = None;
+        if rules.finds_faults() {
+            let is_complete = faults.is_empty();
+            faults.extend(hidden::in_object(object, &mut Meter::new(limits)));
+            faults.extend(blank::values(object));
+            if is_complete {
+                faults.extend(placed(object, validate(object, validator, rules)));
+                claim = Claim::of(candidate, validator);
+            }
+        }
+        if faults.is_empty() {
+            return Verdict { faults, subject: None, claim };
+        }
+        name_holder(object, &mut faults);
+        Secrets::protect(object, &mut faults);
+        let subject = candidate.subject.map(str::to_owned).or_else(|| subject(object));
+        Verdict { faults, subject, claim }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.faults.iter().any(Diagnostic::is_error)
+    }
+}
+
+fn lacking_identity(object: &Object, rules: Rules) -> Vec<Diagnostic> {
+    let is_from_file = Written::documents_of(object).is_empty();
+    match rules {
+        _ if !rules.requires_identity() => Vec::new(),
+        // The validator says what a file's object lacks, in the server's terms. A few kinds need no name.
+        Rules::Full if is_from_file => Vec::new(),
+        _ if is_from_file => complete::in_file(object).into_iter().collect(),
+        _ => complete::in_program(object),
+    }
+}
+
+fn validate(object: &Object, validator: &Validator, rules: Rules) -> Report {
+    let is_step = rules == Rules::FieldsAndTypes;
+    if !rules.uses_schemas() || is_step && !validator.has_schema(object.api_version(), object.kind()) {
+        return Report::default();
+    }
+    let mut report = validator.validate(&object.data);
+    if is_step || (report != Report::default() && rules::is_patch(object)) {
+        report.faults =
+            report.faults.into_iter().filter_map(|fault| of_fields_and_types(fault, object)).collect();
+        report.unchecked.retain(|gap| gap.path.is_root());
+    }
+    trust_kcl_schema(object, validator, &mut report);
+    report
+}
+
+/// Keeps the faults for which a server-side apply fails whatever the object is merged with.
+fn of_fields_and_types(mut fault: Fault, object: &Object) -> Option<Fault> {
+    match fault.code {
+        UNKNOWN_KIND | REMOVED_API | UNKNOWN_FIELD | ken_object::codes::NOT_AN_OBJECT => Some(fault),
+        WRONG_FIELD_TYPE => {
+            let found = object.at(&fault.path).filter(|found| !found.is_null())?;
+            // Any value may be a copy of a secret, and a shortened one would escape the mask.
+            fault.found = fault.found.map(|_| json::type_name(found).to_owned());
+            Some(fault)
+        }
+        _ => None,
+    }
+}
+
+/// A kind with no CRD is no error if the object is an instance of a KCL schema, which has checked it in part.
+fn trust_kcl_schema(object: &Object, validator: &Validator, report: &mut Report) {
+    let Some(unknown) = report.faults.iter().position(|fault| fault.code == UNKNOWN_KIND) else { return };
+    if validator.is_namespaced(object.api_version(), object.kind()).is_some() {
+        return;
+    }
+    let dicts = Written::documents_of(object).iter().filter_map(|document| document.value.as_dict());
+    let Some(schema) = dicts.filter_map(|dict| dict.schema_name()).next_back() else { return };
+    let fault = report.faults.remove(unknown);
+    let reason = format!("{}, so only the KCL schema `{}` has checked it", fault.message, schema.name);
+    report.unchecked.push(Unchecked { path: FieldPath::default(), reason });
+}
+
+fn placed(object: &Object, report: Report) -> Vec<Diagnostic> {
+    let left_out = report.faults.len().saturating_sub(MOST_FAULTS);
+    let place = |fault: Fault| {
+        let span = object.underline(&fault.path, fault.blame);
+        fault.into_diagnostic(span, "")
+    };
+    let mut diagnostics: Vec<_> = report.faults.into_iter().take(MOST_FAULTS).map(place).collect();
+    if Written::documents_of(object).is_empty() {
+        diagnostics.sort_by_key(|error| error.span().start);
+    }
+    if left_out > 0
+        && let Some(last) = diagnostics.last_mut()
+    {
+        last.hints.push(format!("this object has {left_out} more faults"));
+    }
+    diagnostics.extend(report.unchecked.into_iter().take(MOST_FAULTS).map(|gap| not_checked(object, gap)));
+    diagnostics
+}
+
+fn not_checked(object: &Object, Unchecked { path, reason }: Unchecked) -> Diagnostic {
+    let warning = Diagnostic::warning(codes::NOT_CHECKED, format!("not checked: {reason}"));
+    if !path.is_root() {
+        return warning.at(object.underline(&path, Blame::Key), "").with_path(path);
+    }
+    // The variable that holds a rendered object may hold all the others too, so its name says more.
+    let place = if Written::route_of(object).is_some() {
+        object.place()
+    } else {
+        object.underline(&path, Blame::Key)
+    };
+    warning.at(place, "").hint("to check it as the API server would, pass its CRD with --crd")
+}
+
+/// Says how the object came into the output, unless a fault already points there.
+fn name_holder(object: &Object, faults: &mut [Diagnostic]) {
+    let Some(holder) = Written::holder_of(object) else { return };
+    for fault in faults {
+        if fault.labels.iter().chain(&fault.trace).all(|label| label.span != holder.span) {
+            fault.trace.push(holder.clone());
+        }
+    }
+}
+
+fn subject(object: &Object) -> Option<String> {
+    let identity = object.identity();
+    let route = Written::route_of(object).map(|route| describe_route(route));
+    match (identity.kind, identity.name, route) {
+        ("", _, route) => route,
+        (kind, "", Some(route)) => Some(format!("{kind} in {route}")),
+        _ => Some(identity.title()),
+    }
+}

@@ -28,12 +28,7 @@ pub enum Retry {
 
 impl Failure {
     pub fn new(reason: &'static str, message: impl Into<String>) -> Failure {
-        let mut message = ken::diagnostics::harmless(&message.into()).into_owned();
-        if message.len() > LONGEST_MESSAGE {
-            message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
-            message.push('…');
-        }
-        Failure { reason, message, retry: Retry::Later }
+        Failure { reason, message: status_message(&message.into()), retry: Retry::Later }
     }
 
     /// For a request whose error cannot quote a Secret, such as a read.
@@ -73,4 +68,14 @@ pub fn listing(items: &[impl Display]) -> String {
         lines.push(format!("and {} more", items.len() - MOST_LISTED));
     }
     lines.join("\n")
+}
+
+/// `text` without control characters, and short enough for a condition.
+pub fn status_message(text: &str) -> String {
+    let mut message = ken::diagnostics::harmless(text).into_owned();
+    if message.len() > LONGEST_MESSAGE {
+        message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+        message.push('…');
+    }
+    message
 }

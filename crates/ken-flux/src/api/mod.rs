@@ -31,6 +31,7 @@ pub mod reason {
     pub const APPLY_FAILED: &str = "ApplyFailed";
     pub const ARTIFACT_FAILED: &str = "ArtifactFailed";
     pub const COMPILE_FAILED: &str = "CompileFailed";
+    pub const COMPILE_WARNED: &str = "CompileWarned";
     pub const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
     pub const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
     pub const PROGRESSING: &str = "Progressing";

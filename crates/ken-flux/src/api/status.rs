@@ -36,6 +36,8 @@ impl Condition {
     pub const HEALTHY: &str = "Healthy";
     pub const RECONCILING: &str = "Reconciling";
     pub const STALLED: &str = "Stalled";
+    /// Present while the latest render has warnings, which are its message.
+    pub const WARNED: &str = "Warned";
 
     pub fn is_true(&self) -> bool {
         self.status == "True"

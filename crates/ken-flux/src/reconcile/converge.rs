@@ -35,6 +35,7 @@ impl Attempt<'_> {
         let rendered = program.render(&arguments).await;
         self.record.status.last_attempted_revision_digest =
             rendered.as_ref().ok().map(|it| it.digest.clone());
+        self.note_warnings(rendered.as_ref().map_or("", |rendered| &rendered.warnings)).await;
         let objects = prepare(rendered?.objects, &run, &cluster).await?;
 
         let desired: Vec<Target> = objects.iter().map(|it| it.target.clone()).collect();

@@ -12,6 +12,7 @@ use crate::failure::{Failure, Halt, Retry, listing};
 use crate::objects::guard::Blast;
 use crate::objects::prune::{Pruned, Pruner};
 use crate::runtime::Input;
+use crate::runtime::Severity;
 use crate::secrecy::terse;
 
 /// The longest that pruning waits for the other runs of its source.
@@ -80,7 +81,7 @@ impl Attempt<'_> {
         if let Some(identity) = self.lost_identity().await? {
             let message =
                 format!("{identity} is gone, so these objects are left behind:\n{}", listing(&owned));
-            self.tell(true, PRUNE_FAILED, &message).await;
+            self.tell(Severity::Error, PRUNE_FAILED, &message).await;
             return Ok(());
         }
         let cluster = self.tenant().await?;

@@ -16,10 +16,10 @@ use tracing::{debug, error};
 use self::record::Record;
 use crate::api::{Condition, Key, Run, reason};
 use crate::cluster::Cluster;
-use crate::failure::{Failure, Halt, Retry};
+use crate::failure::{Failure, Halt, Retry, status_message};
 use crate::flags::Flags;
 use crate::objects::apply::Agreed;
-use crate::runtime::{Controller, Event, Turn, random};
+use crate::runtime::{Controller, Event, Severity, Turn, random};
 use crate::source::Unpacked;
 
 /// A failure that lasts is told again after this, since the cluster drops Events after an hour.
@@ -127,7 +127,7 @@ impl Attempt<'_> {
         status.mark_ready(message, self.run.metadata.generation);
         self.conclude().await?;
         if is_news {
-            self.tell(false, reason::RECONCILIATION_SUCCEEDED, message).await;
+            self.tell(Severity::Info, reason::RECONCILIATION_SUCCEEDED, message).await;
         }
         self.memory.failures = 0;
         let spread = f64::from(self.controller.flags.interval_jitter_percentage) / 100.0;
@@ -143,7 +143,9 @@ impl Attempt<'_> {
         self.record.status.mark_failed(why, message, run.metadata.generation);
         if !is_repeat {
             self.memory.told_at = Some(Instant::now());
-            self.tell(*why != reason::DEPENDENCY_NOT_READY, why, message).await;
+            let severity =
+                if *why == reason::DEPENDENCY_NOT_READY { Severity::Info } else { Severity::Error };
+            self.tell(severity, why, message).await;
         }
         self.conclude().await?;
         let flags = &self.controller.flags;
@@ -154,6 +156,29 @@ impl Attempt<'_> {
         })
     }
 
+    /// Keeps the render's warnings in the status. An Event tells of them once for each revision and wording.
+    async fn note_warnings(&mut self, warnings: &str) {
+        let status = &mut self.record.status;
+        if warnings.is_empty() {
+            status.remove(Condition::WARNED);
+            return;
+        }
+        let message = status_message(warnings);
+        let before = &self.run.status;
+        let is_repeat = before.condition(Condition::WARNED).is_some_and(|known| known.message == message)
+            && before.last_attempted_revision == status.last_attempted_revision;
+        status.set(
+            Condition::WARNED,
+            Some(true),
+            reason::COMPILE_WARNED,
+            &message,
+            self.run.metadata.generation,
+        );
+        if !is_repeat {
+            self.tell(Severity::Warning, reason::COMPILE_WARNED, &message).await;
+        }
+    }
+
     async fn conclude(&mut self) -> Result<(), Failure> {
         if let Some(requested) = self.run.requested_at() {
             self.record.status.last_handled_reconcile_at = Some(requested.to_owned());
@@ -161,10 +186,10 @@ impl Attempt<'_> {
         self.record.save().await
     }
 
-    async fn tell(&self, is_error: bool, reason: &str, message: &str) {
+    async fn tell(&self, severity: Severity, reason: &str, message: &str) {
         self.controller
             .events
-            .emit(&self.run, &self.record.status, Event { is_error, reason, message })
+            .emit(&self.run, &self.record.status, Event { severity, reason, message })
             .await;
     }
 }

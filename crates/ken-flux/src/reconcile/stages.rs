@@ -12,6 +12,7 @@ use crate::objects::Desired;
 use crate::objects::apply::{Applier, Step};
 use crate::objects::order::{Stage, stage};
 use crate::objects::prepare::{defined_by, prepare};
+use crate::runtime::Severity;
 use crate::secrecy::{Arguments, terse};
 use crate::source::Program;
 
@@ -60,7 +61,7 @@ impl Attempt<'_> {
     }
 
     pub(super) async fn tell_of_changes(&self, message: &str) {
-        self.tell(false, PROGRESSING, message).await;
+        self.tell(Severity::Info, PROGRESSING, message).await;
     }
 
     async fn apply_stage<'a>(

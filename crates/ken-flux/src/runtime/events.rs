@@ -20,8 +20,16 @@ const QUEUE_LENGTH: usize = 1000;
 const ATTEMPTS: u32 = 4;
 const POST_TIMEOUT: Duration = Duration::from_secs(5);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Severity {
+    Info,
+    /// Kubernetes shows it as it shows an error. Flux's notifications have no such level, so there it is `info`.
+    Warning,
+    Error,
+}
+
 pub struct Event<'a> {
-    pub is_error: bool,
+    pub severity: Severity,
     pub reason: &'a str,
     pub message: &'a str,
 }
@@ -43,12 +51,13 @@ impl Events {
         Events { cluster, instance: instance(), outbox }
     }
 
-    pub async fn emit(&self, run: &Run, status: &Status, Event { is_error, reason, message }: Event<'_>) {
+    pub async fn emit(&self, run: &Run, status: &Status, Event { severity, reason, message }: Event<'_>) {
         let (namespace, name) = (run.metadata.namespace.as_str(), run.metadata.name.as_str());
         let (revision, digest) = (&status.last_attempted_revision, &status.last_attempted_revision_digest);
-        match is_error {
-            true => error!(namespace, name, reason, revision, digest, "{message}"),
-            false => info!(namespace, name, reason, revision, digest, "{message}"),
+        match severity {
+            Severity::Info => info!(namespace, name, reason, revision, digest, "{message}"),
+            Severity::Warning => warn!(namespace, name, reason, revision, digest, "{message}"),
+            Severity::Error => error!(namespace, name, reason, revision, digest, "{message}"),
         }
 
         let forwarded = run.metadata.annotations.iter().filter(|(key, _)| key.starts_with(FORWARDED));
@@ -64,7 +73,7 @@ impl Events {
         if let Some(outbox) = &self.outbox {
             let notification = json!({
                 "involvedObject": subject,
-                "severity": if is_error { "error" } else { "info" },
+                "severity": if severity == Severity::Error { "error" } else { "info" },
                 "timestamp": now,
                 "message": message,
                 "reason": reason,
@@ -84,7 +93,7 @@ impl Events {
             "kind": "Event",
             "metadata": {"name": key.name, "annotations": metadata},
             "involvedObject": subject,
-            "type": if is_error { "Warning" } else { "Normal" },
+            "type": if severity == Severity::Info { "Normal" } else { "Warning" },
             "reason": reason,
             "message": message,
             "source": {"component": REPORTER},

@@ -16,8 +16,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{RwLock, Semaphore};
 use tracing::{info, warn};
 
-pub use self::events::Event;
 use self::events::Events;
+pub use self::events::{Event, Severity};
 use self::leader::Lease;
 use self::metrics::Metrics;
 use self::runs::Runs;

@@ -21,7 +21,7 @@ use crate::secrecy::{Arguments, WITHHELD};
 
 /// In the trees that the controller reads the output into, outside the worker's limits.
 const BYTES_OF_A_VALUE: usize = 256;
-const MOST_ERRORS: usize = 10;
+const MOST_FAULTS: usize = 10;
 /// What a worker may take for the program's text, its types and its output, besides its values.
 const WORKER_OVERHEAD: usize = 256 << 20;
 
@@ -81,6 +81,14 @@ pub struct Rendered {
     /// As `ken render --receipt` gives it.
     pub digest: String,
     pub objects: Vec<Json>,
+    /// The warnings as one message, which holds no Secret's value. It is empty if there are none.
+    pub warnings: String,
+}
+
+struct Output {
+    digest: String,
+    objects: Vec<Json>,
+    warnings: Vec<Fault>,
 }
 
 enum Broken {
@@ -98,24 +106,32 @@ struct Fault {
 
 impl Program {
     pub async fn render(&self, arguments: &Arguments) -> Result<Rendered, Failure> {
-        let (faults, retry) = match self.evaluate(arguments.real()).await {
-            Ok(rendered) => return Ok(rendered),
-            Err(Broken::Plain(failure)) => return Err(failure),
-            Err(Broken::Faulty(faults, retry)) => (faults, retry),
-        };
-        let mut texts: Vec<_> = faults.iter().map(|it| it.whole.clone()).collect();
-        if arguments.has_secrets() {
-            let with_decoys = match self.evaluate(arguments.decoys()).await {
-                Err(Broken::Faulty(faults, _)) => faults,
-                _ => Vec::new(),
-            };
-            let secrets = arguments.secrets([]);
-            let shown = |it: &Fault| {
-                if with_decoys.contains(it) { secrets.scrub(&it.whole) } else { it.bare.clone() }
-            };
-            texts = faults.iter().map(shown).collect();
+        match self.evaluate(arguments.real()).await {
+            Ok(Output { digest, objects, warnings }) => {
+                Ok(Rendered { digest, objects, warnings: self.safe_message(&warnings, arguments).await })
+            }
+            Err(Broken::Plain(failure)) => Err(failure),
+            Err(Broken::Faulty(faults, retry)) => {
+                Err(Failure::new(COMPILE_FAILED, self.safe_message(&faults, arguments).await).retried(retry))
+            }
         }
-        Err(Failure::new(COMPILE_FAILED, texts.join("\n")).retried(retry))
+    }
+
+    /// A fault is told in full only if it comes out the same with decoys in place of the Secrets' values.
+    async fn safe_message(&self, faults: &[Fault], arguments: &Arguments) -> String {
+        if faults.is_empty() || !arguments.has_secrets() {
+            return faults.iter().map(|fault| fault.whole.as_str()).collect::<Vec<_>>().join("\n");
+        }
+        let with_decoys = match self.evaluate(arguments.decoys()).await {
+            Ok(output) => output.warnings,
+            Err(Broken::Faulty(faults, _)) => faults,
+            Err(Broken::Plain(_)) => Vec::new(),
+        };
+        let secrets = arguments.secrets([]);
+        let shown = |fault: &Fault| {
+            if with_decoys.contains(fault) { secrets.scrub(&fault.whole) } else { fault.bare.clone() }
+        };
+        faults.iter().map(shown).collect::<Vec<_>>().join("\n")
     }
 
     /// The objects as they would be if each Secret held other values.
@@ -123,16 +139,17 @@ impl Program {
         self.evaluate(arguments.decoys()).await.map(|it| it.objects).unwrap_or_default()
     }
 
-    async fn evaluate(&self, arguments: Vec<(String, String)>) -> Result<Rendered, Broken> {
+    async fn evaluate(&self, arguments: Vec<(String, String)>) -> Result<Output, Broken> {
         let (program, runtime) = (self.clone(), Handle::current());
         let work = tokio::task::spawn_blocking(move || program.evaluate_here(arguments, &runtime));
         work.await
             .unwrap_or_else(|_| Err(Broken::Plain(Failure::new(COMPILE_FAILED, "the render was cut short"))))
     }
 
-    fn evaluate_here(&self, arguments: Vec<(String, String)>, runtime: &Handle) -> Result<Rendered, Broken> {
+    fn evaluate_here(&self, arguments: Vec<(String, String)>, runtime: &Handle) -> Result<Output, Broken> {
         let sources = Arc::new(SourceMap::new());
-        let Opened { input, options, .. } = self.open(arguments, &sources).map_err(Broken::Plain)?;
+        let Opened { input, options, warnings, .. } =
+            self.open(arguments, &sources).map_err(Broken::Plain)?;
         let mut sandbox = Sandbox::new();
         sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
         sandbox.memory = options.limits.memory.saturating_add(WORKER_OVERHEAD);
@@ -140,7 +157,7 @@ impl Program {
             runtime.block_on(self.cluster.definition(api_version, kind)).map_err(|error| error.to_string())
         };
         let faulty = |diagnostics: &[Diagnostic], retry| {
-            let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_ERRORS);
+            let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_FAULTS);
             Broken::Faulty(errors.map(|it| Fault::new(it, &sources)).collect(), retry)
         };
         let report = sandbox.render_with_lookup(&input, &options, &Validator::new(self.release), lookup);
@@ -165,7 +182,12 @@ impl Program {
         }
         let digest = ken::digest(&output);
         let objects = read(output, &sources).map_err(|error| faulty(&[*error], Retry::Later))?;
-        Ok(Rendered { digest, objects })
+        let warnings = warnings.iter().chain(&report.diagnostics).take(MOST_FAULTS);
+        Ok(Output {
+            digest,
+            objects,
+            warnings: warnings.map(|warning| Fault::new(warning, &sources)).collect(),
+        })
     }
 
     fn open(&self, arguments: Vec<(String, String)>, sources: &Arc<SourceMap>) -> Result<Opened, Failure> {
@@ -220,6 +242,7 @@ impl Fault {
         let whole = text(&[shown], sources, Style { colour: false, excerpts: false }).trim_end().to_owned();
         let place =
             sources.locate(diagnostic.span().start).map(|it| format!("\n  at {it}")).unwrap_or_default();
-        Fault { whole, bare: format!("error[{}]: {WITHHELD}{place}", diagnostic.code) }
+        let severity = if diagnostic.is_error() { "error" } else { "warning" };
+        Fault { whole, bare: format!("{severity}[{}]: {WITHHELD}{place}", diagnostic.code) }
     }
 }

@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn a_named_kind_that_ends_in_list_is_an_object() {
         for kind in ["AccessList", "List"] {
-            let text = format!("{{apiVersion: a.io/v1, kind: {kind}, metadata: {{name: n}}, items: [{{}}]}}");
+            let text = format!("{{apiVersion: a.io/v1, kind: {kind}, metadata: {{name: a}}, items: [{{}}]}}");
             assert_eq!(types(&text), [format!("a.io/v1 {kind}")]);
         }
     }

@@ -75,8 +75,8 @@ fn schemas_come_from_flags_imports_and_the_input() {
 
 #[test]
 fn what_is_not_checked_is_listed_once() {
-    let run = Scratch::new(&[])
-        .ken_with_stdin("vet - --allow-unknown-kinds", &[lamp(1), lamp(2), lamp(3)].join("---\n"));
+    let lamps = ["a", "b", "c"].map(|name| lamp(1).replace("name: desk", &format!("name: {name}")));
+    let run = Scratch::new(&[]).ken_with_stdin("vet - --allow-unknown-kinds", &lamps.join("---\n"));
     assert_eq!((run.code, run.stderr.matches("warning[not-checked]").count()), (Some(0), 1));
     assert_has(&run.stderr, "the same holds for 2 more");
     assert_has(&run.stderr, "3 objects: 0 valid, 3 not fully checked");

@@ -24,16 +24,10 @@ fn connection_details_are_decoded() {
 }
 
 #[test]
-fn a_detail_that_is_not_base64_gets_a_warning_without_its_value() {
-    let response = run(&meta(&[("CompositeConnectionDetails", "data.a = 'aGVsbG8h-plain'")]));
-    assert_eq!(composite(&response).connection_details["a"], b"hello!");
-    let warning = &response.results[0];
-    assert_eq!(warning.severity(), Severity::Warning);
-    assert!(
-        warning.message.contains("prog.k:2") && !warning.message.contains("plain"),
-        "{}",
-        warning.message
-    );
+fn a_detail_that_is_not_base64_is_fatal_without_its_value() {
+    let request = meta(&[("CompositeConnectionDetails", "data.a = 'aGVsbG8h-plain'")]);
+    assert_fatal(&request, &["error[value-changed]", "prog.k:2"]);
+    assert!(!run(&request).results[0].message.contains("plain"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The five targets, the two annotations and the rule for `items`.
 
-use ken_function::proto::{Ready, Resource, RunFunctionRequest, Severity};
+use ken_function::proto::{Ready, Resource, RunFunctionRequest};
 use serde_json::{Value as Json, json};
 
 use crate::{assert_fatal, composed, composite, json_of, request, resource, run, with_desired};
@@ -169,11 +169,9 @@ fn text_stays_text_and_empty_metadata_goes() {
 }
 
 #[test]
-fn an_integer_that_the_wire_rounds_gets_a_warning() {
-    let run =
-        |number: &str| run(&request(json!({"source": format!("items = [{{kind = 'A', n = [{number}]}}]")})));
-    assert_eq!(composed(&run("9007199254740992"))[""]["n"], json!([9_007_199_254_740_992_i64]));
-    let warning = &run("9007199254740993").results[0];
-    assert_eq!(warning.severity(), Severity::Warning);
-    assert!(warning.message.contains("path: n[0]"), "{}", warning.message);
+fn an_integer_that_the_wire_would_round_is_fatal() {
+    let giving =
+        |number: &str| request(json!({"source": format!("items = [{{kind = 'A', n = [{number}]}}]")}));
+    assert_eq!(composed(&run(&giving("9007199254740992")))[""]["n"], json!([9_007_199_254_740_992_i64]));
+    assert_fatal(&giving("9007199254740993"), &["error[value-changed]", "path: n[0]"]);
 }

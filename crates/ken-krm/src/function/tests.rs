@@ -109,7 +109,8 @@ fn comments_follow_list_items_that_move() {
 #[test]
 fn an_unchanged_document_is_copied() {
     let odd = "apiVersion:   v1\nkind: A\nmetadata: {name: a, annotations: {}}\nx: &x [1,  2]\ny: *x\n";
-    assert_eq!(run(SAME, &format!("{odd}---\n---\n{odd}")), format!("{odd}---\n{odd}"));
+    let other = odd.replace("kind: A", "kind: B");
+    assert_eq!(run(SAME, &format!("{odd}---\n---\n{other}")), format!("{odd}---\n{other}"));
     assert_eq!(run(SAME, odd.trim_end()), odd);
 }
 

@@ -1,4 +1,4 @@
-//! The labelled cases in `../shared/admission`, where that folder is present.
+//! The labelled cases in `../shared/admission`.
 
 use std::fs;
 use std::path::Path;
@@ -19,11 +19,10 @@ fn add_definitions(validator: &mut Validator, path: &Path) {
 }
 
 #[test]
+#[ignore = "needs ../shared, with which .ci/run runs it"]
 fn every_labelled_case_gets_its_label() {
     let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/admission"));
-    let Ok(cases) = fs::read_to_string(folder.join("cases.jsonl")) else {
-        return eprintln!("SKIPPED: there is no {}", folder.display());
-    };
+    let cases = fs::read_to_string(folder.join("cases.jsonl")).unwrap();
     let mut validator = Validator::default();
     add_definitions(&mut validator, &folder.join("crds"));
     let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());

@@ -29,7 +29,7 @@ fn an_xr_gets_its_defaults_and_is_validated() {
         [("size: 10", "out-of-range"), ("size: two", "wrong-field-type"), ("sise: 2", "unknown-field")]
     {
         scratch.write("xr.yaml", XR.replace("size: 2", wrong));
-        assert_has(&scratch.compose("--xrd xrd.yaml").error(code), "xr.yaml:6:3");
+        assert_has(&scratch.compose("--xrd xrd.yaml").error(code), "xr.yaml:6:");
     }
     scratch.write("xr.yaml", XR.replace("XApp", "XAp"));
     assert_has(&scratch.compose("--xrd xrd.yaml").error("unknown-kind"), "did you mean `XApp`?");

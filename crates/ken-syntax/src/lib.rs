@@ -29,8 +29,22 @@ pub struct Parsed {
     pub module: ast::Module,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
-    /// For each error, the offset at which the parser stopped, what it found, and what it expected.
-    pub(crate) stops: Vec<(u32, token::Kind, &'static str)>,
+    /// One for each error.
+    pub(crate) stops: Vec<Stop>,
+}
+
+/// Where the parser gave up on a statement, and why.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Stop {
+    Unexpected {
+        offset: u32,
+        found: token::Kind,
+        expected: &'static str,
+    },
+    /// The tokens are in order, but a rule does not allow what they say.
+    Refused {
+        offset: u32,
+    },
 }
 
 pub fn parse(file: &SourceFile) -> Parsed {

@@ -57,6 +57,10 @@ pub(crate) fn number(text: &str, negated: bool, span: Span) -> Result<Literal, B
                 "has a unit after a fraction",
                 "use a whole number of a smaller unit (1536Mi for 1.5Gi), or quote it as text",
             )),
+            // Generated checks in published packages have `4.294967295e+09ports`, where the letters mean nothing.
+            Ok(_) if !letters.is_empty() && !float.contains("e+") => {
+                Err(fault("has letters after a fraction", "remove them, or quote it as text"))
+            }
             Ok(value) => Ok(Literal::Float(value)),
             Err(_) => Err(malformed()),
         };
@@ -86,7 +90,7 @@ pub(crate) fn number(text: &str, negated: bool, span: Span) -> Result<Literal, B
     }
 }
 
-/// The letters stuck to the end of a float. The reference drops them, and published packages rely on that.
+/// The letters stuck to the end of a float. The reference drops them.
 pub(crate) fn after_float(text: &str) -> &str {
     let digit = |letter: char| letter.is_ascii_digit() || matches!(letter, '_' | '.');
     let rest = text.trim_start_matches(digit);

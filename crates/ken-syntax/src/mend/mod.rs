@@ -11,6 +11,7 @@ use std::ops::Range;
 use ken_source::SourceMap;
 
 use self::patches::Tokens;
+use crate::Stop;
 
 /// The name that stands wherever something is missing.
 pub(crate) const GAP: &str = "__gap__";
@@ -66,11 +67,12 @@ fn patches_for(text: &str) -> Vec<Patch> {
         patches = brackets::balance(&tokens);
     }
     if patches.is_empty() {
-        let stops = parsed.stops.iter();
         let local = |offset: u32| offset.saturating_sub(file.base()) as usize;
-        patches = stops
-            .flat_map(|&(offset, found, wanted)| tokens.get_past(local(offset), found, wanted))
-            .collect();
+        let mend = |stop: &Stop| match *stop {
+            Stop::Unexpected { offset, found, expected } => tokens.get_past(local(offset), found, expected),
+            Stop::Refused { offset } => tokens.get_past_refusal(local(offset)),
+        };
+        patches = parsed.stops.iter().flat_map(mend).collect();
     }
     patches
 }

@@ -84,9 +84,6 @@ impl Tokens<'_> {
                 && (found.closes()
                     || matches!(found, CloseHole | Colon | Comma | Else | For | If | OpenBrace));
         let missing = match expected {
-            "" if self.may_lack_label(culprit) => {
-                return vec![Patch::Insert(self.all[culprit].range.end, format!("={GAP}"))];
-            }
             "an indented block" => {
                 let colon = &self.all[next.saturating_sub(1)];
                 let line = format!("\n{}    {GAP}", &self.text[colon.margin.clone()]);
@@ -104,6 +101,18 @@ impl Tokens<'_> {
             _ => None,
         };
         missing.map_or_else(|| self.drop_line(culprit), |text| vec![Patch::Insert(offset, text)])
+    }
+
+    /// The patches that take the parser past what a rule refused at `offset`.
+    pub fn get_past_refusal(&self, offset: usize) -> Vec<Patch> {
+        let culprit = self.all.partition_point(|token| token.range.start < offset);
+        if culprit == self.all.len() {
+            return Vec::new();
+        }
+        if self.may_lack_label(culprit) {
+            return vec![Patch::Insert(self.all[culprit].range.end, format!("={GAP}"))];
+        }
+        self.drop_line(culprit)
     }
 
     /// `b` in `f(a=1, b)`.

@@ -5,9 +5,10 @@ use ken_source::Span;
 
 use super::Grammar;
 use super::expression::{arguments, parameter, read_literal};
+use super::line_end;
 use super::operator::eat_update;
 use super::predict::*;
-use super::statement::{action, check, line_end, located};
+use super::statement::{action, check, located};
 use crate::ast::*;
 use crate::token::Kind;
 
@@ -100,7 +101,9 @@ impl Body {
     fn new(grammar: &Grammar) -> Body {
         let mixins = on_one_line_or_below(dotted_name(), Kind::CloseBracket)
             .delimited_by(token(Kind::OpenBracket), maybe(Kind::Newline));
-        let check = check(grammar, grammar.simple.clone()).then_ignore(line_end()).boxed();
+        let check = check(grammar, grammar.simple.clone())
+            .then_ignore(rule(|input| line_end::read(input, false)))
+            .boxed();
         Body {
             mixins: after(Kind::Mixin, mixins),
             index_signature: index_signature(grammar),

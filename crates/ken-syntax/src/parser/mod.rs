@@ -7,6 +7,7 @@ mod collection;
 mod definition;
 mod expression;
 mod interpolation;
+mod line_end;
 mod operator;
 mod predict;
 mod report;
@@ -20,10 +21,10 @@ use ken_source::{Diagnostic, SourceFile, Span};
 
 use self::predict::{Cursor, Forward, Rule};
 use self::state::State;
-use crate::Parsed;
 use crate::ast::{Expr, Stmt, Type};
 use crate::literal::Quoted;
 use crate::token::Kind;
+use crate::{Parsed, Stop};
 
 /// A file with more faults than this is most likely not KCL.
 const MOST_ERRORS: usize = 50;
@@ -97,12 +98,14 @@ fn statements(statement: Rule<Stmt>) -> Rule<Parsed> {
             match input.parse(&statement) {
                 Ok(statement) => parsed.module.body.push(statement),
                 Err(miss) => {
-                    let error = report::explain(input.state(), start, miss);
-                    parsed.stops.push(match miss.expected {
-                        "" => (error.span().start, Kind::Invalid, ""),
-                        wanted => {
-                            (input.state().token_span(miss.at).start, input.state().kind(miss.at), wanted)
-                        }
+                    let state = input.state();
+                    let is_refusal = state.refusal.is_some();
+                    let error = report::explain(state, start, miss);
+                    parsed.stops.push(if is_refusal {
+                        Stop::Refused { offset: error.span().start }
+                    } else {
+                        let offset = state.token_span(miss.at).start;
+                        Stop::Unexpected { offset, found: state.kind(miss.at), expected: miss.expected }
                     });
                     parsed.errors.push(error);
                     let end = input.state().tokens.len() - 1;

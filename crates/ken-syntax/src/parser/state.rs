@@ -99,9 +99,10 @@ impl State {
         (index..end).find(starts).unwrap_or(end)
     }
 
+    /// Fails the statement with `fault`. Nothing reads the result, as a refusal comes before any other report.
     pub fn refuse(&mut self, fault: Diagnostic) -> Miss {
         self.refusal.get_or_insert(fault);
-        Miss { at: 0, expected: "" }
+        Miss { at: 0, expected: "a statement" }
     }
 
     /// Refuses what is under `span` as a plain syntax error.

@@ -3,14 +3,12 @@
 use std::rc::Rc;
 
 use chumsky::prelude::*;
-use ken_source::Diagnostic;
 
 use super::operator::eat_update;
 use super::predict::*;
 use super::state::State;
-use super::{Grammar, collection, definition};
+use super::{Grammar, collection, definition, line_end};
 use crate::ast::*;
-use crate::codes::RUN_ON_LINE;
 use crate::token::Kind;
 
 pub(super) fn statement(grammar: &Grammar) -> Rule<Stmt> {
@@ -44,50 +42,18 @@ pub(super) fn statement(grammar: &Grammar) -> Rule<Stmt> {
 }
 
 pub(super) fn located(kind: Rule<StmtKind>) -> Rule<Stmt> {
-    kind.map_with(|kind, matched| Stmt { kind, span: span_of(matched) }).then_ignore(line_end()).boxed()
-}
-
-/// What follows on the same line is a statement of its own, which is seldom what was meant.
-pub(super) fn line_end() -> Rule<()> {
-    rule(|input| {
-        let (index, next) = (input.index(), input.kind());
-        let ended = input.eat(Kind::Newline) || input.state().kind(index - 1).is_layout();
-        let starts_statement = next.starts_literal()
-            || matches!(next, Kind::Tilde | Kind::At)
-            || next.is_word() && !matches!(next, Kind::Else | Kind::Elif);
-        if !ended && starts_statement {
-            if let Some(hint) = foreign_keyword(input.state().text(index - 1))
-                .filter(|_| input.state().starts_line(index - 1))
-            {
-                let state = input.state();
-                let message = format!("KCL has no `{}` statement", state.text(index - 1));
-                let span = state.token_span(index - 1);
-                return Err(state.forbid(span, message, hint));
-            }
-            let hint = match next {
-                Kind::Not => "to compare, write `is not`",
-                Kind::String | Kind::OpenText => "to join strings, write `+` between them",
-                _ => "add the missing operator, or start a new line",
-            };
-            let warning = Diagnostic::warning(RUN_ON_LINE, "a second statement starts on this line")
-                .at(input.next_span(), "this is read apart from what comes before it")
-                .hint(hint);
-            input.state().warnings.push(warning);
-        }
-        Ok(())
-    })
-}
-
-/// What to write for a word that starts a statement in other languages.
-fn foreign_keyword(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "for" | "while" => "use a comprehension, as in [item for item in items]",
-        "def" | "func" | "function" => "write a function as `name = lambda a, b {a + b}`",
-        "return" => "a lambda returns the value of its last statement",
-        "class" | "struct" => "declare a type with `schema Name:`",
-        "from" => "write `import package`, and then `package.Name`",
-        "let" | "const" => "write `name = value`",
-        _ => return None,
+    let statement = kind.map_with(|kind, matched| Stmt { kind, span: span_of(matched) }).boxed();
+    rule(move |input| {
+        let statement = input.parse(&statement)?;
+        let sets_value = matches!(
+            statement.kind,
+            StmtKind::Assign { .. }
+                | StmtKind::Update { .. }
+                | StmtKind::Unify { .. }
+                | StmtKind::Attribute(_)
+        );
+        line_end::read(input, sets_value)?;
+        Ok(statement)
     })
 }
 

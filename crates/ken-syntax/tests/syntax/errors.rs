@@ -88,6 +88,7 @@ fn numbers_and_strings() {
         "a = 30s",
         "a = 1.5s",
         "a = 1.5e",
+        "a = 4.2e+09ports",
         "a = 089",
         "a = 1.2.3",
         "a = 1e999",
@@ -130,6 +131,10 @@ fn misplaced_forms() {
         "schema A:\n    [str]: int\n    [str]: str",
         "schema A:\n    check:\n        a\n    a: int",
         "a = 'b' 'c'",
+        "a = prefix app.name",
+        "schema A:\n    a: bool = b not None",
+        "a = 1 b = 2",
+        "a = lambda x { y = x * 2 y }",
         "schema A:\n    check:\n        a not None",
     ]));
 }

@@ -102,9 +102,12 @@ impl<'a> Stream<'a> {
             Ok(program) => program,
             Err(errors) => return self.report(errors),
         };
+        let mut says_nothing = false;
         let evaluated = program.evaluate(&options, |_, outcome, _| {
             let mut output = crate::output(outcome, &options)?;
             // A program without public variables gives an empty dict.
+            says_nothing =
+                matches!(&output.items[..], [only] if only.data == json!({}) && crate::is_implied(only));
             output.items.retain(|item| item.data != json!({}));
             private::restore(&mut output.items, &shown, options.limits)?;
             let is_strict = |item: &&Object| crate::is_implied(item) || all_have_types;
@@ -117,10 +120,7 @@ impl<'a> Stream<'a> {
         let Some(crate::Output { items, lost, .. }) = evaluated.value else { return };
         self.lost.extend(lost);
         if items.is_empty() && !positions.is_empty() {
-            let message =
-                format!("the program gives no resources, which removes the {} it was given", positions.len());
-            let hint = "a program that only validates must end with `items = option(\"items\")`";
-            self.report([Diagnostic::warning(codes::RESOURCES_REMOVED, message).hint(hint)]);
+            self.report([resources_removed(positions.len(), says_nothing)]);
         }
         self.resources =
             merge::merge(std::mem::take(&mut self.resources), &positions, items, options.sort_keys);
@@ -217,4 +217,16 @@ impl<'a> Stream<'a> {
         }
         text
     }
+}
+
+/// An empty `items` may be meant. A program that `says_nothing` of its resources has most likely forgotten them.
+fn resources_removed(count: usize, says_nothing: bool) -> Diagnostic {
+    if says_nothing {
+        let message = format!("the program has no `items`, which would remove the {count} it was given");
+        return Diagnostic::error(codes::RESOURCES_REMOVED, message).hint(
+            "to keep them, end it with `items = option(\"items\")`; to remove them, with `items = []`",
+        );
+    }
+    let message = format!("the program gives no resources, which removes the {count} it was given");
+    Diagnostic::warning(codes::RESOURCES_REMOVED, message)
 }

@@ -26,3 +26,4 @@ mod pruning;
 mod secrets;
 mod take_over;
 mod tenants;
+mod warnings;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::{Diagnostic, Input, SourceMap};
-use ken_source::{SourceFile, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dependencies::subfolders;
@@ -29,7 +28,6 @@ pub fn check(request: &Request, sources: &Arc<SourceMap>, mut progress: impl FnM
     let mut checker = Checker {
         request,
         place: &place,
-        copies: Default::default(),
         covered: Default::default(),
         declared: Default::default(),
         faults: Vec::new(),
@@ -84,9 +82,6 @@ pub(crate) fn gather(top: PathBuf, place: &Workplace, folders: &mut Vec<PathBuf>
 struct Checker<'a> {
     request: &'a Request,
     place: &'a Workplace,
-    /// The files that faults point into, by name. Each program has a source map of its own, which is
-    /// dropped after it, so that memory does not grow with the project.
-    copies: FxHashMap<String, Arc<SourceFile>>,
     /// The names of the files that have been entries.
     covered: FxHashSet<String>,
     /// The entries that a folder's profile or kcl.yaml names.
@@ -169,6 +164,7 @@ impl Checker<'_> {
         apart
     }
 
+    /// Each program has a source map of its own, so that memory does not grow with the project.
     fn faults_of(&mut self, request: &Request, is_wanted: impl FnOnce(&Opened) -> bool) -> Vec<Diagnostic> {
         let sources = Arc::new(SourceMap::new());
         let mut faults = match open(request, &sources).map(|opened| (is_wanted(&opened), opened)) {
@@ -179,21 +175,8 @@ impl Checker<'_> {
             }
             Err(error) => vec![*error],
         };
-        for label in faults.iter_mut().flat_map(|fault| fault.labels.iter_mut().chain(&mut fault.trace)) {
-            label.span = self.keep(label.span, &sources).unwrap_or(Span::NONE);
-        }
+        self.place.sources.adopt(&mut faults, &sources, str::to_owned);
         faults
-    }
-
-    /// The same place as `span`, in the source map that outlives this program.
-    fn keep(&mut self, span: Span, sources: &SourceMap) -> Option<Span> {
-        let file = sources.file_at(span.start)?;
-        if !self.copies.contains_key(file.name()) {
-            self.copies
-                .insert(file.name().to_owned(), self.place.sources.add(file.name(), file.text()).ok()?);
-        }
-        let base = self.copies.get(file.name())?.base();
-        Some(Span::new(span.start - file.base() + base, span.end.max(span.start) - file.base() + base))
     }
 }
 

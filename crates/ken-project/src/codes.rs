@@ -1,12 +1,12 @@
 //! The codes of faults in a project's files and folders.
 
 use ken_source::Code;
+pub use ken_types::codes::CANNOT_READ;
 
 pub const BAD_MANIFEST: Code = Code("bad-manifest");
 pub const BAD_SETTINGS: Code = Code("bad-settings");
 pub const BAD_OPTION: Code = Code("bad-option");
 pub const NO_INPUT: Code = Code("no-input");
-pub const CANNOT_READ: Code = Code("cannot-read");
 pub const CANNOT_WRITE: Code = Code("cannot-write");
 pub const STALE_LOCK: Code = Code("stale-lock");
 pub const OUTSIDE_PROJECT: Code = Code("outside-project");

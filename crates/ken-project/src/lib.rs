@@ -28,7 +28,7 @@ pub use init::{add_schemas, init};
 pub use listing::{list_files, read_file};
 pub use lock::LockUse;
 pub use open::{Opened, Request, open};
-pub use paths::{read_bounded, read_regular, read_stream, reason, show};
+pub use paths::{cannot_read, read_bounded, read_regular, read_stream, reason, relative, show};
 pub use store::stores;
 pub use suites::{Suite, suites};
 pub use write::replace_file;

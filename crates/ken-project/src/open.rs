@@ -155,7 +155,7 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     let mut manifest =
         package.as_ref().filter(|it| has_manifest(it)).map(|it| Manifest::read(it, place)).transpose()?;
     let profile = manifest.as_mut().map(|it| std::mem::take(&mut it.profile.entries)).unwrap_or_default();
-    let is_settings = |named: &Named| named.path.extension().is_some_and(|it| it == "yaml" || it == "yml");
+    let is_settings = |named: &Named| path::is_yaml(&named.path.to_string_lossy());
     let (mut settings_files, profile): (Vec<_>, Vec<_>) = profile.into_iter().partition(is_settings);
 
     let folder = package.as_ref().unwrap_or(&place.folder);

@@ -31,21 +31,37 @@ impl Workplace {
     }
 
     pub fn cannot_read(&self, path: &Path, error: &io::Error) -> Diagnostic {
-        Diagnostic::error(codes::CANNOT_READ, format!("cannot read {}: {}", self.show(path), reason(error)))
+        cannot_read(Path::new(&self.show(path)), error)
     }
 }
 
-/// `path` as seen from `folder`, or whole when the two have next to nothing in common.
+/// The error for a file or folder that cannot be read, which it names as `path` has it.
+pub fn cannot_read(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(codes::CANNOT_READ, format!("cannot read {}: {}", path.display(), reason(error)))
+}
+
+/// The way from `folder` to `path`, which is `.` if they are the same. Links are not looked at.
+pub fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let shared = shared_depth(path, folder);
+    let up = std::iter::repeat_n(Component::ParentDir, folder.components().count() - shared);
+    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if way.as_os_str().is_empty() { PathBuf::from(".") } else { way }
+}
+
+/// What a message calls `path` for a user in `folder`: the way there, or the whole path if that is far.
 pub fn show(path: &Path, folder: &Path) -> String {
     const MOST_STEPS_UP: usize = 5;
-    let shared = path.components().zip(folder.components()).take_while(|(left, right)| left == right).count();
+    let shared = shared_depth(path, folder);
     let steps_up = folder.components().count() - shared;
-    if !path.is_absolute() || (steps_up > 0 && shared <= 1) || steps_up > MOST_STEPS_UP {
+    let is_far = steps_up > MOST_STEPS_UP || (steps_up > 0 && shared <= 1);
+    if is_far || !path.is_absolute() {
         return path.display().to_string();
     }
-    let up = std::iter::repeat_n(Component::ParentDir, steps_up);
-    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if relative.as_os_str().is_empty() { ".".to_owned() } else { relative.display().to_string() }
+    relative(path, folder).display().to_string()
+}
+
+fn shared_depth(path: &Path, folder: &Path) -> usize {
+    path.components().zip(folder.components()).take_while(|(left, right)| left == right).count()
 }
 
 /// An I/O error's text without its number.

@@ -1,5 +1,6 @@
 //! What every other crate of ken shares: text, places in it, diagnostics, and the one door to files.
 
+pub mod codes;
 mod diagnostic;
 mod field_path;
 mod files;

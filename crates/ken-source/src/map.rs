@@ -1,14 +1,19 @@
 use std::fmt;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use crate::{Code, Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+use crate::{Diagnostic, Span, codes};
 
 /// Every text that a run has read. It only grows, and gives each file its own range of offsets.
 #[derive(Debug, Default)]
 pub struct SourceMap {
     files: RwLock<Vec<Arc<SourceFile>>>,
+    /// The latest copy of each file that came from another map, by its name.
+    copies: Mutex<FxHashMap<String, Arc<SourceFile>>>,
 }
 
+/// One text in a [`SourceMap`], with LF for every line end.
 #[derive(Debug)]
 pub struct SourceFile {
     name: String,
@@ -25,6 +30,7 @@ pub struct Location {
     pub column: usize,
 }
 
+/// Why a [`SourceMap`] does not take a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SourceError {
     NotUtf8 { file: String, line: usize },
@@ -33,6 +39,7 @@ pub enum SourceError {
 }
 
 impl SourceMap {
+    /// A map with no files.
     pub fn new() -> SourceMap {
         SourceMap::default()
     }
@@ -46,6 +53,48 @@ impl SourceMap {
     ) -> Result<Arc<SourceFile>, SourceError> {
         let name = name.into();
         let text = decode(&name, content.into())?;
+        self.push(name, text)
+    }
+
+    /// Adds the text of a file in another map, unchanged. If this map has that copy already, it is used again.
+    pub fn add_copy(&self, name: &str, text: &str) -> Result<Arc<SourceFile>, SourceError> {
+        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(copy) = copies.get(name).filter(|copy| copy.text == text) {
+            return Ok(Arc::clone(copy));
+        }
+        let copy = self.push(name.to_owned(), text.to_owned())?;
+        copies.insert(name.to_owned(), Arc::clone(&copy));
+        Ok(copy)
+    }
+
+    /// Makes `diagnostics`, which point into `from`, point at the same places in this map. Only the files that they
+    /// point into are copied, so `from` can be dropped with all its other texts. `rename` names each copy.
+    pub fn adopt(&self, diagnostics: &mut [Diagnostic], from: &SourceMap, rename: impl Fn(&str) -> String) {
+        let mut new_bases = FxHashMap::default();
+        let mut moved = |span: Span| {
+            let file = from.file_at(span.start)?;
+            let copy = || Some(self.add_copy(&rename(&file.name), &file.text).ok()?.base);
+            let base = (*new_bases.entry(file.base).or_insert_with(copy))?;
+            let end = span.end.clamp(span.start, file.span().end);
+            Some(Span::new(span.start - file.base + base, end - file.base + base))
+        };
+        for diagnostic in diagnostics {
+            for label in diagnostic.labels.iter_mut().chain(&mut diagnostic.trace) {
+                label.span = moved(label.span).unwrap_or(Span::NONE);
+            }
+        }
+    }
+
+    /// A map with the same texts at the same offsets, under the names that `rename` gives.
+    pub fn renamed(&self, rename: impl Fn(&str) -> String) -> SourceMap {
+        let copy = |file: Arc<SourceFile>| {
+            let name = rename(&file.name);
+            Arc::new(SourceFile { name, text: file.text.clone(), base: file.base, line_starts: OnceLock::new() })
+        };
+        SourceMap { files: RwLock::new(self.files().into_iter().map(copy).collect()), ..SourceMap::default() }
+    }
+
+    fn push(&self, name: String, text: String) -> Result<Arc<SourceFile>, SourceError> {
         let mut files = self.files.write().unwrap_or_else(PoisonError::into_inner);
         // The gap of one gives the end of each file an offset of its own.
         let base = files.last().map_or(1, |last| last.span().end + 1);
@@ -62,12 +111,14 @@ impl SourceMap {
         self.files.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// The file that holds `offset`.
     pub fn file_at(&self, offset: u32) -> Option<Arc<SourceFile>> {
         let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
         let after = files.partition_point(|file| file.base <= offset);
         files[..after].last().filter(|file| offset <= file.span().end).cloned()
     }
 
+    /// The file, line and column of `offset`.
     pub fn locate(&self, offset: u32) -> Option<Location> {
         self.file_at(offset).map(|file| file.locate(offset))
     }
@@ -103,10 +154,12 @@ fn with_line_feeds(text: &str) -> String {
 }
 
 impl SourceFile {
+    /// What messages call the file.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// The whole text, without a byte-order mark.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -116,6 +169,7 @@ impl SourceFile {
         self.base
     }
 
+    /// The offsets of the whole text.
     pub fn span(&self) -> Span {
         Span::new(self.base, self.base + self.text.len() as u32)
     }
@@ -134,6 +188,7 @@ impl SourceFile {
         Span::new(self.base + start as u32, span.end + after.find('\n').unwrap_or(after.len()) as u32)
     }
 
+    /// The line and column of `offset`, which is an offset of the map.
     pub fn locate(&self, offset: u32) -> Location {
         let starts = self.line_starts.get_or_init(|| {
             let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
@@ -163,7 +218,7 @@ impl From<SourceError> for Diagnostic {
                 (format!("{file} takes the input past 4 GiB"), "split the input over several runs")
             }
         };
-        Diagnostic::error(Code("unreadable-text"), message).hint(hint)
+        Diagnostic::error(codes::UNREADABLE_TEXT, message).hint(hint)
     }
 }
 
@@ -181,6 +236,22 @@ mod tests {
         assert_eq!(map.locate(second.base() + 9).unwrap().to_string(), "b.k:2:3");
         assert_eq!(map.locate(1).unwrap().to_string(), "a.k:1:1");
         assert_eq!(map.locate(0), None);
+    }
+
+    #[test]
+    fn adopted_diagnostics_keep_their_places_and_share_one_copy() {
+        let lasting = SourceMap::new();
+        lasting.add("other.k", "a = 1").unwrap();
+        for text in ["\u{feff}\u{feff}a\nb = wrong", "\u{feff}\u{feff}a\nb = wrong", "\nc = wrong"] {
+            let brief = SourceMap::new();
+            brief.add("unused.k", "").unwrap();
+            let end = brief.add("main.k", text).unwrap().span().end;
+            let mut errors = [Diagnostic::error(codes::OUT_OF_RANGE, "no").at(Span::new(end - 5, end), "")];
+            lasting.adopt(&mut errors, &brief, |name| format!("app/{name}"));
+            assert_eq!(lasting.snippet(errors[0].span()), "wrong");
+            assert_eq!(lasting.locate(errors[0].span().start).unwrap().to_string(), "app/main.k:2:5");
+        }
+        assert_eq!(lasting.files().len(), 3);
     }
 
     #[test]

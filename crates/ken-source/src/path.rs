@@ -17,6 +17,7 @@ pub fn join(base: &str, path: &str) -> String {
     if joined.is_empty() { "/".to_owned() } else { joined }
 }
 
+/// The folder that holds `path`.
 pub fn parent(path: &str) -> &str {
     match path.rfind('/') {
         Some(0) | None => "/",
@@ -24,6 +25,7 @@ pub fn parent(path: &str) -> &str {
     }
 }
 
+/// The last part of `path`.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -32,6 +34,20 @@ pub fn file_name(path: &str) -> &str {
 pub fn relative_to<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// Whether the name of a file ends in `.yaml` or `.yml`, in upper or lower case.
+pub fn is_yaml(name: &str) -> bool {
+    has_extension(name, "yaml") || has_extension(name, "yml")
+}
+
+/// Whether the name of a file says that it holds YAML or JSON, in upper or lower case.
+pub fn is_yaml_or_json(name: &str) -> bool {
+    is_yaml(name) || has_extension(name, "json")
+}
+
+fn has_extension(name: &str, wanted: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case(wanted))
 }
 
 #[cfg(test)]
@@ -45,5 +61,11 @@ mod tests {
         assert_eq!(join("/a", "../../.."), "/");
         assert_eq!((parent("/a/b"), parent("/a"), file_name("/a/b.k")), ("/a", "/", "b.k"));
         assert_eq!((relative_to("/a/b", "/a"), relative_to("/ab", "/a")), (Some("b"), None));
+    }
+
+    #[test]
+    fn data_files_are_known_in_any_case() {
+        assert!(["a.yaml", "a/B.YML", "a.b.Json"].into_iter().all(is_yaml_or_json));
+        assert!(!["yaml", "a.yaml.bak", "a.yaml/b", "a.k"].into_iter().any(is_yaml_or_json));
     }
 }

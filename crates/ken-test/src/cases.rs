@@ -121,7 +121,7 @@ fn golden_path(form: Form, node: &Node, arguments: &[String]) -> Result<String> 
     let name = ken_source::path::file_name(&path);
     let why = if written.starts_with('/') || path.split('/').any(|part| part.starts_with('.')) {
         "it must be in this folder or below, and not hidden"
-    } else if ![".yaml", ".yml", ".json"].iter().any(|extension| name.ends_with(extension)) {
+    } else if !ken_source::path::is_yaml_or_json(name) {
         "its name must end in .yaml, .yml or .json"
     } else if [FILE, contract::FILE, "kcl.yaml"].contains(&name)
         || arguments.iter().any(|word| plain(word.rsplit('=').next().unwrap_or(word)) == path)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ken_project::{Opened, Request};
-use ken_source::{Diagnostic, FileKind, Files, SourceMap, Span, path};
+use ken_source::{Diagnostic, FileKind, Files, SourceMap, path};
 use ken_types::Project;
 
 use super::overlay::{BareDisk, Overlay};
@@ -123,20 +123,9 @@ impl Opener<'_> {
         };
         // A module need have no file at its top.
         faults.retain(|fault| fault.code != ken_project::codes::NO_INPUT || !fault.labels.is_empty());
-        for label in faults.iter_mut().flat_map(|fault| &mut fault.labels) {
-            label.span = self.keep(label.span, &sources, folder).unwrap_or(Span::NONE);
-        }
+        self.sources.adopt(&mut faults, &sources, |name| path::join(folder, name));
         self.faults.append(&mut faults);
         opened
-    }
-
-    /// The same place as `span`, whose file is named as it is seen from `folder`.
-    fn keep(&self, span: Span, sources: &SourceMap, folder: &str) -> Option<Span> {
-        let file = sources.file_at(span.start)?;
-        let name = path::join(folder, file.name());
-        let kept = self.sources.files().into_iter().find(|kept| kept.name() == name);
-        let base = kept.or_else(|| self.sources.add(name, file.text()).ok())?.base();
-        Some(Span::new(span.start - file.base() + base, span.end.max(span.start) - file.base() + base))
     }
 
     fn overlay(&self, Opened { input, mounts, .. }: Opened) -> (Overlay, Project) {

@@ -17,8 +17,6 @@ use crate::uri;
 
 /// A search ends after this many files and folders, as the editor may have opened a whole disk.
 const MOST_SEARCHED: usize = 200_000;
-/// An editor may send these along with the KCL. They are read from the disk, once saved.
-const NOT_KCL: [&str; 5] = [".mod", ".lock", ".yaml", ".yml", ".json"];
 
 #[derive(Clone)]
 pub struct Workspace {
@@ -123,7 +121,7 @@ impl Workspace {
             let folder = self.roots.keys().next().map_or("/", String::as_str);
             return Some(path::join(folder, &format!("<{}>", uri.as_str().replace('/', "%2F"))));
         };
-        let is_kcl = !NOT_KCL.iter().any(|ending| named.ends_with(ending));
+        let is_kcl = !is_project_file(&named);
         is_kcl.then(|| path::join(&real_folder(path::parent(&named)), path::file_name(&named)))
     }
 
@@ -182,4 +180,9 @@ fn real_folder(named: &str) -> String {
         Some(path::join(fs::canonicalize(above).ok()?.to_str()?, rest))
     };
     Path::new(named).ancestors().find_map(real).unwrap_or_else(|| named.to_owned())
+}
+
+/// An editor may send these files along with the KCL. They are read from the disk, once saved.
+fn is_project_file(name: &str) -> bool {
+    name.ends_with(".mod") || name.ends_with(".lock") || ken_source::path::is_yaml_or_json(name)
 }

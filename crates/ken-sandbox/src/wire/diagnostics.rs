@@ -81,8 +81,7 @@ impl Faults<'_> {
         while !rest.is_empty() && files.len() < MOST_FILES {
             let (name, text): (&str, &str);
             ((name, text), rest) = postcard::take_from_bytes(rest).ok()?;
-            // The map drops one byte-order mark and one CR of each line. The worker's has done so already.
-            files.push(sources.add(name, format!("\u{feff}{}", text.replace('\n', "\r\n"))).ok()?);
+            files.push(sources.add_copy(name, text).ok()?);
         }
         let (mut diagnostics, mut rest) = (Vec::new(), self.diagnostics);
         while (1..=MOST_BYTES).contains(&rest.len()) {

@@ -1,14 +1,17 @@
 //! Standard input, output and error, and the exit code. Every subcommand speaks through this.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use ken::diagnostics::{self, Style};
-use ken::{Diagnostic, SourceMap};
-use ken_project::codes;
-use ken_source::Code;
-
-const USAGE: Code = Code("usage");
+use ken::{Diagnostic, Report, SourceMap};
+use ken_host::codes::USAGE;
+use ken_host::files::is_stdin;
+pub use ken_host::{Failure, Outcome};
+use ken_host::{Host, Messages, Terminal};
+use ken_packages::Progress;
+use ken_project::{cannot_read, codes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Messages")]
@@ -36,49 +39,28 @@ enum ErrorFormat {
     Github,
 }
 
-pub type Outcome<T = ()> = Result<T, Failure>;
-
-/// Why a subcommand stopped. `?` makes one from diagnostics.
-pub enum Failure {
-    /// A faulty program or input: exit code 1.
-    Faults(Vec<Diagnostic>),
-    /// Wrong usage: exit code 2.
-    Usage(String),
-}
-
-impl From<Vec<Diagnostic>> for Failure {
-    fn from(diagnostics: Vec<Diagnostic>) -> Failure {
-        Failure::Faults(diagnostics)
-    }
-}
-
-impl From<Diagnostic> for Failure {
-    fn from(diagnostic: Diagnostic) -> Failure {
-        Failure::Faults(vec![diagnostic])
-    }
-}
-
-impl From<Box<Diagnostic>> for Failure {
-    fn from(diagnostic: Box<Diagnostic>) -> Failure {
-        Failure::Faults(vec![*diagnostic])
-    }
-}
-
 /// Gathers what is to go to standard error, so that it can be written as one JSON or SARIF document.
 pub struct Console {
     /// Holds every text that a diagnostic may point into.
     pub sources: Arc<SourceMap>,
+    /// What is to go to standard error.
+    pub messages: Messages,
     reporting: Reporting,
-    diagnostics: Vec<Diagnostic>,
-    printed: String,
-    notes: Vec<String>,
     exit_code: Option<u8>,
 }
 
 impl Console {
     pub fn new(reporting: Reporting) -> Console {
-        let (diagnostics, printed, notes) = Default::default();
-        Console { sources: Arc::default(), reporting, diagnostics, printed, notes, exit_code: None }
+        Console { sources: Arc::default(), messages: Messages::default(), reporting, exit_code: None }
+    }
+
+    /// The host for the working directory. It reads into this console's sources, and shows its progress here.
+    pub fn host(&self) -> Outcome<Host> {
+        Host::for_command(Arc::clone(&self.sources), Arc::new(self.streams()))
+    }
+
+    fn streams(&self) -> Streams {
+        Streams { shows_progress: !self.reporting.quiet, shows_downloads: self.shows_notes() }
     }
 
     /// Sets the exit code, whatever the outcome, for a subcommand that has codes of its own.
@@ -97,45 +79,50 @@ impl Console {
 
     /// Writes the warnings so far, if they are text, so that later output stands below them.
     pub fn write_warnings(&mut self) {
-        if self.is_for_people() && !self.reporting.quiet {
-            let warnings: Vec<_> = self.diagnostics.extract_if(.., |it| !it.is_error()).collect();
+        if self.shows_notes() {
+            let warnings: Vec<_> =
+                self.messages.diagnostics.extract_if(.., |diagnostic| !diagnostic.is_error()).collect();
             let style = Style { colour: self.has_colour(), excerpts: self.shows_excerpts() };
             let _ = io::stderr().write_all(diagnostics::text(&warnings, &self.sources, style).as_bytes());
         }
     }
 
     /// Whether lines for a person may go to standard error.
-    pub fn shows_notes(&self) -> bool {
+    fn shows_notes(&self) -> bool {
         self.is_for_people() && !self.reporting.quiet
     }
 
     /// Adds warnings and errors. Any error makes the exit code 1.
     pub fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        self.diagnostics.extend(diagnostics);
-    }
-
-    /// Adds what a program gave to `print`.
-    pub fn printed(&mut self, text: &str) {
-        self.printed.push_str(text);
+        self.messages.diagnostics.extend(diagnostics);
     }
 
     /// Adds a closing line for a person, such as a count of files.
     pub fn note(&mut self, line: impl Into<String>) {
-        self.notes.push(line.into());
+        self.messages.notes.push(line.into());
     }
 
     /// Shows how far long work has come, on a terminal only. Each call replaces the line of the last.
     pub fn progress(&self, line: &str) {
-        if !self.reporting.quiet && io::stderr().is_terminal() {
-            let line: String = diagnostics::harmless(line).chars().take(78).collect();
-            let _ = write!(io::stderr(), "\x1b[2K{}\r", line.replace('\n', " "));
-        }
+        self.streams().progress(line);
     }
 
     pub fn read_stdin(&self) -> Outcome<Vec<u8>> {
-        ken_project::read_bounded(io::stdin(), 0).map_err(|error| {
-            Diagnostic::error(codes::CANNOT_READ, format!("cannot read standard input: {error}")).into()
-        })
+        Ok(self.streams().read_stdin().map_err(|error| cannot_read(Path::new("standard input"), &error))?)
+    }
+
+    /// Passes on what a run had to say, and writes its output as [`Console::deliver`] does.
+    pub fn deliver_report(&mut self, report: Report, destination: Option<&Path>) -> Outcome {
+        let output = self.messages.output_of(report)?;
+        self.deliver(&output, destination)
+    }
+
+    /// Writes a result to its file, or else to standard output.
+    pub fn deliver(&self, output: &str, destination: Option<&Path>) -> Outcome {
+        match destination {
+            Some(path) if !is_stdin(path) => Ok(ken_project::replace_file(path, output.as_bytes())?),
+            _ => self.write_stdout(output),
+        }
     }
 
     /// Writes to standard output. Call it once nothing else can fail. A reader that has gone away is no fault.
@@ -153,7 +140,7 @@ impl Console {
     /// Writes all that was gathered, and gives the exit code.
     pub fn finish(mut self, outcome: Outcome) -> u8 {
         let code = match outcome {
-            Ok(()) => u8::from(self.diagnostics.iter().any(Diagnostic::is_error)),
+            Ok(()) => u8::from(self.messages.diagnostics.iter().any(Diagnostic::is_error)),
             Err(Failure::Faults(faults)) => {
                 self.report(faults);
                 1
@@ -165,17 +152,18 @@ impl Console {
         };
         let code = self.exit_code.unwrap_or(code);
         if self.reporting.quiet {
-            self.diagnostics.retain(Diagnostic::is_error);
-            self.notes.clear();
+            self.messages.diagnostics.retain(Diagnostic::is_error);
+            self.messages.notes.clear();
         }
         // There is nowhere left to tell of a failure to write this.
-        let _ = io::stderr().write_all(self.messages().as_bytes());
+        let _ = io::stderr().write_all(self.text_for_stderr().as_bytes());
         std::mem::forget(self);
         code
     }
 
-    fn messages(&self) -> String {
-        let Console { sources, reporting, diagnostics: all, printed, notes, .. } = self;
+    fn text_for_stderr(&self) -> String {
+        let Console { sources, reporting, .. } = self;
+        let Messages { diagnostics: all, printed, notes } = &self.messages;
         match reporting.error_format {
             ErrorFormat::Json => diagnostics::json(all, printed, sources),
             ErrorFormat::Sarif => diagnostics::sarif(all, sources),
@@ -206,5 +194,39 @@ impl Console {
         !self.reporting.no_style
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+    }
+}
+
+/// This process's standard input and error, as a host uses them from any thread.
+struct Streams {
+    shows_progress: bool,
+    shows_downloads: bool,
+}
+
+impl Terminal for Streams {
+    fn read_stdin(&self) -> io::Result<Vec<u8>> {
+        ken_project::read_bounded(io::stdin(), 0)
+    }
+
+    fn progress(&self, line: &str) {
+        if self.shows_progress && io::stderr().is_terminal() {
+            let line: String = diagnostics::harmless(line).chars().take(78).collect();
+            let _ = write!(io::stderr(), "\x1b[2K{}\r", line.replace('\n', " "));
+        }
+    }
+
+    fn download(&self, progress: Progress) {
+        let mebibytes = |bytes: u64| format!("{:.1}", bytes as f64 / f64::from(1 << 20));
+        let text = match progress {
+            _ if !self.shows_downloads => return,
+            Progress::Started(source) => format!("downloading {}\n", diagnostics::harmless(source)),
+            _ if !io::stderr().is_terminal() => return,
+            Progress::Received { done, total } => {
+                let total = total.map(|total| format!(" of {}", mebibytes(total)));
+                format!("\x1b[2K{}{} MiB\r", mebibytes(done), total.unwrap_or_default())
+            }
+            Progress::Ended => "\x1b[2K".to_owned(),
+        };
+        let _ = io::stderr().write_all(text.as_bytes());
     }
 }

@@ -1,17 +1,9 @@
-//! The `ken` command.
+//! The `ken` command: its flags, and what it prints. `ken-host` and the crates beside it do the work.
 
+mod codes;
 mod commands;
-mod composition;
 mod console;
-mod inputs;
-mod network;
-mod program;
-mod receipt;
-mod renderer;
-mod revision;
-mod schema_args;
-mod side;
-mod testing;
+mod flags;
 mod vet_code;
 
 use std::ffi::OsString;
@@ -43,7 +35,7 @@ fn parse_in_full() -> Cli {
 }
 
 fn main() -> ExitCode {
-    ken_sandbox::become_worker_if_asked();
+    ken_host::become_worker_if_asked();
     let Cli { command, reporting } = Cli::try_parse_from(arguments()).unwrap_or_else(|_| parse_in_full());
     ken_source::with_large_stack(|| {
         let mut console = Console::new(reporting);

@@ -1,13 +1,14 @@
 //! `ken vet DATA CODE.k`: data against a KCL schema.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ken::{Diagnostic, Expectation};
+use ken_host::Invocation;
+use ken_host::files::{self, is_code};
 use ken_project::codes::NO_INPUT;
 
 use crate::console::{Console, Failure, Outcome};
-use crate::inputs;
-use crate::program::{BudgetFlags, PackageFlags};
+use crate::flags::{BudgetFlags, PackageFlags};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "With a .k file, as in `ken vet DATA CODE.k`")]
@@ -27,10 +28,6 @@ pub struct CodeArgs {
     budgets: BudgetFlags,
 }
 
-fn is_code(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "k")
-}
-
 impl CodeArgs {
     /// Whether this form of `ken vet` is meant.
     pub fn applies_to(&self, paths: &[PathBuf]) -> bool {
@@ -44,20 +41,21 @@ impl CodeArgs {
                            to validate a program's objects, use `ken render`";
             return Err(Failure::Usage(message.to_owned()));
         }
-        let files = inputs::find(&data, |path| inputs::is_yaml_or_json(path) || path.is_dir())?;
+        let host = console.host()?;
+        let files = files::find(host.work_dir(), &data, files::is_data)?;
         if files.is_empty() {
             let message = format!("there is no .yaml, .yml or .json file in {}", data[0].display());
             return Err(Diagnostic::error(NO_INPUT, message).into());
         }
-        let files = files.iter().map(|path| inputs::read(path, console)).collect::<Outcome<Vec<_>>>()?;
+        let files = host.read_all(&files)?;
 
-        let mut request = self.packages.request(code, console)?;
-        request.options.limits = self.budgets.limits();
-        let opened = ken_project::open(&request, &console.sources)?;
+        let invocation =
+            Invocation { entries: code, budgets: self.budgets.into(), ..self.packages.invocation()? };
+        let project = host.for_many_runs().open(&invocation)?;
         let expectation = Expectation { schema: self.schema, variable: self.attribute_name };
-        let report = ken::vet(&opened.input, &opened.options, &files, &expectation);
-        console.report(opened.warnings.into_iter().chain(report.diagnostics));
-        console.printed(&report.printed);
+        let report = ken::vet(&project.input, &project.options, &files, &expectation);
+        console.report(project.warnings.into_iter().chain(report.diagnostics));
+        console.messages.printed += &report.printed;
         if report.output.is_some() {
             console.note("the data is valid");
         }

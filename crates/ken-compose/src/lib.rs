@@ -1,11 +1,14 @@
 //! Runs a Crossplane Composition with no cluster, as `crossplane render` does, and knows where each field was set.
 //!
-//! `read` makes XRs and Compositions of the user's files, `pipeline` runs the steps, `output` adds what Crossplane
-//! does, and `validate` judges the result. `origin` leads from a field back to the step and the line that set it.
+//! `inputs` reads the user's files, `read` makes XRs and Compositions of them, `pipeline` runs the steps, `output`
+//! adds what Crossplane does, and `validate` judges the result. `origin` leads from a field back to the step and the
+//! line that set it.
 
 pub mod codes;
 mod composed;
 mod explain;
+mod inputs;
+mod job;
 mod names;
 mod origin;
 mod output;
@@ -19,9 +22,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ken::{Diagnostic, Limits, SourceMap};
+use ken_host::Network;
 use ken_source::SourceFile;
 
 pub use crate::composed::{Composed, Extras};
+pub use crate::inputs::{Composer, Inputs};
+pub use crate::job::Job;
 pub use crate::pipeline::Address;
 pub use crate::session::compose;
 
@@ -46,6 +52,7 @@ pub struct Request {
     pub validation: Validation,
 }
 
+/// One file or value of the context that a pipeline starts with.
 pub struct ContextPart {
     /// The key whose value `text` is. Without one, `text` is a map of keys.
     pub key: Option<String>,
@@ -65,10 +72,8 @@ pub struct Steps {
     pub timeout: Duration,
     /// For each evaluation.
     pub limits: Limits,
-    /// Downloads no source and no package.
-    pub offline: bool,
-    /// Downloads from a server whatever its certificate.
-    pub skip_tls_verify: bool,
+    /// For the downloads of sources and packages.
+    pub network: Network,
 }
 
 /// What becomes of a resource that the cluster would refuse.
@@ -80,6 +85,7 @@ pub enum Validation {
     Baseline,
 }
 
+/// What came of a [`Request`].
 pub struct Report {
     /// Nothing if there was an error.
     pub composed: Option<Composed>,

@@ -1,26 +1,27 @@
 //! Reads the CRDs that `--crd` names.
 
-use std::collections::HashSet;
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use ken::diagnostics::{Style, text};
 use ken::{SourceMap, Validator};
 use ken_function::Schemas;
+use ken_host::files;
 
 /// Each as JSON. Files are read one by one and cut down at once, since a provider's CRDs take many megabytes.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<String>, String> {
     let mut definitions = Vec::new();
     for path in paths {
-        let (mut files, before) = (Vec::new(), definitions.len());
-        find(path, &mut files, &mut HashSet::new())?;
-        for file in files {
-            let (sources, mut validator) = (SourceMap::new(), Validator::default());
+        let before = definitions.len();
+        let found = files::find(Path::new("."), std::slice::from_ref(path), files::is_data);
+        for file in found.map_err(|failure| failure.to_string())? {
+            let sources = SourceMap::new();
+            let mut validator = Validator::default();
             let describe = |errors: Vec<_>| text(&errors, &sources, Style::default());
             let content = ken_project::read_file(&file).map_err(|error| describe(vec![*error]))?;
-            let file =
-                sources.add(file.display().to_string(), content).map_err(|it| describe(vec![it.into()]))?;
+            let file = sources
+                .add(file.display().to_string(), content)
+                .map_err(|error| describe(vec![error.into()]))?;
             ken::add_definitions(&[file], &mut validator, NonZeroUsize::MIN).map_err(describe)?;
             definitions.extend(validator.definitions().map(|crd| Schemas::cut_down(crd).to_string()));
         }
@@ -31,23 +32,15 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<String>, String> {
     Ok(definitions)
 }
 
-/// Hidden entries are passed over, among them the second copy that a mounted ConfigMap has.
-fn find(path: &Path, files: &mut Vec<PathBuf>, seen: &mut HashSet<PathBuf>) -> Result<(), String> {
-    let cannot_read = |error| format!("cannot read {}: {}", path.display(), ken_project::reason(&error));
-    if !seen.insert(fs::canonicalize(path).map_err(cannot_read)?) {
-        return Ok(());
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_folder_gives_its_files_in_any_case() {
+        let folder = tempfile::tempdir().unwrap();
+        let crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: a.io, \
+                   names: {kind: Widget}, scope: Cluster, versions: [{name: v1, served: true, \
+                   schema: {openAPIV3Schema: {type: object}}}]}}";
+        std::fs::write(folder.path().join("WIDGETS.YAML"), crd).unwrap();
+        assert_eq!(super::read(&[folder.path().to_owned()]).unwrap().len(), 1);
     }
-    if !path.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
-    }
-    let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> = entries.map_err(cannot_read)?;
-    entries.sort();
-    let is_hidden =
-        |entry: &Path| entry.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
-    let is_data =
-        |entry: &Path| entry.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
-    let mut wanted = entries.iter().filter(|entry| !is_hidden(entry) && (entry.is_dir() || is_data(entry)));
-    wanted.try_for_each(|entry| find(entry, files, seen))
 }

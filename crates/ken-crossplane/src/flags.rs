@@ -9,6 +9,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, ValueEnum};
 use ken::{KubeVersion, Limits};
 use ken_function::Validation;
+use ken_host::{Budgets, amount};
 
 /// A Crossplane composition function that runs KCL, in place of function-kcl
 #[derive(Parser)]
@@ -57,7 +58,7 @@ pub struct Flags {
         help_heading = "Programs")]
     pub recheck_after: Duration,
     /// The memory for compiled programs, in each worker
-    #[arg(long, env = "KEN_CACHE_SIZE", value_name = "BYTES", default_value = "16Mi", value_parser = amount,
+    #[arg(long, env = "KEN_CACHE_SIZE", value_name = "BYTES", default_value = "16Mi", value_parser = amount::<usize>,
         help_heading = "Programs")]
     pub cache_size: usize,
 
@@ -88,17 +89,17 @@ pub struct Flags {
         help_heading = "Budgets")]
     pub timeout: Duration,
     /// The most units of work that a program may do
-    #[arg(long, env = "KEN_MAX_STEPS", value_name = "COUNT", value_parser = amount, help_heading = "Budgets")]
-    max_steps: Option<usize>,
+    #[arg(long, env = "KEN_MAX_STEPS", value_name = "COUNT", value_parser = amount::<u64>, help_heading = "Budgets")]
+    max_steps: Option<u64>,
     /// The most memory that a program's values may hold
-    #[arg(long, env = "KEN_MAX_MEMORY", value_name = "BYTES", default_value = "128Mi", value_parser = amount,
+    #[arg(long, env = "KEN_MAX_MEMORY", value_name = "BYTES", default_value = "128Mi", value_parser = amount::<usize>,
         help_heading = "Budgets")]
     max_memory: usize,
     /// The most calls and instances that may be under way at one time
-    #[arg(long, env = "KEN_MAX_DEPTH", value_name = "COUNT", value_parser = amount, help_heading = "Budgets")]
+    #[arg(long, env = "KEN_MAX_DEPTH", value_name = "COUNT", value_parser = amount::<usize>, help_heading = "Budgets")]
     max_depth: Option<usize>,
     /// The largest response
-    #[arg(long, env = "KEN_MAX_OUTPUT", value_name = "BYTES", default_value = "32Mi", value_parser = amount,
+    #[arg(long, env = "KEN_MAX_OUTPUT", value_name = "BYTES", default_value = "32Mi", value_parser = amount::<usize>,
         help_heading = "Budgets")]
     max_output: usize,
 }
@@ -134,11 +135,13 @@ impl Flags {
     }
 
     pub fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.steps = self.max_steps.map_or(limits.steps, |steps| steps as u64);
-        limits.depth = self.max_depth.unwrap_or(limits.depth);
-        (limits.memory, limits.output) = (self.max_memory, self.max_output);
-        limits
+        let budgets = Budgets {
+            steps: self.max_steps,
+            memory: Some(self.max_memory),
+            depth: self.max_depth,
+            output: Some(self.max_output),
+        };
+        budgets.limits()
     }
 }
 
@@ -148,10 +151,4 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration
         .filter(|it| it.as_secs() <= u32::MAX.into())
         .ok_or("write a number of seconds, such as 30 or 0.5")
-}
-
-fn amount(text: &str) -> Result<usize, &'static str> {
-    let whole = ken_validate::quantity_in_billionths(&text.into()).map(|it| it / 1_000_000_000);
-    let amount = whole.and_then(|it| usize::try_from(it).ok()).filter(|it| *it > 0);
-    amount.ok_or("write a positive number, such as 1000, 200M or 64Mi")
 }

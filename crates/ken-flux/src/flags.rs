@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, value_parser};
+use ken_host::amount;
 use reqwest::Url;
 
 use crate::api::parse_duration;
@@ -68,21 +69,21 @@ pub struct Flags {
     pub locked: bool,
 
     /// The most bytes of an artifact or a package, packed or unpacked
-    #[arg(long, value_name = "BYTES", default_value = "100Mi", value_parser = amount)]
+    #[arg(long, value_name = "BYTES", default_value = "100Mi", value_parser = amount::<u64>)]
     #[arg(help_heading = "Budgets")]
     pub max_artifact_size: u64,
     /// The most units of work in a render
-    #[arg(long, value_name = "COUNT", default_value = "200M", value_parser = amount)]
+    #[arg(long, value_name = "COUNT", default_value = "200M", value_parser = amount::<u64>)]
     #[arg(help_heading = "Budgets")]
     pub max_steps: u64,
     /// The most memory that a program's values may hold
-    #[arg(long, value_name = "BYTES", default_value = "128Mi", value_parser = amount)]
+    #[arg(long, value_name = "BYTES", default_value = "128Mi", value_parser = amount::<usize>)]
     #[arg(help_heading = "Budgets")]
-    pub max_memory: u64,
+    pub max_memory: usize,
     /// The most output of a render
-    #[arg(long, value_name = "BYTES", default_value = "16Mi", value_parser = amount)]
+    #[arg(long, value_name = "BYTES", default_value = "16Mi", value_parser = amount::<usize>)]
     #[arg(help_heading = "Budgets")]
-    pub max_output: u64,
+    pub max_output: usize,
     /// The longest render, whatever a run's timeout
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = period, help_heading = "Budgets")]
     pub max_render_time: Duration,
@@ -196,12 +197,6 @@ fn period(text: &str) -> Result<Duration, String> {
     Some(parse_duration(text)?)
         .filter(is_usable)
         .ok_or_else(|| "it must be above zero, and below a century".to_owned())
-}
-
-fn amount(text: &str) -> Result<u64, String> {
-    let whole = ken_validate::quantity_in_billionths(&text.into()).map(|it| it / 1_000_000_000);
-    let amount = whole.and_then(|it| u64::try_from(it).ok()).filter(|it| *it > 0);
-    amount.ok_or_else(|| "expected a quantity above zero, as in 500M or 64Mi".to_owned())
 }
 
 fn address(text: &str) -> Result<Option<Url>, String> {

@@ -12,3 +12,5 @@ pub const STALE_LOCK: Code = Code("stale-lock");
 pub const OUTSIDE_PROJECT: Code = Code("outside-project");
 pub const UNKNOWN_SETTING: Code = Code("unknown-setting");
 pub const SEPARATE_PROGRAMS: Code = Code("separate-programs");
+pub const FILE_IN_THE_WAY: Code = Code("file-in-the-way");
+pub const STALE_IMPORT: Code = Code("stale-import");

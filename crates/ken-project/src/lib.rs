@@ -8,6 +8,7 @@ mod config;
 mod dependencies;
 mod disk;
 mod entries;
+pub mod generated;
 mod init;
 mod listing;
 mod lock;

@@ -12,5 +12,3 @@ pub const CANNOT_GENERATE: Code = Code("cannot-generate");
 pub const NAME_CLASH: Code = Code("name-clash");
 pub const NOT_IMPORTED: Code = Code("not-imported");
 pub const RULE_NOT_GENERATED: Code = Code("rule-not-generated");
-pub const FILE_IN_THE_WAY: Code = Code("file-in-the-way");
-pub const STALE_IMPORT: Code = Code("stale-import");

@@ -89,7 +89,12 @@ impl SourceMap {
     pub fn renamed(&self, rename: impl Fn(&str) -> String) -> SourceMap {
         let copy = |file: Arc<SourceFile>| {
             let name = rename(&file.name);
-            Arc::new(SourceFile { name, text: file.text.clone(), base: file.base, line_starts: OnceLock::new() })
+            Arc::new(SourceFile {
+                name,
+                text: file.text.clone(),
+                base: file.base,
+                line_starts: OnceLock::new(),
+            })
         };
         SourceMap { files: RwLock::new(self.files().into_iter().map(copy).collect()), ..SourceMap::default() }
     }

@@ -28,15 +28,6 @@ pub fn is_same(golden: &SourceFile, output: &SourceFile) -> bool {
             && matches!(both(Dialect::KUBERNETES), [old, new] if old == new)
 }
 
-/// The Kubernetes objects in an output that no render stands behind.
-pub fn objects(output: &Arc<SourceFile>) -> Result<Objects> {
-    ken::read_objects(std::slice::from_ref(output), Validator::default(), Rules::Compared).or_else(|_| {
-        let mut items = documents(output, Dialect::KUBERNETES)?;
-        items.retain(|item| !item.identity().kind.is_empty());
-        Ok(Objects { items, ..Objects::default() })
-    })
-}
-
 /// How `output` differs from `golden`, with no secret value. With the `rendered` objects it tells which line
 /// set each field.
 pub fn difference(

@@ -1,14 +1,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use ken::{Diagnostic, KubeVersion};
-use ken_source::Code;
+use ken::Diagnostic;
+use ken_host::Invocation;
 use serde_json::{Map, Value};
 
 use super::render;
+use crate::codes::BAD_PARAMETERS;
 use crate::console::{Console, Outcome};
-
-const BAD_PARAMETERS: Code = Code("bad-parameters");
 
 /// What `option("argocd")` holds, and the `ARGOCD_APP_` variables that it comes from.
 const BUILD_VARIABLES: [(&str, &str); 8] = [
@@ -38,23 +37,24 @@ struct Parameter {
     map: Option<std::collections::BTreeMap<String, String>>,
 }
 
-pub fn execute(Args { mut render }: Args, console: &mut Console) -> Outcome {
+pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let variable = |name: &str| env::var(format!("ARGOCD_APP_{name}")).ok();
     let build =
         BUILD_VARIABLES.iter().filter_map(|(key, name)| Some(((*key).to_owned(), variable(name)?.into())));
-    let mut arguments = vec![("argocd".to_owned(), Value::Object(build.collect::<Map<_, _>>()).to_string())];
-    arguments.append(&mut parameters(&env::var_os("ARGOCD_APP_PARAMETERS").unwrap_or_default())?);
+    let mut application = Invocation::default();
+    application
+        .arguments
+        .push(("argocd".to_owned(), Value::Object(build.collect::<Map<_, _>>()).to_string()));
+    application.arguments.extend(parameters(&env::var_os("ARGOCD_APP_PARAMETERS").unwrap_or_default())?);
 
-    let cluster =
+    let mut cluster = Invocation::default();
+    cluster.schemas.kube_version =
         env::var("KUBE_VERSION").ok().and_then(|version| version.trim_end_matches('+').parse().ok());
-    if let Some(version) = cluster.filter(|_| render.schemas.kube_version == KubeVersion::default()) {
-        render.schemas.kube_version = version;
-    }
-    render::execute_with(render, console, |request| {
-        request.options.arguments.append(&mut arguments);
-        // The sidecar holds other teams' repositories too.
-        request.boundary.push(repository(&request.work_dir, &variable("SOURCE_PATH").unwrap_or_default()));
-    })
+
+    // The sidecar holds other teams' repositories too.
+    let host = console.host()?;
+    let repository = repository(host.work_dir(), &variable("SOURCE_PATH").unwrap_or_default());
+    args.render.execute(host.within(repository)?, console, |flags| application.over(&flags).over(&cluster))
 }
 
 /// Each as JSON, so that `1.10` and `true` reach the program as text. An error quotes no value.

@@ -1,5 +1,5 @@
 use crate::console::{Console, Outcome};
-use crate::program::ProjectFlags;
+use crate::flags::ProjectFlags;
 
 /// Type-checks every KCL file in and below a folder, without evaluating, and reports all errors
 #[derive(clap::Args)]
@@ -9,7 +9,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let request = args.project.request(console)?;
+    let request = console.host()?.request(&args.project.invocation()?)?;
     let checked = ken_project::check(&request, &console.sources, |folder| {
         console.progress(&format!("checking {folder}"))
     });
@@ -18,9 +18,12 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let errors = checked.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     let warnings = checked.diagnostics.len() - errors;
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let (files, errors, warnings) =
-        (counted(checked.files, "file"), counted(errors, "error"), counted(warnings, "warning"));
+    console.note(format!(
+        "checked {}: {}, {}",
+        counted(checked.files, "file"),
+        counted(errors, "error"),
+        counted(warnings, "warning")
+    ));
     console.report(checked.diagnostics);
-    console.note(format!("checked {files}: {errors}, {warnings}"));
     Ok(())
 }

@@ -1,13 +1,10 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use ken_compose::{Composed, Extras, Validation};
+use ken_compose::{Composer, Extras, Job, Validation};
+use ken_host::{Invocation, OutputOptions};
 
-use crate::composition::{CompositionFlags, Setup};
 use crate::console::{Console, Outcome};
-use crate::inputs::cannot_read;
-use crate::network::NetworkFlags;
-use crate::program::{BudgetFlags, DataFormat, deliver};
-use crate::schema_args::SchemaArgs;
+use crate::flags::{BudgetFlags, CompositionFlags, DataFormat, NetworkFlags, SchemaFlags};
 
 /// Prints what a Crossplane Composition makes of an XR, with no Docker and no cluster
 #[derive(clap::Args)]
@@ -49,62 +46,46 @@ pub struct Args {
     #[command(flatten)]
     flags: CompositionFlags,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
     #[command(flatten)]
     network: NetworkFlags,
     #[command(flatten)]
     budgets: BudgetFlags,
 }
 
-/// What the flags ask for, other than schemas.
-pub struct Job {
-    pub setup: Setup,
-    pub compositions: [PathBuf; 1],
-    pub validation: Validation,
-    pub extras: Extras,
-    output: Option<PathBuf>,
-    format: ken::Format,
-    annotate: bool,
-}
-
 impl Args {
-    /// Paths start at `work_dir`.
-    pub fn job(mut self, work_dir: PathBuf) -> (Job, SchemaArgs) {
-        self.flags.functions.extend(self.function_objects);
-        let mut setup = Setup::new(vec![self.composites], self.flags, work_dir);
-        (setup.limits, setup.network) = (self.budgets.limits(), self.network);
+    /// What the flags ask for, and the file that `--output` names.
+    pub fn job(self) -> (Job, Option<PathBuf>) {
+        let mut inputs = self.flags.inputs(vec![self.composites]);
+        inputs.functions.extend(self.function_objects);
         let job = Job {
-            setup,
-            compositions: [self.composition],
+            invocation: Invocation {
+                entries: vec![self.composition],
+                options: OutputOptions { format: self.format.into(), ..OutputOptions::default() },
+                budgets: self.budgets.into(),
+                schemas: self.schemas.into(),
+                network: self.network.into(),
+                ..Invocation::default()
+            },
+            inputs,
             validation: if self.allow_invalid { Validation::Warn } else { Validation::Refuse },
             extras: Extras {
                 results: self.include_function_results,
                 context: self.include_context,
                 full_composite: self.include_full_xr,
             },
-            output: self.output,
-            format: self.format.into(),
             annotate: self.annotate,
         };
-        (job, self.schemas)
-    }
-}
-
-impl Job {
-    pub fn text(&self, composed: &Composed) -> Outcome<String> {
-        Ok(match self.format {
-            ken::Format::Json => composed.json(self.extras),
-            _ if self.annotate => composed.annotated(self.extras)?,
-            _ => composed.yaml(self.extras),
-        })
+        (job, self.output)
     }
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let work_dir = std::env::current_dir().map_err(|error| cannot_read(Path::new("."), &error))?;
-    let (job, schemas) = args.job(work_dir);
-    job.setup.read_stdin(&job.compositions, || console.read_stdin())?;
+    let (job, destination) = args.job();
+    let host = console.host()?;
+    let composer = Composer::new(&host, &job.inputs, &job.invocation)?;
+    let validator = host.validator(&job.invocation.schemas, &mut console.messages.diagnostics)?;
     let composed =
-        job.setup.compose(&job.compositions, None, schemas.validator(console)?, job.validation, console)?;
-    deliver(&job.text(&composed)?, job.output.as_deref(), console)
+        composer.compose(job.compositions(), None, validator, job.validation, &mut console.messages)?;
+    console.deliver(&job.text(&composed)?, destination.as_deref())
 }

@@ -2,23 +2,19 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ken::Diagnostic;
-use ken_compose::Validation;
+use ken::{Diagnostic, Validator};
+use ken_compose::{Composer, Inputs, Validation};
+use ken_host::files::is_stdin;
+use ken_host::side::Side;
+use ken_host::{Host, Invocation, Messages, Revision};
 use ken_object::{Identity, Object};
 use ken_project::Request;
 use ken_review::Objects;
 use ken_review::diff::{Diff, Effect, ObjectDiff};
-use ken_source::Code;
 
-use crate::composition::{ForComposites, Setup};
+use crate::codes::GATE_TRIPPED;
 use crate::console::{Console, Failure, Outcome};
-use crate::inputs::STDIN;
-use crate::program::{RunFlags, deliver};
-use crate::revision::Revision;
-use crate::schema_args::SchemaArgs;
-use crate::side::{self, Side};
-
-const GATE_TRIPPED: Code = Code("gate-tripped");
+use crate::flags::{ForComposites, RunFlags, SchemaFlags};
 
 // The first three are those of `kubectl diff`.
 const SAME: u8 = 0;
@@ -51,7 +47,7 @@ pub struct Args {
     #[command(flatten)]
     compositions: ForComposites,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -70,26 +66,27 @@ enum DiffFormat {
 }
 
 /// The objects themselves are never printed.
-impl From<FormatFlag> for ken::Format {
-    fn from(_: FormatFlag) -> ken::Format {
-        ken::Format::default()
+impl From<FormatFlag> for Option<ken::Format> {
+    fn from(_: FormatFlag) -> Option<ken::Format> {
+        None
     }
 }
 
 fn effects() -> impl TypedValueParser<Value = Effect> {
-    let named = |name: String| Effect::ALL.into_iter().find(|it| it.name() == name).ok_or("no such effect");
+    let named =
+        |name: String| Effect::ALL.into_iter().find(|effect| effect.name() == name).ok_or("no such effect");
     PossibleValuesParser::new(Effect::ALL.map(Effect::name)).try_map(named)
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     console.exit_with(FAILED);
     let FormatFlag { format } = args.run.format;
-    let network = args.run.network();
-    let (mut request, destination) = args.run.request(console)?;
-    request.options.allow_empty = args.allow_empty;
-    let sides = match args.compositions.setup(&request, network, console)? {
-        Some(setup) => compose(&setup, &request, args.base.as_deref(), &args.schemas, console),
-        None => load(&request, args.base.as_deref(), &args.schemas, console),
+    let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
+    let host = console.host()?;
+    let base = args.base.as_deref();
+    let sides = match args.compositions.inputs(&invocation)? {
+        Some(inputs) => compose(&host, &invocation, &inputs, base, &mut console.messages),
+        None => load(&host, &invocation, base, &mut console.messages),
     };
     console.progress("");
     let [old, new] = sides?;
@@ -103,7 +100,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         DiffFormat::Markdown => diff.markdown(console.shows_excerpts()),
         DiffFormat::Json => diff.json(),
     };
-    deliver(&output, destination.as_deref(), console)?;
+    console.deliver(&output, destination.as_deref())?;
     let tripped = gates(&diff, &args.fail_on, args.max_changed);
     console.exit_with(match (tripped.is_empty(), diff.objects.is_empty()) {
         (false, _) => REFUSED,
@@ -114,35 +111,37 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     Ok(())
 }
 
+/// The objects of the old and the new program or YAML.
 fn load(
-    request: &Request,
+    host: &Host,
+    invocation: &Invocation,
     base: Option<&str>,
-    schemas: &SchemaArgs,
-    console: &mut Console,
+    messages: &mut Messages,
 ) -> Outcome<[Objects; 2]> {
-    let stdin_users =
-        request.entries.iter().chain(&schemas.crds).filter(|it| *it == Path::new(STDIN)).count();
-    if stdin_users > usize::from(base.is_none()) {
-        return Err(Failure::Usage("standard input can hold only one of OLD and NEW".to_owned()));
+    let stdin_users = invocation.entries.iter().chain(&invocation.schemas.crds).filter(|path| is_stdin(path));
+    if stdin_users.count() > usize::from(base.is_none()) {
+        return Err(Failure::usage("standard input can hold only one of OLD and NEW"));
     }
-    let validator = schemas.validator(console)?;
-    let plain = ken::Validator::new(validator.kube_version());
+    let request = host.request(invocation)?;
+    let validator = host.validator(&invocation.schemas, &mut messages.diagnostics)?;
+    let plain = Validator::new(validator.kube_version());
     let only = |path: &Path| Request { entries: vec![path.to_owned()], ..request.clone() };
-    console.progress("reading the old side");
+    host.progress("reading the old side");
     let (old, new) = match (base, request.entries.as_slice()) {
         (Some(base), _) => {
-            (Revision::check_out(base, request)?.objects(request, plain, console)?, request.clone())
+            (Revision::check_out(base, &request)?.objects(host, &request, plain, messages)?, request.clone())
         }
         (None, [old, new]) => {
-            (side::objects(&only(old), Side::Old(&old.to_string_lossy()), plain, console)?, only(new))
+            (Side::Old(&old.to_string_lossy()).objects(host, &only(old), plain, messages)?, only(new))
         }
-        (None, _) => return Err(Failure::Usage("name OLD and NEW, or pass `--base GIT_REV`".to_owned())),
+        (None, _) => return Err(Failure::usage("name OLD and NEW, or pass `--base GIT_REV`")),
     };
-    console.progress("reading the new side");
-    let new = side::objects(&new, Side::New, validator, console)?;
+    host.progress("reading the new side");
+    let new = Side::New.objects(host, &new, validator, messages)?;
     // An edit to a Composition's program, in another file, would else pass for no change.
     if new.program.is_empty() && new.items.iter().any(is_composition) {
-        console.note("Compositions are compared as written: pass `--xr XRS` to compare what they make");
+        let note = "Compositions are compared as written: pass `--xr XRS` to compare what they make";
+        messages.notes.push(note.to_owned());
     }
     Ok([old, new])
 }
@@ -154,12 +153,14 @@ fn is_composition(object: &Object) -> bool {
 
 /// What the old and the new Composition make of the XRs.
 fn compose(
-    setup: &Setup,
-    request: &Request,
+    host: &Host,
+    invocation: &Invocation,
+    inputs: &Inputs,
     base: Option<&str>,
-    schemas: &SchemaArgs,
-    console: &mut Console,
+    messages: &mut Messages,
 ) -> Outcome<[Objects; 2]> {
+    let composer = Composer::new(host, inputs, invocation)?;
+    let request = host.request(invocation)?;
     let (old, new, old_name) = match (base, request.entries.as_slice()) {
         (Some(base), all @ [_, ..]) => (all, all, base.to_owned()),
         (None, both @ [old, _]) => (&both[..1], &both[1..], old.display().to_string()),
@@ -168,16 +169,18 @@ fn compose(
             return Err(Failure::Usage(message.to_owned()));
         }
     };
-    let validator = schemas.validator(console)?;
+    let validator = host.validator(&invocation.schemas, &mut messages.diagnostics)?;
     // The old side is not validated, but its XRs need the same defaults.
-    let mut plain = ken::Validator::new(validator.kube_version());
-    validator.definitions().for_each(|definition| _ = plain.add_definition(&definition));
-    let new = setup.compose(new, None, validator, Validation::Refuse, console)?;
-    let revision = base.map(|base| Revision::check_out(base, request)).transpose()?;
-    let old = setup.compose(old, revision.as_ref(), plain, Validation::Baseline, console);
+    let mut plain = Validator::new(validator.kube_version());
+    for definition in validator.definitions() {
+        plain.add_definition(&definition);
+    }
+    let new = composer.compose(new, None, validator, Validation::Refuse, messages)?;
+    let revision = base.map(|base| Revision::check_out(base, &request)).transpose()?;
+    let old = composer.compose(old, revision.as_ref(), plain, Validation::Baseline, messages);
     let old = old.map_err(|failure| Side::Old(&old_name).blame(failure))?;
     if old.is_empty() {
-        console.note(format!("{old_name} has no Composition for these XRs, so every object is new"));
+        messages.notes.push(format!("{old_name} has no Composition for these XRs, so every object is new"));
     }
     Ok([old.into_objects(), new.into_objects()])
 }

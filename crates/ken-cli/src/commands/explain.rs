@@ -1,9 +1,7 @@
-use ken_compose::Validation;
+use ken_compose::{Composer, Validation};
 
-use crate::composition::ForComposites;
 use crate::console::{Console, Failure, Outcome};
-use crate::program::{NoFormat, RunFlags, deliver, output_of};
-use crate::schema_args::SchemaArgs;
+use crate::flags::{ForComposites, NoFormat, RunFlags, SchemaFlags};
 
 /// Says where a field of a rendered object got its value
 #[derive(clap::Args)]
@@ -19,24 +17,25 @@ pub struct Args {
     #[command(flatten)]
     compositions: ForComposites,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let validator = args.schemas.validator(console)?;
-    let network = args.run.network();
     // The project's own `output` setting is for manifests, so only `-o` counts here.
-    let (request, destination) = args.run.request(console)?;
-    if let Some(setup) = args.compositions.setup(&request, network, console)? {
-        if request.entries.is_empty() {
-            return Err(Failure::Usage("name the Composition".to_owned()));
-        }
-        // A field that is invalid is one that people ask about.
-        let composed = setup.compose(&request.entries, None, validator, Validation::Warn, console)?;
-        return deliver(&composed.explain(&args.object, &args.field)?, destination.as_deref(), console);
+    let (invocation, destination) = args.run.invocation_with(args.schemas, false)?;
+    let host = console.host()?;
+    let Some(inputs) = args.compositions.inputs(&invocation)? else {
+        let report = host.open(&invocation)?.explain(&args.object, &args.field);
+        return console.deliver_report(report, destination.as_deref());
+    };
+    let compositions = host.request(&invocation)?.entries;
+    if compositions.is_empty() {
+        return Err(Failure::usage("name the Composition"));
     }
-    let opened = ken_project::open(&request, &console.sources)?;
-    console.report(opened.warnings);
-    let report = ken::explain(&opened.input, &opened.options, validator, &args.object, &args.field);
-    deliver(&output_of(report, console)?, destination.as_deref(), console)
+    let composer = Composer::new(&host, &inputs, &invocation)?;
+    let validator = host.validator(&invocation.schemas, &mut console.messages.diagnostics)?;
+    // A field that is invalid is one that people ask about.
+    let composed =
+        composer.compose(&compositions, None, validator, Validation::Warn, &mut console.messages)?;
+    console.deliver(&composed.explain(&args.object, &args.field)?, destination.as_deref())
 }

@@ -1,14 +1,13 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use ken::{Diagnostic, Limits};
-use ken_host::source::{Host, open_spec};
+use ken::Diagnostic;
+use ken_host::files::STDIN;
+use ken_host::source::{SourceHost, open_spec};
+use ken_host::{Host, Invocation};
 use ken_krm::function::{KclRun, Stream, codes};
-use ken_project::split_argument;
 
 use crate::console::{Console, Outcome};
-use crate::inputs;
-use crate::program::BudgetFlags;
-use crate::schema_args::SchemaArgs;
+use crate::flags::{BudgetFlags, SchemaFlags, named_values};
 
 /// The name under which the binary is `ken krm`, for tools that pass no arguments.
 pub const PROGRAM_NAME: &str = "ken-krm";
@@ -29,62 +28,66 @@ pub struct Args {
     #[arg(long, help_heading = "Validation")]
     validate: bool,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
     #[command(flatten)]
     budgets: BudgetFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let arguments = args.arguments.iter().map(|text| split_argument(text)).collect::<Result<Vec<_>, _>>()?;
+    let flags = Invocation {
+        arguments: named_values(&args.arguments)?,
+        budgets: args.budgets.into(),
+        schemas: args.schemas.into(),
+        ..Invocation::default()
+    };
+    let host = console.host()?;
     let mut named = Vec::new();
     for program in &args.programs {
-        named.append(&mut runs_of(program, console)?);
+        named.append(&mut runs_of(program, &host)?);
     }
-    let validates = args.validate || !args.schemas.crds.is_empty();
-    let validator = validates.then(|| args.schemas.validator(console)).transpose()?;
-    let work_dir = std::env::current_dir().map_err(|error| inputs::cannot_read(Path::new("."), &error))?;
-    let file = inputs::read(Path::new(inputs::STDIN), console)?;
+    let validator = if args.validate || !flags.schemas.crds.is_empty() {
+        Some(host.validator(&flags.schemas, &mut console.messages.diagnostics)?)
+    } else {
+        None
+    };
+    let file = host.read(Path::new(STDIN))?;
 
     let mut stream = Stream::read(&file)?;
-    let (was_empty, limits) = (stream.is_empty(), args.budgets.limits());
-    match if named.is_empty() { stream.take_runs() } else { Ok(named) } {
+    let was_empty = stream.is_empty();
+    let runs = if named.is_empty() { stream.take_runs() } else { Ok(named) };
+    match runs {
         Err(error) => stream.report([*error]),
         Ok(runs) if runs.is_empty() => stream.report([no_program(was_empty && !args.allow_empty)]),
-        Ok(runs) => apply(&runs, &mut stream, &arguments, limits, work_dir, console),
+        Ok(runs) => apply(&runs, &mut stream, &flags, &host),
     }
     if !args.programs.is_empty() && !args.allow_empty && stream.is_empty() && !stream.has_failed() {
         let hint = "empty output would prune a whole release; if that is what you want, pass --allow-empty";
         stream.report([Diagnostic::error(ken::codes::NO_OBJECTS, "no resources are left").hint(hint)]);
     }
 
-    let finished = stream.finish(validator, limits, &console.sources);
-    console.printed(&finished.printed);
+    let finished = stream.finish(validator, flags.budgets.limits(), &console.sources);
+    console.messages.printed += &finished.printed;
     console.report(finished.diagnostics);
     console.write_stdout(&finished.output.unwrap_or_default())
 }
 
-fn runs_of(program: &str, console: &Console) -> Outcome<Vec<KclRun>> {
+/// The KCLRuns in a YAML or JSON file, or else one for the code at that path or address.
+fn runs_of(program: &str, host: &Host) -> Outcome<Vec<KclRun>> {
     let is_remote = matches!(ken_krm::Source::of(program), ken_krm::Source::Remote(_));
-    if is_remote || !inputs::is_yaml_or_json(Path::new(program)) {
+    if is_remote || !ken_source::path::is_yaml_or_json(program) || Path::new(program).is_dir() {
         return Ok(vec![KclRun::of_location(program)]);
     }
-    Ok(KclRun::read_all(&*inputs::read(Path::new(program), console)?)?)
+    Ok(KclRun::read_all(&*host.read(Path::new(program))?)?)
 }
 
-fn apply(
-    runs: &[KclRun],
-    stream: &mut Stream,
-    arguments: &[(String, String)],
-    limits: Limits,
-    work_dir: PathBuf,
-    console: &Console,
-) {
-    let host = Host::new(work_dir);
+/// Runs each of `runs` in turn, until one fails.
+fn apply(runs: &[KclRun], stream: &mut Stream, flags: &Invocation, host: &Host) {
+    let source_host = SourceHost::new(host.work_dir().to_owned());
     for run in runs {
         let mut options = run.program.config.options();
-        options.arguments.extend_from_slice(arguments);
-        options.limits = limits;
-        match open_spec(&run.program, options, &host, &console.sources) {
+        options.arguments.extend_from_slice(&flags.arguments);
+        options.limits = flags.budgets.limits();
+        match open_spec(&run.program, options, &source_host, &host.sources) {
             Ok(loaded) => {
                 stream.report(loaded.warnings.iter().cloned());
                 stream.apply(run, &loaded.input, loaded.options.clone());

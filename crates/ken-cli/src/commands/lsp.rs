@@ -1,11 +1,9 @@
 use std::io;
 
 use ken::Diagnostic;
-use ken_source::Code;
 
+use crate::codes::EDITOR_CONNECTION;
 use crate::console::{Console, Outcome};
-
-const EDITOR_CONNECTION: Code = Code("editor-connection");
 
 /// Runs the language server for an editor, on standard input and output
 #[derive(clap::Args)]

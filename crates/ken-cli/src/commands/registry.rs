@@ -1,7 +1,7 @@
 use ken_packages::Credential;
 
 use crate::console::{Console, Failure, Outcome};
-use crate::network::NetworkFlags;
+use crate::flags::NetworkFlags;
 
 /// Logs in to a registry, or out, where there is no `docker` to do it
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
                 return Err(Failure::Usage("standard input holds no password".to_owned()));
             }
             let place = ken_packages::log_in(
-                &network.fetcher(console),
+                &console.host()?.fetcher(network.into()),
                 &Credential::new(&registry, username, password),
             )?;
             console.note(format!("logged in; {place} has the credentials"));

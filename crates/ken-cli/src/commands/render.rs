@@ -1,12 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use ken_project::Request;
+use ken_host::files::STDIN;
+use ken_host::receipt::{self, Recorded};
+use ken_host::{Host, Invocation};
 
-use crate::console::{Console, Outcome};
-use crate::program::{RunFlags, run_request};
-use crate::receipt;
-use crate::renderer::Renderer;
-use crate::schema_args::SchemaArgs;
+use crate::console::{Console, Failure, Outcome};
+use crate::flags::{RunFlags, SandboxFlags, SchemaFlags};
 
 /// Evaluates a program and prints its Kubernetes objects, if the API server would accept them all
 #[derive(clap::Args)]
@@ -23,27 +22,47 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
     #[command(flatten)]
-    pub schemas: SchemaArgs,
+    schemas: SchemaFlags,
     #[command(flatten)]
-    renderer: Renderer,
+    sandbox: SandboxFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    execute_with(args, console, |_| ())
+    args.execute(console.host()?, console, |flags| flags)
 }
 
-/// `adjust` may add to what the flags ask for.
-pub fn execute_with(args: Args, console: &mut Console, adjust: impl FnOnce(&mut Request)) -> Outcome {
-    let (mut request, destination) = args.run.request(console)?;
-    request.options.allow_empty = args.allow_empty;
-    adjust(&mut request);
-    args.renderer.confine(&mut request)?;
-    if let Some(file) = &args.receipt {
-        return receipt::render(&request, &args.schemas, &args.renderer, destination, file, console);
+impl Args {
+    /// Renders on `host`. `layer` may lay other invocations over or under that of the flags.
+    pub fn execute(
+        self,
+        host: Host,
+        console: &mut Console,
+        layer: impl FnOnce(Invocation) -> Invocation,
+    ) -> Outcome {
+        let (flags, destination) = self.run.invocation_with(self.schemas, self.allow_empty)?;
+        let invocation = layer(flags);
+        let host = self.sandbox.confine(host)?;
+        if let Some(file) = &self.receipt {
+            return with_receipt(&host, &invocation, destination, file, console);
+        }
+        let project = host.open(&invocation)?;
+        let report = if self.annotate { project.render_annotated() } else { project.render() };
+        console.deliver_report(report, destination.or(project.output_file).as_deref())
     }
-    let validator = args.schemas.validator(console)?;
-    let render = if args.annotate { Renderer::render_annotated } else { Renderer::render };
-    run_request(&request, destination, console, |input, options| {
-        render(&args.renderer, input, options, validator)
-    })
+}
+
+fn with_receipt(
+    host: &Host,
+    invocation: &Invocation,
+    destination: Option<PathBuf>,
+    file: &Path,
+    console: &mut Console,
+) -> Outcome {
+    let Recorded { output, output_file, receipt } = receipt::record(host, invocation, &mut console.messages)?;
+    let destination = destination.or(output_file);
+    if receipt::is_same_file(file, destination.as_deref().unwrap_or(Path::new(STDIN)), host.work_dir()) {
+        return Err(Failure::usage("the receipt and the output need a file each"));
+    }
+    console.deliver(&receipt, Some(file))?;
+    console.deliver(&output, destination.as_deref())
 }

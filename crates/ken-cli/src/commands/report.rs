@@ -1,16 +1,13 @@
+use ken_host::Revision;
 use ken_review::report::{self, Subject};
+use ken_runner::Setup;
 
 use crate::console::{Console, Outcome};
-use crate::program::{NoFormat, RunFlags, deliver, output_of};
-use crate::revision::Revision;
-use crate::schema_args::SchemaArgs;
-use crate::testing;
+use crate::flags::{NoFormat, RunFlags, SchemaFlags, read_case};
 
 /// Writes one HTML page that tells an auditor what a program deploys
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    switches: testing::Switches,
     #[command(flatten)]
     run: RunFlags<NoFormat>,
     /// Also tell what changed since this git revision
@@ -20,30 +17,31 @@ pub struct Args {
     #[arg(long)]
     allow_empty: bool,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let (mut request, destination) = args.run.request(console)?;
-    request.options.allow_empty = args.allow_empty;
-    let validator = args.schemas.validator(console)?;
-    let opened = ken_project::open(&request, &console.sources)?;
-    let (rendered, objects) =
-        ken::render_objects(&opened.input, &opened.options, validator, ken::Rules::Full).for_review();
-    console.report(opened.warnings.clone());
-    let digest = ken::digest(output_of(rendered, console)?);
+    let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
+    let host = console.host()?;
+    let request = host.request(&invocation)?;
+    let project = host.open_with_schemas(&request, &invocation.schemas)?;
+    let (rendered, objects) = project.render_objects().for_review();
+    let digest = ken::digest(console.messages.output_of(rendered)?);
+    let objects = objects.unwrap_or_default();
     let base = match &args.base {
         Some(name) => {
-            let validator = args.schemas.validator(console)?;
-            Some(Revision::check_out(name, &request)?.objects(&request, validator, console)?)
+            let revision = Revision::check_out(name, &request)?;
+            Some(revision.objects(&host, &request, project.validator.clone(), &mut console.messages)?)
         }
         None => None,
     };
-    let objects = objects.unwrap_or_default();
-    let contracts = testing::contracts(&request, &opened, &objects, &args.schemas, args.switches, console)?;
+    let mut setup = Setup::new(&host, invocation.surroundings(), read_case)?;
+    setup.has_excerpts = console.shows_excerpts();
+    let contracts =
+        ken_runner::contracts(&request, project.module(), &objects, setup, &mut console.messages)?;
 
-    let module = opened.mounts.first().and_then(|(_, folder)| folder.file_name()).unwrap_or_default();
-    let mut arguments: Vec<_> = opened.options.arguments.iter().map(|(name, _)| name.as_str()).collect();
+    let module = project.module().file_name().unwrap_or_default();
+    let mut arguments: Vec<_> = project.options.arguments.iter().map(|(name, _)| name.as_str()).collect();
     arguments.sort_unstable();
     arguments.dedup();
     let subject = Subject {
@@ -55,5 +53,5 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         arguments,
         has_excerpts: console.shows_excerpts(),
     };
-    deliver(&report::page(&subject, &console.sources), destination.as_deref(), console)
+    console.deliver(&report::page(&subject, &console.sources), destination.as_deref())
 }

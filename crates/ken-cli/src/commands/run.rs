@@ -1,5 +1,5 @@
 use crate::console::{Console, Outcome};
-use crate::program::RunFlags;
+use crate::flags::RunFlags;
 
 /// Evaluates a program and prints its data, as `kcl run` does
 #[derive(clap::Args)]
@@ -9,5 +9,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    args.run.execute(console, ken::run)
+    let (invocation, destination) = args.run.invocation()?;
+    let project = console.host()?.open(&invocation)?;
+    console.deliver_report(project.run(), destination.or(project.output_file).as_deref())
 }

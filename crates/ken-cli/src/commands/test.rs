@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
 use ken::diagnostics::Style;
-use ken_project::{Request, split_argument};
+use ken_host::{Invocation, OutputOptions};
+use ken_runner::{Plan, Setup};
 use ken_test::text::Log;
 use ken_test::{Claim, codes, junit};
 use regex::Regex;
 
 use crate::console::{Console, Outcome};
-use crate::program::{BudgetFlags, PackageFlags, deliver, split_overrides};
-use crate::schema_args::{SchemaArgs, threads};
-use crate::testing::{Plan, Setup, Switches};
+use crate::flags::{
+    BudgetFlags, PackageFlags, SchemaFlags, named_values, read_case, settings_files, split_overrides,
+};
 
 /// Runs a project's tests, golden cases and invariants, and judges its contract
 #[derive(clap::Args)]
@@ -49,30 +50,30 @@ pub struct Args {
     #[arg(short = 'r', long = "strict_range_check", alias = "strict-range-check")]
     strict_range_check: bool,
     #[command(flatten)]
-    switches: Switches,
-    #[command(flatten)]
     packages: PackageFlags,
     #[command(flatten)]
     budgets: BudgetFlags,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let mut request = Request { settings: args.settings, ..args.packages.request(Vec::new(), console)? };
-    let options = &mut request.options;
-    options.arguments = args.arguments.iter().map(|text| split_argument(text)).collect::<Result<_, _>>()?;
-    options.overrides = split_overrides(&args.overrides);
-    options.strict_range_check = args.strict_range_check;
-    options.limits = args.budgets.limits();
-    let setup = Setup {
-        update: args.update,
-        fail_fast: args.fail_fast,
-        threads: args.jobs.unwrap_or_else(threads),
-        ..Setup::new(request, &args.schemas, args.switches, console)
+    let invocation = Invocation {
+        settings: settings_files(args.settings),
+        arguments: named_values(&args.arguments)?,
+        overrides: split_overrides(&args.overrides),
+        options: OutputOptions { strict_range_check: args.strict_range_check, ..OutputOptions::default() },
+        budgets: args.budgets.into(),
+        schemas: args.schemas.into(),
+        ..args.packages.invocation()?
     };
+    let mut setup = Setup::new(&console.host()?, invocation, read_case)?;
+    setup.update = args.update;
+    setup.fail_fast = args.fail_fast;
+    setup.threads = args.jobs.unwrap_or(setup.threads);
+    setup.has_excerpts = console.shows_excerpts();
     let is_wanted = |name: &str, _: &[Claim]| args.run.as_ref().is_none_or(|pattern| pattern.is_match(name));
-    let plan = Plan::of(&args.paths, &is_wanted, &setup, console)?;
+    let plan = Plan::of(&args.paths, &is_wanted, &setup, &mut console.messages)?;
     if plan.is_empty() {
         let warning = match &args.run {
             Some(pattern) => Diagnostic::warning(codes::NO_TESTS, format!("no test matches `{pattern}`")),
@@ -88,14 +89,12 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     };
     let writes_text = args.junit.as_deref() != Some(Path::new("-"));
     let mut log = Log::new(&sources, style, plan.has_several_suites());
-    let run = plan.run(&setup, console, |check, console| match writes_text {
-        true => console.write_stdout(&log.check(check)),
-        false => Ok(()),
-    })?;
+    let run =
+        plan.run(&setup, |check| if writes_text { console.write_stdout(&log.check(check)) } else { Ok(()) })?;
 
     let findings = run.checks.iter().filter_map(|check| check.finding.as_ref());
     if !console.is_for_people() {
-        console.report(findings.flat_map(|it| it.diagnostics.clone()).chain(run.faults.clone()));
+        console.report(findings.flat_map(|finding| finding.diagnostics.clone()).chain(run.faults.clone()));
     }
     console.report(run.warnings.clone());
     console.write_warnings();
@@ -103,7 +102,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         console.write_stdout(&log.ending(&run.checks, &run.contracts, &run.faults))?;
     }
     if let Some(file) = &args.junit {
-        deliver(&junit::xml(&run.checks, &run.contracts, &run.faults, &sources, style), Some(file), console)?;
+        console
+            .deliver(&junit::xml(&run.checks, &run.contracts, &run.faults, &sources, style), Some(file))?;
     }
     if !run.passed() {
         console.exit_with(1);

@@ -1,11 +1,9 @@
 use std::path::PathBuf;
 
-use ken_project::split_argument;
+use ken_host::{Invocation, receipt};
 
 use crate::console::{Console, Outcome};
-use crate::network::NetworkFlags;
-use crate::program::split_overrides;
-use crate::receipt;
+use crate::flags::{NetworkFlags, named_values, split_overrides};
 
 /// Renders again from a receipt, and says whether the result is the same, or which input moved
 #[derive(clap::Args)]
@@ -27,8 +25,14 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let mut given = ken::Options::default();
-    given.arguments = args.arguments.iter().map(|text| split_argument(text)).collect::<Result<_, _>>()?;
-    given.overrides = split_overrides(&args.overrides);
-    receipt::verify(&args.receipt, args.module.as_deref(), given, &args.network.fetcher(console), console)
+    let given = Invocation {
+        arguments: named_values(&args.arguments)?,
+        overrides: split_overrides(&args.overrides),
+        network: args.network.into(),
+        ..Invocation::default()
+    };
+    let host = console.host()?;
+    let count = receipt::verify(&host, &args.receipt, args.module.as_deref(), given, &mut console.messages)?;
+    let files = if count == 1 { "1 file".to_owned() } else { format!("{count} files") };
+    console.write_stdout(&format!("verified: {files} and the output are as the receipt says\n"))
 }

@@ -1,12 +1,12 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ken::{Diagnostic, Vetted};
+use ken_host::files::{self, is_stdin};
+use ken_host::{Schemas, threads};
 use ken_project::codes::NO_INPUT;
-use ken_source::stored_crds;
 
 use crate::console::{Console, Failure, Outcome};
-use crate::inputs;
-use crate::schema_args::{SchemaArgs, threads};
+use crate::flags::SchemaFlags;
 use crate::vet_code::CodeArgs;
 
 /// Validates YAML or JSON manifests as the API server would, or data against a KCL schema
@@ -16,28 +16,26 @@ pub struct Args {
     #[arg(required = true, value_name = "FILES|DIRS|-")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    schemas: SchemaArgs,
+    schemas: SchemaFlags,
     #[command(flatten)]
     code: CodeArgs,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    let schemas = Schemas::from(args.schemas);
     if args.code.applies_to(&args.paths) {
-        if !args.schemas.crds.is_empty() {
+        if !schemas.crds.is_empty() {
             return Err(Failure::Usage("data is checked against either `--crd` or KCL code".to_owned()));
         }
         return args.code.execute(args.paths, console);
     }
-    let names_stdin = |paths: &[PathBuf]| paths.iter().any(|path| path == Path::new(inputs::STDIN));
-    if names_stdin(&args.paths) && names_stdin(&args.schemas.crds) {
+    let names_stdin = |paths: &[PathBuf]| paths.iter().any(|path| is_stdin(path));
+    if names_stdin(&args.paths) && names_stdin(&schemas.crds) {
         return Err(Failure::Usage("standard input cannot hold both the manifests and `--crd`".to_owned()));
     }
-    let validator = args.schemas.validator(console)?;
-    // The CRDs that `ken import` keeps beside its code are not meant to be applied.
-    let wanted = |path: &Path| {
-        inputs::is_yaml_or_json(path) || (path.is_dir() && !path.ends_with(stored_crds::FOLDER))
-    };
-    let paths = inputs::find(&args.paths, wanted)?;
+    let host = console.host()?;
+    let validator = host.validator(&schemas, &mut console.messages.diagnostics)?;
+    let paths = files::find(host.work_dir(), &args.paths, files::is_manifest)?;
     if paths.is_empty() {
         let message = format!("there is no .yaml, .yml or .json file in {}", args.paths[0].display());
         return Err(Diagnostic::error(NO_INPUT, message).into());
@@ -45,7 +43,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
 
     let mut files = Vec::new();
     for path in &paths {
-        match inputs::read(path, console) {
+        match host.read(path) {
             Ok(file) => files.push(file),
             Err(Failure::Faults(faults)) => console.report(faults),
             Err(usage) => return Err(usage),

@@ -1,4 +1,26 @@
-use crate::scratch::{Run, Scratch, assert_has};
+use crate::scratch::{KEN, Run, Scratch, assert_has};
+
+/// A program that is valid for Kubernetes 1.34, and for no earlier release.
+pub const NEWEST_KIND: &str =
+    "class = {apiVersion = 'resource.k8s.io/v1', kind = 'DeviceClass', metadata.name = 'gpu', spec = {}}";
+
+#[test]
+fn a_flag_wins_over_the_cluster_even_if_it_is_the_default() {
+    let scratch = Scratch::new(&[("main.k", NEWEST_KIND)]);
+    let plugin = |flags: &[&str]| {
+        let mut command = scratch.command(KEN, "");
+        Run::from(command.env("KUBE_VERSION", "1.32").arg("argocd").args(flags).output().unwrap())
+    };
+    assert_eq!(plugin(&[]).code, Some(1));
+    assert_has(&plugin(&["--kube-version", "1.34"]).output(), "kind: DeviceClass");
+}
+
+#[test]
+fn a_budget_takes_a_kubernetes_quantity() {
+    let scratch = Scratch::new(&[("main.k", "a = len([n for n in range(2000)])")]);
+    assert_eq!(scratch.ken("run --max-memory 1.5Gi").output(), "a: 2000\n");
+    assert_has(&scratch.ken("run --max-steps 1.5k").error("budget-exceeded"), "1500");
+}
 
 #[test]
 fn wrong_usage_exits_with_2_and_no_output() {

@@ -21,7 +21,7 @@ use prometheus_client::metrics::counter::Counter;
 
 use self::program::Loader;
 pub use self::program::Program;
-use ken_host::source::{Host, is_self_contained};
+use ken_host::source::{SourceHost, is_self_contained};
 
 /// Of programs that have files on the disk. Those that were used longest ago make room.
 const MOST_PROGRAMS: usize = 256;
@@ -51,7 +51,7 @@ struct Slot {
 impl Programs {
     /// No program can read what is at or below a `private` path.
     pub fn new(
-        host: Host,
+        host: SourceHost,
         private: impl Iterator<Item = PathBuf>,
         recheck_after: Duration,
         downloads: Counter,

@@ -15,7 +15,7 @@ use prometheus_client::metrics::counter::Counter;
 
 use super::store::{Store, Stores};
 use super::watch::{Private, Watch, Watched};
-use ken_host::source::{Host, Located, inline_input, locate};
+use ken_host::source::{Located, SourceHost, inline_input, locate};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
@@ -99,7 +99,7 @@ impl Program {
 }
 
 pub struct Loader {
-    pub host: Host,
+    pub host: SourceHost,
     stores: Stores,
     private: Private,
     versions: AtomicU64,
@@ -107,7 +107,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(mut host: Host, private: impl Iterator<Item = PathBuf>, downloads: Counter) -> Loader {
+    pub fn new(mut host: SourceHost, private: impl Iterator<Item = PathBuf>, downloads: Counter) -> Loader {
         let stores = Stores::new();
         host.scratch.clone_from(&stores.folder);
         let private = Private(private.chain([stores.folder.clone()]).collect());

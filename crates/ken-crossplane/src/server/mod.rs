@@ -22,7 +22,7 @@ use crate::function::Function;
 use crate::job::Setup;
 use crate::metrics::Metrics;
 use crate::pool::Pool;
-use ken_host::source::Host;
+use ken_host::source::SourceHost;
 
 const METRICS_ADDRESS: &str = ":8080";
 const HANDSHAKE: Duration = Duration::from_secs(30);
@@ -60,7 +60,7 @@ fn function(flags: &Flags) -> Result<Function, String> {
     sandbox.memory = limits.memory.saturating_mul(3).saturating_add(kept).saturating_add(256 << 20);
     sandbox.self_test().map_err(with_causes)?;
 
-    let mut host = Host::new(std::env::current_dir().map_err(with_causes)?);
+    let mut host = SourceHost::new(std::env::current_dir().map_err(with_causes)?);
     host.packages.limits = Default::default();
     // Crossplane gives up on a reconcile after two minutes.
     host.packages.timeout = Duration::from_secs(90);

@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod download;
+mod invocation;
 mod render;
 mod scratch;
 

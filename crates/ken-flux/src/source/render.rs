@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::diagnostics::{Style, text};
-use ken::{Diagnostic, KubeVersion, Limits, Options, SourceMap, Validator};
+use ken::{Diagnostic, KubeVersion, SourceMap, Validator};
+use ken_host::{Invocation, Network};
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
-use ken_project::{LockUse, Opened, Request};
+use ken_project::Opened;
 use ken_sandbox::Sandbox;
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
-use super::Unpacked;
+use super::{Unpacked, invocation};
 use crate::api::Run;
 use crate::api::reason::{ARTIFACT_FAILED, COMPILE_FAILED};
 use crate::cluster::Cluster;
@@ -44,16 +45,7 @@ impl Renderer {
         Ok(Renderer { store, credentials: credentials.unwrap_or_default(), flags })
     }
 
-    fn limits(&self) -> Limits {
-        let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
-        let mut limits = Limits::default();
-        limits.steps = self.flags.max_steps;
-        limits.memory = size(self.flags.max_memory);
-        limits.output = size(self.flags.max_output);
-        limits
-    }
-
-    fn fetcher(&self, run: &Run) -> Fetcher {
+    fn fetcher(&self, run: &Run, network: Network) -> Fetcher {
         let mut settings = Settings::for_tenant(&self.store, &run.metadata.namespace);
         settings.credentials = self.credentials.clone();
         settings.allowed_hosts = self.flags.allowed_package_hosts.clone();
@@ -62,7 +54,7 @@ impl Renderer {
         settings.default_registry = ken_packages::DefaultRegistry::from_environment();
         settings.limits.bytes = self.flags.max_artifact_size;
         settings.timeout = run.spec.timeout();
-        settings.offline = self.flags.offline;
+        settings.offline = network.offline;
         Fetcher::new(settings)
     }
 }
@@ -148,8 +140,10 @@ impl Program {
 
     fn evaluate_here(&self, arguments: Vec<(String, String)>, runtime: &Handle) -> Result<Output, Broken> {
         let sources = Arc::new(SourceMap::new());
+        let (work_dir, invocation) = self.invocation(arguments).map_err(Broken::Plain)?;
         let Opened { input, options, warnings, .. } =
-            self.open(arguments, &sources).map_err(Broken::Plain)?;
+            self.open(&work_dir, &invocation, &sources).map_err(Broken::Plain)?;
+        let validator = Validator::new(invocation.schemas.kube_version.unwrap_or_default());
         let mut sandbox = Sandbox::new();
         sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
         sandbox.memory = options.limits.memory.saturating_add(WORKER_OVERHEAD);
@@ -160,7 +154,7 @@ impl Program {
             let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_FAULTS);
             Broken::Faulty(errors.map(|it| Fault::new(it, &sources)).collect(), retry)
         };
-        let report = sandbox.render_with_lookup(&input, &options, &Validator::new(self.release), lookup);
+        let report = sandbox.render_with_lookup(&input, &options, &validator, lookup);
         let report = report.map_err(|error| match error {
             ken_sandbox::Error::TimedOut(_) | ken_sandbox::Error::OutOfMemory(_) => {
                 Broken::Plain(Failure::new(COMPILE_FAILED, Fault::new(&error.into(), &sources).whole))
@@ -190,8 +184,10 @@ impl Program {
         })
     }
 
-    fn open(&self, arguments: Vec<(String, String)>, sources: &Arc<SourceMap>) -> Result<Opened, Failure> {
-        let (root, spec) = (&self.files.root, &self.run.spec);
+    /// The folder to render in, and what to render there.
+    fn invocation(&self, arguments: Vec<(String, String)>) -> Result<(PathBuf, Invocation), Failure> {
+        let root = &self.files.root;
+        let spec = &self.run.spec;
         // As in Flux, a path starts at the artifact's root and cannot climb above it.
         let path = root.join(ken_source::path::join("/", &spec.path).trim_start_matches('/'));
         let (work_dir, entries) = match path.parent() {
@@ -204,21 +200,19 @@ impl Program {
                 ));
             }
         };
-        let mut options = Options::default();
-        options.arguments = arguments;
-        options.overrides = spec.config.overrides.clone();
-        options.path_selectors = spec.config.path_selectors.clone();
-        options.disable_none = spec.config.disable_none;
-        options.show_hidden = spec.config.show_hidden;
-        options.sort_keys = spec.config.sort_keys;
-        options.limits = self.renderer.limits();
-        // The guard against emptying the inventory takes the place of this error.
-        options.allow_empty = true;
-        options.leak = true;
-        let settings = spec.config.settings.iter().map(PathBuf::from).collect();
-        let lock = if self.renderer.flags.locked { LockUse::Require } else { LockUse::default() };
-        let request = Request { work_dir, entries, settings, options, lock, ..Request::default() };
-        self.renderer.fetcher(&self.run).open(request, root, sources).map_err(|error| {
+        let controller = invocation::of_controller(&self.renderer.flags, self.release);
+        Ok((work_dir, invocation::of_run(&self.run, entries, arguments).over(&controller)))
+    }
+
+    fn open(
+        &self,
+        work_dir: &Path,
+        invocation: &Invocation,
+        sources: &Arc<SourceMap>,
+    ) -> Result<Opened, Failure> {
+        let root = &self.files.root;
+        let fetcher = self.renderer.fetcher(&self.run, invocation.network);
+        fetcher.open(invocation.request(work_dir), root, sources).map_err(|error| {
             let message = Fault::new(&error, sources).whole.replace(&*root.to_string_lossy(), "");
             Failure::new(COMPILE_FAILED, message).retried(Retry::Soon)
         })

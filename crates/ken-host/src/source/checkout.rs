@@ -21,7 +21,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// `known` is of the same code.
+    /// Writes inline code to a folder. `known` is an earlier checkout of the same code, which is used again.
     pub fn of_code(code: &str, known: Option<&Arc<Checkout>>, scratch: &Path) -> Result<Arc<Checkout>> {
         if let Some(known) = known.filter(|known| known.entry.exists()) {
             return Ok(Arc::clone(known));

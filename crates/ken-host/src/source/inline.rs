@@ -7,9 +7,9 @@ use ken::{Files, Input, SourceMap};
 use ken_krm::{ProgramSpec, Source};
 use ken_source::{DirEntry, FileError, FileKind, path};
 
-use super::Host;
+use super::SourceHost;
 
-pub fn is_self_contained(spec: &ProgramSpec, host: &Host) -> bool {
+pub fn is_self_contained(spec: &ProgramSpec, host: &SourceHost) -> bool {
     matches!(spec.source(), Source::Inline(_))
         && spec.config.settings.is_empty()
         && [&spec.dependencies, &host.dependencies].iter().all(|lines| lines.trim().is_empty())

@@ -24,10 +24,10 @@ pub use self::supply::Supplies;
 
 type Result<T, E = Box<Diagnostic>> = std::result::Result<T, E>;
 
-/// The machine on which programs are loaded.
+/// The machine on which the programs of KCLRuns and composition steps are loaded.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Host {
+pub struct SourceHost {
     /// Where relative paths start. It is absolute.
     pub work_dir: PathBuf,
     pub packages: Settings,
@@ -37,6 +37,7 @@ pub struct Host {
     pub scratch: PathBuf,
 }
 
+/// A program that is ready to compile. Its downloaded files last as long as this does.
 #[non_exhaustive]
 pub struct Loaded {
     pub input: Input,
@@ -52,9 +53,9 @@ pub struct Located {
     pub supplies: Arc<Supplies>,
 }
 
-impl Host {
+impl SourceHost {
     /// With this machine's package store, credentials and variables, among them krm-kcl's `KCL_SRC_*`.
-    pub fn new(work_dir: PathBuf) -> Host {
+    pub fn new(work_dir: PathBuf) -> SourceHost {
         let mut packages = Settings::from_environment();
         let [url, username, password] = ["URL", "USERNAME", "PASSWORD"]
             .map(|name| env::var(format!("KCL_SRC_{name}")).unwrap_or_default());
@@ -66,9 +67,10 @@ impl Host {
                 .credentials
                 .splice(..0, hosts.iter().map(|host| Credential::new(host, &username, &password)));
         }
-        Host { work_dir, packages, dependencies: String::new(), scratch: env::temp_dir() }
+        SourceHost { work_dir, packages, dependencies: String::new(), scratch: env::temp_dir() }
     }
 
+    /// Tells what is wrong with `dependencies`, for a server that is starting.
     pub fn check_dependencies(&self) -> Result<(), String> {
         let sources = SourceMap::new();
         let read = requirements("--dependencies", &self.dependencies, self, &sources);
@@ -80,7 +82,7 @@ impl Host {
 pub fn open_spec(
     spec: &ProgramSpec,
     options: Options,
-    host: &Host,
+    host: &SourceHost,
     sources: &Arc<SourceMap>,
 ) -> Result<Loaded> {
     if is_self_contained(spec, host) {
@@ -95,7 +97,7 @@ pub fn open_spec(
 pub fn locate(
     spec: &ProgramSpec,
     options: Options,
-    host: &Host,
+    host: &SourceHost,
     earlier: Option<&Located>,
     sources: &Arc<SourceMap>,
 ) -> Result<(Located, Opened)> {
@@ -113,8 +115,9 @@ pub fn locate(
         (_, Some(remote)) => Some(Checkout::of_remote(remote, known, &fetcher, &host.scratch)?),
         _ => None,
     };
-    let entry =
-        checkout.as_ref().map_or_else(|| host.work_dir.join(spec.source.trim_end()), |it| it.entry.clone());
+    let entry = checkout
+        .as_ref()
+        .map_or_else(|| host.work_dir.join(spec.source.trim_end()), |checkout| checkout.entry.clone());
     let mut request = fetcher.equip(Request { options, lock: LockUse::Follow, ..Request::default() });
     request.settings = spec.config.settings.iter().map(|file| host.work_dir.join(file)).collect();
     request.work_dir = match &checkout {
@@ -141,7 +144,7 @@ pub fn locate(
 
 fn settings(
     spec: &ProgramSpec,
-    host: &Host,
+    host: &SourceHost,
     remote: Option<&ken_packages::Source>,
     needs: &[Requirement],
 ) -> Settings {
@@ -153,8 +156,11 @@ fn settings(
         Origin::Remote(remote) => Some(remote.address.clone()),
         _ => None,
     });
-    let hosts =
-        if url.is_empty() { named.chain(remote.map(|it| it.host())).collect() } else { vec![url.clone()] };
+    let hosts = if url.is_empty() {
+        named.chain(remote.map(ken_packages::Source::host)).collect()
+    } else {
+        vec![url.clone()]
+    };
     if !spec.credentials.is_empty() {
         settings.credentials.splice(..0, hosts.iter().map(|host| Credential::new(host, username, password)));
     }
@@ -170,7 +176,7 @@ fn settings(
 /// The packages of dependency lines, with those that they need. Each must be there.
 fn externals(
     needs: Vec<Requirement>,
-    host: &Host,
+    host: &SourceHost,
     request: &Request,
     sources: &Arc<SourceMap>,
 ) -> Result<Vec<(String, PathBuf)>> {
@@ -194,7 +200,7 @@ fn externals(
     Err(error.into())
 }
 
-fn requirements(name: &str, lines: &str, host: &Host, sources: &SourceMap) -> Result<Vec<Requirement>> {
+fn requirements(name: &str, lines: &str, host: &SourceHost, sources: &SourceMap) -> Result<Vec<Requirement>> {
     if lines.trim().is_empty() {
         return Ok(Vec::new());
     }

@@ -22,7 +22,7 @@ pub struct Supplies {
 struct State {
     /// What downloads. It holds connections and credentials, so it goes once the loading is over.
     network: Option<Arc<dyn Supplier>>,
-    /// Each with whether it may be another tomorrow.
+    /// The flag is true if the reference is mutable, such as a branch.
     found: HashMap<Name, (Download, bool)>,
     failed: HashMap<Name, Diagnostic>,
     may_move: bool,
@@ -51,7 +51,7 @@ impl Supplies {
         self.state().downloads
     }
 
-    /// With no links in them. Vendored copies are not among them: people edit those.
+    /// The folders of the packages, with links resolved. Vendored copies are left out, because people edit those.
     pub fn folders(&self) -> Vec<PathBuf> {
         self.state().found.values().filter_map(|(download, _)| download.folder.canonicalize().ok()).collect()
     }
@@ -67,8 +67,10 @@ impl Supplier for Supplies {
     }
 
     fn supply(&self, wanted: &Wanted) -> Result<Supply> {
-        let name = [Some(wanted.source.as_str()), wanted.sum, wanted.commit].map(|it| it.map(str::to_owned));
-        let (is_vendored, mut state) = (wanted.vendored.iter().any(|folder| folder.is_dir()), self.state());
+        let name =
+            [Some(wanted.source.as_str()), wanted.sum, wanted.commit].map(|part| part.map(str::to_owned));
+        let is_vendored = wanted.vendored.iter().any(|folder| folder.is_dir());
+        let mut state = self.state();
         let supply = match (state.found.get(&name), state.failed.get(&name), &state.network) {
             (Some((download, _)), ..) if !is_vendored => return Ok(Supply::Found(download.clone())),
             (_, Some(failure), _) => return Ok(Supply::Failed(failure.clone())),
@@ -92,7 +94,7 @@ impl Supplier for Supplies {
     }
 }
 
-/// In doubt it may, which only costs asking.
+/// Treats an unknown reference as mutable. That costs one more request.
 fn may_move(wanted: &Wanted) -> bool {
     let is_fixed = match &wanted.remote.reference {
         Reference::Commit(_) => true,

@@ -1,16 +1,15 @@
 //! `ken import`.
 
-mod package;
 mod sources;
 
 use std::path::{Path, PathBuf};
 
-use ken_schema::{Language, Layout, Options, Source};
-use ken_validate::KubeVersion;
+use ken::KubeVersion;
+use ken_host::files::is_stdin;
+use ken_project::generated::{self, Plan};
+use ken_schema::{GeneratedFile, Language, Layout, MARK, Options, Role, Source};
 
 use crate::console::{Console, Failure, Outcome};
-use crate::inputs;
-use package::Plan;
 
 /// Generates KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema or Go, and KCL from YAML or JSON
 #[derive(clap::Args)]
@@ -110,7 +109,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let inputs = match stated {
         Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
         Some(Source::Kubernetes) => return Err(Failure::Usage("`-m k8s` takes no inputs".to_owned())),
-        _ => sources::read(&args.inputs, stated, console)?,
+        _ => sources::read(&args.inputs, stated, &console.host()?)?,
     };
     let source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
     if source != Source::Crd && !args.kinds.is_empty() {
@@ -133,22 +132,32 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     console.progress("generating");
     let generated = ken_schema::import(&inputs, &options, &|name| sources::neighbour(name, console))?;
     console.report(generated.warnings);
+    let one_text = |files: Vec<GeneratedFile>| files.into_iter().map(|file| file.text).collect::<String>();
     let plan = match target {
-        Target::Stdout => {
-            return console.write_stdout(&generated.files.into_iter().map(|it| it.text).collect::<String>());
-        }
-        Target::File(path) => Plan::for_file(&path, generated.files)?,
+        Target::Stdout => return console.write_stdout(&one_text(generated.files)),
+        Target::File(path) => Plan::for_file(&path, one_text(generated.files), MARK)?,
         Target::Folder(folder) => {
             let is_module = is_package(source) && options.language == Language::Kcl;
-            let name = args.package.as_deref().unwrap_or(if source == Source::Kubernetes {
-                "k8s"
-            } else {
-                "models"
-            });
-            Plan::for_folder(&folder, generated.files, is_module.then_some(name))?
+            let usual_name = if source == Source::Kubernetes { "k8s" } else { "models" };
+            let module = is_module.then_some(args.package.as_deref().unwrap_or(usual_name));
+            Plan::for_folder(&folder, generated.files.into_iter().map(on_disk).collect(), module, MARK)?
         }
     };
-    if args.check { plan.check() } else { plan.carry_out(args.force, console) }
+    if args.check {
+        console.report(plan.differences());
+        return Ok(());
+    }
+    let conflicts = plan.conflicts();
+    if !conflicts.is_empty() && !args.force {
+        return Err(conflicts.into());
+    }
+    let notes = plan.carry_out(|path| console.progress(&format!("writing {}", path.display())))?;
+    console.messages.notes.extend(notes);
+    Ok(())
+}
+
+fn on_disk(GeneratedFile { path, text, role }: GeneratedFile) -> generated::File {
+    generated::File { path, text, is_listed: matches!(role, Role::Code | Role::StoredCrd) }
 }
 
 /// Whether the KCL for it is a package with a folder of its own.
@@ -180,10 +189,11 @@ impl Args {
 
     fn target(&self, source: Source) -> Outcome<Target> {
         let (own, other) = if self.language() == Language::Kcl { ("k", "rs") } else { ("rs", "k") };
-        let names_file =
-            |path: &Path, extension| path.extension().is_some_and(|it| it == extension) && !path.is_dir();
+        let names_file = |path: &Path, extension| {
+            path.extension().is_some_and(|found| found == extension) && !path.is_dir()
+        };
         let target = match &self.output {
-            Some(path) if path == inputs::STDIN => Target::Stdout,
+            Some(path) if is_stdin(path) => Target::Stdout,
             Some(path) if names_file(path, own) => Target::File(path.clone()),
             Some(path) if names_file(path, other) => {
                 return Err(Failure::Usage(format!(
@@ -191,9 +201,7 @@ impl Args {
                     path.display()
                 )));
             }
-            None if !is_package(source) && self.inputs.iter().all(|path| path == inputs::STDIN) => {
-                Target::Stdout
-            }
+            None if !is_package(source) && self.inputs.iter().all(|path| is_stdin(path)) => Target::Stdout,
             folder => {
                 let by_default = match source {
                     Source::Kubernetes => folder.is_none().then_some("k8s"),

@@ -4,33 +4,33 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ken::{Diagnostic, FileKind, SourceFile};
+use ken_host::Host;
+use ken_host::files::{self, STDIN};
 use ken_project::codes::NO_INPUT;
 use ken_schema::Source;
-use ken_source::{Diagnostic, SourceFile, stored_crds};
 
 use crate::console::{Console, Failure, Outcome};
-use crate::inputs;
 
-/// No paths stand for standard input.
-pub fn read(paths: &[PathBuf], source: Option<Source>, console: &Console) -> Outcome<Vec<Arc<SourceFile>>> {
+/// The files to import. No paths stand for standard input.
+pub fn read(paths: &[PathBuf], source: Option<Source>, host: &Host) -> Outcome<Vec<Arc<SourceFile>>> {
     let Some(first) = paths.first() else {
         if io::stdin().is_terminal() {
             return Err(Failure::Usage(
                 "name the files or folders to import, or `-` for standard input".to_owned(),
             ));
         }
-        return Ok(vec![inputs::read(Path::new(inputs::STDIN), console)?]);
+        return Ok(vec![host.read(Path::new(STDIN))?]);
     };
     let is_go = |path: &Path| {
         let name = path.as_os_str().as_encoded_bytes();
-        name.ends_with(b".go") && !name.ends_with(b"_test.go") && path.is_file()
+        name.ends_with(b".go") && !name.ends_with(b"_test.go")
     };
-    let files = inputs::find(paths, |path| match source {
-        // What an earlier import kept is no input of the next.
-        _ if path.is_dir() => !path.ends_with(stored_crds::FOLDER),
-        None => is_go(path) || inputs::is_yaml_or_json(path),
-        Some(Source::Go) => is_go(path),
-        Some(_) => inputs::is_yaml_or_json(path),
+    // The CRDs that an earlier import kept are no input of the next.
+    let files = files::find(host.work_dir(), paths, |path, kind| match (kind, source) {
+        (FileKind::File, Some(Source::Go)) => is_go(path),
+        (FileKind::File, None) => is_go(path) || files::is_manifest(path, kind),
+        _ => files::is_manifest(path, kind),
     })?;
     if files.is_empty() {
         let kind = if source == Some(Source::Go) { "Go" } else { "YAML or JSON" };
@@ -38,13 +38,14 @@ pub fn read(paths: &[PathBuf], source: Option<Source>, console: &Console) -> Out
             Diagnostic::error(NO_INPUT, format!("there is no {kind} file in {}", first.display())).into()
         );
     }
-    let files = files.iter().inspect(|path| console.progress(&format!("reading {}", path.display())));
-    files.map(|path| inputs::read(path, console)).collect()
+    let files = files.iter().inspect(|path| host.progress(&format!("reading {}", path.display())));
+    files.map(|path| host.read(path)).collect()
 }
 
 /// A file that a `$ref` names. If it cannot be read, the reference is reported as broken.
 pub fn neighbour(name: &str, console: &Console) -> Option<Arc<SourceFile>> {
-    Path::new(name)
-        .is_file()
-        .then(|| console.sources.add(name, ken_project::read_stream(Path::new(name)).ok()?).ok())?
+    if !Path::new(name).is_file() {
+        return None;
+    }
+    console.sources.add(name, ken_project::read_stream(Path::new(name)).ok()?).ok()
 }

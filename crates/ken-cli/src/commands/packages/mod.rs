@@ -10,7 +10,7 @@ use ken_project::packages::cannot_write;
 use serde_json::json;
 
 use crate::console::{Console, Outcome};
-use crate::network::{NetworkFlags, SourceFlags};
+use crate::flags::{NetworkFlags, SourceFlags};
 
 /// Adds, locks, vendors and publishes packages, as `kcl mod` does
 #[derive(clap::Args)]
@@ -140,7 +140,7 @@ impl ModuleFlags {
         };
         Ok(Module::open(
             folder.unwrap_or(Path::new(".")),
-            &self.network.fetcher(console),
+            &console.host()?.fetcher(self.network.into()),
             lock,
             &console.sources,
         )?)
@@ -165,7 +165,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             tell(shown.map(|file| format!("created {file}")).collect(), console);
         }
         Action::Add { words, path, rename, source, flags } => {
-            let addition = naming::addition(words, path, &source)?;
+            let addition = naming::addition(words, path, &source.into(), &console.host()?)?;
             tell(flags.open(None, console)?.add(&addition, rename.as_deref())?, console);
         }
         Action::Update { folder, flags } => tell(flags.open(folder.as_deref(), console)?.update()?, console),
@@ -195,8 +195,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             console.write_stdout(&format!("{}\n", file.strip_prefix(".").unwrap_or(&file).display()))?;
         }
         Action::Push { address, tar_path, vendor, force, flags } => {
-            let (to, fetcher) =
-                (address.as_deref().map(Source::parse).transpose()?, flags.network.fetcher(console));
+            let to = address.as_deref().map(Source::parse).transpose()?;
+            let fetcher = console.host()?.fetcher(flags.network.into());
             let archive = match tar_path {
                 Some(file) => repack(&file, vendor, &flags, &fetcher, console)?,
                 None => flags.pack(None, vendor, console)?,
@@ -208,7 +208,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             console.write_stdout(&format!("{place}@{digest}\n"))?;
         }
         Action::Pull { words, source, network } => {
-            naming::pull(words, &source, &network.fetcher(console), console)?
+            naming::pull(words, &source.into(), network.into(), console)?
         }
     }
     Ok(())
@@ -228,10 +228,7 @@ fn repack(
     fetcher: &Fetcher,
     console: &mut Console,
 ) -> Outcome<Archive> {
-    let content = ken_project::read_regular(file, true).map_err(|error| {
-        let message = format!("cannot read {}: {}", file.display(), ken_project::reason(&error));
-        Diagnostic::error(ken_project::codes::CANNOT_READ, message)
-    })?;
+    let content = ken_project::read_file(file)?;
     let folder = tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), &error))?;
     ken_packages::unpack(&content[..], folder.path(), fetcher.settings().limits)?;
     if !folder.path().join("kcl.mod").is_file() {

@@ -4,16 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_packages::{Addition, Fetcher};
+use ken_host::{Host, Network, PackageSource};
+use ken_packages::Addition;
 use ken_project::packages::{Kind, Reference, Remote};
 
 use crate::console::{Console, Failure, Outcome};
-use crate::network::SourceFlags;
 
 /// Splits `NAME:VERSION`.
-fn name_and_version(word: &Path, flags: &SourceFlags) -> Outcome<(String, Option<String>)> {
+fn name_and_version(word: &Path, flags: &PackageSource) -> Outcome<(String, Option<String>)> {
     let word = word.to_string_lossy();
-    let (name, version) = word.split_once([':', '@']).map_or((&*word, None), |(name, it)| (name, Some(it)));
+    let (name, version) =
+        word.split_once([':', '@']).map_or((&*word, None), |(name, version)| (name, Some(version)));
     match (version, flags.reference()) {
         (None, Some(Reference::Tag(tag))) => Ok((name.to_owned(), Some(tag))),
         (_, None) => Ok((name.to_owned(), version.map(str::to_owned))),
@@ -23,8 +24,13 @@ fn name_and_version(word: &Path, flags: &SourceFlags) -> Outcome<(String, Option
     }
 }
 
-pub fn addition(mut words: Vec<PathBuf>, path: Option<PathBuf>, flags: &SourceFlags) -> Outcome<Addition> {
-    let source = flags.source(&mut words)?;
+pub fn addition(
+    mut words: Vec<PathBuf>,
+    path: Option<PathBuf>,
+    flags: &PackageSource,
+    host: &Host,
+) -> Outcome<Addition> {
+    let source = flags.take_source(&mut words, host.work_dir())?;
     // A folder that merely has a package's name, such as `k8s`, is not taken for that package.
     let is_folder = |word: &mut PathBuf| {
         word.to_string_lossy().contains('/')
@@ -47,9 +53,11 @@ pub fn addition(mut words: Vec<PathBuf>, path: Option<PathBuf>, flags: &SourceFl
     }
 }
 
-pub fn pull(mut words: Vec<PathBuf>, flags: &SourceFlags, fetcher: &Fetcher, console: &Console) -> Outcome {
+pub fn pull(mut words: Vec<PathBuf>, flags: &PackageSource, network: Network, console: &Console) -> Outcome {
+    let host = console.host()?;
+    let fetcher = host.fetcher(network);
     let count = words.len();
-    let source = flags.source(&mut words)?;
+    let source = flags.take_source(&mut words, host.work_dir())?;
     let has_name = source.is_none() || words.len() == count && !words.is_empty();
     let (name, below) = match (has_name, words.as_slice()) {
         (true, [name]) => (Some(name), None),
@@ -59,7 +67,7 @@ pub fn pull(mut words: Vec<PathBuf>, flags: &SourceFlags, fetcher: &Fetcher, con
     };
     let source = match source {
         Some(source) => {
-            flags.with_host(source, fetcher).with_package(name.map(|it| it.display().to_string()))
+            flags.with_host(source, &fetcher).with_package(name.map(|name| name.display().to_string()))
         }
         None => {
             let (name, version) = name_and_version(&words[0], flags)?;
@@ -81,6 +89,5 @@ pub fn pull(mut words: Vec<PathBuf>, flags: &SourceFlags, fetcher: &Fetcher, con
         return Err(error.hint("remove it, or name another folder to pull into").into());
     }
     let entry = fetcher.fetch(&source, &folder)?.entry;
-    let here = std::env::current_dir().unwrap_or_default();
-    console.write_stdout(&format!("{}\n", entry.strip_prefix(here).unwrap_or(&entry).display()))
+    console.write_stdout(&format!("{}\n", ken_project::show(&entry, host.work_dir())))
 }

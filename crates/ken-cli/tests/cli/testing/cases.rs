@@ -1,5 +1,6 @@
 use super::{SHOP, verdicts};
 use crate::scratch::{KEN, Run, Scratch, assert_has};
+use crate::usage::NEWEST_KIND;
 
 fn project(cases: &str) -> Scratch {
     Scratch::new(&[("app/main.k", SHOP), ("app/ken-test.yaml", &format!("cases: [{cases}]"))])
@@ -87,6 +88,19 @@ fn a_case_takes_packages_and_budgets_from_the_run() {
     scratch.write("elsewhere/lib.k", "n = 1");
     let log = scratch.ken("test app -E lib=elsewhere --max-steps 100").failures();
     assert_eq!(verdicts(&log), ["case[a]: FAIL", "case[b]: PASS"]);
+}
+
+#[test]
+fn a_value_of_a_case_wins_even_if_it_is_the_default() {
+    let scratch = project(
+        "{name: inherits, command: render, golden: false}, \
+         {name: own, command: render --kube-version 1.34 --max-steps 200M, golden: false}",
+    );
+    scratch.write("app/main.k", NEWEST_KIND);
+    for flags in ["--kube-version 1.32", "--max-steps 1"] {
+        let log = scratch.ken(&format!("test app {flags}")).failures();
+        assert_eq!(verdicts(&log), ["case[inherits]: FAIL", "case[own]: PASS"], "{flags}");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use ken::{Compiled, Diagnostic, Files};
 use ken_function::proto::RunFunctionRequest;
 use ken_function::{Input, Redactor, Struct};
-use ken_host::source::{self, Host};
+use ken_host::source::{self, SourceHost};
 use ken_krm::{Source, passwords_in};
 use ken_source::{DirEntry, FileError, FileKind, Label};
 
@@ -62,9 +62,9 @@ impl Kcl {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Kcl, Vec<Diagnostic>> {
         let (sources, folder) = (&request.sources, base_folder(step, &input, request));
-        let mut host = Host::new(folder.clone());
-        host.packages.offline |= request.steps.offline;
-        host.packages.skip_tls_verify |= request.steps.skip_tls_verify;
+        let mut host = SourceHost::new(folder.clone());
+        host.packages.offline |= request.steps.network.offline;
+        host.packages.skip_tls_verify |= request.steps.network.skip_tls_verify;
         let mut loaded = source::open_spec(&input.program, input.config_options(), &host, sources)
             .map_err(|error| vec![if is_replaced { *error } else { at_source(step, *error) }])?;
         warnings.append(&mut loaded.warnings);
@@ -168,6 +168,6 @@ impl Files for NamedFromWorkDir {
     fn display_name(&self, path: &str) -> String {
         let name = self.files.display_name(path);
         let Ok(real) = self.folder.join(&name).canonicalize() else { return name };
-        real.strip_prefix(&self.work_dir).unwrap_or(&real).display().to_string()
+        ken_project::show(&real, &self.work_dir)
     }
 }

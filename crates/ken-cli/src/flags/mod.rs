@@ -1,0 +1,20 @@
+//! The flags that several subcommands share. Each group fills in its part of a [`ken_host::Invocation`], and
+//! leaves out what the user did not type.
+
+mod budgets;
+mod case;
+mod composition;
+mod lists;
+mod packages;
+mod program;
+mod sandbox;
+mod schemas;
+
+pub use budgets::BudgetFlags;
+pub use case::read_case;
+pub use composition::{CompositionFlags, ForComposites};
+pub use lists::{named_values, settings_files, split_overrides};
+pub use packages::{NetworkFlags, PackageFlags, SourceFlags};
+pub use program::{DataFormat, NoFormat, ProjectFlags, RunFlags};
+pub use sandbox::SandboxFlags;
+pub use schemas::SchemaFlags;

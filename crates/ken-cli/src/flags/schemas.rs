@@ -1,0 +1,26 @@
+//! The flags that say what objects are validated against.
+
+use std::path::PathBuf;
+
+use ken::KubeVersion;
+use ken_host::Schemas;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Validation")]
+pub struct SchemaFlags {
+    /// A file or folder with CRDs or Crossplane XRDs, or a folder that `ken import` generated. Can be repeated
+    #[arg(long = "crd", value_name = "PATH")]
+    crds: Vec<PathBuf>,
+    /// The Kubernetes release to validate for [default: the newest that ken knows]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<KubeVersion>,
+    /// List objects of kinds that have no schema as not checked, and do not refuse them
+    #[arg(long)]
+    allow_unknown_kinds: bool,
+}
+
+impl From<SchemaFlags> for Schemas {
+    fn from(SchemaFlags { crds, kube_version, allow_unknown_kinds }: SchemaFlags) -> Schemas {
+        Schemas { crds, kube_version, allow_unknown_kinds }
+    }
+}

@@ -1,0 +1,8 @@
+//! The codes of the faults that a host finds itself. `docs/errors` explains each.
+
+use ken::Code;
+
+/// The flags or fields of an invocation do not fit together.
+pub const USAGE: Code = Code("usage");
+/// The git revision to compare with cannot be read.
+pub const NO_REVISION: Code = Code("no-revision");

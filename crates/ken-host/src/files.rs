@@ -1,0 +1,114 @@
+//! The data files that named paths stand for.
+
+use std::collections::HashSet;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use ken::FileKind;
+use ken_project::cannot_read;
+use ken_source::stored_crds;
+use walkdir::WalkDir;
+
+use crate::Outcome;
+
+/// The path that stands for standard input.
+pub const STDIN: &str = "-";
+/// What messages call standard input.
+pub const STDIN_NAME: &str = "<stdin>";
+
+/// Whether `path` stands for standard input.
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new(STDIN)
+}
+
+/// Whether `path` names a KCL file.
+pub fn is_code(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "k")
+}
+
+/// For [`find`]: every YAML and JSON file.
+pub fn is_data(path: &Path, kind: FileKind) -> bool {
+    kind == FileKind::Folder || ken_source::path::is_yaml_or_json(&path.to_string_lossy())
+}
+
+/// For [`find`]: as [`is_data`], without the CRDs that `ken import` keeps, which are not meant to be applied.
+pub fn is_manifest(path: &Path, kind: FileKind) -> bool {
+    is_data(path, kind) && !path.ends_with(stored_crds::FOLDER)
+}
+
+/// The files that `paths` stand for. Both start at `work_dir`.
+///
+/// A folder stands for the wanted files in and below it, sorted by name. Any other path stands for itself. Hidden
+/// entries are passed over, among them the second copy that a mounted ConfigMap has. Neither a link nor a repeated
+/// path brings a file in twice.
+pub fn find(
+    work_dir: &Path,
+    paths: &[PathBuf],
+    is_wanted: impl Fn(&Path, FileKind) -> bool,
+) -> Outcome<Vec<PathBuf>> {
+    let mut search = Search { is_wanted, seen: HashSet::new(), files: Vec::new() };
+    for named in paths {
+        let real = if is_stdin(named) { named.clone() } else { work_dir.join(named) };
+        if !search.is_new(&real) {
+            continue;
+        }
+        if is_stdin(named) || !real.is_dir() {
+            search.files.push(named.clone());
+        } else {
+            search.walk(named, &real)?;
+        }
+    }
+    Ok(search.files)
+}
+
+struct Search<F> {
+    is_wanted: F,
+    /// The files and folders so far, with their links resolved.
+    seen: HashSet<PathBuf>,
+    files: Vec<PathBuf>,
+}
+
+impl<F: Fn(&Path, FileKind) -> bool> Search<F> {
+    /// Adds the files below `top`, which the user calls `named`.
+    fn walk(&mut self, named: &Path, top: &Path) -> Outcome {
+        let name_of = |path: &Path| named.join(path.strip_prefix(top).unwrap_or(path));
+        let mut entries = WalkDir::new(top).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    if !self.takes(entry.path(), FileKind::Folder) {
+                        entries.skip_current_dir();
+                    }
+                }
+                Ok(entry) => {
+                    // A pipe or a device could block for ever.
+                    if entry.file_type().is_file() && self.takes(entry.path(), FileKind::File) {
+                        self.files.push(name_of(entry.path()));
+                    }
+                }
+                Err(error) if error.loop_ancestor().is_some() => {}
+                Err(error) => {
+                    let path = error.path().unwrap_or(top).to_owned();
+                    if path.is_dir() {
+                        let error = error.into_io_error().unwrap_or(io::Error::from(ErrorKind::Other));
+                        return Err(cannot_read(name_of(&path).components().as_path(), &error).into());
+                    }
+                    // A broken link is kept, so that reading it fails and it is not left out in silence.
+                    if self.takes(&path, FileKind::File) {
+                        self.files.push(name_of(&path));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn takes(&mut self, path: &Path, kind: FileKind) -> bool {
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden && (self.is_wanted)(path, kind) && self.is_new(path)
+    }
+
+    fn is_new(&mut self, path: &Path) -> bool {
+        self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    }
+}

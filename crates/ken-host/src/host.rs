@@ -1,0 +1,239 @@
+//! The machine on which an invocation is carried out.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ken::{Diagnostic, SourceFile, SourceMap, Validator};
+use ken_packages::{Fetcher, Progress, Settings};
+use ken_project::codes::{CANNOT_READ, NO_INPUT};
+use ken_project::{LockUse, Request, cannot_read};
+use ken_sandbox::Sandbox;
+
+use crate::files::{self, STDIN_NAME, is_stdin};
+use crate::{Invocation, Network, OpenProject, Outcome, Schemas};
+
+/// The machine on which invocations are carried out, and how far it trusts their programs.
+///
+/// Trust is set here and not in an [`Invocation`], because that may come from the very project that is in doubt.
+/// A host takes the package store, credentials and `KEN_OFFLINE` from the environment, as the `ken` command does.
+#[derive(Clone)]
+pub struct Host {
+    /// Holds every text that is read. Diagnostics and origins point into it. It only grows, so a service makes a
+    /// new host for each job, which costs next to nothing.
+    pub sources: Arc<SourceMap>,
+    /// Absolute, with no link in it.
+    work_dir: PathBuf,
+    /// Unless empty, the folders outside which a project may name no file.
+    boundary: Vec<PathBuf>,
+    sandbox: Option<Sandbox>,
+    terminal: Option<Arc<dyn Terminal>>,
+    /// Whether programs are left in memory, because the process is about to end.
+    leaks: bool,
+}
+
+/// The user of a command: where standard input comes from, and who watches long work.
+pub trait Terminal: Send + Sync {
+    /// All of standard input.
+    fn read_stdin(&self) -> io::Result<Vec<u8>>;
+
+    /// Shows how far the work has come, in place of the last such line.
+    fn progress(&self, line: &str);
+
+    /// Shows how far a download has come.
+    fn download(&self, progress: Progress);
+}
+
+impl Host {
+    /// A host whose relative paths start at the folder `work_dir`.
+    pub fn new(work_dir: impl AsRef<Path>) -> Outcome<Host> {
+        let work_dir = work_dir.as_ref();
+        Ok(Host::at(work_dir.canonicalize().map_err(|error| cannot_read(work_dir, &error))?))
+    }
+
+    /// The folder at which relative paths start, and from which messages name files.
+    pub fn work_dir(&self) -> &Path {
+        &self.work_dir
+    }
+
+    /// Refuses entries, settings files and path dependencies outside `folder`. Each call allows one more folder.
+    pub fn within(mut self, folder: impl AsRef<Path>) -> Outcome<Host> {
+        let folder = folder.as_ref();
+        let real = self.work_dir.join(folder).canonicalize().map_err(|error| cannot_read(folder, &error))?;
+        self.boundary.push(real);
+        Ok(self)
+    }
+
+    /// Renders in a process that the kernel keeps from I/O, as `ken render --sandbox` does. The default `timeout` is
+    /// a minute. `main` must begin with [`become_worker_if_asked`](crate::become_worker_if_asked).
+    #[must_use]
+    pub fn sandboxed(mut self, timeout: Option<Duration>) -> Host {
+        let mut sandbox = Sandbox::new();
+        sandbox.timeout = timeout.unwrap_or(sandbox.timeout);
+        self.sandbox = Some(sandbox);
+        self
+    }
+
+    /// Reads the project's kcl.mod, settings and CRDs, and downloads the packages that it lacks.
+    pub fn open(&self, invocation: &Invocation) -> Outcome<OpenProject> {
+        self.open_with_schemas(&self.request(invocation)?, &invocation.schemas)
+    }
+
+    fn at(work_dir: PathBuf) -> Host {
+        Host {
+            sources: Arc::default(),
+            work_dir,
+            boundary: Vec::new(),
+            sandbox: None,
+            terminal: None,
+            leaks: false,
+        }
+    }
+
+    /// Holds `request` to the folders that it may read. All of a host's limits on paths are set here.
+    fn confine(&self, request: &mut Request) {
+        request.boundary.extend_from_slice(&self.boundary);
+        if self.sandbox.is_none() {
+            return;
+        }
+        if request.lock == LockUse::Extend {
+            request.lock = LockUse::Follow;
+        }
+        // The worker reads whatever the project is said to hold, and untrusted kcl.mod and kcl.yaml files say that.
+        if request.boundary.is_empty() {
+            let here = request.entries.is_empty().then(PathBuf::new);
+            let named = request.entries.iter().chain(&here).chain(&request.settings);
+            let checkouts = named.map(|path| checkout_of(&request.work_dir.join(path)));
+            request.boundary = checkouts.collect::<Option<_>>().unwrap_or_default();
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Host {
+    /// The host of a command that runs in this process's working directory, and ends the process when it is done.
+    pub fn for_command(sources: Arc<SourceMap>, terminal: Arc<dyn Terminal>) -> Outcome<Host> {
+        let work_dir = std::env::current_dir().map_err(|error| {
+            Diagnostic::error(CANNOT_READ, format!("cannot find the working directory: {error}"))
+        })?;
+        Ok(Host { sources, terminal: Some(terminal), leaks: true, ..Host::at(work_dir) })
+    }
+
+    /// The same host in another folder, which is absolute and has no link in it.
+    pub fn in_folder(&self, work_dir: &Path) -> Host {
+        Host { work_dir: work_dir.to_owned(), ..self.clone() }
+    }
+
+    /// The same host for many evaluations, each of which must free its memory.
+    pub fn for_many_runs(&self) -> Host {
+        Host { leaks: false, ..self.clone() }
+    }
+
+    /// The same host for work in the background, which has no standard input and shows no progress.
+    pub fn without_terminal(&self) -> Host {
+        Host { terminal: None, ..self.clone() }
+    }
+
+    /// Resolves the defaults of `invocation`, reads standard input if it names that, and downloads its program.
+    pub fn request(&self, invocation: &Invocation) -> Outcome<Request> {
+        let fetcher = self.fetcher(invocation.network);
+        let mut request = invocation.request(&self.work_dir);
+        request.options.leak = self.leaks;
+        if !invocation.packages.vendor {
+            request = fetcher.equip(request);
+        }
+        if request.entries.iter().any(|entry| is_stdin(entry)) {
+            request.stdin = self.read_stdin()?;
+        }
+        invocation.source.download(&mut request, &fetcher)?;
+        self.confine(&mut request);
+        Ok(request)
+    }
+
+    /// The second half of [`Host::open`].
+    pub fn open_with_schemas(&self, request: &Request, schemas: &Schemas) -> Outcome<OpenProject> {
+        let mut warnings = Vec::new();
+        let validator = self.validator(schemas, &mut warnings)?;
+        let mut project = self.open_request(request, validator)?;
+        project.warnings.splice(..0, warnings);
+        Ok(project)
+    }
+
+    /// As [`Host::open_with_schemas`], for a validator that is already made.
+    pub fn open_request(&self, request: &Request, validator: Validator) -> Outcome<OpenProject> {
+        Ok(OpenProject::new(ken_project::open(request, &self.sources)?, validator, self.sandbox.clone()))
+    }
+
+    /// A validator that knows the CRDs which `schemas` names.
+    pub fn validator(&self, schemas: &Schemas, warnings: &mut Vec<Diagnostic>) -> Outcome<Validator> {
+        let release = schemas.kube_version.unwrap_or_default();
+        let mut validator = Validator::new(release).allow_unknown_kinds(schemas.allow_unknown_kinds);
+        for source in &schemas.crds {
+            let paths = files::find(&self.work_dir, std::slice::from_ref(source), files::is_data)?;
+            if ken::add_definitions(&self.read_all(&paths)?, &mut validator, threads())? == 0 {
+                let message = format!("there is no CRD or XRD in {}", source.display());
+                warnings.push(Diagnostic::warning(NO_INPUT, message));
+            }
+        }
+        Ok(validator)
+    }
+
+    /// What downloads packages with this machine's store and credentials.
+    pub fn fetcher(&self, network: Network) -> Fetcher {
+        let mut settings = Settings::from_environment();
+        settings.offline |= network.offline;
+        settings.skip_tls_verify = network.skip_tls_verify;
+        let fetcher = Fetcher::new(settings);
+        match self.terminal.clone() {
+            Some(terminal) => fetcher.with_progress(move |progress| terminal.download(progress)),
+            None => fetcher,
+        }
+    }
+
+    /// Reads a file, a pipe or standard input, under the name that `path` gives it.
+    pub fn read(&self, path: &Path) -> Outcome<Arc<SourceFile>> {
+        if is_stdin(path) {
+            return Ok(self.sources.add(STDIN_NAME, self.read_stdin()?)?);
+        }
+        let content =
+            ken_project::read_stream(&self.work_dir.join(path)).map_err(|error| cannot_read(path, &error))?;
+        Ok(self.sources.add(path.display().to_string(), content)?)
+    }
+
+    /// As [`Host::read`], for each of `paths`.
+    pub fn read_all(&self, paths: &[PathBuf]) -> Outcome<Vec<Arc<SourceFile>>> {
+        paths.iter().map(|path| self.read(path)).collect()
+    }
+
+    /// All of standard input. Only a command has any.
+    pub fn read_stdin(&self) -> Outcome<Vec<u8>> {
+        let content = match &self.terminal {
+            Some(terminal) => terminal.read_stdin(),
+            None => Err(io::Error::other("there is none here")),
+        };
+        Ok(content.map_err(|error| cannot_read(Path::new("standard input"), &error))?)
+    }
+
+    /// Shows how far long work has come, if anyone is watching. The empty line clears the last one.
+    pub fn progress(&self, line: &str) {
+        if let Some(terminal) = &self.terminal {
+            terminal.progress(line);
+        }
+    }
+}
+
+/// How many threads can run at one time.
+pub fn threads() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// The git checkout that holds `path`. The author controls links, so one that is reached without a link comes first.
+fn checkout_of(path: &Path) -> Option<PathBuf> {
+    let is_checkout = |folder: &&Path| folder.join(".git").exists();
+    let is_real = |folder: &&Path| folder.canonicalize().is_ok_and(|real| real == *folder);
+    let plain = ken_source::path::join("/", &path.to_string_lossy());
+    let direct = Path::new(&plain).ancestors().filter(is_real).find(is_checkout).map(Path::to_owned);
+    direct.or_else(|| path.canonicalize().ok()?.ancestors().find(is_checkout).map(Path::to_owned))
+}

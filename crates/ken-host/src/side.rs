@@ -1,0 +1,126 @@
+//! One side of a comparison: a KCL project, or YAML.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ken::{Diagnostic, FileKind, Rules, Validator};
+use ken_project::codes::NO_INPUT;
+use ken_project::{Request, cannot_read, show};
+use ken_review::Objects;
+
+use crate::files::{self, STDIN_NAME, is_code, is_stdin};
+use crate::{Failure, Host, Messages, Outcome};
+
+/// Which side of a comparison some objects are.
+#[derive(Clone, Copy)]
+pub enum Side<'a> {
+    /// The side before the change, with what messages call it. It is not validated, so that a change can mend it.
+    Old(&'a str),
+    /// The side after the change.
+    New,
+}
+
+impl Side<'_> {
+    /// The objects that `request` names. Only the new side adds to `messages`.
+    pub fn objects(
+        self,
+        host: &Host,
+        request: &Request,
+        validator: Validator,
+        messages: &mut Messages,
+    ) -> Outcome<Objects> {
+        let here = [PathBuf::from(".")];
+        let paths = if request.entries.is_empty() { &here[..] } else { &request.entries };
+        let is_named_by_settings = request.entries.is_empty() && !request.settings.is_empty();
+        let found = if is_named_by_settings || paths.iter().any(|path| is_kcl(&request.work_dir.join(path))) {
+            self.render(host, request, validator, messages)
+        } else {
+            self.read(host, request, paths, validator)
+        };
+        found.map_err(|failure| self.blame(failure))
+    }
+
+    /// Adds a hint to each fault of the old side that says which side it is on.
+    pub fn blame(self, mut failure: Failure) -> Failure {
+        if let (Failure::Faults(faults), Side::Old(name)) = (&mut failure, self) {
+            for fault in faults.iter_mut().filter(|fault| fault.is_error()) {
+                fault.hints.push(format!("this is on the old side, {name}"));
+            }
+        }
+        failure
+    }
+
+    fn render(
+        self,
+        host: &Host,
+        request: &Request,
+        validator: Validator,
+        messages: &mut Messages,
+    ) -> Outcome<Objects> {
+        let project = host.open_request(request, validator)?;
+        let (report, objects) = project.render_objects_under(self.rules_or(Rules::Full)).for_review();
+        let Some(objects) = objects else { return Err(report.diagnostics.into()) };
+        if let Side::New = self {
+            messages.output_of(report)?;
+        }
+        Ok(objects)
+    }
+
+    fn read(
+        self,
+        host: &Host,
+        request: &Request,
+        paths: &[PathBuf],
+        validator: Validator,
+    ) -> Outcome<Objects> {
+        let work_dir = &request.work_dir;
+        let name_of = |path: &Path| show(&work_dir.join(path), work_dir);
+        let mut texts = Vec::new();
+        for path in files::find(work_dir, paths, is_applied)? {
+            if is_stdin(&path) {
+                texts.push(host.sources.add(STDIN_NAME, request.stdin.clone())?);
+                continue;
+            }
+            let name = name_of(&path);
+            let content = ken_project::read_stream(&work_dir.join(&path))
+                .map_err(|error| cannot_read(Path::new(&name), &error))?;
+            texts.push(host.sources.add(name, content)?);
+        }
+        if texts.is_empty() && !request.options.allow_empty {
+            let message = format!("there is no KCL project and no YAML in {}", name_of(&paths[0]));
+            return Err(Diagnostic::error(NO_INPUT, message)
+                .hint("to take it as empty, pass --allow-empty")
+                .into());
+        }
+        Ok(ken::read_objects(&texts, validator, self.rules_or(Rules::Compared))?)
+    }
+
+    fn rules_or(self, for_new_side: Rules) -> Rules {
+        match self {
+            Side::Old(_) => Rules::Baseline,
+            Side::New => for_new_side,
+        }
+    }
+}
+
+/// Whether `path` is a file, or a folder that holds a project or any YAML.
+pub(crate) fn has_input(path: &Path) -> bool {
+    // A folder that cannot be searched counts, so that its error is reported.
+    let has_yaml = || !files::find(path, &[PathBuf::new()], is_applied).is_ok_and(|found| found.is_empty());
+    path.is_file() || (path.is_dir() && (is_kcl(path) || has_yaml()))
+}
+
+fn is_kcl(path: &Path) -> bool {
+    let is_part = |path: PathBuf| is_code(&path) || path.ends_with("kcl.mod") || path.ends_with("kcl.yaml");
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().any(|entry| is_part(entry.path())),
+        Err(_) => is_code(path),
+    }
+}
+
+/// Kustomize's own files are not applied to a cluster.
+fn is_applied(path: &Path, kind: FileKind) -> bool {
+    let is_kustomization =
+        kind == FileKind::File && path.file_stem().is_some_and(|stem| stem == "kustomization");
+    files::is_manifest(path, kind) && !is_kustomization
+}

@@ -3,6 +3,7 @@
 pub mod builtins;
 pub mod codes;
 mod ir;
+mod lineage;
 mod lower;
 mod meter;
 mod outcome;
@@ -11,6 +12,7 @@ pub mod trace;
 pub mod value;
 mod vm;
 
+pub use lineage::{Bases, Lineage};
 pub use lower::Lowered;
 pub use meter::{Limits, Meter};
 pub use outcome::{Evaluation, Outcome, Settings, Stream, StreamOptions};

@@ -3,6 +3,7 @@
 use ken_source::{Diagnostic, gauge};
 use serde::{Deserialize, Serialize};
 
+use crate::value::Flaw;
 use crate::{Error, Result, codes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,14 +37,22 @@ pub struct Meter {
     limits: Limits,
     steps_left: u64,
     memory_ceiling: usize,
-    /// Set by whatever writes `Undefined` into text. The evaluator clears it, and marks that text.
-    pub formatted_undefined: bool,
+    /// Set by whatever writes a flaw, such as `None`, into a text. The evaluator takes it, and marks that text.
+    pub(crate) written_flaw: Option<Flaw>,
+    /// The floats that arguments gave, where they would not be written as they were spelt.
+    pub(crate) respelt_numbers: Vec<f64>,
 }
 
 impl Meter {
     pub fn new(limits: Limits) -> Meter {
         let memory_ceiling = gauge::held().saturating_add(limits.memory);
-        Meter { limits, steps_left: limits.steps, memory_ceiling, formatted_undefined: false }
+        Meter {
+            limits,
+            steps_left: limits.steps,
+            memory_ceiling,
+            written_flaw: None,
+            respelt_numbers: Vec::new(),
+        }
     }
 
     pub fn limits(&self) -> Limits {

@@ -1,9 +1,11 @@
 //! What goes into an evaluation, and what comes out.
 
+use std::rc::Rc;
+
 use ken_source::{Diagnostic, Span};
 
-use crate::value::{Dict, Origin, Value};
-use crate::{Limits, Result};
+use crate::value::{Dict, List, Origin, Value};
+use crate::{Limits, Lineage, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -32,15 +34,22 @@ pub struct Outcome {
     pub variables: Dict,
     /// The values of its top-level expression statements, other than calls.
     pub expressions: Vec<(Value, Span)>,
+    /// The lists and dicts that its top-level calls gave, which no variable took.
+    pub unused_results: Vec<(Value, Span)>,
     /// Each call of `manifests.yaml_stream`, in order.
     pub streams: Vec<Stream>,
     /// The calls of `option` that parsed an argument. All its entries have that call for their origin.
     pub argument_reads: Vec<Origin>,
+    /// Which objects were made from which.
+    pub lineage: Lineage,
+    /// The warnings after which a value is probably wrong. The run went on, as it does in reference KCL, but the
+    /// gate takes each for an error.
+    pub doubts: Vec<Diagnostic>,
 }
 
 #[derive(Debug)]
 pub struct Stream {
-    pub documents: Vec<Value>,
+    pub documents: Rc<List>,
     pub options: StreamOptions,
     pub span: Span,
 }

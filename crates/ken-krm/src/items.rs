@@ -2,7 +2,7 @@
 
 use ken::gate::{Written, lost_objects};
 use ken::{Diagnostic, Object, Options};
-use ken_eval::output::{self, Document, Plan};
+use ken_eval::output::{self, Document};
 use ken_eval::value::{Origin, Value};
 use ken_eval::{Meter, Outcome, Result};
 use ken_object::codes::NOT_AN_OBJECT;
@@ -29,25 +29,22 @@ pub fn is_implied(item: &Object) -> bool {
 pub fn output(outcome: &Outcome, options: &Options) -> Result<Output> {
     let meter = &mut Meter::new(options.limits);
     let plan = output::plan(outcome, &options.output(), meter)?;
-    let documents = documents(&plan)?;
-    let lost = lost_objects(outcome, &plan, &documents, meter)?;
-    Ok(Output { items: items(documents, meter)?, lost, argument_reads: outcome.argument_reads.clone() })
-}
-
-fn documents(plan: &Plan) -> Result<Vec<Document>> {
     let mut documents = plan.documents.clone();
     documents.retain(|document| !document.value.is_nullish());
+    let is_stream = documents.len() > 1;
     if let [only] = documents.as_slice() {
         documents = listed(only)?.unwrap_or(documents);
-    } else {
+    }
+    let lost = lost_objects(outcome, &plan, &documents, meter)?;
+    if is_stream {
         documents.retain(|document| !is_kcl_run(&document.value));
     }
-    Ok(documents)
+    Ok(Output { items: items(documents, meter)?, lost, argument_reads: outcome.argument_reads.clone() })
 }
 
 fn items(documents: Vec<Document>, meter: &mut Meter) -> Result<Vec<Object>> {
     // One conversion, so that the memory budget covers the items together.
-    let whole = Value::from(documents.iter().map(|it| it.value.clone()).collect::<Vec<_>>());
+    let whole = Value::from(documents.iter().map(|document| document.value.clone()).collect::<Vec<_>>());
     let Some(filter) = documents.first().map(|first| first.filter) else { return Ok(Vec::new()) };
     if let Some(stray) = documents.iter().find(|document| document.value.as_dict().is_none()) {
         return Err(not_a_resource("the output holds something that is not a resource", "a dict", stray));
@@ -65,9 +62,10 @@ fn listed(document: &Document) -> Result<Option<Vec<Document>>> {
     let member = |value: &Value| Document { value: value.clone(), filter, span };
     match &entry.value {
         Value::None => Ok(Some(Vec::new())),
-        Value::List(list) => Ok(Some(
-            list.iter().filter(|it| !it.is_nullish() && filter.shows_value(it)).map(member).collect(),
-        )),
+        Value::List(list) => {
+            let shown = list.iter().filter(|item| !item.is_nullish() && filter.shows_value(item));
+            Ok(Some(shown.map(member).collect()))
+        }
         other => Err(not_a_resource("`items` is not a list", "a list of resources", &member(other))),
     }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_source::{Code, Diagnostic, Files, SourceFile, SourceMap, Span, Str};
+use ken_source::{Diagnostic, Files, SourceFile, SourceMap, Span, Str};
 use ken_syntax::ast;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -117,7 +117,8 @@ impl Program {
     /// The syntax tree of one of a package's `definitions`.
     pub fn definition(&self, package: PackageId, index: u32) -> Result<Rc<ast::SchemaDef>, Box<Diagnostic>> {
         self.parse_definition(package, index).map_err(|errors| {
-            let unexplained = || Diagnostic::error(Code("syntax"), "this definition cannot be parsed");
+            let unexplained =
+                || Diagnostic::error(ken_syntax::codes::SYNTAX, "this definition cannot be parsed");
             Box::new(errors.into_iter().next().unwrap_or_else(unexplained))
         })
     }

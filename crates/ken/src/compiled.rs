@@ -7,7 +7,7 @@ use ken_source::{Diagnostic, with_large_stack};
 use ken_types::{Depth, Program};
 
 use crate::gate::{CrdCache, ImportedCrds};
-use crate::pipeline::{conclude, load, print, settings, static_faults};
+use crate::pipeline::{conclude, leave_doubts_to_gate, load, print, settings, static_faults};
 use crate::{Input, Options, Report};
 
 /// A program that was loaded and checked. Its evaluations share code and nothing else, so each gives what
@@ -69,10 +69,11 @@ impl Compiled {
 
     /// Evaluates the program and writes its data.
     pub fn run(&self, options: &Options) -> Report {
-        self.evaluate(options, |_, outcome, _| print(outcome, options)).into()
+        self.conclude(options, |outcome, _| print(outcome, options)).into()
     }
 
-    /// Evaluates the program, and has `write` make the result. If that adds an error, there is none.
+    /// Evaluates the program, and has `write` make the result for a host of the gate. If that adds an error,
+    /// there is none. The host must give the gate what [`lost_objects`](crate::gate::lost_objects) finds.
     ///
     /// To call this often, stay inside [`with_large_stack`], or each call maps a stack of its own.
     #[doc(hidden)]
@@ -81,10 +82,21 @@ impl Compiled {
         options: &Options,
         write: impl FnOnce(&Program, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<T>,
     ) -> Evaluated<T> {
+        self.conclude(options, |outcome, diagnostics| {
+            leave_doubts_to_gate(outcome, diagnostics);
+            write(&self.program, outcome, diagnostics)
+        })
+    }
+
+    fn conclude<T>(
+        &self,
+        options: &Options,
+        write: impl FnOnce(&Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<T>,
+    ) -> Evaluated<T> {
         with_large_stack(|| {
             let Compiled { program, warnings, lowered, .. } = self;
             let evaluation = ken_eval::evaluate_again(program, &settings(options), &mut lowered.borrow_mut());
-            conclude(evaluation, warnings.clone(), options, |outcome, faults| write(program, outcome, faults))
+            conclude(evaluation, warnings.clone(), options, write)
         })
     }
 }

@@ -19,7 +19,8 @@ pub(crate) fn print(outcome: &Outcome, options: &Options) -> ken_eval::Result<St
         Format::Yaml => output::Format::Yaml,
         Format::Json => output::Format::Json,
     };
-    output::print(outcome, &output_options(options), format, &mut Meter::new(options.limits))
+    let plain = output::Options { for_cluster: false, ..output_options(options) };
+    output::print(outcome, &plain, format, &mut Meter::new(options.limits))
 }
 
 /// Finds all the faults that show without evaluating: errors in the program and in every package that it
@@ -101,6 +102,11 @@ pub(crate) fn conclude<T>(
     Evaluated { value, diagnostics, printed: evaluation.printed }
 }
 
+/// Takes out the warnings that the gate gives as errors, so that none is told twice.
+pub(crate) fn leave_doubts_to_gate(outcome: &Outcome, diagnostics: &mut Vec<Diagnostic>) {
+    diagnostics.retain(|diagnostic| !outcome.doubts.contains(diagnostic));
+}
+
 pub(crate) fn discard<T>(finished: T, options: &Options) {
     if options.leak {
         std::mem::forget(finished);
@@ -117,6 +123,7 @@ pub(crate) fn settings(options: &Options) -> Settings {
     }
 }
 
+/// How the gate's hosts write values.
 pub(crate) fn output_options(options: &Options) -> output::Options {
     output::Options {
         disable_none: options.disable_none,
@@ -124,5 +131,6 @@ pub(crate) fn output_options(options: &Options) -> output::Options {
         show_hidden: options.show_hidden,
         include_schema_type_path: options.include_schema_type_path,
         path_selectors: options.path_selectors.clone(),
+        for_cluster: true,
     }
 }

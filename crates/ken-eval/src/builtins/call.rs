@@ -7,7 +7,7 @@ use ken_source::{Diagnostic, Str};
 
 use super::Call;
 use crate::output::text;
-use crate::value::{List, Value};
+use crate::value::{Flaw, List, Value};
 use crate::{Error, Meter, Result, codes};
 
 impl Call<'_> {
@@ -101,9 +101,28 @@ impl Call<'_> {
         Ok(text)
     }
 
-    /// As [`Call::text`], for the functions to which a missing value is empty text.
+    /// As [`Call::text`], for the functions to which a missing value is empty text. Their result is then
+    /// marked, as the base 64 of a forgotten password must not pass for one.
     pub(super) fn text_or_empty(&mut self, index: usize) -> Result<Str> {
-        if self.value(index)?.is_nullish() { Ok(Str::default()) } else { self.text(index) }
+        let Some(flaw) = Flaw::of_absent(self.value(index)?) else { return self.text(index) };
+        self.meter().written_flaw = Some(flaw);
+        Ok(Str::default())
+    }
+
+    /// Records that `result` was put together from `parts`.
+    pub(super) fn made_from(&mut self, mut result: Value, parts: &[Value]) -> Value {
+        if let Value::Dict(made) = &mut result {
+            for part in parts {
+                if let Some(missing) = part.missing_key() {
+                    Rc::make_mut(made).notes.add_missing(Some(missing));
+                }
+            }
+            parts
+                .iter()
+                .filter_map(Value::as_dict)
+                .for_each(|base| self.runtime.state().lineage.record(made, base));
+        }
+        result
     }
 
     pub(super) fn list(&self, index: usize) -> Result<Rc<List>> {

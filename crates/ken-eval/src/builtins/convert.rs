@@ -4,6 +4,7 @@ use std::num::IntErrorKind;
 
 use super::Call;
 use super::call::quoted;
+use super::modules::data_entry;
 use crate::Result;
 use crate::output::text;
 use crate::value::{Dict, Entry, Op, Str, Unit, Value};
@@ -108,7 +109,7 @@ pub(super) fn dict(call: &mut Call<'_>) -> Result<Value> {
                 let Some([Value::Str(key), value]) = pair.as_list() else {
                     return call.refuse("takes a list whose items are pairs, such as [\"key\", 1]");
                 };
-                dict.set(Entry::new(key.clone(), value.clone(), Op::Union, origin));
+                dict.set(data_entry(key.clone(), value.clone(), origin));
             }
         }
         [_] => return Err(call.wrong_type(0, "a dict or a list of pairs")),
@@ -123,5 +124,6 @@ pub(super) fn dict(call: &mut Call<'_>) -> Result<Value> {
         }
         dict.set(Entry::new(Str::clone(key), value, Op::Union, origin));
     }
-    Ok(dict.into())
+    let sources = call.positional.to_vec();
+    Ok(call.made_from(dict.into(), &sources))
 }

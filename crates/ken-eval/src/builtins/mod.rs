@@ -16,12 +16,12 @@ mod strings;
 
 use std::rc::Rc;
 
-use ken_source::{Files, Span, Str};
+use ken_source::{Diagnostic, Files, Span, Str};
 use ken_types::Project;
 
 use self::table::Table;
 use crate::value::{Function, Value};
-use crate::{Meter, Result, Settings, Stream};
+use crate::{Lineage, Meter, Result, Settings, Stream};
 
 /// A function written in Rust.
 pub struct Builtin {
@@ -56,6 +56,8 @@ pub trait Runtime {
     fn file_of(&self, span: Span) -> &str;
     /// What built-ins keep from one call to the next.
     fn state(&mut self) -> &mut State;
+    /// Gives a warning after which a value is probably wrong. See [`Outcome::doubts`](crate::Outcome::doubts).
+    fn doubt(&mut self, warning: Diagnostic);
     fn call(&mut self, function: &Value, args: &mut [Value], span: Span) -> Result<Value>;
     /// Whether `None` fits the declared type of a lambda's parameter.
     fn accepts_none(&mut self, function: &Value, param: usize) -> bool;
@@ -66,6 +68,7 @@ pub struct State {
     pub printed: String,
     pub streams: Vec<Stream>,
     pub argument_reads: Vec<crate::value::Origin>,
+    pub lineage: Lineage,
     options: option::Cache,
     patterns: modules::Patterns,
 }

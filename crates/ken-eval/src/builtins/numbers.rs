@@ -8,7 +8,7 @@ use crate::{Error, Result, codes};
 
 pub(super) fn abs(call: &mut Call<'_>) -> Result<Value> {
     match call.value(0)? {
-        Value::None | Value::Undefined => Ok(Value::Undefined),
+        Value::None | Value::Undefined | Value::Missing(_) => Ok(Value::Undefined),
         Value::Int(number) => call.checked(number.checked_abs()),
         _ => Ok(call.number(0)?.abs().into()),
     }
@@ -72,7 +72,7 @@ pub(super) fn power(call: &mut Call<'_>) -> Result<Value> {
 /// Halves round away from zero to a whole number, and to an even digit anywhere else.
 pub(super) fn round(call: &mut Call<'_>) -> Result<Value> {
     let (digits, number) = match (call.optional(1, Call::int)?, call.value(0)?) {
-        (_, Value::None | Value::Undefined) => return Ok(Value::Undefined),
+        (_, Value::None | Value::Undefined | Value::Missing(_)) => return Ok(Value::Undefined),
         (None, Value::Int(number)) => return Ok(Value::Int(*number)),
         (None, _) => return Ok(call.truncated(call.number(0)?.round())?.into()),
         (Some(_), Value::Int(number)) => return Ok(Value::Float(*number as f64)),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::modules::parse_json;
 use super::{Call, codes};
 use crate::Result;
+use crate::output::text;
 use crate::value::Value;
 
 /// Parsed arguments. Their entries point to the first call that read them, and in a traced run to each.
@@ -23,6 +24,10 @@ pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
         (Some(Value::Float(_)), _) if wanted.as_deref() == Some("str") => {
             return Ok(written(call, &key).unwrap_or_default().trim().into());
         }
+        (Some(Value::Float(number)), _) if wanted.is_none() => {
+            note_spelling(call, &key, number)?;
+            Value::Float(number)
+        }
         (Some(value), _) | (None, Some(value)) => value,
         (None, None) if call.flag(2) => return Err(missing(call, &key).into()),
         (None, None) => return Ok(Value::None),
@@ -31,6 +36,18 @@ pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
         Some(wanted) => convert(call, &key, value, &wanted),
         None => Ok(value),
     }
+}
+
+/// Has a text that `number` is formatted into marked, if it would differ there from the argument that gave it.
+fn note_spelling(call: &mut Call<'_>, key: &str, number: f64) -> Result<()> {
+    if !call.meter().respelt_numbers.contains(&number) {
+        let mut formatted = String::new();
+        text::write(&Value::Float(number), &mut formatted, call.meter())?;
+        if written(call, key).is_some_and(|spelt| spelt.trim() != formatted) {
+            call.meter().respelt_numbers.push(number);
+        }
+    }
+    Ok(())
 }
 
 fn written<'a>(call: &'a Call<'_>, key: &str) -> Option<&'a str> {
@@ -57,11 +74,31 @@ fn missing(call: &Call<'_>, key: &str) -> Diagnostic {
     help.into_iter().fold(error, Diagnostic::hint).hint(format!("pass it with -D {key}=VALUE"))
 }
 
-fn convert(call: &Call<'_>, key: &str, value: Value, wanted: &str) -> Result<Value> {
+/// What reference KCL makes of `value` without a word, if that is not what it says.
+fn misreading(value: &Value, wanted: &str) -> Option<&'static str> {
+    match (wanted, value) {
+        ("bool", Value::Str(text))
+            if !["true", "True", "false", "False", "FALSE", ""].contains(&text.as_str()) =>
+        {
+            Some("is neither `true` nor `false`, and is read as False")
+        }
+        ("int", Value::Float(number)) if number.fract() != 0.0 => {
+            Some("is no integer, and loses its fraction")
+        }
+        _ => None,
+    }
+}
+
+fn convert(call: &mut Call<'_>, key: &str, value: Value, wanted: &str) -> Result<Value> {
+    if let Some(misreading) = misreading(&value, wanted) {
+        let warning =
+            Diagnostic::warning(crate::codes::TYPE_MISMATCH, format!("the option `{key}` {misreading}"));
+        call.runtime.doubt(warning.at(call.span, "").hint(format!("pass a value of type {wanted}")));
+    }
     let converted = match (wanted, &value) {
         ("bool", Value::Bool(_) | Value::Int(_) | Value::Float(_)) => Some(value.is_truthy().into()),
         ("bool", Value::Str(text)) => Some(matches!(text.as_str(), "true" | "True").into()),
-        ("bool", Value::None | Value::Undefined) => Some(Value::Undefined),
+        ("bool", Value::None | Value::Undefined | Value::Missing(_)) => Some(Value::Undefined),
         ("int", Value::Bool(flag)) => Some(i64::from(*flag).into()),
         ("int", Value::Float(number)) => Some(call.truncated(*number)?.into()),
         ("int", Value::Str(text)) => text.parse().ok().map(Value::Int),

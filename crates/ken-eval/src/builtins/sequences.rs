@@ -77,7 +77,7 @@ fn hash_of(value: &Value, meter: &mut Meter, depth: usize) -> Result<u64> {
             meter.steps(dict.len())?;
             sum.hash(&mut hasher);
         }
-        Value::None | Value::Undefined | Value::Function(_) => {}
+        Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {}
     }
     Ok(hasher.finish())
 }

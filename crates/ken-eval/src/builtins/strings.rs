@@ -201,7 +201,8 @@ fn strip(call: &mut Call<'_>, ends: &[End]) -> Result<Value> {
 }
 
 fn remove(call: &mut Call<'_>, end: End) -> Result<Value> {
-    let (text, affix) = (receiver(call)?, call.text_or_empty(0)?);
+    let text = receiver(call)?;
+    let affix = if call.value(0)?.is_nullish() { Str::default() } else { call.text(0)? };
     let rest = if end == End::Left { text.strip_prefix(&*affix) } else { text.strip_suffix(&*affix) };
     Ok(part_of(&text, rest.unwrap_or(&text)))
 }
@@ -215,6 +216,7 @@ fn replace(call: &mut Call<'_>) -> Result<Value> {
     let (text, old, new) = (receiver(call)?, call.text_or_empty(0)?, call.text_or_empty(1)?);
     let count = text.matches(&*old).take(limit(call, 2)?).count();
     if count == 0 {
+        call.meter().written_flaw = None;
         return Ok(text.into());
     }
     call.meter().steps(count)?;

@@ -45,6 +45,8 @@ pub enum Action {
     Evaluate(Expr),
     /// An expression statement whose value is output.
     Emit(Expr),
+    /// A call at the top level of the main package. Its result is not output, even if it is an object.
+    Discard(Expr),
     Assert(Check),
 }
 

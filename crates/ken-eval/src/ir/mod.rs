@@ -49,11 +49,14 @@ pub enum Kind {
         value: Box<Expr>,
         name: Str,
         optional: bool,
+        /// The result is only tested, as in a condition or before `or`.
+        is_tested: bool,
     },
     Index {
         value: Box<Expr>,
         index: Box<Expr>,
         optional: bool,
+        is_tested: bool,
     },
     Slice {
         value: Box<Expr>,

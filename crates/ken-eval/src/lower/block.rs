@@ -153,9 +153,10 @@ impl Lowerer<'_, '_> {
             }
             StmtKind::Expr(values) => {
                 for value in values {
-                    let emits = builder.emits && !matches!(value.kind, ExprKind::Call { .. });
                     let lowered = self.expr(value)?;
-                    if emits {
+                    if builder.emits && matches!(value.kind, ExprKind::Call { .. }) {
+                        self.add_node(builder, Action::Discard(lowered), guard, value.span);
+                    } else if builder.emits {
                         self.add_node(builder, Action::Emit(lowered), guard, value.span);
                     } else if !matches!(lowered.kind, Kind::Constant(_)) {
                         self.add_node(builder, Action::Evaluate(lowered), guard, value.span);
@@ -167,7 +168,7 @@ impl Lowerer<'_, '_> {
                 self.add_node(builder, Action::Assert(check), guard, span);
             }
             StmtKind::If(choice) => {
-                let conditions = choice.branches.iter().map(|branch| self.expr(&branch.condition));
+                let conditions = choice.branches.iter().map(|branch| self.tested(&branch.condition));
                 let action = Action::Decide(conditions.collect::<Result<_>>()?);
                 let span = choice.branches.first().map_or(span, |branch| branch.condition.span);
                 let node = self.add_node(builder, action, guard, span);

@@ -95,7 +95,7 @@ impl Lowerer<'_, '_> {
     /// A pair whose key is an expression, as all are in a comprehension.
     pub(super) fn computed_pair(&mut self, pair: &ast::Pair) -> Result<Pair> {
         let key = match &pair.key.kind {
-            ExprKind::Literal(Literal::Str(text)) => Key::Fixed(self.linker.key(text)),
+            ExprKind::Literal(Literal::Str(text)) => Key::Fixed(self.linker.quoted_key(text)),
             _ => Key::Computed(self.expr(&pair.key)?),
         };
         let value = self.expr(&pair.value)?;
@@ -137,7 +137,7 @@ fn simplest(parts: Vec<Part>, unset: Vec<Slot>) -> Kind {
             return None;
         };
         let mut blank = Entry::new(key, Value::Undefined, op, span.into());
-        blank.quoted = quoted;
+        blank.is_data = quoted;
         Some(Field { blank, value, sibling })
     });
     let fields: Vec<Field> = fields.collect();

@@ -47,6 +47,15 @@ fn read(name: Name) -> Kind {
     }
 }
 
+/// Tells the reads that give the value of `expr` that it is only tested.
+fn mark_tested(expr: &mut Expr) {
+    match &mut expr.kind {
+        Kind::Select { is_tested, .. } | Kind::Index { is_tested, .. } => *is_tested = true,
+        Kind::Logic(_, _, right) => mark_tested(right),
+        _ => {}
+    }
+}
+
 impl Lowerer<'_, '_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let kind = self.nested(1, |this| this.expr_kind(expr))?;
@@ -74,6 +83,18 @@ impl Lowerer<'_, '_> {
         self.expr(expr).map(Box::new)
     }
 
+    /// Lowers an expression for which a missing key is an answer: a condition, or what stands before `or`.
+    pub(super) fn tested(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let mut lowered = self.expr(expr)?;
+        mark_tested(&mut lowered);
+        Ok(lowered)
+    }
+
+    /// Lowers what stands before `.` or `[`. Before `?.` and `?[`, it is tested.
+    fn container(&mut self, expr: &ast::Expr, optional: bool) -> Result<Box<Expr>> {
+        if optional { self.tested(expr).map(Box::new) } else { self.boxed(expr) }
+    }
+
     fn expr_kind(&mut self, expr: &ast::Expr) -> Result<Kind> {
         Ok(match &expr.kind {
             ExprKind::Literal(value) => {
@@ -96,24 +117,29 @@ impl Lowerer<'_, '_> {
                 })
             }
             ExprKind::Paren(inner) => self.expr(inner)?.kind,
-            ExprKind::Unary(op, operand) => Kind::Unary(*op, self.boxed(operand)?),
+            ExprKind::Unary(op, operand) => Kind::Unary(*op, Box::new(self.tested(operand)?)),
             ExprKind::Binary(op, left, right) => {
                 self.frame.calls |= *op == ast::BinaryOp::BitOr;
                 Kind::Binary(*op, self.boxed(left)?, self.boxed(right)?)
             }
-            ExprKind::Logic(op, left, right) => Kind::Logic(*op, self.boxed(left)?, self.boxed(right)?),
+            ExprKind::Logic(op, left, right) => {
+                Kind::Logic(*op, Box::new(self.tested(left)?), self.boxed(right)?)
+            }
             ExprKind::Compare(first, rest) => {
-                let first = self.boxed(first)?;
-                let rest = rest.iter().map(|(op, operand)| Ok((*op, self.expr(operand)?)));
+                let first = Box::new(self.tested(first)?);
+                let rest = rest.iter().map(|(op, operand)| Ok((*op, self.tested(operand)?)));
                 Kind::Compare(first, rest.collect::<Result<_>>()?)
             }
             ExprKind::Cast(value, ty) => Kind::Cast(self.boxed(value)?, self.resolve_type(ty)?),
-            ExprKind::Conditional { then, condition, otherwise } => {
-                Kind::Conditional(Box::new([self.expr(condition)?, self.expr(then)?, self.expr(otherwise)?]))
-            }
+            ExprKind::Conditional { then, condition, otherwise } => Kind::Conditional(Box::new([
+                self.tested(condition)?,
+                self.expr(then)?,
+                self.expr(otherwise)?,
+            ])),
             ExprKind::Select { value, name, optional } => self.select(expr, value, name, *optional)?,
             ExprKind::Index { value, index, optional } => {
-                Kind::Index { value: self.boxed(value)?, index: self.boxed(index)?, optional: *optional }
+                let value = self.container(value, *optional)?;
+                Kind::Index { value, index: self.boxed(index)?, optional: *optional, is_tested: false }
             }
             ExprKind::Slice { value, bounds, optional } => {
                 let value = self.boxed(value)?;
@@ -172,13 +198,13 @@ impl Lowerer<'_, '_> {
                 .inspect(|member| self.note_bound(vec![format!("{module}.{}", name.text).into()], member));
             return Ok(member.map_or_else(Kind::Fault, read));
         }
-        let value = self.boxed(value)?;
+        let value = self.container(value, optional)?;
         if let Some(root) = root_of(&value, 4)
             && let Some(path) = dotted(whole, true)
         {
             self.note_bound(path.into_iter().map(|(name, _)| name.clone()).collect(), root);
         }
-        Ok(Kind::Select { value, name: self.linker.key(&name.text), optional })
+        Ok(Kind::Select { value, name: self.linker.key(&name.text), optional, is_tested: false })
     }
 
     fn dotted_name(&mut self, name: &ast::DottedName) -> Result<Expr> {
@@ -192,7 +218,12 @@ impl Lowerer<'_, '_> {
             None => (self.resolve(&first.text, first.span, false)?, &name.parts[1..]),
         };
         Ok(rest.iter().fold(Expr { kind: read(root), span }, |value, field| Expr {
-            kind: Kind::Select { value: Box::new(value), name: field.text.clone(), optional: false },
+            kind: Kind::Select {
+                value: Box::new(value),
+                name: field.text.clone(),
+                optional: false,
+                is_tested: false,
+            },
             span,
         }))
     }
@@ -257,7 +288,7 @@ impl Lowerer<'_, '_> {
             let branches = choice
                 .branches
                 .iter()
-                .map(|branch| Ok((this.expr(&branch.condition)?, body(this, &branch.body)?)));
+                .map(|branch| Ok((this.tested(&branch.condition)?, body(this, &branch.body)?)));
             Ok(Choice {
                 branches: branches.collect::<Result<_>>()?,
                 otherwise: body(this, &choice.otherwise)?,
@@ -276,7 +307,8 @@ impl Lowerer<'_, '_> {
             for clause in clauses {
                 let source = this.passed(&clause.source, true)?;
                 let slots = this.loop_slots(&clause.first, clause.second.as_ref());
-                let filters = clause.filters.iter().map(|filter| this.expr(filter)).collect::<Result<_>>()?;
+                let filters =
+                    clause.filters.iter().map(|filter| this.tested(filter)).collect::<Result<_>>()?;
                 lowered.push(Clause { slots, source, filters });
             }
             Ok((body(this)?, lowered))

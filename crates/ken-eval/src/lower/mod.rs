@@ -85,6 +85,18 @@ impl<'p> Linker<'p> {
         self.keys.insert(text.clone());
         text.clone()
     }
+
+    /// A key that stands in quotes. One that starts with `_` shares no text with the bare name.
+    fn quoted_key(&mut self, text: &Str) -> Str {
+        if text.starts_with('_') { text.as_str().into() } else { self.key(text) }
+    }
+
+    /// Whether `key` starts with `_` and is not a bare name of the program. So a helper stays one when a loop
+    /// copies its key.
+    #[inline]
+    pub fn is_data_key(&self, key: &Str) -> bool {
+        key.starts_with('_') && self.keys.get(key).is_none_or(|name| name.as_ptr() != key.as_ptr())
+    }
 }
 
 /// Lowers the code of one package or one schema.

@@ -77,7 +77,8 @@ impl Linker<'_> {
         for statement in layers.iter().flat_map(|layer| &layer.syntax.body) {
             each_target(statement, &mut |name| {
                 slots.entry(name.text.clone()).or_insert_with(|| {
-                    names.push(self.key(&name.text));
+                    let is_quoted = (name.span.end - name.span.start) as usize >= name.text.len() + 2;
+                    names.push(if is_quoted { self.quoted_key(&name.text) } else { self.key(&name.text) });
                     attributes.push(Attribute {
                         ty: None,
                         deprecated: None,
@@ -137,8 +138,12 @@ impl Linker<'_> {
         let is_collection = |entry: &Entry| matches!(entry.value, Value::List(_) | Value::Dict(_));
         lowerer.frame.calls |= !declarative || defaults.iter().flat_map(Dict::entries).any(is_collection);
         let arguments = builder.block.variables.iter().map(|variable| variable.name.clone()).collect();
+        let mut blank = defaults.unwrap_or_else(|| blank(&names));
+        for entry in blank.entries_mut() {
+            entry.is_data = lowerer.linker.is_data_key(entry.key());
+        }
         Ok(Plan {
-            blank: defaults.unwrap_or_else(|| blank(&names)),
+            blank,
             recursion: lowerer.frame.recursion(&schema.name.name, arguments),
             frame: lowerer.frame.size,
             block: Rc::new(builder.block),

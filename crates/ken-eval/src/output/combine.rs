@@ -16,7 +16,7 @@ fn combine_at(left: &mut Value, right: &Value, meter: &mut Meter, depth: usize) 
     meter.visit(depth)?;
     match (left, right) {
         (left, _) if left.is_nullish() => *left = right.clone(),
-        (_, Value::None | Value::Undefined) => {}
+        (_, Value::None | Value::Undefined | Value::Missing(_)) => {}
         (Value::Dict(left), Value::Dict(right)) => {
             meter.steps(left.len() + right.len())?;
             let left = Rc::make_mut(left);

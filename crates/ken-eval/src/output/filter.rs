@@ -10,29 +10,45 @@ pub struct Filter {
     pub(crate) sort_keys: bool,
     pub(crate) hide_private: bool,
     pub(crate) hide_none: bool,
+    pub(crate) purpose: Purpose,
     /// Gives each instance a `_type` entry.
     pub(crate) type_paths: bool,
     /// The program's output, outside any dict. There, `hide_none` and `type_paths` do not apply yet.
     pub(crate) outermost: bool,
 }
 
+/// What a value is written for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A text within the program, as from `yaml.encode`.
+    #[default]
+    Encoding,
+    /// The output of `ken run`, which has the bytes of reference KCL's, down to a long float's last digits.
+    Run,
+    /// Objects for a cluster. A key that starts with `_` stays if it is data, and a float is written so that every
+    /// YAML reader gets that very number.
+    Cluster,
+}
+
 impl Filter {
-    /// Whether an entry with this key is left out as private.
+    /// Whether the entry is left out as private.
     #[inline]
-    pub fn is_private(self, key: &str) -> bool {
-        self.hide_private && key.starts_with('_')
+    pub fn is_private(self, entry: &Entry) -> bool {
+        self.hide_private
+            && entry.key().starts_with('_')
+            && !(self.purpose == Purpose::Cluster && entry.is_data)
     }
 
     #[inline]
     pub fn shows(self, entry: &Entry) -> bool {
-        self.inside_dict().shows_value(&entry.value) && !self.is_private(entry.key())
+        self.inside_dict().shows_value(&entry.value) && !self.is_private(entry)
     }
 
     /// Whether a list's item is written.
     #[inline]
     pub fn shows_value(self, value: &Value) -> bool {
         match value {
-            Value::Undefined | Value::Function(_) => false,
+            Value::Undefined | Value::Missing(_) | Value::Function(_) => false,
             Value::None => !self.hide_none || self.outermost,
             _ => true,
         }

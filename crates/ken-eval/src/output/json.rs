@@ -50,7 +50,9 @@ impl Emitter<'_> {
             Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
             Value::Float(number) => scalar::write_json_float(*number, self.out, self.meter)?,
             Value::Unit(unit) => scalar::write_json_float(unit.value(), self.out, self.meter)?,
-            Value::None | Value::Undefined | Value::Function(_) => self.out.push_str("null"),
+            Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {
+                self.out.push_str("null")
+            }
         }
         self.meter.check_output(self.out.len())
     }
@@ -159,7 +161,9 @@ impl Converter<'_> {
             Value::Bool(flag) => (*flag).into(),
             Value::Float(number) => float(*number)?,
             Value::Unit(unit) => float(unit.value())?,
-            Value::None | Value::Undefined | Value::Function(_) => serde_json::Value::Null,
+            Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {
+                serde_json::Value::Null
+            }
         })
     }
 }

@@ -1,7 +1,10 @@
 //! What a program's outcome prints as: which values, in how many documents.
 
+use std::rc::Rc;
+
 use ken_source::{Diagnostic, Span};
 
+use super::filter::Purpose;
 use super::{Filter, combine};
 use crate::builtins::codes::PATH_NOT_FOUND;
 use crate::value::{Dict, Op, Origin, Value};
@@ -15,12 +18,16 @@ pub struct Options {
     pub include_schema_type_path: bool,
     /// Dotted paths of keys and list indexes, as in `apps.0.name`.
     pub path_selectors: Vec<String>,
+    /// The output is objects for a cluster, which must lose no data, and not what reference KCL prints.
+    pub for_cluster: bool,
 }
 
 #[derive(Debug)]
 pub struct Plan {
     pub documents: Vec<Document>,
     pub source: Source,
+    /// The value that the documents are, or whose items they are.
+    pub whole: Value,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +65,7 @@ pub fn plan(outcome: &Outcome, options: &Options, meter: &mut Meter) -> Result<P
         hide_private: !options.show_hidden,
         hide_none: options.disable_none,
         type_paths: options.include_schema_type_path,
+        purpose: if options.for_cluster { Purpose::Cluster } else { Purpose::Run },
         outermost: true,
     };
     let mut value = whole(outcome, filter, meter)?;
@@ -70,7 +78,8 @@ pub fn plan(outcome: &Outcome, options: &Options, meter: &mut Meter) -> Result<P
         };
     }
     if let Some(stream) = outcome.streams.last() {
-        return Ok(Plan { documents: documents_of(stream), source: Source::Stream });
+        let whole = Value::List(Rc::clone(&stream.documents));
+        return Ok(Plan { documents: documents_of(stream, filter.purpose), source: Source::Stream, whole });
     }
     let span = outcome.expressions.last().map_or(Span::NONE, |(_, span)| *span);
     let document = |value: &Value| Document { value: value.clone(), filter, span };
@@ -80,14 +89,15 @@ pub fn plan(outcome: &Outcome, options: &Options, meter: &mut Meter) -> Result<P
         }
         _ => vec![document(&value)],
     };
-    Ok(Plan { documents, source })
+    Ok(Plan { documents, source, whole: value })
 }
 
-fn documents_of(stream: &Stream) -> Vec<Document> {
+fn documents_of(stream: &Stream, purpose: Purpose) -> Vec<Document> {
     let filter = Filter {
         sort_keys: stream.options.sort_keys,
         hide_private: stream.options.ignore_private,
         hide_none: stream.options.ignore_none,
+        purpose,
         ..Filter::default()
     };
     stream
@@ -100,7 +110,7 @@ fn documents_of(stream: &Stream) -> Vec<Document> {
 /// The top-level expressions in order, then the public variables, as one value.
 fn whole(outcome: &Outcome, filter: Filter, meter: &mut Meter) -> Result<Value> {
     let mut variables = Dict::with_capacity(outcome.variables.len());
-    for entry in outcome.variables.entries().iter().filter(|entry| !filter.is_private(entry.key())) {
+    for entry in outcome.variables.entries().iter().filter(|entry| !filter.is_private(entry)) {
         let mut entry = entry.clone();
         entry.op = Op::Union;
         variables.push(entry);

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use ken_source::Diagnostic;
 
+use super::filter::Purpose;
 use crate::{Meter, Result, codes};
 
 #[inline]
@@ -28,14 +29,26 @@ pub(super) fn write_json_float(number: f64, out: &mut String, meter: &mut Meter)
     meter.steps(STEPS_PER_FLOAT)
 }
 
-pub(super) fn write_yaml_float(number: f64, out: &mut String, meter: &mut Meter) -> Result<()> {
+pub(super) fn write_yaml_float(
+    number: f64,
+    purpose: Purpose,
+    out: &mut String,
+    meter: &mut Meter,
+) -> Result<()> {
     require_finite(number)?;
-    out.extend(zmij::Buffer::new().format_finite(through_json(number)).split('+'));
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(if purpose == Purpose::Run { through_json(number) } else { number });
+    match purpose {
+        Purpose::Encoding | Purpose::Run => out.extend(text.split('+')),
+        Purpose::Cluster if text.contains('.') => out.push_str(text),
+        // To YAML 1.1, `1e-9` is a string.
+        Purpose::Cluster => out.push_str(&text.replace('e', ".0e")),
+    }
     meter.steps(STEPS_PER_FLOAT)
 }
 
-/// KCL makes its YAML from JSON, whose digits it reads back as an integer times a power of ten. That is
-/// exact for up to 15 digits of ordinary size, and can move a 17th.
+/// Reference KCL makes its YAML from JSON, whose digits it reads back as an integer times a power of ten. That is
+/// exact for up to 15 digits of ordinary size, and can move a 17th. KCL's own tests expect those digits.
 fn through_json(number: f64) -> f64 {
     let mut buffer = zmij::Buffer::new();
     let text = buffer.format_finite(number);

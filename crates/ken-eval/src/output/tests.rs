@@ -100,7 +100,7 @@ fn floats_take_an_exponent_outside_the_usual_range() {
 }
 
 #[test]
-fn long_floats_read_back_but_for_their_last_bits() {
+fn long_floats_read_back_exactly() {
     let mut random = Random(7);
     let meter = &mut Meter::new(Limits::default());
     let edges = [f64::MAX, f64::MIN_POSITIVE, 5e-324];
@@ -108,6 +108,6 @@ fn long_floats_read_back_but_for_their_last_bits() {
         let mut text = String::new();
         yaml::write(&number.into(), Filter::default(), &mut text, meter).unwrap();
         let read: f64 = text.trim_end().parse().unwrap();
-        assert!(read.is_finite() && read.to_bits().abs_diff(number.to_bits()) <= 2, "{number:e} as {text}");
+        assert_eq!(read, number, "written as {text}");
     }
 }

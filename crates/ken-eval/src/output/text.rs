@@ -1,7 +1,7 @@
 //! Values inside strings.
 
 use super::{Filter, json, scalar, yaml};
-use crate::value::{Entry, SchemaName, Str, Value};
+use crate::value::{Entry, Flaw, SchemaName, Str, Value};
 use crate::{Error, Meter, Result};
 
 /// What `str(x)` and `"${x}"` give.
@@ -29,14 +29,18 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
             return Ok(());
         }
         Value::Int(number) => scalar::write_int(*number, out),
-        Value::Undefined => {
-            meter.formatted_undefined = true;
+        Value::Undefined | Value::Missing(_) => {
+            meter.written_flaw = Some(Flaw::Undefined);
             out.push_str("Undefined");
         }
-        Value::None => out.push_str("None"),
+        Value::None => {
+            meter.written_flaw.get_or_insert(Flaw::None);
+            out.push_str("None");
+        }
         Value::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
         Value::Float(number) => {
             meter.steps(scalar::STEPS_PER_FLOAT)?;
+            note_if_respelt(*number, meter);
             scalar::write_decimal(*number, out);
         }
         Value::Unit(unit) => {
@@ -67,6 +71,13 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
         }
     }
     meter.check_output(out.len())
+}
+
+/// Notes a flaw if `number`, which goes into a text, came from an argument that spelt it differently.
+pub(crate) fn note_if_respelt(number: f64, meter: &mut Meter) {
+    if meter.respelt_numbers.contains(&number) {
+        meter.written_flaw.get_or_insert(Flaw::RespeltNumber);
+    }
 }
 
 /// A dict's key or value. Only text that holds both kinds of quote has any escaped.

@@ -58,9 +58,13 @@ impl Emitter<'_> {
             Value::Str(text) => self.string(text, style_of(text), column)?,
             Value::Int(number) => scalar::write_int(*number, self.out),
             Value::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
-            Value::Float(number) => scalar::write_yaml_float(*number, self.out, self.meter)?,
-            Value::Unit(unit) => scalar::write_yaml_float(unit.value(), self.out, self.meter)?,
-            Value::None | Value::Undefined | Value::Function(_) => self.out.push_str("null"),
+            Value::Float(number) => scalar::write_yaml_float(*number, filter.purpose, self.out, self.meter)?,
+            Value::Unit(unit) => {
+                scalar::write_yaml_float(unit.value(), filter.purpose, self.out, self.meter)?
+            }
+            Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {
+                self.out.push_str("null")
+            }
         }
         self.end_line()
     }

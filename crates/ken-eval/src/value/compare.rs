@@ -16,7 +16,8 @@ pub fn equal(left: &Value, right: &Value, meter: &mut Meter) -> Result<bool> {
 fn equal_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Result<bool> {
     meter.visit(depth)?;
     Ok(match (left, right) {
-        (Value::Undefined, Value::Undefined) | (Value::None, Value::None) => true,
+        (Value::Undefined | Value::Missing(_), _) => right.is_undefined(),
+        (Value::None, Value::None) => true,
         (Value::Bool(left), Value::Bool(right)) => left == right,
         (Value::Int(left), Value::Int(right)) => left == right,
         (Value::Float(left), Value::Float(right)) => left == right,

@@ -1,7 +1,9 @@
+use std::cell::Cell;
+
 use hashbrown::HashTable;
 use ken_source::{Span, Str, gauge};
 
-use super::{Instance, SchemaName, Value, Vouched, release};
+use super::{Instance, Notes, SchemaName, Value, release};
 
 /// The source offset of the key or statement that set a field. It is no part of equality.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,8 +42,8 @@ pub struct Entry {
     /// Part of the key's hash, so that a scan rarely follows a pointer.
     tag: u8,
     pub op: Op,
-    /// The key was written as a string, as in `"_helpers.tpl" = ...`.
-    pub quoted: bool,
+    /// The key was quoted, computed or decoded, as in `"_helpers.tpl" = ...`. It counts only if it starts with `_`.
+    pub(crate) is_data: bool,
     /// In an instance: the config gave it, so it stays when a merge works the defaults out again.
     pub(crate) configured: bool,
 }
@@ -49,7 +51,7 @@ pub struct Entry {
 impl Entry {
     #[inline]
     pub fn new(key: Str, value: Value, op: Op, origin: Origin) -> Entry {
-        Entry { value, tag: key.key_hash() as u8, key, origin, op, quoted: false, configured: false }
+        Entry { value, tag: key.key_hash() as u8, key, origin, op, is_data: false, configured: false }
     }
 
     /// This entry with another value.
@@ -62,6 +64,22 @@ impl Entry {
     pub fn key(&self) -> &Str {
         &self.key
     }
+
+    /// The key, whose text must stay as it is.
+    pub(crate) fn key_for_marking(&mut self) -> &mut Str {
+        &mut self.key
+    }
+
+    /// Whether the key is a bare name that starts with `_`.
+    #[inline]
+    pub fn is_helper(&self) -> bool {
+        self.key.starts_with('_') && !self.is_data
+    }
+
+    /// In an instance: whether the config set the attribute, and not the schema alone.
+    pub fn is_configured(&self) -> bool {
+        self.configured
+    }
 }
 
 /// Entries in the order of their first insertion. Short dicts are scanned, and long ones indexed.
@@ -70,7 +88,9 @@ pub struct Dict {
     entries: Vec<Entry>,
     index: Option<Box<HashTable<u32>>>,
     pub(crate) instance: Option<Instance>,
-    pub(crate) vouched: Vouched,
+    pub(crate) notes: Notes,
+    /// What the [`Lineage`](crate::Lineage) knows it by, or zero.
+    pub(crate) number: Cell<u64>,
 }
 
 const OVERHEAD: usize = 80;
@@ -93,7 +113,8 @@ impl Dict {
             entries: Vec::with_capacity(capacity),
             index: None,
             instance: None,
-            vouched: Vouched::default(),
+            notes: Notes::default(),
+            number: Cell::new(0),
         }
     }
 
@@ -118,13 +139,13 @@ impl Dict {
 
     #[inline]
     pub fn entries_mut(&mut self) -> &mut [Entry] {
-        self.vouched.forget_from(0);
+        self.notes.uncheck_from(0);
         &mut self.entries
     }
 
     #[inline]
     pub fn entry_mut(&mut self, position: usize) -> &mut Entry {
-        self.vouched.forget_from(position);
+        self.notes.uncheck_from(position);
         &mut self.entries[position]
     }
 
@@ -198,7 +219,7 @@ impl Dict {
     /// Drops or reorders entries.
     pub fn rearrange(&mut self, change: impl FnOnce(&mut Vec<Entry>)) {
         gauge::remove(size_of_val(self.entries.as_slice()));
-        self.vouched.forget_from(0);
+        self.notes.uncheck_from(0);
         change(&mut self.entries);
         gauge::add(size_of_val(self.entries.as_slice()));
         self.index = None;
@@ -221,7 +242,8 @@ impl Clone for Dict {
             entries: self.entries.clone(),
             index: self.index.clone(),
             instance: self.instance.clone(),
-            vouched: Vouched::default(),
+            notes: self.notes.clone(),
+            number: Cell::new(0),
         }
     }
 }

@@ -2,13 +2,13 @@ use std::ops::{Deref, DerefMut};
 
 use ken_source::gauge;
 
-use super::{Value, Vouched, release};
+use super::{Notes, Value, release};
 
 /// A list whose size the memory gauge follows.
 #[derive(Debug)]
 pub struct List {
     items: Vec<Value>,
-    pub(crate) vouched: Vouched,
+    pub(crate) notes: Notes,
 }
 
 const OVERHEAD: usize = 48;
@@ -17,7 +17,7 @@ impl List {
     #[inline]
     pub fn new(items: Vec<Value>) -> List {
         gauge::add(OVERHEAD + size_of_val(items.as_slice()));
-        List { items, vouched: Vouched::default() }
+        List { items, notes: Notes::default() }
     }
 
     #[inline]
@@ -27,16 +27,17 @@ impl List {
     }
 
     #[inline]
-    pub fn extend(&mut self, more: &[Value]) {
-        gauge::add(size_of_val(more));
+    pub fn extend(&mut self, more: &List) {
+        gauge::add(size_of_val(more.items.as_slice()));
         self.items.extend_from_slice(more);
+        self.notes.add_missing(more.notes.missing());
     }
 
     /// Changes the list in a way that may change its length.
     #[inline]
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
         gauge::remove(size_of_val(self.items.as_slice()));
-        self.vouched.forget_from(0);
+        self.notes.uncheck_from(0);
         let result = change(&mut self.items);
         gauge::add(size_of_val(self.items.as_slice()));
         result
@@ -45,7 +46,9 @@ impl List {
 
 impl Clone for List {
     fn clone(&self) -> List {
-        List::new(self.items.clone())
+        let mut copy = List::new(self.items.clone());
+        copy.notes = self.notes.clone();
+        copy
     }
 }
 
@@ -69,7 +72,7 @@ impl Deref for List {
 impl DerefMut for List {
     #[inline]
     fn deref_mut(&mut self) -> &mut [Value] {
-        self.vouched.forget_from(0);
+        self.notes.uncheck_from(0);
         &mut self.items
     }
 }

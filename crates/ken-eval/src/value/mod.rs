@@ -5,9 +5,11 @@ mod dict;
 mod function;
 mod instance;
 mod list;
+mod mark;
+mod missing;
+mod notes;
 mod release;
 mod unit;
-mod vouched;
 
 use std::rc::Rc;
 
@@ -18,13 +20,18 @@ pub(crate) use instance::{Arguments, Instance, Standing};
 pub use instance::{Schema, SchemaName};
 pub use ken_source::Str;
 pub use list::List;
+pub use mark::{Flaw, Mark};
+pub use missing::MissingKey;
+pub(crate) use missing::is_slip;
+use notes::Notes;
 pub use unit::Unit;
-use vouched::Vouched;
 
 #[derive(Clone, Debug, Default)]
 pub enum Value {
     #[default]
     Undefined,
+    /// `Undefined` that knows which read of a missing key gave it. No program can tell the two apart.
+    Missing(Rc<MissingKey>),
     None,
     Bool(bool),
     Int(i64),
@@ -42,18 +49,18 @@ const _: () = assert!(size_of::<Value>() <= 16);
 
 impl Value {
     pub fn is_undefined(&self) -> bool {
-        matches!(self, Value::Undefined)
+        matches!(self, Value::Undefined | Value::Missing(_))
     }
 
     /// `None` or `Undefined`.
     pub fn is_nullish(&self) -> bool {
-        matches!(self, Value::Undefined | Value::None)
+        matches!(self, Value::Undefined | Value::Missing(_) | Value::None)
     }
 
     #[inline]
     pub fn is_truthy(&self) -> bool {
         match self {
-            Value::Undefined | Value::None => false,
+            Value::Undefined | Value::Missing(_) | Value::None => false,
             Value::Bool(flag) => *flag,
             Value::Int(number) => *number != 0,
             Value::Float(number) => *number != 0.0,
@@ -65,10 +72,21 @@ impl Value {
         }
     }
 
+    /// The missing key that gave this value, or that was spread or merged into this list or dict.
+    #[inline]
+    pub fn missing_key(&self) -> Option<Rc<MissingKey>> {
+        match self {
+            Value::Missing(missing) => Some(Rc::clone(missing)),
+            Value::List(list) => list.notes.missing(),
+            Value::Dict(dict) => dict.notes.missing(),
+            _ => None,
+        }
+    }
+
     /// What `typeof` gives.
     pub fn type_name(&self) -> &str {
         match self {
-            Value::Undefined => "UndefinedType",
+            Value::Undefined | Value::Missing(_) => "UndefinedType",
             Value::None => "None",
             Value::Bool(_) => "bool",
             Value::Int(_) => "int",
@@ -90,7 +108,7 @@ impl Value {
     /// A short form for errors. Collections show only their size.
     pub fn brief(&self) -> String {
         match self {
-            Value::Undefined => "Undefined".to_owned(),
+            Value::Undefined | Value::Missing(_) => "Undefined".to_owned(),
             Value::None => "None".to_owned(),
             Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
             Value::Int(number) => number.to_string(),

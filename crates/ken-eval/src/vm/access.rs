@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ken_source::{Diagnostic, Str};
 
 use super::fault::fault;
+use super::missing::Read;
 use super::{Env, Vm};
 use crate::ir::Expr;
 use crate::value::{Dict, Function, Value};
@@ -51,11 +52,11 @@ fn slice_positions(
 }
 
 impl Vm<'_> {
-    pub(super) fn select(&mut self, value: &Value, name: &Str) -> Result<Value> {
+    pub(super) fn select(&mut self, value: &Value, name: &Str, read: Read) -> Result<Value> {
         match value {
             Value::Dict(dict) => match dict.lookup(name) {
                 Some(field) => Ok(field.clone()),
-                None => self.absent_field(dict, name),
+                None => self.absent_field(dict, name, read),
             },
             Value::Function(function)
                 if name == "instances"
@@ -79,32 +80,45 @@ impl Vm<'_> {
         }
     }
 
-    fn absent_field(&mut self, dict: &Dict, name: &Str) -> Result<Value> {
+    fn absent_field(&mut self, dict: &Dict, name: &Str, read: Read) -> Result<Value> {
         if let Some(instance) = &dict.instance {
             let plan = self.linker.plan(&instance.schema)?;
-            if plan.blank.position(name).is_none() && plan.index_signature.is_none() && !plan.open {
+            if plan.blank.position(name).is_some() {
+                return Ok(Value::Undefined);
+            }
+            if plan.index_signature.is_none() && !plan.open {
                 return Err(super::instance::unknown_attribute(&instance.schema, &plan, name).into());
             }
         }
-        Ok(Value::Undefined)
+        self.missing_key(dict, name, read)
     }
 
-    pub(super) fn index(&mut self, value: &Value, index: &Value) -> Result<Value> {
+    pub(super) fn index(&mut self, value: &Value, index: &Value, read: Read) -> Result<Value> {
         match (value, index) {
             (Value::List(list), Value::Int(index)) => Ok(list[position(*index, list.len())?].clone()),
             (Value::Dict(dict), Value::Str(key)) => {
-                self.meter.glance(key).map(|()| dict.lookup(key).cloned().unwrap_or_default())
+                self.meter.glance(key)?;
+                match dict.lookup(key) {
+                    Some(field) => Ok(field.clone()),
+                    None => self.missing_key(dict, key, read),
+                }
             }
-            (Value::Dict(_), _) => Ok(Value::Undefined),
+            (Value::Dict(_), Value::Missing(_)) if !read.optional => Ok(index.clone()),
+            // Every key is a string, so none is like this one.
+            (Value::Dict(_), _) => self.missing_key(&Dict::new(), &index.brief().into(), read),
             (Value::Str(text), Value::Int(index)) => {
                 self.meter.glance(text)?;
-                let character = if text.is_ascii() {
-                    Some(char::from(text.as_bytes()[position(*index, text.len())?]))
+                let (at, character) = if text.is_ascii() {
+                    let at = position(*index, text.len())?;
+                    (at, Some(char::from(text.as_bytes()[at])))
                 } else {
                     self.meter.scan(text.len())?;
-                    text.chars().nth(position(*index, text.chars().count())?)
+                    let at = position(*index, text.chars().count())?;
+                    (at, text.chars().nth(at))
                 };
-                Ok(character.map_or(Value::Undefined, |character| Value::Str(character.into())))
+                let mut part = character.map(Str::from).unwrap_or_default();
+                self.mark_part(&mut part, text, std::iter::once(at))?;
+                Ok(part.into())
             }
             _ => Err(not_indexable(value, index)),
         }
@@ -118,7 +132,6 @@ impl Vm<'_> {
         optional: bool,
         env: Env,
     ) -> Result<Value> {
-        let span = value.span;
         let value = self.eval(value, env)?;
         if optional && !value.is_truthy() {
             return Ok(Value::None);
@@ -126,7 +139,7 @@ impl Vm<'_> {
         let mut numbers = [None; 3];
         for (number, bound) in numbers.iter_mut().zip(bounds) {
             *number = match bound.as_ref().map(|bound| self.eval(bound, env)).transpose()? {
-                None | Some(Value::None | Value::Undefined) => None,
+                None | Some(Value::None | Value::Undefined | Value::Missing(_)) => None,
                 Some(Value::Int(number)) => Some(number),
                 Some(other) => return Err(not_indexable(&value, &other)),
             };
@@ -140,16 +153,20 @@ impl Vm<'_> {
             }
             Value::Str(text) => {
                 self.meter.scan(text.len())?;
-                let part: String = if text.is_ascii() {
-                    slice_positions(text.len(), numbers)?.map(|at| char::from(text.as_bytes()[at])).collect()
+                let (length, part): (usize, String) = if text.is_ascii() {
+                    let positions = slice_positions(text.len(), numbers)?;
+                    (text.len(), positions.map(|at| char::from(text.as_bytes()[at])).collect())
                 } else {
                     self.meter.reserve(text.len(), size_of::<char>())?;
                     let characters: Vec<char> = text.chars().collect();
-                    slice_positions(characters.len(), numbers)?.map(|at| characters[at]).collect()
+                    let positions = slice_positions(characters.len(), numbers)?;
+                    (characters.len(), positions.map(|at| characters[at]).collect())
                 };
-                self.meter.formatted_undefined = false;
-                let mark = self.mark_from([&value], span)?;
-                Ok(super::marks::marked(part.into(), mark, false))
+                let mut part = Str::from(part);
+                if self.any_marked {
+                    self.mark_part(&mut part, text, slice_positions(length, numbers)?)?;
+                }
+                Ok(part.into())
             }
             _ => Err(fault(codes::BAD_OPERAND, format!("{} cannot be sliced", value.described()))),
         }

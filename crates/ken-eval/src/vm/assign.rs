@@ -110,6 +110,7 @@ impl Vm<'_> {
                 });
                 let entry = dict.entry_mut(at);
                 entry.configured = true;
+                entry.is_data |= self.linker.is_data_key(key);
                 if rest.is_empty() {
                     entry.origin = self
                         .tracing(|tracer| tracer.written(entry, span, matches!(mode, WriteMode::Replace)))

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::echo::Echo;
 use super::fault::{Context, fault};
-use super::marks::marked;
+use super::missing::Read;
 use super::progress::Callee;
 use super::{Env, Vm};
 use crate::builtins::{self, Builtin, Runtime, State};
@@ -55,7 +55,7 @@ impl Vm<'_> {
                 return self.call_builtin(builtin, None, &mut positional, &mut named, span);
             }
             // A method is called without being made into a value first.
-            Kind::Select { value, name, optional } => {
+            Kind::Select { value, name, optional, .. } => {
                 let receiver = self.eval(value, env)?;
                 if *optional && !receiver.is_truthy() {
                     return Ok(Value::Undefined);
@@ -64,7 +64,10 @@ impl Vm<'_> {
                     self.eval_args(&call.args, env, &mut positional, &mut named)?;
                     return self.call_builtin(method, Some(receiver), &mut positional, &mut named, span);
                 }
-                self.select(&receiver, name).at(call.callee.span)?
+                match self.select(&receiver, name, Read::UNFOLLOWED).at(call.callee.span)? {
+                    absent if *optional && absent.is_nullish() => return Ok(Value::Undefined),
+                    callee => callee,
+                }
             }
             _ => self.eval(&call.callee, env)?,
         };
@@ -116,7 +119,7 @@ impl Vm<'_> {
             codes::NOT_CALLABLE,
             "there is no function here, so the call gives Undefined",
         );
-        self.warn(
+        self.doubt(
             warning
                 .at(span, "this call")
                 .hint("dicts and lists have no methods; to call only what is there, write `?.name()`"),
@@ -133,13 +136,16 @@ impl Vm<'_> {
         named: &mut [(Str, Value)],
         span: Span,
     ) -> Result<Value> {
-        self.meter.formatted_undefined = false;
-        if self.any_marked || self.unsettled.ever || self.tracer.is_some() {
+        self.meter.written_flaw = None;
+        if self.follows_marks() || self.unsettled.ever || self.tracer.is_some() {
             return self.call_builtin_watchfully(builtin, receiver, positional, named, span);
         }
-        let result =
+        let mut result =
             (builtin.run)(&mut builtins::Call { builtin, runtime: self, receiver, positional, named, span })?;
-        if self.meter.formatted_undefined { self.marked_by(builtin, result, None, span) } else { Ok(result) }
+        if self.meter.written_flaw.is_some() {
+            self.mark_result(&mut result, None, span);
+        }
+        Ok(result)
     }
 
     /// For a run that has marked text or unsettled instances, or that is traced.
@@ -152,12 +158,8 @@ impl Vm<'_> {
         named: &mut [(Str, Value)],
         span: Span,
     ) -> Result<Value> {
-        let mut mark = None;
-        // A reducer's result carries its own marks, and scanning its input for them would be quadratic.
-        if self.any_marked && !matches!(builtin.name, "reduce" | "len" | "typeof") {
-            let inputs = receiver.iter().chain(&*positional).chain(named.iter().map(|(_, value)| value));
-            mark = self.mark_from(inputs, span)?;
-        }
+        let arguments = receiver.iter().chain(&*positional).chain(named.iter().map(|(_, value)| value));
+        let inherited = self.mark_of_arguments(builtin, arguments)?;
         if self.unsettled.ever && builtin.name.contains(".encode") {
             positional.iter().try_for_each(|value| self.settle(value))?;
         }
@@ -167,24 +169,8 @@ impl Vm<'_> {
         if let Some((mark, kind)) = traced {
             self.leave_builtin_traced(mark, kind, span, &mut result)?;
         }
-        self.marked_by(builtin, result, mark, span)
-    }
-
-    fn marked_by(
-        &mut self,
-        builtin: &Builtin,
-        result: Value,
-        mut mark: Option<u32>,
-        span: Span,
-    ) -> Result<Value> {
-        if self.meter.formatted_undefined {
-            mark = self.mark_from([], span)?;
-        }
-        let encoded = mark.is_some()
-            && ["base32.encode", "base64.encode", "crypto."]
-                .iter()
-                .any(|name| builtin.name.starts_with(name));
-        Ok(marked(result, mark, encoded))
+        self.mark_result(&mut result, inherited, span);
+        Ok(result)
     }
 
     #[inline]
@@ -334,11 +320,18 @@ impl Runtime for Vm<'_> {
         &mut self.state
     }
 
+    fn doubt(&mut self, warning: Diagnostic) {
+        super::add_once(&mut self.doubts, warning.clone());
+        self.warn(warning);
+    }
+
     fn call(&mut self, function: &Value, args: &mut [Value], span: Span) -> Result<Value> {
         // Built-ins can call built-ins, so each call takes a frame of its own.
         let result =
             self.in_frame(ir::FrameSize::default(), |vm, _| vm.call_value(function, args, &mut [], span));
         self.echoes.clear();
+        // What the callee wrote before it failed is no part of the built-in's result.
+        self.meter.written_flaw = None;
         result
     }
 

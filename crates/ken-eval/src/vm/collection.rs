@@ -39,6 +39,7 @@ impl Vm<'_> {
                 }
                 Item::Spread(source) => match self.eval(source, env)? {
                     Value::None | Value::Undefined => {}
+                    Value::Missing(missing) => list.notes.add_missing(Some(missing)),
                     Value::List(more) => {
                         self.meter.reserve(more.len(), size_of::<Value>())?;
                         list.extend(&more);
@@ -83,6 +84,7 @@ impl Vm<'_> {
                 }
                 Part::Spread(source) => match self.eval(source, env)? {
                     Value::None | Value::Undefined => {}
+                    Value::Missing(missing) => dict.notes.add_missing(Some(missing)),
                     Value::Dict(more) => {
                         self.merge_entries(dict, &more, Merge::literal(source.span), 0).at(source.span)?
                     }
@@ -115,14 +117,17 @@ impl Vm<'_> {
     pub(super) fn entry_of(&mut self, pair: &Pair, env: Env) -> Result<Entry> {
         self.meter.steps(1)?;
         let mark = self.mark();
-        let key = match &pair.key {
-            Key::Fixed(key) => key.clone(),
-            Key::Computed(key) => self.key(key, env)?,
+        let (is_data, key) = match &pair.key {
+            Key::Fixed(key) => (pair.quoted, key.clone()),
+            Key::Computed(key) => {
+                let key = self.key(key, env)?;
+                (self.linker.is_data_key(&key), key)
+            }
         };
         let value = self.eval(&pair.value, env)?;
         let origin = self.origin(mark, pair.span, &value);
         let mut entry = Entry::new(key, value, pair.op, origin);
-        entry.quoted = pair.quoted;
+        entry.is_data = is_data;
         Ok(entry)
     }
 
@@ -172,7 +177,7 @@ impl Vm<'_> {
             (Op::Union, value) => {
                 self.merge(&mut list[position(index, length)?], value, Merge::literal(pair.span))?
             }
-            (Op::Override, Value::Undefined) => {
+            (Op::Override, Value::Undefined | Value::Missing(_)) => {
                 let at = position(index, length)?;
                 list.edit(|items| items.remove(at));
             }
@@ -188,6 +193,9 @@ impl Vm<'_> {
                 list.edit(|items| drop(items.splice(at..at, more.iter().cloned())));
             }
         }
+        if entry.value.is_undefined() {
+            list.notes.add_missing(entry.value.missing_key());
+        }
         Ok(())
     }
 
@@ -199,10 +207,11 @@ impl Vm<'_> {
         env: Env,
     ) -> Result<Value> {
         let mut list = List::new(Vec::new());
-        self.run_clauses(clauses, env, &mut |vm| match item {
+        let source = self.run_clauses(clauses, env, &mut |vm| match item {
             Item::Value(value) => vm.eval(value, env).map(|value| list.push(value)),
             other => vm.add_items(&mut list, std::slice::from_ref(other), env),
         })?;
+        list.notes.add_missing(source.missing_key());
         Ok(Value::List(list.into()))
     }
 
@@ -214,17 +223,29 @@ impl Vm<'_> {
         env: Env,
     ) -> Result<Value> {
         let mut dict = Dict::new();
-        self.run_clauses(clauses, env, &mut |vm| vm.add_pair(&mut dict, pair, env))?;
+        let source = self.run_clauses(clauses, env, &mut |vm| vm.add_pair(&mut dict, pair, env))?;
+        self.note_source(&mut dict, &source);
         Ok(dict.into())
     }
 
+    /// Records that a loop over `source` made `dict`.
+    fn note_source(&mut self, dict: &mut Dict, source: &Value) {
+        dict.notes.add_missing(source.missing_key());
+        if let Value::Dict(base) = source {
+            self.state.lineage.record(dict, base);
+        }
+    }
+
+    /// Returns what the first clause ran over.
     fn run_clauses(
         &mut self,
         clauses: &[Clause],
         env: Env,
         body: &mut impl FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let Some((clause, inner)) = clauses.split_first() else { return body(self) };
+    ) -> Result<Value> {
+        let Some((clause, inner)) = clauses.split_first() else {
+            return body(self).map(|()| Value::Undefined);
+        };
         let source = self.eval_source(&clause.source.value, clause.slots, env)?;
         self.for_each(&source, &clause.source, clause.slots, env, |vm, _| {
             for filter in &clause.filters {
@@ -232,10 +253,11 @@ impl Vm<'_> {
                     return Ok(ControlFlow::Continue(()));
                 }
             }
-            if inner.is_empty() { body(vm) } else { vm.run_clauses(inner, env, body) }
+            if inner.is_empty() { body(vm) } else { vm.run_clauses(inner, env, body).map(drop) }
                 .map(ControlFlow::Continue)
         })
-        .at(clause.source.value.span)
+        .at(clause.source.value.span)?;
+        Ok(source)
     }
 
     #[inline]
@@ -332,9 +354,15 @@ impl Vm<'_> {
         match (op, &source) {
             (QuantifierOp::All, _) => Ok(Value::Bool(!decided)),
             (QuantifierOp::Any, _) => Ok(Value::Bool(decided)),
-            (QuantifierOp::Filter, Value::Dict(_)) => Ok(dict.into()),
+            (QuantifierOp::Filter, Value::Dict(_)) => {
+                self.note_source(&mut dict, &source);
+                Ok(dict.into())
+            }
             (QuantifierOp::Filter, Value::Str(_)) => Err(cannot("filtered", &source, "")),
-            _ => Ok(Value::List(list.into())),
+            _ => {
+                list.notes.add_missing(source.missing_key());
+                Ok(Value::List(list.into()))
+            }
         }
     }
 }

@@ -43,7 +43,7 @@ pub fn declared_at(error: &mut Diagnostic, span: Span) {
 fn fits_at_a_glance(value: &Value, ty: &Type) -> Option<bool> {
     match (ty, value) {
         (Type::Any, _)
-        | (_, Value::None | Value::Undefined)
+        | (_, Value::None | Value::Undefined | Value::Missing(_))
         | (Type::Str, Value::Str(_))
         | (Type::Int | Type::Float, Value::Int(_))
         | (Type::Float, Value::Float(_))
@@ -101,7 +101,7 @@ impl Vm<'_> {
         match (fits_at_a_glance(value, ty), ty, &mut *value) {
             (Some(true), ..) => {}
             (None, Type::List(item), Value::List(list)) if !matches!(**item, Type::Any) => {
-                let known = list.vouched.count(ty);
+                let known = list.notes.checked(ty);
                 self.meter.steps((list.len() - known) / 8)?;
                 for at in known..list.len() {
                     let converted = self.converted(&list[at], item, span, depth + 1);
@@ -109,12 +109,12 @@ impl Vm<'_> {
                         Rc::make_mut(list)[at] = converted;
                     }
                 }
-                list.vouched.set(ty, list.len());
+                list.notes.set_checked(ty, list.len());
             }
             (None, Type::Dict(types), Value::Dict(dict))
                 if types.0.lists_values() || !matches!(types.1, Type::Any) =>
             {
-                let known = dict.vouched.count(ty);
+                let known = dict.notes.checked(ty);
                 self.meter.steps(dict.len() - known)?;
                 for at in known..dict.len() {
                     let entry = &dict.entries()[at];
@@ -126,7 +126,7 @@ impl Vm<'_> {
                         Rc::make_mut(dict).entry_mut(at).value = converted;
                     }
                 }
-                dict.vouched.set(ty, dict.len());
+                dict.notes.set_checked(ty, dict.len());
             }
             (None, Type::List(_) | Type::Dict(_), _) => {}
             (None, Type::Schema(schema), Value::Dict(dict)) => {

@@ -6,6 +6,7 @@ use ken_source::{Span, Str};
 use ken_syntax::ast::{CompareOp, LogicOp, TextFormat};
 
 use super::fault::Context;
+use super::missing::Read;
 use super::{Env, Vm};
 use crate::Result;
 use crate::ir::{Choice, Expr, Kind, Lambda, Name, TextPart};
@@ -63,7 +64,7 @@ impl Vm<'_> {
                 let chosen = if self.holds(condition, env)? { then } else { otherwise };
                 self.eval(chosen, env)
             }
-            Kind::Select { value, name, optional } => {
+            Kind::Select { value, name, optional, is_tested } => {
                 if let Kind::Read(Name::Local(slot)) = value.kind
                     && let Some(Value::Dict(dict)) = self.slot(env, slot)
                     && let Some(field) = dict.lookup(name)
@@ -71,15 +72,26 @@ impl Vm<'_> {
                     return Ok(field.clone());
                 }
                 let value = self.eval(value, env)?;
-                if *optional && !value.is_truthy() { Ok(Value::None) } else { self.select(&value, name) }
+                if *optional && !value.is_truthy() {
+                    return Ok(Value::None);
+                }
+                self.select(
+                    &value,
+                    name,
+                    Read { span: expr.span, optional: *optional, is_tested: *is_tested },
+                )
             }
-            Kind::Index { value, index, optional } => {
+            Kind::Index { value, index, optional, is_tested } => {
                 let value = self.eval(value, env)?;
                 if *optional && !value.is_truthy() {
                     return Ok(Value::None);
                 }
                 let index = self.eval(index, env)?;
-                self.index(&value, &index)
+                self.index(
+                    &value,
+                    &index,
+                    Read { span: expr.span, optional: *optional, is_tested: *is_tested },
+                )
             }
             Kind::Slice { value, bounds, optional } => self.eval_slice(value, bounds, *optional, env),
             Kind::Call(call) => self.eval_call(call, env, expr.span),
@@ -139,8 +151,9 @@ impl Vm<'_> {
             Name::Attribute(variable, otherwise) => {
                 let Some(scope) = env.scope else { return Ok(Value::Undefined) };
                 match (self.read_variable(scope, *variable)?, otherwise) {
-                    (Value::Undefined, Some(otherwise)) if scope.is_final(*variable) => {
-                        self.read(otherwise, env)
+                    (value, Some(otherwise)) if value.is_undefined() && scope.is_final(*variable) => {
+                        let outer = self.read(otherwise, env)?;
+                        Ok(if outer.is_undefined() { value } else { outer })
                     }
                     (value, _) => Ok(value),
                 }
@@ -179,18 +192,21 @@ impl Vm<'_> {
                 TextPart::Value(expr, format) => (expr, format),
             };
             let value = self.eval(expr, env)?;
-            self.meter.formatted_undefined = false;
+            self.meter.written_flaw = None;
             match format {
                 None => text::write(&value, &mut out, &mut self.meter),
                 Some(TextFormat::Json) => text::write_json(&value, &mut out, &mut self.meter),
                 Some(TextFormat::Yaml) => text::write_yaml(&value, &mut out, &mut self.meter),
             }?;
             self.meter.room_for(out.len())?;
-            mark = mark.or(self.mark_from([&value], span)?);
+            mark = mark.or(self.mark_of_written(&value, span)?);
         }
         self.meter.scan(out.len())?;
-        let text = Str::from(out.as_str());
-        Ok(Value::Str(mark.map_or_else(|| text.clone(), |mark| text.with_undefined_at(mark))))
+        let mut text = Str::from(out.as_str());
+        if let Some(mark) = mark {
+            mark.put_on(&mut text);
+        }
+        Ok(Value::Str(text))
     }
 
     #[inline(never)]

@@ -46,7 +46,7 @@ impl Vm<'_> {
     }
 
     /// Copies the list first if something else holds it.
-    pub(super) fn append(&mut self, list: &mut Rc<List>, more: &[Value]) -> Result<()> {
+    pub(super) fn append(&mut self, list: &mut Rc<List>, more: &List) -> Result<()> {
         let copied = if Rc::strong_count(list) > 1 { list.len() } else { 0 };
         self.meter.reserve(copied + more.len(), size_of::<Value>())?;
         Rc::make_mut(list).extend(more);

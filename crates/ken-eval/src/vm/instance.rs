@@ -128,8 +128,11 @@ impl Vm<'_> {
     }
 
     fn make_and_settle(&mut self, request: Request) -> Result<Dict> {
-        let made = self.make(request)?;
-        self.packages.record(&made);
+        let mut made = self.make(request)?;
+        made.notes.add_missing(request.config.notes.missing());
+        self.add_merged_slips(&mut made, request.config.entries());
+        self.state.lineage.record(&made, request.config);
+        self.packages.record(&made, &mut self.state.lineage);
         self.settle_if_outermost(&made)
             .via(request.site, || format!("in this `{}`", request.schema.name.name))?;
         Ok(made)
@@ -223,8 +226,10 @@ impl Vm<'_> {
             } else {
                 self.apply(&mut target.value, entry, Merge::over_default(origin))?;
             }
-            (target.op, target.origin, target.quoted, target.configured) =
-                (entry.op, origin.into(), entry.quoted, true);
+            target.op = entry.op;
+            target.origin = origin.into();
+            target.is_data |= entry.is_data;
+            target.configured = true;
         }
         for (slot, entry) in
             made.entries_mut().iter_mut().enumerate().filter(|(_, entry)| !entry.value.is_undefined())
@@ -322,6 +327,7 @@ impl Vm<'_> {
                     Entry::new(key, value, if only_declared { Op::Union } else { Op::Override }, span.into())
                 }
             });
+            entry.is_data |= plan.blank.entries()[slot as usize].is_data;
             if let Some(tracer) = &mut self.tracer
                 && let Some(event) = tracer.variable(scope, slot)
             {

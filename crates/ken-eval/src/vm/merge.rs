@@ -45,7 +45,7 @@ impl Merge {
 pub fn inserted_items<'v>(key: &str, value: &'v Value) -> Result<&'v [Value]> {
     match value {
         Value::List(list) => Ok(list),
-        Value::None | Value::Undefined => Ok(&[]),
+        Value::None | Value::Undefined | Value::Missing(_) => Ok(&[]),
         other => Err(not_a_list(key, other)),
     }
 }
@@ -76,11 +76,14 @@ impl Vm<'_> {
     fn merge_at(&mut self, left: &mut Value, right: &Value, how: Merge, depth: usize) -> Result<()> {
         self.meter.visit(depth)?;
         match (&mut *left, right) {
-            (Value::None | Value::Undefined, _) => *left = right.clone(),
+            (Value::Missing(_), Value::Undefined) => {}
+            (Value::None | Value::Undefined | Value::Missing(_), _) => *left = right.clone(),
             (_, Value::None | Value::Undefined) => {}
+            (_, Value::Missing(_)) => self.add_missing(left, right.missing_key())?,
             (Value::List(items), Value::List(others)) => {
                 self.meter.steps(items.len().max(others.len()))?;
                 let items = Rc::make_mut(items);
+                items.notes.add_missing(others.notes.missing());
                 for (at, other) in others.iter().enumerate() {
                     match items.get_mut(at) {
                         Some(item) => self.merge_at(item, other, how, depth + 1).inside(|| at)?,
@@ -119,6 +122,9 @@ impl Vm<'_> {
     pub(super) fn unshare<'d>(&mut self, dict: &'d mut Rc<Dict>) -> Result<&'d mut Dict> {
         if Rc::strong_count(dict) > 1 {
             self.meter.reserve(dict.len(), size_of::<Entry>())?;
+            let copy = Dict::clone(dict);
+            self.state.lineage.record(&copy, dict);
+            *dict = Rc::new(copy);
         }
         Ok(Rc::make_mut(dict))
     }
@@ -131,6 +137,8 @@ impl Vm<'_> {
         depth: usize,
     ) -> Result<()> {
         self.meter.steps(other.len())?;
+        self.state.lineage.record(dict, other);
+        dict.notes.add_missing(other.notes.missing());
         for entry in other.entries() {
             let was_configured = dict.instance.is_some()
                 && dict.position(entry.key()).is_some_and(|at| dict.entries()[at].configured);
@@ -170,7 +178,9 @@ impl Vm<'_> {
             target.origin = self.tracing(|tracer| tracer.merged(target, entry)).unwrap_or(entry.origin);
         }
         target.op = entry.op;
+        target.is_data |= entry.is_data;
         self.apply_at(&mut target.value, entry, how, depth).inside(|| entry.key().to_string())?;
+        self.add_merged_slips(dict, std::slice::from_ref(entry));
         Ok(at)
     }
 
@@ -186,15 +196,20 @@ impl Vm<'_> {
             Op::Insert | Op::Prepend => {
                 let more = inserted_items(entry.key(), &entry.value).at(entry.origin.span())?;
                 match value {
-                    Value::None | Value::Undefined => *value = entry.value.clone(),
+                    Value::None | Value::Undefined | Value::Missing(_) => *value = entry.value.clone(),
                     Value::List(list) if how.again && self.has_any_of(list, more)? => {}
-                    Value::List(list) if entry.op == Op::Insert => self.append(list, more)?,
+                    Value::List(list) if entry.op == Op::Insert => {
+                        if let Value::List(more) = &entry.value {
+                            self.append(list, more)?;
+                        }
+                    }
                     Value::List(list) => {
                         self.meter.reserve(list.len() + more.len(), size_of::<Value>())?;
                         Rc::make_mut(list).edit(|items| drop(items.splice(..0, more.iter().cloned())));
                     }
                     other => return Err(not_a_list(entry.key(), other)).at(entry.origin.span()),
                 }
+                self.add_missing(value, entry.value.missing_key())?;
             }
         }
         Ok(())
@@ -223,7 +238,8 @@ impl Vm<'_> {
     /// Whether two values may meet under `:`. Dicts may: their entries are compared as they merge.
     fn agree(&mut self, left: &Value, right: &Value, depth: usize) -> Result<bool> {
         match (left, right) {
-            (Value::None | Value::Undefined, _) | (_, Value::None | Value::Undefined) => Ok(true),
+            (Value::None | Value::Undefined | Value::Missing(_), _)
+            | (_, Value::None | Value::Undefined | Value::Missing(_)) => Ok(true),
             (Value::Dict(_), Value::Dict(_)) | (Value::Function(_), Value::Function(_)) => Ok(true),
             (Value::List(left), Value::List(right)) if left.len() == right.len() => {
                 for (left, right) in left.iter().zip(right.iter()) {

@@ -15,6 +15,7 @@ mod grow;
 mod instance;
 mod marks;
 mod merge;
+mod missing;
 mod operator;
 mod order;
 mod package;
@@ -74,6 +75,8 @@ pub(crate) struct Vm<'p> {
     meter: Meter,
     state: builtins::State,
     warnings: Vec<Diagnostic>,
+    /// Those of the warnings after which a value is probably wrong.
+    doubts: Vec<Diagnostic>,
     /// The slots of all frames. One that holds `None` has not been set.
     slots: Vec<Option<Value>>,
     depth: usize,
@@ -91,8 +94,9 @@ pub(crate) struct Vm<'p> {
     /// Scopes that closures hold. Those can hold the closures in turn, so they are emptied at the end.
     captured_scopes: Vec<Rc<Scope>>,
     unsettled: settle::Unsettled,
-    /// Some text has had `Undefined` formatted into it.
+    /// Some text bears a [`Mark`](crate::value::Mark).
     any_marked: bool,
+    slips: missing::Slips,
     tracer: Option<Box<tracer::Tracer>>,
     watch: Option<Box<caller::Watch>>,
 }
@@ -118,6 +122,7 @@ impl<'p> Vm<'p> {
             meter: Meter::new(settings.limits),
             state: builtins::State::default(),
             warnings: Vec::new(),
+            doubts: Vec::new(),
             slots: Vec::with_capacity(256),
             depth: 0,
             height: 0,
@@ -130,6 +135,7 @@ impl<'p> Vm<'p> {
             captured_scopes: Vec::new(),
             unsettled: settle::Unsettled::default(),
             any_marked: false,
+            slips: missing::Slips::default(),
             tracer: None,
             watch: None,
         }
@@ -174,12 +180,16 @@ impl<'p> Vm<'p> {
         }
     }
 
-    /// Adds a warning, once for each place.
     fn warn(&mut self, warning: Diagnostic) {
-        const MOST: usize = 100;
-        if self.warnings.len() < MOST && self.warnings.iter().all(|known| known.span() != warning.span()) {
-            self.warnings.push(warning);
-        }
+        add_once(&mut self.warnings, warning);
+    }
+}
+
+/// Adds a warning, once for each place.
+fn add_once(warnings: &mut Vec<Diagnostic>, warning: Diagnostic) {
+    const MOST: usize = 100;
+    if warnings.len() < MOST && warnings.iter().all(|known| known.span() != warning.span()) {
+        warnings.push(warning);
     }
 }
 

@@ -6,7 +6,7 @@ use ken_syntax::ast::{BinaryOp, CompareOp, UnaryOp};
 use super::Vm;
 use super::fault::fault;
 use super::merge::Merge;
-use crate::value::{Value, equal, order};
+use crate::value::{Mark, Str, Value, equal, order};
 use crate::{Error, Result, codes};
 
 #[cold]
@@ -110,8 +110,8 @@ impl Vm<'_> {
                 let copied = if text.is_shared() { text.len() } else { 0 };
                 self.meter.reserve(copied + more.len(), 1)?;
                 text.push_str(more);
-                if let (None, Some(mark)) = (text.undefined_at(), more.undefined_at()) {
-                    *text = text.with_undefined_at(mark);
+                if let Some(mark) = Mark::of(more) {
+                    mark.put_on(text);
                 }
             }
             (BinaryOp::Add, Value::List(list), Value::List(more)) => self.append(list, more)?,
@@ -121,8 +121,12 @@ impl Vm<'_> {
             (BinaryOp::Multiply, Value::Int(times), Value::Str(_) | Value::List(_)) => {
                 return self.repeat(right, *times);
             }
-            (BinaryOp::BitOr, Value::None | Value::Undefined, _)
-            | (BinaryOp::BitOr, _, Value::None | Value::Undefined)
+            (BinaryOp::BitOr, Value::Missing(_), Value::List(_) | Value::Dict(_)) => {
+                let missing = std::mem::replace(&mut left, right.clone());
+                self.add_missing(&mut left, missing.missing_key())?;
+            }
+            (BinaryOp::BitOr, Value::None | Value::Undefined | Value::Missing(_), _)
+            | (BinaryOp::BitOr, _, Value::None | Value::Undefined | Value::Missing(_))
             | (BinaryOp::BitOr, Value::List(_), Value::List(_))
             | (BinaryOp::BitOr, Value::Dict(_), Value::Dict(_)) => {
                 self.merge(&mut left, right, Merge::operator(span))?
@@ -136,7 +140,11 @@ impl Vm<'_> {
         let times = usize::try_from(times).unwrap_or(0);
         if let Value::Str(text) = value {
             self.meter.reserve(times, text.len())?;
-            return Ok(super::marks::marked(text.repeat(times).into(), text.undefined_at(), false));
+            let mut repeated = Str::from(text.repeat(times));
+            if let Some(mark) = Mark::of(text).filter(|_| times > 0) {
+                mark.put_on(&mut repeated);
+            }
+            return Ok(repeated.into());
         }
         let items = value.as_list().unwrap_or_default();
         self.meter.reserve(times, size_of_val(items))?;

@@ -263,6 +263,11 @@ impl Vm<'_> {
                 let value = self.eval(expr, env)?;
                 self.packages.emitted.push((value, expr.span));
             }
+            Action::Discard(expr) => {
+                if let value @ (Value::List(_) | Value::Dict(_)) = self.eval(expr, env)? {
+                    self.packages.unused_results.push((value, expr.span));
+                }
+            }
             Action::Assert(check) => self.run_assert(check, env)?,
         }
         Ok(Progress::Done(Value::Undefined))

@@ -10,11 +10,12 @@ use super::scope::Progress;
 use super::{Scope, Vm};
 use crate::ir::FrameSize;
 use crate::value::{Dict, Entry, Op, Schema, Value};
-use crate::{Outcome, Result};
+use crate::{Lineage, Outcome, Result};
 
 pub struct Packages {
     scopes: Vec<Option<Rc<Scope>>>,
     pub emitted: Vec<(Value, Span)>,
+    pub unused_results: Vec<(Value, Span)>,
     /// Every instance made, if the program can ask for them. Keeping them costs memory, and copies.
     made: Option<Vec<Made>>,
 }
@@ -33,6 +34,7 @@ impl Packages {
         Packages {
             scopes: vec![None; program.packages.len()],
             emitted: Vec::new(),
+            unused_results: Vec::new(),
             made: asks.then(Vec::new),
         }
     }
@@ -48,10 +50,12 @@ impl Packages {
         running.map_or(0, |main| main.current.get())
     }
 
-    pub fn record(&mut self, instance: &Dict) {
+    pub fn record(&mut self, instance: &Dict, lineage: &mut Lineage) {
         let statement = self.main_statement();
         if let Some(made) = &mut self.made {
-            made.push(Made { instance: instance.clone().into(), statement });
+            let copy = instance.clone();
+            lineage.record(&copy, instance);
+            made.push(Made { instance: copy.into(), statement });
         }
     }
 }
@@ -71,15 +75,20 @@ impl Vm<'_> {
                 event.map_or(origin.into(), |event| event.origin()),
             ));
         }
-        let expressions = std::mem::take(&mut self.packages.emitted);
-        let streams = std::mem::take(&mut self.state.streams);
-        let argument_reads = std::mem::take(&mut self.state.argument_reads);
-        let outcome = Outcome { variables, expressions, streams, argument_reads };
+        let outcome = Outcome {
+            variables,
+            expressions: std::mem::take(&mut self.packages.emitted),
+            unused_results: std::mem::take(&mut self.packages.unused_results),
+            streams: std::mem::take(&mut self.state.streams),
+            argument_reads: std::mem::take(&mut self.state.argument_reads),
+            lineage: std::mem::take(&mut self.state.lineage),
+            doubts: std::mem::take(&mut self.doubts),
+        };
         if self.unsettled.ever {
             for (name, value) in outcome.variables.iter().filter(|(name, _)| !name.starts_with('_')) {
                 self.settle(value).inside(|| name.to_string())?;
             }
-            let streamed = outcome.streams.iter().flat_map(|stream| &stream.documents);
+            let streamed = outcome.streams.iter().flat_map(|stream| stream.documents.iter());
             outcome
                 .expressions
                 .iter()

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ken_source::{Span, Str};
 
 use super::call::{Named, Positional};
+use super::missing::Read;
 use super::tracer::Tracer;
 use super::{Env, Vm};
 use crate::Result;
@@ -64,9 +65,9 @@ impl Vm<'_> {
         }
         let after_base = self.mark();
         let (value, key) = match &expr.kind {
-            Kind::Select { name, .. } => (self.select(&base, name)?, name.clone().into()),
+            Kind::Select { name, .. } => (self.select(&base, name, Read::UNFOLLOWED)?, name.clone().into()),
             Kind::Index { index, .. } => {
-                self.eval(index, env).and_then(|key| Ok((self.index(&base, &key)?, key)))?
+                self.eval(index, env).and_then(|key| Ok((self.index(&base, &key, Read::UNFOLLOWED)?, key)))?
             }
             _ => Default::default(),
         };

@@ -4,7 +4,6 @@ pub mod codes;
 mod comments;
 mod compare;
 mod merge;
-mod private;
 mod read;
 mod resource;
 mod results;
@@ -109,7 +108,6 @@ impl<'a> Stream<'a> {
             says_nothing =
                 matches!(&output.items[..], [only] if only.data == json!({}) && crate::is_implied(only));
             output.items.retain(|item| item.data != json!({}));
-            private::restore(&mut output.items, &shown, options.limits)?;
             let is_strict = |item: &&Object| crate::is_implied(item) || all_have_types;
             output.items.iter().filter(is_strict).try_for_each(resource::require_type)?;
             Ok(output)

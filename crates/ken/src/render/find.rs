@@ -107,7 +107,7 @@ impl Search<'_> {
         self.meter.visit(self.route.0.len())?;
         match value {
             // What `x if enabled else None` leaves.
-            Value::None | Value::Undefined => Ok(()),
+            _ if value.is_nullish() => Ok(()),
             Value::Dict(dict) if looks_like_object(dict) => self.object(dict, place),
             Value::Dict(dict) => self.as_a_whole(value, place, |search| search.container(dict, place)),
             Value::List(list) => self.as_a_whole(value, place, |search| {
@@ -216,7 +216,7 @@ fn is_index(step: &Step) -> bool {
 
 /// Whether a dict is meant as an object, even one with a field missing. A dict of objects may have a key
 /// such as `kind` or `metadata` too, but then that holds an object.
-fn looks_like_object(dict: &Dict) -> bool {
+pub fn looks_like_object(dict: &Dict) -> bool {
     let is_field = |value: &Value| match value {
         Value::Dict(inner) => inner.get("apiVersion").is_none() || inner.get("kind").is_none(),
         Value::List(_) => false,

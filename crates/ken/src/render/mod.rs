@@ -16,9 +16,9 @@ use ken_types::Program;
 use ken_validate::Validator;
 
 pub use self::explain::{explain, history, render_annotated};
-pub(crate) use self::find::list_of;
+pub(crate) use self::find::{list_of, looks_like_object};
 use crate::gate::{Gate, ImportedCrds, Rules, Written, lost_objects};
-use crate::pipeline::{discard, evaluate};
+use crate::pipeline::{discard, evaluate, leave_doubts_to_gate};
 use crate::written::text;
 use crate::{Format, Input, Options, Report, codes};
 
@@ -106,6 +106,7 @@ impl Admission {
         options: &Options,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> ken_eval::Result<String> {
+        leave_doubts_to_gate(outcome, diagnostics);
         let meter = &mut Meter::new(options.limits);
         let plan = output::plan(outcome, &options.output(), meter)?;
         let found = find::objects(&plan, meter)?;

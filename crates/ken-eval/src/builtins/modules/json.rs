@@ -20,8 +20,9 @@ table! { "json.";
     "dump_to_file" (data, filename, sort_keys, indent, ignore_private, ignore_none) => impure;
     "encode" (data, sort_keys, indent, ignore_private, ignore_none) => encode;
     "merge" (src, patch) => |call| {
-        let (source, patch) = (call.value(0)?.clone(), call.value(1)?.clone());
-        merge(source, &patch, call.meter(), 0)
+        let parts = [call.value(0)?.clone(), call.value(1)?.clone()];
+        let merged = merge(parts[0].clone(), &parts[1], call.meter(), 0)?;
+        Ok(call.made_from(merged, &parts))
     };
     "validate" (value) => |call| {
         let text = call.text_or_empty(0)?;
@@ -125,9 +126,9 @@ impl<'de> Visitor<'de> for Decoder {
 }
 
 /// An entry of decoded data.
-pub(super) fn data_entry(key: impl Into<Str>, value: Value, origin: Origin) -> Entry {
+pub(in crate::builtins) fn data_entry(key: impl Into<Str>, value: Value, origin: Origin) -> Entry {
     let mut entry = Entry::new(key.into(), value, Op::Union, origin);
-    entry.quoted = true;
+    entry.is_data = true;
     entry
 }
 

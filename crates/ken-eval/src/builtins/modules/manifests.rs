@@ -21,8 +21,8 @@ fn yaml_stream(call: &mut Call<'_>) -> Result<Value> {
         separator: option("sep").and_then(Value::as_str).unwrap_or("---").to_owned(),
     };
     // Streams stay until the end, outside the memory gauge, so each byte costs a step.
-    call.meter().steps(size_of::<Stream>() + size_of_val(&**documents) + options.separator.len())?;
-    let stream = Stream { documents: documents.to_vec(), options, span: call.span };
+    call.meter().steps(size_of::<Stream>() + options.separator.len())?;
+    let stream = Stream { documents, options, span: call.span };
     call.runtime.state().streams.push(stream);
     Ok(Value::Undefined)
 }

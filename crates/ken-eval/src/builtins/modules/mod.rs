@@ -15,7 +15,7 @@ mod template;
 mod units;
 mod yaml;
 
-pub(super) use json::parse as parse_json;
+pub(super) use json::{data_entry, parse as parse_json};
 pub(super) use regex::Patterns;
 
 use super::{Call, Table};
@@ -58,10 +58,11 @@ mod collection {
     table! { "collection.";
         "union_all" (num) => |call| {
             let mut whole = Value::Undefined;
-            for item in call.list(0)?.iter() {
+            let parts = call.list(0)?;
+            for item in parts.iter() {
                 combine(&mut whole, item, call.meter())?;
             }
-            Ok(if whole.is_undefined() { Dict::new().into() } else { whole })
+            Ok(call.made_from(if whole.is_undefined() { Dict::new().into() } else { whole }, &parts))
         };
     }
 }

@@ -7,7 +7,7 @@ use super::impure;
 use super::json::{BYTES_PER_NODE, data_entry};
 use crate::builtins::{Call, codes};
 use crate::output::{self, Filter};
-use crate::value::{Dict, Origin, Value};
+use crate::value::{Dict, Value};
 use crate::{Error, Meter, Result};
 
 const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, merge_keys: true };
@@ -94,7 +94,6 @@ fn not_yaml(why: impl std::fmt::Display) -> Error {
 /// Text without a document counts as one that is null.
 fn documents(call: &mut Call<'_>) -> Result<Vec<Value>> {
     let text = call.text_or_empty(0)?;
-    let origin = call.span.into();
     let meter = call.meter();
     meter.steps(64 + text.len() / 2)?;
     meter.reserve(text.bytes().filter(|byte| b"\n,:-[{".contains(byte)).count(), BYTES_PER_NODE)?;
@@ -111,27 +110,32 @@ fn documents(call: &mut Call<'_>) -> Result<Vec<Value>> {
     if nodes.is_empty() {
         return Ok(vec![Value::None]);
     }
-    nodes.iter().map(|node| from_node(node, origin, meter)).collect()
+    nodes.iter().map(|node| from_node(node, call)).collect()
 }
 
 /// The reader limits how deep nodes nest.
-fn from_node(node: &Node<'_>, origin: Origin, meter: &mut Meter) -> Result<Value> {
-    meter.steps(1)?;
+fn from_node(node: &Node<'_>, call: &mut Call<'_>) -> Result<Value> {
+    call.meter().steps(1)?;
     Ok(match &node.data {
         Data::Null => Value::None,
         Data::Bool(flag) => (*flag).into(),
         Data::Int(number) => (*number).into(),
         Data::Float(number) if number.is_finite() => (*number).into(),
         // JSON has no such numbers, and KCL reads YAML as JSON.
-        Data::Float(_) => Value::None,
-        Data::Text(text) => meter.scan(text.len()).map(|()| Value::from(&**text))?,
+        Data::Float(_) => {
+            let warning =
+                Diagnostic::warning(codes::CANNOT_DECODE, "`.inf` or `.nan` in the text is read as None");
+            call.runtime.doubt(warning.at(call.span, "").hint("put it in quotes, or write a finite number"));
+            Value::None
+        }
+        Data::Text(text) => call.meter().scan(text.len()).map(|()| Value::from(&**text))?,
         Data::List(items) => {
-            items.iter().map(|item| from_node(item, origin, meter)).collect::<Result<Vec<_>>>()?.into()
+            items.iter().map(|item| from_node(item, call)).collect::<Result<Vec<_>>>()?.into()
         }
         Data::Map(entries) => {
             let mut dict = Dict::with_capacity(entries.len());
             for entry in entries {
-                dict.set(data_entry(&*entry.key, from_node(&entry.value, origin, meter)?, origin));
+                dict.set(data_entry(&*entry.key, from_node(&entry.value, call)?, call.span.into()));
             }
             dict.into()
         }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::parse::{Argument, Node, Tag};
 use super::{bad_template, check_nesting, escape};
 use crate::output::{Filter, json, text};
-use crate::value::{Dict, Value, equal, order};
+use crate::value::{Dict, Flaw, Value, equal, order};
 use crate::{Meter, Result};
 
 const HELPERS: [&str; 13] =
@@ -94,6 +94,10 @@ impl<'a> Renderer<'a, '_> {
 
     fn output(&mut self, tag: &Tag<'_>, escapes: bool) -> Result<()> {
         let value = if tag.arguments.is_empty() { self.path(tag.name, tag)? } else { self.helper(tag)? };
+        if tag.name != "log" {
+            // An absent value leaves nothing behind, which is no better than the word.
+            self.meter.written_flaw = self.meter.written_flaw.or(Flaw::of_absent(&value));
+        }
         let start = self.out.len();
         self.write(&value, 0)?;
         if escapes {
@@ -107,7 +111,7 @@ impl<'a> Renderer<'a, '_> {
     fn write(&mut self, value: &Value, depth: usize) -> Result<()> {
         self.meter.visit(depth)?;
         match value {
-            Value::None | Value::Undefined | Value::Function(_) => {}
+            Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {}
             Value::Str(_) => text::write(value, &mut self.out, self.meter)?,
             Value::Dict(_) => self.out.push_str("[object]"),
             Value::List(items) => {

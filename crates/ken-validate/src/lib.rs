@@ -4,6 +4,7 @@ mod builtin;
 pub mod catalog;
 mod checks;
 pub mod codes;
+mod cursor;
 mod custom;
 mod fault;
 mod findings;
@@ -16,6 +17,7 @@ mod unserved;
 mod validator;
 mod version;
 
+pub use cursor::{ItemIdentity, SchemaCursor};
 pub use custom::crds_of_xrd;
 pub use fault::{Fault, Report, Unchecked};
 pub use syntax::quantity::quantity_in_billionths;

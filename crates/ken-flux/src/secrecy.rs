@@ -3,11 +3,11 @@
 //! A program can slice, join or encode a value past any search for it. So the controller renders again with a
 //! decoy in place of each value: a message or an object that comes out the same was not made from one.
 
-use ken_object::{Object, Secrets};
-use serde_json::{Value as Json, json};
+use ken_object::json::{entries, list};
+use ken_object::{Object, Secrets, SecretsBuilder};
+use serde_json::Value as Json;
 
 use crate::cluster::Error;
-use ken_object::json::{entries, list};
 
 pub const WITHHELD: &str = "the rest is withheld, as it may hold a Secret's value";
 
@@ -27,34 +27,41 @@ impl Arguments {
     }
 
     pub fn has_secrets(&self) -> bool {
-        self.0.iter().any(|it| it.is_secret)
+        self.0.iter().any(|argument| argument.is_secret)
     }
 
     pub fn real(&self) -> Vec<(String, String)> {
-        self.0.iter().map(|it| (it.name.clone(), it.value.clone())).collect()
+        self.0.iter().map(|argument| (argument.name.clone(), argument.value.clone())).collect()
     }
 
     pub fn decoys(&self) -> Vec<(String, String)> {
-        let value = |it: &Argument| if it.is_secret { decoy(&it.value) } else { it.value.clone() };
-        self.0.iter().map(|it| (it.name.clone(), value(it))).collect()
+        let value = |Argument { value, is_secret, .. }: &Argument| {
+            if *is_secret { decoy(value) } else { value.clone() }
+        };
+        self.0.iter().map(|argument| (argument.name.clone(), value(argument))).collect()
     }
 
-    /// Finds plain copies of the secret arguments, and of the secrets in `objects`.
+    /// Finds copies of the secret arguments, and of the secrets in `objects`.
     pub fn secrets<'a>(&self, objects: impl IntoIterator<Item = &'a Json>) -> Secrets {
-        let mut values = Vec::new();
-        for Argument { value, .. } in self.0.iter().filter(|it| it.is_secret) {
-            values.push(value.clone());
-            keys_of(&serde_json::from_str(value).unwrap_or_default(), &mut values);
+        let mut builder = SecretsBuilder::default();
+        for Argument { name, value, is_secret } in &self.0 {
+            builder.add_argument(name, value);
+            if *is_secret {
+                builder.add_value(value);
+                add_keys(&serde_json::from_str(value).unwrap_or_default(), &mut builder);
+            }
         }
-        let all = objects.into_iter().cloned().chain([json!({"stringData": values})]);
-        Secrets::of(&all.map(Object::without_origins).collect::<Vec<_>>())
+        for object in objects {
+            builder.add_object(&Object::without_origins(object.clone()));
+        }
+        builder.build()
     }
 }
 
 /// A decoy keeps the keys of a JSON value, so they have to be searched for.
-fn keys_of(value: &Json, keys: &mut Vec<String>) {
-    keys.extend(entries(value).map(|(key, _)| key.clone()));
-    entries(value).map(|(_, inner)| inner).chain(list(value)).for_each(|inner| keys_of(inner, keys));
+fn add_keys(value: &Json, builder: &mut SecretsBuilder) {
+    entries(value).for_each(|(key, _)| builder.add_value(key));
+    entries(value).map(|(_, inner)| inner).chain(list(value)).for_each(|inner| add_keys(inner, builder));
 }
 
 /// A value of the same type and shape, which differs in each character.
@@ -70,7 +77,7 @@ fn other_value(value: &Json) -> Json {
             let digits = number
                 .to_string()
                 .chars()
-                .map(|it| if it.is_ascii_digit() { other(it) } else { it })
+                .map(|character| if character.is_ascii_digit() { other(character) } else { character })
                 .collect::<String>();
             serde_json::from_str(&digits).unwrap_or_default()
         }
@@ -104,11 +111,11 @@ pub fn terse(error: &Error) -> String {
     if is_from_rbac {
         return status.message.clone();
     }
-    if status.code == 404 && status.details.as_ref().is_some_and(|it| it.kind == "namespaces") {
+    if status.code == 404 && status.details.as_ref().is_some_and(|details| details.kind == "namespaces") {
         return "its namespace does not exist".to_owned();
     }
     let mut text = format!("the API server refused it with status {}", status.code);
-    for cause in error.causes().iter().filter(|it| !it.field.is_empty()) {
+    for cause in error.causes().iter().filter(|cause| !cause.field.is_empty()) {
         let fault = match cause.reason.as_str() {
             _ if cause.message.contains("field is immutable") => "immutable",
             "FieldValueRequired" => "required",
@@ -130,6 +137,8 @@ fn without_keys(path: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

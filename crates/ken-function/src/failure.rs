@@ -42,7 +42,7 @@ impl Failure {
     }
 
     pub(crate) fn message(&self, request: &RunFunctionRequest, sources: &SourceMap) -> String {
-        let errors: Vec<_> = self.diagnostics.iter().filter(|it| it.is_error()).collect();
+        let errors: Vec<_> = self.diagnostics.iter().filter(|fault| fault.is_error()).collect();
         let text = describe(&errors, &Redactor::of(request), sources);
         // The first three begin as function-kcl's do, which alerts may match on.
         match self.stage {

@@ -2,33 +2,44 @@
 
 use std::cell::OnceCell;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use ken::Diagnostic;
 use ken_krm::{Source, passwords_in};
-use ken_object::{Object, Secrets};
-use serde_json::{Value as Json, json};
+use ken_object::json::text;
+use ken_object::{Object, Secrets, SecretsBuilder};
 
 use crate::proto::{Resource, RunFunctionRequest, credentials};
 
-/// Masks credentials, connection details and the data of Secrets, plain or in base64. It searches the request
-/// only when first used.
+/// Masks credentials, connection details and the secrets in resources. It searches the request only when first used.
 pub struct Redactor<'a> {
     request: &'a RunFunctionRequest,
+    /// What the program made of the request.
+    made: &'a [Object],
     secrets: OnceCell<Secrets>,
 }
 
 impl<'a> Redactor<'a> {
+    /// Knows the secrets in `request`.
     pub fn of(request: &'a RunFunctionRequest) -> Redactor<'a> {
-        Redactor { request, secrets: OnceCell::new() }
+        Redactor::with_output(request, &[])
     }
 
+    /// Also knows the secrets in the objects that the program `made`.
+    pub fn with_output(request: &'a RunFunctionRequest, made: &'a [Object]) -> Redactor<'a> {
+        Redactor { request, made, secrets: OnceCell::new() }
+    }
+
+    /// `text` with a mask for each secret.
     pub fn text(&self, text: &str) -> String {
         self.secrets().scrub_words(text)
     }
 
     fn secrets(&self) -> &Secrets {
-        self.secrets.get_or_init(|| secrets_of(self.request))
+        self.secrets.get_or_init(|| secrets_of(self.request, self.made))
     }
 
+    /// `diagnostic` with a mask for each secret in its texts.
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> Diagnostic {
         let mut masked = diagnostic.clone();
         self.secrets().mask_diagnostic(&mut masked);
@@ -36,7 +47,8 @@ impl<'a> Redactor<'a> {
     }
 }
 
-fn secrets_of(request: &RunFunctionRequest) -> Secrets {
+fn secrets_of(request: &RunFunctionRequest, made: &[Object]) -> Secrets {
+    let mut builder = SecretsBuilder::default();
     let states = request.observed.iter().chain(&request.desired);
     let fetched = request.extra_resources.values().chain(request.required_resources.values());
     let resources: Vec<&Resource> = states
@@ -44,29 +56,32 @@ fn secrets_of(request: &RunFunctionRequest) -> Secrets {
         .chain(fetched.flat_map(|group| &group.items))
         .collect();
 
-    let given = request.credentials.values().filter_map(|it| it.source.as_ref());
+    let given = request.credentials.values().filter_map(|credentials| credentials.source.as_ref());
     let given = given.flat_map(|credentials::Source::CredentialData(given)| &given.data);
     let details = resources.iter().flat_map(|resource| resource.connection_details.values());
-    let bytes = given.filter(|(key, _)| *key != "url").map(|(_, value)| value).chain(details);
-    let mut values = Vec::new();
-    for value in bytes {
-        values.push(String::from_utf8_lossy(value).into_owned());
-        values.push(base64::Engine::encode(&base64::engine::general_purpose::STANDARD, value));
+    for bytes in given.filter(|(key, _)| *key != "url").map(|(_, value)| value).chain(details) {
+        builder.add_value(&String::from_utf8_lossy(bytes));
+        // A program sees these in base64, also those that are no text.
+        builder.add_value(&BASE64.encode(bytes));
     }
-    let spec = request.input.as_ref().and_then(|input| input.field("spec")).unwrap_or_default();
-    let text = |value: &'_ Json| value.as_str().unwrap_or_default().to_owned();
-    values.extend(["username", "password"].map(|key| text(&spec["credentials"][key])));
-    values.extend(passwords_in(&text(&spec["dependencies"])).map(str::to_owned));
-    if let Source::Remote(location) = Source::of(&text(&spec["source"])) {
-        values.extend(passwords_in(location).map(str::to_owned));
-    }
-    // Messages quote a string with its escapes.
-    let escaped = values.iter().flat_map(|value| [format!("{value:?}"), Json::from(&**value).to_string()]);
-    let escaped: Vec<String> = escaped.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect();
 
-    // Each is put one level down, since an object's own name is otherwise never masked.
-    let objects = resources.iter().filter_map(|it| it.resource.as_ref()).chain(&request.context);
-    let objects: Vec<Json> = objects.filter_map(|object| object.to_json().ok()).collect();
-    let all = json!({"stringData": [values, escaped], "objects": objects, "params": spec["params"]});
-    Secrets::of([&Object::without_origins(all)])
+    let spec = request.input.as_ref().and_then(|input| input.field("spec")).unwrap_or_default();
+    let login = ["username", "password"].map(|key| text(&spec["credentials"][key]));
+    login
+        .into_iter()
+        .chain(passwords_in(text(&spec["dependencies"])))
+        .for_each(|value| builder.add_value(value));
+    if let Source::Remote(location) = Source::of(text(&spec["source"])) {
+        passwords_in(location).for_each(|password| builder.add_value(password));
+    }
+
+    // These go in as plain data, since the name of an object would never be masked.
+    let received = resources.iter().filter_map(|resource| resource.resource.as_ref()).chain(&request.context);
+    for data in received.filter_map(|received| received.to_json().ok()) {
+        builder.add_data(&data);
+    }
+    for data in made.iter().map(|object| &object.data).chain([&spec["params"]]) {
+        builder.add_data(data);
+    }
+    builder.build()
 }

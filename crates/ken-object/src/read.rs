@@ -44,7 +44,9 @@ pub fn nodes<'a>(
     dialect: Dialect,
 ) -> Result<Vec<Node<'a>>, Box<Diagnostic>> {
     section.read(dialect).map_err(|mut fault| {
-        fault.hide_excerpts |= may_hold_secret(file.slice(file.whole_lines(section.span())));
+        let text = file.slice(file.whole_lines(section.span()));
+        // Without a kind, nothing says that this is not a Secret's data.
+        fault.hide_excerpts |= may_hold_secret(text) || !text.contains("kind");
         fault
     })
 }

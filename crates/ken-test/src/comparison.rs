@@ -3,7 +3,7 @@
 use ken_eval::output::{self, Filter};
 use ken_eval::value::Value;
 use ken_eval::{Caller, Comparison, Meter};
-use ken_object::{MASK, Object, Secrets};
+use ken_object::{MASK, Object, SecretsBuilder, may_hold_secret};
 use ken_source::{Diagnostic, FieldPath, Step, path};
 use ken_syntax::ast::CompareOp;
 use serde_json::Value as Json;
@@ -12,19 +12,7 @@ use crate::Package;
 
 const LONGEST_VALUE: usize = 200;
 
-/// A value on its own says nothing of where it came from, but the words that fetched it may.
-const SECRET_WORDS: [&str; 9] = [
-    "secret",
-    "stringdata",
-    "passw",
-    "passphrase",
-    "token",
-    "credential",
-    "apikey",
-    "accesskey",
-    "privatekey",
-];
-
+/// Adds the sides that were `compared` to the `error` of an `assert`, and masks the secrets in it.
 pub fn describe(
     error: &mut Diagnostic,
     compared: Option<Comparison>,
@@ -38,11 +26,17 @@ pub fn describe(
     };
     let sides = compared.as_ref().map(|compared| compared.sides.each_ref().map(|(value, _)| json(value)));
     let variables = caller.variables().ok().and_then(|variables| json(&variables.clone().into()));
-    let secrets = Secrets::of(objects.iter().chain(&variables).chain(sides.iter().flatten().flatten()));
+    let mut builder = SecretsBuilder::default();
+    for object in objects.iter().chain(&variables).chain(sides.iter().flatten().flatten()) {
+        builder.add_object(object);
+    }
+    package.settings.arguments.iter().for_each(|(name, value)| builder.add_argument(name, value));
+    let secrets = builder.build();
     error.message = secrets.scrub(&error.message);
     error.labels.iter_mut().for_each(|label| label.message = secrets.scrub(&label.message));
     let source = package.program().sources.snippet(error.span());
-    error.hide_excerpts |= secrets.scrub(&source) != source;
+    // What a test expects may be a copy of a secret that only the run has shown.
+    error.hide_excerpts |= secrets.is_in(&source);
 
     let (Some(Comparison { op, sides: values }), Some([Some(left), Some(right)])) = (compared, sides) else {
         return;
@@ -65,7 +59,9 @@ pub fn describe(
     }
     // What is written out is what the test expects, on whichever side it stands.
     let first = package.program().sources.snippet(values[0].1);
-    if first.starts_with(|it: char| it.is_ascii_digit() || "\"'[{".contains(it)) && !first.contains(" for ") {
+    if first.starts_with(|start: char| start.is_ascii_digit() || "\"'[{".contains(start))
+        && !first.contains(" for ")
+    {
         std::mem::swap(&mut left, &mut right);
     }
     let masked_step = |step: &Step| match step {
@@ -76,18 +72,16 @@ pub fn describe(
     (error.found, error.expected) = (Some(left), Some(right));
 }
 
+/// A value on its own says nothing of where it came from, but the `source` that fetched it may.
 fn may_fetch_secret(source: &str, package: &Package) -> bool {
-    let words = source.to_ascii_lowercase().replace(['_', '-'], "");
-    let makes_secrets = || {
+    let has_secrets = || {
         let files = package.program().packages.iter().flat_map(|package| &package.files);
         let mut own =
             files.filter(|file| path::relative_to(&file.path, &package.program().project.root).is_some());
-        own.any(|file| {
-            file.source.text().split(|it: char| !it.is_alphanumeric()).any(|word| word == "Secret")
-        })
+        own.any(|file| may_hold_secret(file.source.text()))
     };
-    let reads_data = source.split(|it: char| !it.is_alphanumeric()).any(|word| word == "data");
-    SECRET_WORDS.iter().any(|word| words.contains(word)) || reads_data && makes_secrets()
+    let reads_data = source.split(|character: char| !character.is_alphanumeric()).any(|word| word == "data");
+    may_hold_secret(source) || reads_data && has_secrets()
 }
 
 /// The way to the first part in which two values differ.

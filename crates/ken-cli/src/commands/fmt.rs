@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::diagnostics::{harmless, is_secret};
+use ken::diagnostics::{SourceSecrets, harmless};
 use ken::{Diagnostic, SourceMap};
 use ken_source::{SourceFile, Span};
 use ken_syntax::codes::NOT_FORMATTED;
@@ -115,7 +115,7 @@ impl Formatted {
         let (new_lines, new_starts) = lines(new);
         // Past the time limit the diff is still right, only longer.
         let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old_lines, &new_lines);
-        let may_hold_secret = ["Secret", "stringData"].iter().any(|word| new.text().contains(word));
+        let mut secrets = SourceSecrets::new(&self.sources);
         let mut text = format!("--- {0}\n+++ {0}\n", new.name());
         for hunk in diff.unified_diff().iter_hunks() {
             text += &format!("{}\n", hunk.header());
@@ -123,10 +123,12 @@ impl Formatted {
                 let old = change.old_index().map(|index| old_starts[index]);
                 let start = old.or(change.new_index().map(|index| new_starts[index])).unwrap_or_default();
                 let line = change.value();
-                let end = Span::point(start + line.trim_end().len() as u32);
-                let is_hidden = may_hold_secret && is_secret(end, &self.sources);
-                let shown =
-                    if is_hidden { "(a Secret's data is not shown)" } else { line.trim_end_matches('\n') };
+                let is_hidden = secrets.holds_secret(Span::point(start));
+                let shown = if is_hidden {
+                    "(not shown, as it may hold a secret)"
+                } else {
+                    line.trim_end_matches('\n')
+                };
                 text += &format!("{}{shown}\n", change.tag());
                 if !line.ends_with('\n') {
                     text += "\\ No newline at end of file\n";

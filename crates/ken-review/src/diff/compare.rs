@@ -2,14 +2,12 @@
 
 use std::fmt::Write;
 
-use ken_validate::quantity_in_billionths;
+use ken_object::json::text;
+use ken_source::{FieldPath, Step};
+use ken_validate::{ItemIdentity, SchemaCursor, quantity_in_billionths};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value as Json};
 use similar::{Algorithm, DiffTag};
-
-use super::schema::{Items, Schema};
-use ken_object::json::text;
-use ken_source::{FieldPath, Step};
 
 /// Aligning takes time with the square of the length, so longer stretches are compared item by item.
 const LONGEST_ALIGNED: usize = 4000;
@@ -35,7 +33,7 @@ impl<'a> Difference<'a> {
     }
 }
 
-pub fn objects<'a>(old: &'a Json, new: &'a Json, schema: Schema<'a>) -> Vec<Difference<'a>> {
+pub fn objects<'a>(old: &'a Json, new: &'a Json, schema: SchemaCursor<'a>) -> Vec<Difference<'a>> {
     let mut walk = Walk { way: Vec::new(), found: Vec::new() };
     walk.values(old, new, schema);
     walk.found
@@ -62,7 +60,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn values(&mut self, old: &'a Json, new: &'a Json, schema: Schema<'a>) {
+    fn values(&mut self, old: &'a Json, new: &'a Json, schema: SchemaCursor<'a>) {
         match (old, new) {
             (Json::Object(old), Json::Object(new)) => self.maps(old, new, schema),
             _ if is_identical(old, new) => {}
@@ -72,7 +70,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn turn(&mut self, turn: Turn<'a>, values: [Option<&'a Json>; 2], schema: Schema<'a>) {
+    fn turn(&mut self, turn: Turn<'a>, values: [Option<&'a Json>; 2], schema: SchemaCursor<'a>) {
         self.way.push(turn);
         match values {
             [Some(old), Some(new)] => self.values(old, new, schema),
@@ -81,7 +79,7 @@ impl<'a> Walk<'a> {
         self.way.pop();
     }
 
-    fn maps(&mut self, old: &'a Map<String, Json>, new: &'a Map<String, Json>, schema: Schema<'a>) {
+    fn maps(&mut self, old: &'a Map<String, Json>, new: &'a Map<String, Json>, schema: SchemaCursor<'a>) {
         let removed = old.iter().filter(|(key, _)| !new.contains_key(*key));
         let removed = removed.map(|(key, value)| (key, [Some(value), None]));
         for (key, values) in removed.chain(new.iter().map(|(key, value)| (key, [old.get(key), Some(value)])))
@@ -96,7 +94,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn lists(&mut self, old: &'a [Json], new: &'a [Json], schema: Schema<'a>) {
+    fn lists(&mut self, old: &'a [Json], new: &'a [Json], schema: SchemaCursor<'a>) {
         let (keys, matches) = self.match_items(old, new, schema);
         let mut cursor = 0;
         for [before, after] in matches {
@@ -110,12 +108,17 @@ impl<'a> Walk<'a> {
     }
 
     /// The keys that name the items, and the items in the old side's order.
-    fn match_items(&self, old: &[Json], new: &[Json], schema: Schema<'a>) -> (Vec<&'a str>, Vec<Match>) {
-        let (keys, is_ordered) = match schema.items() {
-            Items::Keys(keys) => (keys, self.order_matters(old) || self.order_matters(new)),
-            Items::Value => (Vec::new(), false),
+    fn match_items(
+        &self,
+        old: &[Json],
+        new: &[Json],
+        schema: SchemaCursor<'a>,
+    ) -> (Vec<&'a str>, Vec<Match>) {
+        let (keys, is_ordered) = match schema.item_identity() {
+            ItemIdentity::Keys(keys) => (keys, self.order_matters(old) || self.order_matters(new)),
+            ItemIdentity::Value => (Vec::new(), false),
             // Names still make a change easier to read, so long as they hide no change of order.
-            Items::Position => (vec!["name"], true),
+            ItemIdentity::Position => (vec!["name"], true),
         };
         let key_of = |item: &Json| {
             let part = |key: &&str| match item.get(key).filter(|value| !value.is_null()) {
@@ -195,7 +198,7 @@ pub fn is_identical(old: &Json, new: &Json) -> bool {
     }
 }
 
-fn is_same_amount(old: &Json, new: &Json, schema: Schema) -> bool {
+fn is_same_amount(old: &Json, new: &Json, schema: SchemaCursor) -> bool {
     if schema.is_quantity() {
         return quantity_in_billionths(old).is_some_and(|old| Some(old) == quantity_in_billionths(new));
     }

@@ -5,8 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::consequences::BECOMES;
-use super::{Change, Consequence, Diff, Effect, Id, ObjectDiff};
+use super::{Change, Consequence, Diff, Id, ObjectDiff};
 
 /// A form that leaves something out is used only if it gathers this many groups and objects.
 const FEWEST_ABRIDGED: usize = 3;
@@ -22,28 +21,34 @@ pub struct Group<'a, T> {
 impl Diff {
     /// The most serious first.
     pub fn consequences(&self) -> Vec<Group<'_, Consequence>> {
-        let all = self.objects.iter().flat_map(|it| it.consequences.iter().map(move |what| (what, it)));
+        let all =
+            self.objects.iter().flat_map(|object| object.consequences.iter().map(move |what| (what, object)));
         let groups = gather(all, Consequence::clone, |what, id| Consequence {
             message: general_text(&what.message, id),
+            images: what.images.as_ref().map(|images| images.each_ref().map(|image| general_text(image, id))),
             ..*what
         });
         let mut groups = merge(groups, Consequence::clone, |what| {
-            let (old, new) = what.message.split_once(BECOMES).filter(|_| what.effect == Effect::Image)?;
-            Some(Consequence { message: changed_parts(old, new).join(BECOMES), ..*what })
+            let [old, new] = what.images.as_ref()?;
+            Some(Consequence::new_image(changed_parts(old, new)))
         });
         groups.sort_by_key(|group| (!group.what.severe, group.what.effect));
         groups
     }
 
+    /// The changes of updated objects.
     pub fn changes(&self) -> Vec<Group<'_, Change>> {
-        let all = self.objects.iter().flat_map(|it| it.changes.iter().map(move |what| (what, it)));
-        let key = |it: &Change| {
-            let [old, new] = [&it.old, &it.new].map(|value| value.as_ref().map(Json::to_string));
-            (it.path.clone(), old, new)
+        let all =
+            self.objects.iter().flat_map(|object| object.changes.iter().map(move |what| (what, object)));
+        let key = |change: &Change| {
+            let [old, new] = [&change.old, &change.new].map(|value| value.as_ref().map(Json::to_string));
+            (change.path.clone(), old, new, change.secret_changes.clone())
         };
         let groups = gather(all, key, |what, id| {
-            let [old, new] = [&what.old, &what.new].map(|it| it.as_ref().map(|it| general_value(it, id)));
-            Change { path: general_text(&what.path, id), old, new, ..what.clone() }
+            let [old, new] =
+                [&what.old, &what.new].map(|side| side.as_ref().map(|value| general_value(value, id)));
+            let secret_changes = what.secret_changes.iter().map(|line| general_text(line, id)).collect();
+            Change { path: general_text(&what.path, id), old, new, secret_changes, ..what.clone() }
         });
         let groups = merge(groups, key, in_any_container);
         let groups = merge(groups, key, abridged);
@@ -108,7 +113,7 @@ fn merge<'a, T, K: Eq + Hash>(
         }
     }
     let mut groups: Vec<_> = groups.into_iter().map(Some).collect();
-    for (what, positions) in alike.into_values().filter(|(_, it)| it.len() >= FEWEST_ABRIDGED) {
+    for (what, positions) in alike.into_values().filter(|(_, positions)| positions.len() >= FEWEST_ABRIDGED) {
         let members = positions.iter().filter_map(|at| groups[*at].as_ref());
         let mut objects: Vec<_> = members.flat_map(|group| group.objects.iter().copied()).collect();
         objects.sort_by_key(|object| std::ptr::from_ref(*object));
@@ -149,7 +154,9 @@ fn general_value(value: &Json, id: &Id) -> Json {
     match value {
         Json::String(text) => general_text(text, id).into(),
         Json::Array(items) => items.iter().map(|item| general_value(item, id)).collect(),
-        Json::Object(fields) => fields.iter().map(|(key, it)| (key.clone(), general_value(it, id))).collect(),
+        Json::Object(fields) => {
+            fields.iter().map(|(key, field)| (key.clone(), general_value(field, id))).collect()
+        }
         _ => value.clone(),
     }
 }

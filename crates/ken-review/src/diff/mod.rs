@@ -4,27 +4,25 @@ mod compare;
 mod consequences;
 mod edits;
 mod group;
-mod schema;
+mod masking;
 mod view;
 
 use std::collections::VecDeque;
 use std::fmt;
 
+use ken_object::json::text;
+use ken_object::{Excerpts, Identity, Object, Scopes, Secrets, SecretsBuilder, Slot};
 use ken_source::{FieldPath, Location, SourceMap, Span};
 use ken_validate::Validator;
-use ken_validate::catalog::Catalog;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use self::compare::{Difference, is_identical};
 use self::edits::Edits;
 pub use self::group::Group;
-use self::schema::Schema;
 use crate::Objects;
-use ken_object::json::text;
-use ken_object::{Identity, Object, Scopes, Secrets, Slot};
 
-/// Holds no secret value.
+/// The differences between two sets of objects. It holds no secret value.
 #[derive(Debug, Default)]
 pub struct Diff {
     /// Sorted by kind, namespace and name.
@@ -70,6 +68,8 @@ pub struct Change {
     pub new: Option<Json>,
     /// Whether some of `old` or `new` is masked.
     pub secret: bool,
+    /// The lines of `new` in which what is masked differs from `old`.
+    pub secret_changes: Vec<String>,
     /// Where the field was set: on the old side, if it is removed.
     pub source: Option<Location>,
     /// The edited line that most likely caused it, if that is another.
@@ -84,6 +84,8 @@ pub struct Consequence {
     /// Data can be lost, or access has next to no bounds.
     pub severe: bool,
     pub message: String,
+    /// The old and the new image, if `message` tells that one replaces the other.
+    pub images: Option<[String; 2]>,
 }
 
 /// The most serious first.
@@ -130,7 +132,6 @@ impl fmt::Display for Id {
 impl Diff {
     /// `sources` holds the texts of both sides.
     pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
-        let catalog = Catalog::of(new.schemas.kube_version());
         let is_same =
             |pair: &Pair| matches!(pair, [Some(old), Some(new)] if is_identical(&old.data, &new.data));
         let (same, pairs): (Vec<_>, Vec<_>) = pair_up(old, new).into_iter().partition(is_same);
@@ -138,15 +139,22 @@ impl Diff {
         if pairs.is_empty() {
             return Diff { objects: Vec::new(), unchanged: all };
         }
-        let policies = old.items.iter().filter(|it| it.data["kind"] == "NetworkPolicy").map(Object::identity);
-        let twins = same.iter().filter_map(|[old, new]| Some(((*new)?, *old)));
+        let policies =
+            old.items.iter().filter(|object| object.data["kind"] == "NetworkPolicy").map(Object::identity);
+        let mut secrets = SecretsBuilder::default();
+        for twins in &same {
+            secrets.add_equal_objects(&twins.iter().copied().flatten().collect::<Vec<_>>());
+        }
         let inputs = old.secret_inputs.iter().chain(&new.secret_inputs);
-        let others = pairs.iter().flatten().flatten().copied().chain(inputs).map(|object| (object, None));
+        for object in pairs.iter().flatten().flatten().copied().chain(inputs) {
+            secrets.add_object(object);
+        }
+        let secrets = &secrets.build();
         let context = Context {
             sides: [old, new],
-            catalog,
             sources,
-            secrets: Secrets::of_twins(twins.chain(others)),
+            secrets,
+            excerpts: Excerpts::new(secrets, sources),
             edits: Edits::between(old, new),
             isolated: policies.map(|policy| policy.namespace).collect(),
         };
@@ -157,7 +165,9 @@ impl Diff {
 
     /// The objects that suffer `effect`.
     pub fn with_effect(&self, effect: Effect) -> impl Iterator<Item = &ObjectDiff> {
-        self.objects.iter().filter(move |object| object.consequences.iter().any(|it| it.effect == effect))
+        self.objects
+            .iter()
+            .filter(move |object| object.consequences.iter().any(|found| found.effect == effect))
     }
 
     pub fn count(&self, action: Action) -> usize {
@@ -197,9 +207,9 @@ fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
 
 struct Context<'a> {
     sides: [&'a Objects; 2],
-    catalog: &'static Catalog,
     sources: &'a SourceMap,
-    secrets: Secrets,
+    secrets: &'a Secrets,
+    excerpts: Excerpts<'a>,
     edits: Edits<'a>,
     /// The namespaces that had a NetworkPolicy.
     isolated: FxHashSet<&'a str>,
@@ -210,11 +220,12 @@ impl Context<'_> {
         let object = pair[1].or(pair[0])?;
         let Identity { kind, namespace, name, .. } = object.identity();
         let knowing = self.sides.iter().rev().map(|side| &side.schemas);
-        let mut knowing = knowing.filter(|it| it.custom_schema(object.api_version(), kind).is_some());
+        let mut knowing =
+            knowing.filter(|schemas| schemas.custom_schema(object.api_version(), kind).is_some());
         let definitions = knowing.next().unwrap_or(&self.sides[1].schemas);
         let (action, differences) = match pair {
             [Some(old), Some(new)] => {
-                let schema = Schema::of(new, self.catalog, definitions);
+                let schema = definitions.schema(new.api_version(), kind);
                 (Action::Update, compare::objects(&old.data, &new.data, schema))
             }
             [None, _] => (Action::Create, Vec::new()),
@@ -225,7 +236,9 @@ impl Context<'_> {
         }
         let is_isolated = self.isolated.contains(namespace);
         let mut consequences = consequences::of(pair, &differences, definitions, is_isolated);
-        consequences.iter_mut().for_each(|it| it.message = self.secrets.scrub(&it.message));
+        for Consequence { message, images, .. } in &mut consequences {
+            images.iter_mut().flatten().chain([message]).for_each(|text| *text = self.secrets.scrub(text));
+        }
         let name = if name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { name };
         let [kind, namespace, name, api_version] =
             [kind, namespace, name, object.api_version()].map(str::to_owned);
@@ -244,29 +257,30 @@ impl Context<'_> {
             let (value, path) = difference.sides[side].as_ref()?;
             Some((pair[side]?, *value, path))
         };
-        let mut secret = false;
-        let [old, new] = [found(0), found(1)].map(|side| {
-            let (object, value, path) = side?;
-            let masked = self.secrets.mask_at(&object.data, path);
-            secret |= masked != *value;
-            Some(masked)
-        });
+        let masked =
+            [0, 1].map(|side| found(side).map(|(object, _, path)| self.secrets.split_at(&object.data, path)));
+        let secret_changes = match &masked {
+            [Some(old), Some(new)] => masking::changed_lines(old, new),
+            _ => Vec::new(),
+        };
+        let [old, new] = masked.map(|side| side.map(|(shown, _)| shown));
+        let secret = [old.as_ref(), new.as_ref()] != difference.values();
         let side = usize::from(new.is_some());
         let place = found(side).map_or(Span::NONE, |(object, _, path)| object.place_of(path));
         let cause = found(side).and_then(|(_, value, _)| self.edits.cause(side, value, place));
         let source = self.sources.locate(place.start);
         let mut program = self.sides[side].program.values().map(|file| file.span());
         let is_shown = !secret && program.any(|file| (file.start..=file.end).contains(&place.start));
-        let is_public =
-            |text: &str| [&old, &new].into_iter().flatten().any(|value| value.to_string().contains(text));
-        let excerpt =
-            is_shown.then(|| self.secrets.excerpt(cause.unwrap_or(place), self.sources, is_public)).flatten();
+        let shown = [&old, &new].map(|value| value.as_ref().map(Json::to_string));
+        let is_public = |text: &str| shown.iter().flatten().any(|value| value.contains(text));
+        let excerpt = is_shown.then(|| self.excerpts.line(cause.unwrap_or(place), is_public)).flatten();
         Change {
             path: self.secrets.scrub(&difference.path),
-            pointer: difference.pointer,
+            pointer: masking::pointer(&difference.pointer, self.secrets),
             old,
             new,
             secret,
+            secret_changes,
             source,
             cause: cause.and_then(|line| self.sources.locate(line.start)),
             excerpt: excerpt.map(|line| line.trim().to_owned()),

@@ -22,6 +22,8 @@ pub struct Explanation {
     pub checks: Vec<Span>,
     /// For a composition, the fields of its inputs that the value follows.
     pub inputs: Vec<Fact>,
+    /// The values that went into any secret of the same run, such as a `-D` that is joined into a password.
+    pub secret_sources: Vec<Json>,
     /// Sources and conditions that were left out, to keep it readable.
     pub cut: bool,
 }

@@ -3,17 +3,19 @@
 use std::fmt::Write;
 
 use ken_object::json::at;
+use ken_object::{Excerpts, MASK, Object, Secrets, may_hold_secret};
 use ken_source::{FieldPath, SourceMap, Span};
 use serde_json::Value as Json;
 
 use super::{Explanation, Fact, Role};
-use ken_object::{MASK, Object, Secrets};
 
 const LONGEST_VALUE: usize = 100;
 
 struct Page<'a> {
     out: String,
     secrets: &'a Secrets,
+    secret_sources: &'a [Json],
+    excerpts: Excerpts<'a>,
     sources: &'a SourceMap,
     /// All that went into a secret is secret too, and so is what it replaced.
     is_secret: bool,
@@ -23,6 +25,7 @@ struct Page<'a> {
     public: String,
 }
 
+/// The `explanation` of one `field` of `object`, without any secret.
 pub fn text(
     object: &Object,
     field: &FieldPath,
@@ -30,17 +33,18 @@ pub fn text(
     secrets: &Secrets,
     sources: &SourceMap,
 ) -> String {
-    let masked = secrets.mask(&object.data);
-    let value = follow(&masked, field);
+    let value = &secrets.mask_at(&object.data, field);
     let mut page = Page {
         out: String::new(),
         secrets,
+        secret_sources: &explanation.secret_sources,
+        excerpts: Excerpts::new(secrets, sources),
         sources,
-        is_secret: value != follow(&object.data, field),
+        is_secret: value != at(&object.data, field.steps()).unwrap_or(&Json::Null),
         below_secret: None,
-        public: masked.to_string(),
+        public: secrets.mask(&object.data).to_string(),
     };
-    let value = if page.is_secret && value.is_string() { MASK.to_owned() } else { shortened(value) };
+    let value = if value == MASK { MASK.to_owned() } else { shortened(value) };
     page.line(0, &format!("{}: {field} = {value}", object.identity()));
 
     let heading =
@@ -55,10 +59,6 @@ pub fn text(
         page.line(0, "\nMore went into it than is shown. Ask about a field inside it for the rest.");
     }
     page.out
-}
-
-fn follow<'v>(data: &'v Json, field: &FieldPath) -> &'v Json {
-    at(data, field.steps()).unwrap_or(&Json::Null)
 }
 
 fn shortened(value: &Json) -> String {
@@ -99,21 +99,30 @@ impl Page<'_> {
             .sources
             .locate(span.start)
             .map_or("an unknown place".to_owned(), |at| format!("{}:{}", at.file, at.line));
-        let source = self
-            .secrets
-            .excerpt(span, self.sources, |text| self.public.contains(text))
-            .filter(|_| !self.hides());
+        let source = self.excerpts.line(span, |text| self.public.contains(text)).filter(|_| !self.hides());
         let source = source.map(|line| format!("  | {}", line.trim())).unwrap_or_default();
         self.line(depth, &format!("{lead}{place}{source}"));
     }
 
+    /// Whether the value of `fact` is a secret, went into one, or stands where one does.
+    fn is_secret_value(&self, fact: &Fact) -> bool {
+        let Some(value) = fact.value.as_ref().filter(|value| value.is_string() || value.is_number()) else {
+            return false;
+        };
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let is_suspect = match &fact.role {
+            Role::Argument(name, _) | Role::Input(name) if may_hold_secret(name) => true,
+            _ => self.secret_sources.contains(value) || self.excerpts.holds_secret(fact.span),
+        };
+        self.secrets.is_in(&text) || is_suspect && !self.public.contains(&text)
+    }
+
     fn fact(&mut self, fact: &&Fact) {
-        let is_secret =
-            fact.value.as_ref().and_then(Json::as_str).is_some_and(|text| self.secrets.is_in(text));
+        let is_secret = self.is_secret_value(fact);
         self.below_secret =
             self.below_secret.filter(|depth| *depth < fact.depth).or(is_secret.then_some(fact.depth));
         let value = fact.value.as_ref().map(|value| match value {
-            _ if fact.role == Role::Condition => value.to_string(),
+            Json::Bool(_) if fact.role == Role::Condition => value.to_string(),
             _ if self.hides() => MASK.to_owned(),
             _ => shortened(value),
         });

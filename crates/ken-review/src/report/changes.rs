@@ -33,7 +33,7 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
             ]
         });
     let consequences = diff.consequences().into_iter().map(|group| {
-        let Consequence { effect, severe, message } = &group.what;
+        let Consequence { effect, severe, message, .. } = &group.what;
         let headline = match effect {
             Effect::Delete => "Is removed from the cluster",
             Effect::Recreate => "Must be removed and made anew",
@@ -55,7 +55,7 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
         vec![
             html!("<code>{}</code> <div class=\"aside\">{}</div>", path, source.unwrap_or_default()),
             value(change.old.as_ref()),
-            match change.secret && change.old == change.new {
+            match change.secret && change.old == change.new || !change.secret_changes.is_empty() {
                 true => html!("{} {}", value(change.new.as_ref()), aside("with another secret value")),
                 false => value(change.new.as_ref()),
             },

@@ -6,11 +6,12 @@ use serde_json::{Value as Json, json};
 
 use super::html::{Html, visible};
 use super::model::{Item, Model, plain, within};
-use ken_object::{MASK, Secrets};
+use ken_object::{Excerpts, MASK, Secrets};
 
 /// Texts and places repeat across objects, so each is stored once and fields refer to it by number.
 struct Tables<'a> {
     secrets: &'a Secrets,
+    excerpts: Excerpts<'a>,
     sources: &'a SourceMap,
     has_excerpts: bool,
     /// If any value is secret, the keys and values that are not.
@@ -33,6 +34,7 @@ pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
     let (texts, text_numbers, places, place_numbers) = Default::default();
     let mut tables = Tables {
         secrets: model.secrets,
+        excerpts: Excerpts::new(model.secrets, sources),
         sources,
         has_excerpts,
         public,
@@ -99,7 +101,7 @@ impl Tables<'_> {
                 self.sources.locate(span.start).map(|at| visible(&format!("{}, line {}", at.file, at.line)));
             let is_public =
                 |text: &str| value.contains(text) || self.public.as_ref().is_some_and(|it| it.contains(text));
-            let line = is_quoted.then(|| self.secrets.excerpt(span, self.sources, is_public)).flatten();
+            let line = is_quoted.then(|| self.excerpts.line(span, is_public)).flatten();
             self.places.push(json!([place, line.map(|line| visible(line.trim()))]));
             self.places.len() - 1
         })

@@ -57,7 +57,8 @@ struct Section {
 /// The whole page. The same subject gives the same bytes.
 pub fn page(subject: &Subject, sources: &SourceMap) -> String {
     let earlier = subject.base.iter().flat_map(|(_, base)| &base.items);
-    let secrets = Secrets::of(subject.objects.items.iter().chain(earlier));
+    let secrets =
+        Secrets::of(subject.objects.items.iter().chain(&subject.objects.secret_inputs).chain(earlier));
     let model = Model::new(subject.objects, &secrets);
     let contracts = (!subject.contracts.is_empty()).then(|| Section {
         id: "promises",

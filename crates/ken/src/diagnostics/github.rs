@@ -1,11 +1,11 @@
 use ken_source::{Diagnostic, SourceMap};
 
 use super::place::Place;
-use super::{harmless, severity, summary};
+use super::{harmless, masked, severity, summary};
 
 /// Workflow commands, one a line, which GitHub Actions shows beside the code.
 pub fn github(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
-    diagnostics.iter().map(|diagnostic| annotation(diagnostic, sources)).collect()
+    masked(diagnostics, sources).map(|diagnostic| annotation(&diagnostic, sources)).collect()
 }
 
 fn annotation(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
@@ -19,7 +19,7 @@ fn annotation(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
             properties += &format!("col={},endColumn={},", start.column, end.column);
         }
     }
-    let mut message = summary(diagnostic, sources);
+    let mut message = summary(diagnostic);
     for label in diagnostic.labels.iter().skip(1) {
         if let Some(location) = sources.locate(label.span.start) {
             message += &format!("\n{location}: {}", label.message);

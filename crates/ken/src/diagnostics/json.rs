@@ -2,22 +2,22 @@ use ken_source::{Diagnostic, Label, SourceMap};
 use serde_json::{Value, json};
 
 use super::place::Place;
-use super::{secrets, severity};
+use super::{masked, severity};
 
 /// One line of JSON, as `schemas/diagnostics.schema.json` describes it. `printed` is what the program gave
 /// to `print`.
 pub fn json(diagnostics: &[Diagnostic], printed: &str, sources: &SourceMap) -> String {
     let places =
         |labels: &[Label]| labels.iter().filter_map(|label| place(label, sources)).collect::<Value>();
-    let diagnostics = diagnostics.iter().map(|diagnostic| {
+    let diagnostics = masked(diagnostics, sources).map(|diagnostic| {
         json!({
-            "severity": severity(diagnostic),
+            "severity": severity(&diagnostic),
             "code": diagnostic.code.0,
             "message": diagnostic.message,
             "labels": places(&diagnostic.labels),
             "path": diagnostic.path.as_ref().map(ToString::to_string),
             "expected": diagnostic.expected,
-            "found": secrets::found(diagnostic, sources),
+            "found": diagnostic.found,
             "suggestion": diagnostic.suggestion,
             "hints": diagnostic.hints,
             "trace": places(&diagnostic.trace),

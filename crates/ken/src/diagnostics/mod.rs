@@ -1,28 +1,35 @@
 //! Diagnostics as text for people, and as JSON, SARIF and GitHub annotations for machines.
+//!
+//! Each format prints a diagnostic only as [`SourceSecrets`] has masked it, so no host has to think of that.
 
 mod excerpt;
 mod github;
 mod json;
 mod place;
 mod sarif;
-mod secrets;
 mod text;
 
 use std::borrow::Cow;
 
 pub use github::github;
 pub use json::json;
+pub use ken_object::SourceSecrets;
 use ken_source::{Diagnostic, SourceMap};
 pub use sarif::sarif;
-pub use secrets::is_secret;
 pub use text::{Style, text};
 
+/// Each of `diagnostics` without its secrets.
+fn masked(diagnostics: &[Diagnostic], sources: &SourceMap) -> impl Iterator<Item = Diagnostic> {
+    let mut secrets = SourceSecrets::new(sources);
+    diagnostics.iter().map(move |diagnostic| secrets.mask(diagnostic))
+}
+
 /// What every format says below the message, as a name and its text.
-fn details<'a>(diagnostic: &'a Diagnostic, sources: &SourceMap) -> Vec<(&'static str, Cow<'a, str>)> {
+fn details(diagnostic: &Diagnostic) -> Vec<(&'static str, Cow<'_, str>)> {
     let fields = [
         ("path", diagnostic.path.as_ref().map(|path| Cow::from(path.to_string()))),
         ("expected", diagnostic.expected.as_ref().map(Cow::from)),
-        ("found", secrets::found(diagnostic, sources).map(Cow::from)),
+        ("found", diagnostic.found.as_ref().map(Cow::from)),
     ];
     let fields = fields.into_iter().filter_map(|(name, text)| Some((name, text?)));
     let suggestion = diagnostic.suggestion.iter().map(|name| format!("did you mean `{name}`?").into());
@@ -31,11 +38,11 @@ fn details<'a>(diagnostic: &'a Diagnostic, sources: &SourceMap) -> Vec<(&'static
 }
 
 /// The message, the first label and the details, for formats that have one field for all of them.
-fn summary(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
+fn summary(diagnostic: &Diagnostic) -> String {
     let mut lines = vec![diagnostic.message.clone()];
     lines
         .extend(diagnostic.labels.first().map(|label| label.message.clone()).filter(|text| !text.is_empty()));
-    lines.extend(details(diagnostic, sources).into_iter().map(|(name, text)| format!("{name}: {text}")));
+    lines.extend(details(diagnostic).into_iter().map(|(name, text)| format!("{name}: {text}")));
     lines.join("\n")
 }
 

@@ -4,11 +4,11 @@ use ken_source::{Diagnostic, Label, SourceMap};
 use serde_json::{Value, json};
 
 use super::place::Place;
-use super::{severity, summary};
+use super::{masked, severity, summary};
 
 /// A SARIF 2.1.0 log, which code scanning services read.
 pub fn sarif(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
-    let results = diagnostics.iter().map(|diagnostic| {
+    let results = masked(diagnostics, sources).map(|diagnostic| {
         let labels = diagnostic.labels.iter().chain(&diagnostic.trace);
         let mut locations = labels.filter_map(|label| location(label, sources));
         let first: Value = locations.next().into_iter().collect();
@@ -19,8 +19,8 @@ pub fn sarif(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
         });
         json!({
             "ruleId": diagnostic.code.0,
-            "level": severity(diagnostic),
-            "message": {"text": summary(diagnostic, sources)},
+            "level": severity(&diagnostic),
+            "message": {"text": summary(&diagnostic)},
             "locations": first,
             "relatedLocations": related.collect::<Value>(),
         })

@@ -5,7 +5,7 @@ use ken_source::{Diagnostic, Label, SourceMap};
 
 use super::excerpt::{self, Excerpt};
 use super::place::Place;
-use super::{details, harmless, secrets, severity};
+use super::{SourceSecrets, details, harmless, severity};
 
 /// Diagnostics after these are given without their source lines.
 const MOST_WITH_EXCERPTS: usize = 50;
@@ -17,7 +17,7 @@ const LONGEST_TEXT: usize = 2000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
     pub colour: bool,
-    /// Whether to show source lines. Those that may hold a Secret's values are never shown.
+    /// Whether to show source lines. Those that may hold a secret are never shown.
     pub excerpts: bool,
 }
 
@@ -29,24 +29,25 @@ impl Default for Style {
 
 /// Diagnostics as a person reads them, with an empty line between them.
 pub fn text(diagnostics: &[Diagnostic], sources: &SourceMap, style: Style) -> String {
+    let mut secrets = SourceSecrets::new(sources);
     let written = diagnostics.iter().enumerate().map(|(index, diagnostic)| {
         let excerpts = style.excerpts && index < MOST_WITH_EXCERPTS && !diagnostic.hide_excerpts;
-        one(diagnostic, sources, Style { excerpts, ..style })
+        one(&secrets.mask(diagnostic), sources, &mut secrets, Style { excerpts, ..style })
     });
     written.collect::<Vec<_>>().join("\n")
 }
 
-fn one(diagnostic: &Diagnostic, sources: &SourceMap, style: Style) -> String {
+fn one(diagnostic: &Diagnostic, sources: &SourceMap, secrets: &mut SourceSecrets, style: Style) -> String {
     let colour = style.colour.then_some(if diagnostic.is_error() { Color::Red } else { Color::Yellow });
     let title = format!("{}[{}]", severity(diagnostic), diagnostic.code);
     let mut text = format!("{}: {}\n", title.fg(colour), clean(&diagnostic.message, 2));
 
     let place_of = |label: &Label| Place::of(label.span, sources);
-    let (mut excerpts, mut bare) = (Vec::new(), Vec::new());
+    let mut excerpts = Vec::new();
+    let mut bare = Vec::new();
     for (index, label) in diagnostic.labels.iter().enumerate() {
-        let may_show = style.excerpts && index < MOST_EXCERPTS;
-        let can_show =
-            |place: &Place| place.start.line <= Excerpt::LAST_LINE && !secrets::holds_secret(place);
+        let may_show = style.excerpts && index < MOST_EXCERPTS && !secrets.holds_secret(label.span);
+        let can_show = |place: &Place| place.start.line <= Excerpt::LAST_LINE;
         match may_show.then(|| place_of(label)).flatten().filter(can_show) {
             Some(place) => {
                 let message = if label.message.is_empty() { "here" } else { &label.message };
@@ -58,7 +59,7 @@ fn one(diagnostic: &Diagnostic, sources: &SourceMap, style: Style) -> String {
     list_places(&mut text, "at", &bare, sources);
     text.push_str(&excerpt::draw(&excerpts, colour));
 
-    for (name, detail) in details(diagnostic, sources) {
+    for (name, detail) in details(diagnostic) {
         let name_colour = colour.map(|_| Color::Cyan);
         let _ = writeln!(text, "  {}: {}", name.fg(name_colour), clean(&detail, name.len() + 4));
     }

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use ken_eval::Limits;
-use ken_object::{may_hold_secret, read};
+use ken_object::read;
 use ken_review::Objects;
 use ken_source::{Diagnostic, SourceFile};
 use ken_validate::Validator;
@@ -127,10 +127,6 @@ impl Part<'_> {
         if unreadable.is_some() {
             // A repeated key need not hide the other faults. Any other cause is the one already found.
             let _ = read(LENIENT);
-        }
-        // In JSON, other objects can stand on the same line, and a Secret may be among them.
-        for fault in verdicts.iter_mut().flat_map(|verdict| &mut verdict.faults) {
-            fault.hide_excerpts |= may_hold_secret(self.file.slice(self.file.whole_lines(fault.span())));
         }
         Examined { unreadable, verdicts }
     }

@@ -6,11 +6,12 @@ use ken_eval::output::{self, Document};
 use ken_eval::trace::{EventId, EventKind, Trace};
 use ken_eval::value::{Entry, Value};
 use ken_eval::{Meter, Outcome, Settings};
-use ken_object::Secrets;
+use ken_object::SecretsBuilder;
 use ken_review::explain::{self, Explanation, Fact, Role};
 use ken_source::{Diagnostic, FieldPath, Span, Step};
 use ken_types::Program;
 use ken_validate::Validator;
+use serde_json::Value as Json;
 
 use super::{Admission, find, render_objects};
 use crate::diagnostics::harmless;
@@ -30,11 +31,19 @@ pub fn explain(input: &Input, options: &Options, validator: Validator, object: &
         let position = explain::find_object(&objects, object)?;
         let object = &objects[position];
         let field = explain::find_field(&object.data, field)?;
-        let explanation = history(program, options, &field, |outcome, meter| {
-            let plan = output::plan(outcome, &options.output(), meter)?;
-            Ok(find::objects(&plan, meter)?.documents.into_iter().nth(position))
-        })?;
-        let text = explain::text(object, &field, &explanation, &Secrets::of(&objects), &input.sources);
+        let mut secrets = SecretsBuilder::default();
+        options.arguments.iter().for_each(|(name, value)| secrets.add_argument(name, value));
+        let secret_fields: Vec<_> = objects.iter().map(|object| secrets.add_object(object)).collect();
+
+        let (outcome, trace, mut meter) = run_traced(program, options)?;
+        let plan = output::plan(&outcome, &options.output(), &mut meter)?;
+        let documents = find::objects(&plan, &mut meter)?.documents;
+        let mut explanation = history_of(documents.get(position), &field, &trace);
+        let secret_entries = documents.iter().zip(&secret_fields).flat_map(|(document, fields)| {
+            fields.iter().filter_map(|field| entries_on(document, field).first().copied())
+        });
+        explanation.secret_sources = values_behind(secret_entries, &trace);
+        let text = explain::text(object, &field, &explanation, &secrets.build(), &input.sources);
         Ok(text.lines().map(|line| harmless(line) + "\n").collect())
     })
 }
@@ -56,13 +65,48 @@ pub fn history(
     field: &FieldPath,
     choose: impl FnOnce(&Outcome, &mut Meter) -> ken_eval::Result<Option<Document>>,
 ) -> ken_eval::Result<Explanation> {
+    let (outcome, trace, mut meter) = run_traced(program, options)?;
+    Ok(history_of(choose(&outcome, &mut meter)?.as_ref(), field, &trace))
+}
+
+fn run_traced(program: &Program, options: &Options) -> ken_eval::Result<(Outcome, Trace, Meter)> {
     // The program has already run within its budgets. Its history takes more of both.
     let mut limits = options.limits;
-    (limits.steps, limits.memory) = (limits.steps.saturating_mul(4), limits.memory.saturating_mul(4));
+    limits.steps = limits.steps.saturating_mul(4);
+    limits.memory = limits.memory.saturating_mul(4);
     let (outcome, trace) = ken_eval::evaluate_traced(program, &Settings { limits, ..settings(options) })?;
-    let object = choose(&outcome, &mut Meter::new(limits))?;
-    let entries = object.as_ref().map(|object| entries_on(object, field)).unwrap_or_default();
-    Ok(Gatherer { trace: &trace, seen: HashSet::new(), explanation: Explanation::default() }.gather(&entries))
+    Ok((outcome, trace, Meter::new(limits)))
+}
+
+fn history_of(object: Option<&Document>, field: &FieldPath, trace: &Trace) -> Explanation {
+    let entries = object.map(|object| entries_on(object, field)).unwrap_or_default();
+    Gatherer { trace, seen: HashSet::new(), explanation: Explanation::default() }.gather(&entries)
+}
+
+/// Each value that was read to work out `entries`, or that one of those replaced. Conditions do not count.
+fn values_behind<'e>(entries: impl Iterator<Item = &'e Entry>, trace: &Trace) -> Vec<Json> {
+    let mut waiting: Vec<EventId> = entries.filter_map(|entry| trace.event_at(entry.origin)).collect();
+    let mut seen = HashSet::new();
+    let mut values = Vec::new();
+    while let Some(id) = waiting.pop() {
+        let event = trace.event(id);
+        if event.kind != EventKind::Condition && seen.insert(id) {
+            values.extend(event.value.as_ref().and_then(scalar));
+            waiting.extend(event.causes.iter().chain(&event.replaced));
+        }
+    }
+    values
+}
+
+fn scalar(value: &Value) -> Option<Json> {
+    match value {
+        Value::None => Some(Json::Null),
+        Value::Bool(flag) => Some((*flag).into()),
+        Value::Int(number) => Some((*number).into()),
+        Value::Float(number) => Some((*number).into()),
+        Value::Unit(unit) => Some(unit.value().into()),
+        other => other.as_str().map(Into::into),
+    }
 }
 
 /// The entries on the way to a field, innermost first.
@@ -170,14 +214,6 @@ impl Gatherer<'_> {
             EventKind::Argument(name, is_given) => Role::Argument(name.to_string(), *is_given),
             EventKind::Condition => Role::Condition,
         };
-        let value = event.value.as_ref().and_then(|value| match value {
-            Value::None => Some(serde_json::Value::Null),
-            Value::Bool(flag) => Some((*flag).into()),
-            Value::Int(number) => Some((*number).into()),
-            Value::Float(number) => Some((*number).into()),
-            Value::Unit(unit) => Some(unit.value().into()),
-            other => other.as_str().map(Into::into),
-        });
-        Fact { role, span: event.span, value, depth }
+        Fact { role, span: event.span, value: event.value.as_ref().and_then(scalar), depth }
     }
 }

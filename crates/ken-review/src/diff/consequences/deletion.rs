@@ -32,7 +32,7 @@ pub fn of(object: &Object) -> Consequence {
         (_, Some(true)) => (false, "it is deleted, and the cloud resource behind it is kept"),
         (_, None) => (false, "it is deleted"),
     };
-    Consequence { effect: Effect::Delete, severe, message: message.to_owned() }
+    Consequence { severe, ..Consequence::new(Effect::Delete, message) }
 }
 
 /// Whether the cloud resource outlives its object. None for an object that stands for no such resource.

@@ -13,9 +13,6 @@ use super::{Consequence, Effect, Pair};
 use ken_object::Object;
 use ken_object::json::{list, text};
 
-/// What stands between the old and the new image in a message.
-pub const BECOMES: &str = " becomes ";
-
 /// `is_isolated` says whether the object's namespace had a NetworkPolicy before.
 pub fn of(
     pair: Pair,
@@ -30,7 +27,9 @@ pub fn of(
         [Some(old), Some(new)] => {
             let severe = deletion::of(old).severe;
             let refusals = immutable::refusals(old, new, differences, schemas).into_iter();
-            found.extend(refusals.map(|message| Consequence { effect: Effect::Recreate, severe, message }));
+            found.extend(
+                refusals.map(|message| Consequence { severe, ..Consequence::new(Effect::Recreate, message) }),
+            );
             found.extend(restart(new, differences));
             found.extend(differences.iter().flat_map(images));
         }
@@ -45,7 +44,14 @@ pub fn of(
 
 impl Consequence {
     fn new(effect: Effect, message: impl Into<String>) -> Consequence {
-        Consequence { effect, severe: false, message: message.into() }
+        Consequence { effect, severe: false, message: message.into(), images: None }
+    }
+
+    /// One image replaces another.
+    pub(super) fn new_image(images: [String; 2]) -> Consequence {
+        let [old, new] = &images;
+        let told = Consequence::new(Effect::Image, format!("{old} becomes {new}"));
+        Consequence { images: Some(images), ..told }
     }
 }
 
@@ -57,23 +63,23 @@ fn restart(object: &Object, differences: &[Difference]) -> Option<Consequence> {
     );
     let waits =
         spec["updateStrategy"]["type"] == "OnDelete" || spec["paused"] == true || spec["replicas"] == 0;
-    let has_new_template = differences.iter().any(|it| it.touches(["spec", "template"]));
+    let has_new_template = differences.iter().any(|difference| difference.touches(["spec", "template"]));
     (rolls && has_new_template && !waits)
         .then(|| Consequence::new(Effect::Restart, "pods are replaced, as their template changes"))
 }
 
 fn images(difference: &Difference) -> Vec<Consequence> {
-    let messages = match (difference.keys.last().copied(), difference.values()) {
+    match (difference.keys.last().copied(), difference.values()) {
         (Some("image"), [Some(Json::String(old)), Some(Json::String(new))]) => {
-            vec![format!("{old}{BECOMES}{new}")]
+            vec![Consequence::new_image([old.clone(), new.clone()])]
         }
         (Some("containers" | "initContainers"), [None | Some(Json::Null), Some(added)]) => {
             let containers = if added.is_array() { list(added) } else { std::slice::from_ref(added) };
-            containers.iter().map(|it| format!("a new container runs {}", text(&it["image"]))).collect()
+            let runs = |container: &Json| format!("a new container runs {}", text(&container["image"]));
+            containers.iter().map(|container| Consequence::new(Effect::Image, runs(container))).collect()
         }
         _ => Vec::new(),
-    };
-    messages.into_iter().map(|message| Consequence::new(Effect::Image, message)).collect()
+    }
 }
 
 fn texts(json: &Json) -> Vec<&str> {

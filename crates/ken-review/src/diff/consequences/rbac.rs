@@ -16,7 +16,8 @@ pub fn widenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence>
     if identity.group != "rbac.authorization.k8s.io" {
         return Vec::new();
     }
-    let access = |severe, message| Consequence { effect: Effect::Access, severe, message };
+    let access =
+        |severe, message: String| Consequence { severe, ..Consequence::new(Effect::Access, message) };
     let mut found = Vec::new();
 
     let known: FxHashSet<_> = list(&old["rules"]).iter().collect();

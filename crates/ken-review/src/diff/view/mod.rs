@@ -5,8 +5,10 @@ mod markdown;
 mod text;
 mod value;
 
+use ken_object::MASK;
 use ken_source::Location;
 use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
 
 use super::{Action, Change, Consequence, Diff, ObjectDiff};
 
@@ -25,7 +27,7 @@ struct Section<'a> {
 impl Diff {
     fn summary(&self) -> String {
         let [created, updated, deleted] =
-            [Action::Create, Action::Update, Action::Delete].map(|it| self.count(it));
+            [Action::Create, Action::Update, Action::Delete].map(|action| self.count(action));
         match self.objects.len() {
             0 => format!("No changes in {}", counted(self.unchanged, "object")),
             _ => format!(
@@ -52,7 +54,8 @@ impl Diff {
         for of_kind in creations.chunk_by(|left, right| left.objects[0].id.kind == right.objects[0].id.kind) {
             let (shown, others) = of_kind.split_at(of_kind.len().min(MOST_BODIES));
             for group in shown {
-                let source = group.objects[0].source.iter().map(|it| format!("# named at {}", line_of(it)));
+                let source =
+                    group.objects[0].source.iter().map(|place| format!("# named at {}", line_of(place)));
                 let lines = source.chain(value::marked('+', &group.what)).collect();
                 sections.push(Section { action: Action::Create, objects: group.objects.clone(), lines });
             }
@@ -77,21 +80,22 @@ fn change_lines(change: &Change, excerpts: bool) -> Vec<String> {
     lines.extend((!origin.is_empty()).then(|| format!("# {origin}")));
     match (&change.old, &change.new) {
         (Some(old), Some(new)) if old == new && change.secret => {
-            lines.push(format!("  {} changed", ken_object::MASK));
+            if change.secret_changes.is_empty() {
+                lines.push(format!("  {MASK} changed"));
+            }
         }
-        (Some(serde_json::Value::String(old)), Some(serde_json::Value::String(new)))
-            if old.contains('\n') || new.contains('\n') =>
-        {
+        (Some(Json::String(old)), Some(Json::String(new))) if old.contains('\n') || new.contains('\n') => {
             lines.extend(value::line_diff(old, new));
-            lines.extend(
-                change.secret.then(|| format!("  a {} in it may have changed too", ken_object::MASK)),
-            );
         }
         (old, new) => {
             lines.extend(old.iter().flat_map(|old| value::marked('-', old)));
             lines.extend(new.iter().flat_map(|new| value::marked('+', new)));
         }
     }
+    lines.extend(change.secret_changes.iter().map(|line| match line.as_str() {
+        MASK => format!("  {MASK} changed"),
+        _ => format!("  {MASK} changed in: {line}"),
+    }));
     lines
 }
 

@@ -36,6 +36,8 @@ pub struct Outcome {
     pub expressions: Vec<(Value, Span)>,
     /// The lists and dicts that its top-level calls gave, which no variable took.
     pub unused_results: Vec<(Value, Span)>,
+    /// The lists and dicts that it lists in its output only under a condition, whether or not that held.
+    pub switched: Vec<Value>,
     /// Each call of `manifests.yaml_stream`, in order.
     pub streams: Vec<Stream>,
     /// The calls of `option` that parsed an argument. All its entries have that call for their origin.

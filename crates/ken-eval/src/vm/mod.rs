@@ -22,6 +22,7 @@ mod package;
 mod progress;
 mod scope;
 mod settle;
+mod switches;
 mod traced;
 mod tracer;
 

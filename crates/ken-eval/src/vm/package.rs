@@ -79,6 +79,7 @@ impl Vm<'_> {
             variables,
             expressions: std::mem::take(&mut self.packages.emitted),
             unused_results: std::mem::take(&mut self.packages.unused_results),
+            switched: self.switched_values(&scope),
             streams: std::mem::take(&mut self.state.streams),
             argument_reads: std::mem::take(&mut self.state.argument_reads),
             lineage: std::mem::take(&mut self.state.lineage),

@@ -1,8 +1,9 @@
 //! Objects that a program made and that are not printed, since `items` or a stream took their place.
 //!
 //! They are looked for in public variables, in every stream, and in the results of top-level calls. One is no loss
-//! if the output has an object of its name, if it is an input, or if the output [uses](Uses) it. What was given to
-//! an earlier stream was surely meant to be printed, so only the first of those counts there.
+//! if the output has an object of its name, if it is an input, or if the output [uses](Uses) it or would under
+//! a condition. What was given to an earlier stream was surely meant to be printed, so only the first of those
+//! counts there.
 
 use std::ops::Range;
 
@@ -58,7 +59,7 @@ pub fn faults(outcome: &Outcome, kept: &[Document], meter: &mut Meter) -> Result
         return Ok(Vec::new());
     }
 
-    let uses = Uses::of(kept, &outcome.lineage, meter)?;
+    let uses = Uses::of(kept, outcome, meter)?;
     let starts = statement_starts(outcome);
     let mut errors = Vec::new();
     for absent in absent {

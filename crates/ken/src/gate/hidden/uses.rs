@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::ptr;
 
-use ken_eval::output::Document;
+use ken_eval::output::{Document, Filter};
 use ken_eval::value::{Dict, Origin, Value};
-use ken_eval::{Bases, Lineage, Meter, Result};
+use ken_eval::{Bases, Meter, Outcome, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::written::{meta, text};
@@ -22,11 +22,13 @@ pub struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    pub fn of(output: &'a [Document], lineage: &Lineage, meter: &mut Meter) -> Result<Uses<'a>> {
+    /// What the program would output under a condition counts as output.
+    pub fn of(output: &'a [Document], outcome: &'a Outcome, meter: &mut Meter) -> Result<Uses<'a>> {
         let mut held = FxHashSet::default();
         let mut objects = Vec::new();
         let mut manifests = Vec::new();
         let mut waiting: Vec<_> = output.iter().map(|document| (&document.value, document.filter)).collect();
+        waiting.extend(outcome.switched.iter().map(|value| (value, Filter::default())));
         while let Some((value, filter)) = waiting.pop() {
             meter.tick()?;
             match value {
@@ -47,7 +49,7 @@ impl<'a> Uses<'a> {
             let fields = object.entries().iter();
             bodies.extend(fields.filter_map(|field| Some(((kind, address(&field.value)?), field.origin))));
         }
-        Ok(Uses { held, bases: lineage.bases_of(objects), bodies, manifests })
+        Ok(Uses { held, bases: outcome.lineage.bases_of(objects), bodies, manifests })
     }
 
     /// Whether `object` is a part or a base of the output. `statement` is the source of the variable that holds it.

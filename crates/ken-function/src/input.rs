@@ -91,8 +91,8 @@ impl Input {
         }
         let spec = root.object("spec")?;
         spec.object("params")?;
-        let named = spec.text("target")?;
-        let target = Target::ALL.into_iter().find(|target| target.name() == named).unwrap_or_default();
+        let target =
+            spec.choice("target", &Target::ALL.map(|target| (target.name(), target)))?.unwrap_or_default();
         let bases = bases(&spec, target)?;
 
         let spec = &mut object["spec"];

@@ -3,7 +3,7 @@
 use ken_object::json::type_name;
 use ken_source::FieldPath;
 use ken_validate::Fault;
-use ken_validate::codes::{UNKNOWN_FIELD, WRONG_FIELD_TYPE};
+use ken_validate::codes::{UNKNOWN_FIELD, UNSUPPORTED_VALUE, WRONG_FIELD_TYPE};
 use serde_json::{Map, Value as Json};
 
 type Result<T> = std::result::Result<T, Box<Fault>>;
@@ -66,6 +66,27 @@ impl<'a> Fields<'a> {
 
     pub fn text(&self, key: &str) -> Result<&'a str> {
         Ok(self.optional_text(key)?.unwrap_or_default())
+    }
+
+    /// The value that goes with the word at `key`, or none if the field is empty. Any other word is refused.
+    ///
+    /// The fault quotes the word only if it looks like a slip for one of `choices`, and so is no secret.
+    pub fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let written = self.text(key)?;
+        let chosen = choices.iter().find(|(word, _)| *word == written).map(|(_, value)| *value);
+        if chosen.is_some() || written.is_empty() {
+            return Ok(chosen);
+        }
+        let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
+        let message = match ken_source::nearest(written, words.iter().copied()) {
+            Some(_) => format!("`{key}` cannot be `{written}`"),
+            None => format!("`{key}` has a value that is not supported"),
+        };
+        let fault = Fault::new(UNSUPPORTED_VALUE, self.path_to(key), message);
+        Err(fault
+            .suggest(written, words.iter().copied())
+            .with_hint(format!("it is one of {}", words.join(", ")))
+            .into())
     }
 
     pub fn texts(&self, key: &str) -> Result<Vec<String>> {

@@ -22,6 +22,13 @@ const API_VERSION: &str = "meta.krm.kcl.dev/v1alpha1";
 const KINDS: [&str; 6] =
     ["CompositeConnectionDetails", "ExtraResources", "RequiredResources", "Conditions", "Events", "Context"];
 const CROSSPLANES_CONDITIONS: [&str; 3] = ["Ready", "Synced", "Healthy"];
+const STATUSES: [(&str, Status); 3] = [
+    ("True", Status::ConditionTrue),
+    ("False", Status::ConditionFalse),
+    ("Unknown", Status::ConditionUnknown),
+];
+const TARGETS: [(&str, proto::Target); 2] =
+    [("Composite", proto::Target::Composite), ("CompositeAndClaim", proto::Target::CompositeAndClaim)];
 
 pub fn is_meta(item: &Object) -> bool {
     item.data["apiVersion"] == API_VERSION
@@ -53,13 +60,18 @@ impl Extras {
     fn read(&mut self, item: &Object) -> Result<()> {
         let root = Fields::root(&item.data)?;
         let kind = root.text("kind")?;
+        // A field that is misspelt would be passed over, and what it holds be lost.
+        let only = |key: &'static str| root.only(&[&["apiVersion", "kind", "metadata", key]]);
         let body = |key: &'static str| match item.data.get(key) {
-            Some(_) => Ok(key),
+            Some(_) => only(key).map(|()| key),
             None => Err(Box::new(refuse(root.path_to("kind"), format!("{kind} needs the field `{key}`")))),
         };
         let Requirements { extra_resources, resources, .. } = &mut self.requirements;
         match kind {
-            "CompositeConnectionDetails" => self.read_connection_details(item)?,
+            "CompositeConnectionDetails" => {
+                only("data")?;
+                self.read_connection_details(&root.object("data")?)?;
+            }
             "ExtraResources" => {
                 let selectors = root.object(body("requirements")?)?;
                 require(extra_resources, &selectors, "extra", ["matchName", "matchNamespace"])?;
@@ -90,14 +102,12 @@ impl Extras {
     }
 
     /// A value is often `None` until its resource is observed.
-    fn read_connection_details(&mut self, item: &Object) -> Result<()> {
-        for (key, value) in
-            ken_object::json::entries(&item.data["data"]).filter(|(_, value)| !value.is_null())
-        {
+    fn read_connection_details(&mut self, data: &Fields) -> Result<()> {
+        for (key, value) in data.entries().filter(|(_, value)| !value.is_null()) {
             let Some(bytes) = value.as_str().and_then(decode_base64) else {
                 let message =
                     format!("the connection detail {key:?} is not base64, so its value would be lost");
-                let fault = Fault::new(codes::VALUE_CHANGED, FieldPath::from(["data", key]), message);
+                let fault = Fault::new(codes::VALUE_CHANGED, data.path_to(key), message);
                 return Err(fault.with_hint("use `base64.encode`").into());
             };
             self.connection_details.insert(key.clone(), bytes);
@@ -106,7 +116,9 @@ impl Extras {
     }
 
     fn read_condition(&mut self, entry: &Fields) -> Result<()> {
+        entry.only(&[&["target", "force", "condition"]])?;
         let condition = entry.object("condition")?;
+        condition.only(&[&["type", "status", "reason", "message"]])?;
         let kind = condition.text("type")?;
         if CROSSPLANES_CONDITIONS.contains(&kind) {
             let message =
@@ -115,11 +127,7 @@ impl Extras {
                 .with_hint("choose a type of your own")
                 .into());
         }
-        let status = match condition.text("status")? {
-            "True" => Status::ConditionTrue,
-            "False" => Status::ConditionFalse,
-            _ => Status::ConditionUnknown,
-        };
+        let status = condition.choice("status", &STATUSES)?.unwrap_or(Status::ConditionUnknown);
         let condition = Condition {
             r#type: kind.to_owned(),
             status: status.into(),
@@ -134,7 +142,9 @@ impl Extras {
     }
 
     fn read_event(&mut self, entry: &Fields) -> Result<()> {
+        entry.only(&[&["target", "event"]])?;
         let event = entry.object("event")?;
+        event.only(&[&["type", "reason", "message"]])?;
         let severity = match event.optional_text("type")? {
             None | Some("Normal") => Severity::Normal,
             Some("Warning") => Severity::Warning,
@@ -189,6 +199,8 @@ fn require(
 ) -> Result<()> {
     for (key, _) in selectors.entries() {
         let selector = selectors.object(key)?;
+        // Without the field that was meant, the selector would find every object of its kind.
+        selector.only(&[&["apiVersion", "kind", "matchLabels", name, namespace]])?;
         let labels = selector.object("matchLabels")?;
         let labels = labels.entries().map(|(key, _)| Ok((key.clone(), labels.text(key)?.to_owned())));
         let labels = labels.collect::<Result<_>>()?;
@@ -211,8 +223,7 @@ fn require(
 }
 
 fn target(entry: &Fields) -> Result<Option<i32>> {
-    let with_claim = entry.text("target")? == "CompositeAndClaim";
-    Ok(Some(if with_claim { proto::Target::CompositeAndClaim } else { proto::Target::Composite }.into()))
+    Ok(Some(entry.choice("target", &TARGETS)?.unwrap_or(proto::Target::Composite).into()))
 }
 
 fn refuse(path: FieldPath, message: String) -> Fault {

@@ -105,3 +105,20 @@ fn a_faulty_meta_resource_is_fatal_and_undoes_the_rest() {
         );
     }
 }
+
+#[test]
+fn a_field_or_word_that_would_be_passed_over_is_fatal() {
+    for (kind, body, fault) in [
+        ("RequiredResources", "requirements.a = {kind = 'Secret', matchName = 'db'}", "field `matchName`"),
+        ("ExtraResources", "requirements.a = {kind = 'Secret', matchLables.a = 'b'}", "`matchLabels`?"),
+        ("CompositeConnectionDetails", "stringData.a = 'b'", "field `stringData`"),
+        ("CompositeConnectionDetails", "data = ['a']", "`data` has the wrong type"),
+        ("Context", "data = {}, more = {}", "field `more`"),
+        ("Conditions", "conditions = [{type = 'A'}]", "field `type`"),
+        ("Conditions", "conditions = [{condition = {type = 'A', status = 'true'}}]", "`True`?"),
+        ("Events", "events = [{target = 'Claim', event.message = 'a'}]", "events[0].target"),
+        ("Events", "events = [{event.mesage = 'a'}]", "`message`?"),
+    ] {
+        assert_fatal(&meta(&[(kind, body)]), &[fault, "prog.k:2"]);
+    }
+}

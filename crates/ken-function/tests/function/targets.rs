@@ -51,7 +51,7 @@ fn output_that_is_no_resource_is_fatal_and_not_a_smaller_state() {
 #[test]
 fn default_replaces_a_resource_and_keeps_the_others() {
     let replacement = "items = [{kind = 'New', metadata.name = 'web'}]";
-    for target in ["Default", "", "resources"] {
+    for target in ["Default", ""] {
         let expected = json!({"kind": "New", "metadata": {"name": "web"}});
         assert_eq!(web(target, replacement), (expected, Ready::Unspecified));
     }
@@ -174,4 +174,11 @@ fn an_integer_that_the_wire_would_round_is_fatal() {
         |number: &str| request(json!({"source": format!("items = [{{kind = 'A', n = [{number}]}}]")}));
     assert_eq!(composed(&run(&giving("9007199254740992")))[""]["n"], json!([9_007_199_254_740_992_i64]));
     assert_fatal(&giving("9007199254740993"), &["error[value-changed]", "path: n[0]"]);
+}
+
+#[test]
+fn an_unknown_target_is_fatal() {
+    let patch = "items = [{metadata.name = 'web', spec.on = False}]";
+    assert_fatal(&after_web("PatchDesird", patch), &["`PatchDesird`", "did you mean `PatchDesired`?"]);
+    assert_fatal(&after_web("Everything", patch), &["not supported", "spec.target"]);
 }

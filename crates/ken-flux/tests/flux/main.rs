@@ -18,6 +18,7 @@ mod applying;
 mod crashes;
 mod failures;
 mod harness;
+mod hosts;
 mod install;
 mod lifecycle;
 mod operations;

@@ -19,6 +19,7 @@ mod report;
 mod run;
 mod sandbox;
 mod scratch;
+mod secrets;
 mod testing;
 mod usage;
 mod vet;

@@ -49,6 +49,11 @@ impl SourceSecrets<'_> {
         let mut safe = diagnostic.clone();
         if self.sets_secret(diagnostic.span()) {
             safe.found.take_if(|found| !is_type_name(found));
+            // The value may come from anywhere. A fault with a path quotes the names of fields instead.
+            if safe.path.is_none() {
+                let labels = safe.labels.iter_mut().map(|label| &mut label.message);
+                labels.chain([&mut safe.message]).for_each(|text| *text = without_strings(text));
+            }
         }
         diagnostic.labels.iter().for_each(|label| self.search(label.span));
         let mut searches: Vec<(&Known, bool)> = Vec::new();
@@ -72,6 +77,18 @@ impl SourceSecrets<'_> {
         });
         safe
     }
+}
+
+/// `text` with a mask in each string that it quotes. Messages put names in backticks, and values in double quotes.
+fn without_strings(text: &str) -> String {
+    let mut strings = Vec::new();
+    let mut searched = 0;
+    while let Some(open) = text[searched..].find('"').map(|offset| searched + offset) {
+        let Some(close) = shapes::closing_quote(text, open) else { break };
+        strings.push(open + 1..close);
+        searched = close + 1;
+    }
+    masked(text, &strings)
 }
 
 fn is_type_name(found: &str) -> bool {

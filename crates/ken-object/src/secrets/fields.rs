@@ -101,10 +101,9 @@ impl<'a> Field<'a> {
 
 /// Whether `object` is a Secret. One whose kind is misspelt or missing may well be.
 pub fn is_secret(object: &Json) -> bool {
-    match text(&object["kind"]) {
-        "" => object.get("metadata").is_some(),
-        "Secret" => true,
-        kind => nearest(kind, ["Secret"]).is_some(),
+    match object.get("kind").map(text) {
+        None => object["apiVersion"] == "v1",
+        Some(kind) => kind == "Secret" || nearest(kind, ["Secret"]).is_some(),
     }
 }
 

@@ -14,8 +14,8 @@ use super::{encoded, merged};
 /// A shorter value, such as `true` or `5432`, turns up in other text by chance.
 const SHORTEST_COPY: usize = 6;
 
-/// As a value, each of these is a stand-in. As a copy, each would be found in the names of secret fields.
-const STAND_INS: [&str; 2] = ["password", "secret"];
+/// As a value, each of these is a stand-in or the name of a key. As a copy, each would be found in many names.
+const STAND_INS: [&str; 6] = ["credentials", "default", "kubeconfig", "password", "secret", "username"];
 
 /// Secret values, in each form in which a text may hold them.
 #[derive(Default)]

@@ -48,16 +48,16 @@ const CREDENTIAL_KEYS: &str = "access account admin aes api auth cipher client c
     encryption fernet gossip hmac jwt licence license master preshared priv private secret session shared sign \
     signing ssl tls unseal";
 /// What makes a `…Key` the name of an entry in a Secret.
-const ENTRY_KEYS: &str = "ca cert certificate connectionsecret credential database host key password port ref \
-    remote token url user username";
+const ENTRY_KEYS: &str = "ca cert certificate connectionsecret credential database host key password \
+    passwordsecret port ref remote token url user username";
 /// What makes a `…Key` the key of a map, a table or a record, or one that is meant to be seen.
 const PUBLIC_KEYS: &str = "affinity annotation attribute authorized cache config content data date field file \
-    foreign group hostname id index keep kms label level log map mapping merge message metric name object output \
+    foreign group hostname id index keep kms label level log map mapping merge message metric name network object output \
     parameter partition path project pub public query range record remove role route s3 selector severity sort \
     source subject tag taint target task time timestamp toleration topic topology type unique value";
 /// What makes a `…Secret` the name of a Secret.
 const NAMED_SECRETS: &str = "ca cacert cert certificate config configuration connection credential external from \
-    password pull push sealed ssl tls";
+    password pull push sealed ssl tls to";
 
 /// Words for the form of a value. `privateKeyPem` is as secret as `privateKey`.
 const FORMS: &str = "b64 base64 content data default env hash hex json literal pem plain plaintext raw string text \

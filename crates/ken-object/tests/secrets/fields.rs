@@ -72,6 +72,7 @@ fn references_and_descriptions_stay_readable() {
         {hard: {secrets: 10, count/secrets: 10}}
         {properties: {password: {type: string, description: Of the user}}}
         {external-secrets.io/owner: a, nginx.ingress.kubernetes.io/auth-secret: b}
+        {properties: {kind: {type: string}, metadata: {type: object}, data: {type: object}}}
         {kind: ConfigMap, data: {a: b}}
         {args: [--password-file, a.txt, --no-password, serve, --authorization-mode, RBAC]}",
     );

@@ -71,6 +71,7 @@ fn a_message_loses_the_secrets_of_the_file_that_it_points_into() {
         SourceSecrets::new(&sources).mask(&error).message
     };
     assert_eq!(masked("int(", "\"hush-word\" is no number"), "\"(secret)\" is no number");
+    assert_eq!(masked("4711", "cannot add \"a\\\"b\" to `c`"), "cannot add \"(secret)\" to `c`");
     assert_eq!(masked("4711", "4711 is no text"), "(secret) is no text");
     assert_eq!(masked("int(", "cannot reach db://a:b@c"), "cannot reach db://a:(secret)@c");
 }

@@ -1,4 +1,5 @@
 pub mod base;
+mod identity;
 mod server;
 
 use crate::scratch::{Scratch, assert_has};

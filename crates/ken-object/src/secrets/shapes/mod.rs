@@ -7,6 +7,7 @@ pub mod settings;
 
 use std::ops::Range;
 
+pub use self::extent::closing_quote;
 use super::{encoded, merged};
 
 /// Less base64 than this cannot hold a name and a value.

@@ -6,7 +6,7 @@ use ken_source::{FieldPath, Step, nearest};
 use serde_json::Value as Json;
 
 use super::names::{self, Secrecy};
-use super::references;
+use super::{references, shapes};
 use crate::json::text;
 
 /// A value in an object, with what the way to it has shown.
@@ -37,7 +37,11 @@ impl<'a> Field<'a> {
         let before = index.checked_sub(1).map_or("", |before| text(&self.value[before]));
         let is_flag_value =
             before.starts_with('-') && !before.contains(['=', ' ']) && !text(value).starts_with("--");
-        let by_flag = if is_flag_value { Secrecy::of_name(before) } else { Secrecy::Public };
+        let by_flag = match Secrecy::of_name(before) {
+            by_name if is_flag_value && by_name != Secrecy::Public => by_name,
+            _ if is_password_of_program(text(&self.value[0]), before, text(value)) => Secrecy::Likely,
+            _ => Secrecy::Public,
+        };
         Field { value, name: self.name, index: Some(index), secrecy: self.secrecy.max(by_flag) }
     }
 
@@ -105,6 +109,17 @@ pub fn is_secret(object: &Json) -> bool {
         None => object["apiVersion"] == "v1",
         Some(kind) => kind == "Secret" || nearest(kind, ["Secret"]).is_some(),
     }
+}
+
+/// Whether `argument` holds a password for a `program` that takes one with a flag of one letter, as `mysql -p` does.
+fn is_password_of_program(program: &str, before: &str, argument: &str) -> bool {
+    const LONGEST_PROGRAM: usize = 64;
+    let flag = if before.len() == 2 && before.starts_with('-') { before } else { "" };
+    if program.len() > LONGEST_PROGRAM || flag.is_empty() && !argument.starts_with("-p") {
+        return false;
+    }
+    let in_command = shapes::find_apart_from_settings(&format!("{program} {flag} {argument}"));
+    in_command.len() > shapes::find_apart_from_settings(argument).len()
 }
 
 /// What a pair calls its value: a variable, a header, a parameter, or the path of a JSON Patch.

@@ -14,6 +14,9 @@ use super::{encoded, merged};
 /// A shorter value, such as `true` or `5432`, turns up in other text by chance.
 const SHORTEST_COPY: usize = 6;
 
+/// A longer value is searched for in pieces, which bounds the work for each byte of a text.
+const LONGEST_PIECE: usize = 256;
+
 /// As a value, each of these is a stand-in or the name of a key. As a copy, each would be found in many names.
 const STAND_INS: [&str; 6] = ["credentials", "default", "kubeconfig", "password", "secret", "username"];
 
@@ -67,8 +70,9 @@ impl Known {
         let values =
             values.0.into_iter().filter(|value| !value.trim().is_empty() && !STAND_INS.contains(&&**value));
         let (long, short): (FxHashSet<_>, _) = values.partition(|value| value.len() >= SHORTEST_COPY);
+        let pieces: FxHashSet<&str> = long.iter().flat_map(|value| pieces(value)).collect();
         // A DFA would take hundreds of bytes for each byte of a value.
-        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&long);
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(pieces);
         Known { long: (!long.is_empty()).then(build), short }
     }
 
@@ -112,6 +116,15 @@ impl Known {
             .filter(|word| self.short.contains(&text[word.clone()]))
             .collect()
     }
+}
+
+/// Pieces that cover `value`. The last overlaps the one before it, so that none is short.
+fn pieces(value: &str) -> impl Iterator<Item = &str> {
+    let last_start = value.len().saturating_sub(LONGEST_PIECE);
+    let starts = (0..last_start).step_by(LONGEST_PIECE).chain([last_start]);
+    starts.map(|start| {
+        &value[value.floor_char_boundary(start)..value.floor_char_boundary(start + LONGEST_PIECE)]
+    })
 }
 
 fn words(text: &str, is_gap: fn(char) -> bool) -> impl Iterator<Item = Range<usize>> {

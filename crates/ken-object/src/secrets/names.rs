@@ -18,6 +18,8 @@ pub enum Secrecy {
     Key,
     /// As `existingSecret`. It should name a Secret or a key in one, and is secret if it is no name.
     Reference,
+    /// As `dsn`. It should be an address, of which only the login is secret, and is secret if it is none.
+    Address,
     /// As `STRIPE_KEY` or `auth`. A scalar is secret, and a map is not.
     Doubtful,
     /// As `cookieSecret`, and the parts of a credential. All of it is secret, unless it is what a Secret is called.
@@ -29,15 +31,16 @@ pub enum Secrecy {
 }
 
 /// Each name that is not public holds one of these, which rules out most names at once.
-const STEMS: &str = "auth bearer cookie cred dockerconfig jwt key kubeconfig mnemonic otp pass pepper pin psk pw \
-    salt secret sig stringdata token";
+const STEMS: &str = "auth bearer connection cookie cred dockerconfig dsn jwt key kubeconfig mnemonic otp pass pepper pin psk pw \
+    salt secret sig stringdata token webhook";
 
 /// How the names of credentials end, also when their words are run together.
 const CREDENTIAL_ENDINGS: &str = "credential keybase mnemonic pass passcode passphrase passwd password pwd \
     secretid token";
 /// As [`CREDENTIAL_ENDINGS`], but too short to count unless they are a word of their own.
 const CREDENTIAL_WORDS: &str = "cred pin psk pw";
-const DOUBTFUL_ENDINGS: &str = "accesskeyid authorization basicauth dockerconfigjson kubeconfig masterauth";
+const DOUBTFUL_ENDINGS: &str = "accesskeyid authorization basicauth dockerconfigjson kubeconfig masterauth \
+    slackwebhook webhookurl";
 const DOUBTFUL_WORDS: &str = "auth bearer cookie jwt otp pepper salt sig signature";
 /// Names that only happen to end like a credential.
 const LOOKALIKES: &str = "bypass cgipass compass donkey grpcpass hockey hotkey monkey oauth proxypass turkey \
@@ -48,8 +51,8 @@ const CREDENTIAL_KEYS: &str = "access account admin aes api auth cipher client c
     encryption fernet gossip hmac jwt licence license master preshared priv private secret session shared sign \
     signing ssl tls unseal";
 /// What makes a `…Key` the name of an entry in a Secret.
-const ENTRY_KEYS: &str = "ca cert certificate connectionsecret credential database host key password \
-    passwordsecret port ref remote token url user username";
+const ENTRY_KEYS: &str = "ca cert certificate connectionsecret credential database key password \
+    passwordsecret port ref remote url username";
 /// What makes a `…Key` the key of a map, a table or a record, or one that is meant to be seen.
 const PUBLIC_KEYS: &str = "affinity annotation attribute authorized cache config content data date field file \
     foreign group hostname id index keep kms label level log map mapping merge message metric name network object output \
@@ -92,6 +95,9 @@ impl Secrecy {
         if words.concat().ends_with("stringdata") {
             return Secrecy::Data;
         }
+        if ends_in(&words.concat(), "connectionstring dsn") {
+            return Secrecy::Address;
+        }
         while words.pop_if(|last| is_listed(FORMS, last)).is_some() {}
         by_ending(&words).unwrap_or_else(|| by_middle(&words))
     }
@@ -104,6 +110,7 @@ impl Secrecy {
             _ if values::is_harmless(value) => false,
             Secrecy::Key => values::looks_random(value),
             Secrecy::Reference => !values::is_name(value),
+            Secrecy::Address => !value.contains([':', '=']),
             Secrecy::Doubtful => !values::is_setting(value),
             Secrecy::Likely | Secrecy::Credential => true,
         }

@@ -15,9 +15,10 @@ pub fn is_reference(parent: Field<'_>, key: &str) -> bool {
     let has = |sibling: &str| parent.value.get(sibling).is_some();
     match key {
         // An ExternalSecret or a PushSecret maps a key of its Secret to a key in the store.
-        "secretKey" => has("remoteRef") || is_selector(parent, key),
+        "secretKey" if has("remoteRef") => true,
         // A volume maps a key to a file.
         "key" => has("path") || is_selector(parent, key),
+        _ if key.ends_with("Key") => is_selector(parent, key) || is_map_of_keys(parent),
         _ => key.ends_with("kubernetes.io/auth-secret") || key.ends_with("kubernetes.io/auth-tls-secret"),
     }
 }
@@ -47,6 +48,11 @@ fn is_selector(parent: Field<'_>, key: &str) -> bool {
     let is_by_name = key == "key" && names_secret("name") && parent.index.is_none();
     (is_by_name || names_secret("secretName"))
         && entries(parent.value).all(|(other, _)| other == key || SELECTOR_FIELDS.contains(&other.as_str()))
+}
+
+/// As in `existingSecret: {name: login, accessKey: id, secretKey: word}`.
+fn is_map_of_keys(map: Field<'_>) -> bool {
+    map.name.starts_with("existing") || map.name.ends_with("SecretRef") || map.name == "secretRef"
 }
 
 /// As the `password` among the `properties` of a CRD. One with a default may hold a secret all the same.

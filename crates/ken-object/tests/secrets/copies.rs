@@ -31,10 +31,10 @@ fn a_copy_is_found_in_base64_at_any_offset() {
 
 #[test]
 fn a_copy_is_found_escaped_cut_or_overlapping() {
-    let long = "x1".repeat(70);
+    let long = (0..300).map(|number| format!("x{number}")).collect::<String>();
     let secrets = knowing(&["a\"b c/d'e", &long, "abcdefgh", "efghijkl"]);
     for copy in
-        [r#"a\"b c/d'e"#, "a%22b%20c%2Fd%27e", "a\"b c/d''e", &long[..60], &long[..80], "abcdefghijkl"]
+        [r#"a\"b c/d'e"#, "a%22b%20c%2Fd%27e", "a\"b c/d''e", &long, &long[..60], &long[..80], "abcdefghijkl"]
     {
         assert_eq!(secrets.scrub(&format!("<{copy}>")), format!("<{MASK}>"));
     }

@@ -20,7 +20,8 @@ fn a_name_counts_in_any_spelling_and_for_any_type() {
         client_secret privateKey privateKeyPem APIKey apikey api-keys X-Api-Key accessKey AWS_SECRET_ACCESS_KEY \
         signingKey encryption_key tls.key client-key-data STRIPE_KEY token githubToken TOKENS passphrase \
         credentials creds DB_PASS requirepass MYSQL_PWD bindPW psk pin salt auth Authorization Cookie secretId \
-        example.com/api-token checksum/secret secrets.yaml secretString tokenSecret accessKeySecret";
+        example.com/api-token checksum/secret secrets.yaml secretString tokenSecret accessKeySecret \
+        tokenKey dsn connectionString SLACK_WEBHOOK_URL";
     for value in ["HUSH", "87654321", "[HUSH, 87654321]"] {
         check(&names.split_whitespace().map(|name| format!("{{{name}: {value}}}\n")).collect::<String>());
     }
@@ -44,6 +45,7 @@ fn neighbours_and_parents_make_a_field_secret() {
         {variables: [{key: api_token, value: HUSH}]}
         {op: add, path: /spec/password, value: HUSH}
         {args: [--password, HUSH, --user, ann, --token, --verbose]}
+        {command: [redis-cli, -h, cache, -a, HUSH, ping]}
         {existingSecret: '', accessKey: HUSH, secretKey: HUSH}
         {password: {type: string, default: HUSH}}",
     );
@@ -56,6 +58,7 @@ fn references_and_descriptions_stay_readable() {
         {passwordSecretRef: {name: a, key: password}, tokenSecretRef: {name: b, key: c}, tlsSecret: d}
         {name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: a, key: b, optional: true}}}
         {password: {valueFrom: {secretKeyRef: {name: a, key: b}}}}
+        {existingSecret: {name: login, accessKey: id, secretKey: word}, other: {secretName: a, tokenKey: b}}
         {password: {name: login, key: admin}}
         {data: [{secretKey: password, remoteRef: {key: prod/database, property: password}}]}
         {secret: {secretName: a, defaultMode: 420, items: [{key: tls.key, path: key.pem, mode: 256}]}}

@@ -23,6 +23,9 @@ const WITH_SECRETS: &[&str] = &[
     "mysql -h db -pHUSH shop",
     "curl -u ann:HUSH https://example.com",
     "curl -H 'Authorization: HUSH' -H \"X-Api-Key:HUSH\" https://example.com",
+    "echo 'HUSH' | docker login -u ann --password-stdin",
+    "proxy_set_header Authorization \"HUSH\";\nproxy_set_header X-Token $token;",
+    "db.secret:HUSH\ndb.port:5432\n",
     "CREATE USER shop WITH PASSWORD 'HUSH';",
     "machine example.com login ann password HUSH",
     "mail:\n  password: HUSH\n  port: 25\n",
@@ -64,6 +67,7 @@ fn a_secret_with_odd_characters_is_masked_whole() {
     let texts = [
         "postgres://shop:hush@hush#hush@db/shop",
         "postgres://shop:hush/hush+hush@db/shop",
+        "postgres://shop:12/hush@db/shop",
         "https://hushhushhushhushhushhush@git.example.com/a",
         "PASSPHRASE=hush hush hush\nPORT=1",
         "run PASSWORD=hush;hush&hush,hush next",
@@ -100,6 +104,9 @@ fn a_text_without_a_secret_stays() {
         "password:\n  valueFrom:\n    secretKeyRef:\n      key: admin\n      name: login\n",
         "the login failed with an invalid token: it has expired, and secret \"db\" is missing",
         "Bearer tokens and Basic authentication are supported",
+        "data:\n- secretKey: password\n  remoteRef: {key: database}\n",
+        "dsn: postgres://db/shop",
+        "valid values are ('Secret', 'ConfigMap')",
         "mysql --port 3306 -p",
         "proxy_pass http://web;\nlisten 80;\n",
     ];

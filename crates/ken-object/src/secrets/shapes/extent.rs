@@ -6,7 +6,7 @@ use crate::secrets::names::Secrecy;
 use crate::secrets::values;
 
 /// How far to look ahead for a clue, which keeps the whole search linear.
-const LOOKAHEAD: usize = 160;
+pub const LOOKAHEAD: usize = 160;
 
 /// The line that is being read.
 #[derive(Clone, Copy)]
@@ -92,14 +92,24 @@ impl Separator {
             }
             return separator(Syntax::Assignment, rest);
         }
+        let is_in_file = line.start > 0 || line.end < text.len();
+        let starts_line_of_file = line.is_at_start && is_in_file;
         if let Some(rest) = spaced.strip_prefix(':') {
             // An image's tag and the parts of an ARN follow a colon directly.
             let is_apart = rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n', '"', '\'', '{', '[']);
-            return if is_apart || name.is_quoted || is_header(word) {
+            let is_property = starts_line_of_file
+                && word.contains(['.', '_'])
+                && !word.contains('/')
+                && !rest.starts_with(char::is_numeric);
+            return if is_apart || is_property || name.is_quoted || is_header(word) {
                 separator(Syntax::Colon, rest)
             } else {
                 None
             };
+        }
+        // Without a sign after it, this word is the kind.
+        if word == "Secret" || word == "Secrets" {
+            return None;
         }
         if name.is_quoted {
             let operators: &[&str] = match word.chars().next_back() {
@@ -117,8 +127,7 @@ impl Separator {
             let is_value = rest.len() < after.len() && !rest.trim_start_matches(['"', '\'']).starts_with('-');
             return if is_value { separator(Syntax::Flag, rest) } else { None };
         }
-        let is_in_file = line.start > 0 || line.end < text.len();
-        if line.is_at_start && is_in_file && after.starts_with([' ', '\t']) {
+        if starts_line_of_file && after.starts_with([' ', '\t']) {
             return separator(Syntax::Directive, after);
         }
         None

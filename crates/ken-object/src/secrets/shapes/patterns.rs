@@ -16,11 +16,16 @@ struct Pattern {
     regex: &'static str,
 }
 
-const PATTERNS: [Pattern; 15] = [
+const PATTERNS: [Pattern; 18] = [
     // postgres://app:SECRET@db
     Pattern { clues: &["@"], regex: r#"://[^\s/:"']*:([^\s/"]+)@"# },
     // The same with a slash in the password, which `http://host:80/a@b` is not.
     Pattern { clues: &["@"], regex: r#"://[^\s/:@"'\[]*:([0-9]*[^\s0-9/"'@$,;][^\s"'@]*)@"# },
+    // The address of a database has no `@` in its path, so there the password may start with a slash or a number.
+    Pattern {
+        clues: &["@"],
+        regex: r#"\b(?:amqp|mariadb|mongodb|mysql|postgres|redis|smtp|sqlserver)[\w+]*://[^\s/:@"]*:([^\s"@?,]+)@"#,
+    },
     // https://SECRET@git.example.com
     Pattern { clues: &["@"], regex: r#"://([\w-]{20,})(?::[^\s/@"]*)?@"# },
     // app:SECRET@tcp(db:3306)/shop
@@ -67,6 +72,16 @@ const PATTERNS: [Pattern; 15] = [
     },
     // A line of a .netrc file.
     Pattern { clues: &[" password "], regex: r"\blogin +\S+\s+password +(\S+)" },
+    // proxy_set_header Authorization "SECRET";
+    Pattern {
+        clues: &["_header "],
+        regex: r#"(?i)_header +[\w-]*(?:authorization|api-key|secret|token) +["']?([^\s"'$;][^"';\n]*)"#,
+    },
+    // echo SECRET | docker login --password-stdin
+    Pattern {
+        clues: &["--password-stdin"],
+        regex: r#"\becho +(?:-n +)?["']?([^\s"'|]+)["']? *\|[^\n|;&]*--password-stdin"#,
+    },
     // Programs that take a password after a flag of one letter.
     Pattern {
         clues: &["mysql", "mariadb", "sshpass", "login ", "mongo", "redis-cli", "curl "],

@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use super::extent::{self, Extent, Line, Name, Separator};
+use super::extent::{self, Extent, LOOKAHEAD, Line, Name, Separator};
 use super::nested;
 use crate::secrets::names::{self, Secrecy};
 
@@ -162,9 +162,16 @@ impl Scanner<'_> {
                 self.pair.value = Some((name.clone(), separator, line));
                 self.pair.secrecy.take()?
             }
+            "secretKey" if self.is_near("remoteRef", name.range.start) => Secrecy::Reference,
             _ => self.secrecy_of(word, name.range.start == line.start),
         };
         self.take(&name, separator, line, secrecy)
+    }
+
+    fn is_near(&self, word: &str, offset: usize) -> bool {
+        let reach = [offset.saturating_sub(LOOKAHEAD), offset + LOOKAHEAD];
+        let [start, end] = reach.map(|bound| self.text.floor_char_boundary(bound));
+        self.text[start..end].contains(word)
     }
 
     fn secrecy_of(&mut self, word: &str, is_at_margin: bool) -> Secrecy {

@@ -1,6 +1,7 @@
 //! The codes of the faults that evaluation finds. Those of single built-ins are in `builtins`.
 
 use ken_source::Code;
+pub use ken_source::codes::OUT_OF_RANGE;
 pub use ken_types::codes::{
     BAD_ARGUMENT, BAD_OPERAND, DIVISION_BY_ZERO, IMPURE, MISSING_ATTRIBUTE, NOT_CALLABLE, TYPE_MISMATCH,
     UNKNOWN_ATTRIBUTE, UNKNOWN_NAME,
@@ -14,5 +15,4 @@ pub const CHECK_FAILED: Code = Code("check-failed");
 pub const ASSERT_FAILED: Code = Code("assert-failed");
 pub const DEPRECATED: Code = Code("deprecated");
 pub const CYCLE: Code = Code("cycle");
-pub const OUT_OF_RANGE: Code = Code("out-of-range");
 pub const WRITES_OUTER: Code = Code("writes-outer-variable");

@@ -197,6 +197,15 @@ fn keys_that_start_with_an_underscore_are_data() {
 }
 
 #[test]
+fn a_missing_key_among_the_items_is_an_error_and_one_in_a_patch_is_none() {
+    let text = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\nweight: 13.404169724716475\n";
+    let lost = json!({"source": "items = option('items') + [option('params').extra]"});
+    assert_eq!(attempt(lost, text).0, None);
+    let patched = "given = option('items')\nitems = [item | option('params').patch for item in given]";
+    assert_eq!(run(patched, text), text);
+}
+
+#[test]
 fn a_failure_gives_results_and_the_items_as_they_came() {
     let spec = json!({"source": "a = 1\nassert False, 'no pods'", "credentials": {"password": "hunter2"}});
     let list = in_list(spec.clone(), json!([object("Pod", "a")]), false);

@@ -176,8 +176,7 @@ impl Loader<'_> {
 
 /// A file of data that was named as a program has an error on most lines, and none of them says why.
 fn blame_format(path: &str, mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it)) {
+    if ken_source::path::is_yaml_or_json(path) {
         errors.truncate(1);
         let hint =
             "this file is read as KCL: `ken vet` validates YAML or JSON, and `ken import` turns it into KCL";

@@ -4,8 +4,8 @@
 use std::ptr;
 use std::rc::Rc;
 
-use ken_eval::output::{Document, Filter, Plan, Source};
-use ken_eval::value::{Dict, Function, MissingKey, Value};
+use ken_eval::output::{Document, Plan, Source};
+use ken_eval::value::{Dict, Function, Value};
 use ken_eval::{Meter, Outcome, Result};
 use ken_source::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
@@ -22,29 +22,25 @@ pub fn faults(
     kept: &[Document],
     meter: &mut Meter,
 ) -> Result<Vec<Diagnostic>> {
-    let first = plan.documents.first();
     let mut search = Search {
-        filter: first.map(|document| document.filter).unwrap_or_default(),
-        // Only a dict of variables can be an object without looking like one.
-        only_object: kept.first().and_then(|document| document.value.as_dict()),
+        kept: kept.iter().filter_map(|document| document.value.as_dict()).map(ptr::from_ref).collect(),
         meter,
         visited: FxHashSet::default(),
         errors: Vec::new(),
     };
-    let place = first.map_or(Span::NONE, |document| document.span);
-    let is_listed = plan.source != Source::Variables;
+    let place = plan.documents.first().map_or(Span::NONE, |document| document.span);
+    let is_listed = plan.source == Source::Stream;
     search.value(&plan.whole, Position { place, is_listed, depth: 0 })?;
     if plan.source == Source::Expression {
-        for missing in outcome.expressions.iter().filter_map(|(value, _)| value.missing_key()) {
-            search.missing_key(&missing, &Value::Undefined);
-        }
+        // Merging the expressions into one value has dropped these.
+        outcome.expressions.iter().for_each(|(value, _)| search.missing_key(value));
     }
     Ok(search.errors)
 }
 
 struct Search<'a> {
-    filter: Filter,
-    only_object: Option<&'a Dict>,
+    /// The dicts that the host takes as objects, whatever they look like. A patch has no `kind`.
+    kept: FxHashSet<*const Dict>,
     meter: &'a mut Meter,
     /// Shared lists and dicts are searched once.
     visited: FxHashSet<*const ()>,
@@ -64,9 +60,7 @@ struct Position {
 impl Search<'_> {
     fn value(&mut self, value: &Value, position: Position) -> Result<()> {
         self.meter.visit(position.depth)?;
-        if let Some(missing) = value.missing_key() {
-            self.missing_key(&missing, value);
-        }
+        self.missing_key(value);
         let mut inside = Position { depth: position.depth + 1, ..position };
         match value {
             Value::Function(function) if position.is_listed => self.uncalled(function, position.place),
@@ -81,22 +75,21 @@ impl Search<'_> {
     }
 
     fn dict(&mut self, dict: &Dict, inside: Position) -> Result<()> {
-        let is_only_object = self.only_object.is_some_and(|object| ptr::eq(object, dict));
-        let is_object = is_only_object || looks_like_object(dict);
-        if let Some(items) = dict.entry("items").filter(|items| !matches!(items.value, Value::Undefined)) {
-            // The program's variables may have a `kind` beside `items`, and an object may have its own `items`.
-            let is_wrapper = !is_object || list_of(dict).is_some() || inside.depth == 1 && !is_only_object;
-            if is_wrapper || inside.depth == 1 && !self.filter.shows(items) && !looks_like_object(dict) {
-                let place = origin_or(items, inside.place);
-                return self.value(&items.value, Position { place, is_listed: true, ..inside });
-            }
+        let is_kept = self.kept.contains(&ptr::from_ref(dict));
+        // An object may have `items` of its own, and the program's variables may have a `kind` beside theirs.
+        let wraps_items =
+            !looks_like_object(dict) || list_of(dict).is_some() || inside.depth == 1 && !is_kept;
+        if let Some(items) = dict.entry("items")
+            && wraps_items
+            && !matches!(items.value, Value::Undefined)
+        {
+            let place = origin_or(items, inside.place);
+            return self.value(&items.value, Position { place, is_listed: true, ..inside });
         }
-        if !is_object && self.visited.insert(ptr::from_ref(dict).cast()) {
-            let filter = self.filter;
+        if !self.is_object(dict) && self.visited.insert(ptr::from_ref(dict).cast()) {
             // An instance's lambdas are its methods.
             let is_listed = inside.is_listed && dict.schema_name().is_none();
-            for entry in dict.entries().iter().filter(|entry| !filter.is_private(entry) && !entry.is_helper())
-            {
+            for entry in dict.entries().iter().filter(|entry| !entry.is_helper()) {
                 let place = origin_or(entry, inside.place);
                 self.value(&entry.value, Position { place, is_listed, ..inside })?;
             }
@@ -104,11 +97,16 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// `value` is what `missing` gave, or was merged into. An object that it was merged into is still there.
-    fn missing_key(&mut self, missing: &MissingKey, value: &Value) {
-        if !missing.is_optional && !value.as_dict().is_some_and(looks_like_object) {
+    fn is_object(&self, dict: &Dict) -> bool {
+        looks_like_object(dict) || !dict.is_empty() && self.kept.contains(&ptr::from_ref(dict))
+    }
+
+    /// Reports the missing key that gave `value`, or was merged into it. An object is still there after that.
+    fn missing_key(&mut self, value: &Value) {
+        let Some(missing) = value.missing_key() else { return };
+        if !missing.is_optional && !value.as_dict().is_some_and(|dict| self.is_object(dict)) {
             let message = format!("the key `{}` is missing, so the output lacks an object", missing.key);
-            let error = at_read(codes::OBJECT_LEFT_OUT, message, missing);
+            let error = at_read(codes::OBJECT_LEFT_OUT, message, &missing);
             self.report(error.hint("if it may be absent, read it with `?.` or `?[...]`"));
         }
     }

@@ -78,6 +78,12 @@ pub fn plan(outcome: &Outcome, options: &Options, meter: &mut Meter) -> Result<P
         };
     }
     if let Some(stream) = outcome.streams.last() {
+        if options.for_cluster && !options.path_selectors.is_empty() {
+            let error =
+                Diagnostic::error(PATH_NOT_FOUND, "a selector cannot choose among the objects of a stream");
+            let hint = "drop the selector, or list the objects in a variable in place of the stream";
+            return Err(error.at(stream.span, "all of these would be output").hint(hint).into());
+        }
         let whole = Value::List(Rc::clone(&stream.documents));
         return Ok(Plan { documents: documents_of(stream, filter.purpose), source: Source::Stream, whole });
     }

@@ -237,7 +237,7 @@ fn a_program_that_forgets_its_items_is_noticed() {
     let list = in_list(json!({"source": "_a = 1"}), json!([object("A", "a")]), false);
     assert_eq!(
         [&list["items"], &list["results"][0]["tags"]["code"]],
-        [&json!([]), &json!("resources-removed")]
+        [&json!([object("A", "a")]), &json!("resources-removed")]
     );
     assert!(attempt(json!({"source": "helper = 1"}), COMMENTED).1.contains("error[incomplete-object]"));
 }

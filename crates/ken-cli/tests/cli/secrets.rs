@@ -37,7 +37,7 @@ struct Planted {
 
 impl Planted {
     fn new(seed: usize) -> Planted {
-        let digest = ken::digest(&seed.to_string());
+        let digest = ken::digest(seed.to_string());
         let random = digest.trim_start_matches("sha256:");
         let choice = |position: usize, count: usize| {
             usize::from_str_radix(&random[position..][..4], 16).unwrap() % count

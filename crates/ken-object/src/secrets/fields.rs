@@ -37,11 +37,10 @@ impl<'a> Field<'a> {
         let before = index.checked_sub(1).map_or("", |before| text(&self.value[before]));
         let is_flag_value =
             before.starts_with('-') && !before.contains(['=', ' ']) && !text(value).starts_with("--");
-        let by_flag = match Secrecy::of_name(before) {
-            by_name if is_flag_value && by_name != Secrecy::Public => by_name,
-            _ if is_password_of_program(text(&self.value[0]), before, text(value)) => Secrecy::Likely,
-            _ => Secrecy::Public,
-        };
+        let mut by_flag = if is_flag_value { Secrecy::of_name(before) } else { Secrecy::Public };
+        if is_password_of_program(text(&self.value[0]), before, text(value)) {
+            by_flag = by_flag.max(Secrecy::Likely);
+        }
         Field { value, name: self.name, index: Some(index), secrecy: self.secrecy.max(by_flag) }
     }
 

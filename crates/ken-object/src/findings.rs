@@ -22,14 +22,13 @@ struct Group {
     unnamed: usize,
 }
 
-/// What two diagnostics must share to be told as one.
+/// What two diagnostics must share to be told as one. They may have found different values.
 #[derive(PartialEq, Eq, Hash)]
 struct Likeness {
     code: Code,
     message: String,
     place: Span,
     path: Option<FieldPath>,
-    found: Option<String>,
 }
 
 impl Findings {
@@ -66,14 +65,8 @@ impl Findings {
 
     fn group(&mut self, place: Span, diagnostic: Diagnostic) -> &mut Group {
         self.has_errors |= diagnostic.is_error();
-        let Diagnostic { code, message, path, found, .. } = &diagnostic;
-        let likeness = Likeness {
-            code: *code,
-            message: message.clone(),
-            place,
-            path: path.clone(),
-            found: found.clone(),
-        };
+        let Diagnostic { code, message, path, .. } = &diagnostic;
+        let likeness = Likeness { code: *code, message: message.clone(), place, path: path.clone() };
         let position = *self.positions.entry(likeness).or_insert(self.groups.len());
         if let Some(known) = self.groups.get_mut(position) {
             known.diagnostic.severity = known.diagnostic.severity.max(diagnostic.severity);

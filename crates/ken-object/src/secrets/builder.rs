@@ -14,7 +14,7 @@ use crate::Object;
 #[derive(Default)]
 pub struct SecretsBuilder {
     certain: Values,
-    /// Values that are secret only if no Secret is called so.
+    /// Values that are secret only if no Secret, nor a key in one, is called so.
     doubtful: FxHashSet<String>,
     secret_names: FxHashSet<String>,
     /// The names and namespaces of objects, which are shown in any case.
@@ -73,7 +73,7 @@ impl SecretsBuilder {
 
     /// `way` holds the fields between the root and `field`.
     fn search<'a>(&mut self, field: Field<'a>, way: &mut Vec<Field<'a>>, paths: &mut Vec<FieldPath>) {
-        self.secret_names.extend(references::named_secret(field).map(str::to_owned));
+        self.secret_names.extend(references::names_in(field).map(str::to_owned));
         way.push(field);
         match field.value {
             Json::Object(fields) => {

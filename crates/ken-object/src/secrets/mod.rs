@@ -43,7 +43,7 @@ pub const MASK: &str = "(secret)";
 /// Masks secrets: by their names, by their shapes, and as copies of the values that it was built from.
 pub struct Secrets {
     known: Known,
-    /// What Secrets are called. A field such as `authSecret` that holds one of these is a reference.
+    /// What Secrets and their keys are called. A field such as `authSecret` that holds one of these is a reference.
     secret_names: FxHashSet<String>,
     /// The sorted offsets at which secret fields were set.
     places: Vec<u32>,

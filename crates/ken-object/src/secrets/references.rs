@@ -30,16 +30,15 @@ pub fn is_public(parent: Field<'_>, key: &str, value: &Json) -> bool {
     is_quota || is_address_in_store || is_schema(value)
 }
 
-/// The name of the Secret that `field` surely names, if it does.
-pub fn named_secret<'a>(field: Field<'a>) -> Option<&'a str> {
-    let name = match field.value {
-        Json::String(_) if field.name.ends_with("ecretName") => field.value,
-        Json::Object(_) if field.name.ends_with("ecretRef") || field.name.ends_with("ecretKeyRef") => {
-            &field.value["name"]
-        }
-        _ => return None,
+/// The names of a Secret and of a key in it, as far as `field` surely gives them.
+pub fn names_in<'a>(field: Field<'a>) -> impl Iterator<Item = &'a str> {
+    let is_selector = || field.name.ends_with("ecretRef") || field.name.ends_with("ecretKeyRef");
+    let names = match field.value {
+        Json::String(_) if field.name.ends_with("ecretName") => [field.value, &Json::Null],
+        Json::Object(_) if is_selector() => [&field.value["name"], &field.value["key"]],
+        _ => [&Json::Null; 2],
     };
-    name.as_str()
+    names.into_iter().filter_map(Json::as_str)
 }
 
 /// As in `password: {name: database, key: admin}`. In a list, `{name, key}` is more often a named API key.

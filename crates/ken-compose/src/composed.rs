@@ -12,11 +12,13 @@ use serde_json::{Value as Json, json};
 
 use crate::origin::Setter;
 use crate::output::{self, yaml};
+use crate::part::Part;
 use crate::pipeline::{Cluster, Given, Log, Pipeline, Run, Runner};
 use crate::read::composite::Composite;
 use crate::read::observed::Observed;
 use ken_object::json::{name, path, remove, set};
 
+/// What the pipelines made of all XRs.
 pub struct Composed {
     pub(crate) renderings: Vec<Rc<Rendering>>,
     pub(crate) cluster: Cluster,
@@ -60,34 +62,47 @@ impl Rendering {
             let observed = observed.get(key).map(|object| &object.data);
             (key.clone(), output::composed_resource(key, desired, observed, &composite))
         });
-        let (resources, shown) = (resources.collect(), output::composite(&run, &composite));
+        let resources = resources.collect();
+        let shown = output::composite(&run, &composite);
         Some(Rendering { composite, pipeline, observed, run, shown, resources })
     }
 
-    /// A composed resource, or without a key the XR.
-    pub fn part(&self, key: Option<&str>) -> &Json {
-        key.and_then(|key| self.resources.get(key)).unwrap_or(&self.shown)
+    /// The data of `part` as the output has it. It is null for a resource that was not composed.
+    pub fn data_of(&self, part: Part<&str>) -> &Json {
+        match part {
+            Part::Composite => &self.shown,
+            Part::Resource(key) => self.resources.get(key).unwrap_or(&Json::Null),
+        }
     }
 
     /// The XR, then the composed resources.
-    pub fn keys(&self) -> impl Iterator<Item = Option<&str>> {
-        [None].into_iter().chain(self.resources.keys().map(|key| Some(key.as_str())))
+    pub fn parts(&self) -> impl Iterator<Item = Part<&str>> {
+        [Part::Composite].into_iter().chain(self.resources.keys().map(|key| Part::Resource(key.as_str())))
     }
 
-    /// Crossplane tells composed resources apart by their keys, whatever their names, and so does a review.
-    pub fn object(self: &Rc<Self>, key: Option<&str>) -> Object {
-        let (rendering, own_key) = (Rc::clone(self), key.map(str::to_owned));
-        let place_of = move |field: &FieldPath| match rendering.setter(own_key.as_deref(), field) {
+    /// `part`, with the origins of its fields.
+    pub fn object(self: &Rc<Self>, part: Part<&str>) -> Object {
+        let rendering = Rc::clone(self);
+        let kept_part = part.owned();
+        let place_of = move |field: &FieldPath| match rendering.setter(kept_part.borrowed(), field) {
             Setter::Crossplane if *field != path(["metadata", "name"]) => Span::NONE,
             setter => rendering.place(&setter, field),
         };
-        let mut object = Object::new(self.part(key).clone(), place_of);
-        object.alias = key.map(|key| format!("{}/{key}", name(&self.composite.data)));
+        let mut object = Object::new(self.data_of(part).clone(), place_of);
+        // Crossplane tells composed resources apart by their keys, whatever their names, and so does a review.
+        if let Part::Resource(key) = part {
+            object.alias = Some(format!("{}/{key}", name(&self.composite.data)));
+        }
         object
     }
 
+    /// The XR, then the composed resources, each with the origins of its fields.
+    pub fn objects(self: &Rc<Self>) -> Vec<Object> {
+        self.parts().map(|part| self.object(part)).collect()
+    }
+
     fn documents(self: &Rc<Self>, extras: Extras) -> Vec<Object> {
-        let mut documents: Vec<Object> = self.keys().map(|key| self.object(key)).collect();
+        let mut documents = self.objects();
         if extras.full_composite {
             let mut data = self.shown.clone();
             for field in
@@ -97,7 +112,7 @@ impl Rendering {
             }
             let rendering = Rc::clone(self);
             documents[0] = Object::new(data, move |field| match field.steps().first() {
-                Some(first) if *first == "status".into() => rendering.place_of(None, field),
+                Some(first) if *first == "status".into() => rendering.place_of(Part::Composite, field),
                 _ => rendering.composite.origin_of(field).map_or(Span::NONE, |origin| origin.span()),
             });
         }
@@ -153,7 +168,7 @@ impl Composed {
     pub fn into_objects(self) -> Objects {
         let mut items = Vec::new();
         for rendering in &self.renderings {
-            let mut objects: Vec<Object> = rendering.keys().map(|key| rendering.object(key)).collect();
+            let mut objects = rendering.objects();
             for field in [&["spec"][..], &["metadata", "labels"], &["metadata", "annotations"]] {
                 remove(&mut objects[0].data, field);
             }

@@ -12,6 +12,7 @@ mod job;
 mod names;
 mod origin;
 mod output;
+mod part;
 mod pipeline;
 mod read;
 mod session;
@@ -21,7 +22,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::{Diagnostic, Limits, SourceMap};
+use ken::{Diagnostic, Limits, Severity, SourceMap};
 use ken_host::Network;
 use ken_source::SourceFile;
 
@@ -79,10 +80,24 @@ pub struct Steps {
 /// What becomes of a resource that the cluster would refuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validation {
+    /// Its faults are errors.
     Refuse,
+    /// It is printed, and its faults are warnings.
     Warn,
     /// For the old side of a comparison, which may also have no XRs, or no Composition for some.
     Baseline,
+}
+
+impl Validation {
+    /// What is left to report of some faults of validation.
+    fn weigh(self, mut faults: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        match self {
+            Validation::Refuse => {}
+            Validation::Warn => faults.iter_mut().for_each(|fault| fault.severity = Severity::Warning),
+            Validation::Baseline => faults.clear(),
+        }
+        faults
+    }
 }
 
 /// What came of a [`Request`].

@@ -8,6 +8,7 @@ use ken_source::{FieldPath, Span, Step};
 use serde_json::Value as Json;
 
 use crate::composed::Rendering;
+use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
 use ken_object::json::{at, existing, list, path};
 
@@ -25,15 +26,16 @@ pub enum Setter<'a> {
 }
 
 impl Rendering {
-    /// Where the deepest part of `field` that exists was set. Without a `key`, it is a field of the XR.
-    pub fn place_of(&self, key: Option<&str>, field: &FieldPath) -> Span {
-        self.place(&self.setter(key, field), field)
+    /// Where the deepest part of `field` that exists was set.
+    pub fn place_of(&self, part: Part<&str>, field: &FieldPath) -> Span {
+        self.place(&self.setter(part, field), field)
     }
 
     /// Where the first step that has a composed resource wrote it. Its `kind` may be a default in generated code.
     pub fn place_of_resource(&self, key: &str) -> Span {
-        let (field, first) = (path(["metadata"]), self.changes(Some(key), &[]).first().copied());
-        self.place(&self.setter_in(first.unwrap_or_default(), Some(key), &field), &field)
+        let field = path(["metadata"]);
+        let first = self.changes(Part::Resource(key), &[]).first().copied();
+        self.place(&self.setter_in(first.unwrap_or_default(), Part::Resource(key), &field), &field)
     }
 
     pub fn place(&self, setter: &Setter, field: &FieldPath) -> Span {
@@ -45,9 +47,9 @@ impl Rendering {
         }
     }
 
-    pub fn setter(&self, key: Option<&str>, field: &FieldPath) -> Setter<'_> {
-        let desired = self.run.steps.last().and_then(|step| step.part(key)).unwrap_or(&Json::Null);
-        let is_added = match (at(self.part(key), field.steps()), at(desired, field.steps())) {
+    pub fn setter(&self, part: Part<&str>, field: &FieldPath) -> Setter<'_> {
+        let desired = self.run.steps.last().and_then(|step| step.data_of(part)).unwrap_or(&Json::Null);
+        let is_added = match (at(self.data_of(part), field.steps()), at(desired, field.steps())) {
             (Some(_), None) => true,
             (Some(shown), Some(desired)) => shown != desired && !shown.is_object() && !shown.is_array(),
             (None, _) => false,
@@ -55,41 +57,49 @@ impl Rendering {
         if is_added {
             let is_name =
                 ["name", "generateName", "namespace"].iter().any(|name| *field == path(["metadata", name]));
-            let observed = key
-                .and_then(|key| self.observed.get(key))
-                .filter(|it| is_name && at(&it.data, field.steps()).is_some());
-            return observed.map_or(Setter::Crossplane, |object| Setter::Observed(object.place_of(field)));
+            if let Part::Resource(key) = part
+                && let Some(observed) = self.observed.get(key)
+                && is_name
+                && observed.at(field).is_some()
+            {
+                return Setter::Observed(observed.place_of(field));
+            }
+            return Setter::Crossplane;
         }
-        let steps = self.changes(key, existing(desired, field.steps()));
-        steps.last().map_or(Setter::Crossplane, |step| self.setter_in(*step, key, field))
+        let steps = self.changes(part, existing(desired, field.steps()));
+        steps.last().map_or(Setter::Crossplane, |step| self.setter_in(*step, part, field))
     }
 
     /// The steps that changed `field`, in order.
-    pub fn changes(&self, key: Option<&str>, field: &[Step]) -> Vec<usize> {
-        let after = |step: usize| self.run.steps[step].part(key).and_then(|part| at(part, field));
+    pub fn changes(&self, part: Part<&str>, field: &[Step]) -> Vec<usize> {
+        let after = |step: usize| self.run.steps[step].data_of(part).and_then(|data| at(data, field));
         let is_change =
             |step: &usize| after(*step).is_some() && step.checked_sub(1).and_then(after) != after(*step);
         (0..self.run.steps.len()).filter(is_change).collect()
     }
 
-    pub fn setter_in(&self, position: usize, key: Option<&str>, field: &FieldPath) -> Setter<'_> {
+    pub fn setter_in(&self, position: usize, part: Part<&str>, field: &FieldPath) -> Setter<'_> {
         let Some(step) = self.pipeline.composition.steps().nth(position) else { return Setter::Crossplane };
         let in_kcl = match (&self.pipeline.runners[position], &self.run.steps[position].kcl) {
             (Runner::Kcl(kcl), Some(run)) => {
-                run.parts.get(&key.map(str::to_owned)).map(|it| (&**kcl, run, it))
+                run.parts.get(&part.owned()).map(|documents| (&**kcl, run, documents))
             }
             _ => None,
         };
         let find = |is_wanted: &dyn Fn(&Document) -> bool| {
             let (kcl, run, documents) = in_kcl?;
-            documents.iter().rfind(|it| is_wanted(it)).map(|document| Setter::Kcl { kcl, run, document })
+            documents.iter().rfind(|document| is_wanted(document)).map(|document| Setter::Kcl {
+                kcl,
+                run,
+                document,
+            })
         };
         // Both function-kcl and patch-and-transform take a list of named bases.
         let base = [path(["input", "spec", "resources"]), path(["input", "resources"])].into_iter().find_map(
             |way| {
                 let index = list(at(step.data, way.steps())?)
                     .iter()
-                    .position(|it| key.is_some_and(|key| it["name"] == key))?;
+                    .position(|base| matches!(part, Part::Resource(key) if base["name"] == key))?;
                 Some(FieldPath([way.join(index).join("base").steps(), field.steps()].concat()))
             },
         );

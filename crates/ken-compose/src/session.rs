@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ken::gate::Gate;
 use ken::{Diagnostic, Rules, Validator};
 use ken_object::{Object, Secrets};
-use ken_source::{Severity, Span};
+use ken_source::Span;
 
 use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION, NO_EFFECT};
 use crate::composed::{Composed, Rendering};
@@ -49,19 +49,18 @@ type Job = (Composite, usize, Observed);
 
 impl Session<'_> {
     fn run(&mut self, mut validator: Validator, progress: impl Fn(usize, usize)) -> Option<Composed> {
-        let (request, findings) = (self.request, &mut self.findings);
+        let request = self.request;
+        let findings = &mut self.findings;
         let definitions = read::objects_of_kind(Definition::KIND, "--xrd", &request.definitions, findings);
         let definitions: Vec<_> = definitions.into_iter().map(Definition).collect();
         for definition in &definitions {
             validator.add_definition(&definition.0.data);
         }
         let observed = read::objects(&request.observed, findings);
-        // It is what a failed export leaves, and makes every resource look new.
+        // An empty file usually means that `kubectl get` failed, and would make every resource look new.
         for file in request.observed.iter().filter(|file| file.text().trim().is_empty()) {
-            findings.add(Diagnostic::warning(
-                NO_EFFECT,
-                format!("nothing is observed in {}, which is empty", file.name()),
-            ));
+            let message = format!("nothing is observed in {}, which is empty", file.name());
+            findings.add(Diagnostic::warning(NO_EFFECT, message));
         }
         let cluster = self.cluster(&observed);
         let mut functions = Functions::read(request, &cluster.credentials, &mut self.findings);
@@ -81,10 +80,13 @@ impl Session<'_> {
         let pipelines: Vec<_> = compositions.into_iter().enumerate().map(&mut load).collect();
         self.proceed()?;
 
-        let (count, mut failures, mut renderings) = (jobs.len(), 0, Vec::new());
+        let count = jobs.len();
+        let mut failures = 0;
+        let mut renderings = Vec::new();
         for (done, (composite, chosen, observed)) in jobs.into_iter().enumerate() {
             progress(done, count);
-            let (subject, mut log) = (composite.title(), Log::default());
+            let subject = composite.title();
+            let mut log = Log::default();
             let pipeline = Rc::clone(pipelines[chosen].as_ref()?);
             let rendering = Rendering::new(composite, pipeline, observed, &cluster, &validator, &mut log);
             failures += usize::from(rendering.is_none());
@@ -98,7 +100,7 @@ impl Session<'_> {
             }
         }
         let (validator, faults) = validate::judge(&renderings, validator, request.steps.limits, count > 1);
-        faults.into_iter().for_each(|fault| self.judge(None, fault));
+        self.findings.extend(request.validation.weigh(faults));
         self.proceed()?;
         let (sources, secrets) = (request.sources.clone(), self.secrets.clone());
         Some(Composed { renderings, cluster, validator, sources, secrets })
@@ -108,21 +110,9 @@ impl Session<'_> {
         (!self.findings.has_errors()).then_some(())
     }
 
-    /// Adds a fault of validation.
-    fn judge(&mut self, subject: Option<&str>, mut fault: Diagnostic) {
-        match self.request.validation {
-            Validation::Baseline => return,
-            Validation::Warn => fault.severity = Severity::Warning,
-            Validation::Refuse => {}
-        }
-        match subject {
-            Some(subject) => self.findings.add_about(subject, fault),
-            None => self.findings.add(fault),
-        }
-    }
-
     fn cluster(&mut self, observed: &[Rc<Object>]) -> Cluster {
-        let (request, findings) = (self.request, &mut self.findings);
+        let request = self.request;
+        let findings = &mut self.findings;
         let required = read::objects(&request.required, findings);
         let credentials =
             read::objects_of_kind("Secret", "--function-credentials", &request.credentials, findings);
@@ -139,7 +129,8 @@ impl Session<'_> {
     }
 
     fn compositions(&mut self) -> Vec<Composition> {
-        let (files, findings) = (self.request.compositions.iter(), &mut self.findings);
+        let files = self.request.compositions.iter();
+        let findings = &mut self.findings;
         let found: Vec<_> =
             files.flat_map(|(file, folder)| composition::read(file, folder, findings)).collect();
         if found.is_empty() && !findings.has_errors() && self.request.validation != Validation::Baseline {
@@ -203,17 +194,20 @@ impl Session<'_> {
         observed: &[Rc<Object>],
         validator: &Validator,
     ) -> Vec<Job> {
-        let observed = observed::assign(observed, &composites, &mut self.findings);
-        let (is_many, is_baseline) = (composites.len() > 1, self.request.validation == Validation::Baseline);
+        let observed = observed::assign(observed, &composites, validator, &mut self.findings);
+        let is_many = composites.len() > 1;
+        let is_baseline = self.request.validation == Validation::Baseline;
         let mut jobs = Vec::new();
         for (composite, observed) in composites.into_iter().zip(observed) {
-            let (subject, selection) =
-                (composite.title(), selection::select(&composite, compositions, is_many));
+            let subject = composite.title();
+            let selection = selection::select(&composite, compositions, is_many);
             if !is_baseline && let Some(diagnostic) = selection.diagnostic {
                 self.findings.add_about(&subject, diagnostic);
             }
             if let Some(chosen) = selection.chosen {
-                composite.faults(validator).into_iter().for_each(|fault| self.judge(Some(&subject), fault));
+                for fault in self.request.validation.weigh(composite.faults(validator)) {
+                    self.findings.add_about(&subject, fault);
+                }
                 jobs.push((composite, chosen, observed));
             }
         }

@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 use crate::codes::{NO_EFFECT, RESOURCE_DELETED, WRONG_SCOPE};
 use crate::composed::Rendering;
 use crate::origin::Setter;
+use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
 
 /// A cluster would have given the XR a uid, without which no reference to it is valid.
@@ -71,7 +72,7 @@ impl Checker<'_> {
             self.gate.add_lost(run.lost.clone());
             run.meta.iter().for_each(|item| self.gate.inspect(item.kind(), item));
         }
-        self.gate.inspect(&composite, &written(rendering, None, rendering.shown.clone()));
+        self.gate.inspect(&composite, &written(rendering, Part::Composite, rendering.shown.clone()));
         for fault in self.composite(rendering) {
             self.findings.add_about(&composite, fault);
         }
@@ -104,7 +105,7 @@ impl Checker<'_> {
             let warning = Diagnostic::warning(NO_EFFECT, "a function cannot change the `spec` of its XR");
             faults.push(
                 warning
-                    .at(rendering.place_of(None, &path(["spec", field])), "")
+                    .at(rendering.place_of(Part::Composite, &path(["spec", field])), "")
                     .hint("Crossplane applies only its `status`"),
             );
         }
@@ -137,7 +138,7 @@ impl Checker<'_> {
             other => set(&mut whole, &["status"], other.clone()),
         }
         let origins = Rc::clone(rendering);
-        let whole = Object::new(whole, move |field| origins.place_of(None, field));
+        let whole = Object::new(whole, move |field| origins.place_of(Part::Composite, field));
         let is_in_status = |path: &FieldPath| path.steps().first() == Some(&Step::from("status"));
         let verdict = Verdict::of((&whole).into(), &self.statuses, Rules::Full, Limits::default());
         let errors = verdict.faults.into_iter().filter(Diagnostic::is_error);
@@ -187,18 +188,18 @@ fn as_applied(rendering: &Rc<Rendering>, key: &str) -> Object {
         set(owner, &["uid"], STAND_IN_UID);
     }
     remove(&mut applied, &["status"]);
-    written(rendering, Some(key), applied)
+    written(rendering, Part::Resource(key), applied)
 }
 
-/// `data`, with all that the steps wrote into a composed resource, or without a key into the XR.
-fn written(rendering: &Rc<Rendering>, key: Option<&str>, data: Json) -> Object {
-    let key = key.map(str::to_owned);
+/// `data`, with all that the steps wrote into `part`.
+fn written(rendering: &Rc<Rendering>, part: Part<&str>, data: Json) -> Object {
+    let part = part.owned();
     let documents =
-        kcl_steps(rendering).flat_map(|(_, run)| run.parts.get(&key)).flatten().cloned().collect();
+        kcl_steps(rendering).flat_map(|(_, run)| run.parts.get(&part)).flatten().cloned().collect();
     let rendering = Rc::clone(rendering);
-    let place_of = move |field: &FieldPath| match &key {
-        Some(key) if field.is_root() => rendering.place_of_resource(key),
-        key => rendering.place_of(key.as_deref(), field),
+    let place_of = move |field: &FieldPath| match part.borrowed() {
+        Part::Resource(key) if field.is_root() => rendering.place_of_resource(key),
+        part => rendering.place_of(part, field),
     };
     Written::new(documents).placed_by(place_of).into_object(data)
 }
@@ -211,13 +212,13 @@ fn overruled(rendering: &Rendering, key: &str) -> Vec<Diagnostic> {
     let (shown, mut warnings) = (&rendering.resources[key], Vec::new());
     for field in ["name", "namespace"] {
         let (wanted, way) = (text(&desired["metadata"][field]), path(["metadata", field]));
-        let Some(step) = rendering.changes(Some(key), way.steps()).pop() else { continue };
+        let Some(step) = rendering.changes(Part::Resource(key), way.steps()).pop() else { continue };
         if !wanted.is_empty() && shown["metadata"][field] != wanted {
-            let why = match rendering.setter(Some(key), &way) {
+            let why = match rendering.setter(Part::Resource(key), &way) {
                 Setter::Observed(_) => "a resource that exists keeps its own",
                 _ => "an XR in a namespace composes only there",
             };
-            let place = rendering.place(&rendering.setter_in(step, Some(key), &way), &way);
+            let place = rendering.place(&rendering.setter_in(step, Part::Resource(key), &way), &way);
             let warning =
                 Diagnostic::warning(NO_EFFECT, format!("this {field} is not used: {why}")).at(place, "");
             warnings.push(warning.with_mismatch(shown["metadata"][field].to_string(), format!("{wanted:?}")));

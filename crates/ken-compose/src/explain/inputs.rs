@@ -8,6 +8,7 @@ use ken_source::{FieldPath, SourceMap, Span, Step};
 use serde_json::Value as Json;
 
 use crate::composed::{self, Composed, Rendering};
+use crate::part::Part;
 use crate::pipeline::{Log, Runner};
 use crate::read::composite::Origin;
 use ken_object::json::{at, title};
@@ -23,11 +24,12 @@ enum Source<'a> {
     Context,
 }
 
-/// For `field` of the part with `key`, which KCL set in `step`.
+/// The inputs behind `field` of `part`, which KCL set in `step`.
 pub fn followed(
     composed: &Composed,
     rendering: &Rendering,
-    (key, field): (Option<&str>, &FieldPath),
+    part: Part<&str>,
+    field: &FieldPath,
     step: usize,
     history: &Explanation,
 ) -> Vec<Fact> {
@@ -52,7 +54,7 @@ pub fn followed(
     let is_read = |leaf: &FieldPath| last_key(leaf).is_some_and(|key| reads(&lines, key));
     candidates.sort_by_cached_key(|(source, _, leaf)| (!is_read(leaf), !matches!(source, Source::Composite)));
 
-    let value = rendering.run.steps[step].part(key).and_then(|part| at(part, field.steps()));
+    let value = rendering.run.steps[step].data_of(part).and_then(|data| at(data, field.steps()));
     let matters = |(source, data, leaf): &(Source, &Json, FieldPath)| {
         let (changed, mut given) = (with_other_value(data, leaf), given.clone());
         match *source {
@@ -63,7 +65,7 @@ pub fn followed(
         }
         let run = rendering.pipeline.run(&given, step + 1, &mut Log::default());
         match run.as_ref().and_then(|run| run.steps.last()) {
-            Some(last) => last.part(key).and_then(|part| at(part, field.steps())) != value,
+            Some(last) => last.data_of(part).and_then(|data| at(data, field.steps())) != value,
             // A type or a check refuses the other value, which says nothing about this field. Its lines do.
             None => is_read(leaf),
         }

@@ -6,29 +6,32 @@ use std::rc::Rc;
 
 use ken::Diagnostic;
 use ken::diagnostics::harmless;
-use ken_object::{Object, Secrets};
-use ken_review::explain::{self, Explanation, Fact, Role};
-use ken_source::{Code, FieldPath};
+use ken_object::Secrets;
+use ken_review::explain::{self, Explanation, Fact, Role, codes::NO_SUCH_OBJECT};
+use ken_source::FieldPath;
 
 use crate::composed::{Composed, Rendering};
 use crate::origin::Setter;
+use crate::part::Part;
 use ken_object::json::{at, name, namespace, text};
 
-const NO_SUCH_OBJECT: Code = Code("no-such-object");
-
-type Part<'a> = (&'a Rc<Rendering>, Option<&'a str>);
+/// One object of the output, with the rendering of its XR.
+type Found<'a> = (&'a Rc<Rendering>, Part<&'a str>);
 
 impl Composed {
     /// `object` is a composition resource name, which may follow its kind and its XR's name, or `Kind/name`.
     pub fn explain(&self, object: &str, field: &str) -> Result<String, Box<Diagnostic>> {
-        let (rendering, key) = self.find(object)?;
-        let field = explain::find_field(rendering.part(key), field)?;
-        let (explanation, note) = self.history(rendering, key, &field)?;
-        let objects: Vec<Object> = rendering.keys().map(|key| rendering.object(key)).collect();
+        let (rendering, part) = self.find(object)?;
+        let field = explain::find_field(rendering.data_of(part), field)?;
+        let (explanation, note) = self.history(rendering, part, &field)?;
+        let objects = rendering.objects();
         let secrets = Secrets::of(
-            objects.iter().chain(self.secrets.iter().map(|it| &**it)).chain([&*rendering.composite.written]),
+            objects
+                .iter()
+                .chain(self.secrets.iter().map(|secret| &**secret))
+                .chain([&*rendering.composite.written]),
         );
-        let mut text = explain::text(&rendering.object(key), &field, &explanation, &secrets, &self.sources);
+        let mut text = explain::text(&rendering.object(part), &field, &explanation, &secrets, &self.sources);
         text.extend(note.map(|note| format!("\n{note}\n")));
         Ok(text.lines().map(|line| harmless(line) + "\n").collect())
     }
@@ -36,10 +39,11 @@ impl Composed {
     fn history(
         &self,
         rendering: &Rendering,
-        key: Option<&str>,
+        part: Part<&str>,
         field: &FieldPath,
     ) -> Result<(Explanation, Option<String>), Box<Diagnostic>> {
-        let (setter, mut steps) = (rendering.setter(key, field), rendering.changes(key, field.steps()));
+        let setter = rendering.setter(part, field);
+        let mut steps = rendering.changes(part, field.steps());
         let mut explanation = Explanation::default();
         explanation.set_at.span = rendering.place(&setter, field);
         let note = match setter {
@@ -50,7 +54,7 @@ impl Composed {
                     facts.retain(|fact| !matches!(&fact.role, Role::Argument(name, _) if name == "params"));
                 }
                 if let Some(step) = steps.pop() {
-                    explanation.inputs = inputs::followed(self, rendering, (key, field), step, &explanation);
+                    explanation.inputs = inputs::followed(self, rendering, part, field, step, &explanation);
                 }
                 None
             }
@@ -67,10 +71,10 @@ impl Composed {
             Setter::Crossplane => Some("Crossplane sets this itself, for the XR at that place.".to_owned()),
         };
         explanation.overrode.extend(steps.into_iter().rev().map(|step| {
-            let value = rendering.run.steps[step].part(key).and_then(|part| at(part, field.steps()));
-            let value = value.filter(|it| !it.is_object() && !it.is_array()).cloned();
+            let value = rendering.run.steps[step].data_of(part).and_then(|data| at(data, field.steps()));
+            let value = value.filter(|value| !value.is_object() && !value.is_array()).cloned();
             Fact {
-                span: rendering.place(&rendering.setter_in(step, key, field), field),
+                span: rendering.place(&rendering.setter_in(step, part, field), field),
                 value,
                 ..Fact::default()
             }
@@ -78,48 +82,59 @@ impl Composed {
         Ok((explanation, note))
     }
 
-    fn find(&self, wanted: &str) -> Result<Part<'_>, Box<Diagnostic>> {
-        let all = || self.renderings.iter().flat_map(|it| it.keys().map(move |key| (it, key)));
+    /// The one object that `wanted` names. Case counts only if some object is spelt exactly so.
+    fn find(&self, wanted: &str) -> Result<Found<'_>, Box<Diagnostic>> {
+        const MOST_LISTED: usize = 8;
+        let all = || {
+            self.renderings.iter().flat_map(|rendering| rendering.parts().map(move |part| (rendering, part)))
+        };
         let matching = |is_same: fn(&str, &str) -> bool| {
-            all().filter(|part| spellings(*part).iter().any(|name| is_same(name, wanted))).collect::<Vec<_>>()
+            all()
+                .filter(|object| spellings(*object).iter().any(|name| is_same(name, wanted)))
+                .collect::<Vec<_>>()
         };
-        let found = Some(matching(str::eq))
-            .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| matching(str::eq_ignore_ascii_case));
-        let some = |parts: &mut dyn Iterator<Item = Part>, form: fn(Vec<String>) -> Option<String>| {
-            parts.take(8).filter_map(|part| form(spellings(part))).collect::<Vec<_>>().join(", ")
-        };
-        Err(Box::new(match found[..] {
+        let mut found = matching(str::eq);
+        if found.is_empty() {
+            found = matching(str::eq_ignore_ascii_case);
+        }
+        let error = match found[..] {
             [only] => return Ok(only),
-            [] => Diagnostic::error(NO_SUCH_OBJECT, format!("the Composition gives no object `{wanted}`"))
-                .suggest(wanted, all().flat_map(spellings))
-                .hint(format!("name one such as {}", some(&mut all(), |names| names.into_iter().next()))),
-            _ => Diagnostic::error(NO_SUCH_OBJECT, format!("{} objects are called `{wanted}`", found.len()))
-                .hint(format!(
-                    "name one in full: {}",
-                    some(&mut found.iter().copied(), |mut names| names.pop())
-                )),
-        }))
+            [] => {
+                let shortest =
+                    all().take(MOST_LISTED).filter_map(|object| spellings(object).into_iter().next());
+                Diagnostic::error(NO_SUCH_OBJECT, format!("the Composition gives no object `{wanted}`"))
+                    .suggest(wanted, all().flat_map(spellings))
+                    .hint(format!("name one such as {}", shortest.collect::<Vec<_>>().join(", ")))
+            }
+            _ => {
+                let fullest = found.iter().take(MOST_LISTED).filter_map(|object| spellings(*object).pop());
+                Diagnostic::error(NO_SUCH_OBJECT, format!("{} objects are called `{wanted}`", found.len()))
+                    .hint(format!("name one in full: {}", fullest.collect::<Vec<_>>().join(", ")))
+            }
+        };
+        Err(error.into())
     }
 }
 
-/// The shortest is first, and the one that `ken diff` shows is last.
-fn spellings((rendering, key): Part) -> Vec<String> {
-    let (data, composite) = (rendering.part(key), &rendering.composite);
+/// The names of an object. The shortest is first, and the one that `ken diff` shows is last.
+fn spellings((rendering, part): Found) -> Vec<String> {
+    let data = rendering.data_of(part);
+    let composite = &rendering.composite;
     let in_full = |data: &serde_json::Value, own: &str| {
         let kind = text(&data["kind"]);
-        let home = Some(namespace(data)).filter(|it| !it.is_empty());
-        [format!("{kind}/{own}")]
-            .into_iter()
-            .chain(home.map(|home| format!("{kind}/{home}/{own}")))
-            .collect::<Vec<_>>()
+        match namespace(data) {
+            "" => vec![format!("{kind}/{own}")],
+            home => vec![format!("{kind}/{own}"), format!("{kind}/{home}/{own}")],
+        }
     };
-    let Some(key) = key else {
+    let Part::Resource(key) = part else {
         return [in_full(&composite.written.data, name(&composite.written.data)), in_full(data, name(data))]
             .concat();
     };
     let mut names = vec![key.to_owned(), format!("{}/{key}", text(&data["kind"]))];
-    names.extend(in_full(data, name(data)).into_iter().filter(|_| !name(data).is_empty()));
+    if !name(data).is_empty() {
+        names.extend(in_full(data, name(data)));
+    }
     for owner in [name(&composite.written.data), name(&composite.data)] {
         names.push(format!("{owner}/{key}"));
         names.extend(in_full(data, &format!("{owner}/{key}")));

@@ -149,8 +149,8 @@ impl<'a> Composer<'a> {
             composites: in_revision.files(&inputs.composites)?,
             compositions: in_revision.files_of_kind(&compositions, "Composition")?,
             definitions: definitions.into_iter().map(|(file, _)| file).collect(),
-            observed: on_disk.files(&inputs.observed)?,
-            required: on_disk.files(&inputs.required)?,
+            observed: on_disk.exports(&inputs.observed)?,
+            required: on_disk.exports(&inputs.required)?,
             credentials: on_disk.files(&inputs.credentials)?,
             context: on_disk.context(inputs)?,
             steps: Steps {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -36,6 +37,21 @@ impl Reader<'_> {
     /// The named files, and the YAML and JSON files in and below the named folders.
     pub fn files(self, paths: &[PathBuf]) -> Outcome<Vec<Arc<SourceFile>>> {
         Ok(self.files_where(paths, |_| true)?.into_iter().map(|(file, _)| file).collect())
+    }
+
+    /// As [`Reader::files`], for what was read from a cluster. An empty pipe is refused: its command has failed,
+    /// the shell hides that, and every resource would look new.
+    pub fn exports(self, paths: &[PathBuf]) -> Outcome<Vec<Arc<SourceFile>>> {
+        let files = self.files(paths)?;
+        let streams = self.streams.borrow();
+        for named in paths {
+            let is_pipe = is_stdin(named)
+                || self.locate(named).metadata().is_ok_and(|found| found.file_type().is_fifo());
+            if is_pipe && streams.get(named).is_some_and(|content| content.trim_ascii().is_empty()) {
+                return Err(empty_pipe(named).into());
+            }
+        }
+        Ok(files)
     }
 
     /// As [`Reader::files`], but of the files in a folder only those that mention `kind`.
@@ -113,4 +129,13 @@ fn not_yaml(code: &Path) -> Diagnostic {
     Diagnostic::error(BAD_COMPOSE_INPUT, format!("{} is KCL, where YAML is expected", code.display()))
         .hint("if it makes that YAML, pipe it in, as in `ken run composition.k | ken compose xr.yaml -`")
         .hint("if it is a step's program, name its Composition, and add `--source STEP=PATH`")
+}
+
+fn empty_pipe(named: &Path) -> Diagnostic {
+    let name = if is_stdin(named) { Path::new(STDIN_NAME) } else { named };
+    Diagnostic::error(
+        BAD_COMPOSE_INPUT,
+        format!("{} is empty, as if the command that writes it had failed", name.display()),
+    )
+    .hint("if there are no such resources, leave the flag out, or pass an empty `List`")
 }

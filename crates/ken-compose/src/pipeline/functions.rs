@@ -8,10 +8,10 @@ use ken_object::Object;
 
 use super::remote::{Address, Remote};
 use super::{Kcl, Runner};
-use crate::codes::{BAD_COMPOSE_INPUT, NO_EFFECT, NO_FUNCTION};
+use crate::codes::{BAD_COMPOSE_INPUT, NO_FUNCTION};
 use crate::read::composition::{Composition, Step};
 use crate::read::observed::SecretData;
-use crate::{Request, read};
+use crate::{Request, Validation, read};
 use ken_object::Findings;
 use ken_object::json::{entries, name, path, text};
 
@@ -86,10 +86,15 @@ impl<'a> Functions<'a> {
                 }
             },
         };
-        if source.is_some() {
+        // The user would take the output for that of their own code. On the old side, the step may not be KCL yet.
+        if source.is_some()
+            && !matches!(runner, Runner::Skipped)
+            && self.request.validation != Validation::Baseline
+        {
             let message =
                 format!("--source does nothing to step `{}`, which does not run KCL here", step.name());
-            findings.add(Diagnostic::warning(NO_EFFECT, message).at(step.place(), ""));
+            let error = Diagnostic::error(BAD_COMPOSE_INPUT, message).at(step.place(), "");
+            findings.add(error.hint("leave out --source, or name a KCL step whose function has no address"));
         }
         Some(runner)
     }

@@ -22,6 +22,7 @@ pub use self::functions::Functions;
 pub use self::kcl::{Kcl, KclRun};
 pub use self::remote::Address;
 pub use self::runner::Runner;
+use crate::part::Part;
 use crate::read::composition::Composition;
 use crate::read::context::Context;
 use crate::read::observed::SecretData;
@@ -154,9 +155,12 @@ impl StepRun {
         })
     }
 
-    /// A composed resource, or without a key the XR.
-    pub fn part(&self, key: Option<&str>) -> Option<&Json> {
-        key.map_or(Some(&self.composite), |key| self.resources.get(key))
+    /// The data of `part` after this step, if the step has it.
+    pub fn data_of(&self, part: Part<&str>) -> Option<&Json> {
+        match part {
+            Part::Composite => Some(&self.composite),
+            Part::Resource(key) => self.resources.get(key),
+        }
     }
 }
 

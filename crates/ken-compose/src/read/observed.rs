@@ -1,11 +1,11 @@
 //! The composed resources that exist, and the XR that each belongs to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use ken_object::{Identity, Object};
+use ken_object::{Identity, Object, Scopes};
 use ken_source::Diagnostic;
 use serde_json::Value as Json;
 
@@ -13,125 +13,166 @@ use super::composite::Composite;
 use crate::codes::{BAD_COMPOSE_INPUT, NO_EFFECT};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RENDER_API, RESOURCE_NAME};
 use ken_object::Findings;
-use ken_object::json::{entries, label, list, name, namespace, text, title, type_of};
+use ken_object::json::{annotation, entries, label, list, name, namespace, text, title, type_of};
 
 /// By composition resource name.
 pub type Observed = BTreeMap<String, Rc<Object>>;
 
-/// What a resource says about its XR.
+/// What a resource can say about its XR.
 #[derive(PartialEq, Eq, Hash)]
 enum Clue<'a> {
-    /// The kind, namespace and name of the XR.
-    Owner([&'a str; 3]),
-    /// The namespace and the name of the XR at the top.
-    Root([&'a str; 2]),
-    Claim([&'a str; 2]),
+    /// Its controller, from its owner references.
+    Controller(Identity<'a>),
+    /// The XR at the top, from a label.
+    Root { namespace: &'a str, name: &'a str },
+    /// The claim, from two labels.
+    Claim { namespace: &'a str, name: &'a str },
+}
+
+/// Finds the position of the XR that a resource belongs to.
+struct Owners<'a> {
+    composites: &'a [Composite],
+    positions: HashMap<Clue<'a>, usize>,
+}
+
+impl<'a> Owners<'a> {
+    fn new(composites: &'a [Composite]) -> Owners<'a> {
+        let mut positions = HashMap::new();
+        for (position, composite) in composites.iter().enumerate() {
+            let identity = Identity::as_written(&composite.data);
+            positions.insert(Clue::Controller(identity), position);
+            // An owner reference that was written by hand may have no `apiVersion`.
+            positions.insert(Clue::Controller(Identity { group: "", ..identity }), position);
+            positions.insert(Clue::Root { namespace: identity.namespace, name: identity.name }, position);
+            if let Some([namespace, name]) = composite.claim()
+                && composite.root_name() == identity.name
+            {
+                positions.insert(Clue::Claim { namespace, name }, position);
+            }
+        }
+        Owners { composites, positions }
+    }
+
+    fn of(&self, data: &'a Json) -> Option<usize> {
+        let controller = controller(data);
+        // The XR is in the resource's namespace, or else in none.
+        let clues = [namespace(data), ""].map(|namespace| match controller {
+            Some(owner) => {
+                let (api_version, kind) = type_of(owner);
+                Clue::Controller(Identity::new(api_version, kind, namespace, text(&owner["name"])))
+            }
+            None => Clue::Root { namespace, name: label(data, COMPOSITE) },
+        });
+        if let Some(position) = clues.iter().find_map(|clue| self.positions.get(clue)) {
+            return Some(*position);
+        }
+        let claim = Clue::Claim { namespace: label(data, CLAIM_NAMESPACE), name: label(data, CLAIM_NAME) };
+        let position = *self.positions.get(&claim)?;
+        // A claim's labels are also on what a nested XR composes.
+        controller
+            .is_none_or(|owner| owner["kind"] == self.composites[position].data["kind"])
+            .then_some(position)
+    }
 }
 
 /// What each of `composites` observes.
-pub fn assign(objects: &[Rc<Object>], composites: &[Composite], findings: &mut Findings) -> Vec<Observed> {
-    let mut owners = HashMap::new();
-    for (position, composite) in composites.iter().enumerate() {
-        let (kind, home, own_name) =
-            (text(&composite.data["kind"]), namespace(&composite.data), name(&composite.data));
-        owners.insert(Clue::Owner([kind, home, own_name]), position);
-        owners.insert(Clue::Root([home, own_name]), position);
-        owners.extend(
-            composite
-                .claim()
-                .filter(|_| composite.root_name() == own_name)
-                .map(|it| (Clue::Claim(it), position)),
-        );
-    }
-    let owner_of = |data: &Json| {
-        let controller =
-            list(&data["metadata"]["ownerReferences"]).iter().find(|it| it["controller"] == true);
-        let claim = Clue::Claim([label(data, CLAIM_NAMESPACE), label(data, CLAIM_NAME)]);
-        let clues = [namespace(data), ""].map(|home| match controller {
-            Some(owner) => Clue::Owner([text(&owner["kind"]), home, text(&owner["name"])]),
-            None => Clue::Root([home, label(data, COMPOSITE)]),
-        });
-        // A claim's labels are also on what a nested XR composes.
-        let by_claim = owners
-            .get(&claim)
-            .filter(|at| controller.is_none_or(|it| it["kind"] == composites[**at].data["kind"]));
-        clues.iter().find_map(|clue| owners.get(clue)).or(by_claim).copied()
-    };
-    let names_an_owner = |data: &Json| {
-        !list(&data["metadata"]["ownerReferences"]).is_empty()
-            || [COMPOSITE, CLAIM_NAME].iter().any(|key| !label(data, key).is_empty())
-    };
-
+pub fn assign(
+    objects: &[Rc<Object>],
+    composites: &[Composite],
+    scopes: &dyn Scopes,
+    findings: &mut Findings,
+) -> Vec<Observed> {
+    let owners = Owners::new(composites);
     let positions: HashMap<_, _> =
-        composites.iter().map(|it| Identity::as_written(&it.data)).zip(0..).collect();
+        composites.iter().map(|composite| Identity::as_written(&composite.data)).zip(0..).collect();
     let mut all = vec![Observed::new(); composites.len()];
-    let (mut strangers, mut keyless) = (Vec::new(), Vec::new());
+    let mut strangers = Vec::new();
+    let mut keyless = Vec::new();
     for object in objects {
         let data = &object.data;
-        let key = text(&data["metadata"]["annotations"][RESOURCE_NAME]);
         // An XR is observed only by another one, which composed it.
-        let itself = positions.get(&Identity::as_written(data)).copied();
-        match (key, owner_of(data).filter(|owner| Some(*owner) != itself)) {
+        let itself = positions.get(&Identity::of(object, scopes)).copied();
+        match (key_of(object), owners.of(data).filter(|owner| Some(*owner) != itself)) {
             // So that the output of one run can be the input of the next.
             _ if data["apiVersion"] == RENDER_API => {}
             ("", _) | (_, None) if itself.is_some() => {}
             ("", _) if type_of(data) == ("v1", "Secret") => {}
+            ("", Some(_)) if controller(data).is_some() => {
+                let message = "its XR controls this observed resource, but it does not say which one it is";
+                findings.add(needs_key(Diagnostic::error(BAD_COMPOSE_INPUT, message), object));
+            }
             ("", _) => keyless.push(object),
-            (_, Some(owner)) => insert(&mut all[owner], key, object, findings),
+            (_, Some(owner)) => insert(&mut all[owner], object, findings),
             (_, None) if names_an_owner(data) => strangers.push(object),
-            (_, None) if composites.len() == 1 => insert(&mut all[0], key, object, findings),
+            (_, None) if composites.len() == 1 => insert(&mut all[0], object, findings),
             (_, None) => {
-                let error = Diagnostic::error(
-                    BAD_COMPOSE_INPUT,
-                    "this observed resource does not say which XR it is of",
-                );
+                let message = "this observed resource does not say which XR it is of";
                 let hint =
                     format!("give it the label `{COMPOSITE}`, or its claim's labels, as in the output");
-                findings.add(error.at(object.place(), "").hint(hint));
+                findings.add(Diagnostic::error(BAD_COMPOSE_INPUT, message).at(object.place(), "").hint(hint));
             }
         }
     }
     if let [first, others @ ..] = &keyless[..] {
         let message = "this observed resource is not used: it does not say which one it is";
-        let mut warning = Diagnostic::warning(NO_EFFECT, message)
-            .at(first.place(), "")
-            .hint(format!("give it the annotation `{RESOURCE_NAME}`, as in the output"));
-        warning
-            .hints
-            .extend((!others.is_empty()).then(|| format!("the same holds for {} more", others.len())));
+        let mut warning = needs_key(Diagnostic::warning(NO_EFFECT, message), first);
+        if !others.is_empty() {
+            warning = warning.hint(format!("the same holds for {} more", others.len()));
+        }
         findings.add(warning);
     }
-    if let Some(first) = strangers.first().filter(|_| all.iter().all(Observed::is_empty)) {
-        let owner = label(&first.data, COMPOSITE);
-        // One file of observed resources often serves for several XRs that are tried in turn.
-        if all.len() == 1
-            && strangers.iter().all(|it| label(&it.data, COMPOSITE) == owner)
-            && are_distinct(&strangers)
-        {
-            for object in &strangers {
-                insert(
-                    &mut all[0],
-                    text(&object.data["metadata"]["annotations"][RESOURCE_NAME]),
-                    object,
-                    findings,
-                );
-            }
-            let message = "the observed resources name another XR, and are used for this one";
-            findings.add(Diagnostic::warning(BAD_COMPOSE_INPUT, message).at(first.place(), ""));
-        } else {
-            let message = "the observed resources are not used: they all belong to other XRs";
-            findings.add(Diagnostic::warning(NO_EFFECT, message).at(first.place(), ""));
-        }
+    if all.iter().all(Observed::is_empty) {
+        assign_strangers(&strangers, &mut all, findings);
     }
     all
 }
 
-fn are_distinct(objects: &[&Rc<Object>]) -> bool {
-    let mut keys = std::collections::HashSet::new();
-    objects.iter().all(|object| keys.insert(text(&object.data["metadata"]["annotations"][RESOURCE_NAME])))
+/// One file of observed resources often serves for several XRs that are tried in turn. So a single XR that observes
+/// nothing gets the resources of a single other one.
+fn assign_strangers(strangers: &[&Rc<Object>], all: &mut [Observed], findings: &mut Findings) {
+    let Some(first) = strangers.first() else { return };
+    let mut keys = HashSet::new();
+    let are_of_one_owner = strangers.iter().all(|object| {
+        label(&object.data, COMPOSITE) == label(&first.data, COMPOSITE) && keys.insert(key_of(object))
+    });
+    let warning = match all {
+        [only] if are_of_one_owner => {
+            strangers.iter().for_each(|object| insert(only, object, findings));
+            Diagnostic::warning(
+                BAD_COMPOSE_INPUT,
+                "the observed resources name another XR, and are used for this one",
+            )
+        }
+        _ => Diagnostic::warning(
+            NO_EFFECT,
+            "the observed resources are not used: they all belong to other XRs",
+        ),
+    };
+    findings.add(warning.at(first.place(), ""));
 }
 
-fn insert(observed: &mut Observed, key: &str, object: &Rc<Object>, findings: &mut Findings) {
+/// Its composition resource name, or the empty string.
+fn key_of(object: &Object) -> &str {
+    annotation(&object.data, RESOURCE_NAME)
+}
+
+fn needs_key(diagnostic: Diagnostic, object: &Object) -> Diagnostic {
+    diagnostic
+        .at(object.place(), "")
+        .hint(format!("give it the annotation `{RESOURCE_NAME}`, as in the output"))
+}
+
+fn controller(data: &Json) -> Option<&Json> {
+    list(&data["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
+}
+
+fn names_an_owner(data: &Json) -> bool {
+    !list(&data["metadata"]["ownerReferences"]).is_empty()
+        || [COMPOSITE, CLAIM_NAME].iter().any(|key| !label(data, key).is_empty())
+}
+
+fn insert(observed: &mut Observed, object: &Rc<Object>, findings: &mut Findings) {
+    let key = key_of(object);
     if let Some(first) = observed.insert(key.to_owned(), Rc::clone(object)) {
         let error = Diagnostic::error(BAD_COMPOSE_INPUT, format!("two observed resources are both `{key}`"))
             .at(object.place(), title(&object.data))

@@ -1,7 +1,7 @@
 //! Why a field has its value.
 
 mod annotate;
-mod codes;
+pub mod codes;
 mod select;
 mod text;
 

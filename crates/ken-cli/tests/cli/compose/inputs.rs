@@ -67,6 +67,38 @@ fn each_of_many_xrs_observes_only_its_own_resources() {
     scratch.compose("-o observed.yaml").warned("no-effect");
     scratch.write("observed.yaml", "");
     assert_has(&scratch.compose("-o observed.yaml").warned("no-effect"), "observed.yaml, which is empty");
+    for flag in ["-o", "-e"] {
+        let piped = scratch.ken_with_stdin(&format!("compose xr.yaml composition.yaml {flag} -"), "");
+        assert_has(&piped.error("bad-compose-input"), "<stdin> is empty");
+    }
+    scratch.write("observed.yaml", "{apiVersion: v1, kind: List, items: []}");
+    assert_eq!(names(), ["shop"]);
+    scratch.write("observed.yaml", format!("{{apiVersion: v1, kind: Pod, metadata: {{{}}}}}", owner("shop")));
+    assert_has(&scratch.compose("-o observed.yaml").error("bad-compose-input"), "which one it is");
+}
+
+#[test]
+fn a_controller_of_another_group_is_another_xr() {
+    let scratch = project("items = [config(key, {}) for key in params.ocds]");
+    let owned = |key: &str, group: &str| {
+        let owner = format!("{{apiVersion: {group}/v1, kind: XApp, name: shop, controller: true}}");
+        observed(key, &format!("ownerReferences: [{owner}]"), "")
+    };
+    scratch.write("observed.yaml", owned("a", "example.com") + &owned("b", "example.org"));
+    let names: Vec<_> = scratch
+        .composed("-o observed.yaml")
+        .iter()
+        .map(|object| object["metadata"]["name"].clone())
+        .collect();
+    assert_eq!(names, ["shop", "a-x"]);
+}
+
+#[test]
+fn a_source_for_a_step_that_runs_no_kcl_is_refused() {
+    let ready = "    - step: ready\n      functionRef: {name: function-auto-ready}\n";
+    let scratch = with_steps(&(kcl_step("make", "items = [config('a', {})]") + ready));
+    scratch.write("mine.k", "items = []");
+    assert_has(&scratch.compose("--source ready=mine.k").error("bad-compose-input"), "does not run KCL");
 }
 
 const REQUIRED: &str = "\

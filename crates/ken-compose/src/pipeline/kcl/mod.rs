@@ -19,6 +19,7 @@ use ken_types::{PackageId, Program};
 
 use self::embedded::Embedding;
 use super::Log;
+use crate::part::Part;
 use crate::read::composition::Step;
 
 pub struct Kcl {
@@ -34,8 +35,8 @@ pub struct Kcl {
 pub struct KclRun {
     options: Options,
     pub items: Vec<Document>,
-    /// The items that went into each composed resource, and without a key into the XR.
-    pub parts: BTreeMap<Option<String>, Vec<Document>>,
+    /// The items that went into the XR and into each composed resource.
+    pub parts: BTreeMap<Part<String>, Vec<Document>>,
     /// The items that gave connection details, requirements and context.
     pub meta: Vec<Object>,
     /// The objects that the program made and did not give.
@@ -99,9 +100,9 @@ impl Kcl {
         let documents = items.iter().flat_map(Written::documents_of).cloned().collect();
         let answer = ken_function::respond(request, &self.input, items)
             .map_err(|failure| place(failure.diagnostics))?;
-        let composed = answer.composed.iter().map(|(key, resource)| (Some(key.clone()), resource));
-        let parts = composed.chain([(None, &answer.composite)]);
-        let parts = parts.map(|(key, part)| (key, Written::documents_of(part).to_vec())).collect();
+        let composed = answer.composed.iter().map(|(key, resource)| (Part::Resource(key.clone()), resource));
+        let parts = composed.chain([(Part::Composite, &answer.composite)]);
+        let parts = parts.map(|(part, object)| (part, Written::documents_of(object).to_vec())).collect();
         Ok((
             answer.response,
             KclRun { options, items: documents, parts, meta: answer.meta, lost, argument_reads },

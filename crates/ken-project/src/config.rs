@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ken::Options;
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, Severity, Span};
 
 use crate::{Result, codes};
 
@@ -47,6 +47,28 @@ pub fn accumulate(earlier: Options, mut later: Options) -> Options {
     later.strict_range_check |= earlier.strict_range_check;
     later.debug |= earlier.debug;
     later
+}
+
+/// The fault of a key that means nothing where it stands. If it is a slip for one of the `known` keys, the output
+/// would lack what it was to set, so that is an error. Any other key may be meant for another tool.
+pub fn unknown_key(key: &str, span: Span, known: &[&str]) -> Diagnostic {
+    let mut fault =
+        Diagnostic::warning(codes::UNKNOWN_SETTING, format!("`{key}` is not a setting, and has no effect"))
+            .at(span, "")
+            .suggest(key, known);
+    if fault.suggestion.is_some() {
+        fault.severity = Severity::Error;
+    }
+    fault
+}
+
+/// Adds `fault` to `warnings`, unless it is an error.
+pub fn warn_or_fail(fault: Diagnostic, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    if fault.is_error() {
+        return Err(fault.into());
+    }
+    warnings.push(fault);
+    Ok(())
 }
 
 /// Takes `NAME=VALUE` apart, as `-D` and `-E` have it.

@@ -6,12 +6,16 @@ use ken_source::{Diagnostic, SourceFile, Span};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::config::{Config, Named, split_argument};
+use crate::config::{Config, Named, split_argument, unknown_key};
 use crate::lock::{Lock, Pin};
 use crate::paths::{Workplace, has_manifest};
 use crate::remote::{DefaultRegistry, Kind, Reference, Remote};
 use crate::{Result, codes};
 
+const PROFILE_KEYS: [&str; 6] =
+    ["entries", "arguments", "overrides", "selectors", "disable_none", "sort_keys"];
+
+/// What a kcl.mod says.
 #[derive(Debug, Default)]
 pub struct Manifest {
     pub name: Option<String>,
@@ -21,6 +25,8 @@ pub struct Manifest {
     pub include: Vec<(String, Span)>,
     pub exclude: Vec<(String, Span)>,
     pub(crate) profile: Config,
+    /// The keys that keep a profile from having its effect. They matter only in the module that is run.
+    pub(crate) profile_faults: Vec<Diagnostic>,
     pub dependencies: Vec<Requirement>,
 }
 
@@ -84,7 +90,11 @@ impl Manifest {
         }
         if let Some(profile) = reader.table(&document, "profile")? {
             manifest.profile = reader.profile(profile)?;
+            manifest.profile_faults = reader.unknown_keys(profile, &PROFILE_KEYS);
         }
+        let misspelt_tables =
+            reader.unknown_keys(&document, &["profile"]).into_iter().filter(Diagnostic::is_error);
+        manifest.profile_faults.extend(misspelt_tables);
         Ok(manifest)
     }
 
@@ -151,6 +161,11 @@ impl<'a> Reader<'a> {
             options.arguments.push(split_argument(&argument).map_err(|error| error.at(span, ""))?);
         }
         Ok(profile)
+    }
+
+    fn unknown_keys(&self, table: &DeTable, known: &[&str]) -> Vec<Diagnostic> {
+        let unknown = table.iter().map(|(key, _)| key).filter(|key| !known.contains(&&**key.get_ref()));
+        unknown.map(|key| unknown_key(key.get_ref(), self.span(key.span()), known)).collect()
     }
 
     fn requirements(&self, table: &DeTable) -> Result<Vec<Requirement>> {

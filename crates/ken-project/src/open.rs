@@ -9,7 +9,7 @@ use ken_types::MissingDependency;
 use rustc_hash::FxHashSet;
 
 use crate::boundary::{Boundary, hide_credentials};
-use crate::config::{Config, Named, accumulate};
+use crate::config::{Config, Named, accumulate, warn_or_fail};
 use crate::dependencies::{Package, Packages};
 use crate::disk::{Disk, Mount};
 use crate::entries::{self, STDIN};
@@ -84,6 +84,9 @@ fn open_program(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
     modules.retain(|module| *module != root);
     boundary.admit_module(&root, Span::NONE)?;
     let manifest = manifest.map_or_else(|| Manifest::read(&root, &place), Ok)?;
+    for fault in manifest.profile_faults {
+        warn_or_fail(hide_credentials(fault, sources), &mut warnings)?;
+    }
 
     config.packages.iter().try_for_each(|(_, named)| boundary.admit(named))?;
     let configured = config.packages.into_iter().map(|(name, named)| (name, named.joined()));

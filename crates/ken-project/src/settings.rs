@@ -5,7 +5,7 @@ use std::path::Path;
 use ken_source::Diagnostic;
 use ken_yaml::{Data, Dialect, Entry, Node};
 
-use crate::config::{Config, Named, accumulate};
+use crate::config::{Config, Named, accumulate, unknown_key, warn_or_fail};
 use crate::paths::Workplace;
 use crate::{Result, codes};
 
@@ -43,8 +43,9 @@ pub fn read(
         return Err(error.at(second.span, "this is a second").hint("give each file to -Y").into());
     }
 
+    let sections = map(document, "a settings file")?;
     let mut layer = Config::default();
-    for section in map(document, "a settings file")? {
+    for section in sections {
         match &*section.key {
             "kcl_cli_configs" => {
                 for setting in map(&section.value, "`kcl_cli_configs`")? {
@@ -56,8 +57,16 @@ pub fn read(
                     layer.options.arguments.push(read_option(option)?);
                 }
             }
-            _ => warnings.push(unknown(section, &SECTIONS)),
+            key if SETTINGS.contains(&key) => return Err(misplaced(section, "under `kcl_cli_configs`")),
+            key => warn_or_fail(unknown_key(key, section.key_span, &SECTIONS), warnings)?,
         }
+    }
+    // A kcl.yaml is read unasked, and may be some other file of that name.
+    if let Some(first) = sections.first()
+        && !sections.iter().any(|section| SECTIONS.contains(&&*section.key))
+        && !path.ends_with("kcl.yaml")
+    {
+        return Err(no_settings(file.name(), first));
     }
     if !layer.entries.is_empty() {
         config.entries = layer.entries;
@@ -99,7 +108,8 @@ fn read_setting(
         "include_schema_type_path" => options.include_schema_type_path = switch(value, what)?,
         "debug" => options.debug = switch(value, what)?,
         "verbose" => {}
-        _ => warnings.push(unknown(setting, &SETTINGS)),
+        key if SECTIONS.contains(&key) => return Err(misplaced(setting, "at the top of the file")),
+        key => warn_or_fail(unknown_key(key, setting.key_span, &SETTINGS), warnings)?,
     }
     Ok(())
 }
@@ -117,13 +127,20 @@ fn read_option(option: &Node) -> Result<(String, String)> {
     Ok((name, value.to_json().to_string()))
 }
 
-fn unknown(entry: &Entry, known: &[&str]) -> Diagnostic {
-    Diagnostic::warning(
-        codes::UNKNOWN_SETTING,
-        format!("`{}` is not a setting, and has no effect", entry.key),
-    )
-    .at(entry.key_span, "")
-    .suggest(&entry.key, known)
+fn misplaced(entry: &Entry, right_place: &str) -> Box<Diagnostic> {
+    Diagnostic::error(codes::UNKNOWN_SETTING, format!("`{}` has no effect here", entry.key))
+        .at(entry.key_span, "")
+        .hint(format!("it belongs {right_place}"))
+        .into()
+}
+
+/// A file of plain values is a common mistake. It may hold secrets, so no line of it is quoted.
+fn no_settings(file: &str, first: &Entry) -> Box<Diagnostic> {
+    Diagnostic::error(codes::BAD_SETTINGS, format!("{file} has neither `kcl_cli_configs` nor `kcl_options`"))
+        .at(first.key_span, "")
+        .hint("to give values to `option()`, write `kcl_options: [{key: replicas, value: 3}]`")
+        .without_excerpts()
+        .into()
 }
 
 fn map<'n, 'a>(node: &'n Node<'a>, what: &str) -> Result<&'n [Entry<'a>]> {

@@ -78,9 +78,37 @@ fn faults_in_project_files_are_pointed_at() {
 }
 
 #[test]
-fn a_misspelt_setting_is_a_warning() {
-    let scratch = Scratch::new(&[("main.k", "a = 1"), ("kcl.yaml", "kcl_cli_configs: {sort_key: true}")]);
-    assert_has(&scratch.ken("run").stderr, "did you mean `sort_keys`?");
+fn a_setting_that_would_be_lost_is_an_error() {
+    for (file, text, help) in [
+        ("kcl.yaml", "kcl_cli_configs: {sort_key: true}", "did you mean `sort_keys`?"),
+        ("kcl.yaml", "kcl_option: [{key: env, value: prod}]", "did you mean `kcl_options`?"),
+        ("kcl.yaml", "overrides: [a=2]", "it belongs under `kcl_cli_configs`"),
+        ("kcl.yaml", "kcl_cli_configs: {kcl_options: []}", "it belongs at the top"),
+        ("kcl.mod", "[profile]\nargument = ['env=prod']", "did you mean `arguments`?"),
+        ("kcl.mod", "[profiles]\narguments = ['env=prod']", "did you mean `profile`?"),
+    ] {
+        let scratch = Scratch::new(&[("main.k", "a = 1"), (file, text)]);
+        assert_has(&scratch.ken("run").error("unknown-setting"), help);
+    }
+    let scratch = Scratch::new(&[("main.k", "a = 1"), ("values.yaml", "login: hunter2")]);
+    assert!(!scratch.ken("run -Y values.yaml").error("bad-settings").contains("hunter2"));
+}
+
+#[test]
+fn the_profile_of_a_dependency_is_not_judged() {
+    let scratch = Scratch::new(&[
+        ("app/kcl.mod", "[dependencies]\nlib = {path = '../lib'}"),
+        ("app/main.k", "import lib\na = lib.n"),
+        ("lib/kcl.mod", "[profile]\nentrys = ['lib.k']"),
+        ("lib/lib.k", "n = 1"),
+    ]);
+    assert_eq!(scratch.ken("run app").output(), "a: 1\n");
+}
+
+#[test]
+fn a_setting_of_another_tool_is_a_warning() {
+    let scratch = Scratch::new(&[("main.k", "a = 1"), ("kcl.yaml", "kcl_cli_configs: {colour: true}")]);
+    assert_has(&scratch.ken("run").stderr, "warning[unknown-setting]");
     let quiet = scratch.ken("run -q");
     assert_eq!((quiet.stderr.clone(), quiet.output()), (String::new(), "a: 1\n".to_owned()));
 }

@@ -8,6 +8,7 @@ use ken_object::{Object, Secrets};
 use ken_source::{Diagnostic, Span, with_large_stack};
 use ken_syntax::ast::{Expr, ExprKind, Item, Lambda, Name, Stmt, StmtKind};
 use serde_json::Value as Json;
+use strsim::osa_distance;
 
 use crate::declared::{listed, split_docstring};
 use crate::{Claim, Finding, Package, Result, codes, culprits};
@@ -31,12 +32,9 @@ impl Package {
         check_shape(name, lambda, &kinds)?;
         let is_meant =
             |object: &Object| kinds.is_empty() || kinds.iter().any(|it| object.data["kind"] == it.id);
+        refuse_misspelt(&kinds, objects)?;
         if !kinds.is_empty() && !objects.iter().any(is_meant) {
-            return Ok(Finding {
-                detail: "no object is of its kinds\n".to_owned(),
-                diagnostics: misspelt(&kinds, objects),
-                ..Finding::default()
-            });
+            return Ok(Finding { detail: "no object is of its kinds\n".to_owned(), ..Finding::default() });
         }
         let mut caller = Caller::new(self.program(), &self.settings);
         caller.variables()?;
@@ -73,21 +71,39 @@ impl Package {
             };
             finding.printed = secrets.scrub_words(&printed);
         }
-        finding.diagnostics.extend(misspelt(&kinds, objects));
         Ok(finding)
     }
 }
 
-/// A kind that no object has may be right, as in a rule for every Ingress that there may one day be.
-fn misspelt(kinds: &[Claim], objects: &[Object]) -> Vec<Diagnostic> {
-    let present: BTreeSet<_> = objects.iter().map(|object| object.identity().kind).collect();
-    let absent = kinds.iter().filter(|kind| !present.contains(kind.id.as_str()));
-    let warnings = absent.map(|Claim { id, span }| {
-        Diagnostic::warning(codes::BAD_TEST, format!("no object is a `{id}`"))
-            .at(*span, "")
-            .suggest(id, &present)
-    });
-    warnings.filter(|warning| warning.suggestion.is_some()).collect()
+/// A kind that no object has may be right, as in a rule for every Ingress that there may one day be. But a slip for
+/// a kind that is there would let those objects pass unchecked.
+fn refuse_misspelt(kinds: &[Claim], objects: &[Object]) -> Result<()> {
+    let mut unlisted: BTreeSet<_> = objects.iter().map(Object::kind).collect();
+    let absent: Vec<_> = kinds.iter().filter(|kind| !unlisted.contains(kind.id.as_str())).collect();
+    unlisted.retain(|present| kinds.iter().all(|kind| kind.id != *present));
+    for Claim { id, span } in absent {
+        if let Some(meant) = unlisted.iter().find(|present| is_slip(id, present)) {
+            let mut error = Diagnostic::error(codes::BAD_TEST, format!("no object is a `{id}`"))
+                .at(*span, "")
+                .hint("if that kind is right, test `object.kind` in the body and not with `Kinds:`");
+            error.suggestion = Some((*meant).to_owned());
+            return Err(error.into());
+        }
+    }
+    Ok(())
+}
+
+/// Whether `written` is `kind` in another case or in the plural, or one letter away from it.
+fn is_slip(written: &str, kind: &str) -> bool {
+    // Short kinds can be one letter apart, as `Role` and `Rule` are. So are an XR and its claim.
+    const SHORTEST: usize = 6;
+    let written = written.to_lowercase();
+    let kind = kind.to_lowercase();
+    let is_claim_or_xr = written.strip_prefix('x') == Some(&kind) || kind.strip_prefix('x') == Some(&written);
+    let is_plural = ["s", "es"].iter().any(|ending| written.strip_suffix(ending) == Some(&kind));
+    written == kind
+        || is_plural
+        || (kind.len() >= SHORTEST && !is_claim_or_xr && osa_distance(&written, &kind) == 1)
 }
 
 fn check_shape(name: &Name, lambda: &Lambda, kinds: &[Claim]) -> Result<()> {
@@ -187,6 +203,21 @@ fn value_of(data: &Json) -> Value {
             let mut dict = Dict::with_capacity(fields.len());
             fields.iter().for_each(|(key, field)| dict.insert(key.as_str(), value_of(field)));
             dict.into()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_slip;
+
+    #[test]
+    fn a_near_kind_that_exists_is_no_slip() {
+        for (written, kind) in [("Deploymnet", "Deployment"), ("pod", "Pod"), ("Ingresses", "Ingress")] {
+            assert!(is_slip(written, kind), "{written}");
+        }
+        for (written, kind) in [("Role", "Rule"), ("XNetwork", "Network"), ("TCPRoute", "TLSRoute")] {
+            assert!(!is_slip(written, kind), "{written}");
         }
     }
 }

@@ -5,7 +5,7 @@ use ken_eval::value::{Str, Value};
 use ken_eval::{Caller, Settings};
 use ken_object::Object;
 use ken_source::{Diagnostic, with_large_stack};
-use ken_syntax::ast::{Lambda, Name, StmtKind};
+use ken_syntax::ast::{Expr, ExprKind, Lambda, Name, Stmt, StmtKind, UnaryOp};
 use ken_types::{PackageId, Program};
 
 use crate::declared::lambdas;
@@ -45,17 +45,10 @@ impl Package {
                 .hint("give it a default; or, if this is a helper, a name that does not start with `test_`");
             return Finding::error([error]);
         }
-        let ends_in_value = matches!(lambda.body.last().map(|last| &last.kind), Some(StmtKind::Expr(_)));
         with_large_stack(|| {
             let mut caller = Caller::new(self.program(), &self.settings);
             let finding = match self.call(&mut caller, variable, &[], Some(&[])) {
-                Ok(Value::Bool(false)) if ends_in_value => {
-                    let message = format!("`{name}` gives False, and passes all the same");
-                    let warning = Diagnostic::warning(codes::RESULT_IGNORED, message)
-                        .at(lambda.body.last().map_or(variable.span, |last| last.span), "")
-                        .hint("only an error fails a test: write `assert` before this");
-                    Finding { diagnostics: vec![warning], ..Finding::default() }
-                }
+                Ok(Value::Bool(false)) => gave_false(name, lambda),
                 Ok(_) => Finding::default(),
                 Err(error) => Finding::failed([*error]),
             };
@@ -87,5 +80,36 @@ impl Package {
             }
             if error.labels.is_empty() { Box::new(error.at(name.span, "")) } else { error }
         })
+    }
+}
+
+/// As in `kcl test`, the result of a test is no verdict: a helper that it calls last may give anything. But a
+/// condition can only be an `assert` that lacks its keyword, and must not pass when it is false.
+fn gave_false(name: &str, lambda: &Lambda) -> Finding {
+    let Some(Stmt { kind: StmtKind::Expr(values), span, .. }) = lambda.body.last() else {
+        return Finding::default();
+    };
+    if values.iter().all(is_condition) {
+        let error =
+            Diagnostic::error(codes::RESULT_IGNORED, format!("`{name}` ends in a condition that is false"));
+        return Finding::failed([error
+            .at(*span, "")
+            .hint("write `assert` before this, so that `kcl test` fails too")]);
+    }
+    let warning =
+        Diagnostic::warning(codes::RESULT_IGNORED, format!("`{name}` gives False, and passes all the same"))
+            .at(*span, "")
+            .hint("if this must be True, write `assert` before it");
+    Finding { diagnostics: vec![warning], ..Finding::default() }
+}
+
+fn is_condition(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Paren(inner) => is_condition(inner),
+        ExprKind::Compare(..)
+        | ExprKind::Logic(..)
+        | ExprKind::Quantifier(_)
+        | ExprKind::Unary(UnaryOp::Not, _) => true,
+        _ => false,
     }
 }

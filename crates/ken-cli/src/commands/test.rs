@@ -75,11 +75,12 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let is_wanted = |name: &str, _: &[Claim]| args.run.as_ref().is_none_or(|pattern| pattern.is_match(name));
     let plan = Plan::of(&args.paths, &is_wanted, &setup, &mut console.messages)?;
     if plan.is_empty() {
-        let warning = match &args.run {
-            Some(pattern) => Diagnostic::warning(codes::NO_TESTS, format!("no test matches `{pattern}`")),
+        let fault = match &args.run {
+            // A misspelt pattern would pass for ever.
+            Some(pattern) => Diagnostic::error(codes::NO_TESTS, format!("no test matches `{pattern}`")),
             None => Diagnostic::warning(codes::NO_TESTS, "there is no test here"),
         };
-        console.report([warning.hint("to look in the folders below too, name `./...`")]);
+        console.report([fault.hint("to look in the folders below too, name `./...`")]);
     }
 
     let sources = console.sources.clone();

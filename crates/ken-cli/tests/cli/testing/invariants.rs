@@ -48,8 +48,8 @@ fn a_rule_that_could_never_fail_does_not_pass() {
         assert_eq!(verdicts(&run(parameters, body).stdout), [format!("invariant_rule: {verdict}")], "{body}");
     }
     let misspelt = run("object", "'''Kinds: Deploymnet'''\nFalse");
-    assert_has(&misspelt.stderr, "did you mean `Deployment`?");
-    assert_has(&misspelt.stdout, "no object is of its kinds");
+    assert_has(&misspelt.failures(), "did you mean `Deployment`?");
+    assert_has(&run("object", "'''Kinds: Ingress'''\nFalse").output(), "no object is of its kinds");
 }
 
 #[test]

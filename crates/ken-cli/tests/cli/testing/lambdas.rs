@@ -44,6 +44,16 @@ fn test(name: &str, body: &str) -> String {
 }
 
 #[test]
+fn a_false_condition_fails_without_its_assert() {
+    let bodies =
+        [("a", "1 + 1 == 3"), ("b", "(all n in [1] { n > 1 })"), ("c", "1 + 1 == 2"), ("d", "bool(0)")];
+    let scratch = Scratch::new(&[("a_test.k", &bodies.map(|(name, body)| test(name, body)).concat())]);
+    let run = scratch.ken("test");
+    assert_has(&run.stderr, "warning[result-ignored]: `test_d` gives False");
+    assert_eq!(verdicts(&run.failures()), ["test_a: FAIL", "test_b: FAIL", "test_c: PASS", "test_d: PASS"]);
+}
+
+#[test]
 fn paths_and_patterns_choose_the_tests() {
     let (a, b, c) =
         (test("a", "assert x == 1"), test("b", "1"), test("c", "assert file.read('d.txt') == 'sub'"));
@@ -67,7 +77,7 @@ fn paths_and_patterns_choose_the_tests() {
     assert_eq!(chosen("b_test.k"), "test_b");
     assert_eq!(chosen("./... --run '_[ac]$'"), "test_a test_c");
     assert_eq!(verdicts(&scratch.ken("test -Y kcl.yaml").failures())[0], "test_a: FAIL");
-    assert_has(&scratch.ken("test --run nothing").stderr, "warning[no-tests]");
+    scratch.ken("test --run nothing").error("no-tests");
     scratch.ken("test missing").error("cannot-read");
     assert_eq!([scratch.ken("test --run '('").code, scratch.ken("test _x.k").code], [Some(2); 2]);
 }

@@ -1,7 +1,7 @@
 //! The data files that named paths stand for.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use ken::FileKind;
@@ -72,32 +72,27 @@ impl<F: Fn(&Path, FileKind) -> bool> Search<F> {
     /// Adds the files below `top`, which the user calls `named`.
     fn walk(&mut self, named: &Path, top: &Path) -> Outcome {
         let name_of = |path: &Path| named.join(path.strip_prefix(top).unwrap_or(path));
-        let mut entries = WalkDir::new(top).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        // Links are followed here, because walkdir would pass over one that leads to a folder above `top`.
+        let mut entries = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => {
-                    if !self.takes(entry.path(), FileKind::Folder) {
-                        entries.skip_current_dir();
-                    }
+            let entry = entry.map_err(|error| {
+                let name = name_of(error.path().unwrap_or(top));
+                cannot_read(
+                    name.components().as_path(),
+                    &error.into_io_error().unwrap_or(ErrorKind::Other.into()),
+                )
+            })?;
+            let path = entry.path();
+            if entry.file_type().is_dir() {
+                if !self.takes(path, FileKind::Folder) {
+                    entries.skip_current_dir();
                 }
-                Ok(entry) => {
-                    // A pipe or a device could block for ever.
-                    if entry.file_type().is_file() && self.takes(entry.path(), FileKind::File) {
-                        self.files.push(name_of(entry.path()));
-                    }
+            } else if entry.path_is_symlink() && path.is_dir() {
+                if self.takes(path, FileKind::Folder) {
+                    self.walk(&name_of(path), path)?;
                 }
-                Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) => {
-                    let path = error.path().unwrap_or(top).to_owned();
-                    if path.is_dir() {
-                        let error = error.into_io_error().unwrap_or(io::Error::from(ErrorKind::Other));
-                        return Err(cannot_read(name_of(&path).components().as_path(), &error).into());
-                    }
-                    // A broken link is kept, so that reading it fails and it is not left out in silence.
-                    if self.takes(&path, FileKind::File) {
-                        self.files.push(name_of(&path));
-                    }
-                }
+            } else if !is_device(path) && self.takes(path, FileKind::File) {
+                self.files.push(name_of(path));
             }
         }
         Ok(())
@@ -111,4 +106,9 @@ impl<F: Fn(&Path, FileKind) -> bool> Search<F> {
     fn is_new(&mut self, path: &Path) -> bool {
         self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
     }
+}
+
+/// Reading a pipe or a device could block for ever. A broken link is none: reading it fails, and so it is reported.
+fn is_device(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file())
 }

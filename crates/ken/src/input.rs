@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 /// A program, and all that it can see.
 #[derive(Clone)]
 pub struct Input {
+    /// Where its code and data are read from.
     pub files: Rc<dyn Files>,
+    /// Which of the files are its entries and its dependencies.
     pub project: Project,
     /// Takes in each text that is read. Diagnostics point into it.
     pub sources: Arc<SourceMap>,
@@ -38,6 +40,7 @@ impl Input {
     }
 }
 
+/// The format of an output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -56,15 +59,25 @@ pub struct Options {
     pub arguments: Vec<(String, String)>,
     /// Names that `option()` refuses, even if it has a default, each with what to do instead.
     pub withheld: Vec<(String, String)>,
+    /// Changes to the program, as in `app.replicas=3`.
     pub overrides: Vec<String>,
+    /// The variables or attributes to write, in place of all.
     pub path_selectors: Vec<String>,
+    /// The format of the output.
     pub format: Format,
+    /// Leaves out attributes that are `None`.
     pub disable_none: bool,
+    /// Sorts the keys of each dict.
     pub sort_keys: bool,
+    /// Writes names that start with `_` too.
     pub show_hidden: bool,
+    /// Gives each instance of a schema a `_type` attribute.
     pub include_schema_type_path: bool,
+    /// With `debug`, requires numbers to fit 32 bits.
     pub strict_range_check: bool,
+    /// Checks the range of numbers.
     pub debug: bool,
+    /// The budgets of the evaluation.
     pub limits: Limits,
     /// Lets [`render`](crate::render()) give no objects.
     pub allow_empty: bool,
@@ -83,6 +96,7 @@ impl Options {
     }
 }
 
+/// What came of a run.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {

@@ -1,7 +1,7 @@
 //! KCL in, Kubernetes manifests or a hard error out.
 //!
 //! This crate does no I/O. It sees the world through [`Files`], and gives back output and diagnostics as
-//! values. `ken-project` makes an [`Input`] from a project on disk.
+//! values. `ken-host` makes an [`Input`] from a project on disk.
 //!
 //! ```
 //! let input = ken::Input::from_memory([("main.k", "replicas = option('zones') * 2")], &["main.k"]);
@@ -38,6 +38,8 @@ pub use ken_validate::{Fault, KubeVersion, Report as Validity, Unchecked, Unknow
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
 pub use render::{Rendered, explain, render, render_annotated, render_objects};
+/// The data of an [`Object`], and what a [`Validator`] takes.
+pub use serde_json::Value as Json;
 pub use vet::{Expectation, vet};
 // For ken's own front ends. These may change in any release.
 #[doc(hidden)]

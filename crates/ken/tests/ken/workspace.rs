@@ -1,6 +1,6 @@
 //! Rules that hold for the whole workspace.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Command;
 
@@ -39,15 +39,8 @@ fn no_pure_crate_depends_on_one_that_does_io() {
     let name = |entry: &fs::DirEntry| entry.file_name().into_string().unwrap();
     let impure: Vec<_> = impure.iter().map(name).chain(IO_CRATES.map(String::from)).collect();
     let io_below = |package: &str| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package]);
-        let tree = cargo.current_dir(repository()).output().unwrap();
-        assert!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
-        let tree = String::from_utf8(tree.stdout).unwrap();
-        impure
-            .iter()
-            .filter(|io| tree.lines().any(|line| line.split(' ').next() == Some(io)))
-            .collect::<Vec<_>>()
+        let linked = dependencies_of(package);
+        impure.iter().filter(|name| linked.contains(*name)).collect::<Vec<_>>()
     };
 
     assert!(pure.iter().any(|entry| name(entry) == "ken"));
@@ -59,15 +52,58 @@ fn no_pure_crate_depends_on_one_that_does_io() {
 }
 
 #[test]
-fn the_docs_explain_every_error_code_and_no_other() {
-    let mut in_source = BTreeSet::new();
-    for file in files_below(&repository().join("crates"), "rs") {
-        let is_test = file.strip_prefix(repository()).unwrap().iter().any(|part| part == "tests");
-        let text = if is_test { String::new() } else { fs::read_to_string(file).unwrap() };
-        let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let codes = product.split("Code(\"").skip(1).map(|rest| rest.split('"').next().unwrap().to_owned());
-        in_source.extend(codes);
+fn each_binary_links_only_its_own_front_end() {
+    let for_users = ["ken-cli", "ken-compose", "ken-lsp", "ken-runner", "ken-schema", "ken-test"];
+    let servers = ["ken-crossplane", "ken-flux"];
+    for (binary, foreign) in
+        [("ken-cli", &servers[..]), ("ken-crossplane", &for_users), ("ken-flux", &for_users)]
+    {
+        let linked = dependencies_of(binary);
+        assert!(linked.contains("ken-host"), "{binary}");
+        assert!(foreign.iter().all(|name| !linked.contains(*name)), "{binary} links one of {foreign:?}");
     }
+}
+
+/// The names of `package` and of all that it links.
+fn dependencies_of(package: &str) -> BTreeSet<String> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package]);
+    let tree = cargo.current_dir(repository()).output().unwrap();
+    assert!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
+    let tree = String::from_utf8(tree.stdout).unwrap();
+    tree.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
+}
+
+/// Each code of the product, with the files that declare it.
+fn declared_codes() -> BTreeMap<String, Vec<String>> {
+    let mut codes = BTreeMap::<_, Vec<_>>::new();
+    for file in files_below(&repository().join("crates"), "rs") {
+        let name = file.strip_prefix(repository()).unwrap();
+        if name.iter().any(|part| part == "tests") {
+            continue;
+        }
+        let text = fs::read_to_string(&file).unwrap();
+        let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for rest in product.split("Code(\"").skip(1) {
+            codes
+                .entry(rest.split('"').next().unwrap().to_owned())
+                .or_default()
+                .push(name.display().to_string());
+        }
+    }
+    codes
+}
+
+#[test]
+fn each_error_code_is_declared_once_in_a_codes_file() {
+    let mut codes = declared_codes();
+    codes.retain(|_, files| !matches!(&files[..], [only] if only.ends_with("/codes.rs")));
+    assert!(codes.is_empty(), "declare each once, and re-export it elsewhere: {codes:#?}");
+}
+
+#[test]
+fn the_docs_explain_every_error_code_and_no_other() {
+    let in_source: BTreeSet<_> = declared_codes().into_keys().collect();
     let mut in_docs = BTreeSet::new();
     for page in files_below(&repository().join("docs/errors"), "md") {
         let text = fs::read_to_string(page).unwrap();

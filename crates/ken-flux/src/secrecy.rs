@@ -13,7 +13,11 @@ pub const WITHHELD: &str = "the rest is withheld, as it may hold a Secret's valu
 
 /// What `option()` reads. The last of a name wins.
 #[derive(Default)]
-pub struct Arguments(Vec<Argument>);
+pub struct Arguments {
+    given: Vec<Argument>,
+    /// The names of the keys whose values are not text, such as a keystore.
+    binary: Vec<String>,
+}
 
 struct Argument {
     name: String,
@@ -23,28 +27,40 @@ struct Argument {
 
 impl Arguments {
     pub fn push(&mut self, name: String, value: String, is_secret: bool) {
-        self.0.push(Argument { name, value, is_secret });
+        self.binary.retain(|binary| *binary != name);
+        self.given.push(Argument { name, value, is_secret });
+    }
+
+    /// Makes reading `name` an error, because its value is not text.
+    pub fn withhold(&mut self, name: String) {
+        self.binary.push(name);
+    }
+
+    /// The names that `option()` refuses, each with what to do instead.
+    pub fn withheld(&self) -> Vec<(String, String)> {
+        let hint = "its value in `argumentsReferences` is not UTF-8 text: store it there as base64 text";
+        self.binary.iter().map(|name| (name.clone(), hint.to_owned())).collect()
     }
 
     pub fn has_secrets(&self) -> bool {
-        self.0.iter().any(|argument| argument.is_secret)
+        self.given.iter().any(|argument| argument.is_secret)
     }
 
     pub fn real(&self) -> Vec<(String, String)> {
-        self.0.iter().map(|argument| (argument.name.clone(), argument.value.clone())).collect()
+        self.given.iter().map(|argument| (argument.name.clone(), argument.value.clone())).collect()
     }
 
     pub fn decoys(&self) -> Vec<(String, String)> {
         let value = |Argument { value, is_secret, .. }: &Argument| {
             if *is_secret { decoy(value) } else { value.clone() }
         };
-        self.0.iter().map(|argument| (argument.name.clone(), value(argument))).collect()
+        self.given.iter().map(|argument| (argument.name.clone(), value(argument))).collect()
     }
 
     /// Finds copies of the secret arguments, and of the secrets in `objects`.
     pub fn secrets<'a>(&self, objects: impl IntoIterator<Item = &'a Json>) -> Secrets {
         let mut builder = SecretsBuilder::default();
-        for Argument { name, value, is_secret } in &self.0 {
+        for Argument { name, value, is_secret } in &self.given {
             builder.add_argument(name, value);
             if *is_secret {
                 builder.add_value(value);

@@ -71,17 +71,16 @@ impl Attempt<'_> {
                 None if *optional => continue,
                 None => return Err(fail(format!("the {kind} {name} of argumentsReferences was not found"))),
             };
-            for (key, value) in entries(&object["data"]) {
-                let is_secret = kind == "Secret";
-                // A key that is not text, such as a keystore's, can be no argument. Changing it to fit would
-                // apply a wrong value.
-                let value = if is_secret {
-                    String::from_utf8(decode(value)).ok()
-                } else {
-                    Some(text(value).to_owned())
-                };
-                // flux-kcl-controller drops line breaks, and a take-over must render the same.
-                value.into_iter().for_each(|it| arguments.push(key.clone(), it.replace('\n', ""), is_secret));
+            let is_secret = kind == "Secret";
+            for (field, is_encoded) in [("data", is_secret), ("binaryData", true)] {
+                for (key, value) in entries(&object[field]) {
+                    let bytes = if is_encoded { decode(value) } else { text(value).into() };
+                    match String::from_utf8(bytes) {
+                        Ok(value) => arguments.push(key.clone(), value, is_secret),
+                        // Changing it to fit, or leaving it out, would apply a wrong value.
+                        Err(_) => arguments.withhold(key.clone()),
+                    }
+                }
             }
         }
         for (index, written) in self.run.spec.config.arguments.iter().enumerate() {

@@ -26,6 +26,9 @@ const MOST_FAULTS: usize = 10;
 /// What a worker may take for the program's text, its types and its output, besides its values.
 const WORKER_OVERHEAD: usize = 256 << 20;
 
+/// Names of options, each with its value or with why it is withheld.
+type Pairs = Vec<(String, String)>;
+
 /// What all renders have in common.
 pub struct Renderer {
     pub store: PathBuf,
@@ -98,7 +101,7 @@ struct Fault {
 
 impl Program {
     pub async fn render(&self, arguments: &Arguments) -> Result<Rendered, Failure> {
-        match self.evaluate(arguments.real()).await {
+        match self.evaluate(arguments.real(), arguments.withheld()).await {
             Ok(Output { digest, objects, warnings }) => {
                 Ok(Rendered { digest, objects, warnings: self.safe_message(&warnings, arguments).await })
             }
@@ -114,7 +117,7 @@ impl Program {
         if faults.is_empty() || !arguments.has_secrets() {
             return faults.iter().map(|fault| fault.whole.as_str()).collect::<Vec<_>>().join("\n");
         }
-        let with_decoys = match self.evaluate(arguments.decoys()).await {
+        let with_decoys = match self.evaluate(arguments.decoys(), arguments.withheld()).await {
             Ok(output) => output.warnings,
             Err(Broken::Faulty(faults, _)) => faults,
             Err(Broken::Plain(_)) => Vec::new(),
@@ -128,21 +131,22 @@ impl Program {
 
     /// The objects as they would be if each Secret held other values.
     pub async fn render_with_decoys(&self, arguments: &Arguments) -> Vec<Json> {
-        self.evaluate(arguments.decoys()).await.map(|it| it.objects).unwrap_or_default()
+        self.evaluate(arguments.decoys(), arguments.withheld()).await.map(|it| it.objects).unwrap_or_default()
     }
 
-    async fn evaluate(&self, arguments: Vec<(String, String)>) -> Result<Output, Broken> {
+    async fn evaluate(&self, arguments: Pairs, withheld: Pairs) -> Result<Output, Broken> {
         let (program, runtime) = (self.clone(), Handle::current());
-        let work = tokio::task::spawn_blocking(move || program.evaluate_here(arguments, &runtime));
+        let work = tokio::task::spawn_blocking(move || program.evaluate_here(arguments, withheld, &runtime));
         work.await
             .unwrap_or_else(|_| Err(Broken::Plain(Failure::new(COMPILE_FAILED, "the render was cut short"))))
     }
 
-    fn evaluate_here(&self, arguments: Vec<(String, String)>, runtime: &Handle) -> Result<Output, Broken> {
+    fn evaluate_here(&self, arguments: Pairs, withheld: Pairs, runtime: &Handle) -> Result<Output, Broken> {
         let sources = Arc::new(SourceMap::new());
         let (work_dir, invocation) = self.invocation(arguments).map_err(Broken::Plain)?;
-        let Opened { input, options, warnings, .. } =
+        let Opened { input, mut options, warnings, .. } =
             self.open(&work_dir, &invocation, &sources).map_err(Broken::Plain)?;
+        options.withheld = withheld;
         let validator = Validator::new(invocation.schemas.kube_version.unwrap_or_default());
         let mut sandbox = Sandbox::new();
         sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
@@ -185,7 +189,7 @@ impl Program {
     }
 
     /// The folder to render in, and what to render there.
-    fn invocation(&self, arguments: Vec<(String, String)>) -> Result<(PathBuf, Invocation), Failure> {
+    fn invocation(&self, arguments: Pairs) -> Result<(PathBuf, Invocation), Failure> {
         let root = &self.files.root;
         let spec = &self.run.spec;
         // As in Flux, a path starts at the artifact's root and cannot climb above it.

@@ -126,15 +126,32 @@ fn arguments_come_from_config_maps_and_secrets_and_follow_them() {
         until(|| world.get("ConfigMap/out")["data"] == json!({"a": a, "b": b, "c": c}))
     };
     world.apply(r#"{kind: ConfigMap, metadata: {name: in}, data: {a: "one\n", b: '[1, 2]', c: one}}"#);
-    becomes("one", "[1, 2]", "one");
+    becomes("one\n", "[1, 2]", "one");
     world.apply("{kind: Secret, metadata: {name: in}, stringData: {b: two, c: two}}");
-    becomes("one", "two", "two");
+    becomes("one\n", "two", "two");
     world.run("app", &format!("{references}, config: {{arguments: ['c=x=y']}}"));
-    becomes("one", "two", "x=y");
+    becomes("one\n", "two", "x=y");
     world.patch("ConfigMap/in", "data: {a: three}");
     becomes("three", "two", "x=y");
     world.delete("Secret/in");
     becomes("three", "[1, 2]", "x=y");
+}
+
+#[test]
+fn an_argument_that_is_not_text_cannot_be_read() {
+    let world = world!("binary-arguments");
+    let _controller = world.controller(&[]);
+    world.apply("{kind: Secret, metadata: {name: in}, data: {keystore: /w==}}");
+    world.apply("{kind: ConfigMap, metadata: {name: in}, binaryData: {motd: aGk=}}");
+    world.run("app", "argumentsReferences: [{kind: Secret, name: in}, {kind: ConfigMap, name: in}]");
+    let code = |name: &str| {
+        format!(
+            "a = {{apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'out', data.a = option('{name}') or ''}}"
+        )
+    };
+    world.deploy("app", &code("motd"));
+    assert_eq!(world.get("ConfigMap/out")["data"]["a"], "hi");
+    assert_has(&world.refuse("app", &code("keystore"), "CompileFailed"), &["keystore", "not UTF-8"]);
 }
 
 #[test]

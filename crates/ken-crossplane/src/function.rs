@@ -56,16 +56,11 @@ impl Function {
         let payload =
             Job::new(input.without_credentials(request), &program.options, warnings).encode_to_vec();
         let (key, metrics) = (program.key.clone(), Arc::clone(&self.metrics));
-        let (most_reply_bytes, ignores_arguments) = (self.most_reply_bytes, input.ignores_arguments());
+        let most_reply_bytes = self.most_reply_bytes;
         let work = move |worker: &mut Worker, timeout: Duration| {
             let (key, overrides) = (program.key.as_str(), program.options.overrides.as_slice());
             worker.call(Call { key, overrides, payload: &payload, timeout, most_reply_bytes }, || {
                 metrics.program_loads.inc();
-                if ignores_arguments {
-                    tracing::warn!(
-                        "as in function-kcl, inline code sees no config.arguments unless config.vendor is set"
-                    );
-                }
                 program.open()
             })
         };

@@ -18,11 +18,7 @@ type Members<'a> = BTreeMap<&'a str, String>;
 impl Input {
     /// The options of `spec.config`, before any project's settings are laid under them.
     pub fn config_options(&self) -> Options {
-        let mut options = self.program.config.options();
-        if self.ignores_arguments() {
-            options.arguments.clear();
-        }
-        options
+        self.program.config.options()
     }
 
     /// Adds `params`, `items` and `resource_list` to `options`, which come from [`Input::config_options`].

@@ -108,12 +108,6 @@ impl Input {
         Ok(Input { program, target, bases, public: object })
     }
 
-    /// Like function-kcl, inline code sees no `config.arguments` unless `config.vendor` is set.
-    pub fn ignores_arguments(&self) -> bool {
-        let config = &self.program.config;
-        matches!(self.program.source(), Source::Inline(_)) && !config.vendor && !config.arguments.is_empty()
-    }
-
     /// The request as whatever evaluates it may have it: with no credentials, and the default source filled in.
     pub fn without_credentials(&self, request: &RunFunctionRequest) -> RunFunctionRequest {
         let input = Some(Struct::from_json(&self.public));

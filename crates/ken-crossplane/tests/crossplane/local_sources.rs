@@ -77,8 +77,7 @@ fn arguments_settings_and_dependency_lines_reach_the_program() {
     let spec =
         |source: &str| json!({"source": source, "config": config, "dependencies": "lib = { path = 'lib2' }"});
     assert_eq!(server.value(spec("./program/main.k")), Ok(json!([1, 2, 1, 2])));
-    assert_eq!(server.value(spec(&code)), Ok(json!([1, 2, 1, 1])));
-    assert!(server.log().contains("inline code sees no config.arguments"));
+    assert_eq!(server.value(spec(&code)), Ok(json!([1, 2, 1, 2])));
 
     server.assert_fatal(spec("\nassert False"), &["at prog.k:2"]);
     server.assert_fatal(json!({"source": code, "dependencies": "\nlib = "}), &["spec.dependencies:2"]);

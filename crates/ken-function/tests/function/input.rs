@@ -74,10 +74,10 @@ fn the_environment_is_refused_however_it_is_asked_for() {
 }
 
 #[test]
-fn inline_code_sees_arguments_only_in_vendor_mode() {
+fn inline_code_sees_its_arguments() {
     let arguments = json!(["n=2", "items=[1]"]);
     let see = |config| seen("[option('n'), option('items')]", json!({"config": config}), |_| ());
-    assert_eq!(see(json!({"arguments": arguments})), json!([null, []]));
+    assert_eq!(see(json!({"arguments": arguments})), json!([2, []]));
     assert_eq!(see(json!({"arguments": arguments, "vendor": true})), json!([2, []]));
 }
 

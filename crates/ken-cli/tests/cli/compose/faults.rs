@@ -143,7 +143,7 @@ fn a_faulty_composition_is_refused_at_its_place() {
     scratch.write("composition.yaml", composition(&step.repeat(2)));
     assert_has(&scratch.compose("").error("bad-composition"), "two steps");
     scratch.write("composition.yaml", composition(&(step + "          target: Resource\n")));
-    assert_has(&scratch.compose("").warned("no-effect"), "did you mean `Resources`?");
+    assert_has(&scratch.compose("").error("unsupported-value"), "did you mean `Resources`?");
     assert_has(
         &scratch.ken("compose composition.yaml xr.yaml").error("bad-compose-input"),
         "the XR comes first",

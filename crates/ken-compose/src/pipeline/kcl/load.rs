@@ -13,14 +13,11 @@ use ken_source::{DirEntry, FileError, FileKind, Label};
 use super::Kcl;
 use super::embedded::Embedding;
 use crate::Request;
-use crate::codes::NO_EFFECT;
 use crate::pipeline::runner::credentials;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
 use ken_object::Findings;
 use ken_object::json::{path, text};
-
-const TARGETS: [&str; 5] = ["Default", "Resources", "PatchDesired", "PatchResources", "XR"];
 
 impl Kcl {
     /// `replacement` is run in place of the step's own source.
@@ -43,7 +40,6 @@ impl Kcl {
                 if let Some(replacement) = replacement {
                     input.program.source = request.work_dir.join(replacement).to_string_lossy().into_owned();
                 }
-                found = ignored_settings(step, &input);
                 Kcl::compile(step, input, replacement.is_some(), request, &mut found)
             }
             Err(failure) => Err(failure.diagnostics.into_iter().map(|error| in_input(step, error)).collect()),
@@ -91,24 +87,6 @@ impl Kcl {
             Err(errors) => Err(errors.into_iter().map(|error| embedding.diagnostic(error)).collect()),
         }
     }
-}
-
-/// What function-kcl passes over without a word.
-fn ignored_settings(step: Step, input: &Input) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    if input.ignores_arguments() {
-        let warning = Diagnostic::warning(NO_EFFECT, "inline code does not get `config.arguments`")
-            .at(step.place_of(&path(["input", "spec", "config", "arguments"])), "");
-        warnings.push(warning.hint("put the values in `params`, and read them from `option(\"params\")`"));
-    }
-    let target = text(&step.data["input"]["spec"]["target"]);
-    if !target.is_empty() && target != input.target.name() {
-        let warning =
-            Diagnostic::warning(NO_EFFECT, format!("there is no target `{target}`, so it is `Default`"))
-                .at(step.place_of(&path(["input", "spec", "target"])), "");
-        warnings.push(warning.suggest(target, TARGETS));
-    }
-    warnings
 }
 
 /// Points a fault of the `KCLInput` at the field that its path names.

@@ -48,7 +48,7 @@ pub fn describe(
         if op == CompareOp::Equal { first_difference(&left.data, &right.data) } else { FieldPath::default() };
     let [mut left, mut right] = [(&left, &values[0].0), (&right, &values[1].0)].map(|(side, value)| {
         match (value, secrets.mask_at(&side.data, &at)) {
-            (Value::Undefined | Value::Function(_), _) => value.brief(),
+            (Value::Undefined | Value::Missing(_) | Value::Function(_), _) => value.brief(),
             (_, Json::Null) if side.at(&at).is_none() => "nothing".to_owned(),
             (_, Json::String(text)) if text == MASK || secrets.is_in(&text) => MASK.to_owned(),
             (_, masked) => shortened(written(&masked)),

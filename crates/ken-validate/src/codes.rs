@@ -1,6 +1,7 @@
 //! The stable names of faults. `docs/errors/validation.md` explains each.
 
 use ken_source::Code;
+pub use ken_source::codes::OUT_OF_RANGE;
 
 pub const UNKNOWN_KIND: Code = Code("unknown-kind");
 pub const REMOVED_API: Code = Code("removed-api");
@@ -11,7 +12,6 @@ pub const WRONG_FIELD_TYPE: Code = Code("wrong-field-type");
 pub const UNSUPPORTED_VALUE: Code = Code("unsupported-value");
 pub const INVALID_VALUE: Code = Code("invalid-value");
 pub const INVALID_NAME: Code = Code("invalid-name");
-pub const OUT_OF_RANGE: Code = Code("out-of-range");
 pub const DUPLICATE_ENTRY: Code = Code("duplicate-entry");
 pub const DANGLING_REFERENCE: Code = Code("dangling-reference");
 pub const SELECTOR_MISMATCH: Code = Code("selector-mismatch");

@@ -96,7 +96,7 @@ pub fn neighbour(from: &str, address: &str) -> String {
 pub fn files_referred_to(value: &Value, at: &At, found: &mut Vec<String>) {
     if let Some(reference) = value.get("$ref").and_then(Value::as_str) {
         let address = percent_decode(reference.split('#').next().unwrap_or_default());
-        let is_data = [".json", ".yaml", ".yml"].iter().any(|extension| address.ends_with(extension));
+        let is_data = ken_source::path::is_yaml_or_json(&address);
         if is_data && !address.contains(':') && !address.starts_with('/') {
             found.push(neighbour(at.file_name(), &address));
         }

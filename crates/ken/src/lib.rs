@@ -34,7 +34,9 @@ pub use ken_source::{
     SourceError, SourceFile, SourceMap, Span, Step,
 };
 pub use ken_types::{Dependency, MissingDependency, Project};
-pub use ken_validate::{Fault, KubeVersion, Report as Validity, Unchecked, UnknownVersion, Validator};
+pub use ken_validate::{
+    Fault, ItemIdentity, KubeVersion, Report as Validity, SchemaCursor, Unchecked, UnknownVersion, Validator,
+};
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
 pub use render::{Rendered, explain, render, render_annotated, render_objects};

@@ -142,7 +142,7 @@ mod tests {
     fn read_by(condition: &str) -> Vec<String> {
         let sources = SourceMap::new();
         let text =
-            format!("rule = lambda object {{\n    other = object.status\n    assert {condition}\n}}\n");
+            format!("invariant = lambda object {{\n    other = object.status\n    assert {condition}\n}}\n");
         let file = sources.add("rule_test.k", text.as_str()).unwrap();
         let start = file.base() + text.find(condition).unwrap() as u32;
         fields_read(Span::new(start, start + condition.len() as u32), &sources)
@@ -158,7 +158,7 @@ mod tests {
             ["spec.ports[0].port"]
         );
         assert_eq!(read_by("object.spec.image.startswith('object.data')"), ["spec.image"]);
-        assert_eq!(read_by("all rule in object['spec'].rules { rule.host }"), ["spec.rules"]);
+        assert_eq!(read_by("all route in object['spec'].rules { route.host }"), ["spec.rules"]);
         assert_eq!(read_by("len([other.object.a, object.$type])"), ["type"]);
     }
 }

@@ -16,5 +16,5 @@ mod secrets;
 pub use findings::Findings;
 pub use identity::{Identity, Scopes, Slot};
 pub use list::List;
-pub use object::{Blame, Object, Origins};
+pub use object::{Blame, Object, Origins, Unchecked};
 pub use secrets::{Excerpts, MASK, Secrets, SecretsBuilder, SourceSecrets, may_hold_secret};

@@ -16,7 +16,17 @@ pub struct Object {
     pub data: Json,
     /// What a review calls it where its name does not tell it apart: `XR/KEY` for a composed resource.
     pub alias: Option<String>,
+    /// What the gate could not check of it. Only a render fills this in.
+    pub unchecked: Vec<Unchecked>,
     origins: Rc<dyn Origins>,
+}
+
+/// A part of an object on which ken has no verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unchecked {
+    /// The root, when it is the whole object.
+    pub path: FieldPath,
+    pub reason: String,
 }
 
 /// Leads from the fields of an object back to the KCL or YAML that set them.
@@ -51,7 +61,7 @@ impl Object {
 
     /// As [`Object::new`], for origins that can say more.
     pub fn with_origins(data: Json, origins: impl Origins) -> Object {
-        Object { data, alias: None, origins: Rc::new(origins) }
+        Object { data, alias: None, unchecked: Vec::new(), origins: Rc::new(origins) }
     }
 
     /// Data that came from no file, such as an object from a cluster.
@@ -59,9 +69,15 @@ impl Object {
         Object::new(data, |_| Span::NONE)
     }
 
+    /// The argument `-D name=value` as a map, in which [`Secrets`](crate::Secrets) can look for secrets.
+    pub fn of_argument(name: &str, value: &str) -> Object {
+        let parsed = serde_json::from_str(value).unwrap_or_else(|_| Json::from(value));
+        Object::without_origins(Json::from_iter([(name, parsed)]))
+    }
+
     /// Other data with the origins of this object, for a copy that a host has adjusted.
     pub fn holding(&self, data: Json) -> Object {
-        Object { data, alias: self.alias.clone(), origins: Rc::clone(&self.origins) }
+        Object { data, alias: self.alias.clone(), unchecked: Vec::new(), origins: Rc::clone(&self.origins) }
     }
 
     /// The origins, if they are of this type.

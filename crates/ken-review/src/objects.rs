@@ -14,6 +14,6 @@ pub struct Objects {
     pub schemas: Validator,
     /// The KCL files behind a render, by their virtual paths.
     pub program: BTreeMap<String, Arc<SourceFile>>,
-    /// Secrets that went into the objects, and are not among them.
+    /// What went into the objects and is not among them, such as Secrets and arguments. It may hold secrets.
     pub secret_inputs: Vec<Object>,
 }

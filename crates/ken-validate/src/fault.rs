@@ -1,6 +1,7 @@
 use std::fmt;
 
 use ken_object::Blame;
+pub use ken_object::Unchecked;
 use ken_source::{Code, Diagnostic, FieldPath, Span, nearest};
 
 /// One reason for which the API server would refuse an object. It never holds a Secret's values.
@@ -74,14 +75,6 @@ impl fmt::Display for Fault {
         }
         formatter.write_str(&self.message)
     }
-}
-
-/// A part of an object on which ken has no verdict.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Unchecked {
-    /// The root, when it is the whole object.
-    pub path: FieldPath,
-    pub reason: String,
 }
 
 /// The verdict on one object.

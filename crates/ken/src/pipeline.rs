@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ken_eval::{Evaluation, Meter, Outcome, Settings, output};
+use ken_object::SecretsBuilder;
 use ken_source::{Diagnostic, with_large_stack};
 use ken_types::{Depth, PackageId, Program};
 
@@ -99,7 +100,19 @@ pub(crate) fn conclude<T>(
     });
     let value = written.map_err(|error| diagnostics.push(*error)).ok();
     let value = value.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    mask_arguments(options, &mut diagnostics);
     Evaluated { value, diagnostics, printed: evaluation.printed }
+}
+
+/// Keeps the value of an argument such as `-D password=…` out of `diagnostics`.
+fn mask_arguments(options: &Options, diagnostics: &mut [Diagnostic]) {
+    if diagnostics.is_empty() {
+        return;
+    }
+    let mut builder = SecretsBuilder::default();
+    options.arguments.iter().for_each(|(name, value)| builder.add_argument(name, value));
+    let secrets = builder.build();
+    diagnostics.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
 }
 
 /// Takes out the warnings that the gate gives as errors, so that none is told twice.

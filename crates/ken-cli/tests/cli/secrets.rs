@@ -138,3 +138,19 @@ fn an_error_on_a_line_that_sets_a_secret_quotes_no_value() {
     assert_has(&run.stderr, "main.k:1");
     assert!(!run.stderr.contains("hush"), "{}", run.stderr);
 }
+
+#[test]
+fn an_argument_with_a_secret_name_is_masked_wherever_it_goes() {
+    let program = "_given = option('password')\n\
+        {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'a', data.login = 'ann/' + _given}";
+    let scratch = Scratch::new(&[
+        ("empty.yaml", ""),
+        ("main.k", program),
+        ("bad.k", &program.replace("data.login", "immutable")),
+    ]);
+    for command in ["diff empty.yaml main.k", "report main.k", "render bad.k"] {
+        let run = scratch.ken(&format!("{command} -D password=hush-word"));
+        let said = run.stdout + &run.stderr;
+        assert!(said.contains("ann/(secret)") && !said.contains("hush"), "{command}: {said}");
+    }
+}

@@ -162,6 +162,11 @@ impl Extras {
         Ok(())
     }
 
+    /// Whether the program gave any event or condition.
+    pub fn has_messages(&self) -> bool {
+        !self.events.is_empty() || !self.conditions.is_empty()
+    }
+
     pub fn finish(mut self, answer: &mut Answer, redactor: &Redactor) -> super::Result<()> {
         answer.meta = self.items;
         let response = &mut answer.response;

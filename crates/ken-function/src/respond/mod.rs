@@ -58,7 +58,10 @@ fn apply(request: &RunFunctionRequest, input: &Input, items: Vec<Object>) -> Res
     }
 
     let mut answer = desired.finish(unchanged(request));
-    extras.finish(&mut answer, &Redactor::of(request))?;
+    // Only an event or a condition needs the secrets that this step made, and most responses have neither.
+    let made: Vec<Object> =
+        if extras.has_messages() { answer.composed.values().cloned().collect() } else { Vec::new() };
+    extras.finish(&mut answer, &Redactor::with_output(request, &made))?;
     Ok(answer)
 }
 

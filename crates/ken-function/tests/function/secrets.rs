@@ -87,3 +87,12 @@ fn a_faulty_credential_is_not_quoted() {
     let message = fatal_with(&request, &Schemas::default());
     assert!(message.contains("spec.credentials.password") && !message.contains("1234"), "{message}");
 }
+
+#[test]
+fn an_event_masks_a_secret_that_the_step_itself_made() {
+    let source = "_word = 'made-' + 'here'\nitems = [\n\
+        {apiVersion = 'v1', kind = 'Secret', metadata.name = 'login', stringData.a = _word}\n\
+        {apiVersion = 'meta.krm.kcl.dev/v1alpha1', kind = 'Events', events = [{event = {reason = _word, message = _word}}]}\n]";
+    let said = format!("{:?}", run(&request(json!({"source": source}))).results);
+    assert!(said.contains("(secret)") && !said.contains("made-here"), "{said}");
+}

@@ -58,8 +58,7 @@ impl SecretsBuilder {
 
     /// Adds what is secret in the argument `-D name=value`.
     pub fn add_argument(&mut self, name: &str, value: &str) {
-        let parsed = serde_json::from_str(value).unwrap_or_else(|_| Json::from(value));
-        self.add_data(&Json::from_iter([(name, parsed)]));
+        self.add_data(&Object::of_argument(name, value).data);
     }
 
     pub fn build(mut self) -> Secrets {

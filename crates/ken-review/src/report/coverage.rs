@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ken_validate::catalog::Catalog;
-use ken_validate::{Validator, codes};
+use ken_validate::Validator;
 
 use super::Subject;
 use super::html::{Html, counted, html, lines, number, table};
@@ -20,28 +19,21 @@ pub struct Coverage<'a> {
 impl<'a> Coverage<'a> {
     pub fn new(model: &'a Model, schemas: &Validator) -> Coverage<'a> {
         let mut coverage = Coverage { gaps: BTreeMap::new(), unchecked: 0 };
-        let catalog = Catalog::of(schemas.kube_version());
         for item in &model.items {
-            let verdict = schemas.validate(&item.object.data);
-            let is_unknown = verdict.faults.iter().any(|fault| fault.code == codes::UNKNOWN_KIND);
-            coverage.unchecked += usize::from(is_unknown || !verdict.unchecked.is_empty());
+            let unchecked = &item.object.unchecked;
+            coverage.unchecked += usize::from(!unchecked.is_empty());
             let mut add =
                 |reason: String, path: String| coverage.gaps.entry(reason).or_default().push((item, path));
-            let no_rules = || {
-                format!(
-                    "Whether the cluster would accept it: ken was not given the rules for the kind {}.",
-                    item.kind()
-                )
-            };
-            if is_unknown {
-                add(no_rules(), String::new());
-            }
-            for gap in verdict.unchecked {
-                let is_custom =
-                    gap.path.is_root() && catalog.kind(item.object.api_version(), item.kind()).is_none();
-                let reason =
-                    format!("Part of what the cluster checks: {}.", model.secrets.scrub(&gap.reason));
-                add(if is_custom { no_rules() } else { reason }, model.secrets.scrub(&gap.path.to_string()));
+            for gap in unchecked {
+                let reason = if schemas.has_schema(item.object.api_version(), item.object.kind()) {
+                    format!("Part of what the cluster checks: {}.", model.secrets.scrub(&gap.reason))
+                } else {
+                    format!(
+                        "Whether the cluster would accept it: ken was not given the rules for the kind {}.",
+                        item.kind()
+                    )
+                };
+                add(reason, model.secrets.scrub(&gap.path.to_string()));
             }
             if let Some(reason) = blind_spot(item) {
                 add(reason.to_owned(), String::new());

@@ -16,7 +16,6 @@ pub struct Claim {
     slot: Slot,
     place: Span,
     owner: Option<Box<str>>,
-    is_secret: bool,
 }
 
 impl Claim {
@@ -26,7 +25,6 @@ impl Claim {
             slot: Slot::of(object, scopes)?,
             place: object.place(),
             owner: candidate.owner.map(Box::from),
-            is_secret: object.kind() == "Secret",
         })
     }
 }
@@ -63,7 +61,6 @@ impl Duplicates {
         let first = taken.insert(second);
         let is_output = object.is_some_and(|object| !Written::documents_of(object).is_empty());
         let mut fault = fault(&taken.key().identity().title(), &first, taken.get(), is_output);
-        fault.hide_excerpts = claim.is_secret;
         fault.trace.extend(object.and_then(Written::holder_of).filter(|holder| holder.span != claim.place));
         Some(fault)
     }

@@ -20,7 +20,7 @@ mod rules;
 mod verdict;
 
 use ken_eval::{Limits, Meter};
-use ken_object::{Findings, Object, Secrets, Slot};
+use ken_object::{Findings, Object, Secrets, Slot, Unchecked};
 use ken_source::Diagnostic;
 use ken_validate::Validator;
 use rustc_hash::FxHashSet;
@@ -87,12 +87,14 @@ impl<'a> Gate<'a> {
         self.validator.add_definition(&object.data);
     }
 
-    /// Judges the next object.
-    pub fn admit<'c>(&mut self, candidate: impl Into<Candidate<'c>>) {
+    /// Judges the next object, and tells what it could not check.
+    pub fn admit<'c>(&mut self, candidate: impl Into<Candidate<'c>>) -> Vec<Unchecked> {
         let candidate = candidate.into();
         self.find_definition(candidate.object);
-        let verdict = Verdict::of(candidate, &self.validator, self.rules, self.limits);
+        let mut verdict = Verdict::of(candidate, &self.validator, self.rules, self.limits);
+        let unchecked = std::mem::take(&mut verdict.unchecked);
         self.record(verdict, Some(candidate.object));
+        unchecked
     }
 
     /// Notes an object that passed the gate earlier, so that one more of its name is a duplicate.

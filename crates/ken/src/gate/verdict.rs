@@ -21,6 +21,8 @@ pub struct Verdict {
     /// What to call the object, if it has faults.
     pub(super) subject: Option<String>,
     pub(super) claim: Option<Claim>,
+    /// What was not checked, with any secrets still in it.
+    pub(super) unchecked: Vec<Unchecked>,
 }
 
 impl Verdict {
@@ -28,22 +30,25 @@ impl Verdict {
         let object = candidate.object;
         let mut faults = lacking_identity(object, rules);
         let mut claim = None;
+        let mut unchecked = Vec::new();
         if rules.finds_faults() {
             let is_complete = faults.is_empty();
             faults.extend(hidden::in_object(object, &mut Meter::new(limits)));
             faults.extend(blank::values(object));
             if is_complete {
-                faults.extend(placed(object, validate(object, validator, rules)));
+                let report = validate(object, validator, rules);
+                unchecked.extend(report.unchecked.iter().cloned().chain(unchecked_of_patch(object)));
+                faults.extend(placed(object, report));
                 claim = Claim::of(candidate, validator);
             }
         }
         if faults.is_empty() {
-            return Verdict { faults, subject: None, claim };
+            return Verdict { faults, subject: None, claim, unchecked };
         }
         name_holder(object, &mut faults);
         Secrets::protect(object, &mut faults);
         let subject = candidate.subject.map(str::to_owned).or_else(|| subject(object));
-        Verdict { faults, subject, claim }
+        Verdict { faults, subject, claim, unchecked }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -75,6 +80,12 @@ fn validate(object: &Object, validator: &Validator, rules: Rules) -> Report {
     }
     trust_kcl_schema(object, validator, &mut report);
     report
+}
+
+/// A patch is meant to be checked only in part, so it gets no warning. A report still has to say so.
+fn unchecked_of_patch(object: &Object) -> Option<Unchecked> {
+    let reason = "it is marked as a patch, so only its fields and their types were checked";
+    rules::is_patch(object).then(|| Unchecked { path: FieldPath::default(), reason: reason.to_owned() })
 }
 
 /// Keeps the faults for which a server-side apply fails whatever the object is merged with.

@@ -55,7 +55,9 @@ pub fn read_objects(
     }
     let mut gate = Gate::new(validator, rules, Limits::default());
     items.iter().for_each(|object| gate.learn(object));
-    items.iter().for_each(|object| gate.admit(object));
+    for object in &items {
+        gate.admit(object);
+    }
     faults.extend(gate.take_diagnostics());
     if faults.iter().any(Diagnostic::is_error) {
         return Err(faults);

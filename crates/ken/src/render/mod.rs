@@ -38,14 +38,16 @@ pub struct Rendered {
     pub validator: Validator,
     /// The KCL files of the program, by their virtual paths.
     pub program: BTreeMap<String, Arc<SourceFile>>,
+    /// The `-D` arguments. A review masks copies of the secret ones.
+    arguments: Vec<Object>,
 }
 
 impl Rendered {
     /// The report, and the objects as a review takes them.
     #[doc(hidden)]
     pub fn for_review(self) -> (Report, Option<Objects>) {
-        let Rendered { output, objects, diagnostics, printed, validator, program } = self;
-        let objects = Objects { items: objects, schemas: validator, program, secret_inputs: Vec::new() };
+        let Rendered { output, objects, diagnostics, printed, validator, program, arguments } = self;
+        let objects = Objects { items: objects, schemas: validator, program, secret_inputs: arguments };
         let objects = output.is_some().then_some(objects);
         (Report { output, diagnostics, printed }, objects)
     }
@@ -85,7 +87,8 @@ pub fn render_objects(input: &Input, options: &Options, validator: Validator, ru
         });
     let Admission { validator, kept, .. } = admission;
     let objects = kept.filter(|_| output.is_some()).unwrap_or_default();
-    Rendered { output, objects, diagnostics, printed, validator, program: program_files }
+    let arguments = options.arguments.iter().map(|(name, value)| Object::of_argument(name, value)).collect();
+    Rendered { output, objects, diagnostics, printed, validator, program: program_files, arguments }
 }
 
 /// Takes the objects of one run through the gate.
@@ -130,8 +133,8 @@ impl Admission {
             gate.learn(&object_at(position)?);
         }
         for position in positions {
-            let object = object_at(position)?;
-            gate.admit(&object);
+            let mut object = object_at(position)?;
+            object.unchecked = gate.admit(&object);
             if let Some(kept) = &mut self.kept {
                 kept.push(object);
             }

@@ -154,6 +154,15 @@ fn what_has_no_schema_is_listed_as_not_checked() {
 }
 
 #[test]
+fn a_patch_is_not_listed_as_passed() {
+    let program = "a = {apiVersion = 'v1', kind = 'Pod', metadata = {name = 'db', \
+        annotations = {'kustomize.toolkit.fluxcd.io/ssa' = 'Merge'}}}";
+    let coverage = rows(&page(program, ""), "coverage");
+    assert_has(&coverage, "0 of 1 object passed");
+    assert_has(&coverage, "it is marked as a patch");
+}
+
+#[test]
 fn a_faulty_program_leaves_the_old_page() {
     let scratch = Scratch::new(&[("main.k", SHOP), ("report.html", "old")]);
     assert_eq!(scratch.ken("report -o report.html -D replicas=-1").code, Some(1));

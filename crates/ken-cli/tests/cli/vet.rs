@@ -78,7 +78,7 @@ fn what_is_not_checked_is_listed_once() {
     let lamps = ["a", "b", "c"].map(|name| lamp(1).replace("name: desk", &format!("name: {name}")));
     let run = Scratch::new(&[]).ken_with_stdin("vet - --allow-unknown-kinds", &lamps.join("---\n"));
     assert_eq!((run.code, run.stderr.matches("warning[not-checked]").count()), (Some(0), 1));
-    assert_has(&run.stderr, "the same holds for 2 more");
+    assert_has(&run.stderr, "Lamp `b`, Lamp `c`");
     assert_has(&run.stderr, "3 objects: 0 valid, 3 not fully checked");
     assert_has(&Scratch::new(&[]).ken_with_stdin("vet -", "---\n# nothing\n").stderr, "warning[no-objects]");
 }

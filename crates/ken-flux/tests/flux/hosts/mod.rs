@@ -96,7 +96,8 @@ fn sibling(name: &str) -> Option<PathBuf> {
         return Some(path);
     }
     assert!(std::env::var_os("CI").is_none(), "{name} is not built: pass --workspace");
-    writeln!(std::io::stderr(), "SKIPPED: {name} is not built: pass --workspace").unwrap();
+    // The test harness would hide what `eprintln!` writes.
+    std::io::stderr().write_all(format!("SKIPPED: {name} is not built: pass --workspace\n").as_bytes()).unwrap();
     None
 }
 

@@ -31,6 +31,7 @@ pub use project::OpenProject;
 mod amount;
 #[doc(hidden)]
 pub mod files;
+mod kustomize;
 mod messages;
 #[doc(hidden)]
 pub mod receipt;

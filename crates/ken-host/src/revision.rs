@@ -14,7 +14,7 @@ use ken_review::Objects;
 use tempfile::TempDir;
 
 use crate::codes::NO_REVISION;
-use crate::side::{self, Side};
+use crate::side::{self, Contents, Side};
 use crate::{Host, Messages, Outcome};
 
 /// How many folders above the repository a relative path can still climb.
@@ -60,13 +60,13 @@ impl Revision {
     }
 
     /// What `request` gave at this revision. What did not exist then gives no objects.
-    pub fn objects(
+    pub fn contents(
         &self,
         host: &Host,
         request: &Request,
         validator: Validator,
         messages: &mut Messages,
-    ) -> Outcome<Objects> {
+    ) -> Outcome<Contents> {
         let in_revision = |path: &PathBuf| self.path_of(&request.work_dir, path);
         let named = if request.entries.is_empty() && request.settings.is_empty() {
             std::slice::from_ref(&request.work_dir)
@@ -80,7 +80,7 @@ impl Revision {
         let entries: Vec<_> = named.iter().map(in_revision).filter(|path| side::has_input(path)).collect();
         if entries.is_empty() && !named.is_empty() {
             messages.notes.push(format!("{} has no such project, so every object is new", self.name));
-            return Ok(Objects { schemas: validator, ..Objects::default() });
+            return Ok(Objects { schemas: validator, ..Objects::default() }.into());
         }
         let mut work_dir = in_revision(&request.work_dir);
         if !work_dir.starts_with(&self.copy) {
@@ -102,7 +102,7 @@ impl Revision {
             lock: LockUse::Follow,
             ..request.clone()
         };
-        Side::Old(&self.name).objects(host, &request, validator, messages)
+        Side::Old(&self.name).contents(host, &request, validator, messages)
     }
 
     /// `path` in the revision if that has it, and otherwise on the disk.

@@ -1,5 +1,6 @@
 //! One side of a comparison: a KCL project, or YAML.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use ken_project::{Request, cannot_read, show};
 use ken_review::Objects;
 
 use crate::files::{self, STDIN_NAME, is_code, is_stdin};
+use crate::kustomize::{Layout, is_kustomization};
 use crate::{Failure, Host, Messages, Outcome};
 
 /// Which side of a comparison some objects are.
@@ -20,20 +22,47 @@ pub enum Side<'a> {
     New,
 }
 
+/// What one side of a comparison holds.
+pub struct Contents {
+    /// Its objects, with their origins.
+    pub objects: Objects,
+    /// Its files, if it is YAML.
+    layout: Option<Layout>,
+}
+
+impl Contents {
+    /// The objects of this side and of the `new` one, unless they would hide a part of the change.
+    pub fn paired_with(self, new: Contents) -> Outcome<[Objects; 2]> {
+        if let (Some(old), Some(new)) = (&self.layout, &new.layout) {
+            let errors = old.hidden_changes(new);
+            if !errors.is_empty() {
+                return Err(errors.into());
+            }
+        }
+        Ok([self.objects, new.objects])
+    }
+}
+
+impl From<Objects> for Contents {
+    fn from(objects: Objects) -> Contents {
+        Contents { objects, layout: None }
+    }
+}
+
 impl Side<'_> {
     /// The objects that `request` names. Only the new side adds to `messages`.
-    pub fn objects(
+    pub fn contents(
         self,
         host: &Host,
         request: &Request,
         validator: Validator,
         messages: &mut Messages,
-    ) -> Outcome<Objects> {
+    ) -> Outcome<Contents> {
         let here = [PathBuf::from(".")];
         let paths = if request.entries.is_empty() { &here[..] } else { &request.entries };
         let is_named_by_settings = request.entries.is_empty() && !request.settings.is_empty();
         let found = if is_named_by_settings || paths.iter().any(|path| is_kcl(&request.work_dir.join(path))) {
-            self.render(host, request, validator, messages)
+            self.render(host, request, validator, messages).map(Contents::from)
         } else {
             self.read(host, request, paths, validator)
         };
@@ -72,11 +101,13 @@ impl Side<'_> {
         request: &Request,
         paths: &[PathBuf],
         validator: Validator,
-    ) -> Outcome<Objects> {
+    ) -> Outcome<Contents> {
         let work_dir = &request.work_dir;
         let name_of = |path: &Path| show(&work_dir.join(path), work_dir);
         let mut texts = Vec::new();
-        for path in files::find(work_dir, paths, is_applied)? {
+        let mut layout = Layout::new(paths.iter().map(|path| name_of(path).into()).collect());
+        let named: HashSet<_> = paths.iter().collect();
+        for path in files::find(work_dir, paths, files::is_manifest)? {
             if is_stdin(&path) {
                 texts.push(host.sources.add(STDIN_NAME, request.stdin.clone())?);
                 continue;
@@ -84,7 +115,14 @@ impl Side<'_> {
             let name = name_of(&path);
             let content = ken_project::read_stream(&work_dir.join(&path))
                 .map_err(|error| cannot_read(Path::new(&name), &error))?;
-            texts.push(host.sources.add(name, content)?);
+            let file = host.sources.add(name, content)?;
+            let is_named = named.contains(&path);
+            if !is_named {
+                layout.add(&file);
+            }
+            if is_named || !is_kustomization(&path) {
+                texts.push(file);
+            }
         }
         if texts.is_empty() && !request.options.allow_empty {
             let message = format!("there is no KCL project and no YAML in {}", name_of(&paths[0]));
@@ -92,7 +130,8 @@ impl Side<'_> {
                 .hint("to take it as empty, pass --allow-empty")
                 .into());
         }
-        Ok(ken::read_objects(&texts, validator, self.rules_or(Rules::Compared))?)
+        let objects = ken::read_objects(&texts, validator, self.rules_or(Rules::Compared))?;
+        Ok(Contents { objects, layout: Some(layout) })
     }
 
     fn rules_or(self, for_new_side: Rules) -> Rules {
@@ -120,7 +159,5 @@ fn is_kcl(path: &Path) -> bool {
 
 /// Kustomize's own files are not applied to a cluster.
 fn is_applied(path: &Path, kind: FileKind) -> bool {
-    let is_kustomization =
-        kind == FileKind::File && path.file_stem().is_some_and(|stem| stem == "kustomization");
-    files::is_manifest(path, kind) && !is_kustomization
+    files::is_manifest(path, kind) && (kind == FileKind::Folder || !is_kustomization(path))
 }

@@ -129,15 +129,15 @@ fn load(
     host.progress("reading the old side");
     let (old, new) = match (base, request.entries.as_slice()) {
         (Some(base), _) => {
-            (Revision::check_out(base, &request)?.objects(host, &request, plain, messages)?, request.clone())
+            (Revision::check_out(base, &request)?.contents(host, &request, plain, messages)?, request.clone())
         }
         (None, [old, new]) => {
-            (Side::Old(&old.to_string_lossy()).objects(host, &only(old), plain, messages)?, only(new))
+            (Side::Old(&old.to_string_lossy()).contents(host, &only(old), plain, messages)?, only(new))
         }
         (None, _) => return Err(Failure::usage("name OLD and NEW, or pass `--base GIT_REV`")),
     };
     host.progress("reading the new side");
-    let new = Side::New.objects(host, &new, validator, messages)?;
+    let [old, new] = old.paired_with(Side::New.contents(host, &new, validator, messages)?)?;
     // An edit to a Composition's program, in another file, would else pass for no change.
     if new.program.is_empty() && new.items.iter().any(is_composition) {
         let note = "Compositions are compared as written: pass `--xr XRS` to compare what they make";

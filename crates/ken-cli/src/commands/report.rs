@@ -31,7 +31,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let base = match &args.base {
         Some(name) => {
             let revision = Revision::check_out(name, &request)?;
-            Some(revision.objects(&host, &request, project.validator.clone(), &mut console.messages)?)
+            Some(
+                revision.contents(&host, &request, project.validator.clone(), &mut console.messages)?.objects,
+            )
         }
         None => None,
     };

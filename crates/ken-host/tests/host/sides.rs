@@ -1,15 +1,14 @@
 use std::process::Command;
 
 use ken::Validator;
-use ken_host::side::Side;
+use ken_host::side::{Contents, Side};
 use ken_host::{Messages, Revision};
-use ken_review::Objects;
 use serde_json::json;
 
 use crate::{Folder, account, invocation};
 
-fn names(objects: &Objects) -> Vec<&str> {
-    objects.items.iter().map(|object| object.identity().name).collect()
+fn names(contents: &Contents) -> Vec<&str> {
+    contents.objects.items.iter().map(|object| object.identity().name).collect()
 }
 
 #[test]
@@ -17,7 +16,7 @@ fn only_the_new_side_is_validated() {
     let folder = Folder::new(&[("main.k", &account("'Not A Name'"))]);
     let host = folder.host("");
     let request = host.request(&Default::default()).unwrap();
-    let objects = |side: Side| side.objects(&host, &request, Validator::default(), &mut Messages::default());
+    let objects = |side: Side| side.contents(&host, &request, Validator::default(), &mut Messages::default());
     assert_eq!(names(&objects(Side::Old("before")).unwrap()), ["Not A Name"]);
     assert!(objects(Side::New).is_err());
 }
@@ -40,7 +39,35 @@ fn a_revision_gives_what_was_committed() {
         let request = host.request(&invocation(json!({"entries": [entry]}))).unwrap();
         let revision = Revision::check_out("HEAD", &request).unwrap();
         let objects =
-            revision.objects(&host, &request, Validator::default(), &mut Messages::default()).unwrap();
+            revision.contents(&host, &request, Validator::default(), &mut Messages::default()).unwrap();
         assert_eq!(names(&objects), expected);
+    }
+}
+
+#[test]
+fn a_change_to_a_kustomization_is_refused_unless_the_files_show_it() {
+    let space = |name: &str| format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}");
+    for (files, kustomization, is_refused) in [
+        (&["a", "b"][..], "# Both.\r\nresources: [b.yaml, a.yaml]", false),
+        (&["a"], "resources: [a.yaml]", false),
+        (&["a", "b", "c"], "resources: [a.yaml, b.yaml, ./c.yaml]", false),
+        (&["a", "b"], "resources: [a.yaml]", true),
+        (&["a", "b"], "resources: [a.yaml, b.yaml, ../base]", true),
+        (&["a", "b"], "{resources: [a.yaml, b.yaml], namePrefix: new-}", true),
+    ] {
+        let folder = Folder::new(&[
+            ("old/app/a.yaml", &space("a")),
+            ("old/app/b.yaml", &space("b")),
+            ("old/app/kustomization.yaml", "resources: [a.yaml, b.yaml]"),
+            ("new/app/kustomization.yaml", kustomization),
+            ("new/added/kustomization.yaml", "resources: []"),
+        ]);
+        files.iter().for_each(|name| folder.write(&format!("new/app/{name}.yaml"), &space(name)));
+        let host = folder.host("");
+        let [old, new] = [(Side::Old("old"), "old"), (Side::New, "./new/")].map(|(side, entry)| {
+            let request = host.request(&invocation(json!({"entries": [entry]}))).unwrap();
+            side.contents(&host, &request, Validator::default(), &mut Messages::default()).unwrap()
+        });
+        assert_eq!(old.paired_with(new).is_err(), is_refused, "{kustomization}");
     }
 }

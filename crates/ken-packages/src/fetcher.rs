@@ -3,9 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
-use ken_project::packages::{
-    Kind, Manifest, Origin, Packages, Reference, Remote, Workplace, hide_credentials,
-};
+use ken_project::packages::{Kind, Manifest, Origin, Packages, Reference, Remote, Workplace};
 use ken_project::{LockUse, Opened, Request};
 
 use crate::credentials::host_of;
@@ -80,7 +78,7 @@ impl Fetcher {
         let place = Workplace { folder: real(project), sources: Arc::clone(sources) };
         let boundary = [real(boundary)];
         ken_project::packages::admit_module(&place.folder, &boundary)?;
-        let manifest = Manifest::read(&place.folder, &place).map_err(|it| hide_credentials(*it, sources))?;
+        let manifest = Manifest::read(&place.folder, &place)?;
         self.session().search(manifest, &place, &boundary, LockUse::Follow).map(folders)
     }
 
@@ -91,8 +89,7 @@ impl Fetcher {
         let is_user = self.settings.tenant.is_none();
         let folder = if is_user { real(Path::new(".")) } else { real(&session.store).join(".none") };
         let file = sources.add("dependencies", lines).map_err(Diagnostic::from)?;
-        let manifest =
-            Manifest::parse_dependencies(&file, &folder).map_err(|it| hide_credentials(*it, sources))?;
+        let manifest = Manifest::parse_dependencies(&file, &folder)?;
         for requirement in &manifest.dependencies {
             if let Some(remote) = requirement.origin.remote(|| self.settings.default_registry.clone()) {
                 // Nobody who writes a bare version means to hand a password to the public registry.
@@ -101,7 +98,7 @@ impl Fetcher {
                 }
             } else if !is_user {
                 let error = forbidden(format!("`{}` is a path, which cannot be used here", requirement.name));
-                return Err(hide_credentials(error.at(requirement.span, ""), sources).into());
+                return Err(error.at(requirement.span, "").into());
             }
         }
         let boundary = if is_user { Vec::new() } else { vec![folder.clone()] };

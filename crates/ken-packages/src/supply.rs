@@ -14,7 +14,7 @@ use crate::store::{self};
 use crate::sum::{fingerprint, sum};
 use crate::{Result, codes, oci};
 use ken_project::LockUse;
-use ken_project::packages::{Manifest, Packages, Search, Workplace, hide_credentials};
+use ken_project::packages::{Manifest, Packages, Search, Workplace};
 
 /// How far a copy on this machine is believed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,8 +39,7 @@ impl Session {
         let stores = self.stores();
         let search =
             Search { place, root: &place.folder, stores: &stores, supplier: Some(self), boundary, lock };
-        let packages = search.resolve(Vec::new(), manifest.dependencies, &[]);
-        let packages = packages.map_err(|error| hide_credentials(*error, &place.sources))?;
+        let packages = search.resolve(Vec::new(), manifest.dependencies, &[])?;
         let Some((name, hints)) = packages.missing.first() else { return Ok(packages) };
         let error =
             Diagnostic::error(codes::MISSING_DEPENDENCY, format!("the dependency `{name}` is missing"));

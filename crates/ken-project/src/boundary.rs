@@ -1,14 +1,13 @@
-//! Keeps what others wrote from naming places on this machine, and their credentials out of messages.
+//! Keeps what others wrote from naming places on this machine.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use ken_source::{Diagnostic, SourceMap, Span};
+use ken_source::{Diagnostic, Span};
 
 use crate::config::Named;
 use crate::lock::Lock;
 use crate::paths::has_manifest;
-use crate::remote::Login;
 use crate::{Result, codes};
 
 /// The folders in which paths must stay. With none, all paths are allowed.
@@ -76,14 +75,6 @@ pub fn outside(what: &str, span: Span) -> Diagnostic {
     Diagnostic::error(codes::OUTSIDE_PROJECT, format!("{what} leads outside the project")).at(span, "").hint(
         "a project that was downloaded can use only its own files, and packages from registries and git",
     )
-}
-
-/// Keeps the lines of a file that has a password in a URL from being quoted.
-pub fn hide_credentials(mut diagnostic: Diagnostic, sources: &SourceMap) -> Diagnostic {
-    let has_login = |word: &str| word.contains('@') && Login::split(word).1.is_some();
-    let mut files = diagnostic.labels.iter().filter_map(|label| sources.file_at(label.span.start));
-    diagnostic.hide_excerpts |= files.any(|file| file.text().split(['"', '\'', '\n']).any(has_login));
-    diagnostic
 }
 
 /// Refuses a module that is not within `boundary`.

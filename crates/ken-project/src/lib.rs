@@ -36,7 +36,7 @@ pub use write::replace_file;
 
 /// What `ken-packages` builds on.
 pub mod packages {
-    pub use crate::boundary::{admit_module, hide_credentials};
+    pub use crate::boundary::admit_module;
     pub use crate::dependencies::{Package, Packages, exact_package_within, import_name};
     pub use crate::lock::{Lock, Pin};
     pub use crate::manifest::{Manifest, Origin, Requirement};

@@ -8,7 +8,7 @@ use ken_source::{Span, path};
 use ken_types::MissingDependency;
 use rustc_hash::FxHashSet;
 
-use crate::boundary::{Boundary, hide_credentials};
+use crate::boundary::Boundary;
 use crate::config::{Config, Named, accumulate, warn_or_fail};
 use crate::dependencies::{Package, Packages};
 use crate::disk::{Disk, Mount};
@@ -61,10 +61,6 @@ pub struct Opened {
 
 /// Works out which files make the program, with which options and packages.
 pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
-    open_program(request, sources).map_err(|error| hide_credentials(*error, sources).into())
-}
-
-fn open_program(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
     let boundary = Boundary(&request.boundary);
     let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
     let mut warnings = Vec::new();
@@ -85,7 +81,7 @@ fn open_program(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
     boundary.admit_module(&root, Span::NONE)?;
     let manifest = manifest.map_or_else(|| Manifest::read(&root, &place), Ok)?;
     for fault in manifest.profile_faults {
-        warn_or_fail(hide_credentials(fault, sources), &mut warnings)?;
+        warn_or_fail(fault, &mut warnings)?;
     }
 
     config.packages.iter().try_for_each(|(_, named)| boundary.admit(named))?;

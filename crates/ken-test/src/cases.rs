@@ -88,11 +88,7 @@ fn case(form: Form, node: &Node) -> Result<Case> {
 
 fn command(form: Form, line: &Node) -> Result<(Command, Vec<String>)> {
     // The arguments may give a secret to the program.
-    let refuse = |message: String| {
-        let mut error = form.error(line.span, message);
-        error.hide_excerpts = true;
-        error
-    };
+    let refuse = |message: String| form.error(line.span, message).without_excerpts();
     let words = match line.as_list() {
         Some(words) => words.iter().map(|word| form.text(word)).collect::<Result<_>>()?,
         None => shlex::split(&form.text(line)?).ok_or_else(|| refuse("a quote is not closed".to_owned()))?,

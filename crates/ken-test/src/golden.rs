@@ -63,9 +63,9 @@ fn by_line(golden: &SourceFile, output: &SourceFile) -> Result<String> {
     let secrets = Secrets::of(old.iter().chain(&new));
     let [before, mut after] =
         [&old, &new].map(|all| all.iter().map(|it| secrets.mask(&it.data)).collect::<Vec<_>>());
-    for ((old, new), shown) in old.iter().zip(&new).zip(&mut after) {
+    for ((old, new), (shown_before, shown)) in old.iter().zip(&new).zip(before.iter().zip(&mut after)) {
         if old.identity() == new.identity() {
-            mark_changed_secrets(&old.data, &new.data, shown);
+            mark_changed_secrets(&old.data, &new.data, shown_before, shown);
         }
     }
     let [before, after] = [before, after].map(|documents| lines(&documents));
@@ -100,19 +100,22 @@ fn lines(documents: &[Json]) -> Vec<(usize, String)> {
     numbered.collect()
 }
 
-/// Two masks look alike, so one that covers a change says so.
-fn mark_changed_secrets(old: &Json, new: &Json, shown: &mut Json) {
+/// Two masks look alike, so a masked text that covers a change says so. `shown_before` is `old`, masked.
+fn mark_changed_secrets(old: &Json, new: &Json, shown_before: &Json, shown: &mut Json) {
     match shown {
         Json::Object(fields) => {
-            fields.iter_mut().for_each(|(key, field)| mark_changed_secrets(&old[key], &new[key], field));
+            for (key, field) in fields {
+                mark_changed_secrets(&old[key], &new[key], &shown_before[key], field);
+            }
         }
         Json::Array(items) => {
-            items
-                .iter_mut()
-                .enumerate()
-                .for_each(|(at, item)| mark_changed_secrets(&old[at], &new[at], item));
+            for (index, item) in items.iter_mut().enumerate() {
+                mark_changed_secrets(&old[index], &new[index], &shown_before[index], item);
+            }
         }
-        Json::String(text) if text == MASK && old != new && !old.is_null() => text.push_str(" changed"),
+        Json::String(text) if text.contains(MASK) && old != new && shown_before.as_str() == Some(text) => {
+            text.push_str(" changed");
+        }
         _ => {}
     }
 }

@@ -42,10 +42,10 @@ pub fn objects_of_kind(
         everything(files, findings).into_iter().partition(|object| object.data["kind"] == kind);
     if let Some(file) = files.first().filter(|_| wanted.is_empty() && !findings.has_errors()) {
         let place = others.first().map_or(Span::point(file.base()), |other| other.place_of(&path(["kind"])));
-        let mut error =
+        let error =
             Diagnostic::error(BAD_COMPOSE_INPUT, format!("there is no {kind} in {role}")).at(place, "");
-        error.hide_excerpts = kind == "Secret";
-        findings.add(error);
+        // What was given in place of a Secret may hold its values in any form.
+        findings.add(if kind == "Secret" { error.without_excerpts() } else { error });
     }
     wanted
 }

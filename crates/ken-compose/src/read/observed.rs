@@ -202,11 +202,11 @@ impl SecretData {
                         continue;
                     }
                     let form = if field == "data" { "base64" } else { "a string" };
-                    let mut error =
+                    let error =
                         Diagnostic::error(BAD_COMPOSE_INPUT, format!("`{field}.{key}` is not {form}"))
                             .at(secret.place_of(&ken_object::json::path([field, key])), "")
-                            .hint("write plain text in quotes, under `stringData`");
-                    error.hide_excerpts = true;
+                            .hint("write plain text in quotes, under `stringData`")
+                            .without_excerpts();
                     findings.add_about(&title(&secret.data), error);
                 }
             }

@@ -13,7 +13,7 @@ use ken::{Diagnostic, Input, Options, SourceMap};
 use ken_krm::{Credentials, ProgramSpec, Source};
 use ken_packages::codes::MISSING_DEPENDENCY;
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
-use ken_project::packages::{Manifest, Origin, Requirement, Search, Workplace, hide_credentials};
+use ken_project::packages::{Manifest, Origin, Requirement, Search, Workplace};
 use ken_project::{LockUse, Opened, Request};
 use ken_source::Severity;
 
@@ -188,8 +188,7 @@ fn externals(
         boundary: &[],
         lock: LockUse::Ignore,
     };
-    let packages =
-        search.resolve(Vec::new(), needs, &[]).map_err(|error| hide_credentials(*error, sources))?;
+    let packages = search.resolve(Vec::new(), needs, &[])?;
     let Some((name, hints)) = packages.missing.first() else {
         return Ok(packages.found.into_iter().map(|package| (package.name, package.folder)).collect());
     };
@@ -205,6 +204,5 @@ fn requirements(name: &str, lines: &str, host: &SourceHost, sources: &SourceMap)
         return Ok(Vec::new());
     }
     let file = sources.add(name, lines).map_err(Diagnostic::from)?;
-    let manifest = Manifest::parse_dependencies(&file, &host.work_dir);
-    Ok(manifest.map_err(|error| hide_credentials(*error, sources))?.dependencies)
+    Ok(Manifest::parse_dependencies(&file, &host.work_dir)?.dependencies)
 }

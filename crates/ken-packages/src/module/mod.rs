@@ -15,8 +15,7 @@ use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
 use ken_project::packages::{
-    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, hide_credentials,
-    import_name, module_of,
+    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name, module_of,
 };
 use ken_project::{LockUse, replace_file};
 
@@ -73,8 +72,7 @@ impl Module {
     }
 
     fn manifest(&self) -> Result<Manifest> {
-        let manifest = Manifest::read(&self.place.folder, &self.place);
-        Ok(manifest.map_err(|error| hide_credentials(*error, &self.place.sources))?)
+        Manifest::read(&self.place.folder, &self.place)
     }
 
     /// The packages that a run would use. No file of the module changes.
@@ -123,7 +121,7 @@ impl Module {
         for Package { key, .. } in packages.found.iter().filter(|package| package.download.is_some()) {
             if let Some(pin) = lock.pins.get(key).filter(|pin| pin.get("sum").is_none()) {
                 let error = Lock::stale(&format!("it has no sum for `{key}`"), pin.span);
-                return Err(hide_credentials(error, &self.place.sources).into());
+                return Err(error.into());
             }
         }
         Ok(())

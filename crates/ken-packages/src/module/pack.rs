@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use glob::{MatchOptions, Pattern};
 use ken::Diagnostic;
-use ken_project::packages::{Origin, folder_name, hide_credentials};
+use ken_project::packages::{Origin, folder_name};
 use ken_source::Span;
 use sha2::{Digest, Sha256};
 
@@ -46,11 +46,11 @@ impl Module {
                     let message =
                         format!("`{}` is a path outside the package, so its users will lack it", need.name);
                     let warning = Diagnostic::warning(codes::CANNOT_PUBLISH, message).at(need.span, "");
-                    warnings.push(hide_credentials(warning, &self.place.sources));
+                    warnings.push(warning);
                 }
                 Origin::Remote(remote) if remote.login.is_some() => {
                     let error = refused(format!("the address of `{}` has credentials in it", need.name));
-                    return Err(hide_credentials(error.at(need.span, ""), &self.place.sources).into());
+                    return Err(error.at(need.span, "").into());
                 }
                 _ => {}
             }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use ken_source::{Diagnostic, Severity, Span};
 
 use self::pins::unpinned;
-use crate::boundary::{Boundary, hide_credentials, outside};
+use crate::boundary::{Boundary, outside};
 use crate::dependencies::{Package, Packages, import_name, is_named, package_within};
 use crate::lock::{Lock, LockUse, Pin};
 use crate::manifest::{Manifest, Origin, Requirement};
@@ -234,7 +234,7 @@ impl Walk<'_> {
             Supply::Failed(mut failure) => {
                 let hints = vec![failure.message.clone()];
                 failure.severity = Severity::Warning;
-                self.packages.warnings.push(hide_credentials(failure, &search.place.sources));
+                self.packages.warnings.push(failure);
                 hints
             }
         };

@@ -45,6 +45,15 @@ fn a_diff_names_the_line_and_hides_secrets() {
 }
 
 #[test]
+fn a_change_in_the_masked_part_of_a_text_is_marked() {
+    let scratch = project("{name: data, command: run}");
+    scratch.write("app/main.k", "url = 'postgres://shop:correct-horse@db/shop'");
+    scratch.ken("test app --update").output();
+    scratch.write("app/main.k", "url = 'postgres://shop:battery-staple@db/shop'");
+    assert_has(&scratch.ken("test app").failures(), "+ url: postgres://shop:(secret)@db/shop changed");
+}
+
+#[test]
 fn order_and_types_count() {
     let scratch = project("{name: a, command: render}");
     scratch.write("app/main.k", SHOP.replace("\"web:1\"", "\"on\""));

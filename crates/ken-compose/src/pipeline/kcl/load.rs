@@ -7,7 +7,7 @@ use ken::{Compiled, Diagnostic, Files};
 use ken_function::proto::RunFunctionRequest;
 use ken_function::{Input, Redactor, Struct};
 use ken_host::source::{self, SourceHost};
-use ken_krm::{Source, passwords_in};
+use ken_krm::Source;
 use ken_source::{DirEntry, FileError, FileKind, Label};
 
 use super::Kcl;
@@ -17,7 +17,7 @@ use crate::pipeline::runner::credentials;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
 use ken_object::Findings;
-use ken_object::json::{path, text};
+use ken_object::json::path;
 
 impl Kcl {
     /// `replacement` is run in place of the step's own source.
@@ -92,7 +92,7 @@ impl Kcl {
 /// Points a fault of the `KCLInput` at the field that its path names.
 fn in_input(step: Step, error: Diagnostic) -> Diagnostic {
     let place = step.place_of(&error.path.clone().unwrap_or_default().below("input"));
-    without_logins(step, error.at(place, ""))
+    error.at(place, "")
 }
 
 fn at_source(step: Step, mut error: Diagnostic) -> Diagnostic {
@@ -102,13 +102,6 @@ fn at_source(step: Step, mut error: Diagnostic) -> Diagnostic {
     } else {
         error.trace.push(place)
     }
-    without_logins(step, error)
-}
-
-fn without_logins(step: Step, mut error: Diagnostic) -> Diagnostic {
-    let spec = &step.data["input"]["spec"];
-    error.hide_excerpts |= spec.to_string().contains("\"password\"")
-        || ["source", "dependencies"].iter().any(|key| passwords_in(text(&spec[key])).next().is_some());
     error
 }
 

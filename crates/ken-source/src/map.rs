@@ -19,7 +19,45 @@ pub struct SourceFile {
     name: String,
     text: String,
     base: u32,
-    line_starts: OnceLock<Vec<u32>>,
+    landmarks: OnceLock<Landmarks>,
+}
+
+/// What it takes to find a line and a column without reading the whole line, which may be the whole file.
+#[derive(Debug)]
+struct Landmarks {
+    line_starts: Vec<u32>,
+    /// How many characters start before each block of the text.
+    characters_before: Vec<u32>,
+}
+
+/// The bytes in one block of [`Landmarks`].
+const BLOCK: usize = 512;
+
+impl Landmarks {
+    fn of(text: &str) -> Landmarks {
+        let after_breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        let mut characters_before = vec![0];
+        let mut total = 0;
+        for start in (0..text.len()).step_by(BLOCK) {
+            total += characters_in(text, start, start + BLOCK) as u32;
+            characters_before.push(total);
+        }
+        Landmarks { line_starts: std::iter::once(0).chain(after_breaks).collect(), characters_before }
+    }
+
+    /// The number of the line that holds the byte `at`, from 1.
+    fn line_of(&self, at: usize) -> usize {
+        self.line_starts.partition_point(|start| *start as usize <= at)
+    }
+
+    fn characters_until(&self, text: &str, at: usize) -> usize {
+        self.characters_before[at / BLOCK] as usize + characters_in(text, at - at % BLOCK, at)
+    }
+}
+
+/// How many characters start in this range of bytes.
+fn characters_in(text: &str, start: usize, end: usize) -> usize {
+    text[text.ceil_char_boundary(start)..text.ceil_char_boundary(end)].chars().count()
 }
 
 /// A place as people count it: from 1, with columns in characters.
@@ -93,7 +131,7 @@ impl SourceMap {
                 name,
                 text: file.text.clone(),
                 base: file.base,
-                line_starts: OnceLock::new(),
+                landmarks: OnceLock::new(),
             })
         };
         SourceMap { files: RwLock::new(self.files().into_iter().map(copy).collect()), ..SourceMap::default() }
@@ -106,7 +144,7 @@ impl SourceMap {
         if text.len() as u64 + u64::from(base) >= u64::from(u32::MAX) {
             return Err(SourceError::TooLarge { file: name });
         }
-        let file = Arc::new(SourceFile { name, text, base, line_starts: OnceLock::new() });
+        let file = Arc::new(SourceFile { name, text, base, landmarks: OnceLock::new() });
         files.push(Arc::clone(&file));
         Ok(file)
     }
@@ -187,22 +225,33 @@ impl SourceFile {
 
     /// `span`, widened to the start of its first line and the end of its last.
     pub fn whole_lines(&self, span: Span) -> Span {
-        let before = self.slice(Span::new(self.base, span.start));
-        let after = self.slice(Span::new(span.end, self.span().end));
-        let start = before.rfind('\n').map_or(0, |line_break| line_break + 1);
-        Span::new(self.base + start as u32, span.end + after.find('\n').unwrap_or(after.len()) as u32)
+        let landmarks = self.landmarks();
+        let start = landmarks.line_starts[landmarks.line_of(self.local(span.start)) - 1];
+        let next_line = landmarks.line_starts.get(landmarks.line_of(self.local(span.end)));
+        Span::new(self.base + start, next_line.map_or(self.span().end, |next| self.base + next - 1))
     }
 
     /// The line and column of `offset`, which is an offset of the map.
     pub fn locate(&self, offset: u32) -> Location {
-        let starts = self.line_starts.get_or_init(|| {
-            let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-            std::iter::once(0).chain(after_breaks).collect()
-        });
-        let local = self.text.floor_char_boundary(offset.saturating_sub(self.base) as usize);
-        let line = starts.partition_point(|start| *start as usize <= local);
-        let column = self.text[starts[line - 1] as usize..local].chars().count() + 1;
-        Location { file: self.name.clone(), line, column }
+        let landmarks = self.landmarks();
+        let local = self.local(offset);
+        let line = landmarks.line_of(local);
+        let start = landmarks.line_starts[line - 1] as usize;
+        let before = if local - start < BLOCK {
+            characters_in(&self.text, start, local)
+        } else {
+            landmarks.characters_until(&self.text, local) - landmarks.characters_until(&self.text, start)
+        };
+        Location { file: self.name.clone(), line, column: before + 1 }
+    }
+
+    fn landmarks(&self) -> &Landmarks {
+        self.landmarks.get_or_init(|| Landmarks::of(&self.text))
+    }
+
+    /// Where in the text the character at `offset` starts.
+    fn local(&self, offset: u32) -> usize {
+        self.text.floor_char_boundary(offset.saturating_sub(self.base) as usize)
     }
 }
 
@@ -241,6 +290,17 @@ mod tests {
         assert_eq!(map.locate(second.base() + 9).unwrap().to_string(), "b.k:2:3");
         assert_eq!(map.locate(1).unwrap().to_string(), "a.k:1:1");
         assert_eq!(map.locate(0), None);
+    }
+
+    #[test]
+    fn columns_count_characters_all_along_a_long_line() {
+        let text = format!("ab\n{}\nc", "aé語".repeat(1000));
+        let file = SourceMap::new().add("a.json", text.as_str()).unwrap();
+        for (characters, (at, _)) in text.char_indices().enumerate().skip(3).take(3001) {
+            let offset = file.base() + at as u32;
+            assert_eq!((file.locate(offset).line, file.locate(offset).column), (2, characters - 2));
+            assert_eq!(file.whole_lines(Span::new(offset, offset)), Span::new(4, 6004));
+        }
     }
 
     #[test]

@@ -17,7 +17,11 @@ impl Place {
         let text = file.text();
         let local = |offset: u32| text.floor_char_boundary(offset.saturating_sub(file.base()) as usize);
         let (start, end) = (local(span.start), local(span.end));
-        let end = if end > start { end } else { start + first_line(&text[start..]).trim_end().len() };
+        let end = if end > start {
+            end
+        } else {
+            start + text[start..line_around(&file, start).end].trim_end().len()
+        };
         Some(Place { start: file.locate(span.start), bytes: start..end, file })
     }
 
@@ -28,11 +32,13 @@ impl Place {
 
     /// The bytes of the line on which it starts.
     pub fn line(&self) -> Range<usize> {
-        let (before, after) = self.file.text().split_at(self.bytes.start);
-        before.rfind('\n').map_or(0, |at| at + 1)..self.bytes.start + first_line(after).len()
+        line_around(&self.file, self.bytes.start)
     }
 }
 
-fn first_line(text: &str) -> &str {
-    text.split_once('\n').map_or(text, |(line, _)| line)
+/// The bytes of the line that holds the byte `at`.
+fn line_around(file: &SourceFile, at: usize) -> Range<usize> {
+    let offset = file.base() + at as u32;
+    let line = file.whole_lines(Span::new(offset, offset));
+    (line.start - file.base()) as usize..(line.end - file.base()) as usize
 }

@@ -5,10 +5,13 @@ use serde_json::{Map, Value};
 use super::place::{Place, shown};
 use super::schema::{Count, Kind, Schema};
 use super::shape::duplicates;
-use super::text::PatternError;
+use super::text::{Matches, PaidPatterns, Pattern, PatternError};
 use crate::node::{quote, whole_number};
 use crate::syntax::names;
 use crate::{Fault, KubeVersion, Report, codes, metadata};
+
+/// The steps that the patterns of one object may take.
+const PATTERN_STEPS: u64 = 200_000_000;
 
 pub(super) fn check(
     value: &Value,
@@ -17,12 +20,37 @@ pub(super) fn check(
     release: KubeVersion,
     report: &mut Report,
 ) {
-    Walk { release, report }.value(value, schema, at);
+    Walk { release, report, patterns: &mut PatternBudget::default() }.value(value, schema, at);
 }
 
 struct Walk<'a> {
     release: KubeVersion,
     report: &'a mut Report,
+    patterns: &'a mut PatternBudget,
+}
+
+/// What the patterns of one object have used so far.
+#[derive(Default)]
+struct PatternBudget {
+    steps: u64,
+    paid: PaidPatterns,
+}
+
+impl PatternBudget {
+    /// Whether `text` matches `pattern`, or why ken cannot tell.
+    fn matches(&mut self, pattern: &Pattern, text: &str) -> Result<bool, &'static str> {
+        self.steps = self.steps.saturating_add(self.paid.pay(pattern));
+        let searching = pattern.steps(text, Matches::First, PATTERN_STEPS.saturating_sub(self.steps));
+        self.steps = self.steps.saturating_add(searching);
+        if self.steps > PATTERN_STEPS {
+            return Err("it takes more work than ken allows");
+        }
+        match pattern.regex() {
+            Ok(regex) => Ok(regex.is_match(text)),
+            Err(PatternError::Invalid(why)) => Err(why),
+            Err(PatternError::TooLarge) => Err("it is too large"),
+        }
+    }
 }
 
 impl Walk<'_> {
@@ -84,17 +112,16 @@ impl Walk<'_> {
         self.count(text.chars().count(), schema.length, "character", at);
         let found = || if is_confidential(schema) { "a string".to_owned() } else { quote(text) };
         if let Some(pattern) = &schema.pattern {
-            match pattern.regex() {
-                Ok(regex) if regex.is_match(text) => {}
-                Ok(_) => {
+            match self.patterns.matches(pattern, text) {
+                Ok(true) => {}
+                Ok(false) => {
                     let expected = format!("text that matches `{}`", pattern.source());
                     self.refuse(
                         at.fault(codes::INVALID_VALUE, "does not match its pattern")
                             .with_mismatch(expected, found()),
                     );
                 }
-                Err(error) => {
-                    let why = if let PatternError::Invalid(why) = error { why } else { "it is too large" };
+                Err(why) => {
                     self.report.unchecked.push(at.unchecked(format!("its pattern cannot be used: {why}")));
                 }
             }
@@ -199,7 +226,7 @@ impl Walk<'_> {
     /// The first reason for which `value` does not fit `schema`.
     fn objection(&mut self, value: &Value, schema: &Schema, at: Place<'_>) -> Option<Fault> {
         let mut trial = Report::default();
-        check(value, schema, at, self.release, &mut trial);
+        Walk { release: self.release, report: &mut trial, patterns: self.patterns }.value(value, schema, at);
         self.report.unchecked.append(&mut trial.unchecked);
         trial.faults.into_iter().next()
     }

@@ -202,7 +202,7 @@ impl<'a> Estimator<'a> {
             Price::Affix => (tenth(size(1)), None),
             Price::Contains => (tenth(size(0)).saturating_mul(tenth(size(1))), None),
             Price::Matches => (search(), None),
-            Price::Find => (search(), Some(size(0))),
+            Price::Find | Price::FindAll => (search(), Some(size(0))),
             Price::Scan => (tenth(size(0)), None),
             Price::ScanTwice => (twice(size(0)), None),
             Price::Rewrite(growth) => (tenth(size(0)), Some(size(0).saturating_mul(growth))),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::ast::{Access, Expr, Form, Item, Loop, LoopKind};
 use super::library::{self, Function, Price};
 use super::value::{Failure, Map, Outcome, Value};
+use crate::custom::text::PaidPatterns;
 
 /// The server's limits on one rule, and on all the rules of one object.
 const RULE_COST_LIMIT: u64 = 1_000_000;
@@ -17,6 +18,7 @@ const OBJECT_WORK_LIMIT: u64 = 200_000_000;
 pub(crate) struct Budget {
     cost: u64,
     work: u64,
+    patterns: PaidPatterns,
 }
 
 pub(super) fn run(root: &Expr, subject: Value, old_subject: Value, budget: &mut Budget) -> Outcome {
@@ -145,7 +147,14 @@ impl Machine<'_> {
             }
             values.push(self.eval(argument)?);
         }
-        self.work(candidates.iter().map(|function| function.price.work(&values)).max().unwrap_or(0))?;
+        if let Some(Value::Pattern(pattern)) = values.get(1) {
+            let compiling = self.budget.patterns.pay(pattern);
+            self.work(compiling)?;
+        }
+        let allowance = OBJECT_WORK_LIMIT.saturating_sub(self.budget.work);
+        self.work(
+            candidates.iter().map(|function| function.price.work(&values, allowance)).max().unwrap_or(0),
+        )?;
         let (function, result) = library::apply(candidates, &values)?;
         let is_set_lookup =
             function.price == Price::InList && arguments.last().is_some_and(Expr::is_constant);

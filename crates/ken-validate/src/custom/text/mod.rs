@@ -7,5 +7,5 @@ pub(crate) mod time;
 mod url;
 
 pub(super) use format::{Format, is_base64, is_uuid};
-pub(super) use pattern::{Pattern, PatternError};
+pub(super) use pattern::{Matches, PaidPatterns, Pattern, PatternError};
 pub(crate) use url::Url;

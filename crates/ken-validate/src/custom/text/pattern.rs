@@ -3,13 +3,19 @@
 //! The two differ at the edges. In Go `\d`, `\w`, `\s` and `\b` are ASCII, a stray `{` is a literal, `[` and
 //! `&&` mean nothing inside a class, and `\<` is `<`. So a pattern is rewritten with every literal spelt out.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::OnceLock;
 
+use ken_regex::{Extent, Scanner, Size};
 use regex::{Regex, RegexBuilder};
 
 const MOST_REPEATS: u32 = 1000;
 const COMPILED_BYTES: usize = 64 << 20;
+/// What a smaller pattern compiles to is in proportion to its text, and so needs no budget.
+const SMALLEST_PAID_BYTES: usize = 128 << 10;
+/// A search that takes fewer steps even at worst is not worth counting exactly.
+const FEWEST_COUNTED_STEPS: usize = 100_000;
 /// How far to look for the end of a class such as `[:alpha:]`, so that the search stays linear.
 const LONGEST_CLASS_NAME: usize = 256;
 const POSIX_CLASSES: [&str; 14] = [
@@ -20,7 +26,15 @@ const POSIX_CLASSES: [&str; 14] = [
 /// A pattern that is compiled when first used.
 pub(crate) struct Pattern {
     source: String,
+    size: OnceLock<Size>,
     regex: OnceLock<Result<Regex, PatternError>>,
+}
+
+/// The matches that a search looks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Matches {
+    First,
+    All,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +46,7 @@ pub(crate) enum PatternError {
 
 impl Pattern {
     pub fn new(source: &str) -> Pattern {
-        Pattern { source: source.to_owned(), regex: OnceLock::new() }
+        Pattern { source: source.to_owned(), size: OnceLock::new(), regex: OnceLock::new() }
     }
 
     pub fn source(&self) -> &str {
@@ -50,6 +64,57 @@ impl Pattern {
             RegexBuilder::new(&translated).size_limit(COMPILED_BYTES).build().or(Err(PatternError::TooLarge))
         };
         self.regex.get_or_init(compile).as_ref().map_err(|error| *error)
+    }
+
+    /// The size of the pattern once it is compiled. That of an invalid one is the size of an empty one.
+    fn size(&self) -> Size {
+        *self.size.get_or_init(|| Size::of(&translate(&self.source).unwrap_or_default()))
+    }
+
+    /// The steps that it takes to compile the pattern. They also bound the memory that the result holds.
+    pub fn steps_to_compile(&self) -> u64 {
+        self.size().steps_to_compile().max(self.size().bytes_compiled() / 2).max(self.source.len()) as u64
+    }
+
+    /// The steps that a search of `text` will take, or any number above `allowance` if it takes more than that.
+    /// They do not depend on earlier searches, so neither does an object's verdict.
+    pub fn steps(&self, text: &str, matches: Matches, allowance: u64) -> u64 {
+        let allowance = usize::try_from(allowance).unwrap_or(usize::MAX);
+        let searches = if matches == Matches::All { text.len() + 1 } else { 1 };
+        let at_worst = text.len().saturating_mul(self.size().parts()).saturating_mul(searches) / 8;
+        if at_worst < FEWEST_COUNTED_STEPS || self.size().steps_to_compile() > allowance {
+            return at_worst as u64;
+        }
+        let searching = self.count_steps(text, matches, allowance).unwrap_or(usize::MAX);
+        self.size().steps_to_compile().saturating_add(searching) as u64
+    }
+
+    fn count_steps(&self, text: &str, matches: Matches, allowance: usize) -> Option<usize> {
+        // A pattern that cannot be compiled never searches.
+        let scanner =
+            translate(&self.source).ok().and_then(|translated| Scanner::new(&translated, COMPILED_BYTES));
+        let Some(mut scanner) = scanner else { return Some(0) };
+        let mut steps = 0;
+        let mut from = 0;
+        while from <= text.len() {
+            let scan = scanner.scan(text, from, Extent::First, allowance.checked_sub(steps)?).ok()?;
+            steps += scan.steps;
+            let Some(end) = scan.end.filter(|_| matches == Matches::All) else { break };
+            from = if end > from { end } else { end + text[end..].chars().next().map_or(1, char::len_utf8) };
+        }
+        Some(steps)
+    }
+}
+
+/// The large patterns that one object has paid for. It pays also for those that an earlier object had compiled.
+#[derive(Default)]
+pub(crate) struct PaidPatterns(BTreeSet<*const Pattern>);
+
+impl PaidPatterns {
+    /// The steps that the object still owes for compiling `pattern`.
+    pub fn pay(&mut self, pattern: &Pattern) -> u64 {
+        let is_due = pattern.size().bytes_compiled() >= SMALLEST_PAID_BYTES && self.0.insert(pattern);
+        if is_due { pattern.steps_to_compile() } else { 0 }
     }
 }
 
@@ -320,5 +385,19 @@ impl Translator<'_> {
             '\\' => self.escape(),
             character => Ok(Escape::Character(character)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finding_all_matches_pays_for_each_time_that_it_reads_the_text() {
+        let text = "A".repeat(5000);
+        let steps = |pattern, matches| Pattern::new(pattern).steps(&text, matches, 200_000);
+        assert!(steps("[A-Z]", Matches::All) < 200_000);
+        assert!(steps(".*[^A-Z]|[A-Z]", Matches::First) < 200_000);
+        assert!(steps(".*[^A-Z]|[A-Z]", Matches::All) > 200_000);
     }
 }

@@ -116,6 +116,21 @@ fn what_ken_cannot_evaluate_is_listed() {
 }
 
 #[test]
+fn a_pattern_that_takes_too_much_work_is_listed() {
+    let with_rule = |rule: &str| json!({"type": "string", "x-kubernetes-validations": [{"rule": rule}]});
+    let with_patterns = |count: usize, pattern: &str| json!({"type": "string", "allOf": vec![json!({"pattern": pattern}); count]});
+    let text = json!("A".repeat(50_000));
+    for ordinary in [with_rule("self.findAll('[A-Z]').size() == 50000"), with_patterns(3, "^[A-Z]{1,200}")] {
+        assert_eq!(judge(ordinary, text.clone()), Default::default());
+    }
+    let huge = r"\pL{1000}".repeat(8);
+    for costly in [with_rule(&format!("self.matches(r'{huge}')")), with_patterns(1, &huge)] {
+        let report = judge(costly, json!("A"));
+        assert!(report.is_valid() && report.unchecked.len() == 1, "{report:?}");
+    }
+}
+
+#[test]
 fn an_installed_crd_may_use_functions_that_a_new_one_may_not() {
     let rule = "self.sort() == [1, 2, 2] && self.distinct().reverse() == [1, 2] && self.slice(1, 2) == [1] \
                 && [self, self].flatten().size() == 6 && lists.range(2) == [0, 1] && self.sortBy(x, -x)[2] == 1";

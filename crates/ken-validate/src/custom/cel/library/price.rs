@@ -1,4 +1,5 @@
 use crate::custom::cel::value::Value;
+use crate::custom::text::{Matches, Pattern};
 
 /// How the cost of a call depends on its arguments, in the server's units.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +22,7 @@ pub(in crate::custom::cel) enum Price {
     Contains,
     Matches,
     Find,
+    FindAll,
     /// `matches` as a function, which the server prices as one step.
     Search,
     /// One pass over the first argument.
@@ -60,7 +62,7 @@ impl Price {
             Price::Concat => tenth(size(0) + size(1)),
             Price::InList => size(1),
             Price::Contains => tenth(size(0)) * tenth(size(1)),
-            Price::Matches | Price::Find => tenth(size(0) + 1) * quarter(size(1)),
+            Price::Matches | Price::Find | Price::FindAll => tenth(size(0) + 1) * quarter(size(1)),
             Price::Affix | Price::Scan | Price::Rewrite(_) => tenth(size(0)),
             Price::ScanTwice | Price::Replace | Price::Split => tenth(size(0) * 2),
             Price::Join => tenth(result.size() as u64 * 2),
@@ -71,8 +73,8 @@ impl Price {
         }
     }
 
-    /// An upper bound on the real work of a call, known before it runs.
-    pub fn work(self, arguments: &[Value]) -> u64 {
+    /// An upper bound on the real work of a call, known before it runs. It is not counted far past `allowance`.
+    pub fn work(self, arguments: &[Value], allowance: u64) -> u64 {
         let weight = |index: usize| arguments.get(index).map_or(0, Value::weight);
         let both = weight(0).saturating_add(weight(1));
         let is_unordered = matches!(arguments.first(), Some(Value::List(list)) if list.is_unordered());
@@ -88,12 +90,26 @@ impl Price {
             (Price::Pairs(_), [.., last]) => {
                 weight(0).saturating_mul(last.size() as u64 + 1).saturating_add(both)
             }
-            (Price::Matches | Price::Find | Price::Search, [_, pattern, ..]) => {
-                let compiling = if matches!(pattern, Value::Text(_)) { 20_000 } else { 0 };
-                weight(0).saturating_mul(pattern.size() as u64).saturating_add(compiling)
+            (Price::Matches | Price::Find | Price::Search, [Value::Text(text), pattern, ..]) => {
+                search_work(text, pattern, Matches::First, allowance)
+            }
+            (Price::FindAll, [Value::Text(text), pattern, ..]) => {
+                search_work(text, pattern, Matches::All, allowance)
             }
             _ => both,
         }
+    }
+}
+
+fn search_work(text: &str, pattern: &Value, matches: Matches, allowance: u64) -> u64 {
+    match pattern {
+        Value::Pattern(pattern) => pattern.steps(text, matches, allowance),
+        Value::Text(source) => {
+            let pattern = Pattern::new(source);
+            let compiling = pattern.steps_to_compile();
+            compiling.saturating_add(pattern.steps(text, matches, allowance.saturating_sub(compiling)))
+        }
+        _ => 0,
     }
 }
 

@@ -178,7 +178,7 @@ fn patterns(library: &mut Library) {
     });
     library.add(
         "string:findAll(string) list<string>; string:findAll(string, int) list<string>",
-        Price::Find,
+        Price::FindAll,
         find_all,
     );
 }

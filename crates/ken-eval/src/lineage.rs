@@ -44,10 +44,29 @@ impl Lineage {
     /// Records that the entries of `base` went into `made`, if `base` is an object or was made from one.
     #[inline]
     pub(crate) fn record(&mut self, made: &Dict, base: &Dict) {
-        if base.number.get() != 0 || base.position(&self.kind).is_some() {
-            gauge::add(size_of::<Step>());
-            self.steps.push(Step { base: number_of(base), made: number_of(made) });
+        if self.follows(base) {
+            self.add(Step { base: number_of(base), made: number_of(made) });
         }
+    }
+
+    /// Records that `dict` is about to change in place. It then counts as a copy of what it was.
+    #[inline]
+    pub(crate) fn record_reuse(&mut self, dict: &Dict) {
+        let base = dict.number.replace(0);
+        if base != 0 {
+            self.add(Step { base, made: number_of(dict) });
+        }
+    }
+
+    /// Whether `dict` is an object, or was made from one.
+    #[inline]
+    pub(crate) fn follows(&self, dict: &Dict) -> bool {
+        dict.number.get() != 0 || dict.position(&self.kind).is_some()
+    }
+
+    fn add(&mut self, step: Step) {
+        gauge::add(size_of::<Step>());
+        self.steps.push(step);
     }
 
     /// All that any of `dicts` was made from.

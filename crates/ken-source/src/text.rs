@@ -15,13 +15,15 @@ pub struct Str(Rc<Shared>);
 
 struct Shared {
     text: CompactString,
-    /// Zero until first asked for, but for the bit [`PLAIN`].
+    /// Zero until first asked for, but for the bits of [`FLAGS`].
     hash: Cell<u32>,
     mark: u32,
 }
 
 const OVERHEAD: usize = 48;
 const PLAIN: u32 = 1 << 31;
+const ASCII: u32 = 1 << 30;
+const FLAGS: u32 = PLAIN | ASCII;
 
 impl Str {
     #[inline]
@@ -38,7 +40,7 @@ impl Str {
     /// The same number as [`Str::hash_of`], worked out once.
     #[inline]
     pub fn key_hash(&self) -> u32 {
-        match self.0.hash.get() & !PLAIN {
+        match self.0.hash.get() & !FLAGS {
             0 => self.first_hash(),
             hash => hash,
         }
@@ -61,11 +63,25 @@ impl Str {
         self.0.hash.set(self.0.hash.get() | PLAIN);
     }
 
+    /// Whether a reader has noted that the text is all ASCII. A long one is indexed again and again.
+    #[inline]
+    pub fn is_known_ascii(&self) -> bool {
+        self.0.hash.get() & ASCII != 0
+    }
+
+    /// Reads the text through, and notes if it is all ASCII. Returns whether it is.
+    pub fn note_if_ascii(&self) -> bool {
+        if self.is_ascii() {
+            self.0.hash.set(self.0.hash.get() | ASCII);
+        }
+        self.is_known_ascii()
+    }
+
     /// A hash for dict keys. Never zero.
     pub fn hash_of(text: &str) -> u32 {
         let mut hasher = rustc_hash::FxHasher::default();
         hasher.write(text.as_bytes());
-        (hasher.finish() as u32 & !PLAIN).max(1)
+        (hasher.finish() as u32 & !FLAGS).max(1)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -77,7 +93,8 @@ impl Str {
         if let Some(shared) = Rc::get_mut(&mut self.0) {
             gauge::add(more.len());
             shared.text.push_str(more);
-            shared.hash.set(0);
+            let stays_ascii = shared.hash.get() & ASCII != 0 && more.is_ascii();
+            shared.hash.set(if stays_ascii { ASCII } else { 0 });
         } else {
             let mut text = CompactString::with_capacity(self.len() + more.len());
             text.push_str(self);

@@ -54,6 +54,13 @@ impl Call<'_> {
         self.positional.get(index).or_else(|| self.by_name(self.builtin.params.get(index)?))
     }
 
+    /// Takes the argument for parameter `index`, so that it can change in place if nothing else holds it.
+    pub(super) fn take(&mut self, index: usize) -> Option<Value> {
+        let param = self.builtin.params.get(index);
+        let named = self.named.iter_mut().find(|(name, _)| param.is_some_and(|param| name == param));
+        self.positional.get_mut(index).or(named.map(|(_, value)| value)).map(std::mem::take)
+    }
+
     #[inline]
     pub(super) fn value(&self, index: usize) -> Result<&Value> {
         self.given(index)

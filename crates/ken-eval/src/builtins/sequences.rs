@@ -1,12 +1,10 @@
 //! Functions over lists.
 
 use std::cmp::Ordering;
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use hashbrown::HashTable;
 use ken_source::Diagnostic;
-use rustc_hash::FxHasher;
 
 use super::Call;
 use crate::value::{List, Value, equal, order};
@@ -37,7 +35,7 @@ pub(super) fn isunique(call: &mut Call<'_>) -> Result<Value> {
     meter.reserve(items.len(), size_of::<(u64, &Value)>())?;
     let mut seen = HashTable::<(u64, &Value)>::with_capacity(items.len());
     for item in items.iter() {
-        let hash = hash_of(item, meter, 0)?;
+        let hash = item.content_hash(meter)?.hash;
         for (_, other) in seen.iter_hash(hash).filter(|(other, _)| *other == hash) {
             if equal(item, other, meter)? {
                 return Ok(false.into());
@@ -46,40 +44,6 @@ pub(super) fn isunique(call: &mut Call<'_>) -> Result<Value> {
         seen.insert_unique(hash, (hash, item), |(hash, _)| *hash);
     }
     Ok(true.into())
-}
-
-/// Equal values have equal hashes, but for an integer and a float that only rounding makes equal.
-fn hash_of(value: &Value, meter: &mut Meter, depth: usize) -> Result<u64> {
-    meter.visit(depth)?;
-    let mut hasher = FxHasher::default();
-    // Whole floats hash as integers. The others have low bits that are mostly zero.
-    let bits = |number: f64| {
-        if number as i64 as f64 == number { number as i64 } else { number.to_bits().swap_bytes() as i64 }
-    };
-    match value {
-        Value::Bool(flag) => flag.hash(&mut hasher),
-        Value::Int(number) => number.hash(&mut hasher),
-        Value::Float(number) => bits(*number).hash(&mut hasher),
-        Value::Unit(unit) => bits(unit.value()).hash(&mut hasher),
-        Value::Str(text) => text.key_hash().hash(&mut hasher),
-        Value::List(items) => {
-            for item in items.iter() {
-                (1u8, hash_of(item, meter, depth + 1)?).hash(&mut hasher);
-            }
-        }
-        Value::Dict(dict) => {
-            let mut sum = 0u64;
-            for (key, value) in dict.iter().filter(|(_, value)| !value.is_undefined()) {
-                let mut entry = FxHasher::default();
-                (key.key_hash(), hash_of(value, meter, depth + 1)?).hash(&mut entry);
-                sum = sum.wrapping_add(entry.finish().wrapping_mul(entry.finish() | 1));
-            }
-            meter.steps(dict.len())?;
-            sum.hash(&mut hasher);
-        }
-        Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {}
-    }
-    Ok(hasher.finish())
 }
 
 /// The first of the greatest or least arguments, or of the items of the only argument.
@@ -125,7 +89,7 @@ pub(super) fn reduce(call: &mut Call<'_>) -> Result<Value> {
     };
     let items = call.list(1)?;
     let mut items = items.iter();
-    let initial = call.given(2).filter(|initial| !initial.is_undefined()).or_else(|| items.next()).cloned();
+    let initial = call.take(2).filter(|initial| !initial.is_undefined()).or_else(|| items.next().cloned());
     let mut total = match initial {
         Some(initial) => initial,
         None if call.runtime.accepts_none(&reducer, 0) => Value::None,

@@ -148,18 +148,23 @@ fn window<'a>(call: &Call<'_>, text: &'a str) -> Result<Option<(usize, &'a str)>
 }
 
 fn count(call: &mut Call<'_>) -> Result<Value> {
-    let (text, sub) = (receiver(call)?, call.text(0)?);
-    let count = window(call, &text)?.map_or(0, |(_, part)| part.matches(&*sub).count());
+    let text = unread_receiver(call)?;
+    let sub = call.text(0)?;
+    let Some((_, part)) = window(call, &text)? else { return Ok(Value::Int(0)) };
+    call.meter().scan(part.len())?;
+    let count = part.matches(&*sub).count();
     call.meter().steps(count)?;
     Ok(Value::Int(count as i64))
 }
 
 fn find(call: &mut Call<'_>, from: End) -> Result<Option<i64>> {
-    let (text, sub) = (receiver(call)?, call.text(0)?);
-    Ok(window(call, &text)?.and_then(|(start, part)| {
-        let at = if from == End::Left { part.find(&*sub) } else { part.rfind(&*sub) };
-        Some((start + at?) as i64)
-    }))
+    let text = unread_receiver(call)?;
+    let sub = call.text(0)?;
+    let Some((start, part)) = window(call, &text)? else { return Ok(None) };
+    let at = if from == End::Left { part.find(&*sub) } else { part.rfind(&*sub) };
+    let read = at.map_or(part.len(), |at| if from == End::Left { at } else { part.len() - at });
+    call.meter().scan(read)?;
+    Ok(at.map(|at| (start + at) as i64))
 }
 
 fn index(call: &mut Call<'_>, from: End) -> Result<Value> {

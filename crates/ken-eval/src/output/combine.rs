@@ -18,11 +18,12 @@ fn combine_at(left: &mut Value, right: &Value, meter: &mut Meter, depth: usize) 
         (left, _) if left.is_nullish() => *left = right.clone(),
         (_, Value::None | Value::Undefined | Value::Missing(_)) => {}
         (Value::Dict(left), Value::Dict(right)) => {
-            meter.steps(left.len() + right.len())?;
+            let copied = if Rc::strong_count(left) > 1 { left.len() } else { 0 };
+            meter.steps(copied + right.len())?;
             let left = Rc::make_mut(left);
             for entry in right.entries() {
                 match left.position(entry.key()) {
-                    Some(at) => combine_entry(&mut left.entries_mut()[at], entry, meter, depth)
+                    Some(at) => combine_entry(left.entry_mut(at), entry, meter, depth)
                         .map_err(|error| within(*error, entry.key()))?,
                     None => left.push(entry.clone()),
                 }
@@ -48,7 +49,8 @@ fn combine_entry(left: &mut Entry, right: &Entry, meter: &mut Meter, depth: usiz
     match (right.op, &mut left.value, &right.value) {
         (Op::Override, ..) => *left = right.clone(),
         (Op::Insert, Value::List(items), Value::List(more)) => {
-            meter.reserve(items.len() + more.len(), size_of::<Value>())?;
+            let copied = if Rc::strong_count(items) > 1 { items.len() } else { 0 };
+            meter.reserve(copied + more.len(), size_of::<Value>())?;
             Rc::make_mut(items).edit(|items| items.extend_from_slice(more));
         }
         (_, left, right) => combine_at(left, right, meter, depth + 1)?,

@@ -1,9 +1,11 @@
-//! Equality and order.
+//! Equality, order and hashes.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use ken_source::Diagnostic;
+use rustc_hash::FxHasher;
 
 use super::Value;
 use crate::{Meter, Result, codes};
@@ -90,4 +92,59 @@ fn order_at(left: &Value, right: &Value, meter: &mut Meter, depth: usize) -> Res
             },
         ),
     }
+}
+
+/// From here on, a float equals several integers.
+const ROUNDED_FROM: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+/// A hash that equal values share.
+pub(crate) struct ContentHash {
+    pub hash: u64,
+    /// False if the value holds a float that rounding makes equal to integers with other hashes.
+    pub is_exact: bool,
+}
+
+impl Value {
+    /// Hashes all that `==` looks at.
+    pub(crate) fn content_hash(&self, meter: &mut Meter) -> Result<ContentHash> {
+        let mut is_exact = true;
+        let hash = hash_at(self, meter, &mut is_exact, 0)?;
+        Ok(ContentHash { hash, is_exact })
+    }
+}
+
+fn hash_at(value: &Value, meter: &mut Meter, is_exact: &mut bool, depth: usize) -> Result<u64> {
+    meter.visit(depth)?;
+    let mut hasher = FxHasher::default();
+    // Whole floats hash as integers. The others have low bits that are mostly zero.
+    let bits = |number: f64| {
+        if number as i64 as f64 == number { number as i64 } else { number.to_bits().swap_bytes() as i64 }
+    };
+    match value {
+        Value::Bool(flag) => flag.hash(&mut hasher),
+        Value::Int(number) => number.hash(&mut hasher),
+        Value::Float(number) => {
+            *is_exact &= number.abs() < ROUNDED_FROM;
+            bits(*number).hash(&mut hasher)
+        }
+        Value::Unit(unit) => bits(unit.value()).hash(&mut hasher),
+        Value::Str(text) => text.key_hash().hash(&mut hasher),
+        Value::List(items) => {
+            for item in items.iter() {
+                (1u8, hash_at(item, meter, is_exact, depth + 1)?).hash(&mut hasher);
+            }
+        }
+        Value::Dict(dict) => {
+            let mut sum = 0u64;
+            for (key, value) in dict.iter().filter(|(_, value)| !value.is_undefined()) {
+                let mut entry = FxHasher::default();
+                (key.key_hash(), hash_at(value, meter, is_exact, depth + 1)?).hash(&mut entry);
+                sum = sum.wrapping_add(entry.finish().wrapping_mul(entry.finish() | 1));
+            }
+            meter.steps(dict.len())?;
+            sum.hash(&mut hasher);
+        }
+        Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {}
+    }
+    Ok(hasher.finish())
 }

@@ -139,13 +139,13 @@ impl Dict {
 
     #[inline]
     pub fn entries_mut(&mut self) -> &mut [Entry] {
-        self.notes.uncheck_from(0);
+        self.notes.change_all();
         &mut self.entries
     }
 
     #[inline]
     pub fn entry_mut(&mut self, position: usize) -> &mut Entry {
-        self.notes.uncheck_from(position);
+        self.notes.change_one(position);
         &mut self.entries[position]
     }
 
@@ -216,10 +216,30 @@ impl Dict {
         self.set(Entry::new(key.into(), value, Op::Union, Origin::NONE));
     }
 
+    /// Removes the entry at `position`. The last entry takes its place.
+    pub fn swap_remove(&mut self, position: usize) {
+        self.notes.change_all();
+        let last = self.entries.len() - 1;
+        if let Some(index) = &mut self.index {
+            let hash_at = |at: usize| spread(self.entries[at].key.key_hash());
+            if let Ok(removed) = index.find_entry(hash_at(position), |at| *at as usize == position) {
+                removed.remove();
+            }
+            if let Some(moved) = index.find_mut(hash_at(last), |at| *at as usize == last) {
+                *moved = position as u32;
+            }
+        }
+        gauge::remove(size_of::<Entry>());
+        self.entries.swap_remove(position);
+        if self.entries.len() <= LONGEST_SCAN {
+            self.index = None;
+        }
+    }
+
     /// Drops or reorders entries.
     pub fn rearrange(&mut self, change: impl FnOnce(&mut Vec<Entry>)) {
         gauge::remove(size_of_val(self.entries.as_slice()));
-        self.notes.uncheck_from(0);
+        self.notes.change_all();
         change(&mut self.entries);
         gauge::add(size_of_val(self.entries.as_slice()));
         self.index = None;
@@ -271,5 +291,15 @@ mod tests {
         assert_eq!(dict.entries()[0].key(), "k1");
         assert!(matches!(dict.get("k99"), Some(Value::Int(100))));
         assert!(dict.get("k0").is_none());
+    }
+
+    #[test]
+    fn lookup_holds_while_entries_are_removed() {
+        let mut dict = Dict::new();
+        (0..50).for_each(|n| dict.insert(format!("k{n}"), Value::Int(n)));
+        for removed in 0..50 {
+            dict.swap_remove(dict.position(&format!("k{removed}").into()).unwrap());
+            assert!((0..50).all(|n| dict.get(&format!("k{n}")).is_some() == (n > removed)));
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::MissingKey;
+use super::list::Lookup;
 use crate::ir::Type;
 
 /// Facts about a collection that are no part of its value.
@@ -13,15 +14,25 @@ pub(crate) struct Notes(Cell<Option<Box<Facts>>>);
 
 #[derive(Default)]
 struct Facts {
-    /// A type, and how many of the first members are known to fit it. It keeps passing a growing collection to a
-    /// typed parameter linear.
-    checked: Option<(Type, usize)>,
+    /// They keep passing a growing collection to a typed parameter linear. The latest is last.
+    checked: Vec<Checked>,
+    /// What keeps `item in list` quick.
+    lookup: Lookup,
     /// A missing key that was spread or merged into the collection, and so added nothing.
     missing: Option<Rc<MissingKey>>,
 }
 
 /// Checking fewer members again is quicker than remembering them.
 const FEWEST_CHECKED: usize = 32;
+const MOST_TYPES: usize = 4;
+const MOST_CHANGED: usize = 32;
+
+/// The first `count` members fit the type, but for those that changed since.
+struct Checked {
+    ty: Type,
+    count: usize,
+    changed: Vec<usize>,
+}
 
 impl Notes {
     #[inline]
@@ -32,38 +43,67 @@ impl Notes {
         result
     }
 
-    fn write(&self, write: impl FnOnce(&mut Facts)) {
+    fn write<T>(&self, write: impl FnOnce(&mut Facts) -> T) -> T {
         let mut facts = self.0.take().unwrap_or_default();
-        write(&mut facts);
+        let result = write(&mut facts);
         self.0.set(Some(facts));
+        result
     }
 
-    /// How many of the first members are known to fit `ty`.
+    /// Of `length` members, the positions of those that are not known to fit `ty`, in order.
     #[inline]
-    pub fn checked(&self, ty: &Type) -> usize {
-        let count = self.read(|facts| {
-            let (known, count) = facts.checked.as_ref()?;
-            known.is_surely(ty).then_some(*count)
+    pub fn unchecked(&self, ty: &Type, length: usize) -> impl Iterator<Item = usize> + use<> {
+        let known = self.read(|facts| {
+            let checked = facts.checked.iter().rfind(|checked| checked.ty.is_surely(ty))?;
+            Some((checked.changed.clone(), checked.count))
         });
-        count.unwrap_or(0)
+        let (changed, count) = known.unwrap_or_default();
+        changed.into_iter().chain(count..length)
     }
 
     /// Records that the first `count` members fit `ty`.
     #[inline]
     pub fn set_checked(&self, ty: &Type, count: usize) {
-        if count >= FEWEST_CHECKED {
-            self.write(|facts| facts.checked = Some((ty.clone(), count)));
+        if count < FEWEST_CHECKED {
+            return;
+        }
+        self.write(|facts| {
+            facts.checked.retain(|checked| !checked.ty.is_surely(ty));
+            if facts.checked.len() == MOST_TYPES {
+                facts.checked.remove(0);
+            }
+            facts.checked.push(Checked { ty: ty.clone(), count, changed: Vec::new() });
+        });
+    }
+
+    /// Records that the member at `position` may change.
+    #[inline]
+    pub fn change_one(&mut self, position: usize) {
+        let Some(facts) = self.0.get_mut() else { return };
+        facts.lookup = Lookup::default();
+        facts.checked.retain(|checked| checked.changed.len() < MOST_CHANGED);
+        for checked in facts.checked.iter_mut().filter(|checked| position < checked.count) {
+            if let Err(place) = checked.changed.binary_search(&position) {
+                checked.changed.insert(place, position);
+            }
         }
     }
 
-    /// Records that the member at `position`, and all after it, may change.
+    /// Records that any member may change, or go.
     #[inline]
-    pub fn uncheck_from(&mut self, position: usize) {
-        if let Some(facts) = self.0.get_mut()
-            && let Some((_, count)) = &mut facts.checked
-        {
-            *count = position.min(*count);
+    pub fn change_all(&mut self) {
+        if let Some(facts) = self.0.get_mut() {
+            facts.checked.clear();
+            facts.lookup = Lookup::default();
         }
+    }
+
+    /// Runs `search` with what earlier searches of the list have learnt.
+    pub(super) fn with_lookup<T>(&self, search: impl FnOnce(&mut Lookup) -> T) -> T {
+        let mut lookup = self.write(|facts| std::mem::take(&mut facts.lookup));
+        let result = search(&mut lookup);
+        self.write(|facts| facts.lookup = lookup);
+        result
     }
 
     /// The missing key that was spread or merged into the collection.

@@ -101,12 +101,12 @@ impl Vm<'_> {
         match (fits_at_a_glance(value, ty), ty, &mut *value) {
             (Some(true), ..) => {}
             (None, Type::List(item), Value::List(list)) if !matches!(**item, Type::Any) => {
-                let known = list.notes.checked(ty);
-                self.meter.steps((list.len() - known) / 8)?;
-                for at in known..list.len() {
+                let unchecked = list.notes.unchecked(ty, list.len());
+                self.meter.steps(unchecked.size_hint().0 / 8)?;
+                for at in unchecked {
                     let converted = self.converted(&list[at], item, span, depth + 1);
                     if let Some(converted) = converted.inside(|| at)? {
-                        Rc::make_mut(list)[at] = converted;
+                        *Rc::make_mut(list).item_mut(at) = converted;
                     }
                 }
                 list.notes.set_checked(ty, list.len());
@@ -114,9 +114,9 @@ impl Vm<'_> {
             (None, Type::Dict(types), Value::Dict(dict))
                 if types.0.lists_values() || !matches!(types.1, Type::Any) =>
             {
-                let known = dict.notes.checked(ty);
-                self.meter.steps(dict.len() - known)?;
-                for at in known..dict.len() {
+                let unchecked = dict.notes.unchecked(ty, dict.len());
+                self.meter.steps(unchecked.size_hint().0)?;
+                for at in unchecked {
                     let entry = &dict.entries()[at];
                     let span = if entry.origin.0 == 0 { span } else { entry.origin.span() };
                     let converted = self

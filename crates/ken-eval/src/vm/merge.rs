@@ -125,6 +125,8 @@ impl Vm<'_> {
             let copy = Dict::clone(dict);
             self.state.lineage.record(&copy, dict);
             *dict = Rc::new(copy);
+        } else {
+            self.state.lineage.record_reuse(dict);
         }
         Ok(Rc::make_mut(dict))
     }

@@ -195,14 +195,7 @@ impl Vm<'_> {
 
     fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
         match (container, item) {
-            (Value::List(list), _) => {
-                for candidate in list.iter() {
-                    if equal(item, candidate, &mut self.meter)? {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
-            }
+            (Value::List(list), _) => list.contains(item, &mut self.meter),
             (Value::Dict(dict), Value::Str(key)) => {
                 self.meter.glance(key).map(|()| dict.position(key).is_some())
             }

@@ -19,11 +19,7 @@ table! { "json.";
     "decode" (value) => decode;
     "dump_to_file" (data, filename, sort_keys, indent, ignore_private, ignore_none) => impure;
     "encode" (data, sort_keys, indent, ignore_private, ignore_none) => encode;
-    "merge" (src, patch) => |call| {
-        let parts = [call.value(0)?.clone(), call.value(1)?.clone()];
-        let merged = merge(parts[0].clone(), &parts[1], call.meter(), 0)?;
-        Ok(call.made_from(merged, &parts))
-    };
+    "merge" (src, patch) => merge;
     "validate" (value) => |call| {
         let text = call.text_or_empty(0)?;
         Ok(parse(call, &text)?.is_ok().into())
@@ -132,10 +128,25 @@ pub(in crate::builtins) fn data_entry(key: impl Into<Str>, value: Value, origin:
     entry
 }
 
+fn merge(call: &mut Call<'_>) -> Result<Value> {
+    let source = call.value(0)?.clone();
+    let patch = call.value(1)?.clone();
+    // Plain data changes in place. An object stays, as the result's base.
+    let is_plain = |dict: &Dict| dict.instance.is_none() && !call.runtime.state().lineage.follows(dict);
+    let base = if source.as_dict().is_some_and(is_plain) { Value::Undefined } else { source.clone() };
+    call.take(0);
+    let merged = merge_at(source, &patch, call.meter(), 0)?;
+    Ok(call.made_from(merged, &[base, patch]))
+}
+
 /// A JSON merge patch (RFC 7386). The last entry takes the place of a removed one.
-fn merge(source: Value, patch: &Value, meter: &mut Meter, depth: usize) -> Result<Value> {
+fn merge_at(source: Value, patch: &Value, meter: &mut Meter, depth: usize) -> Result<Value> {
     meter.visit(depth)?;
     let Value::Dict(patch) = patch else { return Ok(patch.clone()) };
+    let is_own =
+        matches!(&source, Value::Dict(dict) if dict.instance.is_none() && Rc::strong_count(dict) == 1);
+    let copied = if is_own { 0 } else { source.as_dict().map_or(0, Dict::len) };
+    meter.steps(copied + patch.len())?;
     let mut merged = match source {
         Value::Dict(dict) if dict.schema_name().is_none() => Rc::unwrap_or_clone(dict),
         other => {
@@ -144,18 +155,16 @@ fn merge(source: Value, patch: &Value, meter: &mut Meter, depth: usize) -> Resul
             plain
         }
     };
-    meter.steps(merged.len() + patch.len())?;
+    // The result is another dict than its source, also where it reuses that.
+    merged.number.set(0);
     for change in patch.entries() {
         match (merged.position(change.key()), change.value.is_nullish()) {
             (None, true) => {}
-            (Some(at), true) => {
-                meter.steps(merged.len())?;
-                merged.rearrange(|entries| drop(entries.swap_remove(at)));
-            }
+            (Some(at), true) => merged.swap_remove(at),
             (at, false) => {
-                let old = at.map(|at| std::mem::take(&mut merged.entries_mut()[at].value));
+                let old = at.map(|at| std::mem::take(&mut merged.entry_mut(at).value));
                 let mut entry = change.clone();
-                entry.value = merge(old.unwrap_or_default(), &change.value, meter, depth + 1)?;
+                entry.value = merge_at(old.unwrap_or_default(), &change.value, meter, depth + 1)?;
                 entry.op = at.map_or(Op::Union, |at| merged.entries()[at].op);
                 merged.set(entry);
             }

@@ -2,7 +2,7 @@
 
 use ken_source::{Code, Diagnostic, Label, Span, Step};
 
-use crate::{Error, Result};
+use crate::{Error, Result, codes};
 
 const LONGEST_TRACE: usize = 12;
 const LONGEST_PATH: usize = 200;
@@ -49,6 +49,10 @@ pub trait Context: Sized {
     #[inline]
     fn inside<S: Into<Step>>(self, step: impl FnOnce() -> S) -> Self {
         self.amend(|error| {
+            // The path into an endless recursion would only repeat itself.
+            if error.code == codes::NO_PROGRESS {
+                return;
+            }
             let rest = error.path.take().unwrap_or_default();
             error.path = Some(if rest.steps().len() >= LONGEST_PATH { rest } else { rest.below(step()) });
         })

@@ -83,7 +83,7 @@ pub(crate) struct Vm<'p> {
     depth: usize,
     height: usize,
     packages: package::Packages,
-    calls: Vec<progress::Activation>,
+    calls: progress::CallStack,
     /// What the last call wrote into its parameters.
     echoes: Vec<echo::Echo>,
     /// An argument is being read for such a write, which makes the call an assignment to its variable.
@@ -128,7 +128,7 @@ impl<'p> Vm<'p> {
             depth: 0,
             height: 0,
             packages: package::Packages::new(program),
-            calls: Vec::new(),
+            calls: progress::CallStack::default(),
             echoes: Vec::new(),
             reads_for_writing: false,
             overwritten: Vec::new(),

@@ -150,6 +150,11 @@ impl Quoted<'_> {
     pub fn is_long(&self) -> bool {
         self.opening >= 3
     }
+
+    /// Only a triple-quoted string that is written on several lines loses its indentation.
+    pub fn has_margin(&self) -> bool {
+        self.is_long() && self.content.contains('\n')
+    }
 }
 
 /// The text that a string token without holes stands for.
@@ -160,7 +165,7 @@ pub(crate) fn string(token: &str, start: u32) -> Result<Cow<'_, str>, Box<Diagno
     } else {
         unescape(quoted.content, start + quoted.opening as u32)?
     };
-    Ok(if quoted.is_long() { without_margin(&text, margin(&text), true).into() } else { text })
+    Ok(if quoted.has_margin() { without_margin(&text, margin(&text), true).into() } else { text })
 }
 
 /// The indentation that a triple-quoted string's lines share, once its escapes are decoded. Blank lines do

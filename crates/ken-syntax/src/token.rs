@@ -62,7 +62,7 @@ pub(crate) enum Kind {
     #[token("...")] Ellipsis,
     #[token("?")] Question,
     #[token("@")] At,
-    #[token("->")] Arrow,
+    #[regex(r"-[ \t]*>")] Arrow,
     #[token("=")] Assign,
     #[token("+")] Plus,
     #[token("-")] Minus,

@@ -216,9 +216,11 @@ impl Lowerer<'_, '_> {
         if let Some(variable) = self.linker.names(package).variables.get(name) {
             return Some(Name::Global(package, *variable));
         }
-        let schema =
-            self.linker.schema(package, name).or_else(|| self.linker.aliased_schema(package, name))?;
-        Some(Name::Constant(Function::Schema(schema).into()))
+        let value = match self.linker.schema(package, name) {
+            Some(schema) => Function::Schema(schema).into(),
+            None => self.linker.aliased_value(package, name)?,
+        };
+        Some(Name::Constant(value))
     }
 
     /// `module.member`, if `module` names an import here. Only parameters and loop variables hide one.

@@ -9,7 +9,7 @@ use ken_types::{ImportTarget, PackageId};
 use super::expr::literal;
 use super::{Linker, Lowerer, unknown_name};
 use crate::ir::Type;
-use crate::value::Schema;
+use crate::value::{Dict, Function, Value};
 use crate::{Result, codes};
 
 const DEEPEST_ALIAS: usize = 200;
@@ -78,7 +78,10 @@ impl Linker<'_> {
         if let Some(schema) = self.schema(package, name) {
             return Ok(Some(Type::Schema(schema)));
         }
-        let Some(alias) = self.names(package).aliases.get(name).copied() else { return Ok(None) };
+        let Some(alias) = self.names(package).aliases.get(name).copied() else {
+            // A variable in the place of a type, such as `Zone = str`, checks nothing in reference KCL.
+            return Ok(self.names(package).variables.contains_key(name).then_some(Type::Any));
+        };
         let key = (package, name.clone());
         match self.aliases.get(&key) {
             Some(Some(resolved)) => return Ok(Some(resolved.clone())),
@@ -99,9 +102,11 @@ impl Linker<'_> {
         resolved.map(Some)
     }
 
-    pub(super) fn aliased_schema(&mut self, package: PackageId, name: &Str) -> Option<Rc<Schema>> {
+    /// What the name of a type stands for before a config: its schema, or an empty dict if it is a map type.
+    pub(super) fn aliased_value(&mut self, package: PackageId, name: &Str) -> Option<Value> {
         match self.type_in(package, name, Span::NONE) {
-            Ok(Some(Type::Schema(schema))) => Some(schema),
+            Ok(Some(Type::Schema(schema))) => Some(Function::Schema(schema).into()),
+            Ok(Some(Type::Dict(_))) => Some(Dict::new().into()),
             _ => None,
         }
     }

@@ -51,7 +51,7 @@ pub(super) fn interpolation(grammar: &Grammar) -> Rule<ExprKind> {
 /// `written` is the whole string. The lines inside its holes count towards its margin too.
 fn dedent(parts: &mut [StringPart], written: &str) {
     let quoted = literal::Quoted::new(written);
-    if !quoted.is_long() {
+    if !quoted.has_margin() {
         return;
     }
     let margin = literal::margin(&literal::unescape(quoted.content, 0).unwrap_or(quoted.content.into()));

@@ -87,7 +87,7 @@ fn triple_quoted_strings_lose_their_margin() {
         ("\n  a\n    b\n", r"a\n  b\n"),
         ("\n    a\n\n \n    b\n  ", r"  a\n\n\n  b\n"),
         ("a\n  b", r"a\n  b"),
-        ("  a", "a"),
+        ("  a", "  a"),
         ("\\\n\n\ta\\n b", r"a\nb"),
         ("\n  \n", r"  \n"),
         ("\n  ${a}  b\n   ${c}\n  \\${d}", r"${a}  b\n ${c}\n\${d}"),

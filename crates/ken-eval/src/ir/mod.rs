@@ -232,6 +232,8 @@ pub enum Statement {
 }
 
 pub struct Store {
+    /// The variable's name, for errors.
+    pub name: Str,
     pub slot: Slot,
     /// What the name meant before this statement, if the write needs that.
     pub before: Option<Name>,

@@ -3,15 +3,15 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use ken_source::{Diagnostic, Span, Str};
+use ken_source::{Span, Str};
 use ken_syntax::ast::{self, BinaryOp, StmtKind};
 
 use super::Lowerer;
 use super::block::{Assignment, each_target};
 use super::grow::mark_growth;
 use super::names::{Frame, Role};
+use crate::Result;
 use crate::ir::{Expr, Kind, Lambda, Name, Param, Recursion, Slot, Statement, Store, Type, Write, WriteMode};
-use crate::{Result, codes};
 
 impl Frame {
     pub fn recursion(&mut self, name: &Str, arguments: Vec<Str>) -> Option<Rc<Recursion>> {
@@ -117,7 +117,8 @@ impl Lowerer<'_, '_> {
                     let write =
                         Write { path: Vec::new(), mode: WriteMode::Replace, ty, value, span: statement.span };
                     let slot = self.frame.new_slot();
-                    let store = Store { slot, before: None, echo: None, argument: None, write };
+                    let store =
+                        Store { name: Str::default(), slot, before: None, echo: None, argument: None, write };
                     lowered.push(Statement::Store(Box::new(store)));
                     for target in targets {
                         let write = self.copy_to(target, Name::Local(slot))?;
@@ -151,14 +152,6 @@ impl Lowerer<'_, '_> {
         };
         let writes_into = !write.path.is_empty();
         self.frame.calls |= writes_into;
-        if writes_into && self.own_binding(&name.text).is_none() {
-            let message =
-                format!("this changes the lambda's own copy of `{}`, not the variable outside", name.text);
-            let warning = Diagnostic::warning(codes::WRITES_OUTER, message).at(write.span, "written here");
-            self.linker
-                .warnings
-                .push(warning.hint("return the changed value, and assign it outside the lambda"));
-        }
         let echo = if writes_into { self.echo_of(&name.text) } else { None };
         self.frame.written.extend(echo);
         let own =
@@ -170,6 +163,7 @@ impl Lowerer<'_, '_> {
             binding.role = Role::Local;
         }
         Ok(Statement::Store(Box::new(Store {
+            name: name.text.clone(),
             slot: self.slot_of(index),
             before,
             echo,

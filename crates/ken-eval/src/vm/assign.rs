@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ken_source::Span;
+use ken_source::{Diagnostic, Span};
 use ken_syntax::ast::BinaryOp;
 use smallvec::SmallVec;
 
@@ -10,9 +10,9 @@ use super::access::{not_indexable, position};
 use super::fault::Context;
 use super::merge::Merge;
 use super::{Env, Vm};
-use crate::Result;
 use crate::ir::{Step, Store, Write, WriteMode};
 use crate::value::{Entry, Op, Value};
+use crate::{Error, Result, codes};
 
 /// The right of an assignment and the keys of its path, evaluated.
 pub struct Operands {
@@ -136,6 +136,9 @@ impl Vm<'_> {
         let operands = self.eval_operands(write, env)?;
         let written = (is_result && !write.path.is_empty()).then(|| operands.value.clone());
         let was_set = self.slot(env, store.slot).is_some();
+        if !was_set && !write.path.is_empty() {
+            return Err(writes_outer_variable(store));
+        }
         self.tracing(|tracer| {
             let event =
                 tracer.stored(env.base + store.slot as usize, operands.span, was_set, write.replaces());
@@ -166,4 +169,16 @@ impl Vm<'_> {
         *self.slot(env, store.slot) = Some(value);
         Ok(result)
     }
+}
+
+/// Reference KCL changes the variable outside. Here values are copied, so the write would be lost.
+#[cold]
+fn writes_outer_variable(store: &Store) -> Error {
+    let name = &store.name;
+    let message = format!("a lambda cannot write into `{name}`, which is not its own variable");
+    Diagnostic::error(codes::WRITES_OUTER, message)
+        .at(store.write.span, "written here")
+        .hint(format!("to change a copy, start with `own = {name}` and write into `own`"))
+        .hint("to change the variable, return the new value and assign it outside the lambda")
+        .into()
 }

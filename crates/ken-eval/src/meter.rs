@@ -39,20 +39,12 @@ pub struct Meter {
     memory_ceiling: usize,
     /// Set by whatever writes a flaw, such as `None`, into a text. The evaluator takes it, and marks that text.
     pub(crate) written_flaw: Option<Flaw>,
-    /// The floats that arguments gave, where they would not be written as they were spelt.
-    pub(crate) respelt_numbers: Vec<f64>,
 }
 
 impl Meter {
     pub fn new(limits: Limits) -> Meter {
         let memory_ceiling = gauge::held().saturating_add(limits.memory);
-        Meter {
-            limits,
-            steps_left: limits.steps,
-            memory_ceiling,
-            written_flaw: None,
-            respelt_numbers: Vec::new(),
-        }
+        Meter { limits, steps_left: limits.steps, memory_ceiling, written_flaw: None }
     }
 
     pub fn limits(&self) -> Limits {

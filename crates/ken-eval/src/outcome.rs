@@ -1,8 +1,9 @@
 //! What goes into an evaluation, and what comes out.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use ken_source::{Diagnostic, Span};
+use ken_source::{Diagnostic, Span, Str};
 
 use crate::value::{Dict, List, Origin, Value};
 use crate::{Limits, Lineage, Result};
@@ -34,6 +35,8 @@ pub struct Outcome {
     pub variables: Dict,
     /// The values of its top-level expression statements, other than calls.
     pub expressions: Vec<(Value, Span)>,
+    /// The places of those `expressions` that are written as `Schema {...}`, in order.
+    pub bare_instances: Vec<Span>,
     /// The lists and dicts that its top-level calls gave, which no variable took.
     pub unused_results: Vec<(Value, Span)>,
     /// The lists and dicts that it lists in its output only under a condition, whether or not that held.
@@ -42,6 +45,8 @@ pub struct Outcome {
     pub streams: Vec<Stream>,
     /// The calls of `option` that parsed an argument. All its entries have that call for their origin.
     pub argument_reads: Vec<Origin>,
+    /// The names that `option` was called with, whether or not they were given.
+    pub asked_options: BTreeSet<Str>,
     /// Which objects were made from which.
     pub lineage: Lineage,
     /// The warnings after which a value is probably wrong. The run went on, as it does in reference KCL, but the

@@ -27,6 +27,9 @@ pub struct Invocation {
     pub settings: Option<Vec<PathBuf>>,
     /// What `option()` reads: names, and values as JSON or else as plain text. The last of a name wins.
     pub arguments: Vec<(String, String)>,
+    /// The names of those `arguments` that the program need not ask for, since a host adds them by itself or
+    /// several programs share them. Any other that nothing reads is a warning or an error.
+    pub shared_arguments: Vec<String>,
     /// Changes to the program, as `-O` takes them.
     pub overrides: Vec<String>,
     /// What is written, and in which form.
@@ -123,6 +126,7 @@ impl Invocation {
             source: if names_program { self.source } else { base.source.clone() },
             settings: self.settings.or_else(|| base.settings.clone()),
             arguments: appended(&base.arguments, self.arguments),
+            shared_arguments: appended(&base.shared_arguments, self.shared_arguments),
             overrides: appended(&base.overrides, self.overrides),
             options: OutputOptions {
                 path_selectors: appended(&base.options.path_selectors, self.options.path_selectors),
@@ -173,7 +177,8 @@ impl Invocation {
     #[doc(hidden)]
     pub fn request(&self, work_dir: &Path) -> Request {
         let mut options = Options::default();
-        options.arguments.clone_from(&self.arguments);
+        options.pass(&self.arguments);
+        options.checked_arguments.retain(|name| !self.shared_arguments.contains(name));
         options.overrides.clone_from(&self.overrides);
         options.path_selectors.clone_from(&self.options.path_selectors);
         options.format = self.options.format.unwrap_or_default();

@@ -86,7 +86,11 @@ impl Side<'_> {
         validator: Validator,
         messages: &mut Messages,
     ) -> Outcome<Objects> {
-        let project = host.open_request(request, validator)?;
+        let mut project = host.open_request(request, validator)?;
+        // The change may be what adds or renames an option.
+        if let Side::Old(_) = self {
+            project.options.checked_arguments.clear();
+        }
         let (report, objects) = project.render_objects_under(self.rules_or(Rules::Full)).for_review();
         let Some(objects) = objects else { return Err(report.diagnostics.into()) };
         if let Side::New = self {

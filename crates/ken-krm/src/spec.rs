@@ -102,7 +102,7 @@ impl Config {
     /// All but `settings`, which only a host can read, and `vendor`, which ken does unasked.
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.arguments.clone_from(&self.arguments);
+        options.pass(&self.arguments);
         options.overrides.clone_from(&self.overrides);
         options.path_selectors.clone_from(&self.path_selectors);
         options.sort_keys = self.sort_keys;

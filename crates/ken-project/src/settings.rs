@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ken_source::Diagnostic;
+use ken_source::{Diagnostic, SourceFile};
 use ken_yaml::{Data, Dialect, Entry, Node};
 
 use crate::config::{Config, Named, accumulate, unknown_key, warn_or_fail};
@@ -54,7 +54,7 @@ pub fn read(
             }
             "kcl_options" => {
                 for option in list(&section.value, "`kcl_options`")? {
-                    layer.options.arguments.push(read_option(option)?);
+                    layer.options.arguments.push(read_option(option, &file)?);
                 }
             }
             key if SETTINGS.contains(&key) => return Err(misplaced(section, "under `kcl_cli_configs`")),
@@ -114,7 +114,7 @@ fn read_setting(
     Ok(())
 }
 
-fn read_option(option: &Node) -> Result<(String, String)> {
+fn read_option(option: &Node, file: &SourceFile) -> Result<(String, String)> {
     let (Some(key), Some(value)) = (option.get("key"), option.get("value")) else {
         let error =
             Diagnostic::error(codes::BAD_SETTINGS, "an item of `kcl_options` needs `key` and `value`");
@@ -124,7 +124,10 @@ fn read_option(option: &Node) -> Result<(String, String)> {
         Data::Int(_) | Data::Float(_) | Data::Bool(_) => key.to_json().to_string(),
         _ => text(key, "`key`")?,
     };
-    Ok((name, value.to_json().to_string()))
+    // A decimal number is passed as it is spelt, as with `-D`, so that `1.10` does not become 1.1.
+    let spelling = file.slice(value.span);
+    let is_decimal = matches!(value.data, Data::Int(_) | Data::Float(_)) && spelling.parse::<f64>().is_ok();
+    Ok((name, if is_decimal { spelling.to_owned() } else { value.to_json().to_string() }))
 }
 
 fn misplaced(entry: &Entry, right_place: &str) -> Box<Diagnostic> {

@@ -52,6 +52,8 @@ impl Setup {
         for path in invocation.settings.iter_mut().flatten().chain(externals) {
             *path = host.work_dir().join(&path);
         }
+        // The arguments of the run are for all its tests.
+        invocation.shared_arguments.extend(invocation.arguments.iter().map(|(name, _)| name.clone()));
         let host = host.for_many_runs();
         Ok(Setup {
             update: false,

@@ -8,6 +8,7 @@ pub mod gauge;
 mod map;
 mod memory;
 pub mod path;
+mod slip;
 mod span;
 pub mod stored_crds;
 mod text;
@@ -17,6 +18,7 @@ pub use field_path::{FieldPath, Step};
 pub use files::{DirEntry, FileError, FileKind, Files};
 pub use map::{Location, SourceError, SourceFile, SourceMap};
 pub use memory::MemoryFiles;
+pub use slip::is_slip;
 pub use span::Span;
 pub use text::Str;
 

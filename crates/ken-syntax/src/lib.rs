@@ -9,6 +9,7 @@ mod format;
 mod lexer;
 mod literal;
 mod mend;
+mod options;
 mod outline;
 mod overrides;
 mod parser;
@@ -19,6 +20,7 @@ use ken_source::{Diagnostic, SourceFile};
 
 pub use format::format;
 pub use mend::{Mended, mend};
+pub use options::option_names;
 pub use outline::{Outline, outline, parse_definition};
 pub use overrides::apply_overrides;
 pub use words::{Word, occurrences};

@@ -96,7 +96,7 @@ impl Compiled {
         with_large_stack(|| {
             let Compiled { program, warnings, lowered, .. } = self;
             let evaluation = ken_eval::evaluate_again(program, &settings(options), &mut lowered.borrow_mut());
-            conclude(evaluation, warnings.clone(), options, write)
+            conclude(program, evaluation, warnings.clone(), options, write)
         })
     }
 }

@@ -57,6 +57,9 @@ pub enum Format {
 pub struct Options {
     /// What `option()` reads: names, and values as JSON or else as plain text. The last of a name wins.
     pub arguments: Vec<(String, String)>,
+    /// The names of those `arguments` that are meant for this very program, so that it is a fault if it has no
+    /// `option` for one. Leave out what a host adds by itself, and what several programs share.
+    pub checked_arguments: Vec<String>,
     /// Names that `option()` refuses, even if it has a default, each with what to do instead.
     pub withheld: Vec<(String, String)>,
     /// Changes to the program, as in `app.replicas=3`.
@@ -89,6 +92,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// Adds arguments that are meant for this very program. They are [checked](Options::checked_arguments).
+    pub fn pass(&mut self, arguments: &[(String, String)]) {
+        self.arguments.extend_from_slice(arguments);
+        self.checked_arguments.extend(arguments.iter().map(|(name, _)| name.clone()));
+    }
+
     /// The part that says which values are output.
     #[doc(hidden)]
     pub fn output(&self) -> ken_eval::output::Options {

@@ -20,6 +20,7 @@ mod input;
 mod manifests;
 mod pipeline;
 mod render;
+mod unread;
 mod vet;
 mod written;
 

@@ -8,6 +8,7 @@ use ken_object::SecretsBuilder;
 use ken_source::{Diagnostic, with_large_stack};
 use ken_types::{Depth, PackageId, Program};
 
+use crate::unread::unread_arguments;
 use crate::{Evaluated, Format, Input, Options, Report};
 
 /// Evaluates a program and writes its data, as `kcl run` does.
@@ -82,11 +83,12 @@ pub(crate) fn evaluate_loaded(
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Report { diagnostics, ..Report::default() };
     }
-    conclude(ken_eval::evaluate(program, &settings(options)), diagnostics, options, write).into()
+    conclude(program, ken_eval::evaluate(program, &settings(options)), diagnostics, options, write).into()
 }
 
 /// Has `write` make a result from the outcome. There is none if anything has given an error.
 pub(crate) fn conclude<T>(
+    program: &Program,
     evaluation: Evaluation,
     mut diagnostics: Vec<Diagnostic>,
     options: &Options,
@@ -94,6 +96,7 @@ pub(crate) fn conclude<T>(
 ) -> Evaluated<T> {
     diagnostics.extend(evaluation.warnings);
     let written = evaluation.result.and_then(|outcome| {
+        diagnostics.extend(unread_arguments(program, &outcome, options));
         let written = write(&outcome, &mut diagnostics);
         discard(outcome, options);
         written

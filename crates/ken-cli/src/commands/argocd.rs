@@ -45,6 +45,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     application
         .arguments
         .push(("argocd".to_owned(), Value::Object(build.collect::<Map<_, _>>()).to_string()));
+    application.shared_arguments.push("argocd".to_owned());
     application.arguments.extend(parameters(&env::var_os("ARGOCD_APP_PARAMETERS").unwrap_or_default())?);
 
     let mut cluster = Invocation::default();

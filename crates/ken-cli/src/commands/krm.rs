@@ -85,7 +85,12 @@ fn apply(runs: &[KclRun], stream: &mut Stream, flags: &Invocation, host: &Host) 
     let source_host = SourceHost::new(host.work_dir().to_owned());
     for run in runs {
         let mut options = run.program.config.options();
-        options.arguments.extend_from_slice(&flags.arguments);
+        if runs.len() == 1 {
+            options.pass(&flags.arguments);
+        } else {
+            // Each of several programs may read only some of them.
+            options.arguments.extend_from_slice(&flags.arguments);
+        }
         options.limits = flags.budgets.limits();
         match open_spec(&run.program, options, &source_host, &host.sources) {
             Ok(loaded) => {

@@ -1,6 +1,7 @@
 //! The `ken` binary, as its users meet it.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod arguments;
 mod check;
 mod compose;
 mod determinism;

@@ -68,6 +68,8 @@ pub struct State {
     pub printed: String,
     pub streams: Vec<Stream>,
     pub argument_reads: Vec<crate::value::Origin>,
+    /// The names that `option` was called with.
+    pub asked_options: std::collections::BTreeSet<Str>,
     pub lineage: Lineage,
     options: option::Cache,
     patterns: modules::Patterns,

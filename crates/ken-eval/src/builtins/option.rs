@@ -19,14 +19,15 @@ pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
         return Err(Diagnostic::error(crate::codes::IMPURE, message).hint(hint).into());
     }
     let wanted = call.optional(1, Call::str)?.filter(|wanted| !wanted.is_empty());
+    call.runtime.state().asked_options.insert(key.clone());
     let value = match (argument(call, &key)?, call.given(3).cloned()) {
-        // The text `1.10` must not pass through a float.
-        (Some(Value::Float(_)), _) if wanted.as_deref() == Some("str") => {
-            return Ok(written(call, &key).unwrap_or_default().trim().into());
-        }
-        (Some(Value::Float(number)), _) if wanted.is_none() => {
-            note_spelling(call, &key, number)?;
-            Value::Float(number)
+        (Some(Value::Float(_)), _) if wanted.as_deref() == Some("str") => return Ok(spelling(call, &key)),
+        // As numbers, the tag `1.10` and the commit `1234e56` would name something else.
+        (Some(number @ (Value::Int(_) | Value::Float(_))), _) if wanted.is_none() => {
+            let mut printed = String::new();
+            text::write(&number, &mut printed, call.meter())?;
+            let spelt = spelling(call, &key);
+            return Ok(if spelt.as_str() == Some(&printed) { number } else { spelt });
         }
         (Some(value), _) | (None, Some(value)) => value,
         (None, None) if call.flag(2) => return Err(missing(call, &key).into()),
@@ -38,16 +39,9 @@ pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
     }
 }
 
-/// Has a text that `number` is formatted into marked, if it would differ there from the argument that gave it.
-fn note_spelling(call: &mut Call<'_>, key: &str, number: f64) -> Result<()> {
-    if !call.meter().respelt_numbers.contains(&number) {
-        let mut formatted = String::new();
-        text::write(&Value::Float(number), &mut formatted, call.meter())?;
-        if written(call, key).is_some_and(|spelt| spelt.trim() != formatted) {
-            call.meter().respelt_numbers.push(number);
-        }
-    }
-    Ok(())
+/// The text of an argument that is a number in JSON.
+fn spelling(call: &Call<'_>, key: &str) -> Value {
+    written(call, key).unwrap_or_default().trim().into()
 }
 
 fn written<'a>(call: &'a Call<'_>, key: &str) -> Option<&'a str> {

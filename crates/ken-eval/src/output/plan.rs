@@ -124,7 +124,11 @@ fn whole(outcome: &Outcome, filter: Filter, meter: &mut Meter) -> Result<Value> 
     let Some((_, last)) = outcome.expressions.last() else { return Ok(variables.into()) };
     let variables = (!variables.is_empty()).then(|| (variables.into(), *last));
     let mut whole = Value::Undefined;
-    for (value, span) in outcome.expressions.iter().chain(&variables) {
+    // As in reference KCL, a bare instance takes the place of those before it.
+    let mut replaced =
+        outcome.bare_instances.split_last().map_or(&[][..], |(_, earlier)| earlier).iter().peekable();
+    let expressions = outcome.expressions.iter().filter(|(_, span)| replaced.next_if_eq(&span).is_none());
+    for (value, span) in expressions.chain(&variables) {
         combine(&mut whole, value, meter).map_err(|error| {
             error
                 .at(*span, "this value is merged into the program's output")

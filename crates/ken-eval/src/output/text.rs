@@ -40,7 +40,6 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
         Value::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
         Value::Float(number) => {
             meter.steps(scalar::STEPS_PER_FLOAT)?;
-            note_if_respelt(*number, meter);
             scalar::write_decimal(*number, out);
         }
         Value::Unit(unit) => {
@@ -71,13 +70,6 @@ fn write_at(value: &Value, out: &mut String, meter: &mut Meter, depth: usize) ->
         }
     }
     meter.check_output(out.len())
-}
-
-/// Notes a flaw if `number`, which goes into a text, came from an argument that spelt it differently.
-pub(crate) fn note_if_respelt(number: f64, meter: &mut Meter) {
-    if meter.respelt_numbers.contains(&number) {
-        meter.written_flaw.get_or_insert(Flaw::RespeltNumber);
-    }
 }
 
 /// A dict's key or value. Only text that holds both kinds of quote has any escaped.

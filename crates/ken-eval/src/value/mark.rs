@@ -13,8 +13,6 @@ pub enum Flaw {
     None,
     /// It encodes data that lacks a field, because a key was misspelt.
     MisspeltKey,
-    /// An argument that was read as a number is spelt differently in it, as `1.10` is as `1.1`.
-    RespeltNumber,
 }
 
 impl Flaw {
@@ -39,7 +37,7 @@ pub struct Mark {
 
 /// A text has 32 bits for its mark. These many hold the flaw, and the others the source offset.
 const FLAW_BITS: u32 = 2;
-const FLAWS: [Flaw; 1 << FLAW_BITS] = [Flaw::Undefined, Flaw::None, Flaw::MisspeltKey, Flaw::RespeltNumber];
+const FLAWS: [Flaw; 3] = [Flaw::Undefined, Flaw::None, Flaw::MisspeltKey];
 /// Stands for an offset that is absent or too large.
 const NOWHERE: u32 = u32::MAX >> FLAW_BITS;
 
@@ -50,7 +48,7 @@ impl Mark {
         let bits = text.undefined_at()?;
         let offset = bits >> FLAW_BITS;
         let span = if offset == NOWHERE { Span::NONE } else { Span::point(offset) };
-        Some(Mark { flaw: FLAWS[bits as usize % FLAWS.len()], span })
+        Some(Mark { flaw: *FLAWS.get(bits as usize % (1 << FLAW_BITS))?, span })
     }
 
     /// Marks `text`, unless it bears a mark already.

@@ -22,7 +22,6 @@ pub use ken_source::Str;
 pub use list::List;
 pub use mark::{Flaw, Mark};
 pub use missing::MissingKey;
-pub(crate) use missing::is_slip;
 use notes::Notes;
 pub use unit::Unit;
 

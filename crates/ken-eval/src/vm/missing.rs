@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use ken_source::{Span, Str};
+use ken_source::{Span, Str, is_slip};
 use rustc_hash::FxHashMap;
 
 use super::Vm;
 use crate::Result;
-use crate::value::{Dict, Entry, MissingKey, Op, Value, is_slip};
+use crate::value::{Dict, Entry, MissingKey, Op, Value};
 
 /// How a key is read.
 #[derive(Clone, Copy)]

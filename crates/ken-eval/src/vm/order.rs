@@ -13,7 +13,7 @@ use super::fault::Context;
 use super::merge::Merge;
 use super::scope::Progress;
 use super::{Env, Scope, Vm};
-use crate::ir::{Action, Node, Type, Write};
+use crate::ir::{Action, Kind, Node, Type, Write};
 use crate::value::{Op, Value};
 use crate::{Error, Result, codes};
 
@@ -262,6 +262,9 @@ impl Vm<'_> {
             Action::Emit(expr) => {
                 let value = self.eval(expr, env)?;
                 self.packages.emitted.push((value, expr.span));
+                if matches!(expr.kind, Kind::Instance(_)) {
+                    self.packages.bare_instances.push(expr.span);
+                }
             }
             Action::Discard(expr) => {
                 if let value @ (Value::List(_) | Value::Dict(_)) = self.eval(expr, env)? {

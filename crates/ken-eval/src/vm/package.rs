@@ -15,6 +15,7 @@ use crate::{Lineage, Outcome, Result};
 pub struct Packages {
     scopes: Vec<Option<Rc<Scope>>>,
     pub emitted: Vec<(Value, Span)>,
+    pub bare_instances: Vec<Span>,
     pub unused_results: Vec<(Value, Span)>,
     /// Every instance made, if the program can ask for them. Keeping them costs memory, and copies.
     made: Option<Vec<Made>>,
@@ -34,6 +35,7 @@ impl Packages {
         Packages {
             scopes: vec![None; program.packages.len()],
             emitted: Vec::new(),
+            bare_instances: Vec::new(),
             unused_results: Vec::new(),
             made: asks.then(Vec::new),
         }
@@ -78,10 +80,12 @@ impl Vm<'_> {
         let outcome = Outcome {
             variables,
             expressions: std::mem::take(&mut self.packages.emitted),
+            bare_instances: std::mem::take(&mut self.packages.bare_instances),
             unused_results: std::mem::take(&mut self.packages.unused_results),
             switched: self.switched_values(&scope),
             streams: std::mem::take(&mut self.state.streams),
             argument_reads: std::mem::take(&mut self.state.argument_reads),
+            asked_options: std::mem::take(&mut self.state.asked_options),
             lineage: std::mem::take(&mut self.state.lineage),
             doubts: std::mem::take(&mut self.doubts),
         };

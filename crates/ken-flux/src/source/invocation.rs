@@ -30,10 +30,15 @@ pub fn of_controller(flags: &Flags, release: KubeVersion) -> Invocation {
 pub fn of_run(run: &Run, entries: Vec<PathBuf>, arguments: Vec<(String, String)>) -> Invocation {
     let config = &run.spec.config;
     let settings: Vec<_> = config.settings.iter().map(PathBuf::from).collect();
+    // A ConfigMap or a Secret of `argumentsReferences` may serve many programs.
+    let own: Vec<_> = config.arguments.iter().filter_map(|argument| argument.split('=').next()).collect();
+    let names = arguments.iter().map(|(name, _)| name);
+    let shared_arguments = names.filter(|name| !own.contains(&name.as_str())).cloned().collect();
     Invocation {
         entries,
         settings: if settings.is_empty() { None } else { Some(settings) },
         arguments,
+        shared_arguments,
         overrides: config.overrides.clone(),
         options: OutputOptions {
             path_selectors: config.path_selectors.clone(),

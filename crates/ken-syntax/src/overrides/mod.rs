@@ -1,6 +1,7 @@
 //! `-O a.b=1`: changes to the main package's trees, made before it is checked. No file is written.
 
 mod edit;
+mod slips;
 mod spec;
 
 use ken_source::{Diagnostic, SourceMap, Span, Str};
@@ -33,6 +34,10 @@ pub fn apply_overrides(
                 continue;
             }
         };
+        if let Some(error) = slips::misspelling(files, &spec.path, sources) {
+            faults.push(error);
+            continue;
+        }
         let variable = &spec.path[0];
         let change = spec.change.as_ref().map(|(op, value)| (*op, value));
         let deleted = apply(files, &spec.path, change, span);

@@ -99,12 +99,27 @@ fn what_is_plainly_no_value_is_text() {
 
 #[test]
 fn an_override_that_misses_is_a_warning() {
-    let (body, faults) = apply("application = 1", "aplication.x=2");
-    assert_eq!(shape(&body), shape(&module("application = 1\naplication = {x = 2}").body));
+    let (body, faults) = apply("application = 1", "aplicaton.x=2");
+    assert_eq!(shape(&body), shape(&module("application = 1\naplicaton = {x = 2}").body));
     assert_eq!((faults[0].code, faults[0].suggestion.as_deref()), (UNMATCHED_OVERRIDE, Some("application")));
     for spec in ["b-", "a.x-", "a.y.z-"] {
         let (_, faults) = apply("a = S {y = c}", spec);
         assert_eq!((faults[0].code, faults[0].is_error()), (UNMATCHED_OVERRIDE, false), "{spec}");
+    }
+}
+
+#[test]
+fn an_override_that_misses_by_one_slip_is_an_error_and_changes_nothing() {
+    for (program, spec, meant) in [
+        ("_app = {}", "app.x=1", "_app"),
+        ("app = {debug = True}", "app.debgu-", "debug"),
+        ("app = base | {if c: limits.memory = 1}", "app.limits.memroy=2", "memory"),
+        ("_app = {}\n_app.ports = [1]", "_app.port+=[2]", "ports"),
+    ] {
+        let (body, faults) = apply(program, spec);
+        assert_eq!(shape(&body), shape(&module(program).body));
+        assert!(faults[0].is_error(), "{spec}");
+        assert_eq!((faults[0].code, faults[0].suggestion.as_deref()), (UNMATCHED_OVERRIDE, Some(meant)));
     }
 }
 

@@ -150,7 +150,7 @@ fn prepare(case: &Case) -> (Command, Input, Options) {
             "render" => command = |input, options| ken::render(input, options, ken::Validator::default()),
             "check" => command = check,
             "--allow-empty" => options.allow_empty = true,
-            "-D" => options.arguments.push(pair(value())),
+            "-D" => options.pass(&[pair(value())]),
             "-O" => options.overrides.push(value()),
             "-S" => options.path_selectors.push(value()),
             "-E" => {

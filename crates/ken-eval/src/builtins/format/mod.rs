@@ -32,9 +32,6 @@ pub(super) fn format(call: &mut Call<'_>, template: &str) -> Result<Value> {
         match value {
             Value::Int(_) | Value::Str(_) if spec.is_empty() => text::write(&value, &mut out, call.meter())?,
             Value::Int(_) | Value::Float(_) | Value::Str(_) => {
-                if let (Value::Float(number), "") = (&value, spec) {
-                    text::note_if_respelt(*number, call.meter());
-                }
                 spec::write(&value, spec, &mut out, call.meter())?
             }
             _ => text::write(&value, &mut out, call.meter())?,

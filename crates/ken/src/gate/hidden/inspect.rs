@@ -97,21 +97,22 @@ impl<'a> Walk<'a, '_> {
     fn text(&mut self, text: &Str) {
         let Some(Mark { flaw, span }) = Mark::of(text) else { return };
         let error = match flaw {
-            Flaw::Undefined => Diagnostic::error(codes::UNDEFINED_IN_TEXT, "`Undefined` was formatted into a text")
-                .at(span, "a value here is `Undefined`")
-                .hint("a key is probably missing or misspelt; if it is optional, give a default with `or`"),
+            Flaw::Undefined => {
+                Diagnostic::error(codes::UNDEFINED_IN_TEXT, "`Undefined` was formatted into a text")
+                    .at(span, "a value here is `Undefined`")
+                    .hint(
+                        "a key is probably missing or misspelt; if it is optional, give a default with `or`",
+                    )
+            }
             Flaw::None => Diagnostic::error(codes::NONE_IN_TEXT, "`None` was formatted into a text")
                 .at(span, "a value here is `None`")
-                .hint("an argument or a key is probably missing; if it is optional, give a default with `or`"),
+                .hint(
+                    "an argument or a key is probably missing; if it is optional, give a default with `or`",
+                ),
             Flaw::MisspeltKey => {
                 Diagnostic::error(codes::MISSPELT_KEY, "a misspelt key leaves a field out of an encoded text")
                     .at(span, "this key is one slip away from one that its dict has")
                     .hint("if it is right, and may be absent, read it with `?.`")
-            }
-            Flaw::RespeltNumber => {
-                Diagnostic::error(codes::NUMBER_IN_TEXT, "an argument is spelt differently in a text")
-                    .at(span, "a value here was read as a number, as `1.10` is read as 1.1")
-                    .hint("give its `option` `type = \"str\"` to keep the spelling, or `type = \"float\"` for the number")
             }
         };
         self.report(error, "the text goes into this field");

@@ -11,6 +11,8 @@ const WITH_SECRETS: &[&str] = &[
     "https://example.com/a?user=ann&access_token=HUSH&page=2",
     "shop:HUSH@tcp(db:3306)/shop",
     "shop:HUSH@db:5432",
+    "git = \"https://HUSH@git.example.com/a\"",
+    "ann:HUSH@git.example.com:team/repo",
     "jdbc:oracle:thin:shop/HUSH@db",
     "Server=db;Password=HUSH;User Id=shop",
     "host=db password=HUSH sslmode=require",

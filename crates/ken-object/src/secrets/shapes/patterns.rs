@@ -16,7 +16,7 @@ struct Pattern {
     regex: &'static str,
 }
 
-const PATTERNS: [Pattern; 18] = [
+const PATTERNS: [Pattern; 19] = [
     // postgres://app:SECRET@db
     Pattern { clues: &["@"], regex: r#"://[^\s/:"']*:([^\s/"]+)@"# },
     // The same with a slash in the password, which `http://host:80/a@b` is not.
@@ -26,14 +26,16 @@ const PATTERNS: [Pattern; 18] = [
         clues: &["@"],
         regex: r#"\b(?:amqp|mariadb|mongodb|mysql|postgres|redis|smtp|sqlserver)[\w+]*://[^\s/:@"]*:([^\s"@?,]+)@"#,
     },
-    // https://SECRET@git.example.com
+    // https://SECRET@git.example.com, where a login without a password is a token.
+    Pattern { clues: &["@"], regex: r#"\b(?:https?|oci)://([^\s/:@"']+)@"# },
+    // Under any scheme, a long login is one too.
     Pattern { clues: &["@"], regex: r#"://([\w-]{20,})(?::[^\s/@"]*)?@"# },
     // app:SECRET@tcp(db:3306)/shop
     Pattern { clues: &["@tcp(", "@unix("], regex: r#"\w:([^\s"'/][^\s"']*)@(?:tcp|unix)\("# },
-    // app:SECRET@db:5432, which `user:ann@example.com` and `web:1@sha256:12ab` are not.
+    // app:SECRET@db:5432 and app:SECRET@git.example.com:repo, but not `user:ann@example.com` or `web:1@sha256:12ab`.
     Pattern {
         clues: &["@"],
-        regex: r#"(?:^|[\s="'])[\w.-]+:([^\s"'/@:][^\s"'@]*)@[\w.-]+(?::[0-9]{2,5}\b|/\w)"#,
+        regex: r#"(?:^|[\s="'])[\w.-]+:([^\s"'/@:][^\s"'@]*)@[\w.-]+(?::[0-9]{2,5}\b|/\w|\.\w+:\w)"#,
     },
     // jdbc:oracle:thin:app/SECRET@db
     Pattern { clues: &[":thin:"], regex: r":thin:\w+/([^\s@]+)@" },

@@ -15,8 +15,6 @@ fn main() -> io::Result<()> {
     if target("OS") != "linux" || target("ENV") != "gnu" || target("FEATURE").contains("crt-static") {
         return Ok(());
     }
-    // Relocating the tables takes a tenth of a short run.
-    println!("cargo::rustc-link-arg-bins=-no-pie");
     if variable("PROFILE") != "release" {
         return Ok(());
     }

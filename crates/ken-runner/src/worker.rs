@@ -158,7 +158,9 @@ fn for_invariants(request: Request, folder: &Folder, subject: &Subject) -> Reque
 /// The finding of each invariant, with its entry. If the command failed, none of them can run.
 fn hold(invariants: &[(usize, String)], package: &Loaded, subject: &Subject) -> Vec<(usize, Finding)> {
     let finding = |name: &str| match &subject.objects {
-        Some(objects) => run_timed(package, |package| package.invariant(name, &objects.items)),
+        Some(objects) => {
+            run_timed(package, |package| package.invariant(name, &objects.items, &objects.schemas))
+        }
         None => Finding { verdict: Verdict::Error, printed: String::new(), ..subject.finding.clone() },
     };
     invariants.iter().map(|(entry, name)| (*entry, finding(name))).collect()

@@ -1,9 +1,12 @@
 //! Finds the tests and invariants of a `*_test.k` file without running it.
 
+use std::collections::BTreeSet;
+
 use ken_source::{Diagnostic, SourceFile, Span};
-use ken_syntax::ast::{ExprKind, Lambda, Literal, Name, Stmt, StmtKind};
+use ken_syntax::ast::{Expr, ExprKind, Lambda, Literal, Name};
 
 use crate::Claim;
+use crate::tree::{assignments, split_docstring};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -20,46 +23,43 @@ pub struct Declared {
 }
 
 /// The file's tests and invariants in order, or its syntax errors.
+///
+/// A name counts whatever it is given, and also under an `if`. Only a run can tell whether it holds a lambda.
 pub fn declared(file: &SourceFile) -> Result<Vec<Declared>, Vec<Diagnostic>> {
     let parsed = ken_syntax::parse(file);
     if !parsed.errors.is_empty() {
         return Err(parsed.errors);
     }
-    let declare = |(name, lambda): (&Name, &Lambda)| {
+    let mut seen = BTreeSet::new();
+    let declare = |(name, value): (&Name, &Expr)| {
         let role = match name.text.split_once('_')?.0 {
             "test" => Role::Test,
             "invariant" => Role::Invariant,
             _ => return None,
         };
-        Some(Declared {
-            role,
-            name: name.text.to_string(),
-            span: name.span,
-            claims: listed("Holds:", lambda, file),
-        })
+        if is_fixture(name, value, file) || !seen.insert(name.text.to_string()) {
+            return None;
+        }
+        let claims = match &value.kind {
+            ExprKind::Lambda(lambda) => listed("Holds:", lambda, file),
+            _ => Vec::new(),
+        };
+        Some(Declared { role, name: name.text.to_string(), span: name.span, claims })
     };
-    Ok(lambdas(&parsed.module.body).filter_map(declare).collect())
+    Ok(assignments(&parsed.module.body).into_iter().filter_map(declare).collect())
 }
 
-/// The variables that are given a lambda as it is written. As in `kcl test`, one under an `if` does not count.
-pub fn lambdas(statements: &[Stmt]) -> impl Iterator<Item = (&Name, &Lambda)> {
-    let assignments = statements.iter().filter_map(|statement| {
-        let StmtKind::Assign { targets, value, .. } = &statement.kind else { return None };
-        let ExprKind::Lambda(lambda) = &value.kind else { return None };
-        Some(targets.iter().filter(|target| target.path.is_empty()).map(|target| (&target.name, &**lambda)))
-    });
-    assignments.flatten()
-}
-
-/// The lambda's statements without its docstring, and where that is.
-pub fn split_docstring(lambda: &Lambda) -> (Option<Span>, &[Stmt]) {
-    if let [Stmt { kind: StmtKind::Expr(values), .. }, rest @ ..] = &lambda.body[..]
-        && let [value] = &values[..]
-        && let ExprKind::Literal(Literal::Str(_)) | ExprKind::Interpolation(_) = value.kind
-    {
-        return (Some(value.span), rest);
-    }
-    (None, &lambda.body)
+/// Whether this is data that the file uses elsewhere, such as a table named `test_cases`.
+fn is_fixture(name: &Name, value: &Expr, file: &SourceFile) -> bool {
+    let is_data = matches!(
+        value.kind,
+        ExprKind::List(_)
+            | ExprKind::Config(_)
+            | ExprKind::Instance(_)
+            | ExprKind::Literal(Literal::Str(_) | Literal::Int(_) | Literal::Float(_))
+    );
+    let words = file.text().split(|character: char| !character.is_alphanumeric() && character != '_');
+    is_data && words.filter(|word| name.text == *word).nth(1).is_some()
 }
 
 /// The words after `label`, to the end of its line in the docstring.

@@ -2,6 +2,7 @@
 //!
 //! This crate decides and describes. Finding files, running threads and writing goldens are left to its host.
 
+mod answer;
 pub mod cases;
 mod check;
 pub mod codes;
@@ -13,8 +14,10 @@ mod form;
 pub mod golden;
 mod invariant;
 pub mod junit;
+mod kinds;
 mod package;
 pub mod text;
+mod tree;
 
 pub use check::{Check, Claim, Finding, Verdict};
 pub use declared::{Declared, Role, declared};

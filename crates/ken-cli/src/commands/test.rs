@@ -28,6 +28,9 @@ pub struct Args {
     /// Stop at the first failure
     #[arg(long)]
     fail_fast: bool,
+    /// Succeed when there is no test
+    #[arg(long)]
+    allow_empty: bool,
     /// Write the golden files that are missing or differ
     #[arg(long)]
     update: bool,
@@ -74,13 +77,16 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     setup.has_excerpts = console.shows_excerpts();
     let is_wanted = |name: &str, _: &[Claim]| args.run.as_ref().is_none_or(|pattern| pattern.is_match(name));
     let plan = Plan::of(&args.paths, &is_wanted, &setup, &mut console.messages)?;
-    if plan.is_empty() {
-        let fault = match &args.run {
-            // A misspelt pattern would pass for ever.
-            Some(pattern) => Diagnostic::error(codes::NO_TESTS, format!("no test matches `{pattern}`")),
-            None => Diagnostic::warning(codes::NO_TESTS, "there is no test here"),
+    if plan.is_empty() && !args.allow_empty {
+        // A misspelt pattern or folder would pass for ever.
+        let message = match &args.run {
+            Some(pattern) => format!("no test matches `{pattern}`"),
+            None => "there is no test here".to_owned(),
         };
-        console.report([fault.hint("to look in the folders below too, name `./...`")]);
+        let fault = Diagnostic::error(codes::NO_TESTS, message);
+        console
+            .report([fault
+                .hint("to look in the folders below too, name `./...`; to accept this, pass --allow-empty")]);
     }
 
     let sources = console.sources.clone();

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use ken::codes::NO_OBJECTS;
 use ken::{Diagnostic, Vetted};
 use ken_host::files::{self, is_stdin};
 use ken_host::{Schemas, threads};
@@ -9,12 +10,17 @@ use crate::console::{Console, Failure, Outcome};
 use crate::flags::SchemaFlags;
 use crate::vet_code::CodeArgs;
 
+const IF_MEANT: &str = "if that is meant, pass --allow-empty";
+
 /// Validates YAML or JSON manifests as the API server would, or data against a KCL schema
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders to search for .yaml, .yml and .json files, or `-` for standard input
     #[arg(required = true, value_name = "FILES|DIRS|-")]
     paths: Vec<PathBuf>,
+    /// Succeed when there is no object
+    #[arg(long)]
+    allow_empty: bool,
     #[command(flatten)]
     schemas: SchemaFlags,
     #[command(flatten)]
@@ -36,9 +42,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let host = console.host()?;
     let validator = host.validator(&schemas, &mut console.messages.diagnostics)?;
     let paths = files::find(host.work_dir(), &args.paths, files::is_manifest)?;
-    if paths.is_empty() {
+    if paths.is_empty() && !args.allow_empty {
         let message = format!("there is no .yaml, .yml or .json file in {}", args.paths[0].display());
-        return Err(Diagnostic::error(NO_INPUT, message).into());
+        return Err(Diagnostic::error(NO_INPUT, message).hint(IF_MEANT).into());
     }
 
     let mut files = Vec::new();
@@ -51,9 +57,14 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     }
     if !files.is_empty() {
         let progress = |done, all| console.progress(&format!("checked {done} of {all} documents"));
-        let vetted = ken::vet_manifests(&files, validator, threads(), progress);
+        let mut vetted = ken::vet_manifests(&files, validator, threads(), progress);
         console.progress("");
         console.note(summary(&vetted));
+        if let Some(warning) = vetted.diagnostics.pop_if(|last| last.code == NO_OBJECTS && !last.is_error())
+            && !args.allow_empty
+        {
+            vetted.diagnostics.push(Diagnostic::error(NO_OBJECTS, warning.message).hint(IF_MEANT));
+        }
         console.report(vetted.diagnostics);
     }
     Ok(())

@@ -49,7 +49,7 @@ fn each_example_renders_its_expected_output() {
         assert_eq!(run.stderr, "", "{folder}");
         assert_eq!(run.output(), scratch.read(&format!("{folder}/expected.yaml")), "{folder}");
         scratch.ken_in(&folder, "check").output();
-        let tests = scratch.ken_in(&folder, "test ./...");
+        let tests = scratch.ken_in(&folder, "test ./... --allow-empty");
         assert_eq!(tests.code, Some(0), "{folder}:\n{}{}", tests.stdout, tests.stderr);
     }
 }

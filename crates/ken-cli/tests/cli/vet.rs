@@ -80,7 +80,7 @@ fn what_is_not_checked_is_listed_once() {
     assert_eq!((run.code, run.stderr.matches("warning[not-checked]").count()), (Some(0), 1));
     assert_has(&run.stderr, "Lamp `b`, Lamp `c`");
     assert_has(&run.stderr, "3 objects: 0 valid, 3 not fully checked");
-    assert_has(&Scratch::new(&[]).ken_with_stdin("vet -", "---\n# nothing\n").stderr, "warning[no-objects]");
+    assert_has(&Scratch::new(&[]).ken_with_stdin("vet -", "---\n# nothing\n").stderr, "error[no-objects]");
 }
 
 #[test]
@@ -135,4 +135,9 @@ fn wrong_usage_and_empty_folders() {
         assert_eq!(scratch.ken(args).code, Some(2), "{args}");
     }
     scratch.ken("vet empty").error("no-input");
+    scratch.ken("vet empty --allow-empty").output();
+    for nothing in ["", "# no chart\n---\n", "{apiVersion: v1, kind: List, items: []}"] {
+        assert_eq!(scratch.ken_with_stdin("vet -", nothing).code, Some(1), "{nothing}");
+        scratch.ken_with_stdin("vet - --allow-empty", nothing).output();
+    }
 }

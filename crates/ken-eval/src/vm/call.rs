@@ -273,8 +273,15 @@ impl Vm<'_> {
             let is_result = gives_result && index + 1 == statements.len();
             self.meter.tick()?;
             match statement {
-                Statement::Expr(expr) if is_result => result = self.eval(expr, env)?,
-                Statement::Expr(expr) => drop(self.eval(expr, env)?),
+                Statement::Expr(expr) => {
+                    let value = self.eval(expr, env)?;
+                    if self.watch.is_some() {
+                        self.note_value(expr.span, &value);
+                    }
+                    if is_result {
+                        result = value;
+                    }
+                }
                 Statement::Store(store) => {
                     result = self.run_store(store, is_result, env).at(store.write.span)?
                 }

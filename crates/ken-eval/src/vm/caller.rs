@@ -7,7 +7,7 @@ use ken_types::Program;
 use super::fault::fault;
 use super::{Env, Vm};
 use crate::ir::{Check, Kind};
-use crate::value::{Dict, Value};
+use crate::value::{Dict, Function, Value};
 use crate::{Meter, Result, Settings, codes};
 
 /// A program whose main package has run.
@@ -22,10 +22,12 @@ pub struct Comparison {
     pub sides: [(Value, Span); 2],
 }
 
-/// An `assert` whose operands are wanted.
-pub(super) struct Watch {
-    assertion: Span,
-    seen: Option<Comparison>,
+/// What a caller wants to see of a call, besides its result.
+pub(super) enum Watch {
+    /// The operands of the `assert` at this place.
+    Assertion(Span, Option<Comparison>),
+    /// The value of each of these expression statements, which are in the order of their places.
+    Statements(Vec<(Span, Option<Value>)>),
 }
 
 impl<'p> Caller<'p> {
@@ -53,6 +55,30 @@ impl<'p> Caller<'p> {
         result
     }
 
+    /// Where the lambda in the variable `name` is written. It is `None` if the variable holds no lambda.
+    pub fn lambda_span(&self, name: &str) -> Option<Span> {
+        let Value::Function(function) = self.variables.as_ref().ok()?.get(name)? else { return None };
+        let Function::Closure(closure) = &**function else { return None };
+        Some(closure.code.span)
+    }
+
+    /// As [`Caller::call`], and also gives the value of each of the expression `statements` that was reached.
+    /// They must be in the order of their places.
+    pub fn call_watching(
+        &mut self,
+        name: &str,
+        arguments: &[(Str, Value)],
+        statements: impl Iterator<Item = Span>,
+    ) -> Result<(Value, Vec<Option<Value>>)> {
+        self.vm.watch = Some(Box::new(Watch::Statements(statements.map(|span| (span, None)).collect())));
+        let result = self.call(name, arguments);
+        let values = match self.vm.watch.take().map(|watch| *watch) {
+            Some(Watch::Statements(seen)) => seen.into_iter().map(|(_, value)| value).collect(),
+            _ => Vec::new(),
+        };
+        Ok((result?, values))
+    }
+
     /// Repeats a call that failed at `assertion`, to see what that compared.
     pub fn compared(
         &mut self,
@@ -61,10 +87,11 @@ impl<'p> Caller<'p> {
         assertion: Span,
     ) -> Option<Comparison> {
         let printed = self.take_printed();
-        self.vm.watch = Some(Box::new(Watch { assertion, seen: None }));
+        self.vm.watch = Some(Box::new(Watch::Assertion(assertion, None)));
         let _ = self.call(name, arguments);
         self.vm.state.printed = printed;
-        self.vm.watch.take()?.seen
+        let Watch::Assertion(_, seen) = *self.vm.watch.take()? else { return None };
+        seen
     }
 
     /// What the program has given to `print` since this was last asked.
@@ -76,13 +103,28 @@ impl<'p> Caller<'p> {
 impl Vm<'_> {
     #[cold]
     pub(super) fn note_failed(&mut self, check: &Check, env: Env) {
-        let Some(mut watch) = self.watch.take_if(|watch| watch.assertion == check.span) else { return };
+        let is_wanted =
+            |watch: &mut Box<Watch>| matches!(**watch, Watch::Assertion(at, _) if at == check.span);
+        let Some(mut watch) = self.watch.take_if(is_wanted) else { return };
         if let Kind::Compare(left, rest) = &check.test.kind
             && let [(op, right)] = &rest[..]
             && let (Ok(first), Ok(second)) = (self.eval(left, env), self.eval(right, env))
         {
-            watch.seen = Some(Comparison { op: *op, sides: [(first, left.span), (second, right.span)] });
+            let seen = Comparison { op: *op, sides: [(first, left.span), (second, right.span)] };
+            *watch = Watch::Assertion(check.span, Some(seen));
         }
         self.watch = Some(watch);
+    }
+
+    /// A lambda inside a watched statement ends before that statement, whose own value is so the last to be noted.
+    #[cold]
+    pub(super) fn note_value(&mut self, place: Span, value: &Value) {
+        let Some(Watch::Statements(statements)) = self.watch.as_deref_mut() else { return };
+        let index = statements.partition_point(|(statement, _)| statement.end <= place.start);
+        if let Some((statement, seen)) = statements.get_mut(index)
+            && statement.start <= place.start
+        {
+            *seen = Some(value.clone());
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Finds the fields of its object that a line of an invariant reads.
 
 use ken_source::{FieldPath, SourceMap, Span};
-use ken_syntax::ast::{Entry, Expr, ExprKind, Item, Literal, Stmt, StmtKind, StringPart};
+use ken_syntax::ast::{Expr, ExprKind, Literal, Stmt, StmtKind};
+
+use crate::tree::operands;
 
 /// The parameter through which an invariant sees one object.
 const OBJECT: &str = "object";
@@ -73,65 +75,6 @@ fn path_of(expression: &Expr) -> Option<FieldPath> {
             _ => None,
         },
         _ => None,
-    }
-}
-
-/// The parts of `expression` that a condition is likely to read a field in.
-fn operands(expression: &Expr) -> Vec<&Expr> {
-    match &expression.kind {
-        ExprKind::Paren(value)
-        | ExprKind::Unary(_, value)
-        | ExprKind::Cast(value, _)
-        | ExprKind::Select { value, .. }
-        | ExprKind::Slice { value, .. } => vec![value],
-        ExprKind::Binary(_, left, right) | ExprKind::Logic(_, left, right) => vec![left, right],
-        ExprKind::Index { value, index, .. } => vec![value, index],
-        ExprKind::Conditional { then, condition, otherwise } => vec![then, condition, otherwise],
-        ExprKind::Compare(first, rest) => {
-            [&**first].into_iter().chain(rest.iter().map(|(_, side)| side)).collect()
-        }
-        ExprKind::Call { callee, args } => {
-            // In `object.spec.image.startswith("a")`, the last name is a method and no field.
-            let subject: &Expr =
-                if let ExprKind::Select { value, .. } = &callee.kind { value } else { callee };
-            [subject].into_iter().chain(args.iter().map(|argument| &argument.value)).collect()
-        }
-        ExprKind::Quantifier(quantifier) => {
-            [&quantifier.source, &quantifier.test].into_iter().chain(&quantifier.guard).collect()
-        }
-        ExprKind::List(items) => items.iter().filter_map(value_of_item).collect(),
-        ExprKind::ListComprehension(item, clauses) => {
-            value_of_item(item).into_iter().chain(clauses.iter().map(|clause| &clause.source)).collect()
-        }
-        ExprKind::DictComprehension(pair, clauses) => {
-            [&pair.value].into_iter().chain(clauses.iter().map(|clause| &clause.source)).collect()
-        }
-        ExprKind::Config(entries) => entries.iter().filter_map(value_of_entry).collect(),
-        ExprKind::Instance(instance) => vec![&instance.config],
-        ExprKind::Interpolation(parts) => parts.iter().filter_map(value_of_part).collect(),
-        ExprKind::Literal(_) | ExprKind::Name(_) | ExprKind::Lambda(_) | ExprKind::Error => Vec::new(),
-    }
-}
-
-fn value_of_item(item: &Item) -> Option<&Expr> {
-    match item {
-        Item::Value(value) | Item::Spread(value) => Some(value),
-        Item::If(_) => None,
-    }
-}
-
-fn value_of_entry(entry: &Entry) -> Option<&Expr> {
-    match entry {
-        Entry::Pair(pair) => Some(&pair.value),
-        Entry::Spread(value) => Some(value),
-        Entry::If(_) => None,
-    }
-}
-
-fn value_of_part(part: &StringPart) -> Option<&Expr> {
-    match part {
-        StringPart::Value(value, _) => Some(value),
-        StringPart::Text(_) => None,
     }
 }
 

@@ -37,7 +37,7 @@ fn status_target_and_tests_give_the_verdict() {
             [(holding("a", "g", "True"), passing), (String::new(), untested), (both, "FAIL")]
         {
             scratch.write("a_test.k", tests);
-            let run = scratch.ken("test");
+            let run = scratch.ken("test --allow-empty");
             assert_has(&run.stdout, &format!("\n  {verdict}  g: S.\n"));
             assert_eq!(run.code, Some((verdict == "FAIL").into()));
             assert_eq!(run.stdout.contains("coming deprecation"), target == "drop" && status != "unmet");

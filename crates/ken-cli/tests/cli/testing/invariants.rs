@@ -6,7 +6,9 @@ fn invariant(parameters: &str, body: &str) -> String {
 }
 
 fn run(parameters: &str, body: &str) -> Run {
-    let helper = "_fine = lambda it {\n    assert it.kind\n}\n".to_owned();
+    let helper = "_fine = lambda it {\n    assert it.kind\n}\n\
+                  _has_team = lambda it {\n    it.metadata.labels?.team?.startswith('a')\n}\n"
+        .to_owned();
     Scratch::new(&[("main.k", SHOP), ("a_test.k", &(helper + &invariant(parameters, body)))]).ken("test")
 }
 
@@ -42,6 +44,14 @@ fn a_rule_that_could_never_fail_does_not_pass() {
         ("object", "object.kind == 'Job'\nTrue", "ERROR"),
         ("object", "if object.kind:\n    object.kind == 'Job'\nTrue", "ERROR"),
         ("object", "is_fine = object.kind == 'Job'", "ERROR"),
+        ("object", "object.metadata.labels?.team?.startswith('a')", "FAIL"),
+        ("object", "_has_team(object)", "FAIL"),
+        ("objects", "[_has_team(it) for it in objects]", "FAIL"),
+        ("object", "if object.kind == 'Secret':\n    object.kind.startswith('D')\nTrue", "FAIL"),
+        ("object", "if object.kind == 'Secret':\n    _fine(object)\nTrue", "PASS"),
+        ("object", "if object.kind == 'Secret':\n    is_fine = True\nother = True", "ERROR"),
+        ("object", "print(object.kind)", "ERROR"),
+        ("object", "'''Kinds: Deployment, Gadget'''\nTrue", "ERROR"),
         ("obj", "True", "ERROR"),
         ("", "True", "ERROR"),
     ] {
@@ -50,6 +60,20 @@ fn a_rule_that_could_never_fail_does_not_pass() {
     let misspelt = run("object", "'''Kinds: Deploymnet'''\nFalse");
     assert_has(&misspelt.failures(), "did you mean `Deployment`?");
     assert_has(&run("object", "'''Kinds: Ingress'''\nFalse").output(), "no object is of its kinds");
+}
+
+#[test]
+fn an_alias_runs_with_the_kinds_of_its_lambda() {
+    let rules =
+        "few = lambda object {\n    '''Kinds: Deployment'''\n    assert object.spec.replicas < 3\n}\n";
+    let scratch = Scratch::new(&[
+        ("kcl.mod", ""),
+        ("main.k", SHOP),
+        ("rules/rules.k", rules),
+        ("a_test.k", "import rules\ninvariant_few = rules.few"),
+    ]);
+    assert_eq!(verdicts(&scratch.ken("test").output()), ["invariant_few: PASS"]);
+    assert_eq!(verdicts(&scratch.ken("test -D replicas=3").failures()), ["invariant_few: FAIL"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use super::verdicts;
 use crate::scratch::{Scratch, assert_has};
 
-/// What counts as a test, and as a failure, is as in reference KCL.
+/// What counts as a test, and as a failure, is as in reference KCL for these.
 pub const EDGES: &str = r#"import runtime
 
 _x = 2
@@ -9,7 +9,8 @@ test_files_come_last = lambda {
     assert _x == 2
 }
 test_false_is_no_failure = lambda {
-    False
+    result = False
+    assert not result
 }
 test_default = lambda n = 1 {
     assert n == 1
@@ -28,15 +29,9 @@ test_check = lambda {
 test_index = lambda {
     [1][len("ab")]
 }
-test_value = 1
-test_alias = test_check
 _test_private = lambda {
     assert False
 }
-if True:
-    test_conditional = lambda {
-        assert False
-    }
 "#;
 
 fn test(name: &str, body: &str) -> String {
@@ -45,12 +40,64 @@ fn test(name: &str, body: &str) -> String {
 
 #[test]
 fn a_false_condition_fails_without_its_assert() {
-    let bodies =
-        [("a", "1 + 1 == 3"), ("b", "(all n in [1] { n > 1 })"), ("c", "1 + 1 == 2"), ("d", "bool(0)")];
-    let scratch = Scratch::new(&[("a_test.k", &bodies.map(|(name, body)| test(name, body)).concat())]);
-    let run = scratch.ken("test");
-    assert_has(&run.stderr, "warning[result-ignored]: `test_d` gives False");
-    assert_eq!(verdicts(&run.failures()), ["test_a: FAIL", "test_b: FAIL", "test_c: PASS", "test_d: PASS"]);
+    for (body, verdict) in [
+        ("1 + 1 == 2", "PASS"),
+        ("1 + 1 == 3", "FAIL"),
+        ("(all n in [1] { n > 1 })", "FAIL"),
+        ("bool(0)", "FAIL"),
+        ("is_right = 1 > 2", "FAIL"),
+        ("1 > 2\nassert True", "FAIL"),
+        ("2 > 1\nassert True", "PASS"),
+        ("if True:\n    (1 > 2)\nassert True", "FAIL"),
+        ("if False:\n    1 > 2\nassert True", "PASS"),
+        ("[n > 1 for n in [1, 2]]", "FAIL"),
+        ("labels = {a = 'b'}\nlabels?.team?.startswith('x')", "FAIL"),
+        ("is_big = lambda n {\n    n > 5\n}\nassert not is_big(1)", "PASS"),
+        ("print((lambda { False })())", "PASS"),
+    ] {
+        let run = Scratch::new(&[("a_test.k", &test("a", body))]).ken("test");
+        assert_eq!(verdicts(&run.stdout), [format!("test_a: {verdict}")], "{body}\n{}", run.stdout);
+    }
+}
+
+#[test]
+fn every_name_is_run_or_refused() {
+    let code = "import shared
+
+test_imported = shared.fails
+test_made = shared.expects(1)
+test_table = [1, 2]
+test_unused_table = [3]
+test_forgotten_lambda = len(test_table) == 2
+if len(test_table) == 2:
+    test_reached = lambda {
+        assert False
+    }
+else:
+    test_passed_over = lambda {
+        assert True
+    }
+";
+    let shared = "fails = lambda {\n    1 > 2\n}\nexpects = lambda n {\n    lambda {\n        assert n == 1\n    }\n}\n";
+    let scratch = Scratch::new(&[("kcl.mod", ""), ("a_test.k", code), ("shared/checks.k", shared)]);
+    assert_eq!(
+        verdicts(&scratch.ken("test").failures()),
+        [
+            "test_imported: FAIL",
+            "test_made: PASS",
+            "test_unused_table: ERROR",
+            "test_forgotten_lambda: ERROR",
+            "test_reached: FAIL",
+            "test_passed_over: ERROR"
+        ]
+    );
+}
+
+#[test]
+fn no_test_is_a_failure_unless_it_is_allowed() {
+    let scratch = Scratch::new(&[("main.k", "a = 1")]);
+    assert_has(&scratch.ken("test ./...").error("no-tests"), "--allow-empty");
+    assert_eq!(scratch.ken("test --allow-empty").output(), "");
 }
 
 #[test]

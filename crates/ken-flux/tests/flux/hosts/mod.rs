@@ -97,7 +97,9 @@ fn sibling(name: &str) -> Option<PathBuf> {
     }
     assert!(std::env::var_os("CI").is_none(), "{name} is not built: pass --workspace");
     // The test harness would hide what `eprintln!` writes.
-    std::io::stderr().write_all(format!("SKIPPED: {name} is not built: pass --workspace\n").as_bytes()).unwrap();
+    std::io::stderr()
+        .write_all(format!("SKIPPED: {name} is not built: pass --workspace\n").as_bytes())
+        .unwrap();
     None
 }
 

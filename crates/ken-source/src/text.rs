@@ -27,7 +27,7 @@ const FLAGS: u32 = PLAIN | ASCII;
 
 impl Str {
     #[inline]
-    fn with_mark(text: CompactString, mark: u32) -> Str {
+    fn from_parts(text: CompactString, mark: u32) -> Str {
         gauge::add(OVERHEAD + text.len());
         Str(Rc::new(Shared { text, hash: Cell::new(0), mark }))
     }
@@ -99,17 +99,18 @@ impl Str {
             let mut text = CompactString::with_capacity(self.len() + more.len());
             text.push_str(self);
             text.push_str(more);
-            *self = Str::with_mark(text, self.0.mark);
+            *self = Str::from_parts(text, self.0.mark);
         }
     }
 
-    /// The source offset at which `Undefined` was formatted into this text. It is no part of equality.
-    pub fn undefined_at(&self) -> Option<u32> {
+    /// Bits that the evaluator keeps with a text. They are no part of equality.
+    pub fn mark(&self) -> Option<u32> {
         (self.0.mark != 0).then_some(self.0.mark)
     }
 
-    pub fn with_undefined_at(&self, offset: u32) -> Str {
-        Str::with_mark(self.0.text.clone(), offset)
+    /// The same text with another [mark](Str::mark).
+    pub fn with_mark(&self, mark: u32) -> Str {
+        Str::from_parts(self.0.text.clone(), mark)
     }
 }
 
@@ -129,14 +130,14 @@ impl Default for Str {
 impl From<&str> for Str {
     #[inline]
     fn from(text: &str) -> Str {
-        Str::with_mark(CompactString::new(text), 0)
+        Str::from_parts(CompactString::new(text), 0)
     }
 }
 
 impl From<String> for Str {
     #[inline]
     fn from(text: String) -> Str {
-        Str::with_mark(CompactString::from(text), 0)
+        Str::from_parts(CompactString::from(text), 0)
     }
 }
 

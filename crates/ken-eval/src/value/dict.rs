@@ -42,7 +42,7 @@ pub struct Entry {
     /// Part of the key's hash, so that a scan rarely follows a pointer.
     tag: u8,
     pub op: Op,
-    /// The key was quoted, computed or decoded, as in `"_helpers.tpl" = ...`. It counts only if it starts with `_`.
+    /// The key was quoted, computed or decoded, as in `"_helpers.tpl" = ...`.
     pub(crate) is_data: bool,
     /// In an instance: the config gave it, so it stays when a merge works the defaults out again.
     pub(crate) configured: bool,
@@ -68,6 +68,11 @@ impl Entry {
     /// The key, whose text must stay as it is.
     pub(crate) fn key_for_marking(&mut self) -> &mut Str {
         &mut self.key
+    }
+
+    /// Whether the program wrote the key as a name, which it did not if the dict was decoded or passed in.
+    pub fn has_bare_key(&self) -> bool {
+        !self.is_data
     }
 
     /// Whether the key is a bare name that starts with `_`.

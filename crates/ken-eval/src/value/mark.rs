@@ -45,7 +45,7 @@ impl Mark {
     /// The mark that `text` bears.
     #[inline]
     pub fn of(text: &Str) -> Option<Mark> {
-        let bits = text.undefined_at()?;
+        let bits = text.mark()?;
         let offset = bits >> FLAW_BITS;
         let span = if offset == NOWHERE { Span::NONE } else { Span::point(offset) };
         Some(Mark { flaw: *FLAWS.get(bits as usize % (1 << FLAW_BITS))?, span })
@@ -55,7 +55,7 @@ impl Mark {
     pub(crate) fn put_on(self, text: &mut Str) {
         if Mark::of(text).is_none() {
             let offset = if self.span.is_none() { NOWHERE } else { self.span.start.min(NOWHERE) };
-            *text = text.with_undefined_at(offset << FLAW_BITS | self.flaw as u32);
+            *text = text.with_mark(offset << FLAW_BITS | self.flaw as u32);
         }
     }
 }

@@ -61,13 +61,21 @@ impl<'a> Walk<'a, '_> {
 
     fn dict(&mut self, dict: &'a Dict) -> Result<()> {
         let filter = self.object.filter.inside_dict();
-        for entry in dict.entries().iter().filter(|entry| !matches!(entry.value, Value::Undefined)) {
+        for entry in dict.entries() {
+            // An instance also has each optional attribute that nobody set.
+            let is_written = || dict.schema_name().is_none() || entry.is_configured();
+            if matches!(entry.value, Value::None | Value::Undefined) {
+                if is_written() && entry.has_bare_key() && !filter.is_private(entry) {
+                    self.nothing(entry)?;
+                }
+                if matches!(entry.value, Value::Undefined) {
+                    continue;
+                }
+            }
             let is_private = filter.is_private(entry);
             // A schema's own private attributes are its helpers, wherever an instance goes.
-            let is_lost_data = is_private
-                && is_data_map(&self.path)
-                && filter.shows_value(&entry.value)
-                && (dict.schema_name().is_none() || entry.is_configured());
+            let is_lost_data =
+                is_private && is_data_map(&self.path) && filter.shows_value(&entry.value) && is_written();
             self.path.push(Level { key: Some(entry.key()), index: 0, value: &entry.value });
             if is_lost_data {
                 self.unquoted_key(entry);
@@ -131,6 +139,17 @@ impl<'a> Walk<'a, '_> {
                 .hint("if it is right, and may be absent, read it with `?.` or `?[...]`");
             self.report(error, "");
         }
+        Ok(())
+    }
+
+    /// The program gave `entry` the value `None` or `Undefined`.
+    fn nothing(&mut self, entry: &'a Entry) -> Result<()> {
+        self.path.push(Level { key: Some(entry.key()), index: 0, value: &entry.value });
+        if let Some(error) = selector::emptied_by_nothing(&self.path, self.object.filter, self.meter)? {
+            let place = origin_or(entry, place_of(self.object, &self.field_path()));
+            self.report(error.at(place, format!("this is `{}`", entry.value.brief())), "");
+        }
+        self.path.pop();
         Ok(())
     }
 

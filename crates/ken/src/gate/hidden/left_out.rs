@@ -199,8 +199,7 @@ fn error(absent: &Absent, outcome: &Outcome) -> Diagnostic {
             format!("only {output} is printed: add it there, or start its variable's name with `_`")
         }
     };
-    let mut error =
+    let error =
         Diagnostic::error(codes::OBJECT_LEFT_OUT, format!("{} is not in the output", identity.title()));
-    error.hide_excerpts = identity.kind == "Secret";
     error.at(absent.place, "").hint(hint)
 }

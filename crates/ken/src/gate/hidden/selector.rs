@@ -27,6 +27,9 @@ const TERMS: [&str; 3] = ["matchLabels", "matchExpressions", "matchFields"];
 const RULE_LISTS: [&str; 3] = ["ingress", "egress", "rules"];
 const PEERS: [&str; 4] = ["from", "to", "fromEndpoints", "toEndpoints"];
 
+const WAY_OUT: &str =
+    "what is not narrowed down applies to everything; if that is meant, give a default with `or`";
+
 /// Which missing keys a selector bears.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -64,6 +67,29 @@ pub fn fault(
     Ok(None)
 }
 
+/// The error, if the `None` or `Undefined` that `path` leads to was all that its selector had. That comes of an
+/// argument that was not given, or an optional attribute that was not set. The error has no place yet.
+pub fn emptied_by_nothing(path: &[Level], filter: Filter, meter: &mut Meter) -> Result<Option<Diagnostic>> {
+    let is_selector = |length: &usize| role_of(&path[..*length]) == Some(Role::Essential);
+    let length = if is_policy_subject(path) { Some(path.len()) } else { (1..path.len()).rfind(is_selector) };
+    let Some(length) = length else { return Ok(None) };
+    let selector = &path[length - 1];
+    if !is_empty(selector.value, filter, meter, length)? {
+        return Ok(None);
+    }
+    let message = format!(
+        "`{}` is empty, because a value that it was given is missing",
+        selector.key.unwrap_or_default()
+    );
+    Ok(Some(Diagnostic::error(codes::EMPTY_SELECTOR, message).hint(WAY_OUT)))
+}
+
+/// Whether `path` leads to the pods that a NetworkPolicy is for. To the API server, a policy without that selector
+/// has an empty one.
+fn is_policy_subject(path: &[Level]) -> bool {
+    matches!(path, [.., Level { key: Some("spec"), .. }, Level { key: Some("podSelector"), .. }])
+}
+
 /// The role of the value that `path` leads to, if it is a selector.
 fn role_of(path: &[Level]) -> Option<Role> {
     let (last, parents) = path.split_last()?;
@@ -89,8 +115,7 @@ fn role_of(path: &[Level]) -> Option<Role> {
 fn may_be_left_out(path: &[Level], role: Role, missing: &MissingKey) -> bool {
     match (role, path) {
         (Role::Rule, _) => true,
-        // To the API server, a NetworkPolicy without one has an empty one.
-        (_, [.., Level { key: Some("spec"), .. }, Level { key: Some("podSelector"), .. }]) => false,
+        _ if is_policy_subject(path) => false,
         (Role::Term | Role::Optional, [.., selector]) if selector.key == Some(&missing.key) => true,
         _ => missing.is_optional,
     }
@@ -123,6 +148,5 @@ fn error(selector: &Level, missing: &MissingKey) -> Diagnostic {
     } else {
         format!("the missing key `{key}` leaves {name} empty")
     };
-    at_read(codes::EMPTY_SELECTOR, message, missing)
-        .hint("what is not narrowed down applies to everything; if that is meant, give a default with `or`")
+    at_read(codes::EMPTY_SELECTOR, message, missing).hint(WAY_OUT)
 }

@@ -36,6 +36,15 @@ fn names_anything(ty: &ast::Type) -> bool {
     }
 }
 
+/// `list` and `dict` are functions, but people write them for `[]` and `{:}`, and reference KCL lets them.
+fn collection_type(name: &str) -> Option<Type> {
+    match name {
+        "list" => Some(Type::List(Rc::new(Type::Any))),
+        "dict" => Some(Type::Dict(Rc::new((Type::Any, Type::Any)))),
+        _ => None,
+    }
+}
+
 impl Linker<'_> {
     fn resolve_type(&mut self, package: PackageId, ty: &ast::Type) -> Result<Type> {
         let mut or_any = |ty: &Option<Box<ast::Type>>| {
@@ -63,7 +72,7 @@ impl Linker<'_> {
             self.program.package(package).imports.get(&module.text).map(|import| &import.target)
         };
         let found = match name.parts.as_slice() {
-            [only] => self.type_in(package, &only.text, name.span)?,
+            [only] => self.type_in(package, &only.text, name.span)?.or_else(|| collection_type(&only.text)),
             [module, member] => match import(module) {
                 Some(ImportTarget::Package(owner)) => self.type_in(*owner, &member.text, name.span)?,
                 Some(ImportTarget::System(_)) => (member.text == "NumberMultiplier").then_some(Type::Unit),

@@ -167,7 +167,9 @@ impl Checker<'_> {
         let earlier =
             if is_first { ancestors.find_map(|it| it.attributes.get(&name.text)) } else { Some(first) };
         if let Some(earlier) = earlier {
-            if !self.narrows(want.ty, earlier.want.ty) {
+            // A variable in the place of a type says nothing, so it cannot be said to widen one.
+            let is_variable = want.ty == Ty::ANY && matches!(written.ty.kind, ast::TypeKind::Named(_));
+            if !is_variable && !self.narrows(want.ty, earlier.want.ty) {
                 let (before, now) = (self.show(earlier.want.ty), self.show(want.ty));
                 let message = format!("the type of `{}` cannot change from {before} to {now}", name.text);
                 let error = Diagnostic::error(codes::TYPE_MISMATCH, message)

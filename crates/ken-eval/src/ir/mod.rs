@@ -1,6 +1,7 @@
 //! The form in which programs run: names are slots, types are resolved, and constants are folded.
 
 mod block;
+mod place;
 mod types;
 
 use std::cell::Cell;
@@ -12,6 +13,7 @@ pub use block::{
 use ken_source::{Span, Str};
 use ken_syntax::ast::{BinaryOp, CompareOp, LogicOp, QuantifierOp, TextFormat, UnaryOp};
 use ken_types::PackageId;
+pub use place::{Place, PlaceKey};
 pub use types::Type;
 
 use crate::value::{Entry, Op, Value};
@@ -38,8 +40,7 @@ pub enum Kind {
     Text(Vec<TextPart>),
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
-    /// An expression that adds to a local, as the last thing that a lambda does.
-    Grow(Slot, Box<Expr>),
+    Grow(Box<Growth>),
     Logic(LogicOp, Box<Expr>, Box<Expr>),
     Compare(Box<Expr>, Vec<(CompareOp, Expr)>),
     Cast(Box<Expr>, Type),
@@ -78,6 +79,29 @@ pub enum Kind {
     Fault(crate::Error),
 }
 
+impl Kind {
+    /// The `base` of `base + more`, `base | more`, `[*base, ...]`, `{**base, ...}` or `"${base}..."`.
+    pub fn base_of_growth(&self) -> Option<&Expr> {
+        match self {
+            Kind::Binary(BinaryOp::Add | BinaryOp::BitOr, base, _) => Some(base),
+            Kind::List(items) if let Some(Item::Spread(base)) = items.first() => Some(base),
+            Kind::Config(config) if let Some(Part::Spread(base)) = config.parts.first() => Some(base),
+            Kind::Text(parts) if let Some(TextPart::Value(base, None)) = parts.first() => Some(base),
+            _ => None,
+        }
+    }
+}
+
+/// An expression that adds to a value which its lambda does not need afterwards.
+pub struct Growth {
+    /// It has a [base](Kind::base_of_growth).
+    pub expr: Expr,
+    /// The base is not held while the other operands run, so that they can take the parts that they replace.
+    pub rereads_base: bool,
+    /// The places to give up once the operands are evaluated.
+    pub released: Vec<Place>,
+}
+
 /// Where a name's value is.
 #[derive(Clone)]
 pub enum Name {
@@ -101,6 +125,8 @@ pub struct Call {
     pub callee: Expr,
     /// Positional ones first.
     pub args: Vec<Arg>,
+    /// The places to give up once the arguments are evaluated.
+    pub released: Vec<Place>,
 }
 
 /// An argument, or what a loop runs over. Either may be changed by a lambda that writes into its parameter.
@@ -186,8 +212,6 @@ pub struct Lambda {
     pub name: Str,
     /// The first slots hold the arguments, in this order.
     pub params: Vec<Param>,
-    /// Slots that start as a copy of another. The progress rule needs the arguments as they came.
-    pub copies: Vec<(Slot, Slot)>,
     /// Slots of the frame around it, each with the slot that takes its value.
     pub captures: Vec<(Slot, Slot)>,
     /// Where a local lambda finds itself, to recurse.
@@ -238,8 +262,8 @@ pub struct Store {
     /// What the name meant before this statement, if the write needs that.
     pub before: Option<Name>,
     pub echo: Option<Slot>,
-    /// Where the progress rule keeps the parameter as it came, if no later statement can need that.
-    pub argument: Option<Slot>,
+    /// The places to give up just before the write.
+    pub released: Vec<Place>,
     pub write: Write,
 }
 

@@ -242,7 +242,7 @@ impl Lowerer<'_, '_> {
             let name = arg.name.as_ref().map(|name| name.text.clone());
             lowered.push(Arg { name, ..self.passed(&arg.value, builtin.is_none())? });
         }
-        Ok(Call { callee, args: lowered })
+        Ok(Call { callee, args: lowered, released: Vec::new() })
     }
 
     fn passed(&mut self, value: &ast::Expr, may_change: bool) -> Result<Arg> {

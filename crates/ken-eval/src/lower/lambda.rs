@@ -7,8 +7,8 @@ use ken_source::{Span, Str};
 use ken_syntax::ast::{self, BinaryOp, StmtKind};
 
 use super::Lowerer;
-use super::block::{Assignment, each_target};
-use super::grow::mark_growth;
+use super::block::Assignment;
+use super::last_use::mark_last_uses;
 use super::names::{Frame, Role};
 use crate::Result;
 use crate::ir::{Expr, Kind, Lambda, Name, Param, Recursion, Slot, Statement, Store, Type, Write, WriteMode};
@@ -37,22 +37,15 @@ impl Lowerer<'_, '_> {
         if let Some((name, true)) = named {
             self.bind(name, Role::Itself, None, true);
         }
-        let mut assigned = Vec::new();
-        lambda
-            .body
-            .iter()
-            .for_each(|statement| each_target(statement, &mut |name| assigned.push(&name.text)));
         let first_param = self.bindings.stack.len();
-        let (mut params, mut copies) = (Vec::new(), Vec::new());
-        for (argument, param) in (0..).zip(&lambda.params) {
+        let mut params = Vec::new();
+        for (slot, param) in (0..).zip(&lambda.params) {
             params.push(self.param(param)?);
-            let slot = if assigned.contains(&&param.name.text) { self.frame.new_slot() } else { argument };
-            copies.extend((slot != argument).then_some((argument, slot)));
             self.bind(&param.name.text, Role::Param, Some(slot), true);
         }
         let returns = self.optional_type(lambda.returns.as_ref())?;
         let mut body = self.statements(&lambda.body, true)?;
-        mark_growth(&mut body, &copies);
+        mark_last_uses(&mut body);
 
         for (param, binding) in params.iter_mut().zip(&self.bindings.stack[first_param..]) {
             // A parameter of a list or dict type is a copy, so writes into it stay in the lambda.
@@ -73,7 +66,6 @@ impl Lowerer<'_, '_> {
         let code = Lambda {
             name,
             params,
-            copies,
             captures,
             itself,
             reads_instance,
@@ -117,8 +109,14 @@ impl Lowerer<'_, '_> {
                     let write =
                         Write { path: Vec::new(), mode: WriteMode::Replace, ty, value, span: statement.span };
                     let slot = self.frame.new_slot();
-                    let store =
-                        Store { name: Str::default(), slot, before: None, echo: None, argument: None, write };
+                    let store = Store {
+                        name: Str::default(),
+                        slot,
+                        before: None,
+                        echo: None,
+                        released: Vec::new(),
+                        write,
+                    };
                     lowered.push(Statement::Store(Box::new(store)));
                     for target in targets {
                         let write = self.copy_to(target, Name::Local(slot))?;
@@ -167,7 +165,7 @@ impl Lowerer<'_, '_> {
             slot: self.slot_of(index),
             before,
             echo,
-            argument: None,
+            released: Vec::new(),
             write,
         })))
     }

@@ -3,9 +3,9 @@
 mod block;
 mod config;
 mod expr;
-mod grow;
 mod kept;
 mod lambda;
+mod last_use;
 mod names;
 mod package;
 mod schema;

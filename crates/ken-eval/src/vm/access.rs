@@ -107,16 +107,9 @@ impl Vm<'_> {
             // Every key is a string, so none is like this one.
             (Value::Dict(_), _) => self.missing_key(&Dict::new(), &index.brief().into(), read),
             (Value::Str(text), Value::Int(index)) => {
-                self.meter.glance(text)?;
-                let (at, character) = if text.is_ascii() {
-                    let at = position(*index, text.len())?;
-                    (at, Some(char::from(text.as_bytes()[at])))
-                } else {
-                    self.meter.scan(text.len())?;
-                    let at = position(*index, text.chars().count())?;
-                    (at, text.chars().nth(at))
-                };
-                let mut part = character.map(Str::from).unwrap_or_default();
+                let characters = self.characters(text)?;
+                let at = position(*index, characters.count())?;
+                let mut part = Str::from(characters.at(at));
                 self.mark_part(&mut part, text, std::iter::once(at))?;
                 Ok(part.into())
             }
@@ -152,16 +145,10 @@ impl Vm<'_> {
                 Ok(items.into())
             }
             Value::Str(text) => {
-                self.meter.scan(text.len())?;
-                let (length, part): (usize, String) = if text.is_ascii() {
-                    let positions = slice_positions(text.len(), numbers)?;
-                    (text.len(), positions.map(|at| char::from(text.as_bytes()[at])).collect())
-                } else {
-                    self.meter.reserve(text.len(), size_of::<char>())?;
-                    let characters: Vec<char> = text.chars().collect();
-                    let positions = slice_positions(characters.len(), numbers)?;
-                    (characters.len(), positions.map(|at| characters[at]).collect())
-                };
+                let characters = self.characters(text)?;
+                let length = characters.count();
+                let part: String = slice_positions(length, numbers)?.map(|at| characters.at(at)).collect();
+                self.meter.scan(part.len())?;
                 let mut part = Str::from(part);
                 if self.any_marked {
                     self.mark_part(&mut part, text, slice_positions(length, numbers)?)?;

@@ -23,6 +23,12 @@ impl Vm<'_> {
             Kind::Binary(op, left, right) if depth < DEEPEST => {
                 return self.operation(*op, left, right, env, depth + 1);
             }
+            Kind::Grow(growth)
+                if depth < DEEPEST
+                    && let Kind::Binary(op, left, right) = &growth.expr.kind =>
+            {
+                return self.operation(*op, left, right, env, depth + 1);
+            }
             _ => return None,
         };
         if let Value::Int(number) = value { Some(*number) } else { None }

@@ -47,15 +47,6 @@ impl Operands {
     }
 }
 
-fn is_long(value: &Value) -> bool {
-    match value {
-        Value::Str(text) => text.len() >= 1024,
-        Value::List(list) => list.len() >= 64,
-        Value::Dict(dict) => dict.len() >= 64,
-        _ => false,
-    }
-}
-
 impl Vm<'_> {
     #[inline]
     pub(super) fn eval_operands(&mut self, write: &Write, env: Env) -> Result<Operands> {
@@ -99,7 +90,7 @@ impl Vm<'_> {
             (Value::List(list), Value::Int(index)) => {
                 let at = position(*index, list.len())?;
                 self.meter.steps(if Rc::strong_count(list) > 1 { list.len() } else { 0 })?;
-                self.write_at(&mut Rc::make_mut(list)[at], rest, value, mode, span)
+                self.write_at(Rc::make_mut(list).item_mut(at), rest, value, mode, span)
             }
             (Value::Dict(dict), Value::Str(key)) => {
                 self.meter.glance(key)?;
@@ -133,6 +124,10 @@ impl Vm<'_> {
     /// An assignment in a lambda. With `is_result` it returns the value assigned.
     pub(super) fn run_store(&mut self, store: &Store, is_result: bool, env: Env) -> Result<Value> {
         let write = &store.write;
+        // The echo is set again below. Until then it would only keep the value from changing in place.
+        if let Some(echo) = store.echo {
+            *self.slot(env, echo) = None;
+        }
         let operands = self.eval_operands(write, env)?;
         let written = (is_result && !write.path.is_empty()).then(|| operands.value.clone());
         let was_set = self.slot(env, store.slot).is_some();
@@ -144,20 +139,11 @@ impl Vm<'_> {
                 tracer.stored(env.base + store.slot as usize, operands.span, was_set, write.replaces());
             tracer.causes.extend(event.filter(|_| is_result));
         });
-        if let Some(echo) = store.echo {
-            *self.slot(env, echo) = None;
-        }
         let mut value = match (&store.before, self.slot(env, store.slot).take()) {
             (Some(before), None) => self.read(before, env)?,
             (_, own) => own.unwrap_or_default(),
         };
-        // The progress rule's hold on a long argument would make each write copy it.
-        if let Some(argument) = store.argument
-            && is_long(&value)
-            && operands.are_inert(write.mode, &value)
-        {
-            *self.slot(env, argument) = None;
-        }
+        self.release(&store.released, env);
         self.write_into(&mut value, operands, write)?;
         if let Some(ty) = &write.ty {
             self.convert(&mut value, ty, write.span)?;

@@ -52,6 +52,7 @@ impl Vm<'_> {
                 if let Function::Builtin(builtin, None) = **function =>
             {
                 self.for_writing(false, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
+                self.release(&call.released, env);
                 return self.call_builtin(builtin, None, &mut positional, &mut named, span);
             }
             // A method is called without being made into a value first.
@@ -73,6 +74,7 @@ impl Vm<'_> {
         };
         let writes = matches!(&callee, Value::Function(function) if matches!(&**function, Function::Closure(it) if it.code.writes_params));
         self.for_writing(writes, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
+        self.release(&call.released, env);
         let result = self.call_value(&callee, &mut positional, &mut named, span)?;
         if !self.echoes.is_empty() {
             self.apply_echoes(&call.args, env)?;
@@ -191,7 +193,7 @@ impl Vm<'_> {
         if let Some(slot) = code.itself {
             *self.slot(env, slot) = Some(Value::Function(Rc::clone(function)));
         }
-        let (mut copies, mut converted) = (code.copies.iter().peekable(), SmallVec::<[usize; 2]>::new());
+        let mut converted = SmallVec::<[usize; 2]>::new();
         for (slot, param) in (0..).zip(&code.params) {
             let given = match positional.get_mut(slot as usize) {
                 Some(value) => Some(value),
@@ -204,14 +206,7 @@ impl Vm<'_> {
             if param.echo.is_some() && !was_instance && is_instance(&value) {
                 converted.push(slot as usize);
             }
-            match copies.next_if(|(from, _)| *from == slot) {
-                Some((_, copy)) if code.recursion.is_none() => *self.slot(env, *copy) = Some(value),
-                Some((_, copy)) => {
-                    (self.slots[base + *copy as usize], self.slots[base + slot as usize]) =
-                        (Some(value.clone()), Some(value))
-                }
-                None => *self.slot(env, slot) = Some(value),
-            }
+            *self.slot(env, slot) = Some(value);
         }
         let result = match &code.recursion {
             None => self.run_body(code, env, span),

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use ken_source::{Diagnostic, Str};
+use ken_source::{Diagnostic, Span, Str};
 use ken_syntax::ast::QuantifierOp;
 
 use super::access::{out_of_range, position};
@@ -82,15 +82,23 @@ impl Vm<'_> {
                 Part::Choice(choice) => {
                     self.choose(choice, env, |vm, chosen| vm.add_parts(dict, chosen, env))?
                 }
-                Part::Spread(source) => match self.eval(source, env)? {
-                    Value::None | Value::Undefined => {}
-                    Value::Missing(missing) => dict.notes.add_missing(Some(missing)),
-                    Value::Dict(more) => {
-                        self.merge_entries(dict, &more, Merge::literal(source.span), 0).at(source.span)?
-                    }
-                    other => return Err(cannot("spread with `**`", &other, "")).at(source.span),
-                },
+                Part::Spread(source) => {
+                    let more = self.eval(source, env)?;
+                    self.add_spread(dict, more, source.span)?;
+                }
             }
+        }
+        Ok(())
+    }
+
+    /// `**more`, which stands at `span`.
+    #[inline]
+    pub(super) fn add_spread(&mut self, dict: &mut Dict, more: Value, span: Span) -> Result<()> {
+        match more {
+            Value::None | Value::Undefined => {}
+            Value::Missing(missing) => dict.notes.add_missing(Some(missing)),
+            Value::Dict(more) => self.merge_entries(dict, &more, Merge::literal(span), 0).at(span)?,
+            other => return Err(cannot("spread with `**`", &other, "")).at(span),
         }
         Ok(())
     }

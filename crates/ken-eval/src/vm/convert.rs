@@ -100,33 +100,13 @@ impl Vm<'_> {
         self.meter.visit(depth)?;
         match (fits_at_a_glance(value, ty), ty, &mut *value) {
             (Some(true), ..) => {}
-            (None, Type::List(item), Value::List(list)) if !matches!(**item, Type::Any) => {
-                let unchecked = list.notes.unchecked(ty, list.len());
-                self.meter.steps(unchecked.size_hint().0 / 8)?;
-                for at in unchecked {
-                    let converted = self.converted(&list[at], item, span, depth + 1);
-                    if let Some(converted) = converted.inside(|| at)? {
-                        *Rc::make_mut(list).item_mut(at) = converted;
-                    }
-                }
-                list.notes.set_checked(ty, list.len());
+            (None, Type::List(item), Value::List(_)) if !matches!(**item, Type::Any) => {
+                self.convert_once(value, ty, span, |vm, list| vm.convert_items(list, ty, span, depth))?
             }
-            (None, Type::Dict(types), Value::Dict(dict))
+            (None, Type::Dict(types), Value::Dict(_))
                 if types.0.lists_values() || !matches!(types.1, Type::Any) =>
             {
-                let unchecked = dict.notes.unchecked(ty, dict.len());
-                self.meter.steps(unchecked.size_hint().0)?;
-                for at in unchecked {
-                    let entry = &dict.entries()[at];
-                    let span = if entry.origin.0 == 0 { span } else { entry.origin.span() };
-                    let converted = self
-                        .check_key(entry.key(), &types.0, span)
-                        .and_then(|()| self.converted(&entry.value, &types.1, span, depth + 1));
-                    if let Some(converted) = converted.inside(|| entry.key().to_string())? {
-                        Rc::make_mut(dict).entry_mut(at).value = converted;
-                    }
-                }
-                dict.notes.set_checked(ty, dict.len());
+                self.convert_once(value, ty, span, |vm, dict| vm.convert_entries(dict, ty, span, depth))?
             }
             (None, Type::List(_) | Type::Dict(_), _) => {}
             (None, Type::Schema(schema), Value::Dict(dict)) => {
@@ -141,6 +121,40 @@ impl Vm<'_> {
             }
             _ => return Err(mismatch(value, ty, span)),
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn convert_items(&mut self, value: &mut Value, ty: &Type, span: Span, depth: usize) -> Result<()> {
+        let (Value::List(list), Type::List(item)) = (value, ty) else { return Ok(()) };
+        let unchecked = list.notes.unchecked(ty, list.len());
+        self.meter.steps(unchecked.size_hint().0 / 8)?;
+        for at in unchecked {
+            let converted = self.converted(&list[at], item, span, depth + 1);
+            if let Some(converted) = converted.inside(|| at)? {
+                *Rc::make_mut(list).item_mut(at) = converted;
+            }
+        }
+        list.notes.set_checked(ty, list.len());
+        Ok(())
+    }
+
+    #[inline]
+    fn convert_entries(&mut self, value: &mut Value, ty: &Type, span: Span, depth: usize) -> Result<()> {
+        let (Value::Dict(dict), Type::Dict(types)) = (value, ty) else { return Ok(()) };
+        let unchecked = dict.notes.unchecked(ty, dict.len());
+        self.meter.steps(unchecked.size_hint().0)?;
+        for at in unchecked {
+            let entry = &dict.entries()[at];
+            let span = if entry.origin.0 == 0 { span } else { entry.origin.span() };
+            let converted = self
+                .check_key(entry.key(), &types.0, span)
+                .and_then(|()| self.converted(&entry.value, &types.1, span, depth + 1));
+            if let Some(converted) = converted.inside(|| entry.key().to_string())? {
+                Rc::make_mut(dict).entry_mut(at).value = converted;
+            }
+        }
+        dict.notes.set_checked(ty, dict.len());
         Ok(())
     }
 

@@ -85,6 +85,7 @@ impl Vm<'_> {
                 self.overwritten.push(env.base + *slot as usize);
             }
             Name::Global(package, variable) => {
+                self.conversions.clear();
                 if let Some(scope) = self.packages.scope(*package) {
                     scope.overwrite(*variable, value);
                 }

@@ -49,7 +49,7 @@ impl Vm<'_> {
                 let (left, right) = (self.eval(left, env)?, self.eval(right, env)?);
                 self.binary(*op, left, &right, expr.span)
             }
-            Kind::Grow(local, expr) => self.eval_growing(*local, expr, env),
+            Kind::Grow(growth) => self.eval_growing(growth, env),
             Kind::Logic(op, left, right) => {
                 let left = self.eval(left, env)?;
                 if left.is_truthy() == (*op == LogicOp::Or) { Ok(left) } else { self.eval(right, env) }
@@ -122,11 +122,11 @@ impl Vm<'_> {
 
     /// Gives `run` the branch that the conditions choose.
     #[inline]
-    pub(super) fn choose<T, R>(
+    pub(super) fn choose<'c, T, R>(
         &mut self,
-        choice: &Choice<T>,
+        choice: &'c Choice<T>,
         env: Env,
-        run: impl FnOnce(&mut Self, &[T]) -> Result<R>,
+        run: impl FnOnce(&mut Self, &'c [T]) -> Result<R>,
     ) -> Result<R> {
         self.with_own_conditions(|vm| {
             for (condition, body) in &choice.branches {
@@ -180,7 +180,7 @@ impl Vm<'_> {
     }
 
     #[inline(never)]
-    fn interpolate(&mut self, parts: &[TextPart], env: Env, span: Span) -> Result<Value> {
+    pub(super) fn interpolate(&mut self, parts: &[TextPart], env: Env, span: Span) -> Result<Value> {
         let mut out = String::with_capacity(64);
         let mut mark = None;
         for part in parts {

@@ -5,8 +5,10 @@ mod arithmetic;
 mod assign;
 mod call;
 mod caller;
+mod characters;
 mod check;
 mod collection;
+mod conversions;
 mod convert;
 mod echo;
 mod expr;
@@ -98,6 +100,8 @@ pub(crate) struct Vm<'p> {
     /// Some text bears a [`Mark`](crate::value::Mark).
     any_marked: bool,
     slips: missing::Slips,
+    offsets: characters::RecentOffsets,
+    conversions: conversions::Conversions,
     tracer: Option<Box<tracer::Tracer>>,
     watch: Option<Box<caller::Watch>>,
 }
@@ -137,6 +141,8 @@ impl<'p> Vm<'p> {
             unsettled: settle::Unsettled::default(),
             any_marked: false,
             slips: missing::Slips::default(),
+            offsets: characters::RecentOffsets::default(),
+            conversions: conversions::Conversions::default(),
             tracer: None,
             watch: None,
         }

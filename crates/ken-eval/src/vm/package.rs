@@ -46,6 +46,16 @@ impl Packages {
         self.scopes[package.0 as usize].as_ref()
     }
 
+    /// For each package that has begun, the statement that is running.
+    pub fn running_statements(&self) -> impl Iterator<Item = u32> {
+        self.scopes.iter().flatten().map(|scope| scope.current.get())
+    }
+
+    /// Whether the program can ask for the instances that it made.
+    pub fn keeps_instances(&self) -> bool {
+        self.made.is_some()
+    }
+
     fn main_statement(&self) -> u32 {
         let running =
             self.scope(PackageId::MAIN).filter(|main| (main.current.get() as usize) < main.block.nodes.len());

@@ -77,7 +77,8 @@ impl<'a> Search<'a> {
                 self.waiting.push((value, !matches!(index.kind, Kind::Constant(_))))
             }
             Kind::Slice { value, .. } => self.waiting.push((value, true)),
-            Kind::Cast(value, _) | Kind::Grow(_, value) => self.waiting.push((value, is_switched)),
+            Kind::Cast(value, _) => self.waiting.push((value, is_switched)),
+            Kind::Grow(growth) => self.waiting.push((&growth.expr, is_switched)),
             Kind::Binary(_, left, right) => self.add([&**left, right], is_switched),
             Kind::Logic(LogicOp::Or, left, right) => self.add([&**left, right], true),
             Kind::Logic(_, _, right) => self.waiting.push((right, true)),

@@ -91,7 +91,7 @@ impl Vm<'_> {
                 self.tracing(|tracer| tracer.causes.extend(event));
                 Ok(value)
             }
-            Kind::Grow(_, expr) => self.eval(expr, env),
+            Kind::Grow(growth) => self.eval(&growth.expr, env),
             Kind::Record(fields) => {
                 let mut dict = Dict::with_capacity(fields.len());
                 for field in fields {

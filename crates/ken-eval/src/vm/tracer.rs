@@ -157,9 +157,6 @@ impl Tracer {
         for (position, param) in code.params.iter().enumerate() {
             *self.slot(base + position) = self.argument(position, &param.name);
         }
-        for (from, copy) in &code.copies {
-            *self.slot(base + *copy as usize) = *self.slot(base + *from as usize);
-        }
     }
 
     fn events_of(&mut self, scope: &Rc<Scope>) -> &mut ScopeEvents {

@@ -6,16 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::Diagnostic;
-use ken_project::packages::{Record, Workplace, cannot_write, exact_package_within, folder_name};
+use ken_project::packages::{
+    Checksums, Record, Workplace, cannot_write, exact_package_within, folder_name, unreadable,
+};
 use reqwest::{Method, StatusCode};
 
 use crate::Fetcher;
 use crate::fetcher::real;
 use crate::http::{Call, authority};
+use crate::outage::failure_with;
 use crate::session::Session;
 use crate::source::{Place, bad_address, described};
 use crate::store::Draft;
-use crate::sum::{cannot_read, digest_of, has_digest, sum};
+use crate::sum::{digest_of, has_digest};
 use crate::{Credential, Result, Source, codes, unpack};
 
 #[derive(Clone, Debug)]
@@ -52,10 +55,13 @@ impl Fetcher {
     }
 
     /// Has `source` in the store, and gives its folder there and the entry in that. Of a version that can move, it is
-    /// what the server has now.
+    /// what the server has now. After [`equip`](Fetcher::equip), an earlier download stands in for a server that is
+    /// down, and opening the request gives the warning.
     pub fn store(&self, source: &Source) -> Result<(PathBuf, PathBuf)> {
         let mut session = self.session();
         session.settings.refresh = true;
+        session.settings.verifies_store = true;
+        session.warnings = self.warnings.get().cloned();
         let folder = match source.remote() {
             Some(remote) => session.obtain(remote)?.folder,
             None => {
@@ -70,11 +76,10 @@ impl Fetcher {
 
     /// Unpacks a package's tar file into the store, and gives its folder.
     pub fn store_archive(&self, file: &Path) -> Result<PathBuf> {
-        let (session, open) =
-            (self.session(), || File::open(file).map_err(|error| cannot_read(file, &error)));
+        let (session, open) = (self.session(), || File::open(file).map_err(|error| unreadable(file, &error)));
         let draft = session.draft()?;
         unpack(open()?, &draft.content(), session.settings.limits)?;
-        let digest = digest_of(open()?).map_err(|error| cannot_read(file, &error))?;
+        let digest = digest_of(open()?).map_err(|error| unreadable(file, &error))?;
         Ok(real(&keep(draft, digest, &session)?))
     }
 }
@@ -82,7 +87,7 @@ impl Fetcher {
 impl Session {
     fn fetch(&self, source: &Source, scratch: &Path, into: &Path) -> Result<String> {
         let (url, login, is_archive, checksum) = match &source.place {
-            Place::Remote(remote) => return Ok(self.download(remote, None, scratch, into)?.1),
+            Place::Remote(remote) => return Ok(self.download(remote, None, scratch, into)?.revision),
             Place::Http { url, login, is_archive, checksum } => (url, login, *is_archive, checksum),
         };
         self.downloading(&source.to_string(), || {
@@ -92,13 +97,11 @@ impl Session {
             let call = Call { authorization, spill_to: Some(scratch), ..Call::new(Method::GET, url.clone()) };
             let mut reply = self.call(&call)?;
             if !reply.status.is_success() {
-                let is_login = [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&reply.status);
-                let code = if is_login { codes::LOGIN_REFUSED } else { codes::CANNOT_DOWNLOAD };
-                return Err(Diagnostic::error(
-                    code,
-                    format!("{} answered {}", authority(&reply.url), reply.status),
-                )
-                .into());
+                let why = format!("{} answered {}", authority(&reply.url), reply.status);
+                if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&reply.status) {
+                    return Err(Diagnostic::error(codes::LOGIN_REFUSED, why).into());
+                }
+                return Err(failure_with(reply.status, why));
             }
             let (body, failed) = (&mut reply.body, |error: io::Error| cannot_write(scratch, &error));
             let digest =
@@ -146,7 +149,15 @@ fn entry_of(source: &Source, top: &Path) -> Result<PathBuf> {
 
 /// Installs what has no name and version, under its digest.
 fn keep(draft: Draft, digest: String, session: &Session) -> Result<PathBuf> {
-    let (folder, sum) = (folder_name(&digest, None), sum(&draft.content())?);
-    let record = draft.install(Record { folder, source: digest.clone(), sum, revision: digest })?;
+    let files = Checksums::of(&draft.content())?;
+    let record = Record {
+        folder: folder_name(&digest, None),
+        source: digest.clone(),
+        sum: files.sum,
+        revision: digest,
+        digest: Some(files.digest),
+        published_sum: None,
+    };
+    let record = draft.install(record, true)?;
     Ok(session.store.join(record.folder))
 }

@@ -1,6 +1,6 @@
 use std::fs::{self};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ken::{Diagnostic, SourceMap};
 use ken_project::packages::{Kind, Manifest, Origin, Packages, Reference, Remote, Workplace};
@@ -8,7 +8,7 @@ use ken_project::{LockUse, Opened, Request};
 
 use crate::credentials::host_of;
 use crate::http::forbidden;
-use crate::session::{Observer, Progress, Session};
+use crate::session::{Observer, Progress, Session, Warnings};
 use crate::source::bad_address;
 use crate::{Archive, Result, Settings, Source, codes, oci};
 
@@ -17,11 +17,13 @@ use crate::{Archive, Result, Settings, Source, codes, oci};
 pub struct Fetcher {
     settings: Settings,
     observer: Option<Observer>,
+    /// Set once a request is equipped. Opening that request gives them out.
+    pub(crate) warnings: OnceLock<Warnings>,
 }
 
 impl Fetcher {
     pub fn new(settings: Settings) -> Fetcher {
-        Fetcher { settings, observer: None }
+        Fetcher { settings, observer: None, warnings: OnceLock::new() }
     }
 
     pub fn with_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Fetcher {
@@ -41,13 +43,16 @@ impl Fetcher {
     pub fn equip(&self, request: Request) -> Request {
         let mut session = self.session();
         session.is_lenient = true;
+        session.warnings = Some(Arc::clone(self.warnings.get_or_init(Warnings::default)));
         Request { stores: session.stores(), supplier: Some(Arc::new(session)), ..request }
     }
 
     /// Makes [`ken_project::open`] download what `request` lacks, write nothing into the project, and refuse
     /// entries, settings files and path dependencies outside `boundary`. The timeout runs from now.
     pub fn confine(&self, request: Request, boundary: &Path) -> Request {
-        let (session, real) = (self.session(), real(boundary));
+        let mut session = self.session();
+        session.warnings = Some(Warnings::default());
+        let real = real(boundary);
         let settle =
             |path: &PathBuf| path.strip_prefix(boundary).map_or(path.clone(), |inside| real.join(inside));
         Request {

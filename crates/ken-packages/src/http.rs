@@ -14,8 +14,9 @@ use reqwest::{Client, Method, StatusCode, Url};
 use tempfile::SpooledTempFile;
 use tokio::runtime::Runtime;
 
+use crate::outage::{outage, retry_after};
 use crate::session::{Progress, Session};
-use crate::{PlainHttp, Result, codes};
+use crate::{PlainHttp, Result, codes, tls};
 
 const CONNECT: Duration = Duration::from_secs(10);
 /// The longest that a server may be silent.
@@ -24,6 +25,8 @@ pub const STALL: Duration = Duration::from_secs(60);
 const SLOWEST_UPLOAD: u64 = 16 << 10;
 /// The waits before a broken request is made again.
 const RETRIES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
+/// How long a server that did not answer in time is left alone, so that not every call waits for it.
+const PAUSE_AFTER_SILENCE: Duration = Duration::from_secs(60);
 const MOST_REDIRECTS: usize = 10;
 /// No manifest, token or list of tags is larger.
 const DOCUMENT: u64 = 4 << 20;
@@ -73,6 +76,10 @@ enum Trouble {
     /// Worth another try.
     Broken(String),
     Unreachable(String),
+    /// It did not answer in time.
+    Silent(String),
+    /// The server may be up, but ken cannot tell that it is the right one.
+    Untrusted(String),
     Other(Box<Diagnostic>),
 }
 
@@ -98,18 +105,31 @@ impl Session {
         let (mut waits, mut redirects) = (RETRIES.iter(), 0);
         loop {
             self.admit(&call.url)?;
+            self.wait_out_pause(&call.url)?;
             let outcome = self.attempt(&call);
-            let is_busy = |reply: &Reply| matches!(reply.status.as_u16(), 429 | 500 | 502..=504);
-            if outcome.as_ref().map_or_else(|it| matches!(it, Trouble::Broken(_)), is_busy)
+            let busy =
+                outcome.as_ref().ok().filter(|reply| matches!(reply.status.as_u16(), 429 | 500 | 502..=504));
+            let asked_for = busy.and_then(retry_after);
+            if let Some(length) = asked_for {
+                self.pause(&call.url, length);
+            }
+            if (busy.is_some() || matches!(outcome, Err(Trouble::Broken(_))))
                 && let Some(wait) = waits.next().filter(|wait| **wait < self.time_left())
             {
-                std::thread::sleep(*wait);
+                if asked_for.is_none() {
+                    std::thread::sleep(*wait);
+                }
                 continue;
             }
             let host = authority(&call.url);
             let reply = outcome.map_err(|trouble| match trouble {
-                Trouble::Broken(why) => failure(format!("the connection to {host} broke: {why}")),
-                Trouble::Unreachable(why) => failure(format!("no connection to {host}: {why}")),
+                Trouble::Broken(why) => outage(format!("the connection to {host} broke: {why}")),
+                Trouble::Unreachable(why) => outage(format!("no connection to {host}: {why}")),
+                Trouble::Silent(why) => {
+                    self.pause(&call.url, PAUSE_AFTER_SILENCE);
+                    outage(format!("no connection to {host}: {why}"))
+                }
+                Trouble::Untrusted(why) => failure(format!("no connection to {host}: {why}")),
                 Trouble::Other(diagnostic) => diagnostic,
             })?;
             let location = reply.header(LOCATION).filter(|_| reply.status.is_redirection());
@@ -212,10 +232,18 @@ impl Session {
     ) -> std::result::Result<T, Trouble> {
         match tokio::time::timeout(patience.min(self.time_left()), work).await {
             Ok(Ok(done)) => Ok(done),
-            Ok(Err(error)) if error.is_connect() => Err(Trouble::Unreachable(cause(error))),
+            Ok(Err(error)) if error.is_timeout() => Err(Trouble::Silent(cause(error))),
+            Ok(Err(error)) if error.is_connect() => {
+                let why = cause(error);
+                Err(if why.contains("certificate") {
+                    Trouble::Untrusted(why)
+                } else {
+                    Trouble::Unreachable(why)
+                })
+            }
             Ok(Err(error)) => Err(Trouble::Broken(cause(error))),
             Err(_) if self.time_left().is_zero() => Err(Trouble::Other(self.out_of_time())),
-            Err(_) => Err(Trouble::Unreachable(format!("it was silent for {} seconds", STALL.as_secs()))),
+            Err(_) => Err(Trouble::Silent(format!("it was silent for {} seconds", STALL.as_secs()))),
         }
     }
 
@@ -233,10 +261,15 @@ impl Session {
             if !has_tls {
                 // Spares reading the machine's certificates, of which there may be none.
                 builder = builder.tls_certs_only([]);
+            } else if !self.settings.skip_tls_verify
+                && let Some(provider) = rustls::crypto::CryptoProvider::get_default()
+                && let Some(config) = tls::config_from_environment(provider)?
+            {
+                builder = builder.tls_backend_preconfigured(config);
             }
             if is_local { builder.no_proxy() } else { builder }.build().map_err(cause)
         });
-        client.as_ref().map_err(|why| Trouble::Unreachable(why.clone()))
+        client.as_ref().map_err(|why| Trouble::Untrusted(why.clone()))
     }
 }
 

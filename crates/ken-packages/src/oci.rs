@@ -4,8 +4,8 @@ use std::io::Seek;
 use std::path::Path;
 
 use ken::Diagnostic;
-use ken_project::packages::{Reference, Remote};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, LINK, LOCATION};
+use ken_project::packages::{Checksums, Reference, Remote};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, LINK, LOCATION};
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ use crate::http::{Call, Reply, failure};
 use crate::registry::Registry;
 use crate::session::Session;
 use crate::source::bad_address;
-use crate::sum::{has_digest, unsummed_code};
+use crate::sum::has_digest;
 use crate::{Archive, Credential, Result, codes, unpack};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
@@ -22,6 +22,8 @@ const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, \
 /// KCL's tools give this type to plain tar files too.
 const LAYER: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
 const TITLE: &str = "org.opencontainers.image.title";
+const SUM: &str = "org.kcllang.package.sum";
+const CONTENT_DIGEST: HeaderName = HeaderName::from_static("docker-content-digest");
 const MOST_PAGES: usize = 100;
 
 pub fn connect<'a>(session: &'a Session, remote: &Remote) -> Result<Registry<'a>> {
@@ -53,10 +55,7 @@ pub fn connect<'a>(session: &'a Session, remote: &Remote) -> Result<Registry<'a>
 impl Registry<'_> {
     /// The highest version among the tags. A release goes before any pre-release.
     pub fn newest(&mut self) -> Result<String> {
-        let tags = self.tags()?;
-        let versions = tags.iter().filter_map(|tag| Some((rank(tag)?, tag)));
-        let newest = versions.max().map(|(_, tag)| tag).or(tags.iter().find(|tag| *tag == "latest"));
-        newest.cloned().ok_or_else(|| failure("none of its tags is a version"))
+        highest(&self.tags()?).ok_or_else(|| failure("none of its tags is a version"))
     }
 
     fn tags(&mut self) -> Result<Vec<String>> {
@@ -81,21 +80,30 @@ impl Registry<'_> {
         Err(failure("its list of tags does not end"))
     }
 
-    fn manifest(&mut self, reference: &str) -> Result<Reply> {
-        let call = Call::new(Method::GET, self.url(&format!("manifests/{reference}")));
+    fn manifest(&mut self, method: Method, reference: &str) -> Result<Reply> {
+        let call = Call::new(method, self.url(&format!("manifests/{reference}")));
         self.call(Call { headers: vec![(ACCEPT, ACCEPTED)], ..call })
     }
 
     /// The digest of the manifest that has this tag.
     pub fn digest(&mut self, tag: &str) -> Result<String> {
-        let mut reply = self.manifest(tag)?;
+        // Registries count a GET as a pull, against their rate limits.
+        let mut reply = self.manifest(Method::HEAD, tag)?;
+        if ![StatusCode::METHOD_NOT_ALLOWED, StatusCode::NOT_IMPLEMENTED].contains(&reply.status) {
+            self.expect_success(&mut reply)?;
+            if let Some(digest) = reply.header(CONTENT_DIGEST).filter(|digest| digest.starts_with("sha256:"))
+            {
+                return Ok(digest.to_owned());
+            }
+        }
+        let mut reply = self.manifest(Method::GET, tag)?;
         self.expect_success(&mut reply)?;
         Ok(ken::digest(reply.bytes()))
     }
 
-    /// Unpacks the package with this tag or digest. Gives its manifest's digest.
-    pub fn pull(&mut self, reference: &str, scratch: &Path, into: &Path) -> Result<String> {
-        let mut reply = self.manifest(reference)?;
+    /// Unpacks the package with this tag or digest. Gives its manifest's digest, and the sum that the manifest states.
+    pub fn pull(&mut self, reference: &str, scratch: &Path, into: &Path) -> Result<(String, Option<String>)> {
+        let mut reply = self.manifest(Method::GET, reference)?;
         if reply.status == StatusCode::NOT_FOUND {
             let mut error = *failure("the registry has no such package or version");
             let mut tags = self.tags().unwrap_or_default();
@@ -111,7 +119,8 @@ impl Registry<'_> {
         if reference.contains(':') && !has_digest(&manifest[..], reference) {
             return Err(tampered("manifest"));
         }
-        let digest = package_layer(&serde_json::from_slice(&manifest).unwrap_or_default())?;
+        let fields: Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let digest = package_layer(&fields)?;
         let call = Call::new(Method::GET, self.url(&format!("blobs/{digest}")));
         let mut layer = self.call(Call { spill_to: Some(scratch), ..call })?;
         self.expect_success(&mut layer)?;
@@ -119,11 +128,15 @@ impl Registry<'_> {
             return Err(tampered("layer"));
         }
         unpack(layer.body, into, self.session.settings.limits)?;
-        if let Some(name) = unsummed_code(into)? {
+        if let Some(name) = Checksums::of(into)?.unsummed_code {
             let why = format!("it holds {name:?}, and no sum covers a name with `.git` or `.tar` in it");
             return Err(Diagnostic::error(codes::BAD_ARCHIVE, why).into());
         }
-        Ok(ken::digest(manifest))
+        // It goes into a line of the store's index.
+        let sum = fields["annotations"][SUM]
+            .as_str()
+            .filter(|sum| sum.len() < 100 && !sum.contains(char::is_control));
+        Ok((ken::digest(manifest), sum.map(str::to_owned)))
     }
 
     /// Gives the manifest's digest. The same archive always gets the same one.
@@ -144,12 +157,12 @@ impl Registry<'_> {
             "annotations": {
                 "org.kcllang.package.description": archive.description,
                 "org.kcllang.package.name": archive.name,
-                "org.kcllang.package.sum": archive.sum,
+                SUM: archive.sum,
                 "org.kcllang.package.version": archive.version,
             },
         })
         .to_string();
-        let mut existing = self.manifest(tag)?;
+        let mut existing = self.manifest(Method::GET, tag)?;
         if !may_replace && existing.status != StatusCode::NOT_FOUND {
             self.expect_success(&mut existing)?;
             let error = Diagnostic::error(codes::CANNOT_PUBLISH, "that version is in the registry already");
@@ -213,6 +226,12 @@ fn tampered(part: &str) -> Box<Diagnostic> {
 /// Whether `tag` is a version number, which is not meant to move.
 pub fn is_version(tag: &str) -> bool {
     rank(tag).is_some()
+}
+
+/// The highest version among `tags`, or else `latest`.
+pub fn highest(tags: &[String]) -> Option<String> {
+    let versions = tags.iter().filter_map(|tag| Some((rank(tag)?, tag)));
+    versions.max().map(|(_, tag)| tag).or(tags.iter().find(|tag| *tag == "latest")).cloned()
 }
 
 /// Orders tags such as `1.9`, `v1.10.0` and `2.0.0-rc.1`.

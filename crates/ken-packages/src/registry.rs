@@ -1,14 +1,26 @@
 //! One repository of an OCI registry: how it is reached, and how ken logs in to it.
 
+use std::time::Duration;
+
 use ken::Diagnostic;
 use reqwest::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use reqwest::{Method, StatusCode, Url};
 
 use crate::credentials::host_of;
+use crate::expiring::Expiring;
 use crate::http::{Call, Reply, authority, failure, is_loopback};
+use crate::outage::failure_with;
 use crate::session::Session;
 use crate::source::bad_address;
+use crate::sum::fingerprint;
 use crate::{Credential, PlainHttp, Result, codes, docker};
+
+/// How many seconds a token lasts if its service does not say.
+const USUAL_TOKEN_SECONDS: u64 = 60;
+const MOST_TOKEN_SECONDS: u64 = 24 * 3600;
+
+/// The bearer tokens that this process has been given, by [`Registry::token_key`].
+static TOKENS: Expiring<String> = Expiring::new();
 
 pub struct Registry<'a> {
     pub session: &'a Session,
@@ -19,6 +31,8 @@ pub struct Registry<'a> {
     /// What a token is to allow.
     pub actions: &'static str,
     credential: Option<Credential>,
+    /// Stands for who is asking: the tenant, its store and the credential that it gave.
+    asker: String,
     /// Why this machine's credentials could not be read.
     trouble: Option<String>,
     authorization: Option<String>,
@@ -48,10 +62,13 @@ impl<'a> Registry<'a> {
             PlainHttp::Allowed if probe(&secure).is_err() && speaks(&plain) => plain,
             _ => secure,
         };
+        let credential = credential.or_else(|| session.credential_for(&name));
+        let login = credential.as_ref().map(Credential::encoded);
         Ok(Registry {
             session,
             base,
-            credential: credential.or_else(|| session.credential_for(&name)),
+            asker: format!("{:?}", (&session.settings.tenant, &session.store, login)),
+            credential,
             host: name,
             repository: repository.to_owned(),
             actions: "pull",
@@ -83,8 +100,12 @@ impl<'a> Registry<'a> {
     /// Makes the call, and logs in if the registry asks for that.
     pub fn call(&mut self, mut call: Call) -> Result<Reply> {
         let is_own = call.url.origin() == self.base.origin();
-        call.authorization = self.authorization.clone().filter(|_| is_own);
+        let known_token = || TOKENS.get(&self.token_key()).map(|(token, _)| token);
+        call.authorization = self.authorization.clone().or_else(known_token).filter(|_| is_own);
         let reply = self.session.call(&call)?;
+        if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&reply.status) {
+            TOKENS.remove(&self.token_key());
+        }
         if reply.status != StatusCode::UNAUTHORIZED || !is_own || reply.url.origin() != self.base.origin() {
             return Ok(reply);
         }
@@ -101,6 +122,11 @@ impl<'a> Registry<'a> {
         };
         call.authorization = Some(self.authorization.clone().ok_or_else(|| self.refusal())?);
         self.session.call(&call)
+    }
+
+    /// A token is used again only by the same asker, for the same actions on the same repository.
+    fn token_key(&self) -> String {
+        fingerprint([&self.asker, self.base.as_str(), &self.repository, self.actions])
     }
 
     fn token(&self, challenge: &str) -> Result<String> {
@@ -130,7 +156,11 @@ impl<'a> Registry<'a> {
         let answer = reply.json();
         let token =
             ["token", "access_token"].iter().find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
-        Ok(format!("Bearer {}", token.ok_or_else(|| self.refusal())?))
+        let authorization = format!("Bearer {}", token.ok_or_else(|| self.refusal())?);
+        let seconds = answer["expires_in"].as_u64().unwrap_or(USUAL_TOKEN_SECONDS).min(MOST_TOKEN_SECONDS);
+        // The last tenth is left unused, so that the token does not expire on its way.
+        TOKENS.insert(self.token_key(), authorization.clone(), Duration::from_secs(seconds) * 9 / 10);
+        Ok(authorization)
     }
 
     pub fn expect_success(&self, reply: &mut Reply) -> Result<()> {
@@ -145,11 +175,10 @@ impl<'a> Registry<'a> {
                 let answer = reply.json();
                 let code =
                     answer["errors"][0]["code"].as_str().filter(is_code).map(|code| format!(" ({code})"));
-                Err(failure(format!(
-                    "{} answered {status}{}",
-                    authority(&reply.url),
-                    code.unwrap_or_default()
-                )))
+                Err(failure_with(
+                    status,
+                    format!("{} answered {status}{}", authority(&reply.url), code.unwrap_or_default()),
+                ))
             }
         }
     }

@@ -10,6 +10,7 @@ use ken::Diagnostic;
 use ken_project::packages::{Download, Kind, Reference, Remote};
 
 use crate::http::{Http, failure};
+use crate::outage::outage;
 use crate::store::{self, Draft};
 use crate::supply::Trust;
 use crate::{Credential, Result, Settings, git, oci};
@@ -28,12 +29,26 @@ pub enum Progress<'a> {
 
 pub type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
 
+pub type Warnings = Arc<Mutex<Vec<Diagnostic>>>;
+
+/// What came with a download, besides its files.
+pub struct Arrival {
+    /// With the version that was taken.
+    pub remote: Remote,
+    /// The manifest's digest, or the commit.
+    pub revision: String,
+    /// The sum that the manifest states.
+    pub published_sum: Option<String>,
+}
+
 pub struct Session {
     pub settings: Settings,
     pub store: PathBuf,
     pub trust: Trust,
     /// Whether a failed download is left for an import to stumble over.
     pub is_lenient: bool,
+    /// Present if someone will show them. Only then may an earlier download stand in for a server that is down.
+    pub warnings: Option<Warnings>,
     pub http: Http,
     observer: Option<Observer>,
     started: Instant,
@@ -54,6 +69,7 @@ impl Session {
             settings,
             trust: Trust::Blind,
             is_lenient: false,
+            warnings: None,
             http: Http::default(),
             observer,
             started: Instant::now(),
@@ -80,7 +96,7 @@ impl Session {
     }
 
     pub fn out_of_time(&self) -> Box<Diagnostic> {
-        failure(format!("it took longer than {:?}", self.settings.timeout))
+        outage(format!("it took longer than {:?}", self.settings.timeout))
     }
 
     pub fn report(&self, progress: Progress) {
@@ -110,22 +126,23 @@ impl Session {
         self.settings.credentials.extend(unbound);
     }
 
-    /// Gives `remote` with the version that was taken, and its manifest's digest or its commit.
+    /// Puts the files of `remote` into `into`. `pinned` is the commit to take of a branch.
     pub fn download(
         &self,
         remote: &Remote,
         pinned: Option<&str>,
         scratch: &Path,
         into: &Path,
-    ) -> Result<(Remote, String)> {
+    ) -> Result<Arrival> {
         self.downloading(&remote.to_string(), || {
             if remote.kind == Kind::Git {
-                return Ok((remote.clone(), git::export(self, remote, pinned, scratch, into)?));
+                let revision = git::export(self, remote, pinned, scratch, into)?;
+                return Ok(Arrival { remote: remote.clone(), revision, published_sum: None });
             }
             let mut registry = oci::connect(self, remote)?;
             let tag = remote.reference.name().map_or_else(|| registry.newest(), |tag| Ok(tag.to_owned()))?;
-            let digest = registry.pull(&tag, scratch, into)?;
-            Ok((remote.at(Reference::Tag(tag)), digest))
+            let (revision, published_sum) = registry.pull(&tag, scratch, into)?;
+            Ok(Arrival { remote: remote.at(Reference::Tag(tag)), revision, published_sum })
         })
     }
 

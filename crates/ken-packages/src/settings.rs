@@ -53,6 +53,10 @@ pub struct Settings {
     pub limits: Limits,
     /// The longest that one call of the fetcher may take, with all its downloads.
     pub timeout: Duration,
+    /// The longest that ken waits when a busy server asks for that. A server that asks for more counts as down.
+    pub longest_wait: Duration,
+    /// Verifies each package that is taken from the store, and downloads a damaged one again.
+    pub verifies_store: bool,
     /// Asks whether a branch, or a tag that is no version number, has moved, unless a lock pins it.
     pub refresh: bool,
     /// Makes no request.
@@ -62,6 +66,9 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// A service's [`longest_wait`](Settings::longest_wait). It is short, since its callers try again by themselves.
+    pub const SERVICE_WAIT: Duration = Duration::from_secs(2);
+
     /// For a service that fetches on behalf of others. It uses no credentials, keys or git settings of this
     /// machine. Each tenant, with each set of credentials, has a part of `store` to itself.
     pub fn for_tenant(store: impl Into<PathBuf>, tenant: &str) -> Settings {
@@ -74,6 +81,8 @@ impl Settings {
             allowed_hosts: Vec::new(),
             limits: Limits::default(),
             timeout: Duration::from_secs(120),
+            longest_wait: Settings::SERVICE_WAIT,
+            verifies_store: true,
             refresh: true,
             offline: false,
             tenant: Some(tenant.to_owned()),
@@ -95,6 +104,8 @@ impl Settings {
             default_registry: DefaultRegistry::from_environment(),
             limits: Limits { bytes: 1 << 30, files: 200_000 },
             timeout: Duration::from_secs(3600),
+            longest_wait: Duration::from_secs(30),
+            verifies_store: false,
             refresh: false,
             offline: switch("KEN_OFFLINE") == Some(true),
             tenant: None,

@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ken_project::packages::{Index, Record, cannot_write};
+use ken_project::packages::{Checksums, Index, Record, cannot_write};
 use tempfile::TempDir;
 
-use crate::sum::{fingerprint, sum};
+use crate::sum::fingerprint;
 use crate::{Result, Settings};
 
 const DRAFT: &str = "draft-";
@@ -30,6 +30,18 @@ pub fn folder_for(settings: &Settings) -> PathBuf {
 pub fn touch(package: &Path) {
     for folder in package.ancestors().take(2) {
         let _ = File::open(folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+    }
+}
+
+/// Notes that the server has gone back to `package`, an earlier download with the folder name `name`.
+pub fn mark_current(package: &Path, name: &str) {
+    let Some(store) = package.parent() else { return };
+    // A store that cannot be written to still serves.
+    let Ok(_lock) = lock(store) else { return };
+    let mut index = Index::read(store, name);
+    if let Some(position @ 1..) = index.records.iter().position(|record| package.ends_with(&record.folder)) {
+        index.records[..=position].rotate_right(1);
+        let _ = index.write();
     }
 }
 
@@ -90,25 +102,28 @@ impl Draft {
     }
 
     /// Moves the content into the store, as `record.folder` if that is free. Gives the record as it was kept.
-    pub fn install(self, mut record: Record) -> Result<Record> {
+    /// `is_current` tells that it is what the server has now, and not an older version that a lock asked for.
+    pub fn install(self, mut record: Record, is_current: bool) -> Result<Record> {
         let store = &self.store;
         let failed = |error: io::Error| cannot_write(store, &error);
         let _lock = lock(store).map_err(failed)?;
         let mut index = Index::read(store, &record.folder);
         index.records.retain(|old| store.join(&old.folder).is_dir());
         let identity = |it: &Record| fingerprint([&it.source, &it.sum, &it.revision].map(String::as_str));
-        if let Some(same) = index.records.iter().position(|old| identity(old) == identity(&record)) {
+        let same = index.records.iter().position(|old| identity(old) == identity(&record));
+        if let Some(same) = same {
             record.folder = index.records.remove(same).folder;
         } else if fs::symlink_metadata(store.join(&record.folder)).is_ok() {
             record.folder = format!("{}@{}", record.folder, &identity(&record)[..16]);
         }
         // The record comes first, so that the folder never passes for a download of KCL's tools.
-        index.records.insert(0, record.clone());
+        let position = if is_current { 0 } else { same.unwrap_or(index.records.len()) };
+        index.records.insert(position, record.clone());
         index.write()?;
         let target = store.join(&record.folder);
         if target.exists() {
             // Another run may be reading it, so it stays unless it is damaged.
-            if sum(&target).is_ok_and(|sum| sum == record.sum) {
+            if Checksums::of(&target).is_ok_and(|found| Some(found.digest) == record.digest) {
                 return Ok(record);
             }
             fs::rename(&target, self.scratch().join("damaged")).map_err(failed)?;

@@ -1,13 +1,9 @@
-//! Checksums: KCL's of a package's folder, and the digests of registries.
+//! The digests of registries, and other hashes. `ken-project` has the checksums of a package's folder.
 
-use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use ken::Diagnostic;
-use ken_project::reason;
+use ken_project::packages::{Checksums, feed};
 use sha2::{Digest, Sha256, Sha512};
 
 use crate::Result;
@@ -15,52 +11,7 @@ use crate::Result;
 /// The `sum` that kcl.mod.lock has for the package in `folder`: SHA-256 over its files' contents, in the order of
 /// their paths.
 pub fn sum(folder: &Path) -> Result<String> {
-    let mut hasher = Sha256::new();
-    for name in files(folder, |name| !is_unsummed(name))? {
-        let path = folder.join(name);
-        if path.is_file() {
-            let read = File::open(&path).and_then(|file| feed(&mut hasher, file));
-            read.map_err(|error| cannot_read(&path, &error))?;
-        }
-    }
-    Ok(STANDARD.encode(hasher.finalize()))
-}
-
-/// KCL's tools leave such a path out of sums and archives.
-pub fn is_unsummed(name: &Path) -> bool {
-    let name = name.to_string_lossy();
-    name.contains(".git") || name.contains(".tar")
-}
-
-/// A KCL file that an import would load, though the sum does not cover it.
-pub fn unsummed_code(folder: &Path) -> Result<Option<PathBuf>> {
-    let is_code = |name: &Path| name.extension().is_some_and(|extension| extension == "k");
-    let names = files(folder, |name| !is_unsummed(name) || is_code(name))?;
-    Ok(names.into_iter().find(|name| is_unsummed(name)))
-}
-
-/// The paths from `top` of all below it that is no folder, sorted. What is not wanted is not entered, and no
-/// link is.
-pub fn files(top: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    let (mut waiting, mut files) = (vec![PathBuf::new()], Vec::new());
-    while let Some(folder) = waiting.pop() {
-        let unreadable = |error| cannot_read(&top.join(&folder), &error);
-        for entry in fs::read_dir(top.join(&folder)).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let name = folder.join(entry.file_name());
-            if is_wanted(&name) {
-                if entry.file_type().map_err(unreadable)?.is_dir() { &mut waiting } else { &mut files }
-                    .push(name);
-            }
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-pub fn cannot_read(path: &Path, error: &io::Error) -> Box<Diagnostic> {
-    let message = format!("cannot read {}: {}", path.display(), reason(error));
-    Diagnostic::error(ken_project::codes::CANNOT_READ, message).into()
+    Ok(Checksums::of(folder)?.sum)
 }
 
 /// Whether `content` has this digest, which is `sha256:HEX` or `sha512:HEX`.
@@ -95,14 +46,4 @@ pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
         hasher.update(part);
     }
     hasher.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn feed(hasher: &mut impl Digest, mut content: impl Read) -> io::Result<()> {
-    let mut buffer = [0; 1 << 15];
-    loop {
-        match content.read(&mut buffer)? {
-            0 => return Ok(()),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
 }

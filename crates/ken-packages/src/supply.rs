@@ -4,26 +4,26 @@ use std::path::PathBuf;
 use std::sync::PoisonError;
 
 use ken::Diagnostic;
+use ken_project::LockUse;
 use ken_project::packages::{
-    DefaultRegistry, Download, Kind, Record, Reference, Remote, Supplier, Supply, Wanted,
+    Checksums, DefaultRegistry, Download, Index, Kind, Manifest, Packages, Record, Reference, Remote, Search,
+    Supplier, Supply, Wanted, Workplace, folder_name,
 };
 
 use crate::http::{failure, forbidden};
-use crate::session::{Session, about};
-use crate::store::{self};
-use crate::sum::{fingerprint, sum};
-use crate::{Result, codes, oci};
-use ken_project::LockUse;
-use ken_project::packages::{Manifest, Packages, Search, Workplace};
+use crate::outage::{is_outage, stale_copy};
+use crate::session::{Arrival, Session, about};
+use crate::sum::fingerprint;
+use crate::{Result, codes, oci, store};
 
 /// How far a copy on this machine is believed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
-    /// As it is. What is in the store was verified when it was put there.
+    /// As it is, unless the settings verify the store. The search verifies what is vendored.
     Blind,
-    /// If its files have the sum that they should.
+    /// If its files have the checksums that they should. A changed one is passed over, to be replaced.
     Verified,
-    /// Likewise, and only if the lock has that sum.
+    /// Likewise, and only if the lock has them.
     Locked,
 }
 
@@ -68,74 +68,148 @@ impl Session {
     /// Downloads into the store, unless the content is not what the lock says.
     fn install(&self, wanted: &Wanted) -> Result<Download> {
         let draft = self.draft()?;
-        let (remote, revision) =
+        let Arrival { remote, revision, published_sum } =
             self.download(&wanted.remote, wanted.commit, draft.scratch(), &draft.content())?;
-        let sum = sum(&draft.content())?;
-        for (what, locked, found) in [("sum", wanted.sum, &sum), ("commit", wanted.commit, &revision)] {
+        let Checksums { sum, digest, .. } = Checksums::of(&draft.content())?;
+        let mut record = Record {
+            folder: Wanted { remote: remote.clone(), ..wanted.clone() }.folder_name(),
+            source: self.source_of(&remote),
+            sum,
+            revision,
+            digest: Some(digest.clone()),
+            published_sum: None,
+        };
+        let unpacked =
+            Download { folder: draft.content(), ..Download::recorded(&self.store, &record, &remote) };
+        if unpacked.may_have_published_sum() {
+            record.published_sum = published_sum;
+        }
+        let checks = [
+            ("sum", wanted.sum.filter(|sum| !record.has_sum(sum)), &record.sum),
+            ("commit", wanted.commit, &record.revision),
+            ("digest", wanted.digest, &digest),
+        ];
+        for (what, locked, found) in checks {
             if let Some(locked) = locked.filter(|locked| locked != found) {
                 return Err(mismatch(wanted, what).with_mismatch(locked, found).into());
             }
         }
-        let folder = Wanted { remote: remote.clone(), ..wanted.clone() }.folder_name();
-        let record = draft.install(Record { folder, source: self.source_of(&remote), sum, revision })?;
-        Ok(Download { is_new: true, ..Download::recorded(&self.store, &record, &remote) })
+        let record = draft.install(record, !wanted.is_pinned())?;
+        Ok(Download { is_new: true, ..Download::recorded(&self.store, &record, &remote) }.held_to(wanted))
     }
 
-    /// The first copy that deserves to be believed.
-    fn copy(&self, wanted: &Wanted) -> Result<Option<Download>> {
-        let (is_online, is_pinned) =
-            (!self.settings.offline, wanted.sum.is_some() || wanted.commit.is_some());
+    /// Whether only the server can tell which version `wanted` stands for now.
+    fn must_ask(&self, wanted: &Wanted) -> bool {
         let may_have_moved = match &wanted.remote.reference {
             Reference::Commit(_) => false,
             Reference::Tag(tag) => !oci::is_version(tag),
             Reference::Newest | Reference::Branch(_) => true,
         };
-        let is_asked = self.settings.refresh && is_online && !is_pinned && may_have_moved;
-        let mut current = None;
-        for mut copy in wanted.copies() {
-            if is_asked && copy.revision.is_some() {
-                if current.is_none() {
-                    current = Some(self.revision(&wanted.remote)?);
-                }
-                if current.iter().flatten().any(|current| Some(current) != copy.revision.as_ref()) {
-                    continue;
-                }
+        self.settings.refresh && !self.settings.offline && !wanted.is_pinned() && may_have_moved
+    }
+
+    /// The copies of `wanted`, without those that its branch or tag has left behind.
+    fn current_copies(&self, wanted: &Wanted) -> Result<Vec<Download>> {
+        let mut copies: Vec<_> = wanted.copies().collect();
+        let is_recorded = copies.first().is_some_and(|first| first.revision.is_some());
+        // A vendored copy wins in a run, but `ken mod` may pass over it.
+        let may_be_recorded =
+            is_recorded || self.trust != Trust::Blind && copies.iter().any(|copy| copy.revision.is_some());
+        if !may_be_recorded || !self.must_ask(wanted) {
+            return Ok(copies);
+        }
+        let Some(current) = self.revision(&wanted.remote)? else { return Ok(copies) };
+        let is_current = |copy: &Download| copy.revision.as_ref() == Some(&current);
+        if let Some(position @ 1..) = copies.iter().position(is_current) {
+            store::mark_current(&copies[position].folder, &wanted.folder_name());
+        }
+        copies.retain(|copy| copy.revision.is_none() || is_current(copy));
+        Ok(copies)
+    }
+
+    /// The first of `copies` that deserves to be believed.
+    fn choose(&self, wanted: &Wanted, copies: &[Download]) -> Result<Option<Download>> {
+        let is_online = !self.settings.offline;
+        let mut changed = None;
+        for copy in copies {
+            let is_vendored = wanted.vendored.contains(&copy.folder);
+            if self.trust == Trust::Blind && (is_vendored || !self.settings.verifies_store) {
+                return Ok(Some(copy.clone()));
             }
-            if self.trust == Trust::Blind {
+            let mut copy = copy.clone();
+            if self.trust == Trust::Locked && is_online {
+                copy.sum = None;
+                copy.digest = None;
+            }
+            let copy = copy.held_to(wanted);
+            if copy.sum.is_none() && is_online && self.trust != Trust::Blind {
+                continue;
+            }
+            if copy.is_intact()? {
                 return Ok(Some(copy));
             }
-            let recorded = copy.sum.as_deref().filter(|_| self.trust == Trust::Verified || !is_online);
-            match wanted.sum.or(recorded) {
-                Some(expected) if sum(&copy.folder)? == expected => {
-                    copy.sum = Some(expected.to_owned());
-                    return Ok(Some(copy));
-                }
-                None if !is_online => return Ok(Some(copy)),
-                // A run would take this copy, so a sound one behind it is of no use.
-                Some(_) if !wanted.vendored.contains(&copy.folder) => break,
-                _ => {}
+            changed.get_or_insert(copy);
+            // A run would take this copy, so a sound one behind it is of no use.
+            if !is_vendored {
+                break;
             }
         }
-        match wanted.copies().next() {
-            Some(changed) if !is_online => {
-                let message = format!("the files of `{}` have changed", wanted.name);
-                let error = Diagnostic::error(codes::CHECKSUM_MISMATCH, message).at(wanted.pinned_at, "");
-                let hint =
-                    format!("`ken mod update` replaces {}, when ken is online", changed.folder.display());
-                Err(error.hint(hint).into())
-            }
-            _ => Ok(None),
+        let Some(changed) = changed.filter(|_| !is_online) else { return Ok(None) };
+        let folder = changed.folder.display().to_string();
+        if changed.digest.is_none() && changed.may_have_published_sum() {
+            return Err(wanted.unverifiable(&folder).into());
         }
+        Err(wanted.changed().hint(format!("`ken mod update` replaces {folder}, when ken is online")).into())
+    }
+
+    /// What the server of `wanted` was last seen to have, if `error` says that it is down now.
+    fn last_seen(&self, wanted: &Wanted, error: &Diagnostic) -> Option<Download> {
+        let warnings = self.warnings.as_ref().filter(|_| is_outage(error) && self.must_ask(wanted))?;
+        let mut remote = wanted.remote.clone();
+        if remote.kind == Kind::Oci && remote.reference == Reference::Newest {
+            remote.reference = Reference::Tag(self.newest_in_store(&remote)?);
+        }
+        let source = self.source_of(&remote);
+        let wanted =
+            Wanted { remote, source, takes_kcl_folders: false, vendored: Vec::new(), ..wanted.clone() };
+        let last = wanted.copies().next()?;
+        let copy = self.choose(&wanted, &[last]).ok()??;
+        let mut warning = stale_copy(error);
+        if !wanted.span.is_none() {
+            warning = warning.at(wanted.span, "");
+        }
+        warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+        Some(copy)
+    }
+
+    /// The highest tag of a registry's repository that has been downloaded.
+    fn newest_in_store(&self, remote: &Remote) -> Option<String> {
+        let records = Index::records_with_prefix(&self.store, &folder_name(remote.base_name(), Some("")));
+        let tag_of = |record: &Record| {
+            let tag = record.source.strip_prefix(&format!("{remote}:"))?.split(' ').next()?.to_owned();
+            (record.source == self.source_of(&remote.at(Reference::Tag(tag.clone())))).then_some(tag)
+        };
+        oci::highest(&records.iter().filter_map(tag_of).collect::<Vec<_>>())
     }
 
     fn find(&self, wanted: &Wanted) -> Result<Supply> {
-        let (remote, source) = (&wanted.remote, self.source_of(&wanted.remote));
-        let wanted = Wanted { source, ..wanted.clone() };
-        if let Some(copy) = self.copy(&wanted)? {
-            return Ok(Supply::Found(copy));
+        let remote = &wanted.remote;
+        let wanted = Wanted { source: self.source_of(remote), ..wanted.clone() };
+        if let Some(copy) = self.choose(&wanted, &self.current_copies(&wanted)?)? {
+            if self.trust != Trust::Locked || self.settings.offline || copy.digest.is_some() {
+                return Ok(Supply::Found(copy));
+            }
+            // The lock is to gain a digest. The sum says nothing of this copy's names, so only a download will do.
+            return match self.download_once(&wanted) {
+                Err(error) if [codes::CANNOT_DOWNLOAD, codes::LOGIN_REFUSED].contains(&error.code) => {
+                    Ok(Supply::Found(copy))
+                }
+                outcome => outcome.map(Supply::Found),
+            };
         }
         if self.settings.offline {
-            let has_other = Wanted { sum: None, commit: None, ..wanted }.copies().next().is_some();
+            let has_other =
+                Wanted { sum: None, digest: None, commit: None, ..wanted }.copies().next().is_some();
             let why = if has_other { "the store's copy does not agree with the lock, and " } else { "" };
             return Ok(Supply::Absent(format!("{why}ken is offline")));
         }
@@ -155,9 +229,10 @@ impl Session {
     fn download_once(&self, wanted: &Wanted) -> Result<Download> {
         let mut downloads = self.downloads.lock().unwrap_or_else(PoisonError::into_inner);
         let key = self.source_of(&wanted.remote);
-        let fits = |it: &Download| {
-            wanted.sum.is_none_or(|sum| it.sum.as_deref() == Some(sum))
-                && wanted.commit.is_none_or(|commit| it.revision.as_deref() == Some(commit))
+        let fits = |earlier: &Download| {
+            wanted.sum.is_none_or(|sum| earlier.sum.as_deref() == Some(sum))
+                && wanted.digest.is_none_or(|digest| earlier.digest.as_deref() == Some(digest))
+                && wanted.commit.is_none_or(|commit| earlier.revision.as_deref() == Some(commit))
         };
         let earlier = downloads.get(&key).filter(|earlier| earlier.as_ref().map_or(true, fits)).cloned();
         let outcome = earlier.unwrap_or_else(|| self.install(wanted));
@@ -182,7 +257,8 @@ impl Supplier for Session {
             return Err(forbidden(why).at(wanted.span, "").into());
         }
 
-        let supply = self.find(wanted);
+        let supply =
+            self.find(wanted).or_else(|error| self.last_seen(wanted, &error).map(Supply::Found).ok_or(error));
         if let Ok(Supply::Found(copy)) = &supply
             && self.settings.tenant.is_some()
             && copy.folder.starts_with(&self.store)
@@ -194,6 +270,11 @@ impl Supplier for Session {
             let is_attack = [codes::CHECKSUM_MISMATCH, codes::BAD_ARCHIVE].contains(&error.code);
             if self.is_lenient && !is_attack { Ok(Supply::Failed(error)) } else { Err(error.into()) }
         })
+    }
+
+    fn take_warnings(&self) -> Vec<Diagnostic> {
+        let Some(warnings) = &self.warnings else { return Vec::new() };
+        std::mem::take(&mut warnings.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

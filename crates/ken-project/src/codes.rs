@@ -8,6 +8,7 @@ pub const BAD_SETTINGS: Code = Code("bad-settings");
 pub const BAD_OPTION: Code = Code("bad-option");
 pub const NO_INPUT: Code = Code("no-input");
 pub const CANNOT_WRITE: Code = Code("cannot-write");
+pub const CHECKSUM_MISMATCH: Code = Code("checksum-mismatch");
 pub const STALE_LOCK: Code = Code("stale-lock");
 pub const OUTSIDE_PROJECT: Code = Code("outside-project");
 pub const UNKNOWN_SETTING: Code = Code("unknown-setting");

@@ -3,6 +3,7 @@
 
 mod boundary;
 mod check;
+mod checksum;
 pub mod codes;
 mod config;
 mod dependencies;
@@ -18,6 +19,7 @@ mod paths;
 mod remote;
 mod search;
 mod settings;
+mod stamp;
 mod store;
 mod suites;
 mod supply;
@@ -30,6 +32,7 @@ pub use listing::{list_files, read_file};
 pub use lock::LockUse;
 pub use open::{Opened, Request, open};
 pub use paths::{cannot_read, read_bounded, read_regular, read_stream, reason, relative, show};
+pub use stamp::Stamp;
 pub use store::stores;
 pub use suites::{Suite, suites};
 pub use write::replace_file;
@@ -37,6 +40,7 @@ pub use write::replace_file;
 /// What `ken-packages` builds on.
 pub mod packages {
     pub use crate::boundary::admit_module;
+    pub use crate::checksum::{Checksums, feed, files_below, is_git_metadata, is_unsummed, unreadable};
     pub use crate::dependencies::{Package, Packages, exact_package_within, import_name};
     pub use crate::lock::{Lock, Pin};
     pub use crate::manifest::{Manifest, Origin, Requirement};

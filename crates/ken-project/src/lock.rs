@@ -54,8 +54,8 @@ impl Lock {
 }
 
 impl Pin {
-    /// In the order in which they are written. The last is ken's own, and KCL's tools pass over it.
-    pub(crate) const KEYS: [&str; 13] = [
+    /// In the order in which they are written. The last two are ken's own, and KCL's tools pass over them.
+    pub(crate) const KEYS: [&str; 14] = [
         "name",
         "full_name",
         "version",
@@ -69,6 +69,7 @@ impl Pin {
         "repo",
         "oci_tag",
         "git_revision",
+        "ken_digest",
     ];
 
     pub(crate) fn new(span: Span) -> Pin {
@@ -94,8 +95,9 @@ impl Pin {
         pin.set("name", Some(&requirement.name));
         pin.set("full_name", Some(format!("{own_name}_{}", version.unwrap_or_default())));
         pin.set("version", version);
-        let Some(Download { remote, sum, revision, .. }) = download else { return pin };
+        let Some(Download { remote, sum, digest, revision, .. }) = download else { return pin };
         pin.set("sum", sum.as_ref());
+        pin.set("ken_digest", digest.as_ref());
         match (remote.kind, &remote.reference) {
             (Kind::Oci, _) => {
                 let (host, repository) = remote.address.split_once('/').unzip();

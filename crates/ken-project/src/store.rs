@@ -37,9 +37,22 @@ pub struct Record {
     pub sum: String,
     /// The commit, or the digest of a registry's manifest.
     pub revision: String,
+    /// The digest of its files. Older records have none.
+    pub digest: Option<String>,
+    /// The sum that its registry states, where that has a reason to differ from `sum`. See
+    /// [`Download::may_have_published_sum`](crate::supply::Download::may_have_published_sum).
+    pub published_sum: Option<String>,
 }
 
-/// The downloads that share one of KCL's folder names, newest first.
+impl Record {
+    /// Whether a lock may have `sum` for this download.
+    pub fn has_sum(&self, sum: &str) -> bool {
+        self.sum == sum || self.published_sum.as_deref() == Some(sum)
+    }
+}
+
+/// The downloads that share one of KCL's folder names. Of those from one source, the first is what its
+/// server was last seen to have.
 pub struct Index {
     file: PathBuf,
     pub records: Vec<Record>,
@@ -52,17 +65,38 @@ impl Index {
     pub fn read(store: &Path, name: &str) -> Index {
         let file = store.join(Index::FOLDER).join(format!("{name}.index"));
         let record = |line: &str| {
-            let mut fields = line.splitn(4, '\t').map(str::to_owned);
-            let (folder, sum, revision) = (fields.next()?, fields.next()?, fields.next()?);
-            Some(Record { folder, sum, revision, source: fields.next()? })
+            let mut fields = line.split('\t').map(str::to_owned);
+            Some(Record {
+                folder: fields.next()?,
+                sum: fields.next()?,
+                revision: fields.next()?,
+                source: fields.next()?,
+                digest: fields.next().filter(|field| !field.is_empty()),
+                published_sum: fields.next().filter(|field| !field.is_empty()),
+            })
         };
         let records = fs::read_to_string(&file).unwrap_or_default().lines().filter_map(record).collect();
         Index { file, records }
     }
 
+    /// The records of all folder names that start with `prefix`.
+    pub fn records_with_prefix(store: &Path, prefix: &str) -> Vec<Record> {
+        let mut records = Vec::new();
+        for entry in fs::read_dir(store.join(Index::FOLDER)).into_iter().flatten().flatten() {
+            let file = entry.file_name();
+            let name = file.to_str().and_then(|file| file.strip_suffix(".index"));
+            if let Some(name) = name.filter(|name| name.starts_with(prefix)) {
+                records.extend(Index::read(store, name).records);
+            }
+        }
+        records
+    }
+
     pub fn write(&self) -> Result<()> {
-        let line = |Record { folder, source, sum, revision }: &Record| {
-            format!("{folder}\t{sum}\t{revision}\t{source}\n")
+        let line = |Record { folder, source, sum, revision, digest, published_sum }: &Record| {
+            let digest = digest.as_deref().unwrap_or_default();
+            let published_sum = published_sum.as_deref().unwrap_or_default();
+            format!("{folder}\t{sum}\t{revision}\t{source}\t{digest}\t{published_sum}\n")
         };
         replace_file(&self.file, self.records.iter().map(line).collect::<String>().as_bytes())
     }

@@ -6,13 +6,22 @@ use std::path::{Path, PathBuf};
 use ken_source::{Diagnostic, Span};
 
 use crate::Result;
-use crate::remote::{DefaultRegistry, Reference, Remote};
+use crate::checksum::Checksums;
+use crate::codes::CHECKSUM_MISMATCH;
+use crate::manifest::Manifest;
+use crate::paths::{Workplace, has_manifest};
+use crate::remote::{DefaultRegistry, Kind, Reference, Remote};
 use crate::store::{Index, Record, folder_name};
 
 /// Gives the packages that a project names. `ken-packages` has the one that downloads.
 pub trait Supplier: fmt::Debug + Send + Sync {
     fn default_registry(&self) -> DefaultRegistry;
     fn supply(&self, wanted: &Wanted) -> Result<Supply>;
+
+    /// Gives the warnings that have come up since this was last asked.
+    fn take_warnings(&self) -> Vec<Diagnostic> {
+        Vec::new()
+    }
 }
 
 pub enum Supply {
@@ -32,6 +41,7 @@ pub struct Wanted<'a> {
     pub source: String,
     /// What the lock says of its content.
     pub sum: Option<&'a str>,
+    pub digest: Option<&'a str>,
     pub commit: Option<&'a str>,
     /// Where it is asked for, and where it is pinned.
     pub span: Span,
@@ -53,6 +63,7 @@ pub struct Download {
     pub remote: Remote,
     /// These are known of ken's own downloads.
     pub sum: Option<String>,
+    pub digest: Option<String>,
     pub revision: Option<String>,
     /// Whether it was downloaded just now.
     pub is_new: bool,
@@ -64,30 +75,81 @@ impl Download {
             folder: store.join(&record.folder),
             remote: remote.clone(),
             sum: Some(record.sum.clone()),
+            digest: record.digest.clone(),
             revision: Some(record.revision.clone()),
             is_new: false,
         }
+    }
+
+    /// This copy with the checksums that the lock has, and with its own where the lock has none.
+    pub fn held_to(self, wanted: &Wanted) -> Download {
+        let sum = wanted.sum.map(str::to_owned).or(self.sum);
+        let digest = wanted.digest.map(str::to_owned).or(self.digest);
+        Download { sum, digest, ..self }
+    }
+
+    /// Whether the files in `folder` have `sum` and `digest`, as far as those are known.
+    pub fn is_intact(&self) -> Result<bool> {
+        if self.sum.is_none() && self.digest.is_none() {
+            return Ok(true);
+        }
+        let found = Checksums::of(&self.folder)?;
+        let has_sum = self.sum.as_ref().is_none_or(|sum| *sum == found.sum);
+        Ok(match &self.digest {
+            Some(digest) => *digest == found.digest && (has_sum || self.may_have_published_sum()),
+            // No download from a registry has such a file, so it was added.
+            None => has_sum && (self.remote.kind == Kind::Git || found.unsummed_code.is_none()),
+        })
+    }
+
+    /// Whether a lock may rightly have another sum than its files have. `kcl mod push` publishes the sum of the
+    /// whole folder, with the files that `include` and `exclude` leave out, and `kcl` copies that into locks.
+    pub fn may_have_published_sum(&self) -> bool {
+        let place = Workplace { folder: self.folder.clone(), sources: Default::default() };
+        let has_patterns = |manifest: Manifest| !manifest.include.is_empty() || !manifest.exclude.is_empty();
+        // The patterns can leave out kcl.mod itself.
+        self.remote.kind == Kind::Oci
+            && (!has_manifest(&self.folder) || Manifest::read(&self.folder, &place).is_ok_and(has_patterns))
     }
 }
 
 impl<'a> Wanted<'a> {
     /// With nothing pinned and nothing vendored.
     pub fn new(name: &'a str, remote: Remote, stores: &'a [PathBuf]) -> Wanted<'a> {
-        let (source, span, vendored) = (remote.to_string(), Span::NONE, Vec::new());
-        let (sum, commit) = (None, None);
         Wanted {
             name,
+            source: remote.to_string(),
             remote,
-            source,
-            sum,
-            commit,
-            span,
-            pinned_at: span,
+            sum: None,
+            digest: None,
+            commit: None,
+            span: Span::NONE,
+            pinned_at: Span::NONE,
             may_use_disk: true,
             takes_kcl_folders: true,
-            vendored,
+            vendored: Vec::new(),
             stores,
         }
+    }
+
+    /// Whether the lock says what its content is.
+    pub fn is_pinned(&self) -> bool {
+        self.sum.is_some() || self.digest.is_some() || self.commit.is_some()
+    }
+
+    /// The error for a copy that does not have its checksums.
+    pub fn changed(&self) -> Diagnostic {
+        let message = format!("the files of `{}` have changed", self.name);
+        Diagnostic::error(CHECKSUM_MISMATCH, message).at(self.pinned_at, "")
+    }
+
+    /// The error for a copy in `folder` that lacks the lock's sum, where that may be a published one.
+    pub fn unverifiable(&self, folder: &str) -> Diagnostic {
+        let message = format!("the files of `{}` in {folder} do not have the lock's sum", self.name);
+        Diagnostic::error(CHECKSUM_MISMATCH, message)
+            .at(self.pinned_at, "")
+            .hint("if the package has `include` or `exclude`, only its registry can tell whether they are genuine")
+            .hint("`ken mod update` asks it, and adds a digest to the lock that needs no registry")
     }
 
     /// KCL's name for its folder in a store.
@@ -102,6 +164,7 @@ impl<'a> Wanted<'a> {
             folder,
             remote: self.remote.clone(),
             sum: None,
+            digest: None,
             revision: None,
             is_new: false,
         };
@@ -119,7 +182,8 @@ impl<'a> Wanted<'a> {
 
     fn accepts(&self, record: &Record) -> bool {
         record.source == self.source
-            && self.sum.is_none_or(|sum| sum == record.sum)
+            && self.sum.is_none_or(|sum| record.has_sum(sum))
+            && self.digest.zip(record.digest.as_deref()).is_none_or(|(locked, recorded)| locked == recorded)
             && self.commit.is_none_or(|commit| commit == record.revision)
     }
 

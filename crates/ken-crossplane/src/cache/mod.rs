@@ -2,7 +2,8 @@
 //! whenever the program does.
 //!
 //! Before a program is used, its files are looked at and its tags and branches are asked for again. Calls that
-//! wait at one time share one such check. Credentials are part of a program's name, and each set of them has a
+//! wait at one time share one such check. While a server is down, the last version is used, with a warning.
+//! Credentials are part of a program's name, and each set of them has a
 //! package store to itself.
 
 mod program;
@@ -17,6 +18,8 @@ use std::time::{Duration, Instant};
 use ken::{Diagnostic, SourceMap};
 use ken_function::{Failure, Input, Stage};
 use ken_krm::Credentials;
+use ken_packages::codes::{CANNOT_DOWNLOAD, LOGIN_REFUSED};
+use ken_packages::is_outage;
 use prometheus_client::metrics::counter::Counter;
 
 use self::program::Loader;
@@ -83,9 +86,11 @@ impl Programs {
         // The slot stays locked until the check ends, even if this client hangs up.
         let check = tokio::task::spawn_blocking(move || {
             let (began, sources) = (Instant::now(), Arc::default());
-            let loaded = loader
-                .load(&input, slot.program.as_ref(), &sources)
-                .map_err(|error| refusal(*error, sources));
+            let loaded = loader.load(&input, slot.program.as_ref(), &sources);
+            if loaded.as_ref().is_err_and(|error| is_withdrawn(error)) {
+                slot.program = None;
+            }
+            let loaded = loaded.map_err(|error| refusal(*error, sources));
             slot.checked = Some((began, loaded.as_ref().err().cloned()));
             slot.program = loaded.as_ref().ok().cloned().or(slot.program.take());
             loaded
@@ -115,6 +120,11 @@ impl Programs {
         *used = now;
         Arc::clone(slot)
     }
+}
+
+/// Whether a server is up, and no longer gives out the program. A later outage must not bring that back.
+fn is_withdrawn(error: &Diagnostic) -> bool {
+    [CANNOT_DOWNLOAD, LOGIN_REFUSED].contains(&error.code) && !is_outage(error)
 }
 
 fn refusal(error: Diagnostic, sources: Arc<SourceMap>) -> Arc<Refusal> {

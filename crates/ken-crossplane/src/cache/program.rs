@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ken::{Diagnostic, Options, Project, SourceMap};
 use ken_function::Input;
 use ken_krm::Source;
+use ken_packages::Settings;
 use ken_project::Opened;
 use ken_project::codes::CANNOT_READ;
 use prometheus_client::metrics::counter::Counter;
@@ -28,9 +29,10 @@ pub struct Program {
     files: Files,
 }
 
+#[derive(Clone)]
 enum Files {
     Inline(String),
-    OnDisk(Box<OnDisk>),
+    OnDisk(Arc<OnDisk>),
 }
 
 struct OnDisk {
@@ -79,7 +81,12 @@ impl Program {
             Files::Inline(code) => return Ok(inline_input(code, Arc::default())),
             Files::OnDisk(disk) => disk,
         };
-        let opened = ken_project::open(&disk.located.request, &Arc::default())?;
+        let opened = disk
+            .located
+            .supplies
+            .verify()
+            .and_then(|()| ken_project::open(&disk.located.request, &Arc::default()));
+        let opened = opened.inspect_err(|_| disk.watch.mark_changed())?;
         if Layout::of(&opened) != disk.layout {
             disk.watch.mark_changed();
         }
@@ -90,7 +97,9 @@ impl Program {
 
     /// Whether it can be used without a look at the disk or the network.
     pub fn is_current(&self, trusts_remotes: bool) -> bool {
-        self.on_disk().is_none_or(|disk| !disk.is_local && (trusts_remotes || !disk.may_move))
+        self.on_disk().is_none_or(|disk| {
+            !disk.is_local && (trusts_remotes || !disk.may_move) && disk.watch.is_unchanged()
+        })
     }
 
     fn on_disk(&self) -> Option<&OnDisk> {
@@ -110,11 +119,13 @@ impl Loader {
     pub fn new(mut host: SourceHost, private: impl Iterator<Item = PathBuf>, downloads: Counter) -> Loader {
         let stores = Stores::new();
         host.scratch.clone_from(&stores.folder);
+        host.packages.verifies_store = true;
+        host.packages.longest_wait = Settings::SERVICE_WAIT;
         let private = Private(private.chain([stores.folder.clone()]).collect());
         Loader { host, stores, private, versions: 0.into(), downloads }
     }
 
-    /// Gives `earlier` itself if nothing has changed.
+    /// Keeps the key of `earlier`, and so its compiled code, if no file has changed.
     pub fn load(
         &self,
         input: &Input,
@@ -140,16 +151,26 @@ impl Loader {
         self.downloads.inc_by(located.supplies.downloads() + u64::from(is_new_source));
 
         let layout = Layout::of(&opened);
+        let sources = if opened.warnings.is_empty() { Arc::default() } else { Arc::clone(sources) };
+        let warnings = (opened.warnings, sources);
         if let (Some(earlier), Some(known)) = (earlier, known)
             && known.layout == layout
             && known.may_move == (is_remote || located.supplies.may_move())
             && known.watch.is_unchanged()
         {
-            return Ok(Arc::clone(earlier));
+            // An outage begins and ends with no change to the files.
+            if warnings.0.len() != earlier.warnings.0.len() {
+                log(&warnings.0);
+            }
+            let key = earlier.key.clone();
+            return Ok(Arc::new(Program {
+                key,
+                options: opened.options,
+                warnings,
+                files: earlier.files.clone(),
+            }));
         }
-        for warning in &opened.warnings {
-            tracing::warn!(code = warning.code.0, warning = warning.message, "while opening a program");
-        }
+        log(&warnings.0);
         let mut own = located.supplies.folders();
         own.extend(located.checkout.as_ref().map(|checkout| checkout.root.clone()));
         let is_own = |(_, folder): &(String, PathBuf)| own.iter().any(|own| folder.starts_with(own));
@@ -162,14 +183,18 @@ impl Loader {
             store,
         };
         let key = format!("version {}", self.versions.fetch_add(1, Ordering::Relaxed));
-        let sources = if opened.warnings.is_empty() { Arc::default() } else { Arc::clone(sources) };
-        let warnings = (opened.warnings, sources);
-        Ok(Arc::new(Program { key, options: opened.options, warnings, files: Files::OnDisk(Box::new(disk)) }))
+        Ok(Arc::new(Program { key, options: opened.options, warnings, files: Files::OnDisk(Arc::new(disk)) }))
     }
 
     pub fn remove_files(&self) {
         if self.stores.is_made {
             let _ = fs::remove_dir_all(&self.stores.folder);
         }
+    }
+}
+
+fn log(warnings: &[Diagnostic]) {
+    for warning in warnings {
+        tracing::warn!(code = warning.code.0, warning = warning.message, "while opening a program");
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ken::Files;
+use ken_project::Stamp;
 use ken_source::{DirEntry, FileError, FileKind, path};
 
 /// A program can ask for ever new names. Past this many, it counts as changed.
@@ -41,30 +40,6 @@ pub struct Watch {
     private: Private,
     /// None once it is known to have changed.
     seen: Mutex<Option<HashMap<PathBuf, Option<Stamp>>>>,
-}
-
-/// Every write, rename and swap of a link changes it.
-#[derive(PartialEq)]
-struct Stamp {
-    device: u64,
-    inode: u64,
-    size: u64,
-    changed: Duration,
-}
-
-impl Stamp {
-    fn of(path: &Path) -> Option<Stamp> {
-        let file = fs::metadata(path).ok()?;
-        let changed =
-            Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0));
-        Some(Stamp { device: file.dev(), inode: file.ino(), size: file.size(), changed })
-    }
-
-    /// A second write within one tick of the file system's clock would leave the stamp as it is.
-    fn is_settled(&self) -> bool {
-        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2000 } else { 20 });
-        SystemTime::now().duration_since(UNIX_EPOCH).is_ok_and(|now| now.abs_diff(self.changed) > tick)
-    }
 }
 
 impl Watch {

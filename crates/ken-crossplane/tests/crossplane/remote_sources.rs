@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-use ken_function::proto::{CredentialData, Credentials, credentials};
+use ken_function::proto::{CredentialData, Credentials, Severity, credentials};
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Scratch, Server, giving, has_programs, request, value_of};
@@ -12,6 +12,14 @@ use crate::registry::{PASSWORD, Registry, USER};
 fn with_login(mut spec: Json, password: &str) -> Json {
     spec["credentials"] = json!({"username": USER, "password": password});
     spec
+}
+
+/// The value that a step gives, and whether it warns that a download failed.
+fn value_and_warning(server: &Server, spec: Json) -> (Result<Json, String>, bool) {
+    let response = server.call(request(spec));
+    let mut warnings = response.results.iter().filter(|result| result.severity() == Severity::Warning);
+    let has_warning = warnings.any(|warning| warning.message.contains("cannot-download"));
+    (value_of(response), has_warning)
 }
 
 #[test]
@@ -38,9 +46,13 @@ fn a_tag_is_followed_and_downloaded_only_when_it_has_moved() {
     // Without the registry, only a digest is known not to have moved.
     let (pinned, tagged) = (spec(&format!("@{digest}")), spec(":1.0.0"));
     assert_eq!(server.value(pinned.clone()), Ok(json!(1)));
+    let unseen = spec(":1.1.0");
     drop(registry);
-    assert_eq!(server.value(pinned), Ok(json!(1)));
-    server.assert_fatal(tagged, &["127.0.0.1"]);
+    let loads = server.metric("program_loads_total");
+    assert_eq!(value_and_warning(&server, pinned), (Ok(json!(1)), false));
+    assert_eq!(value_and_warning(&server, tagged), (Ok(json!(2)), true));
+    assert_eq!(server.metric("program_loads_total"), loads);
+    server.assert_fatal(unseen, &["127.0.0.1"]);
 }
 
 #[test]
@@ -94,7 +106,72 @@ fn a_version_of_a_dependency_is_kept_and_any_other_tag_is_followed() {
         );
     }
     drop(registry);
-    assert_eq!(server.value(versioned), Ok(json!(0)));
+    assert_eq!(value_and_warning(&server, versioned), (Ok(json!(0)), false));
+    let followed = json!({"source": code, "dependencies": line});
+    assert_eq!(value_and_warning(&server, followed), (Ok(json!(2)), true));
+}
+
+#[test]
+fn a_package_that_was_changed_on_disk_is_never_run() {
+    let Some(registry) = Registry::start() else { return };
+    let scratch = Scratch::new();
+    let server = scratch.serve("");
+    registry.push("lib:1.0.0", "", "n = 1");
+    let line = format!("lib = {{ oci = 'oci://{}/lib', tag = '1.0.0' }}", registry.host);
+    let spec = |expression: &str| {
+        let source = format!("import lib\n{}", giving(expression));
+        with_login(json!({"source": source, "dependencies": line}), PASSWORD)
+    };
+    assert_eq!(server.value(spec("lib.n")), Ok(json!(1)));
+    let stored = scratch.run("find", "tmp -path */lib_1.0.0/main.k");
+    scratch.write(stored.trim(), "n = 9");
+    assert_eq!(server.value(spec("lib.n + 1")), Ok(json!(2)));
+
+    scratch.write("app/kcl.mod", "[dependencies]\nlib = '1.0.0'");
+    scratch.write("app/main.k", format!("import lib\n{}", giving("lib.n")));
+    scratch.write("app/vendor/lib_1.0.0/kcl.mod", "");
+    scratch.write("app/vendor/lib_1.0.0/main.k", "n = 3");
+    let sum = ken_packages::sum(&scratch.path("app/vendor/lib_1.0.0")).unwrap();
+    scratch.write("app/kcl.mod.lock", format!("[dependencies.lib]\nversion = '1.0.0'\nsum = '{sum}'"));
+    let local = json!({"source": "./app"});
+    assert_eq!(server.value(local.clone()), Ok(json!(3)));
+    scratch.write("app/vendor/lib_1.0.0/main.k", "n = 9");
+    server.assert_fatal(local, &["checksum-mismatch"]);
+}
+
+#[test]
+fn a_program_outlasts_an_outage_but_not_its_withdrawal() {
+    let scratch = Scratch::new();
+    let server = scratch.serve("");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let spec = json!({"source": format!("http://{}/main.k", listener.local_addr().unwrap())});
+    let call_with = |status: u16| {
+        std::thread::scope(|scope| {
+            let call = scope.spawn(|| value_and_warning(&server, spec.clone()));
+            answer(&listener, status, || giving("1"));
+            call.join().unwrap()
+        })
+    };
+    // 501 is the outage here, since ken does not try again after it.
+    for (status, has_warning) in [(200, false), (501, true), (200, false)] {
+        assert_eq!(call_with(status), (Ok(json!(1)), has_warning));
+    }
+    for status in [404, 501] {
+        assert!(call_with(status).0.unwrap_err().contains(&status.to_string()));
+    }
+}
+
+/// Waits for one request, and then answers it.
+fn answer(listener: &TcpListener, status: u16, body: impl FnOnce() -> String) {
+    let (mut stream, _) = listener.accept().unwrap();
+    BufReader::new(&stream).lines().map(Result::unwrap).find(String::is_empty);
+    let body = body();
+    write!(
+        stream,
+        "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
+        body.len()
+    )
+    .unwrap();
 }
 
 #[test]
@@ -135,16 +212,10 @@ fn a_slow_web_server_holds_up_only_its_own_program() {
     for n in 1..3 {
         std::thread::scope(|scope| {
             let call = scope.spawn(|| server.value(spec.clone()));
-            let (mut stream, _) = listener.accept().unwrap();
-            BufReader::new(&stream).lines().map(Result::unwrap).find(String::is_empty);
-            assert_eq!(server.value(json!({"source": giving("0")})), Ok(json!(0)));
-            let body = giving(&n.to_string());
-            write!(
-                stream,
-                "HTTP/1.1 200 OK\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
-                body.len()
-            )
-            .unwrap();
+            answer(&listener, 200, || {
+                assert_eq!(server.value(json!({"source": giving("0")})), Ok(json!(0)));
+                giving(&n.to_string())
+            });
             assert_eq!(call.join().unwrap(), Ok(json!(n)));
         });
     }

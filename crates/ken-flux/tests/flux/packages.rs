@@ -14,7 +14,9 @@ fn push(world: &World, code: &str) -> String {
         json!({"mediaType": "application/vnd.oci.image.layer.v1.tar+gzip", "digest": ken::digest(&layer)});
     let manifest = json!({"schemaVersion": 2, "layers": [described]});
     world.web.serve("/v2/", 200, b"{}");
-    world.web.serve("/v2/a/names/manifests/1.0.0", 200, manifest.to_string().as_bytes());
+    for tag in ["1.0.0", "dev"] {
+        world.web.serve(&format!("/v2/a/names/manifests/{tag}"), 200, manifest.to_string().as_bytes());
+    }
     world.web.serve(&format!("/v2/a/names/blobs/{}", ken::digest(&layer)), 200, &layer);
     let folder = tempfile::tempdir().unwrap();
     ken_packages::unpack(&layer[..], folder.path(), ken_packages::Limits::default()).unwrap();
@@ -74,6 +76,11 @@ fn offline_it_takes_only_what_is_vendored() {
     world.ready("app", &publish(&world, &sum, &vendor));
     assert_eq!(world.config_maps(), ["vendored"]);
     assert!(world.web.requests("/v2/a/names/manifests/1.0.0").is_empty());
+
+    let edited = [vendor[0], (vendor[1].0, "chosen = 'edited'")];
+    let verdict = world.verdict("app", &publish(&world, &sum, &edited), "CompileFailed");
+    assert_has(&verdict, &["checksum-mismatch", "vendor/names_1.0.0"]);
+    assert_eq!(world.config_maps(), ["vendored"]);
 }
 
 #[test]
@@ -87,4 +94,22 @@ fn locked_it_refuses_what_the_lock_lacks() {
     let revision = world.publish_files("app", &[("main.k", MAIN), ("kcl.mod", &manifest)]);
     assert_has(&world.verdict("app", &revision, "CompileFailed"), &["stale-lock", "it lacks `names`"]);
     world.ready("app", &publish(&world, &sum, &[]));
+}
+
+#[test]
+fn a_tag_is_served_from_the_store_while_its_registry_is_down() {
+    let world = world!("outage");
+    let _controller = world.controller(&["--insecure-allow-http"]);
+    push(&world, "chosen = 'stored'");
+    world.run("app", "");
+    let manifest =
+        format!("[dependencies]\nnames = {{oci = 'oci://{}/a/names', tag = 'dev'}}", world.web.host);
+    let publish =
+        |note| world.publish_files("app", &[("main.k", MAIN), ("kcl.mod", &manifest), ("note", note)]);
+    world.ready("app", &publish("up"));
+    world.web.serve("/v2/a/names/manifests/dev", 503, b"");
+    world.ready("app", &publish("down"));
+    world.await_event("Warning CompileWarned warning[cannot-download]");
+    world.web.serve("/v2/a/names/manifests/dev", 404, b"");
+    assert_has(&world.verdict("app", &publish("gone"), "CompileFailed"), &["cannot-download", "404"]);
 }

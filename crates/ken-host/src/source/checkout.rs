@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ken_packages::{Fetcher, Source};
+use ken::Diagnostic;
+use ken_packages::{Fetcher, Source, is_outage, stale_copy};
 use ken_project::packages::cannot_write;
 use tempfile::TempDir;
 
@@ -34,14 +35,30 @@ impl Checkout {
         Ok(Arc::new(Checkout { _folder, root, entry, revision: String::new() }))
     }
 
-    /// Gives `known` itself if the source has not moved since.
+    /// Gives `known` itself if the source has not moved since, or with a warning if its server is down.
     pub fn of_remote(
         source: &Source,
         known: Option<&Arc<Checkout>>,
         fetcher: &Fetcher,
         scratch: &Path,
+        warnings: &mut Vec<Diagnostic>,
     ) -> Result<Arc<Checkout>> {
         let known = known.filter(|known| known.entry.exists());
+        match (Checkout::current(source, known, fetcher, scratch), known) {
+            (Err(error), Some(known)) if is_outage(&error) => {
+                warnings.push(stale_copy(&error));
+                Ok(Arc::clone(known))
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn current(
+        source: &Source,
+        known: Option<&Arc<Checkout>>,
+        fetcher: &Fetcher,
+        scratch: &Path,
+    ) -> Result<Arc<Checkout>> {
         if let Some(known) = known
             && fetcher.revision(source)?.is_some_and(|now| now == known.revision)
         {

@@ -109,10 +109,13 @@ pub fn locate(
     let fetcher = Fetcher::new(settings(spec, host, remote.as_ref(), &needs));
     needs.append(&mut requirements("--dependencies", &host.dependencies, host, sources)?);
 
+    let mut warnings = Vec::new();
     let known = earlier.and_then(|earlier| earlier.checkout.as_ref());
     let checkout = match (spec.source(), &remote) {
         (Source::Inline(code), _) => Some(Checkout::of_code(code, known, &host.scratch)?),
-        (_, Some(remote)) => Some(Checkout::of_remote(remote, known, &fetcher, &host.scratch)?),
+        (_, Some(remote)) => {
+            Some(Checkout::of_remote(remote, known, &fetcher, &host.scratch, &mut warnings)?)
+        }
         _ => None,
     };
     let entry = checkout
@@ -136,8 +139,9 @@ pub fn locate(
     let supplies =
         Arc::new(Supplies::new(request.supplier.take(), earlier.map(|earlier| &*earlier.supplies)));
     request.supplier = Some(Arc::clone(&supplies) as _);
-    request.externals = externals(needs, host, &request, sources)?;
-    let opened = ken_project::open(&request, sources)?;
+    request.externals = externals(needs, host, &request, sources, &mut warnings)?;
+    let mut opened = ken_project::open(&request, sources)?;
+    opened.warnings.splice(..0, warnings);
     supplies.go_offline();
     Ok((Located { request, checkout, supplies }, opened))
 }
@@ -179,6 +183,7 @@ fn externals(
     host: &SourceHost,
     request: &Request,
     sources: &Arc<SourceMap>,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<(String, PathBuf)>> {
     let search = Search {
         place: &Workplace { folder: host.work_dir.clone(), sources: Arc::clone(sources) },
@@ -190,6 +195,7 @@ fn externals(
     };
     let packages = search.resolve(Vec::new(), needs, &[])?;
     let Some((name, hints)) = packages.missing.first() else {
+        warnings.extend(packages.warnings);
         return Ok(packages.found.into_iter().map(|package| (package.name, package.folder)).collect());
     };
     let missing = Diagnostic::error(MISSING_DEPENDENCY, format!("the dependency `{name}` is missing"));

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ken::Diagnostic;
+use ken_packages::codes::CHECKSUM_MISMATCH;
 use ken_project::packages::{DefaultRegistry, Download, Reference, Supplier, Supply, Wanted};
 
 use super::Result;
 
-/// A source, and the sum and commit that a lock pins it to.
-type Name = [Option<String>; 3];
+/// A source with the sum, digest and commit that a lock pins it to, and whether a folder of KCL's tools will do.
+type Name = ([Option<String>; 4], bool);
 
 #[derive(Debug)]
 pub struct Supplies {
@@ -30,16 +31,24 @@ struct State {
 }
 
 impl Supplies {
-    /// Takes over those of `earlier` that cannot move.
+    /// Takes over those of `earlier` that cannot move, and whose files have not changed.
     pub fn new(network: Option<Arc<dyn Supplier>>, earlier: Option<&Supplies>) -> Supplies {
         let mut found = earlier.map(|earlier| earlier.state().found.clone()).unwrap_or_default();
-        found.retain(|_, (download, may_move)| !*may_move && download.folder.is_dir());
+        found.retain(|_, (download, may_move)| !*may_move && is_intact(download));
         let default_registry = network.as_ref().map(|network| network.default_registry()).unwrap_or_default();
         Supplies { default_registry, state: Mutex::new(State { network, found, ..State::default() }) }
     }
 
     pub fn go_offline(&self) {
         self.state().network = None;
+    }
+
+    /// Fails if the files of a package have changed since it was supplied.
+    pub fn verify(&self) -> Result<()> {
+        let downloads: Vec<_> = self.state().found.values().map(|(download, _)| download.clone()).collect();
+        let Some(changed) = downloads.iter().find(|download| !is_intact(download)) else { return Ok(()) };
+        let message = format!("the files of {} have changed in the store", changed.remote);
+        Err(Diagnostic::error(CHECKSUM_MISMATCH, message).hint("the next call downloads them again").into())
     }
 
     /// Whether asking again might give other packages.
@@ -67,8 +76,8 @@ impl Supplier for Supplies {
     }
 
     fn supply(&self, wanted: &Wanted) -> Result<Supply> {
-        let name =
-            [Some(wanted.source.as_str()), wanted.sum, wanted.commit].map(|part| part.map(str::to_owned));
+        let pinned = [Some(wanted.source.as_str()), wanted.sum, wanted.digest, wanted.commit];
+        let name = (pinned.map(|part| part.map(str::to_owned)), wanted.takes_kcl_folders);
         let is_vendored = wanted.vendored.iter().any(|folder| folder.is_dir());
         let mut state = self.state();
         let supply = match (state.found.get(&name), state.failed.get(&name), &state.network) {
@@ -92,6 +101,14 @@ impl Supplier for Supplies {
         }
         Ok(supply)
     }
+
+    fn take_warnings(&self) -> Vec<Diagnostic> {
+        self.state().network.as_ref().map(|network| network.take_warnings()).unwrap_or_default()
+    }
+}
+
+fn is_intact(download: &Download) -> bool {
+    download.folder.is_dir() && download.is_intact().unwrap_or(false)
 }
 
 /// Treats an unknown reference as mutable. That costs one more request.
@@ -103,5 +120,5 @@ fn may_move(wanted: &Wanted) -> bool {
         }
         Reference::Newest | Reference::Branch(_) => false,
     };
-    !is_fixed && wanted.sum.is_none() && wanted.commit.is_none()
+    !is_fixed && !wanted.is_pinned()
 }

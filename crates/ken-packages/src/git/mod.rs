@@ -4,19 +4,21 @@
 //! `git archive`, and so meet the limits of any other archive.
 
 mod process;
+mod work_tree;
+
+pub use work_tree::WorkTree;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_project::packages::{Reference, Remote, cannot_write};
+use ken_project::packages::{Reference, Remote, cannot_write, unreadable};
 use reqwest::Url;
 
 use crate::credentials::host_of;
 use crate::http::{authority, failure, forbidden};
 use crate::session::Session;
 use crate::source::bad_address;
-use crate::sum::cannot_read;
 use crate::unpack::unpack_with_links;
 use crate::{Credential, Result, codes};
 
@@ -50,7 +52,7 @@ pub fn export(
     git.run(&["archive", "--format=tar", "--output=files.tar", &commit])?;
     let archive = git.folder.join("files.tar");
     unpack_with_links(
-        File::open(&archive).map_err(|it| cannot_read(&archive, &it))?,
+        File::open(&archive).map_err(|it| unreadable(&archive, &it))?,
         into,
         session.settings.limits,
     )?;

@@ -9,12 +9,12 @@ use std::time::Duration;
 use std::{env, thread};
 
 use ken::Diagnostic;
-use ken_project::packages::cannot_write;
+use ken_project::packages::{cannot_write, files_below, unreadable};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Git;
 use crate::http::{STALL, failure};
-use crate::sum::{cannot_read, files};
+use crate::outage::outage;
 use crate::unpack::too_large;
 use crate::{Credential, PlainHttp, Result, codes};
 
@@ -27,7 +27,7 @@ const SHARED_VARIABLES: [&str; 7] =
     ["PATH", "HTTPS_PROXY", "https_proxy", "http_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO"];
 
 /// Set while a hook runs, these would lead git to the user's own repository.
-const LOCAL_VARIABLES: [&str; 7] = [
+pub(super) const LOCAL_VARIABLES: [&str; 7] = [
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_OBJECT_DIRECTORY",
@@ -35,6 +35,20 @@ const LOCAL_VARIABLES: [&str; 7] = [
     "GIT_COMMON_DIR",
     "GIT_NAMESPACE",
     "GIT_QUARANTINE_PATH",
+];
+
+/// What git says of a server that is down or busy.
+const SIGNS_OF_AN_OUTAGE: [&str; 10] = [
+    "Could not resolve host",
+    "Failed to connect",
+    "unable to connect",
+    "Connection refused",
+    "Connection reset",
+    "Connection timed out",
+    "Empty reply from server",
+    "Operation too slow",
+    "returned error: 429",
+    "returned error: 5",
 ];
 
 impl Git<'_> {
@@ -71,13 +85,13 @@ impl Git<'_> {
         let room = limits.bytes.saturating_mul(2).saturating_add(1024 * limits.files as u64);
         let mut pause = Duration::from_millis(1);
         loop {
-            if let Some(status) = child.try_wait().map_err(|error| cannot_read(Path::new("git"), &error))? {
+            if let Some(status) = child.try_wait().map_err(|error| unreadable(Path::new("git"), &error))? {
                 return Ok(status.success());
             }
             if self.session.time_left().is_zero() {
                 return Err(self.session.out_of_time());
             }
-            if files(&self.folder, |_| true).unwrap_or_default().iter().map(size).sum::<u64>() > room {
+            if files_below(&self.folder, |_| true).unwrap_or_default().iter().map(size).sum::<u64>() > room {
                 return Err(too_large(limits).into());
             }
             thread::sleep(pause);
@@ -152,8 +166,13 @@ impl Git<'_> {
             line = line.replace(password, "***");
         }
         let signs = ["Authentication failed", "could not read Username", "Permission denied", "error: 403"];
-        let is_login = signs.iter().any(|sign| stderr.contains(sign));
-        let code = if is_login { codes::LOGIN_REFUSED } else { codes::CANNOT_DOWNLOAD };
-        Diagnostic::error(code, format!("git says: {}", line.chars().take(300).collect::<String>())).into()
+        let message = format!("git says: {}", line.chars().take(300).collect::<String>());
+        if signs.iter().any(|sign| stderr.contains(sign)) {
+            Diagnostic::error(codes::LOGIN_REFUSED, message).into()
+        } else if SIGNS_OF_AN_OUTAGE.iter().any(|sign| stderr.contains(sign)) {
+            outage(message)
+        } else {
+            failure(message)
+        }
     }
 }

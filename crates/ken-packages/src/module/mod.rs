@@ -3,6 +3,7 @@
 mod add;
 mod edit;
 mod pack;
+mod select;
 mod vendor;
 
 pub use add::Addition;
@@ -16,11 +17,11 @@ use std::sync::Arc;
 use ken::{Diagnostic, SourceMap};
 use ken_project::packages::{
     Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name, module_of,
+    unreadable,
 };
 use ken_project::{LockUse, replace_file};
 
 use crate::session::Session;
-use crate::sum::cannot_read;
 use crate::supply::Trust;
 use crate::{Fetcher, Result};
 
@@ -51,24 +52,26 @@ pub struct Module {
     place: Workplace,
     session: Session,
     lock: LockUse,
+    /// The folders that [`Module::vendor`] has filled. They are packed whatever git and kcl.mod leave out.
+    vendored: Vec<PathBuf>,
     _guard: File,
 }
 
 impl Module {
     /// The module that `folder` is in. With [`LockUse::Require`] or [`LockUse::Ignore`], its lock is not written.
     pub fn open(folder: &Path, fetcher: &Fetcher, lock: LockUse, sources: &Arc<SourceMap>) -> Result<Module> {
-        let root = module_of(&fs::canonicalize(folder).map_err(|error| cannot_read(folder, &error))?);
+        let root = module_of(&fs::canonicalize(folder).map_err(|error| unreadable(folder, &error))?);
         if !has_manifest(&root) {
             let message = format!("there is no kcl.mod in {} or above it", root.display());
             return Err(Diagnostic::error(ken_project::codes::NO_INPUT, message)
                 .hint("run `ken mod init`")
                 .into());
         }
-        let guard = File::open(&root).map_err(|error| cannot_read(&root, &error))?;
+        let guard = File::open(&root).map_err(|error| unreadable(&root, &error))?;
         // Where folders cannot be locked, each file is still replaced in one step.
         let _ = guard.lock();
         let place = Workplace { folder: root, sources: Arc::clone(sources) };
-        Ok(Module { place, session: fetcher.session(), lock, _guard: guard })
+        Ok(Module { place, session: fetcher.session(), lock, vendored: Vec::new(), _guard: guard })
     }
 
     fn manifest(&self) -> Result<Manifest> {
@@ -131,7 +134,10 @@ impl Module {
     pub fn vendor(&mut self) -> Result<Vec<String>> {
         self.session.trust = Trust::Verified;
         let packages = self.session.search(self.manifest()?, &self.place, &[], self.lock)?;
-        self.settle(&packages, true)
+        let changes = self.settle(&packages, true)?;
+        let copy_of = |package: Package| package.vendored.into_iter().find(|folder| folder.is_dir());
+        self.vendored = packages.found.into_iter().filter_map(copy_of).collect();
+        Ok(changes)
     }
 
     /// Writes the lock, and keeps `vendor` in step with it.

@@ -6,13 +6,11 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use glob::{MatchOptions, Pattern};
 use ken::Diagnostic;
-use ken_project::packages::{Origin, folder_name};
-use ken_source::Span;
+use ken_project::packages::{Origin, files_below, folder_name, is_unsummed, unreadable};
 use sha2::{Digest, Sha256};
 
-use crate::sum::{cannot_read, files, is_unsummed};
+use crate::git::WorkTree;
 use crate::{Module, Result, codes};
 
 /// A package that is ready to be published.
@@ -34,9 +32,19 @@ impl Archive {
 }
 
 impl Module {
+    /// Packs the files that neither git nor kcl.mod leaves out.
     pub fn pack(&self) -> Result<Archive> {
+        self.pack_files(WorkTree::read(&self.place.folder)?)
+    }
+
+    /// Packs a module that came out of an archive, on which git's rules have no bearing.
+    pub fn repack(&self) -> Result<Archive> {
+        self.pack_files(WorkTree { kept: files_below(&self.place.folder, |_| true)?, ..WorkTree::default() })
+    }
+
+    fn pack_files(&self, tree: WorkTree) -> Result<Archive> {
         let (root, manifest) = (&self.place.folder, self.manifest()?);
-        let (Some(name), Some(version)) = (manifest.name, manifest.version) else {
+        let (Some(name), Some(version)) = (manifest.name.clone(), manifest.version.clone()) else {
             return Err(refused("kcl.mod must have a `name` and a `version` in `[package]`").into());
         };
         let mut warnings = Vec::new();
@@ -55,17 +63,10 @@ impl Module {
                 _ => {}
             }
         }
-        let (include, exclude) = (patterns(&manifest.include)?, patterns(&manifest.exclude)?);
-        let is_code = |name: &Path| name.extension().is_some_and(|extension| extension == "k");
-        let is_manifest = |name: &Path| name == Path::new("kcl.mod");
-        let names = files(root, |name| {
-            is_manifest(name) || !matches(&exclude, name) && (!is_unsummed(name) || is_code(name))
-        })?;
+        let names = self.select(tree, &manifest, &mut warnings)?;
         let (mut tar, mut hasher, mut listed) =
             (tar::Builder::new(Vec::new()), Sha256::new(), HashSet::new());
-        for name in
-            names.iter().filter(|name| include.is_empty() || is_manifest(name) || matches(&include, name))
-        {
+        for name in &names {
             let content = content(root, name)?;
             let mut header = tar::Header::new_gnu();
             header.set_size(content.len() as u64);
@@ -82,12 +83,14 @@ impl Module {
                 header.set_mode(0o755);
                 header.set_size(0);
                 tar.append_data(&mut header, folder, std::io::empty())
-                    .map_err(|error| cannot_read(folder, &error))?;
+                    .map_err(|error| unreadable(folder, &error))?;
             }
-            tar.append_data(&mut header, name, &content[..]).map_err(|error| cannot_read(name, &error))?;
-            hasher.update(&content);
+            tar.append_data(&mut header, name, &content[..]).map_err(|error| unreadable(name, &error))?;
+            if !is_unsummed(name) {
+                hasher.update(&content);
+            }
         }
-        let tar = tar.into_inner().map_err(|error| cannot_read(root, &error))?;
+        let tar = tar.into_inner().map_err(|error| unreadable(root, &error))?;
         let (description, sum) =
             (manifest.description.unwrap_or_default(), STANDARD.encode(hasher.finalize()));
         Ok(Archive { name, version, description, sum, tar, warnings })
@@ -98,30 +101,17 @@ impl Module {
 fn content(root: &Path, name: &Path) -> Result<Vec<u8>> {
     let real = fs::canonicalize(root.join(name)).ok().filter(|real| real.starts_with(root) && real.is_file());
     let why = match real {
-        _ if is_unsummed(name) => "has `.git` or `.tar` in its name, so no sum would cover it",
+        _ if is_unsummed(name) && name.extension().is_some_and(|extension| extension == "k") => {
+            "has `.git` or `.tar` in its name, so no sum would cover it"
+        }
         _ if name.to_string_lossy().contains('\\') => "has a backslash in its name",
         Some(real) => {
-            return ken_project::read_regular(&real, false).map_err(|error| cannot_read(name, &error));
+            return ken_project::read_regular(&real, false).map_err(|error| unreadable(name, &error));
         }
         None => "is neither a file nor a link to one of the module's",
     };
     let hint = "change that, or list it in `exclude` under `[package]`";
     Err(refused(format!("{} {why}", name.display())).hint(hint).into())
-}
-
-fn patterns(written: &[(String, Span)]) -> Result<Vec<Pattern>> {
-    let pattern = |(text, span): &(String, Span)| {
-        let pattern = Pattern::new(text.trim_start_matches("./").trim_matches('/'));
-        pattern.map_err(|error| refused(format!("{text:?} is no pattern")).at(*span, error.msg).into())
-    };
-    written.iter().map(pattern).collect()
-}
-
-/// Whether a pattern matches `name`, or a folder that it is in.
-fn matches(patterns: &[Pattern], name: &Path) -> bool {
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let mut places = name.ancestors().filter(|above| !above.as_os_str().is_empty());
-    places.any(|place| patterns.iter().any(|pattern| pattern.matches_path_with(place, options)))
 }
 
 fn refused(why: impl Into<String>) -> Diagnostic {

@@ -6,9 +6,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_project::packages::{Lock, Packages, Pin, cannot_write, folder_name};
+use ken_project::packages::{Checksums, Lock, Packages, cannot_write, files_below, folder_name};
 
-use crate::sum::{files, sum};
 use crate::{Result, codes};
 
 /// Replaces the vendored copies that differ from what was resolved, and removes those of versions that `old` had.
@@ -22,12 +21,8 @@ pub fn synchronise(
     is_locked: bool,
 ) -> Result<Vec<String>> {
     let (vendor, mut changes, mut kept) = (root.join("vendor"), Vec::new(), Vec::new());
-    let former = |name: &str, pin: &Pin| {
-        let versions = ["oci_tag", "git_tag", "commit", "branch", "version"].map(|key| pin.get(key));
-        let names = versions.into_iter().flatten().map(|version| folder_name(name, Some(version)));
-        names.map(|name| vendor.join(name)).filter(|folder| folder.is_dir()).collect::<Vec<_>>()
-    };
-    let is_in_use = !is_locked && old.pins.iter().any(|(name, pin)| !former(name, pin).is_empty());
+    let mut stale = copies_of(root, old);
+    let is_in_use = !is_locked && !stale.is_empty();
     for package in &packages.found {
         let (Some(download), Some(usual)) = (&package.download, package.vendored.first()) else { continue };
         let present = package.vendored.iter().find(|folder| folder.is_dir());
@@ -37,7 +32,7 @@ pub fn synchronise(
         let target = present.unwrap_or(usual);
         kept.push(target.clone());
         let shown = target.strip_prefix(root).unwrap_or(target).display();
-        if present.is_some() && sum(target)? == sum(&download.folder)? {
+        if present.is_some() && Checksums::of(target)? == Checksums::of(&download.folder)? {
             continue;
         }
         if present.is_some() && is_locked && !wants_all {
@@ -48,7 +43,6 @@ pub fn synchronise(
         copy(&download.folder, target, &vendor)?;
         changes.push(format!("vendored {shown}"));
     }
-    let mut stale: Vec<PathBuf> = old.pins.iter().flat_map(|(name, pin)| former(name, pin)).collect();
     if wants_all {
         let is_other_version = |folder: &PathBuf| {
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -74,8 +68,19 @@ pub fn synchronise(
     Ok(changes)
 }
 
+/// The folders in the module's `vendor` that are named for a package of `lock`.
+pub fn copies_of(root: &Path, lock: &Lock) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for (name, pin) in &lock.pins {
+        let versions = ["oci_tag", "git_tag", "commit", "branch", "version"].map(|key| pin.get(key));
+        let names = versions.into_iter().flatten().map(|version| folder_name(name, Some(version)));
+        folders.extend(names.map(|name| root.join("vendor").join(name)).filter(|folder| folder.is_dir()));
+    }
+    folders
+}
+
 fn copy(from: &Path, to: &Path, vendor: &Path) -> Result<()> {
-    let names = files(from, |name| !name.ends_with(".git"))?;
+    let names = files_below(from, |name| !name.ends_with(".git"))?;
     let work = || {
         fs::create_dir_all(vendor)?;
         let draft = tempfile::Builder::new().prefix(".ken-").tempdir_in(vendor)?;

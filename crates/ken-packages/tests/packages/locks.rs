@@ -22,6 +22,30 @@ fn a_sum_covers_contents_in_the_order_of_a_walk() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn files_are_read_again_only_after_a_change() {
+    const SIZE: usize = 100_000;
+    let bytes_read = || {
+        let counters = fs::read_to_string("/proc/thread-self/io").unwrap();
+        counters.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap()
+    };
+    let top = TempDir::new().unwrap();
+    let file = top.path().join("main.k");
+    fs::write(&file, "a".repeat(SIZE)).unwrap();
+    while !ken_project::Stamp::of(&file).unwrap().is_settled() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    let start = bytes_read();
+    let sums = [(); 3].map(|()| ken_packages::sum(top.path()).unwrap());
+    assert_eq!((bytes_read() - start) / SIZE, 1);
+
+    let modified = fs::metadata(&file).unwrap().modified().unwrap();
+    fs::write(&file, "b".repeat(SIZE)).unwrap();
+    fs::File::open(&file).unwrap().set_modified(modified).unwrap();
+    assert!(!sums.contains(&ken_packages::sum(top.path()).unwrap()));
+}
+
+#[test]
 fn a_lock_is_written_as_it_was_read() {
     let text = "[dependencies]\n  [dependencies.\"a.b\"]\n    name = \"a.b\"\n    version = \"\\\"1\\\\\"\n    \
         url = \"git@host:a\"\n    git_tag = \"v1\"\n";

@@ -2,6 +2,7 @@
 
 mod pins;
 mod vendored;
+mod verify;
 
 use std::collections::VecDeque;
 use std::fs;
@@ -93,6 +94,7 @@ impl Search<'_> {
             walk.finish()?;
         }
         walk.settle_lock(is_whole)?;
+        walk.packages.warnings.extend(self.supplier.map(Supplier::take_warnings).unwrap_or_default());
         Ok(walk.packages)
     }
 
@@ -165,6 +167,7 @@ impl Walk<'_> {
         let remote = pinned.map_or(remote.clone(), |reference| remote.at(reference));
         let wanted = Wanted {
             sum: pin.and_then(|pin| pin.get("sum")),
+            digest: pin.and_then(|pin| pin.get("ken_digest")),
             commit: pin.and_then(|pin| pin.get("git_revision")),
             span: requirement.span,
             pinned_at: pin.map_or(Span::NONE, |pin| pin.span),
@@ -196,7 +199,11 @@ impl Walk<'_> {
                 None => download.sum.is_some(),
             };
             let fresh = Pin::of(requirement, &manifest, Some(&download));
-            let pin = pin.filter(|pin| !lacks(pin)).map_or(fresh.clone(), |pin| pin.describing(&fresh));
+            let mut pin = pin.filter(|pin| !lacks(pin)).map_or(fresh.clone(), |pin| pin.describing(&fresh));
+            // `kcl` drops the digest. If a run put it back, the lock would change with each tool that is used.
+            if pin.get("ken_digest").is_none() && search.lock != LockUse::Extend {
+                pin.set("ken_digest", fresh.get("ken_digest"));
+            }
             self.packages.lock.pins.insert(name.clone(), pin);
         }
         let vendored = self.vendored(requirement, &download.remote, is_repinned);
@@ -209,14 +216,7 @@ impl Walk<'_> {
 
     fn obtain(&mut self, wanted: &Wanted) -> Result<Option<Download>> {
         let search = self.search;
-        let supply = match search.supplier {
-            Some(supplier) => supplier.supply(wanted)?,
-            None => wanted
-                .copies()
-                .next()
-                .map_or(Supply::Absent("it is not downloaded".to_owned()), Supply::Found),
-        };
-        let hints = match supply {
+        let hints = match search.supply_verified(wanted)? {
             Supply::Found(download) => return Ok(Some(download)),
             Supply::Absent(why) => {
                 let in_stores = search.stores.iter().map(|store| store.join(wanted.folder_name()));

@@ -146,12 +146,18 @@ impl ModuleFlags {
         )?)
     }
 
-    fn pack(&self, folder: Option<&Path>, vendor: bool, console: &mut Console) -> Outcome<Archive> {
+    fn pack(
+        &self,
+        folder: Option<&Path>,
+        vendor: bool,
+        pack: fn(&Module) -> Result<Archive, Box<Diagnostic>>,
+        console: &mut Console,
+    ) -> Outcome<Archive> {
         let mut module = self.open(folder, console)?;
         if vendor {
             tell(module.vendor()?, console);
         }
-        let mut archive = module.pack()?;
+        let mut archive = pack(&module)?;
         console.report(archive.warnings.drain(..));
         Ok(archive)
     }
@@ -188,7 +194,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             console.write_stdout(&format!("{}\n", json!({"packages": packages})))?;
         }
         Action::Pkg { target, vendor, flags } => {
-            let archive = flags.pack(None, vendor, console)?;
+            let archive = flags.pack(None, vendor, Module::pack, console)?;
             let file = target.join(archive.file_name());
             fs::create_dir_all(&target).map_err(|error| cannot_write(&target, &error))?;
             ken_project::replace_file(&file, &archive.tar)?;
@@ -199,7 +205,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             let fetcher = console.host()?.fetcher(flags.network.into());
             let archive = match tar_path {
                 Some(file) => repack(&file, vendor, &flags, &fetcher, console)?,
-                None => flags.pack(None, vendor, console)?,
+                None => flags.pack(None, vendor, Module::pack, console)?,
             };
             console.progress(&format!("pushing {}", archive.file_name()));
             let pushed = fetcher.push(&archive, to.as_ref(), force);
@@ -235,5 +241,5 @@ fn repack(
         let message = format!("{} has no kcl.mod at its top", file.display());
         return Err(Diagnostic::error(ken_packages::codes::CANNOT_PUBLISH, message).into());
     }
-    flags.pack(Some(folder.path()), vendor, console)
+    flags.pack(Some(folder.path()), vendor, Module::repack, console)
 }

@@ -109,16 +109,43 @@ fn a_token_goes_to_the_registry_and_not_to_where_it_redirects() {
     assert_eq!(*seen.lock().unwrap(), ["", ""]);
 }
 
+/// With nothing more, openssl marks the certificate as an authority.
+const FOR_LOOPBACK: &str = "-addext subjectAltName=IP:127.0.0.1";
+
 #[test]
 fn a_certificate_must_be_trusted() {
-    let Some(registry) = Registry::with_tls() else { return };
-    let machine = Machine::new(&registry.host);
-    machine.module("lib", "1.0", "", "value = 1");
-    machine.app("lib = '1.0'");
-    assert_has(&machine.ken("lib", "mod push").error("cannot-publish"), "certificate");
-    machine.ken("lib", "mod push --insecure-skip-tls-verify").output();
-    machine.ken("app", "mod update").error("cannot-download");
-    machine.set("SSL_CERT_FILE", registry.home.path("cert.pem").to_str().unwrap());
-    machine.set("OCI_REG_PLAIN_HTTP", "off");
-    assert_eq!(machine.ken("app", "run").output(), "value: 1\n");
+    let only_for_a_server = format!("{FOR_LOOPBACK} -addext basicConstraints=critical,CA:FALSE");
+    for extensions in [FOR_LOOPBACK, &only_for_a_server] {
+        let Some(registry) = Registry::with_tls(extensions, 1) else { return };
+        let machine = Machine::new(&registry.host);
+        machine.module("lib", "1.0", "", "value = 1");
+        machine.app("lib = '1.0'");
+        assert_has(&machine.ken("lib", "mod push").error("cannot-publish"), "certificate");
+        machine.ken("lib", "mod push --insecure-skip-tls-verify").output();
+        machine.ken("app", "mod update").error("cannot-download");
+        machine.set("SSL_CERT_FILE", registry.home.path("cert.pem").to_str().unwrap());
+        machine.set("OCI_REG_PLAIN_HTTP", "off");
+        assert_eq!(machine.ken("app", "run").output(), "value: 1\n");
+    }
+}
+
+#[test]
+fn a_self_signed_certificate_must_be_the_named_one_for_its_host_and_in_date() {
+    for (extensions, days, trusted, fault) in [
+        (FOR_LOOPBACK, 2, "first.pem", "UnknownIssuer"),
+        ("-addext subjectAltName=DNS:other.test", 1, "cert.pem", "not valid for name"),
+        (FOR_LOOPBACK, -1, "cert.pem", "expired"),
+        (FOR_LOOPBACK, 1, "absent.pem", "SSL_CERT_FILE"),
+    ] {
+        let Some(registry) = Registry::with_tls(extensions, days) else { return };
+        let machine = Machine::new(&registry.host);
+        machine.module("lib", "1.0", "", "value = 1");
+        machine.set("SSL_CERT_FILE", registry.home.path(trusted).to_str().unwrap());
+        machine.set("SSL_CERT_DIR", machine.disk.path("lib").to_str().unwrap());
+        let error = machine.ken("lib", "mod push").error("cannot-publish");
+        assert!(
+            error.to_lowercase().contains(&fault.to_lowercase()) && !error.contains("try again"),
+            "{error}"
+        );
+    }
 }

@@ -4,9 +4,11 @@ mod downloads;
 mod git;
 mod logins;
 mod modules;
+mod outages;
 mod publishing;
 mod servers;
 mod tenants;
+mod verification;
 
 use std::cell::RefCell;
 use std::fs;

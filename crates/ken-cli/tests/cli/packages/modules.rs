@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use ken_project::packages::Checksums;
+
 use super::Machine;
 use super::servers::Registry;
 use crate::scratch::{KEN, Run, assert_has};
@@ -27,11 +29,11 @@ fn adding_keeps_comments_and_writes_the_lock_as_kcl_does() {
     machine.ken("app", "mod add lib").output();
     assert_eq!(machine.disk.read("app/kcl.mod"), format!("{manifest}lib = \"1.10.0\" # why\n"));
     let table = |name: &str| {
-        let sum = ken_packages::sum(&machine.disk.path(name)).unwrap();
+        let Checksums { sum, digest, .. } = Checksums::of(&machine.disk.path(name)).unwrap();
         format!(
             "  [dependencies.{name}]\n    name = \"{name}\"\n    full_name = \"{name}_1.10.0\"\n    \
              version = \"1.10.0\"\n    sum = \"{sum}\"\n    reg = \"{}\"\n    repo = \"team/{name}\"\n    \
-             oci_tag = \"1.10.0\"\n",
+             oci_tag = \"1.10.0\"\n    ken_digest = \"{digest}\"\n",
             registry.host
         )
     };

@@ -49,12 +49,18 @@ impl Registry {
         Registry::start(home, "", "auth: {htpasswd: {realm: test, path: users}}")
     }
 
-    /// Its certificate is `cert.pem` in its home.
-    pub fn with_tls() -> Option<Registry> {
+    /// Its self-signed certificate is `cert.pem` in its home. It has these extensions, and lasts for `days`.
+    pub fn with_tls(extensions: &str, days: i32) -> Option<Registry> {
         let home = has("openssl").then(|| Scratch::new(&[]))?;
-        let args = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
-            -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-        assert!(home.command("openssl", "").args(args.split(' ')).output().unwrap().status.success());
+        let request = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out first.pem \
+             -subj /CN=test {extensions}"
+        );
+        // Unlike `req`, this takes a negative number of days.
+        let renewal = format!("x509 -in first.pem -signkey key.pem -days {days} -out cert.pem");
+        for args in [request, renewal] {
+            assert!(home.command("openssl", "").args(args.split(' ')).output().unwrap().status.success());
+        }
         Registry::start(home, ", tls: {certificate: cert.pem, key: key.pem}", "")
     }
 

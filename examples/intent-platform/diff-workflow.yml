@@ -29,10 +29,11 @@ jobs:
         working-directory: ${{ runner.temp }}
         run: cargo install --locked --git "$KEN_REPOSITORY" --rev "$KEN_COMMIT" ken-cli
 
+      # Nobody has read this code yet, so it runs in the sandbox.
       # The diff goes from file to file, and never through a shell or an expression.
       - name: Compare
         run: |
-          ken diff --base HEAD^1 --fail-on delete,recreate --error-format github \
+          ken diff --sandbox --base HEAD^1 --fail-on delete,recreate --error-format github \
             --format markdown -o "$RUNNER_TEMP/diff.md" || test $? -eq 1
 
       # Also after a tripped gate. A fork's token cannot comment, so there the summary has to do.

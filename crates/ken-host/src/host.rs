@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::{Diagnostic, SourceFile, SourceMap, Validator};
+use ken::{Diagnostic, Limits, SourceFile, SourceMap, Validator};
 use ken_packages::{Fetcher, Progress, Settings};
 use ken_project::codes::{CANNOT_READ, NO_INPUT};
 use ken_project::{LockUse, Request, cannot_read};
@@ -163,7 +163,15 @@ impl Host {
 
     /// As [`Host::open_with_schemas`], for a validator that is already made.
     pub fn open_request(&self, request: &Request, validator: Validator) -> Outcome<OpenProject> {
-        Ok(OpenProject::new(ken_project::open(request, &self.sources)?, validator, self.sandbox.clone()))
+        Ok(OpenProject::new(ken_project::open(request, &self.sources)?, validator, self))
+    }
+
+    /// The sandbox in which a program with these budgets must run, if this host has one.
+    pub fn sandbox_for(&self, limits: Limits) -> Option<Sandbox> {
+        let mut sandbox = self.sandbox.clone()?;
+        // The budget counts values only, and should be what stops a program.
+        sandbox.memory = sandbox.memory.max(limits.memory.saturating_mul(4));
+        Some(sandbox)
     }
 
     /// A validator that knows the CRDs which `schemas` names.

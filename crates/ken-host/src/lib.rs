@@ -31,6 +31,8 @@ pub use project::OpenProject;
 mod amount;
 #[doc(hidden)]
 pub mod files;
+#[doc(hidden)]
+pub mod krm;
 mod kustomize;
 mod messages;
 #[doc(hidden)]
@@ -45,7 +47,9 @@ pub mod source;
 pub use {
     amount::amount,
     host::{Terminal, threads},
+    ken_sandbox::Sandbox,
     messages::Messages,
+    project::sandbox_fault,
     revision::Revision,
 };
 

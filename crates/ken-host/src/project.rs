@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use ken::{Diagnostic, Input, Options, Rendered, Report, Rules, Validator};
 use ken_project::Opened;
+use ken_review::Objects;
 use ken_sandbox::Sandbox;
 
+use crate::Host;
 use crate::codes::USAGE;
 
 /// A project that is ready to evaluate. It belongs to the thread that opened it.
@@ -28,13 +30,12 @@ pub struct OpenProject {
 }
 
 impl OpenProject {
-    pub(crate) fn new(opened: Opened, validator: Validator, mut sandbox: Option<Sandbox>) -> OpenProject {
+    pub(crate) fn new(opened: Opened, validator: Validator, host: &Host) -> OpenProject {
         let Opened { input, options, output, warnings, mounts, .. } = opened;
-        if let Some(sandbox) = &mut sandbox {
-            // The budget counts values only, and should be what stops a program.
-            sandbox.memory = sandbox.memory.max(options.limits.memory.saturating_mul(4));
-        }
-        OpenProject { input, options, validator, output_file: output, warnings, mounts, sandbox }
+        let sandbox = host.sandbox_for(options.limits);
+        // A project that nobody has read must not choose a file to overwrite, even one of its own.
+        let output_file = output.filter(|_| sandbox.is_none());
+        OpenProject { input, options, validator, output_file, warnings, mounts, sandbox }
     }
 
     /// The real folder of the module.
@@ -42,9 +43,12 @@ impl OpenProject {
         self.mounts.first().map_or(Path::new("/"), |(_, real)| real)
     }
 
-    /// Evaluates the program and writes its data, as `ken run` does. A sandboxed host refuses this.
+    /// Evaluates the program and writes its data, as `ken run` does.
     pub fn run(&self) -> Report {
-        self.in_process(|| ken::run(&self.input, &self.options))
+        self.with_warnings(match &self.sandbox {
+            Some(sandbox) => sandbox.run(&self.input, &self.options).unwrap_or_else(stopped),
+            None => ken::run(&self.input, &self.options),
+        })
     }
 
     /// Evaluates the program and writes its Kubernetes objects, as `ken render` does.
@@ -70,28 +74,36 @@ impl OpenProject {
     /// As [`OpenProject::render`], and gives the objects too, each with the origins of its fields. A sandboxed
     /// host refuses this.
     pub fn render_objects(&self) -> Rendered {
-        self.render_objects_under(Rules::Full)
-    }
-
-    /// Says where `field` of `object` got its value, as `ken explain` does. A sandboxed host refuses this.
-    pub fn explain(&self, object: &str, field: &str) -> Report {
-        self.in_process(|| ken::explain(&self.input, &self.options, self.validator.clone(), object, field))
-    }
-
-    pub(crate) fn render_objects_under(&self, rules: Rules) -> Rendered {
         let mut rendered = Rendered::default();
         if self.sandbox.is_some() {
             rendered.diagnostics.push(not_in_sandbox());
         } else {
-            rendered = ken::render_objects(&self.input, &self.options, self.validator.clone(), rules);
+            rendered = ken::render_objects(&self.input, &self.options, self.validator.clone(), Rules::Full);
         }
         rendered.diagnostics.splice(..0, self.warnings.iter().cloned());
         rendered
     }
 
-    /// Does work that no sandboxed worker can do, unless the host asks for one.
-    fn in_process(&self, work: impl FnOnce() -> Report) -> Report {
-        self.with_warnings(if self.sandbox.is_some() { failed(not_in_sandbox()) } else { work() })
+    /// Says where `field` of `object` got its value, as `ken explain` does. A sandboxed host refuses this.
+    pub fn explain(&self, object: &str, field: &str) -> Report {
+        self.with_warnings(match self.sandbox {
+            Some(_) => failed(not_in_sandbox()),
+            None => ken::explain(&self.input, &self.options, self.validator.clone(), object, field),
+        })
+    }
+
+    /// Renders under `rules`, and gives the objects as a diff, a report or an invariant takes them.
+    #[doc(hidden)]
+    pub fn render_for_review(&self, rules: Rules) -> (Report, Option<Objects>) {
+        let (report, objects) = match &self.sandbox {
+            Some(sandbox) => sandbox
+                .render_for_review(&self.input, &self.options, &self.validator, rules)
+                .unwrap_or_else(|error| (stopped(error), None)),
+            None => {
+                ken::render_objects(&self.input, &self.options, self.validator.clone(), rules).for_review()
+            }
+        };
+        (self.with_warnings(report), objects)
     }
 
     fn with_warnings(&self, mut report: Report) -> Report {
@@ -106,12 +118,17 @@ fn not_in_sandbox() -> Diagnostic {
 }
 
 fn stopped(error: ken_sandbox::Error) -> Report {
+    failed(sandbox_fault(error))
+}
+
+/// What a user is told of a worker that gave no result.
+pub fn sandbox_fault(error: ken_sandbox::Error) -> Diagnostic {
     let raise = |flag: &str| format!("if it really needs more, raise the limit with {flag}");
-    failed(match error {
+    match error {
         ken_sandbox::Error::TimedOut(_) => Diagnostic::from(error).hint(raise("--timeout")),
         ken_sandbox::Error::OutOfMemory(_) => Diagnostic::from(error).hint(raise("--max-memory")),
         _ => error.into(),
-    })
+    }
 }
 
 fn failed(error: Diagnostic) -> Report {

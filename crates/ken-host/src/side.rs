@@ -91,7 +91,7 @@ impl Side<'_> {
         if let Side::Old(_) = self {
             project.options.checked_arguments.clear();
         }
-        let (report, objects) = project.render_objects_under(self.rules_or(Rules::Full)).for_review();
+        let (report, objects) = project.render_for_review(self.rules_or(Rules::Full));
         let Some(objects) = objects else { return Err(report.diagnostics.into()) };
         if let Side::New = self {
             messages.output_of(report)?;

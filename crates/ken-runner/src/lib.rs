@@ -6,6 +6,7 @@ mod case;
 mod contracts;
 mod folder;
 mod golden;
+mod loaded;
 mod plan;
 mod run;
 mod subject;

@@ -1,7 +1,7 @@
 //! Carries out a case's command.
 
 use ken::diagnostics::{self, Style};
-use ken::{Diagnostic, Report, SourceMap, Span, Validator};
+use ken::{Diagnostic, Report, Rules, SourceMap, Span, Validator};
 use ken_compose::{Composer, Job};
 use ken_host::{Host, OpenProject, Outcome};
 use ken_review::Objects;
@@ -28,7 +28,7 @@ impl Subject {
             Recipe::Run(request) => crate::open(host, &request, Validator::default())
                 .map(|project| Subject::of_report(project.run(), None, project)),
             Recipe::Render(request, validator) => crate::open(host, &request, validator).map(|project| {
-                let (report, objects) = project.render_objects().for_review();
+                let (report, objects) = project.render_for_review(Rules::Full);
                 Subject::of_report(report, objects, project)
             }),
             Recipe::Compose(job, validator) => compose(&job, validator, host),

@@ -4,17 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ken::{Diagnostic, Options, SourceMap, Validator};
-use ken_host::{Failure, Host};
+use ken::{Options, SourceMap};
+use ken_host::Host;
 use ken_project::{Request, show};
 use ken_source::path;
 use ken_test::cases::{Case, Expects};
-use ken_test::{Finding, Package, Verdict};
+use ken_test::{Finding, Verdict};
 
 use crate::Setup;
 use crate::case::Recipe;
 use crate::folder::{Folder, Reader};
 use crate::golden::Golden;
+use crate::loaded::Loaded;
 use crate::plan::Job;
 use crate::subject::Subject;
 
@@ -30,9 +31,6 @@ pub struct Done {
     /// A golden file to write, and its new content.
     pub update: Option<(Golden, String)>,
 }
-
-/// A folder's program together with its tests, or why that does not compile.
-type Loaded = Result<Package, Vec<Diagnostic>>;
 
 pub struct Worker<'a> {
     setup: &'a Setup,
@@ -68,10 +66,10 @@ impl<'a> Worker<'a> {
         self.last.take_if(|last| !Arc::ptr_eq(&last.folder, &folder));
         let loaded = self.last.get_or_insert_with(|| {
             let host = self.setup.host_of_job(self.setup.host.work_dir());
-            let package = load(&folder, self.setup.request.clone(), &host);
+            let package = Loaded::new(&folder, self.setup.request.clone(), &host);
             LoadedFolder { folder, sources: host.sources, package }
         });
-        let finding = run_timed(&loaded.package, |package| package.test(name));
+        let finding = loaded.package.check(name, None);
         Done { entry, finding, sources: Some(Arc::clone(&loaded.sources)), update: None }
     }
 
@@ -93,7 +91,7 @@ impl<'a> Worker<'a> {
 
         let mut findings = Vec::new();
         if !invariants.is_empty() {
-            let package = load(folder, for_invariants(request, folder, &subject), &host);
+            let package = Loaded::new(folder, for_invariants(request, folder, &subject), &host);
             findings = hold(invariants, &package, &subject);
         }
         let sources = named_from(self.setup.host.work_dir(), &host);
@@ -158,33 +156,10 @@ fn for_invariants(request: Request, folder: &Folder, subject: &Subject) -> Reque
 /// The finding of each invariant, with its entry. If the command failed, none of them can run.
 fn hold(invariants: &[(usize, String)], package: &Loaded, subject: &Subject) -> Vec<(usize, Finding)> {
     let finding = |name: &str| match &subject.objects {
-        Some(objects) => {
-            run_timed(package, |package| package.invariant(name, &objects.items, &objects.schemas))
-        }
+        Some(objects) => package.check(name, Some(objects)),
         None => Finding { verdict: Verdict::Error, printed: String::new(), ..subject.finding.clone() },
     };
     invariants.iter().map(|(entry, name)| (*entry, finding(name))).collect()
-}
-
-/// As in `kcl test`, a folder's files are the program whatever kcl.mod and kcl.yaml name, and it reads files
-/// from that folder.
-fn load(folder: &Folder, request: Request, host: &Host) -> Loaded {
-    let request = Request { entries: folder.entries(), only_named_settings: true, ..request };
-    let mut opened = crate::open(host, &request, Validator::default()).map_err(Failure::into_diagnostics)?;
-    let project = &mut opened.input.project;
-    if let Some(first) = project.entries.first() {
-        project.work_dir = path::parent(first).to_owned();
-    }
-    Package::load(&opened.input, &opened.options)
-}
-
-fn run_timed(package: &Loaded, work: impl FnOnce(&Package) -> Finding) -> Finding {
-    let started = Instant::now();
-    let finding = match package {
-        Ok(package) => work(package),
-        Err(errors) => Finding::error(errors.clone()),
-    };
-    Finding { time: started.elapsed(), ..finding }
 }
 
 /// The source map of a job, with its files named as a user in `work_dir` would name them.

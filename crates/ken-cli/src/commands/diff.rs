@@ -14,7 +14,7 @@ use ken_review::diff::{Diff, Effect, ObjectDiff};
 
 use crate::codes::GATE_TRIPPED;
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::{ForComposites, RunFlags, SchemaFlags};
+use crate::flags::{ForComposites, RunFlags, SchemaFlags, seconds_or_duration};
 
 // The first three are those of `kubectl diff`.
 const SAME: u8 = 0;
@@ -27,6 +27,7 @@ const REFUSED: u8 = 3;
 #[command(
     override_usage = "ken diff [OPTIONS] <OLD> <NEW>\n       ken diff [OPTIONS] --base <GIT_REV> [DIR]\n       ken diff [OPTIONS] --xr <PATH> --base <GIT_REV> <COMPOSITION>",
     after_help = "Exit codes: 0 for no change, 1 for changes, 2 for an error, 3 for a tripped gate",
+    mut_arg("timeout", |arg| arg.value_parser(seconds_or_duration).help("How long to wait for each answer over gRPC, or with --sandbox for each side [default: 1m]")),
     mut_arg("entries", |arg| arg.help("Each a KCL project, a YAML file, a folder of them, or `-` for YAML on standard input"))
 )]
 pub struct Args {
@@ -48,6 +49,9 @@ pub struct Args {
     compositions: ForComposites,
     #[command(flatten)]
     schemas: SchemaFlags,
+    /// Evaluate in a process that the kernel keeps from files, the network and other programs
+    #[arg(long, help_heading = "Untrusted code")]
+    sandbox: bool,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -78,11 +82,14 @@ fn effects() -> impl TypedValueParser<Value = Effect> {
     PossibleValuesParser::new(Effect::ALL.map(Effect::name)).try_map(named)
 }
 
-pub fn execute(args: Args, console: &mut Console) -> Outcome {
+pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     console.exit_with(FAILED);
     let FormatFlag { format } = args.run.format;
     let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
-    let host = console.host()?;
+    let mut host = console.host()?;
+    if args.sandbox {
+        host = host.sandboxed(args.compositions.take_timeout());
+    }
     let base = args.base.as_deref();
     let sides = match args.compositions.inputs(&invocation)? {
         Some(inputs) => compose(&host, &invocation, &inputs, base, &mut console.messages),

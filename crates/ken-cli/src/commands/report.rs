@@ -1,9 +1,10 @@
+use ken::Rules;
 use ken_host::Revision;
 use ken_review::report::{self, Subject};
 use ken_runner::Setup;
 
 use crate::console::{Console, Outcome};
-use crate::flags::{NoFormat, RunFlags, SchemaFlags, read_case};
+use crate::flags::{NoFormat, RunFlags, SandboxFlags, SchemaFlags, read_case};
 
 /// Writes one HTML page that tells an auditor what a program deploys
 #[derive(clap::Args)]
@@ -18,14 +19,16 @@ pub struct Args {
     allow_empty: bool,
     #[command(flatten)]
     schemas: SchemaFlags,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
-    let host = console.host()?;
+    let host = args.sandbox.confine(console.host()?)?;
     let request = host.request(&invocation)?;
     let project = host.open_with_schemas(&request, &invocation.schemas)?;
-    let (rendered, objects) = project.render_objects().for_review();
+    let (rendered, objects) = project.render_for_review(Rules::Full);
     let digest = ken::digest(console.messages.output_of(rendered)?);
     let objects = objects.unwrap_or_default();
     let base = match &args.base {

@@ -12,7 +12,8 @@ use regex::Regex;
 
 use crate::console::{Console, Outcome};
 use crate::flags::{
-    BudgetFlags, PackageFlags, SchemaFlags, named_values, read_case, settings_files, split_overrides,
+    BudgetFlags, PackageFlags, SandboxFlags, SchemaFlags, named_values, read_case, settings_files,
+    split_overrides,
 };
 
 /// Runs a project's tests, golden cases and invariants, and judges its contract
@@ -58,6 +59,8 @@ pub struct Args {
     budgets: BudgetFlags,
     #[command(flatten)]
     schemas: SchemaFlags,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
@@ -70,7 +73,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         schemas: args.schemas.into(),
         ..args.packages.invocation()?
     };
-    let mut setup = Setup::new(&console.host()?, invocation, read_case)?;
+    let mut setup = Setup::new(&args.sandbox.confine(console.host()?)?, invocation, read_case)?;
     setup.update = args.update;
     setup.fail_fast = args.fail_fast;
     setup.threads = args.jobs.unwrap_or(setup.threads);

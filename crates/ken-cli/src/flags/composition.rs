@@ -81,6 +81,11 @@ pub struct ForComposites {
 }
 
 impl ForComposites {
+    /// Takes `--timeout` away, for a subcommand in which it can also be the sandbox's.
+    pub fn take_timeout(&mut self) -> Option<Duration> {
+        self.flags.timeout.take()
+    }
+
     /// The inputs of a Composition, or `None` without `--xr`. `invocation` has the flags that programs take too.
     pub fn inputs(self, invocation: &Invocation) -> Outcome<Option<Inputs>> {
         let inputs = self.flags.inputs(self.composites);
@@ -112,6 +117,11 @@ fn named<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T),
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("it needs a name and `=`")?;
     Ok((name.to_owned(), value.parse().map_err(|error: T::Err| error.to_string())?))
+}
+
+/// Reads a number of seconds, or a duration with its units.
+pub fn seconds_or_duration(text: &str) -> Result<Duration, &'static str> {
+    duration(text).or_else(|_| duration(&format!("{text}s")))
 }
 
 /// Reads a duration as Go writes one, as in `90s` or `1m30s`.

@@ -12,7 +12,7 @@ mod schemas;
 
 pub use budgets::BudgetFlags;
 pub use case::read_case;
-pub use composition::{CompositionFlags, ForComposites};
+pub use composition::{CompositionFlags, ForComposites, seconds_or_duration};
 pub use lists::{named_values, settings_files, split_overrides};
 pub use packages::{NetworkFlags, PackageFlags, SourceFlags};
 pub use program::{DataFormat, NoFormat, ProjectFlags, RunFlags};

@@ -1,4 +1,4 @@
-//! `ken render --sandbox`. The worker itself is tested in `ken-sandbox`.
+//! `--sandbox`. The worker itself is tested in `ken-sandbox`.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -33,8 +33,13 @@ fn project() -> Scratch {
 
 #[track_caller]
 fn same_both_ways(scratch: &Scratch, folder: &str, args: &str) -> Run {
-    let [plain, sandboxed] =
-        ["", "--sandbox"].map(|flag| scratch.ken_in(folder, &format!("render {args} {flag}")));
+    the_same(|flag| scratch.ken_in(folder, &format!("render {args} {flag}")))
+}
+
+/// Runs a command without the flag and with it.
+#[track_caller]
+fn the_same(run: impl Fn(&str) -> Run) -> Run {
+    let [plain, sandboxed] = ["", "--sandbox"].map(run);
     assert_eq!(
         (plain.code, &plain.stdout, &plain.stderr),
         (sandboxed.code, &sandboxed.stdout, &sandboxed.stderr)
@@ -55,6 +60,82 @@ fn every_flag_gives_what_it_gives_without_the_sandbox() {
         assert_eq!(failed.code, Some(1));
         assert_has(&failed.stderr, "main.k");
     }
+}
+
+#[test]
+fn a_diff_and_a_report_keep_their_origins_and_hide_their_secrets() {
+    let program = |replicas: &str, password: &str| {
+        format!(
+            "secret = {{apiVersion = 'v1', kind = 'Secret', metadata.name = 'keys', stringData.key = '{password}'}}
+quota = {{
+    apiVersion = 'v1'
+    kind = 'ResourceQuota'
+    metadata.name = 'team'
+    metadata.annotations.token = option('token')
+    spec.hard = {{
+        pods = '{replicas}'
+    }}
+}}"
+        )
+    };
+    let scratch = Scratch::new(&[
+        ("old.k", &program("1", "correct-horse")),
+        ("new.k", &program("2", "battery-staple")),
+    ]);
+    for command in ["diff old.k new.k", "diff old.k new.k --format json", "report new.k"] {
+        let run = the_same(|flag| scratch.ken(&format!("{command} -D token=hunter2hunter2 {flag}")));
+        assert_has(&run.stdout, "new.k");
+        assert!(!run.stdout.contains("battery") && !run.stdout.contains("hunter2"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn tests_cases_and_invariants_give_the_same_log() {
+    let scratch = project();
+    let checks = "test_name = lambda {\n    assert items[0].metadata.name == 'api'\n}
+test_count = lambda {\n    len(items) == 1\n}
+invariant_immutable = lambda object {\n    assert object.data['a.ini'] == ''\n}";
+    scratch.write("main_test.k", checks);
+    scratch.write("ken-test.yaml", "cases: [{name: objects, command: render}, {name: data, command: run}]");
+    scratch.ken("test --sandbox --update --run case").output();
+    scratch.write("conf/a.ini", "a = 2");
+    let log = the_same(|flag| scratch.ken(&format!("test {flag}"))).stdout;
+    for part in ["test_count: PASS", "FAIL: 4/5", "is set here", "set at main.k:9"] {
+        assert_has(&log, part);
+    }
+}
+
+#[test]
+fn each_program_of_a_krm_function_sees_its_own_files() {
+    let program = "import file\nitems = [item | {metadata.labels: {file.read('key'): 'set'}} for item in option('items')]";
+    let scratch = Scratch::new(&[
+        ("a/main.k", program),
+        ("a/key", "first"),
+        ("b/main.k", program),
+        ("b/key", "second"),
+    ]);
+    let input = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop # kept\n";
+    let run =
+        |programs: &str| the_same(|flag| scratch.ken_with_stdin(&format!("krm {programs} {flag}"), input));
+    let output = run("a b --validate").output();
+    ["first: set", "second: set", "# kept"].into_iter().for_each(|part| assert_has(&output, part));
+    run("a missing b").error("no-input");
+}
+
+/// Only a worker can be stopped by the clock, so this shows where the program ran.
+#[test]
+fn every_command_evaluates_in_the_worker() {
+    let endless = "items = [1 for a in range(9999) for b in range(9999) for c in range(9999) if a < 0]";
+    let scratch =
+        Scratch::new(&[("main.k", endless), ("main_test.k", "test_a = lambda {\n    assert True\n}")]);
+    for command in ["diff main.k main.k", "report", "test", "krm main.k"] {
+        let run = scratch.ken_with_stdin(&format!("{command} --sandbox --timeout 1 --max-steps 9000G"), "");
+        assert_has(&(run.stdout + &run.stderr), "error[sandbox-limit]");
+    }
+    assert_has(
+        &scratch.ken("diff --sandbox --xr xr.yaml old.yaml new.yaml").stderr,
+        "cannot be run with --sandbox",
+    );
 }
 
 #[test]

@@ -82,6 +82,9 @@ impl<'a> Composer<'a> {
         if paths.filter(|path| is_stdin(path)).count() > 1 {
             return Err(Failure::usage("standard input can hold only one of the inputs"));
         }
+        if host.sandbox_for(invocation.budgets.limits()).is_some() {
+            return Err(Failure::usage("a Composition cannot be run with --sandbox"));
+        }
         let mut network = invocation.network;
         network.offline |= invocation.packages.vendor;
         Ok(Composer {

@@ -53,11 +53,7 @@ fn a_confined_host_refuses_a_dependency_outside() {
 fn a_sandboxed_host_never_evaluates_in_this_process() {
     let folder = Folder::new(&[("main.k", &(account("'web'") + "\nprint('ran')"))]);
     let project = folder.host("").sandboxed(None).open(&Invocation::default()).unwrap();
-    for report in [
-        project.run(),
-        project.explain("ServiceAccount/web", "kind"),
-        project.render_objects().for_review().0,
-    ] {
+    for report in [project.explain("ServiceAccount/web", "kind"), project.render_objects().for_review().0] {
         assert_eq!((codes(&report.diagnostics), report.printed.as_str()), (vec!["usage"], ""));
     }
 }

@@ -3,6 +3,7 @@
 pub mod codes;
 mod comments;
 mod compare;
+mod job;
 mod merge;
 mod read;
 mod resource;
@@ -20,6 +21,7 @@ use ken_source::SourceFile;
 use serde_json::{Value as Json, json};
 
 use self::comments::Comments;
+pub use self::job::{Job, Opened, Program};
 use self::read::Wrapper;
 use self::resource::Resource;
 use self::results::Finding;

@@ -1,6 +1,6 @@
 //! krm-kcl's `KCLRun`.
 
-use ken::{Diagnostic, Options};
+use ken::{Diagnostic, Object, Options};
 use ken_source::{FieldPath, SourceFile};
 use ken_validate::Fault;
 use ken_yaml::Node;
@@ -12,6 +12,8 @@ use crate::{API_VERSION, Fields, ProgramSpec, Source, without_passwords};
 /// A program, its parameters, and the resources that it is for.
 pub struct KclRun {
     pub program: ProgramSpec,
+    /// Knows where each field is written, and holds no data. It is `None` for a program that was only named.
+    pub written: Option<Object>,
     /// As the program sees it.
     object: Json,
     rules: Vec<Rule>,
@@ -29,7 +31,7 @@ impl KclRun {
         let source = if is_code { format!("./{location}") } else { location.to_owned() };
         let object = json!({"apiVersion": API_VERSION, "kind": "KCLRun", "spec": {"source": source}});
         let program = ProgramSpec { source, ..ProgramSpec::default() };
-        KclRun { program, object: without_credentials(object), rules: Vec::new() }
+        KclRun { program, written: None, object: without_credentials(object), rules: Vec::new() }
     }
 
     /// The `KCLRun`s in a file that holds nothing else.
@@ -62,7 +64,8 @@ impl KclRun {
             let place = config.place_of(&fault.path);
             fault.into_diagnostic(place, "").without_excerpts()
         })?;
-        Ok(KclRun { program, object: without_credentials(config.data), rules })
+        let written = Some(config.holding(Json::Null));
+        Ok(KclRun { program, written, object: without_credentials(config.data), rules })
     }
 
     pub(super) fn matches(&self, data: &Json) -> bool {

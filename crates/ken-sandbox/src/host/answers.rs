@@ -17,6 +17,8 @@ type Opened = Result<Input, Box<Diagnostic>>;
 pub struct Answers<'a> {
     open: Option<Box<dyn FnOnce() -> Opened + 'a>>,
     opened: Option<Opened>,
+    /// The programs between which the worker may switch.
+    others: Vec<Input>,
     lookup: Box<Lookup<'a>>,
     /// The last listing, until the worker has said which entries it takes.
     listed: Option<(String, Vec<Entry>)>,
@@ -25,7 +27,13 @@ pub struct Answers<'a> {
 impl<'a> Answers<'a> {
     /// `open` is called when the worker first asks about the program.
     pub fn new(open: impl FnOnce() -> Opened + 'a, lookup: Box<Lookup<'a>>) -> Answers<'a> {
-        Answers { open: Some(Box::new(open)), opened: None, lookup, listed: None }
+        Answers { open: Some(Box::new(open)), opened: None, others: Vec::new(), lookup, listed: None }
+    }
+
+    /// Answers for the first of `programs`, until the worker switches to another.
+    pub fn of_programs(programs: Vec<Input>) -> Answers<'a> {
+        let opened = programs.first().cloned().map(Ok);
+        Answers { open: None, opened, others: programs, lookup: Box::new(|_, _| Ok(None)), listed: None }
     }
 
     /// Why the program could not be opened.
@@ -36,6 +44,10 @@ impl<'a> Answers<'a> {
     pub fn answer(&mut self, question: Question<'_>, worker: &mut Process) -> Result<(), Error> {
         match question {
             Question::Project => worker.send(&self.input().map(|input| input.project.clone())),
+            Question::Switch(index) => {
+                self.opened = self.others.get(index).cloned().map(Ok);
+                Ok(())
+            }
             Question::Read(path) => {
                 match self.with_files(path, |files| Ok((files.read(path)?, files.display_name(path)))) {
                     Ok((bytes, name)) => {

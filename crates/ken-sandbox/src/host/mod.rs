@@ -2,6 +2,7 @@
 
 mod answers;
 mod lasting;
+mod orders;
 mod process;
 mod spawn;
 
@@ -9,16 +10,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::{Diagnostic, Input, Options, Report, Validator};
-use serde_json::Value;
+use ken::{Input, Options, Validator};
 
-use self::answers::Answers;
 pub use self::lasting::{Call, Worker};
 pub(crate) use self::process::ALLOCATION_FAILED;
 use self::process::{FORBIDDEN_CALL, Process};
 use crate::Error;
 use crate::probe::Probe;
-use crate::wire::{Message, Order, Render};
+use crate::wire::Order;
 
 /// How to start workers. Every call blocks until its worker has answered, or has been killed.
 #[derive(Clone, Debug)]
@@ -82,66 +81,9 @@ impl Sandbox {
         }
     }
 
-    /// [`ken::render`] in a worker of its own. The diagnostics point into `input.sources`.
-    pub fn render(&self, input: &Input, options: &Options, validator: &Validator) -> Result<Report, Error> {
-        self.render_with_lookup(input, options, validator, |_, _| Ok(None))
-    }
-
-    /// [`ken::render_annotated`] in a worker of its own.
-    pub fn render_annotated(
-        &self,
-        input: &Input,
-        options: &Options,
-        validator: &Validator,
-    ) -> Result<Report, Error> {
-        self.render_in_worker(input, options, validator, true, Box::new(|_, _| Ok(None)))
-    }
-
-    /// As [`Sandbox::render`]. `lookup` is asked for the CRD of each rendered `apiVersion` and kind that is
-    /// not built in, and that neither `validator` nor the output defines. What it gives wins over the CRDs
-    /// that `ken import` keeps. Its arguments are the program's own text, so they may be anything.
-    pub fn render_with_lookup(
-        &self,
-        input: &Input,
-        options: &Options,
-        validator: &Validator,
-        lookup: impl FnMut(&str, &str) -> Result<Option<Value>, String>,
-    ) -> Result<Report, Error> {
-        self.render_in_worker(input, options, validator, false, Box::new(lookup))
-    }
-
     /// A worker that lasts. Its handler is made from `setup`: see
     /// [`become_worker_if_asked_with`](crate::become_worker_if_asked_with).
     pub fn worker(&self, setup: Arc<[u8]>) -> Worker {
         Worker::new(self.clone(), setup)
-    }
-
-    fn render_in_worker(
-        &self,
-        input: &Input,
-        options: &Options,
-        validator: &Validator,
-        annotate: bool,
-        lookup: Box<answers::Lookup<'_>>,
-    ) -> Result<Report, Error> {
-        let order = Order::Render(Box::new(Render {
-            options: options.clone(),
-            annotate,
-            kube_version: validator.kube_version().to_string(),
-            allow_unknown_kinds: validator.allows_unknown_kinds(),
-            definitions: validator.definitions().map(|definition| definition.to_string()).collect(),
-        }));
-        // Room for the output, its annotations, what was printed, and the files that diagnostics point into.
-        let most_bytes = options.limits.output.saturating_mul(4).saturating_add(64 << 20).min(self.memory);
-        let mut process = Process::start(self, Duration::ZERO)?;
-        let mut answers = Answers::new(|| Ok(input.clone()), lookup);
-        process.order(&order, most_bytes, &mut answers, |message| {
-            let Message::Rendered { output, printed, faults } = message else { return None };
-            let mut report = Report::default();
-            report.diagnostics = faults.unpack(&input.sources)?;
-            report.output = output.map(str::to_owned);
-            report.printed = printed.to_owned();
-            (output.is_none() == report.diagnostics.iter().any(Diagnostic::is_error)).then_some(report)
-        })
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ken::{Diagnostic, SourceMap};
-use ken_source::{Code, FieldPath, Label, Severity, SourceFile, Span, Step};
+use ken_source::{Code, FieldPath, Label, Severity, SourceFile, Step};
 use serde::{Deserialize, Serialize};
 
+use super::places::{At, FileTable, span_in};
 use crate::codes;
 
 /// The most bytes of diagnostics. They take some 20 times that in the host.
@@ -41,8 +42,7 @@ struct Fault {
 
 #[derive(Serialize, Deserialize)]
 struct Place {
-    /// An index into the files that were sent, and offsets in that file.
-    at: Option<(usize, u32, u32)>,
+    at: At,
     message: String,
 }
 
@@ -52,7 +52,7 @@ impl Faults<'_> {
         sources: &SourceMap,
         send: impl FnOnce(Faults<'_>) -> T,
     ) -> postcard::Result<T> {
-        let mut packer = Packer { sources, files: Vec::new() };
+        let mut packer = Packer(FileTable::new(sources));
         let (mut packed, mut left_out) = (Vec::new(), Vec::new());
         for diagnostic in diagnostics {
             let before = packed.len();
@@ -69,7 +69,7 @@ impl Faults<'_> {
             note.severity = *worst;
             packed = postcard::to_extend(&packer.fault(&note), packed)?;
         }
-        let mut files = packer.files.iter().map(|file| (file.name(), file.text()));
+        let mut files = packer.0.files.iter().map(|file| (file.name(), file.text()));
         let files = files.try_fold(Vec::new(), |files, file| postcard::to_extend(&file, files))?;
         Ok(send(Faults { files: &files, diagnostics: &packed }))
     }
@@ -93,10 +93,22 @@ impl Faults<'_> {
     }
 }
 
-struct Packer<'a> {
-    sources: &'a SourceMap,
-    files: Vec<Arc<SourceFile>>,
+/// [`Faults`] that own their bytes, for a message that has several lists.
+#[derive(Serialize, Deserialize)]
+pub struct PackedFaults(Vec<u8>);
+
+impl PackedFaults {
+    pub fn pack(diagnostics: &[Diagnostic], sources: &SourceMap) -> postcard::Result<PackedFaults> {
+        Faults::pack(diagnostics, sources, |faults| postcard::to_extend(&faults, Vec::new()))?
+            .map(PackedFaults)
+    }
+
+    pub fn unpack(&self, sources: &SourceMap) -> Option<Vec<Diagnostic>> {
+        super::decode::<Faults>(&self.0)?.unpack(sources)
+    }
 }
+
+struct Packer<'a>(FileTable<'a>);
 
 impl Packer<'_> {
     fn fault(&mut self, diagnostic: &Diagnostic) -> Fault {
@@ -116,15 +128,7 @@ impl Packer<'_> {
     }
 
     fn place(&mut self, label: &Label) -> Place {
-        let at = self.sources.file_at(label.span.start).map(|file| {
-            let Span { start, end } = file.span();
-            let index = self.files.iter().position(|known| Arc::ptr_eq(known, &file)).unwrap_or_else(|| {
-                self.files.push(file);
-                self.files.len() - 1
-            });
-            (index, label.span.start - start, label.span.end.clamp(label.span.start, end) - start)
-        });
-        Place { at, message: clipped(&label.message) }
+        Place { at: self.0.at(label.span), message: clipped(&label.message) }
     }
 }
 
@@ -161,15 +165,7 @@ impl Fault {
 
 impl Place {
     fn unpack(self, files: &[Arc<SourceFile>]) -> Option<Label> {
-        let span = match self.at {
-            None => Span::NONE,
-            Some((index, start, end)) => {
-                let file =
-                    files.get(index).filter(|file| start <= end && end as usize <= file.text().len())?;
-                Span::new(file.base() + start, file.base() + end)
-            }
-        };
-        Some(Label { span, message: self.message })
+        Some(Label { span: span_in(files, self.at)?, message: self.message })
     }
 }
 
@@ -190,6 +186,8 @@ fn intern(name: &str) -> Option<Code> {
 
 #[cfg(test)]
 mod tests {
+    use ken_source::Span;
+
     use super::*;
 
     fn carried(diagnostics: &[Diagnostic], from: &SourceMap, to: &SourceMap) -> Vec<Diagnostic> {

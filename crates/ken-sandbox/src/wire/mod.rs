@@ -4,14 +4,18 @@
 //! the worker's [`Question`]s until the worker gives its result.
 
 mod diagnostics;
+mod objects;
+mod orders;
+mod places;
 
 use std::io::{self, Read, Write};
 
-use ken::Options;
 use ken_source::{DirEntry, FileError, FileKind};
 use serde::{Deserialize, Serialize};
 
-pub use self::diagnostics::Faults;
+pub use self::diagnostics::{Faults, PackedFaults};
+pub use self::objects::{PackedObjects, PackedSchemas};
+pub use self::orders::{Check, PackedFinding, PackedJob, Product, Render, Transform};
 use crate::probe::Probe;
 
 /// What a worker does to itself before it takes any order.
@@ -24,6 +28,8 @@ pub struct Confinement {
 #[derive(Serialize, Deserialize)]
 pub enum Order<'a> {
     Render(Box<Render>),
+    Check(Box<Check>),
+    Transform(Box<Transform>),
     /// Makes the worker one that takes calls.
     Serve {
         cache: usize,
@@ -39,16 +45,6 @@ pub enum Order<'a> {
     Probe(Probe),
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Render {
-    pub options: Options,
-    pub annotate: bool,
-    pub kube_version: String,
-    pub allow_unknown_kinds: bool,
-    /// CRDs, as JSON.
-    pub definitions: Vec<String>,
-}
-
 /// From the worker.
 #[derive(Serialize, Deserialize)]
 pub enum Message<'a> {
@@ -61,6 +57,9 @@ pub enum Message<'a> {
         printed: &'a str,
         #[serde(borrow)]
         faults: Faults<'a>,
+        /// [`PackedObjects`], if they were asked for. Otherwise it is empty, and the host never decodes it.
+        #[serde(serialize_with = "bytes")]
+        objects: &'a [u8],
     },
     Replied(#[serde(serialize_with = "bytes")] &'a [u8]),
     /// Where in ken. The panic's own message may hold a secret.
@@ -70,6 +69,8 @@ pub enum Message<'a> {
 #[derive(Serialize, Deserialize)]
 pub enum Question<'a> {
     Project,
+    /// The questions that follow are about the program with this index. It has no answer.
+    Switch(usize),
     Read(&'a str),
     List(&'a str),
     /// Which entries of the last listing the program takes, one byte each. A host may be recording that.

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ken_source::{DirEntry, FileError, FileKind, Files};
 use serde::Deserialize;
@@ -48,13 +49,30 @@ pub fn ask(question: Question<'_>) -> Vec<u8> {
 /// The files of the program that the host is asking about.
 #[derive(Default)]
 pub struct HostFiles {
+    /// Its index among the programs of the order.
+    program: usize,
     /// The path and display name of the last file that was read.
     last: RefCell<Option<(String, String)>>,
 }
 
+impl HostFiles {
+    /// The files of one of the host's several programs.
+    pub fn of_program(program: usize) -> HostFiles {
+        HostFiles { program, ..HostFiles::default() }
+    }
+
+    fn ask(&self, question: Question<'_>) -> Vec<u8> {
+        static CURRENT_PROGRAM: AtomicUsize = AtomicUsize::new(0);
+        if CURRENT_PROGRAM.swap(self.program, Ordering::Relaxed) != self.program {
+            send(&Message::Question(Question::Switch(self.program)));
+        }
+        ask(question)
+    }
+}
+
 impl Files for HostFiles {
     fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
-        let frame = ask(Question::Read(path));
+        let frame = self.ask(Question::Read(path));
         let content = decode::<FileResult<Content>>(&frame).map_err(|error| error.0)?;
         self.last.replace(Some((path.to_owned(), content.display_name.to_owned())));
         Ok(content.bytes.to_vec())
@@ -66,20 +84,22 @@ impl Files for HostFiles {
 
     fn list_where(&self, path: &str, wanted: &dyn Fn(&DirEntry) -> bool) -> Result<Vec<DirEntry>, FileError> {
         let entries =
-            decode::<FileResult<Vec<Entry>>>(&ask(Question::List(path))).map_err(|error| error.0)?;
+            decode::<FileResult<Vec<Entry>>>(&self.ask(Question::List(path))).map_err(|error| error.0)?;
         let marks: Vec<u8> = entries.iter().map(|entry| wanted(&entry.0).into()).collect();
         send(&Message::Question(Question::Chosen(&marks)));
         Ok(entries.into_iter().zip(marks).filter(|(_, mark)| *mark != 0).map(|(entry, _)| entry.0).collect())
     }
 
     fn kind(&self, path: &str) -> Result<FileKind, FileError> {
-        decode::<FileResult<Kind>>(&ask(Question::Kind(path))).map(|kind| kind.0).map_err(|error| error.0)
+        decode::<FileResult<Kind>>(&self.ask(Question::Kind(path)))
+            .map(|kind| kind.0)
+            .map_err(|error| error.0)
     }
 
     fn display_name(&self, path: &str) -> String {
         match &*self.last.borrow() {
             Some((read, name)) if read == path => name.clone(),
-            _ => decode(&ask(Question::DisplayName(path))),
+            _ => decode(&self.ask(Question::DisplayName(path))),
         }
     }
 }

@@ -4,16 +4,17 @@ mod cache;
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod confine;
 mod link;
+mod orders;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken::{Compiled, Diagnostic, Input, Project, SourceMap, Validator};
+use ken::{Compiled, Diagnostic, Input, Project, SourceMap};
 
 use self::cache::Cache;
 use self::link::{HostFiles, ask, decode, receive, send};
 use crate::WORKER_NAME;
-use crate::wire::{Faults, Message, Order, Question, Render};
+use crate::wire::{Message, Order, Question};
 
 type NoHandler = fn(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>;
 
@@ -52,7 +53,9 @@ where
         }
         send(&Message::Confined);
         match (decode(&receive()), make_handler) {
-            (Order::Render(order), _) => render(&order),
+            (Order::Render(order), _) => orders::render(*order),
+            (Order::Check(order), _) => orders::check(*order),
+            (Order::Transform(order), _) => orders::transform(*order),
             (Order::Probe(probe), _) => {
                 probe.attempt();
                 send(&Message::Replied(&[]));
@@ -73,33 +76,6 @@ fn refuse(reason: &str) -> ! {
 fn input() -> Option<Input> {
     let project = decode::<Option<Project>>(&ask(Question::Project))?;
     Some(Input { files: Rc::new(HostFiles::default()), project, sources: Arc::default() })
-}
-
-fn render(order: &Render) {
-    let (Some(input), Ok(version)) = (input(), order.kube_version.parse()) else { return };
-    let mut validator = Validator::new(version).allow_unknown_kinds(order.allow_unknown_kinds).with_lookup(
-        |api_version, kind| {
-            decode::<Option<&str>>(&ask(Question::Definition { api_version, kind })).map(definition)
-        },
-    );
-    for text in &order.definitions {
-        validator.add_definition(&definition(text));
-    }
-    let mut options = order.options.clone();
-    options.leak = true;
-    let render = if order.annotate { ken::render_annotated } else { ken::render };
-    let report = render(&input, &options, validator);
-    let (output, printed) = (report.output.as_deref(), &report.printed);
-    let reply = |faults: Faults<'_>| send(&Message::Rendered { output, printed, faults });
-    if let Err(error) = Faults::pack(&report.diagnostics, &input.sources, reply) {
-        refuse(&error.to_string());
-    }
-}
-
-/// A CRD must not be passed over, or its objects would go unchecked.
-fn definition(text: &str) -> serde_json::Value {
-    serde_json::from_str(text)
-        .unwrap_or_else(|error| refuse(&format!("a CRD cannot be passed to it: {error}")))
 }
 
 fn serve(

@@ -1,0 +1,168 @@
+//! The work that gets a worker of its own.
+
+use std::time::Duration;
+
+use ken::{Diagnostic, Input, Limits, Options, Report, Rules, SourceMap, Validator};
+use ken_krm::function::{Job, Opened};
+use ken_review::Objects;
+use ken_test::Finding;
+use serde_json::Value;
+
+use super::Sandbox;
+use super::answers::Answers;
+use super::process::Process;
+use crate::Error;
+use crate::wire::{
+    self, Check, Message, Order, PackedFaults, PackedFinding, PackedJob, PackedObjects, PackedSchemas,
+    Product, Render, Transform,
+};
+
+impl Sandbox {
+    /// [`ken::run`] in a worker of its own.
+    pub fn run(&self, input: &Input, options: &Options) -> Result<Report, Error> {
+        Ok(self.evaluate(input, options, &Validator::default(), Product::Data, no_lookup)?.0)
+    }
+
+    /// [`ken::render`] in a worker of its own. The diagnostics point into `input.sources`.
+    pub fn render(&self, input: &Input, options: &Options, validator: &Validator) -> Result<Report, Error> {
+        self.render_with_lookup(input, options, validator, no_lookup)
+    }
+
+    /// [`ken::render_annotated`] in a worker of its own.
+    pub fn render_annotated(
+        &self,
+        input: &Input,
+        options: &Options,
+        validator: &Validator,
+    ) -> Result<Report, Error> {
+        Ok(self.evaluate(input, options, validator, Product::Annotated, no_lookup)?.0)
+    }
+
+    /// As [`Sandbox::render`]. `lookup` is asked for the CRD of each rendered `apiVersion` and kind that is
+    /// not built in, and that neither `validator` nor the output defines. What it gives wins over the CRDs
+    /// that `ken import` keeps. Its arguments are the program's own text, so they may be anything.
+    pub fn render_with_lookup(
+        &self,
+        input: &Input,
+        options: &Options,
+        validator: &Validator,
+        lookup: impl FnMut(&str, &str) -> Result<Option<Value>, String>,
+    ) -> Result<Report, Error> {
+        Ok(self.evaluate(input, options, validator, Product::Manifests, lookup)?.0)
+    }
+
+    /// [`ken::render_objects`] in a worker of its own, under [`Rules::Baseline`] or else [`Rules::Full`]. The
+    /// objects know where each field was set, but not its history.
+    #[doc(hidden)]
+    pub fn render_for_review(
+        &self,
+        input: &Input,
+        options: &Options,
+        validator: &Validator,
+        rules: Rules,
+    ) -> Result<(Report, Option<Objects>), Error> {
+        let product = Product::Objects { is_baseline: rules == Rules::Baseline };
+        self.evaluate(input, options, validator, product, no_lookup)
+    }
+
+    /// Runs the test `name`, or with `objects` the invariant, in a worker of its own.
+    #[doc(hidden)]
+    pub fn check(
+        &self,
+        input: &Input,
+        options: &Options,
+        name: &str,
+        objects: Option<&Objects>,
+    ) -> Result<Finding, Error> {
+        let objects = objects.map(|objects| PackedObjects::pack(objects, &input.sources));
+        let order =
+            Order::Check(Box::new(Check { options: options.clone(), name: name.to_owned(), objects }));
+        let mut answers = Answers::of_programs(vec![input.clone()]);
+        Process::start(self, Duration::ZERO)?.order(
+            &order,
+            self.room_for_text(options.limits),
+            &mut answers,
+            |message| {
+                let Message::Replied(reply) = message else { return None };
+                wire::decode::<PackedFinding>(reply)?.unpack(&input.sources)
+            },
+        )
+    }
+
+    /// [`Job::run`] in a worker of its own. `opened` has the programs of [`Job::runs`], up to the first that failed.
+    #[doc(hidden)]
+    pub fn transform(&self, job: &Job, opened: Vec<Opened>, sources: &SourceMap) -> Result<Report, Error> {
+        let mut order = Transform { job: PackedJob::pack(job), opened: Vec::new() };
+        let mut programs = Vec::new();
+        for Opened { program, diagnostics } in opened {
+            let faults = PackedFaults::pack(&diagnostics, sources)
+                .map_err(|error| Error::Unavailable(error.to_string()))?;
+            order.opened.push((
+                program.as_ref().map(|(input, options)| (input.project.clone(), options.clone())),
+                faults,
+            ));
+            programs.extend(program.map(|(input, _)| input));
+        }
+        let most_bytes = self.room_for_text(job.limits).saturating_add(2 * job.input.text().len());
+        let mut answers = Answers::of_programs(programs);
+        Process::start(self, Duration::ZERO)?.order(
+            &Order::Transform(Box::new(order)),
+            most_bytes,
+            &mut answers,
+            |message| {
+                let (report, _) = report_in(message, sources)?;
+                (report.output.is_some() || has_error(&report)).then_some(report)
+            },
+        )
+    }
+
+    fn evaluate(
+        &self,
+        input: &Input,
+        options: &Options,
+        validator: &Validator,
+        product: Product,
+        lookup: impl FnMut(&str, &str) -> Result<Option<Value>, String>,
+    ) -> Result<(Report, Option<Objects>), Error> {
+        let order = Render { options: options.clone(), product, schemas: PackedSchemas::pack(validator) };
+        let wants_objects = matches!(product, Product::Objects { .. });
+        let most_bytes = if wants_objects { self.memory } else { self.room_for_text(options.limits) };
+        let mut answers = Answers::new(|| Ok(input.clone()), Box::new(lookup));
+        Process::start(self, Duration::ZERO)?.order(
+            &Order::Render(Box::new(order)),
+            most_bytes,
+            &mut answers,
+            |message| {
+                let (report, packed) = report_in(message, &input.sources)?;
+                let mut objects = None;
+                if wants_objects && report.output.is_some() {
+                    objects = Some(wire::decode::<PackedObjects>(packed)?.unpack(&input.sources)?);
+                }
+                (report.output.is_none() == has_error(&report)).then_some((report, objects))
+            },
+        )
+    }
+
+    /// Room for the output, its annotations, what was printed, and the files that diagnostics point into.
+    fn room_for_text(&self, limits: Limits) -> usize {
+        limits.output.saturating_mul(4).saturating_add(64 << 20).min(self.memory)
+    }
+}
+
+/// The report in a worker's last message, and the objects that are packed beside it.
+fn report_in<'a>(message: Message<'a>, sources: &SourceMap) -> Option<(Report, &'a [u8])> {
+    let Message::Rendered { output, printed, faults, objects } = message else { return None };
+    let mut report = Report::default();
+    report.diagnostics = faults.unpack(sources)?;
+    report.output = output.map(str::to_owned);
+    report.printed = printed.to_owned();
+    Some((report, objects))
+}
+
+fn has_error(report: &Report) -> bool {
+    report.diagnostics.iter().any(Diagnostic::is_error)
+}
+
+fn no_lookup(_api_version: &str, _kind: &str) -> Result<Option<Value>, String> {
+    Ok(None)
+}

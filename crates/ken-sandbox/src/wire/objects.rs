@@ -1,0 +1,134 @@
+//! The objects of a render on their way between a worker and its host.
+//!
+//! An object's origins are the evaluator's own values, which cannot leave the process. So each field is asked for
+//! its place beforehand, and the receiver gets a table of the answers.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ken::{Json, Object, SourceMap, Unchecked, Validator};
+use ken_review::Objects;
+use ken_source::{FieldPath, SourceFile, Span, Step};
+use serde::{Deserialize, Serialize};
+
+use super::places::{At, FileTable, span_in};
+
+/// What a [`Validator`] knows.
+#[derive(Serialize, Deserialize)]
+pub struct PackedSchemas {
+    kube_version: String,
+    allow_unknown_kinds: bool,
+    /// CRDs, as JSON.
+    definitions: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PackedObjects {
+    /// The name and the text of each file.
+    files: Vec<(String, String)>,
+    items: Vec<PackedObject>,
+    schemas: PackedSchemas,
+    /// Virtual paths, each with an index into `files`.
+    program: Vec<(String, usize)>,
+    secret_inputs: Vec<PackedObject>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PackedObject {
+    /// As JSON.
+    data: String,
+    alias: Option<String>,
+    unchecked: Vec<(FieldPath, String)>,
+    /// A field that was set where its parent was is left out.
+    places: Vec<(FieldPath, At)>,
+}
+
+impl PackedSchemas {
+    pub fn pack(validator: &Validator) -> PackedSchemas {
+        PackedSchemas {
+            kube_version: validator.kube_version().to_string(),
+            allow_unknown_kinds: validator.allows_unknown_kinds(),
+            definitions: validator.definitions().map(|definition| definition.to_string()).collect(),
+        }
+    }
+
+    /// Gives nothing if a CRD cannot be read. To pass over it would leave its objects unchecked.
+    pub fn unpack(&self) -> Option<Validator> {
+        let mut validator =
+            Validator::new(self.kube_version.parse().ok()?).allow_unknown_kinds(self.allow_unknown_kinds);
+        for text in &self.definitions {
+            validator.add_definition(&serde_json::from_str(text).ok()?);
+        }
+        Some(validator)
+    }
+}
+
+impl PackedObjects {
+    pub fn pack(objects: &Objects, sources: &SourceMap) -> PackedObjects {
+        let mut table = FileTable::new(sources);
+        let mut pack_all =
+            |all: &[Object]| all.iter().map(|object| PackedObject::pack(object, &mut table)).collect();
+        let items = pack_all(&objects.items);
+        let secret_inputs = pack_all(&objects.secret_inputs);
+        let program =
+            objects.program.iter().map(|(path, file)| (path.clone(), table.index_of(file))).collect();
+        let files = table.files.iter().map(|file| (file.name().to_owned(), file.text().to_owned())).collect();
+        PackedObjects { files, items, schemas: PackedSchemas::pack(&objects.schemas), program, secret_inputs }
+    }
+
+    /// Adds the files to `sources`, and gives objects that point into them. Nothing if any is malformed.
+    pub fn unpack(self, sources: &SourceMap) -> Option<Objects> {
+        let copies = self.files.iter().map(|(name, text)| sources.add_copy(name, text).ok());
+        let files: Vec<_> = copies.collect::<Option<_>>()?;
+        let unpack_all = |all: Vec<PackedObject>| {
+            all.into_iter().map(|object| object.unpack(&files)).collect::<Option<_>>()
+        };
+        let program =
+            self.program.into_iter().map(|(path, index)| Some((path, Arc::clone(files.get(index)?))));
+        Some(Objects {
+            items: unpack_all(self.items)?,
+            schemas: self.schemas.unpack()?,
+            program: program.collect::<Option<_>>()?,
+            secret_inputs: unpack_all(self.secret_inputs)?,
+        })
+    }
+}
+
+impl PackedObject {
+    fn pack(object: &Object, table: &mut FileTable) -> PackedObject {
+        let mut places = Vec::new();
+        let mut waiting = vec![(FieldPath::default(), &object.data, Span::NONE)];
+        while let Some((path, value, parent)) = waiting.pop() {
+            let place = object.place_of(&path);
+            let child = |step: Step, value| (path.clone().join(step), value, place);
+            match value {
+                Json::Object(fields) => {
+                    waiting.extend(fields.iter().map(|(key, field)| child(Step::Key(key.clone()), field)))
+                }
+                Json::Array(items) => waiting
+                    .extend(items.iter().enumerate().map(|(index, item)| child(Step::Index(index), item))),
+                _ => {}
+            }
+            if place != parent {
+                places.push((path, table.at(place)));
+            }
+        }
+        let unchecked =
+            object.unchecked.iter().map(|part| (part.path.clone(), part.reason.clone())).collect();
+        PackedObject { data: object.data.to_string(), alias: object.alias.clone(), unchecked, places }
+    }
+
+    fn unpack(self, files: &[Arc<SourceFile>]) -> Option<Object> {
+        let places =
+            self.places.into_iter().map(|(path, at)| Some((path.steps().to_vec(), span_in(files, at)?)));
+        let places: HashMap<Vec<Step>, Span> = places.collect::<Option<_>>()?;
+        let mut object = Object::new(serde_json::from_str(&self.data).ok()?, move |path| {
+            let mut prefixes = (0..=path.steps().len()).rev().map(|length| &path.steps()[..length]);
+            prefixes.find_map(|prefix| places.get(prefix).copied()).unwrap_or(Span::NONE)
+        });
+        object.alias = self.alias;
+        object.unchecked =
+            self.unchecked.into_iter().map(|(path, reason)| Unchecked { path, reason }).collect();
+        Some(object)
+    }
+}

@@ -1,0 +1,131 @@
+//! The work that a worker does once, and what comes of it.
+
+use ken::{Limits, Options, Project, SourceMap};
+use ken_krm::function::{Job, Program};
+use ken_source::SourceFile;
+use ken_test::{Finding, Verdict};
+use serde::{Deserialize, Serialize};
+
+use super::{PackedFaults, PackedObjects, PackedSchemas};
+
+/// One evaluation of the host's program.
+#[derive(Serialize, Deserialize)]
+pub struct Render {
+    pub options: Options,
+    pub product: Product,
+    pub schemas: PackedSchemas,
+}
+
+/// What a [`Render`] is to give.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Product {
+    /// The text of [`ken::run`].
+    Data,
+    /// The text of [`ken::render`].
+    Manifests,
+    /// The text of [`ken::render_annotated`].
+    Annotated,
+    /// The text and the objects of [`ken::render_objects`].
+    Objects { is_baseline: bool },
+}
+
+/// One test or invariant of the host's program.
+#[derive(Serialize, Deserialize)]
+pub struct Check {
+    pub options: Options,
+    pub name: String,
+    /// What an invariant must hold for. A test has none.
+    pub objects: Option<PackedObjects>,
+}
+
+/// What came of a [`Check`].
+#[derive(Serialize, Deserialize)]
+pub struct PackedFinding {
+    #[serde(with = "VerdictShape")]
+    verdict: Verdict,
+    faults: PackedFaults,
+    detail: String,
+    printed: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Verdict")]
+enum VerdictShape {
+    Pass,
+    Fail,
+    Error,
+}
+
+/// One call of the KRM function.
+#[derive(Serialize, Deserialize)]
+pub struct Transform {
+    pub job: PackedJob,
+    /// The programs in the order in which they run. The host answers for each under its index.
+    pub opened: Vec<(Option<(Project, Options)>, PackedFaults)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PackedJob {
+    input: Text,
+    programs: Vec<PackedProgram>,
+    allow_empty: bool,
+    schemas: Option<PackedSchemas>,
+    limits: Limits,
+}
+
+#[derive(Serialize, Deserialize)]
+enum PackedProgram {
+    Location(String),
+    Runs(Text),
+}
+
+/// The name and the content of a file.
+type Text = (String, String);
+
+impl PackedFinding {
+    pub fn pack(finding: Finding, sources: &SourceMap) -> postcard::Result<PackedFinding> {
+        let Finding { verdict, diagnostics, detail, printed, .. } = finding;
+        Ok(PackedFinding { verdict, faults: PackedFaults::pack(&diagnostics, sources)?, detail, printed })
+    }
+
+    pub fn unpack(self, sources: &SourceMap) -> Option<Finding> {
+        let PackedFinding { verdict, faults, detail, printed } = self;
+        Some(Finding { verdict, diagnostics: faults.unpack(sources)?, detail, printed, ..Finding::default() })
+    }
+}
+
+impl PackedJob {
+    pub fn pack(job: &Job) -> PackedJob {
+        let text = |file: &SourceFile| (file.name().to_owned(), file.text().to_owned());
+        let programs = job.programs.iter().map(|program| match program {
+            Program::Location(location) => PackedProgram::Location(location.clone()),
+            Program::Runs(file) => PackedProgram::Runs(text(file)),
+        });
+        PackedJob {
+            input: text(&job.input),
+            programs: programs.collect(),
+            allow_empty: job.allow_empty,
+            schemas: job.validator.as_ref().map(PackedSchemas::pack),
+            limits: job.limits,
+        }
+    }
+
+    pub fn unpack(self, sources: &SourceMap) -> Option<Job> {
+        let file = |(name, text): Text| sources.add_copy(&name, &text).ok();
+        let programs = self.programs.into_iter().map(|program| match program {
+            PackedProgram::Location(location) => Some(Program::Location(location)),
+            PackedProgram::Runs(text) => file(text).map(Program::Runs),
+        });
+        let validator = match self.schemas {
+            Some(schemas) => Some(schemas.unpack()?),
+            None => None,
+        };
+        Some(Job {
+            programs: programs.collect::<Option<_>>()?,
+            input: file(self.input)?,
+            allow_empty: self.allow_empty,
+            validator,
+            limits: self.limits,
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! The orders after which a worker ends.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ken::{Input, Report, Rules, SourceMap};
+use ken_krm::function::Opened;
+use ken_test::{Finding, Package};
+use serde::Serialize;
+
+use super::link::{HostFiles, ask, decode, send};
+use super::{input, refuse};
+use crate::wire::{
+    Check, Faults, Message, PackedFinding, PackedObjects, Product, Question, Render, Transform,
+};
+
+pub fn render(Render { mut options, product, schemas }: Render) {
+    let Some(input) = input() else { return };
+    let validator = received(schemas.unpack(), "a CRD").with_lookup(|api_version, kind| {
+        let answer = ask(Question::Definition { api_version, kind });
+        decode::<Option<&str>>(&answer).map(|text| received(serde_json::from_str(text).ok(), "a CRD"))
+    });
+    options.leak = true;
+    let (report, objects) = match product {
+        Product::Data => (ken::run(&input, &options), None),
+        Product::Manifests => (ken::render(&input, &options, validator), None),
+        Product::Annotated => (ken::render_annotated(&input, &options, validator), None),
+        Product::Objects { is_baseline } => {
+            let rules = if is_baseline { Rules::Baseline } else { Rules::Full };
+            ken::render_objects(&input, &options, validator, rules).for_review()
+        }
+    };
+    let objects = objects.map(|objects| encoded(&PackedObjects::pack(&objects, &input.sources)));
+    reply(&report, &objects.unwrap_or_default(), &input.sources);
+}
+
+pub fn check(Check { options, name, objects }: Check) {
+    let Some(input) = input() else { return };
+    let objects = objects.map(|objects| received(objects.unpack(&input.sources), "an object"));
+    let finding = match (Package::load(&input, &options), objects) {
+        (Ok(package), None) => package.test(&name),
+        (Ok(package), Some(objects)) => package.invariant(&name, &objects.items, &objects.schemas),
+        (Err(errors), _) => Finding::error(errors),
+    };
+    send(&Message::Replied(&encoded(&packed(PackedFinding::pack(finding, &input.sources)))));
+}
+
+pub fn transform(Transform { job, opened }: Transform) {
+    let sources = Arc::<SourceMap>::default();
+    let job = received(job.unpack(&sources), "a CRD");
+    let mut opened = opened.into_iter().enumerate();
+    let report = job.run(&sources, |_, _| {
+        let (index, (program, faults)) = received(opened.next(), "a program");
+        let program = program.map(|(project, options)| {
+            let files = Rc::new(HostFiles::of_program(index));
+            (Input { files, project, sources: Arc::clone(&sources) }, options)
+        });
+        Opened { program, diagnostics: received(faults.unpack(&sources), "a warning") }
+    });
+    reply(&report, &[], &sources);
+}
+
+fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {
+    let output = report.output.as_deref();
+    let printed = &report.printed;
+    packed(Faults::pack(&report.diagnostics, sources, |faults| {
+        send(&Message::Rendered { output, printed, faults, objects })
+    }));
+}
+
+/// No part of an order may be passed over, or something would go unchecked.
+fn received<T>(part: Option<T>, what: &str) -> T {
+    part.unwrap_or_else(|| refuse(&format!("{what} cannot be passed to it")))
+}
+
+fn packed<T>(result: postcard::Result<T>) -> T {
+    result.unwrap_or_else(|error| refuse(&error.to_string()))
+}
+
+fn encoded(value: &impl Serialize) -> Vec<u8> {
+    packed(postcard::to_extend(value, Vec::new()))
+}

@@ -1,7 +1,7 @@
 //! Standard input, output and error, and the exit code. Every subcommand speaks through this.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::diagnostics::{self, Style};
@@ -11,7 +11,7 @@ use ken_host::files::is_stdin;
 pub use ken_host::{Failure, Outcome};
 use ken_host::{Host, Messages, Terminal};
 use ken_packages::Progress;
-use ken_project::{cannot_read, codes};
+use ken_project::{Draft, cannot_read, codes, reads};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Messages")]
@@ -46,17 +46,20 @@ pub struct Console {
     /// What is to go to standard error.
     pub messages: Messages,
     reporting: Reporting,
+    /// The folders of `--within`.
+    within: Vec<PathBuf>,
     exit_code: Option<u8>,
 }
 
 impl Console {
-    pub fn new(reporting: Reporting) -> Console {
-        Console { sources: Arc::default(), messages: Messages::default(), reporting, exit_code: None }
+    pub fn new(reporting: Reporting, within: Vec<PathBuf>) -> Console {
+        Console { sources: Arc::default(), messages: Messages::default(), reporting, within, exit_code: None }
     }
 
     /// The host for the working directory. It reads into this console's sources, and shows its progress here.
     pub fn host(&self) -> Outcome<Host> {
-        Host::for_command(Arc::clone(&self.sources), Arc::new(self.streams()))
+        let host = Host::for_command(Arc::clone(&self.sources), Arc::new(self.streams()))?;
+        self.within.iter().try_fold(host, Host::reaching)
     }
 
     fn streams(&self) -> Streams {
@@ -119,10 +122,22 @@ impl Console {
 
     /// Writes a result to its file, or else to standard output.
     pub fn deliver(&self, output: &str, destination: Option<&Path>) -> Outcome {
-        match destination {
-            Some(path) if !is_stdin(path) => Ok(ken_project::replace_file(path, output.as_bytes())?),
-            _ => self.write_stdout(output),
+        match destination.filter(|path| !is_stdin(path)) {
+            Some(path) => Ok(self.draft(output, path)?.commit()?),
+            None => self.write_stdout(output),
         }
+    }
+
+    /// Makes a result ready to take the place of the file at `path`, which must not be an input of this run.
+    pub fn draft<'a>(&self, output: &'a str, path: &Path) -> Outcome<Draft<'a>> {
+        self.host()?.admit(path)?;
+        if reads::includes(path) {
+            let message = format!("cannot write {}: it is an input of this run", path.display());
+            return Err(Diagnostic::error(codes::CANNOT_WRITE, message)
+                .hint("name another file for the output")
+                .into());
+        }
+        Ok(Draft::new(path, output.as_bytes())?)
     }
 
     /// Writes to standard output. Call it once nothing else can fail. A reader that has gone away is no fault.

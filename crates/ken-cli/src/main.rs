@@ -7,7 +7,7 @@ mod flags;
 mod vet_code;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -23,6 +23,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+    /// Let a project's own files name what is in this folder. Can be repeated [default: only their git checkout]
+    #[arg(long, global = true, value_name = "FOLDER", help_heading = "Untrusted code")]
+    within: Vec<PathBuf>,
     #[command(flatten)]
     reporting: console::Reporting,
 }
@@ -36,9 +39,11 @@ fn parse_in_full() -> Cli {
 
 fn main() -> ExitCode {
     ken_host::become_worker_if_asked();
-    let Cli { command, reporting } = Cli::try_parse_from(arguments()).unwrap_or_else(|_| parse_in_full());
+    let Cli { command, within, reporting } =
+        Cli::try_parse_from(arguments()).unwrap_or_else(|_| parse_in_full());
     ken_source::with_large_stack(|| {
-        let mut console = Console::new(reporting);
+        ken_project::reads::start_recording();
+        let mut console = Console::new(reporting, within);
         let outcome = command.execute(&mut console);
         // Ending here spares the work of freeing everything.
         std::process::exit(console.finish(outcome).into())

@@ -24,6 +24,7 @@ use std::time::Duration;
 
 use ken::{Diagnostic, Limits, Severity, SourceMap};
 use ken_host::Network;
+use ken_project::Reach;
 use ken_source::SourceFile;
 
 pub use crate::composed::{Composed, Extras};
@@ -75,6 +76,8 @@ pub struct Steps {
     pub limits: Limits,
     /// For the downloads of sources and packages.
     pub network: Network,
+    /// How far the paths in a step's input may reach.
+    pub reach: Reach,
 }
 
 /// What becomes of a resource that the cluster would refuse.

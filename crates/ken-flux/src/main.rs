@@ -53,13 +53,13 @@ fn control(flags: Flags) -> Result<(), String> {
     #[allow(deprecated, reason = "ring is the one provider in this workspace")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let temporary = std::env::temp_dir();
-    let scratch = source::Scratch::new(&temporary);
+    let scratch = ken_project::Scratch::new(&temporary);
     let scratch = scratch
         .map_err(|error| format!("cannot make a folder in {}: {error}; set TMPDIR", temporary.display()))?;
     // Programs run in workers, so these threads mostly wait. Each more would only take memory.
     let threads = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let threads = threads.map_err(|error| format!("cannot start threads: {error}"))?;
-    let outcome = threads.block_on(runtime::run(Arc::new(flags), scratch.path()));
+    let outcome = threads.block_on(runtime::run(Arc::new(flags), scratch.path().to_owned()));
     threads.shutdown_background();
     outcome
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use ken::{Diagnostic, Limits, SourceFile, SourceMap, Validator};
 use ken_packages::{Fetcher, Progress, Settings};
 use ken_project::codes::{CANNOT_READ, NO_INPUT};
-use ken_project::{LockUse, Request, cannot_read};
+use ken_project::{LockUse, Reach, Request, cannot_read};
 use ken_sandbox::Sandbox;
 
 use crate::files::{self, STDIN_NAME, is_stdin};
@@ -28,6 +28,8 @@ pub struct Host {
     work_dir: PathBuf,
     /// Unless empty, the folders outside which a project may name no file.
     boundary: Vec<PathBuf>,
+    /// Without a `boundary`, how far a project's own files may reach.
+    reach: Reach,
     sandbox: Option<Sandbox>,
     terminal: Option<Arc<dyn Terminal>>,
     /// Whether programs are left in memory, because the process is about to end.
@@ -58,11 +60,18 @@ impl Host {
         &self.work_dir
     }
 
-    /// Refuses entries, settings files and path dependencies outside `folder`. Each call allows one more folder.
+    /// Refuses entries, settings files and path dependencies outside `folder`, even those of the invocation. Each
+    /// call allows one more folder.
     pub fn within(mut self, folder: impl AsRef<Path>) -> Outcome<Host> {
-        let folder = folder.as_ref();
-        let real = self.work_dir.join(folder).canonicalize().map_err(|error| cannot_read(folder, &error))?;
-        self.boundary.push(real);
+        self.boundary.push(self.real(folder.as_ref())?);
+        Ok(self)
+    }
+
+    /// Lets a project's own files name what is in `folder`, as `--within` does. Otherwise they must stay in their
+    /// git checkout. Each call allows one more folder.
+    pub fn reaching(mut self, folder: impl AsRef<Path>) -> Outcome<Host> {
+        let real = self.real(folder.as_ref())?;
+        self.reach = self.reach.with(real);
         Ok(self)
     }
 
@@ -86,28 +95,28 @@ impl Host {
             sources: Arc::default(),
             work_dir,
             boundary: Vec::new(),
+            reach: Reach::default(),
             sandbox: None,
             terminal: None,
             leaks: false,
         }
     }
 
+    fn real(&self, folder: &Path) -> Outcome<PathBuf> {
+        Ok(self.work_dir.join(folder).canonicalize().map_err(|error| cannot_read(folder, &error))?)
+    }
+
     /// Holds `request` to the folders that it may read. All of a host's limits on paths are set here.
-    fn confine(&self, request: &mut Request) {
-        request.boundary.extend_from_slice(&self.boundary);
-        if self.sandbox.is_none() {
-            return;
+    fn confine(&self, request: &mut Request) -> Outcome {
+        request.reach = self.reach.clone();
+        if !self.boundary.is_empty() {
+            request.boundary.extend(self.boundary.iter().chain(self.reach.folders()).cloned());
         }
-        if request.lock == LockUse::Extend {
+        if self.sandbox.is_some() && request.lock == LockUse::Extend {
             request.lock = LockUse::Follow;
         }
-        // The worker reads whatever the project is said to hold, and untrusted kcl.mod and kcl.yaml files say that.
-        if request.boundary.is_empty() {
-            let here = request.entries.is_empty().then(PathBuf::new);
-            let named = request.entries.iter().chain(&here).chain(&request.settings);
-            let checkouts = named.map(|path| checkout_of(&request.work_dir.join(path)));
-            request.boundary = checkouts.collect::<Option<_>>().unwrap_or_default();
-        }
+        let externals = request.externals.iter().map(|(_, folder)| folder);
+        request.entries.iter().chain(&request.settings).chain(externals).try_for_each(|path| self.admit(path))
     }
 }
 
@@ -136,6 +145,16 @@ impl Host {
         Host { terminal: None, ..self.clone() }
     }
 
+    /// How far a project's own files may reach.
+    pub fn reach(&self) -> &Reach {
+        &self.reach
+    }
+
+    /// Admits a path that the user has named, unless a link in a checkout takes it out of that checkout.
+    pub fn admit(&self, path: &Path) -> Outcome {
+        Ok(self.reach.admit_links(path, &self.work_dir)?)
+    }
+
     /// Resolves the defaults of `invocation`, reads standard input if it names that, and downloads its program.
     pub fn request(&self, invocation: &Invocation) -> Outcome<Request> {
         let fetcher = self.fetcher(invocation.network);
@@ -148,7 +167,7 @@ impl Host {
             request.stdin = self.read_stdin()?;
         }
         invocation.source.download(&mut request, &fetcher)?;
-        self.confine(&mut request);
+        self.confine(&mut request)?;
         Ok(request)
     }
 
@@ -193,6 +212,7 @@ impl Host {
         let mut settings = Settings::from_environment();
         settings.offline |= network.offline;
         settings.skip_tls_verify = network.skip_tls_verify;
+        settings.reach = self.reach.clone();
         let fetcher = Fetcher::new(settings);
         match self.terminal.clone() {
             Some(terminal) => fetcher.with_progress(move |progress| terminal.download(progress)),
@@ -205,6 +225,7 @@ impl Host {
         if is_stdin(path) {
             return Ok(self.sources.add(STDIN_NAME, self.read_stdin()?)?);
         }
+        self.admit(path)?;
         let content =
             ken_project::read_stream(&self.work_dir.join(path)).map_err(|error| cannot_read(path, &error))?;
         Ok(self.sources.add(path.display().to_string(), content)?)
@@ -235,13 +256,4 @@ impl Host {
 /// How many threads can run at one time.
 pub fn threads() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
-}
-
-/// The git checkout that holds `path`. The author controls links, so one that is reached without a link comes first.
-fn checkout_of(path: &Path) -> Option<PathBuf> {
-    let is_checkout = |folder: &&Path| folder.join(".git").exists();
-    let is_real = |folder: &&Path| folder.canonicalize().is_ok_and(|real| real == *folder);
-    let plain = ken_source::path::join("/", &path.to_string_lossy());
-    let direct = Path::new(&plain).ancestors().filter(is_real).find(is_checkout).map(Path::to_owned);
-    direct.or_else(|| path.canonicalize().ok()?.ancestors().find(is_checkout).map(Path::to_owned))
 }

@@ -173,6 +173,19 @@ impl Invocation {
         }
     }
 
+    /// All that may name a file or a folder on this machine.
+    #[doc(hidden)]
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let externals = self.packages.externals.iter().map(|(_, folder)| folder);
+        let paths = self
+            .entries
+            .iter()
+            .chain(self.settings.iter().flatten())
+            .chain(&self.schemas.crds)
+            .chain(externals);
+        paths.map(PathBuf::as_path).chain(self.source.git.as_deref().map(Path::new))
+    }
+
     /// Resolves the defaults. The request has no way to download, and no bound on its paths: a host adds those.
     #[doc(hidden)]
     pub fn request(&self, work_dir: &Path) -> Request {

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use ken::Report;
+use ken::{Diagnostic, Report};
 use ken_krm::Source;
 use ken_krm::function::{Job, KclRun, Opened, Program};
 
-use crate::source::{Loaded, SourceHost, open_spec};
+use crate::source::{Loaded, SourceHost, admit_spec, open_spec};
 use crate::{Host, Invocation, Outcome, sandbox_fault};
 
 /// The KCLRuns in a YAML or JSON file, or else the code at that path or address.
@@ -54,8 +54,10 @@ impl Opener<'_> {
             options.arguments.extend_from_slice(&flags.arguments);
         }
         options.limits = flags.budgets.limits();
-        let source_host = SourceHost::new(host.work_dir().to_owned());
-        match open_spec(&run.program, options, &source_host, &host.sources) {
+        let mut source_host = SourceHost::new(host.work_dir().to_owned());
+        source_host.packages.reach = host.reach().clone();
+        let admitted = admit(run, &source_host, host);
+        match admitted.and_then(|()| open_spec(&run.program, options, &source_host, &host.sources)) {
             Ok(loaded) => {
                 let program = Some((loaded.input.clone(), loaded.options.clone()));
                 let diagnostics = loaded.warnings.clone();
@@ -65,4 +67,17 @@ impl Opener<'_> {
             Err(error) => Opened { program: None, diagnostics: vec![*error] },
         }
     }
+}
+
+/// Holds a KCLRun to the checkout of its file. One from standard input is held to that of the working directory.
+fn admit(run: &KclRun, source_host: &SourceHost, host: &Host) -> Result<(), Box<Diagnostic>> {
+    let Some(written) = &run.written else { return Ok(()) };
+    let file = host.sources.file_at(written.place_of(&["spec"].into()).start);
+    let home = host.work_dir().join(file.as_ref().map_or("", |file| file.name()));
+    let mut boundary = host.reach().boundary_of(&home);
+    if boundary.is_open() {
+        // The paths start at the working directory, wherever the file is.
+        boundary = host.reach().boundary_of(host.work_dir());
+    }
+    admit_spec(&run.program, &boundary, source_host, |field| written.place_of(&field.below("spec")))
 }

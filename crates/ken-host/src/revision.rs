@@ -9,9 +9,8 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use ken::{Diagnostic, Validator};
-use ken_project::{LockUse, Request};
+use ken_project::{LockUse, Reach, Request, Scratch, checkout_of};
 use ken_review::Objects;
-use tempfile::TempDir;
 
 use crate::codes::NO_REVISION;
 use crate::side::{self, Contents, Side};
@@ -27,7 +26,7 @@ pub struct Revision {
     top: PathBuf,
     /// The top of the commit's files.
     copy: PathBuf,
-    _scratch: TempDir,
+    _scratch: Scratch,
 }
 
 impl Revision {
@@ -50,10 +49,12 @@ impl Revision {
                 .hint("a CI job's clone is often shallow: fetch the base branch first")
         })?;
 
-        let scratch = TempDir::with_prefix("ken-base-").map_err(cannot_write)?;
-        let home = scratch.path().canonicalize().map_err(cannot_write)?;
+        let scratch = Scratch::new(&std::env::temp_dir()).map_err(cannot_write)?;
+        let home = scratch.path();
         let copy = surroundings(&top, &home.join("tree")).map_err(cannot_write)?;
         write_tree(&top, &commit, &copy, &home.join("index"))?;
+        // This makes the copy a checkout, which its files must stay in.
+        fs::create_dir(copy.join(".git")).map_err(cannot_write)?;
         let revision = Revision { name: name.to_owned(), top, copy, _scratch: scratch };
         revision.borrow_vendored(folder).map_err(cannot_write)?;
         Ok(revision)
@@ -100,9 +101,15 @@ impl Revision {
             work_dir,
             // A change may be the very one that mends a stale lock.
             lock: LockUse::Follow,
+            reach: self.reach(&request.reach),
             ..request.clone()
         };
         Side::Old(&self.name).contents(host, &request, validator, messages)
+    }
+
+    /// How far the revision's files may reach: also into the work tree, from which they borrow `vendor`.
+    pub fn reach(&self, given: &Reach) -> Reach {
+        given.clone().with(checkout_of(&self.top).unwrap_or_else(|| self.top.clone()))
     }
 
     /// `path` in the revision if that has it, and otherwise on the disk.
@@ -151,7 +158,7 @@ fn resolve(work_dir: &Path, path: &Path) -> PathBuf {
 }
 
 /// Makes the folder for the copy of `top`, amid links to its neighbours, so that a path dependency outside
-/// the repository is still found.
+/// the repository is still found where `--within` allows it.
 fn surroundings(top: &Path, home: &Path) -> std::io::Result<PathBuf> {
     let mut copy = home.to_owned();
     let way: Vec<_> = top.ancestors().take(LEVELS_ABOVE).collect();

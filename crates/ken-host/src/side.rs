@@ -116,6 +116,7 @@ impl Side<'_> {
                 texts.push(host.sources.add(STDIN_NAME, request.stdin.clone())?);
                 continue;
             }
+            request.reach.admit_links(&path, work_dir)?;
             let name = name_of(&path);
             let content = ken_project::read_stream(&work_dir.join(&path))
                 .map_err(|error| cannot_read(Path::new(&name), &error))?;

@@ -15,8 +15,14 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 /// Serves one editor until it leaves. `stores` are the folders of downloaded packages, which are only read.
+/// `reach` says how far a project's own files may reach.
 ///
 /// It is an error if the editor leaves without `shutdown`, or sends something that is not the protocol.
-pub fn serve(input: impl Read + Send + 'static, output: impl Write, stores: Vec<PathBuf>) -> io::Result<()> {
-    ken_source::with_large_stack(|| server::Server::new(output, stores).run(&transport::listen(input)))
+pub fn serve(
+    input: impl Read + Send + 'static,
+    output: impl Write,
+    stores: Vec<PathBuf>,
+    reach: ken_project::Reach,
+) -> io::Result<()> {
+    ken_source::with_large_stack(|| server::Server::new(output, stores, reach).run(&transport::listen(input)))
 }

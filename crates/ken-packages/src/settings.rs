@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ken_project::Reach;
 use ken_project::packages::DefaultRegistry;
 
 use crate::Credential;
@@ -61,6 +62,8 @@ pub struct Settings {
     pub refresh: bool,
     /// Makes no request.
     pub offline: bool,
+    /// How far the paths in a kcl.mod may reach.
+    pub reach: Reach,
     /// `None` when ken acts for the user of this machine, who may use its credentials and its disk.
     pub(crate) tenant: Option<String>,
 }
@@ -85,6 +88,7 @@ impl Settings {
             verifies_store: true,
             refresh: true,
             offline: false,
+            reach: Reach::default(),
             tenant: Some(tenant.to_owned()),
         }
     }

@@ -37,8 +37,15 @@ impl Session {
         lock: LockUse,
     ) -> Result<Packages> {
         let stores = self.stores();
-        let search =
-            Search { place, root: &place.folder, stores: &stores, supplier: Some(self), boundary, lock };
+        let search = Search {
+            place,
+            root: &place.folder,
+            stores: &stores,
+            supplier: Some(self),
+            boundary,
+            reach: &self.settings.reach,
+            lock,
+        };
         let packages = search.resolve(Vec::new(), manifest.dependencies, &[])?;
         let Some((name, hints)) = packages.missing.first() else { return Ok(packages) };
         let error =

@@ -7,20 +7,55 @@ use ken_source::{Diagnostic, Span};
 
 use crate::config::Named;
 use crate::lock::Lock;
-use crate::paths::has_manifest;
+use crate::paths::{has_manifest, show};
+use crate::reach::{Reach, resolve};
 use crate::{Result, codes};
 
-/// The folders in which paths must stay. With none, all paths are allowed.
-#[derive(Clone, Copy)]
-pub struct Boundary<'a>(pub &'a [PathBuf]);
+/// The folders in which the paths that one file names must stay. With none, all paths are allowed.
+#[derive(Clone, Debug)]
+pub struct Boundary {
+    folders: Vec<PathBuf>,
+    /// Whether the project was downloaded or is a tenant's. Then it may not even learn what exists outside.
+    is_foreign: bool,
+}
 
-impl Boundary<'_> {
-    /// The answer is the same whether or not anything is at a place outside.
-    pub fn holds(self, path: &Path) -> bool {
-        if self.0.is_empty() {
+impl Boundary {
+    /// The boundary of the file or folder at `path`: the `foreign` folders if there are any, or else its checkout.
+    pub(crate) fn at(path: &Path, foreign: &[PathBuf], reach: &Reach) -> Boundary {
+        if foreign.is_empty() { reach.boundary_of(path) } else { Boundary::foreign(foreign.to_vec()) }
+    }
+
+    pub(crate) fn foreign(folders: Vec<PathBuf>) -> Boundary {
+        Boundary { folders, is_foreign: true }
+    }
+
+    pub(crate) fn of_checkout(folders: Vec<PathBuf>) -> Boundary {
+        Boundary { folders, is_foreign: false }
+    }
+
+    /// Whether all paths are allowed.
+    pub fn is_open(&self) -> bool {
+        self.folders.is_empty()
+    }
+
+    /// Whether the absolute `path` leads to a place inside. Nothing need be there.
+    pub fn holds(&self, path: &Path) -> bool {
+        if self.is_open() {
             return true;
         }
-        let is_inside = |path: &Path| self.0.iter().any(|folder| path.starts_with(folder));
+        if self.is_foreign {
+            return self.never_leaves(path);
+        }
+        // Git's own folder has credentials and hooks, and is no part of what is checked out.
+        let is_checked_out = |inside: &Path| inside.components().all(|part| part.as_os_str() != ".git");
+        let resolved = resolve(path);
+        resolved.is_whole()
+            && self.folders.iter().any(|folder| resolved.real.strip_prefix(folder).is_ok_and(is_checked_out))
+    }
+
+    /// The answer is the same whether or not anything is at a place outside.
+    fn never_leaves(&self, path: &Path) -> bool {
+        let is_inside = |path: &Path| self.folders.iter().any(|folder| path.starts_with(folder));
         let (mut real, mut has_entered) = (PathBuf::new(), false);
         for component in path.components() {
             match component {
@@ -41,43 +76,67 @@ impl Boundary<'_> {
         has_entered
     }
 
-    pub fn with(self, folder: &Path) -> Vec<PathBuf> {
-        self.0.iter().cloned().chain((!self.0.is_empty()).then(|| folder.to_owned())).collect()
-    }
-
-    pub fn admit(self, named: &Named) -> Result<()> {
-        if self.0.is_empty() { Ok(()) } else { self.admit_as(&named.joined(), named) }
-    }
-
-    /// Admits `path`, to which `named` led.
-    pub fn admit_as(self, path: &Path, named: &Named) -> Result<()> {
-        if self.holds(path) {
-            Ok(())
-        } else {
-            Err(outside(&named.path.display().to_string(), named.span).into())
+    /// Also allows what is in `folder`, which has no link in it.
+    #[must_use]
+    pub fn with(mut self, folder: &Path) -> Boundary {
+        if !self.is_open() {
+            self.folders.push(folder.to_owned());
         }
+        self
+    }
+
+    /// Admits a path that is written at `span`, and starts at the folder `base`. It may be a `file://` address.
+    pub fn admit_path(&self, path: &Path, base: &Path, span: Span) -> Result<()> {
+        let is_inside = match path.to_str().and_then(|text| text.split_once("file://")) {
+            // Git would decode an escape, or take a first part for a host.
+            Some((_, file)) => {
+                self.is_open() || (file.starts_with('/') && !file.contains('%') && self.holds(file.as_ref()))
+            }
+            None => self.holds(&base.join(path)),
+        };
+        if is_inside { Ok(()) } else { Err(self.outside(&path.display().to_string(), span).into()) }
+    }
+
+    pub(crate) fn admit(&self, named: &Named) -> Result<()> {
+        self.admit_path(&named.path, &named.base, named.span)
+    }
+
+    /// Admits `file`, to which the folder or the pattern `named` led.
+    pub(crate) fn admit_found(&self, file: &Path, named: &Named) -> Result<()> {
+        if self.holds(file) {
+            return Ok(());
+        }
+        let name = if self.is_foreign { named.path.display().to_string() } else { show(file, &named.base) };
+        Err(self.outside(&name, named.span).into())
     }
 
     /// Admits the files that ken reads for itself in a module.
-    pub fn admit_module(self, folder: &Path, span: Span) -> Result<()> {
-        let files = if self.0.is_empty() { &[][..] } else { &["kcl.mod", Lock::FILE] };
-        files.iter().try_for_each(|file| self.admit(&Named::new(file, folder, span)))
+    pub fn admit_module(&self, folder: &Path) -> Result<()> {
+        ["kcl.mod", Lock::FILE]
+            .iter()
+            .try_for_each(|file| self.admit_path(Path::new(file), folder, Span::NONE))
     }
 
-    /// The nearest folder at or above `folder` that has a kcl.mod, or else `folder` itself.
-    pub fn module_of(self, folder: &Path) -> PathBuf {
-        let mut above = folder.ancestors().take_while(|above| self.holds(above));
-        above.find(|above| has_manifest(above)).unwrap_or(folder).to_owned()
+    /// The nearest folder inside, at or above `folder`, that has a kcl.mod, or else `folder` itself.
+    pub fn module_of(&self, folder: &Path) -> PathBuf {
+        let nearest = folder.ancestors().find(|above| has_manifest(above));
+        nearest.filter(|module| self.holds(module)).unwrap_or(folder).to_owned()
     }
-}
 
-pub fn outside(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::error(codes::OUTSIDE_PROJECT, format!("{what} leads outside the project")).at(span, "").hint(
-        "a project that was downloaded can use only its own files, and packages from registries and git",
-    )
+    /// The error for a path that is not inside.
+    pub fn outside(&self, what: &str, span: Span) -> Diagnostic {
+        let hint = if self.is_foreign {
+            "a project that was downloaded can use only its own files, and packages from registries and git"
+        } else {
+            "a project's files and links must stay in its git checkout; to allow another folder, pass `--within FOLDER`"
+        };
+        Diagnostic::error(codes::OUTSIDE_PROJECT, format!("{what} leads outside the project"))
+            .at(span, "")
+            .hint(hint)
+    }
 }
 
 /// Refuses a module that is not within `boundary`.
 pub fn admit_module(folder: &Path, boundary: &[PathBuf]) -> Result<()> {
-    Boundary(boundary).admit_module(folder, Span::NONE)
+    Boundary::foreign(boundary.to_vec()).admit_module(folder)
 }

@@ -30,7 +30,7 @@ impl Named {
 #[derive(Debug, Default)]
 pub struct Config {
     pub entries: Vec<Named>,
-    pub output: Option<PathBuf>,
+    pub output: Option<Named>,
     pub packages: Vec<(String, Named)>,
     pub options: Options,
 }

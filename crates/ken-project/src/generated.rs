@@ -100,6 +100,11 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The files that would be written or removed.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.writes.iter().chain(&self.lock).map(|write| &write.path).chain(&self.stale).map(PathBuf::as_path)
+    }
+
     /// An error for each file that is not up to date.
     pub fn differences(&self) -> Vec<Diagnostic> {
         let writes = self.writes.iter().filter(|write| !write.path.ends_with("kcl.mod")).chain(&self.lock);
@@ -187,6 +192,16 @@ impl Plan {
             || text.starts_with(KCL_MARK)
             || path.parent().is_some_and(|folder| folder.ends_with(stored_crds::FOLDER))
     }
+}
+
+/// Waits until no other import uses `folder`, and keeps others waiting for as long as the result lasts. Without
+/// that, two imports would each write a lock that lacks the other's files. `creates` makes a missing folder.
+pub fn wait_for_turn(folder: &Path, creates: bool) -> Result<Option<fs::File>> {
+    if creates {
+        fs::create_dir_all(folder).map_err(|error| cannot("create", folder, &error))?;
+    }
+    // Where folders cannot be locked, each file is still replaced in one step.
+    Ok(fs::File::open(Path::new(".").join(folder).join(".")).ok().filter(|opened| opened.lock().is_ok()))
 }
 
 impl Write {

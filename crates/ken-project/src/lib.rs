@@ -16,7 +16,10 @@ mod lock;
 mod manifest;
 mod open;
 mod paths;
+mod reach;
+pub mod reads;
 mod remote;
+mod scratch;
 mod search;
 mod settings;
 mod stamp;
@@ -25,6 +28,7 @@ mod suites;
 mod supply;
 mod write;
 
+pub use boundary::Boundary;
 pub use check::{Checked, check};
 pub use config::split_argument;
 pub use init::{add_schemas, init};
@@ -32,10 +36,12 @@ pub use listing::{list_files, read_file};
 pub use lock::LockUse;
 pub use open::{Opened, Request, open};
 pub use paths::{cannot_read, read_bounded, read_regular, read_stream, reason, relative, show};
+pub use reach::{Reach, checkout_of};
+pub use scratch::Scratch;
 pub use stamp::Stamp;
 pub use store::stores;
 pub use suites::{Suite, suites};
-pub use write::replace_file;
+pub use write::{Draft, replace_file};
 
 /// What `ken-packages` builds on.
 pub mod packages {

@@ -16,6 +16,7 @@ use crate::entries::{self, STDIN};
 use crate::lock::LockUse;
 use crate::manifest::Manifest;
 use crate::paths::{Workplace, has_manifest};
+use crate::reach::Reach;
 use crate::search::Search;
 use crate::supply::Supplier;
 use crate::{Result, settings};
@@ -42,8 +43,26 @@ pub struct Request {
     /// Unless empty, the folders outside which no entry, settings file or path dependency may be. They have no
     /// links in them. `externals` may be anywhere.
     pub boundary: Vec<PathBuf>,
+    /// How far the project's own files may reach, if there is no `boundary`.
+    pub reach: Reach,
     /// Laid over those of kcl.mod and the settings files.
     pub options: Options,
+}
+
+impl Request {
+    /// What the files in the folder `place` may name.
+    fn boundary_at(&self, place: &Path) -> Boundary {
+        Boundary::at(place, &self.boundary, &self.reach)
+    }
+
+    /// Where `named` must lead. What the user names is held to its own checkout, and so only by its links.
+    fn boundary_for(&self, named: &Named) -> Boundary {
+        self.boundary_at(&if named.span.is_none() { named.joined() } else { named.base.clone() })
+    }
+
+    fn admit(&self, named: &Named) -> Result<()> {
+        self.boundary_for(named).admit(named)
+    }
 }
 
 /// A program that is ready to run.
@@ -61,15 +80,15 @@ pub struct Opened {
 
 /// Works out which files make the program, with which options and packages.
 pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
-    let boundary = Boundary(&request.boundary);
     let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
     let mut warnings = Vec::new();
     let Choice { entries, home, manifest, config } = choose(request, &place, &mut warnings)?;
 
     // Entries that name their module by a variable have no say in which module that is.
     let is_plain = |named: &Named| entries::variable(named).is_none() && named.path != Path::new(STDIN);
-    let plain =
-        entries.iter().map(|named| is_plain(named).then(|| locate(named, &place, boundary)).transpose());
+    let plain = entries.iter().map(|named| {
+        is_plain(named).then(|| locate(named, &place, &request.boundary_for(named))).transpose()
+    });
     let plain = plain.collect::<Result<Vec<_>>>()?;
     let mut modules: Vec<PathBuf> = plain.iter().flatten().flatten().map(|it| it.module.clone()).collect();
     modules.dedup();
@@ -78,13 +97,20 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
         _ => home,
     };
     modules.retain(|module| *module != root);
-    boundary.admit_module(&root, Span::NONE)?;
+    request.boundary_at(&root).admit_module(&root)?;
     let manifest = manifest.map_or_else(|| Manifest::read(&root, &place), Ok)?;
     for fault in manifest.profile_faults {
         warn_or_fail(fault, &mut warnings)?;
     }
 
-    config.packages.iter().try_for_each(|(_, named)| boundary.admit(named))?;
+    // A downloaded project has no say in where its output goes.
+    let output = config.output.filter(|_| request.boundary.is_empty());
+    config
+        .packages
+        .iter()
+        .map(|(_, named)| named)
+        .chain(&output)
+        .try_for_each(|named| request.admit(named))?;
     let configured = config.packages.into_iter().map(|(name, named)| (name, named.joined()));
     let externals = request.externals.iter().map(|(name, folder)| (name.clone(), place.folder.join(folder)));
     let search = Search {
@@ -93,6 +119,7 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
         stores: &request.stores,
         supplier: request.supplier.as_deref(),
         boundary: &request.boundary,
+        reach: &request.reach,
         lock: request.lock,
     };
     let mut packages =
@@ -109,8 +136,8 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
             }
             None => {
                 let named = entries::substitute(named, &root, &packages)?;
-                let folders = boundary.with(&named.base);
-                layout.add_entries(locate(&named, &place, Boundary(&folders))?);
+                let boundary = request.boundary_at(&root).with(&named.base);
+                layout.add_entries(locate(&named, &place, &boundary)?);
             }
         }
     }
@@ -119,7 +146,7 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
     Ok(Opened {
         input: Input { files, project: layout.project, sources: place.sources },
         options: accumulate(accumulate(manifest.profile.options, config.options), request.options.clone()),
-        output: config.output.filter(|_| request.boundary.is_empty()),
+        output: output.map(|named| named.joined()),
         warnings,
         mounts,
         is_declared: entries.iter().any(|named| !named.span.is_none()),
@@ -139,18 +166,17 @@ struct Choice {
 /// kcl.mod, the folder.
 fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) -> Result<Choice> {
     let named = |path: &PathBuf| Named::new(path, &place.folder, Span::NONE);
-    let boundary = Boundary(&request.boundary);
     request
         .entries
         .iter()
         .filter(|it| *it != Path::new(STDIN))
-        .try_for_each(|it| boundary.admit(&named(it)))?;
+        .try_for_each(|it| request.admit(&named(it)))?;
     let package = match request.entries.as_slice() {
         [] => Some(place.folder.clone()),
         [only] if place.folder.join(only).is_dir() => fs::canonicalize(place.folder.join(only)).ok(),
         _ => None,
     };
-    package.iter().try_for_each(|folder| boundary.admit_module(folder, Span::NONE))?;
+    package.iter().try_for_each(|folder| request.boundary_at(folder).admit_module(folder))?;
     let mut manifest =
         package.as_ref().filter(|it| has_manifest(it)).map(|it| Manifest::read(it, place)).transpose()?;
     let profile = manifest.as_mut().map(|it| std::mem::take(&mut it.profile.entries)).unwrap_or_default();
@@ -163,10 +189,11 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     if request.settings.is_empty() && !request.only_named_settings && !is_listed && usual.joined().exists() {
         settings_files.push(usual);
     }
+    let module_of = |folder: &Path| request.boundary_at(folder).module_of(folder);
     let mut config = Config::default();
     for file in settings_files.into_iter().chain(request.settings.iter().map(named)) {
-        let file = entries::substitute(&file, &boundary.module_of(folder), &Packages::default())?;
-        boundary.admit(&file)?;
+        let file = entries::substitute(&file, &module_of(folder), &Packages::default())?;
+        request.admit(&file)?;
         if !file.joined().exists() {
             return Err(entries::absent(&file, place).into());
         }
@@ -185,7 +212,7 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     }
     let declared_in = entries.first().filter(|first| !first.span.is_none() && manifest.is_none());
     let declared_in = declared_in.and_then(|first| fs::canonicalize(&first.base).ok());
-    let home = boundary.module_of(declared_in.as_ref().unwrap_or(folder));
+    let home = module_of(declared_in.as_ref().unwrap_or(folder));
     // Settings from elsewhere may name a program that is no part of the module here.
     let is_elsewhere = |first: &Named| !first.span.is_none() && first.base != *folder;
     let manifest = manifest.filter(|_| !entries.first().is_some_and(is_elsewhere));
@@ -197,11 +224,11 @@ struct Located {
     module: PathBuf,
 }
 
-fn locate(named: &Named, place: &Workplace, boundary: Boundary) -> Result<Vec<Located>> {
+fn locate(named: &Named, place: &Workplace, boundary: &Boundary) -> Result<Vec<Located>> {
     boundary.admit(named)?;
     let mut located: Vec<Located> = Vec::new();
     for file in entries::expand(named, place)? {
-        boundary.admit_as(&file, named)?;
+        boundary.admit_found(&file, named)?;
         let module = match located.last() {
             Some(last) if last.file.parent() == file.parent() => last.module.clone(),
             _ => boundary.module_of(file.parent().unwrap_or(&file)),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ken_source::{Diagnostic, SourceFile, SourceMap};
 
-use crate::{Result, codes};
+use crate::{Result, codes, reads};
 
 /// No configuration is this large, and reading such a file could take all memory.
 const LARGEST_FILE: u64 = 1 << 30;
@@ -83,6 +83,7 @@ pub fn read_regular(path: &Path, follow_link: bool) -> io::Result<Vec<u8>> {
         let what = if metadata.is_dir() { "it is a folder" } else { "it is a pipe or a device, not a file" };
         return Err(io::Error::other(what));
     }
+    reads::note(&metadata);
     // Stopping at the known length saves the read that would find the end.
     read_bounded(file.take(metadata.len()), metadata.len())
 }
@@ -90,7 +91,9 @@ pub fn read_regular(path: &Path, follow_link: bool) -> io::Result<Vec<u8>> {
 /// Reads a file or a pipe that a user has named.
 pub fn read_stream(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    read_bounded(&file, file.metadata()?.len())
+    let metadata = file.metadata()?;
+    reads::note(&metadata);
+    read_bounded(&file, metadata.len())
 }
 
 /// All of `source`, which is known to have at least `length` bytes.

@@ -91,9 +91,7 @@ fn read_setting(
         _ if value.is_null() => {}
         "file" if !layer.entries.is_empty() => {}
         "files" | "file" => layer.entries = list(value, what)?.iter().map(named).collect::<Result<_>>()?,
-        "output" => {
-            layer.output = Some(text(value, what)?).filter(|it| !it.is_empty()).map(|it| folder.join(it))
-        }
+        "output" => layer.output = Some(named(value)?).filter(|file| !file.path.as_os_str().is_empty()),
         "overrides" => options.overrides = texts()?,
         "path_selector" => options.path_selectors = texts()?,
         "package_maps" => {

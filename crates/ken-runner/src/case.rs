@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ken::{Diagnostic, Validator};
-use ken_host::{Failure, Invocation, Messages, Outcome, Packages};
+use ken_host::{Failure, Host, Invocation, Messages, Outcome, Packages};
 use ken_project::{Request, show};
 use ken_source::Span;
 use ken_test::cases::Case;
@@ -19,6 +19,22 @@ pub enum Command {
     Render(Invocation),
     /// `ken compose`.
     Compose(Box<ken_compose::Job>),
+}
+
+impl Command {
+    /// A case is one of the project's files, so unlike a command line it must stay in the checkout.
+    fn admit(&self, case: &Case, folder: &Path, host: &Host) -> Outcome {
+        let paths: Vec<_> = match self {
+            Command::Run(invocation) | Command::Render(invocation) => invocation.paths().collect(),
+            Command::Compose(job) => job.invocation.paths().chain(job.inputs.paths()).collect(),
+        };
+        let boundary = host.reach().boundary_of(folder);
+        for path in paths {
+            // The command may give a secret to the program.
+            boundary.admit_path(path, folder, case.command_span).map_err(|error| error.without_excerpts())?;
+        }
+        Ok(())
+    }
 }
 
 /// Reads the flags of a case. The command line owns their syntax, so it passes this in.
@@ -72,7 +88,9 @@ impl Recipe {
         let request = |invocation: &Invocation| setup.host.in_folder(folder).request(invocation);
         let mut validator =
             |invocation: &Invocation| setup.host.validator(&invocation.schemas, &mut messages.diagnostics);
-        Ok(match (setup.read_case)(case)? {
+        let command = (setup.read_case)(case)?;
+        command.admit(case, folder, &setup.host)?;
+        Ok(match command {
             Command::Run(own) => Recipe::Run(request(&layered(own))?),
             Command::Render(own) => {
                 let invocation = layered(own);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
-use ken_project::{Suite, cannot_read, read_regular, show};
+use ken_project::{Reach, Suite, cannot_read, read_regular, show};
 use ken_source::SourceFile;
 use ken_test::cases::{self, Case};
 use ken_test::contract;
@@ -14,6 +14,7 @@ use ken_test::contract;
 pub struct Reader<'a> {
     pub work_dir: &'a Path,
     pub sources: &'a SourceMap,
+    pub reach: &'a Reach,
 }
 
 impl Reader<'_> {
@@ -23,6 +24,7 @@ impl Reader<'_> {
 
     pub fn read(self, path: &Path) -> Result<Arc<SourceFile>, Vec<Diagnostic>> {
         let name = self.name(path);
+        self.reach.admit_links(Path::new(&name), self.work_dir).map_err(|error| vec![*error])?;
         let content =
             read_regular(path, true).map_err(|error| vec![cannot_read(Path::new(&name), &error)])?;
         self.sources.add(name, content).map_err(|error| vec![error.into()])

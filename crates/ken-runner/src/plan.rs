@@ -66,7 +66,8 @@ impl Plan {
     /// Finds the checks that `paths` stand for and `filter` takes. `FOLDER/...` includes the folders below.
     pub fn of(paths: &[PathBuf], filter: Filter, setup: &Setup, messages: &mut Messages) -> Outcome<Plan> {
         let work_dir = setup.host.work_dir();
-        let reader = Reader { work_dir, sources: &setup.host.sources };
+        let reader = Reader { work_dir, sources: &setup.host.sources, reach: setup.host.reach() };
+        paths.iter().try_for_each(|path| setup.host.admit(path))?;
         let (mut choice, mut folders) = choose(paths, work_dir)?;
         let mut plan = Plan::default();
         let homes: BTreeSet<_> = folders.values().filter_map(|folder| folder.contract.clone()).collect();

@@ -130,7 +130,7 @@ impl<'a> Worker<'a> {
             Ok(output) => output,
             Err(error) => return (Finding::error([error.into()]), None),
         };
-        let reader = Reader { work_dir: self.setup.host.work_dir(), sources };
+        let reader = Reader { work_dir: self.setup.host.work_dir(), sources, reach: self.setup.host.reach() };
         match golden.compare(&output, subject.objects.as_ref(), reader, self.setup) {
             None => (subject.finding, None),
             Some(_) if self.setup.update => (subject.finding, Some((golden, subject.output))),

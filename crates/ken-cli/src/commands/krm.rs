@@ -40,7 +40,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         schemas: args.schemas.into(),
         ..Invocation::default()
     };
-    let host = args.sandbox.confine(console.host()?)?;
+    let host = args.sandbox.confine(console.host()?);
     let programs = args.programs.iter().map(|name| krm::program(name, &host)).collect::<Outcome<_>>()?;
     let validator = if args.validate || !flags.schemas.crds.is_empty() {
         Some(host.validator(&flags.schemas, &mut console.messages.diagnostics)?)

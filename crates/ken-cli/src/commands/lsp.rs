@@ -13,8 +13,9 @@ pub struct Args {
     stdio: bool,
 }
 
-pub fn execute(_: Args, _: &mut Console) -> Outcome {
-    ken_lsp::serve(io::stdin(), io::stdout().lock(), ken_project::stores()).map_err(|error| {
+pub fn execute(_: Args, console: &mut Console) -> Outcome {
+    let reach = console.host()?.reach().clone();
+    ken_lsp::serve(io::stdin(), io::stdout().lock(), ken_project::stores(), reach).map_err(|error| {
         let error = Diagnostic::error(EDITOR_CONNECTION, ken_project::reason(&error));
         error.hint("`ken lsp` is for an editor to start; `ken check` checks files from a terminal").into()
     })

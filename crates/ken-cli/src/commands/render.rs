@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use ken_host::files::STDIN;
+use ken_host::files::{STDIN, is_stdin};
 use ken_host::receipt::{self, Recorded};
 use ken_host::{Host, Invocation};
 
@@ -41,7 +41,7 @@ impl Args {
     ) -> Outcome {
         let (flags, destination) = self.run.invocation_with(self.schemas, self.allow_empty)?;
         let invocation = layer(flags);
-        let host = self.sandbox.confine(host)?;
+        let host = self.sandbox.confine(host);
         if let Some(file) = &self.receipt {
             return with_receipt(&host, &invocation, destination, file, console);
         }
@@ -63,6 +63,12 @@ fn with_receipt(
     if receipt::is_same_file(file, destination.as_deref().unwrap_or(Path::new(STDIN)), host.work_dir()) {
         return Err(Failure::usage("the receipt and the output need a file each"));
     }
-    console.deliver(&receipt, Some(file))?;
-    console.deliver(&output, destination.as_deref())
+    if is_stdin(file) {
+        console.deliver(&output, destination.as_deref())?;
+        return console.write_stdout(&receipt);
+    }
+    // If either cannot be written, both files stay as they were.
+    let draft = console.draft(&receipt, file)?;
+    console.deliver(&output, destination.as_deref())?;
+    Ok(draft.commit()?)
 }

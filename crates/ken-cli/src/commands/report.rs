@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
-    let host = args.sandbox.confine(console.host()?)?;
+    let host = args.sandbox.confine(console.host()?);
     let request = host.request(&invocation)?;
     let project = host.open_with_schemas(&request, &invocation.schemas)?;
     let (rendered, objects) = project.render_for_review(Rules::Full);

@@ -73,7 +73,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         schemas: args.schemas.into(),
         ..args.packages.invocation()?
     };
-    let mut setup = Setup::new(&args.sandbox.confine(console.host()?)?, invocation, read_case)?;
+    let mut setup = Setup::new(&args.sandbox.confine(console.host()?), invocation, read_case)?;
     setup.update = args.update;
     setup.fail_fast = args.fail_fast;
     setup.threads = args.jobs.unwrap_or(setup.threads);

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod check;
+mod checkout;
 mod compose;
 mod determinism;
 mod diff;
@@ -25,3 +26,4 @@ mod testing;
 mod usage;
 mod vet;
 mod vet_code;
+mod writes;

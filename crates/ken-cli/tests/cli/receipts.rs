@@ -59,7 +59,7 @@ fn a_receipt_verifies_from_anywhere_and_names_the_output() {
 fn place_line_ends_and_bystanders_leave_a_receipt_alone() {
     let (first, second) = (rendered("-D pin=1"), project());
     second.write("app/main.k", format!("\u{feff}{}", MAIN.replace('\n', "\r\n")));
-    for bystander in ["app/.git/HEAD", "app/lib/README.md", "app/conf/notes.txt"] {
+    for bystander in [".git/HEAD", "app/lib/README.md", "app/conf/notes.txt"] {
         second.write(bystander, "");
     }
     let app = second.path("app");

@@ -178,13 +178,15 @@ fn a_project_cannot_name_files_outside_its_checkout() {
         ("checkout/.git/HEAD", ""),
         ("checkout/app/kcl.mod", &manifest("../lib")),
         ("checkout/app/main.k", "import lib\nspace = lib.space"),
-        ("checkout/app/kcl.yaml", "kcl_cli_configs:\n  output: ../../profile\n"),
+        ("checkout/app/kcl.yaml", "kcl_cli_configs:\n  output: ../profile\n"),
         ("checkout/lib/main.k", "space = {apiVersion = 'v1', kind = 'Namespace', metadata.name = 'inside'}"),
         ("private/.git/HEAD", ""),
         ("private/main.k", "space = {apiVersion = 'v1', kind = 'Namespace', metadata.name = 'private'}"),
     ]);
     assert_has(&scratch.ken_in("checkout/app", "render --sandbox").output(), "inside");
-    assert!(!scratch.path("profile").exists() && !scratch.path("checkout/app/kcl.mod.lock").exists());
+    assert!(
+        !scratch.path("checkout/profile").exists() && !scratch.path("checkout/app/kcl.mod.lock").exists()
+    );
 
     scratch.write("checkout/app/kcl.mod", manifest("../../private"));
     std::os::unix::fs::symlink("../private", scratch.path("checkout/link")).unwrap();

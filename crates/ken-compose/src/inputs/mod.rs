@@ -51,7 +51,7 @@ pub struct Inputs {
 
 impl Inputs {
     /// All that may name a file to read.
-    fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let lists = [
             &self.composites,
             &self.definitions,
@@ -60,7 +60,10 @@ impl Inputs {
             &self.credentials,
             &self.functions,
         ];
-        let files = lists.into_iter().flatten().chain(self.context_files.iter().map(|(_, file)| file));
+        let files = lists
+            .into_iter()
+            .flatten()
+            .chain(self.context_files.iter().chain(&self.sources).map(|(_, file)| file));
         files.map(PathBuf::as_path).chain(self.context.iter().map(Path::new))
     }
 }
@@ -168,6 +171,7 @@ impl<'a> Composer<'a> {
                 timeout: inputs.timeout.unwrap_or(DEFAULT_TIMEOUT),
                 limits: self.limits,
                 network: self.network,
+                reach: in_revision.reach(),
             },
             validation,
         })

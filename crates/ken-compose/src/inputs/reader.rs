@@ -6,10 +6,10 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ken::{Diagnostic, SourceFile};
+use ken::{Diagnostic, SourceFile, Span};
 use ken_host::files::{self, STDIN_NAME, is_code, is_stdin};
 use ken_host::{Host, Outcome, Revision};
-use ken_project::cannot_read;
+use ken_project::{Reach, cannot_read};
 
 use crate::codes::BAD_COMPOSE_INPUT;
 use crate::{ContextPart, Inputs};
@@ -32,6 +32,11 @@ impl Reader<'_> {
             Some(revision) => revision.locate(self.host.work_dir(), path),
             None => self.host.work_dir().join(path).components().collect(),
         }
+    }
+
+    /// How far the files that this reads may reach.
+    pub fn reach(self) -> Reach {
+        self.revision.map_or_else(|| self.host.reach().clone(), |revision| revision.reach(self.host.reach()))
     }
 
     /// The named files, and the YAML and JSON files in and below the named folders.
@@ -110,6 +115,10 @@ impl Reader<'_> {
     }
 
     fn file(self, named: &Path, real: &Path) -> Outcome<Arc<SourceFile>> {
+        let boundary = self.reach().boundary_of(real);
+        if !is_stdin(named) && !boundary.holds(real) {
+            return Err(boundary.outside(&named.display().to_string(), Span::NONE).into());
+        }
         let mut streams = self.streams.borrow_mut();
         let content = match streams.get(named) {
             Some(kept) => kept.clone(),

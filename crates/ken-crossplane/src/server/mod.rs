@@ -61,6 +61,8 @@ fn function(flags: &Flags) -> Result<Function, String> {
     sandbox.self_test().map_err(with_causes)?;
 
     let mut host = SourceHost::new(std::env::current_dir().map_err(with_causes)?);
+    // Its files and flags are those of whoever built its image.
+    host.packages.reach = ken_project::Reach::anywhere();
     host.packages.limits = Default::default();
     // Crossplane gives up on a reconcile after two minutes.
     host.packages.timeout = Duration::from_secs(90);

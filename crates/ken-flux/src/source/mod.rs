@@ -4,14 +4,12 @@ mod artifacts;
 mod download;
 mod invocation;
 mod render;
-mod scratch;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 pub use self::artifacts::{Artifacts, Unpacked};
 pub use self::render::{Program, Renderer};
-pub use self::scratch::Scratch;
 
 pub const GROUP: &str = "source.toolkit.fluxcd.io";
 pub const VERSION: &str = "v1";

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ken::Diagnostic;
-use ken_project::{LockUse, Request, cannot_read};
+use ken::{Diagnostic, SourceFile, Span};
+use ken_project::{Boundary, LockUse, Request, cannot_read};
 use ken_receipt::codes::OTHER_VERSION;
 use ken_receipt::{Differences, KEN, Receipt};
 
@@ -27,6 +27,7 @@ pub fn verify(
         let message = format!("ken {} wrote the receipt, and this is ken {KEN}", receipt.ken);
         messages.diagnostics.push(Diagnostic::warning(OTHER_VERSION, message));
     }
+    let is_named = module.is_some();
     let module = match module {
         Some(named) => {
             host.work_dir().join(named).canonicalize().map_err(|error| cannot_read(named, &error))?
@@ -34,6 +35,9 @@ pub fn verify(
         None => find_module(&receipt, file, host.work_dir()),
     };
     let (work_dir, recorded) = command::replay(&receipt.command, &module)?;
+    let boundary = host.reach().boundary_of(&host.work_dir().join(file));
+    let boundary = if is_named { boundary.with(&module) } else { boundary };
+    admit(&receipt, &text, &module, &boundary)?;
     let invocation = given.over(&recorded);
     let host = host.in_folder(&work_dir);
     // Verifying writes no file, so it leaves the lock as it is.
@@ -49,6 +53,18 @@ pub fn verify(
     messages.notes.extend(notes);
     errors.extend(report.diagnostics.into_iter().filter(Diagnostic::is_error));
     Err(Failure::Faults(errors))
+}
+
+/// Refuses a receipt that names a place outside its own checkout.
+fn admit(receipt: &Receipt, file: &SourceFile, module: &Path, boundary: &Boundary) -> Outcome {
+    let command = &receipt.command;
+    let named = command.entries.iter().chain(command.settings.iter().flatten()).chain(&command.crds);
+    let externals = command.externals.iter().map(|(_, folder)| folder);
+    for path in named.chain(externals).chain([&command.work_dir]) {
+        let offset = file.text().find(&format!("\"{path}\"")).unwrap_or(0);
+        boundary.admit_path(Path::new(path), module, Span::point(file.base() + offset as u32))?;
+    }
+    Ok(())
 }
 
 /// The folder at or above the working directory or the receipt that has most of the module's files.

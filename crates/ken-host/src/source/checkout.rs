@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ken::Diagnostic;
 use ken_packages::{Fetcher, Source, is_outage, stale_copy};
+use ken_project::Scratch;
 use ken_project::packages::cannot_write;
 use tempfile::TempDir;
 
@@ -13,7 +14,7 @@ use super::Result;
 
 #[derive(Debug)]
 pub struct Checkout {
-    _folder: TempDir,
+    _folder: Scratch,
     /// With no link in it.
     pub root: PathBuf,
     /// The file or folder to run.
@@ -75,10 +76,10 @@ impl Checkout {
 }
 
 /// The files go one level down, since a download takes the place of its folder and of that folder's permissions.
-fn new_folder(scratch: &Path) -> Result<(TempDir, PathBuf)> {
+fn new_folder(scratch: &Path) -> Result<(Scratch, PathBuf)> {
     let make = || {
-        let folder = private_folder("ken-source-", scratch)?;
-        let root = fs::canonicalize(folder.path())?.join("source");
+        let folder = Scratch::new(scratch)?;
+        let root = folder.path().join("source");
         fs::create_dir(&root).map(|()| (folder, root))
     };
     Ok(make().map_err(|error| cannot_write(scratch, &error))?)

@@ -1,5 +1,6 @@
 //! From a spec's `source`, `dependencies` and `config.settings` to a program that is ready to compile.
 
+mod admit;
 mod checkout;
 mod inline;
 mod supply;
@@ -17,6 +18,7 @@ use ken_project::packages::{Manifest, Origin, Requirement, Search, Workplace};
 use ken_project::{LockUse, Opened, Request};
 use ken_source::Severity;
 
+pub use self::admit::admit_spec;
 use self::checkout::Checkout;
 pub use self::checkout::private_folder;
 pub use self::inline::{inline_input, is_self_contained};
@@ -122,6 +124,7 @@ pub fn locate(
         .as_ref()
         .map_or_else(|| host.work_dir.join(spec.source.trim_end()), |checkout| checkout.entry.clone());
     let mut request = fetcher.equip(Request { options, lock: LockUse::Follow, ..Request::default() });
+    request.reach = host.packages.reach.clone();
     request.settings = spec.config.settings.iter().map(|file| host.work_dir.join(file)).collect();
     request.work_dir = match &checkout {
         Some(_) if entry.is_dir() => entry.clone(),
@@ -191,6 +194,7 @@ fn externals(
         stores: &request.stores,
         supplier: request.supplier.as_deref(),
         boundary: &[],
+        reach: &host.packages.reach,
         lock: LockUse::Ignore,
     };
     let packages = search.resolve(Vec::new(), needs, &[])?;

@@ -112,7 +112,13 @@ impl Opener<'_> {
     /// Downloads nothing.
     fn open(&mut self, folder: &str, entries: &[&str]) -> Option<Opened> {
         let (entries, stores) = (entries.iter().map(Into::into).collect(), self.workspace.stores.clone());
-        let request = Request { work_dir: folder.into(), entries, stores, ..Request::default() };
+        let request = Request {
+            work_dir: folder.into(),
+            entries,
+            stores,
+            reach: self.workspace.reach.clone(),
+            ..Request::default()
+        };
         let sources = Arc::default();
         let (opened, mut faults) = match ken_project::open(&request, &sources) {
             Ok(mut opened) => {

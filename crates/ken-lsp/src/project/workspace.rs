@@ -21,14 +21,16 @@ const MOST_SEARCHED: usize = 200_000;
 #[derive(Clone)]
 pub struct Workspace {
     pub stores: Vec<PathBuf>,
+    /// How far a project's own files may reach.
+    pub reach: ken_project::Reach,
     /// Each folder as the editor names it, by its real path.
     roots: BTreeMap<String, String>,
     documents: BTreeMap<String, Rc<Document>>,
 }
 
 impl Workspace {
-    pub fn new(stores: Vec<PathBuf>) -> Workspace {
-        Workspace { stores, roots: BTreeMap::new(), documents: BTreeMap::new() }
+    pub fn new(stores: Vec<PathBuf>, reach: ken_project::Reach) -> Workspace {
+        Workspace { stores, reach, roots: BTreeMap::new(), documents: BTreeMap::new() }
     }
 
     pub fn add_root(&mut self, uri: &Uri) {

@@ -52,12 +52,12 @@ pub struct Server<W> {
 }
 
 impl<W: Write> Server<W> {
-    pub fn new(output: W, stores: Vec<PathBuf>) -> Server<W> {
+    pub fn new(output: W, stores: Vec<PathBuf>, reach: ken_project::Reach) -> Server<W> {
         Server {
             output,
             stage: Stage::New,
             client: Client::default(),
-            workspace: Workspace::new(stores),
+            workspace: Workspace::new(stores, reach),
             publisher: Publisher::default(),
             waiting: VecDeque::new(),
             edited: Vec::new(),

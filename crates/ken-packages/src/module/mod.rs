@@ -16,8 +16,7 @@ use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
 use ken_project::packages::{
-    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name, module_of,
-    unreadable,
+    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name, unreadable,
 };
 use ken_project::{LockUse, replace_file};
 
@@ -60,7 +59,10 @@ pub struct Module {
 impl Module {
     /// The module that `folder` is in. With [`LockUse::Require`] or [`LockUse::Ignore`], its lock is not written.
     pub fn open(folder: &Path, fetcher: &Fetcher, lock: LockUse, sources: &Arc<SourceMap>) -> Result<Module> {
-        let root = module_of(&fs::canonicalize(folder).map_err(|error| unreadable(folder, &error))?);
+        let real = fs::canonicalize(folder).map_err(|error| unreadable(folder, &error))?;
+        let boundary = fetcher.settings().reach.boundary_of(&real);
+        let root = boundary.module_of(&real);
+        boundary.admit_module(&root)?;
         if !has_manifest(&root) {
             let message = format!("there is no kcl.mod in {} or above it", root.display());
             return Err(Diagnostic::error(ken_project::codes::NO_INPUT, message)
@@ -143,6 +145,7 @@ impl Module {
     /// Writes the lock, and keeps `vendor` in step with it.
     fn settle(&self, packages: &Packages, vendors_all: bool) -> Result<Vec<String>> {
         let root = &self.place.folder;
+        self.session.settings.reach.admit_links(Path::new("vendor"), root)?;
         let is_written = ![LockUse::Require, LockUse::Ignore].contains(&self.lock);
         let old = if is_written { Lock::read(root, &self.place)? } else { packages.lock.clone() };
         let mut changes = changes(&old, &packages.lock);

@@ -12,11 +12,12 @@ use std::rc::Rc;
 use ken_source::{Diagnostic, Severity, Span};
 
 use self::pins::unpinned;
-use crate::boundary::{Boundary, outside};
+use crate::boundary::Boundary;
 use crate::dependencies::{Package, Packages, import_name, is_named, package_within};
 use crate::lock::{Lock, LockUse, Pin};
 use crate::manifest::{Manifest, Origin, Requirement};
 use crate::paths::Workplace;
+use crate::reach::Reach;
 use crate::remote::{DefaultRegistry, Kind, Remote};
 use crate::supply::{Download, Supplier, Supply, Wanted};
 use crate::{Result, codes};
@@ -32,6 +33,8 @@ pub struct Search<'a> {
     pub supplier: Option<&'a dyn Supplier>,
     /// As in [`Request`](crate::Request).
     pub boundary: &'a [PathBuf],
+    /// As in [`Request`](crate::Request).
+    pub reach: &'a Reach,
     pub lock: LockUse,
 }
 
@@ -41,7 +44,7 @@ struct Asker {
     /// The steps from the module to it.
     depth: usize,
     /// Where its path dependencies must stay.
-    boundary: Rc<[PathBuf]>,
+    boundary: Boundary,
     /// Whether the module's own kcl.mod leads to it, so that the lock covers it.
     is_own: bool,
     is_downloaded: bool,
@@ -68,7 +71,7 @@ impl Search<'_> {
     ) -> Result<Packages> {
         let own = Asker {
             depth: 0,
-            boundary: self.boundary.into(),
+            boundary: self.boundary_at(self.root),
             is_own: true,
             is_downloaded: false,
             is_pinned: false,
@@ -83,19 +86,24 @@ impl Search<'_> {
             else {
                 continue;
             };
-            let boundary = Boundary(self.boundary).with(&real).into();
+            let boundary = self.boundary_at(&real).with(&real);
             walk.add(&name, real, &Asker { boundary, is_own: false, ..own.clone() })?;
         }
         walk.finish()?;
         for module in other_modules {
-            Boundary(self.boundary).admit_module(module, Span::NONE)?;
+            let asker = Asker { boundary: self.boundary_at(module), is_own: false, ..own.clone() };
+            asker.boundary.admit_module(module)?;
             let needs = Manifest::read(module, self.place)?.dependencies.into_iter();
-            walk.waiting.extend(needs.map(|it| (it, Asker { is_own: false, ..own.clone() })));
+            walk.waiting.extend(needs.map(|need| (need, asker.clone())));
             walk.finish()?;
         }
         walk.settle_lock(is_whole)?;
         walk.packages.warnings.extend(self.supplier.map(Supplier::take_warnings).unwrap_or_default());
         Ok(walk.packages)
+    }
+
+    fn boundary_at(&self, folder: &Path) -> Boundary {
+        Boundary::at(folder, self.boundary, self.reach)
     }
 
     fn place_of(&self, span: Span) -> String {
@@ -127,8 +135,8 @@ impl Walk<'_> {
 
     fn add_path(&mut self, requirement: &Requirement, folder: &Path, asker: Asker) -> Result<()> {
         let (search, Requirement { name, span, .. }) = (self.search, requirement);
-        if !Boundary(&asker.boundary).holds(folder) {
-            let error = outside(&format!("the path of `{name}`"), *span);
+        if !asker.boundary.holds(folder) {
+            let error = asker.boundary.outside(&format!("the path of `{name}`"), *span);
             if !asker.is_downloaded {
                 return Err(error.into());
             }
@@ -157,6 +165,9 @@ impl Walk<'_> {
 
     fn add_remote(&mut self, requirement: &Requirement, remote: Remote, asker: Asker) -> Result<()> {
         let (search, lock, name) = (self.search, self.old_lock()?, &requirement.name);
+        if remote.is_on_disk() && asker.may_use_disk && !asker.is_downloaded {
+            asker.boundary.admit_path(Path::new(&remote.address), search.root, requirement.span)?;
+        }
         let old = lock.pins.get(name);
         let pin = old.filter(|pin| self.is_binding(pin, requirement, &remote, &asker));
         if search.lock == LockUse::Require && pin.is_none() && (asker.is_own || old.is_some()) {
@@ -181,7 +192,7 @@ impl Walk<'_> {
         let Some(folder) = self.inner(requirement, download.folder.clone()) else { return Ok(()) };
         let next = Asker {
             depth: asker.depth,
-            boundary: [download.folder.clone()].into(),
+            boundary: Boundary::foreign(vec![download.folder.clone()]),
             is_own: asker.is_own,
             is_downloaded: true,
             is_pinned: pin.is_some(),
@@ -282,8 +293,11 @@ impl Walk<'_> {
 
     /// Gives its kcl.mod, whose dependencies now wait their turn.
     fn add(&mut self, name: &str, folder: PathBuf, asker: &Asker) -> Result<Manifest> {
-        if !self.search.boundary.is_empty() {
-            Boundary(&asker.boundary).admit_module(&folder, Span::NONE)?;
+        // A project that is in no checkout may use a package that is in one.
+        let boundary =
+            if asker.boundary.is_open() { self.search.boundary_at(&folder) } else { asker.boundary.clone() };
+        if !asker.is_downloaded || !self.search.boundary.is_empty() {
+            boundary.admit_module(&folder)?;
         }
         let mut manifest = Manifest::read(&folder, self.search.place)?;
         self.packages.found.push(Package {
@@ -295,7 +309,7 @@ impl Walk<'_> {
             download: None,
             vendored: Vec::new(),
         });
-        let asker = Asker { depth: asker.depth + 1, ..asker.clone() };
+        let asker = Asker { depth: asker.depth + 1, boundary, ..asker.clone() };
         self.waiting.extend(manifest.dependencies.drain(..).map(|need| (need, asker.clone())));
         Ok(manifest)
     }

@@ -4,7 +4,6 @@
 use std::path::PathBuf;
 
 use super::Walk;
-use crate::boundary::Boundary;
 use crate::dependencies::import_name;
 use crate::manifest::Requirement;
 use crate::remote::{Reference, Remote};
@@ -24,13 +23,14 @@ impl Walk<'_> {
         // People change a `tag` and leave the `version` beside it.
         let is_current = |version: &&str| !is_repinned && !is_other_version(&remote.reference, version);
         let version = requirement.version.as_deref().filter(is_current).or(reference);
+        let boundary = self.search.boundary_at(self.search.root);
         let mut folders = Vec::new();
         for (name, version) in
             [(key, reference), (name, version), (name, reference), (remote.base_name(), reference)]
         {
             let folder = self.search.root.join("vendor").join(folder_name(name, version));
             let is_free = import_name(name) == import_name(key) || !self.is_dependency(name);
-            if is_free && !folders.contains(&folder) && Boundary(self.search.boundary).holds(&folder) {
+            if is_free && !folders.contains(&folder) && boundary.holds(&folder) {
                 folders.push(folder);
             }
         }

@@ -133,6 +133,14 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let generated = ken_schema::import(&inputs, &options, &|name| sources::neighbour(name, console))?;
     console.report(generated.warnings);
     let one_text = |files: Vec<GeneratedFile>| files.into_iter().map(|file| file.text).collect::<String>();
+    let host = console.host()?;
+    let _turn = match &target {
+        Target::Folder(folder) => {
+            host.admit(folder)?;
+            generated::wait_for_turn(folder, !args.check)?
+        }
+        _ => None,
+    };
     let plan = match target {
         Target::Stdout => return console.write_stdout(&one_text(generated.files)),
         Target::File(path) => Plan::for_file(&path, one_text(generated.files), MARK)?,
@@ -143,6 +151,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
             Plan::for_folder(&folder, generated.files.into_iter().map(on_disk).collect(), module, MARK)?
         }
     };
+    plan.paths().try_for_each(|path| host.admit(path))?;
     if args.check {
         console.report(plan.differences());
         return Ok(());

@@ -31,14 +31,15 @@ fn project() -> Scratch {
 fn a_revision_is_read_with_its_path_dependencies_and_leaves_no_trace() {
     let scratch = project();
     commit(&scratch, "repo");
-    assert_eq!(scratch.ken_in("repo", "diff --base HEAD app").output(), "");
+    assert_eq!(scratch.ken_in("repo", "diff --base HEAD app --within ../far").output(), "");
     scratch.write("repo/lib/main.k", "size = 'large'\n");
     git(&scratch, "repo", "add lib");
     let index = || std::fs::read(scratch.path("repo/.git/index")).unwrap();
     let before = index();
     for (folder, args) in [("repo/app", ""), ("repo", "app"), ("", "repo/app"), ("repo/lib", "../app/main.k")]
     {
-        let run = scratch.ken_in(folder, &format!("diff --base HEAD {args}"));
+        let run = scratch
+            .ken_in(folder, &format!("diff --base HEAD {args} --within {}", scratch.path("").display()));
         assert_eq!(run.code, Some(1), "{}", run.stderr);
         assert_has(&run.stdout, "main.k:1: size = 'large'\n  - small\n  + large\n");
     }
@@ -52,7 +53,7 @@ fn a_submodule_is_read_at_the_commit_that_the_revision_names() {
     commit(&scratch, "repo");
     scratch.write("repo/lib/main.k", "size = 'large'\n");
     commit(&scratch, "repo/lib");
-    assert_has(&scratch.ken_in("repo/app", "diff --base HEAD").stdout, "- small\n");
+    assert_has(&scratch.ken_in("repo/app", "diff --base HEAD --within ../../far").stdout, "- small\n");
 }
 
 #[test]

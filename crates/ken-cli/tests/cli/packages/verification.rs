@@ -139,8 +139,8 @@ fn an_old_revision_is_not_rendered_with_the_new_vendored_copy() {
     machine.commit("app");
     machine.module("lib", "1", "", "value = 'new'");
     machine.commit("lib");
-    machine.ken("app", "mod update").output();
-    let diff = machine.ken("app", "diff --base HEAD");
+    machine.ken("app", "mod update --within ../lib").output();
+    let diff = machine.ken("app", "diff --base HEAD --within ../lib");
     assert!(diff.stdout.contains("old") && diff.stdout.contains("new"), "{}{}", diff.stdout, diff.stderr);
 }
 

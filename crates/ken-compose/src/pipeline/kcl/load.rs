@@ -61,6 +61,17 @@ impl Kcl {
         let mut host = SourceHost::new(folder.clone());
         host.packages.offline |= request.steps.network.offline;
         host.packages.skip_tls_verify |= request.steps.network.skip_tls_verify;
+        host.packages.reach = request.steps.reach.clone();
+        // The user has named a replacement, which may so be anywhere.
+        let mut written = input.program.clone();
+        if is_replaced {
+            written.source.clear();
+        }
+        let boundary = request.steps.reach.boundary_of(&step.composition.folder);
+        source::admit_spec(&written, &boundary, &host, |field| {
+            step.place_of(&field.below("spec").below("input"))
+        })
+        .map_err(|error| vec![*error])?;
         let mut loaded = source::open_spec(&input.program, input.config_options(), &host, sources)
             .map_err(|error| vec![if is_replaced { *error } else { at_source(step, *error) }])?;
         warnings.append(&mut loaded.warnings);

@@ -59,7 +59,7 @@ pub fn verify(
 fn admit(receipt: &Receipt, file: &SourceFile, module: &Path, boundary: &Boundary) -> Outcome {
     let command = &receipt.command;
     let named = command.entries.iter().chain(command.settings.iter().flatten()).chain(&command.crds);
-    let externals = command.externals.iter().map(|(_, folder)| folder);
+    let externals = command.externals.values();
     for path in named.chain(externals).chain([&command.work_dir]) {
         let offset = file.text().find(&format!("\"{path}\"")).unwrap_or(0);
         boundary.admit_path(Path::new(path), module, Span::point(file.base() + offset as u32))?;

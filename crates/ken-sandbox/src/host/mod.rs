@@ -1,6 +1,8 @@
 //! The host's side.
 
 mod answers;
+#[cfg(feature = "checks")]
+mod check;
 mod lasting;
 mod orders;
 mod process;

@@ -5,7 +5,6 @@ use std::time::Duration;
 use ken::{Diagnostic, Input, Limits, Options, Report, Rules, SourceMap, Validator};
 use ken_krm::function::{Job, Opened};
 use ken_review::Objects;
-use ken_test::Finding;
 use serde_json::Value;
 
 use super::Sandbox;
@@ -13,8 +12,7 @@ use super::answers::Answers;
 use super::process::Process;
 use crate::Error;
 use crate::wire::{
-    self, Check, Message, Order, PackedFaults, PackedFinding, PackedJob, PackedObjects, PackedSchemas,
-    Product, Render, Transform,
+    self, Message, Order, PackedFaults, PackedJob, PackedObjects, PackedSchemas, Product, Render, Transform,
 };
 
 impl Sandbox {
@@ -63,30 +61,6 @@ impl Sandbox {
     ) -> Result<(Report, Option<Objects>), Error> {
         let product = Product::Objects { is_baseline: rules == Rules::Baseline };
         self.evaluate(input, options, validator, product, no_lookup)
-    }
-
-    /// Runs the test `name`, or with `objects` the invariant, in a worker of its own.
-    #[doc(hidden)]
-    pub fn check(
-        &self,
-        input: &Input,
-        options: &Options,
-        name: &str,
-        objects: Option<&Objects>,
-    ) -> Result<Finding, Error> {
-        let objects = objects.map(|objects| PackedObjects::pack(objects, &input.sources));
-        let order =
-            Order::Check(Box::new(Check { options: options.clone(), name: name.to_owned(), objects }));
-        let mut answers = Answers::of_programs(vec![input.clone()]);
-        Process::start(self, Duration::ZERO)?.order(
-            &order,
-            self.room_for_text(options.limits),
-            &mut answers,
-            |message| {
-                let Message::Replied(reply) = message else { return None };
-                wire::decode::<PackedFinding>(reply)?.unpack(&input.sources)
-            },
-        )
     }
 
     /// [`Job::run`] in a worker of its own. `opened` has the programs of [`Job::runs`], up to the first that failed.
@@ -144,7 +118,7 @@ impl Sandbox {
     }
 
     /// Room for the output, its annotations, what was printed, and the files that diagnostics point into.
-    fn room_for_text(&self, limits: Limits) -> usize {
+    pub(super) fn room_for_text(&self, limits: Limits) -> usize {
         limits.output.saturating_mul(4).saturating_add(64 << 20).min(self.memory)
     }
 }

@@ -4,6 +4,8 @@
 //! the worker's [`Question`]s until the worker gives its result.
 
 mod diagnostics;
+#[cfg(feature = "checks")]
+mod finding;
 mod objects;
 mod orders;
 mod places;
@@ -14,8 +16,10 @@ use ken_source::{DirEntry, FileError, FileKind};
 use serde::{Deserialize, Serialize};
 
 pub use self::diagnostics::{Faults, PackedFaults};
+#[cfg(feature = "checks")]
+pub use self::finding::PackedFinding;
 pub use self::objects::{PackedObjects, PackedSchemas};
-pub use self::orders::{Check, PackedFinding, PackedJob, Product, Render, Transform};
+pub use self::orders::{Check, PackedJob, Product, Render, Transform};
 use crate::probe::Probe;
 
 /// What a worker does to itself before it takes any order.
@@ -69,8 +73,6 @@ pub enum Message<'a> {
 #[derive(Serialize, Deserialize)]
 pub enum Question<'a> {
     Project,
-    /// The questions that follow are about the program with this index. It has no answer.
-    Switch(usize),
     Read(&'a str),
     List(&'a str),
     /// Which entries of the last listing the program takes, one byte each. A host may be recording that.
@@ -81,6 +83,8 @@ pub enum Question<'a> {
         api_version: &'a str,
         kind: &'a str,
     },
+    /// The questions that follow are about the program with this index. It has no answer.
+    Switch(usize),
 }
 
 /// The answer to [`Question::Read`]. The name saves a second question for each file of code.

@@ -3,7 +3,6 @@
 use ken::{Limits, Options, Project, SourceMap};
 use ken_krm::function::{Job, Program};
 use ken_source::SourceFile;
-use ken_test::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::{PackedFaults, PackedObjects, PackedSchemas};
@@ -38,24 +37,6 @@ pub struct Check {
     pub objects: Option<PackedObjects>,
 }
 
-/// What came of a [`Check`].
-#[derive(Serialize, Deserialize)]
-pub struct PackedFinding {
-    #[serde(with = "VerdictShape")]
-    verdict: Verdict,
-    faults: PackedFaults,
-    detail: String,
-    printed: String,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Verdict")]
-enum VerdictShape {
-    Pass,
-    Fail,
-    Error,
-}
-
 /// One call of the KRM function.
 #[derive(Serialize, Deserialize)]
 pub struct Transform {
@@ -81,18 +62,6 @@ enum PackedProgram {
 
 /// The name and the content of a file.
 type Text = (String, String);
-
-impl PackedFinding {
-    pub fn pack(finding: Finding, sources: &SourceMap) -> postcard::Result<PackedFinding> {
-        let Finding { verdict, diagnostics, detail, printed, .. } = finding;
-        Ok(PackedFinding { verdict, faults: PackedFaults::pack(&diagnostics, sources)?, detail, printed })
-    }
-
-    pub fn unpack(self, sources: &SourceMap) -> Option<Finding> {
-        let PackedFinding { verdict, faults, detail, printed } = self;
-        Some(Finding { verdict, diagnostics: faults.unpack(sources)?, detail, printed, ..Finding::default() })
-    }
-}
 
 impl PackedJob {
     pub fn pack(job: &Job) -> PackedJob {

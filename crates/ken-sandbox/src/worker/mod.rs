@@ -1,6 +1,8 @@
 //! The worker's side.
 
 mod cache;
+#[cfg(feature = "checks")]
+mod check;
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod confine;
 mod link;
@@ -54,7 +56,8 @@ where
         send(&Message::Confined);
         match (decode(&receive()), make_handler) {
             (Order::Render(order), _) => orders::render(*order),
-            (Order::Check(order), _) => orders::check(*order),
+            #[cfg(feature = "checks")]
+            (Order::Check(order), _) => check::check(*order),
             (Order::Transform(order), _) => orders::transform(*order),
             (Order::Probe(probe), _) => {
                 probe.attempt();

@@ -5,14 +5,11 @@ use std::sync::Arc;
 
 use ken::{Input, Report, Rules, SourceMap};
 use ken_krm::function::Opened;
-use ken_test::{Finding, Package};
 use serde::Serialize;
 
 use super::link::{HostFiles, ask, decode, send};
 use super::{input, refuse};
-use crate::wire::{
-    Check, Faults, Message, PackedFinding, PackedObjects, Product, Question, Render, Transform,
-};
+use crate::wire::{Faults, Message, PackedObjects, Product, Question, Render, Transform};
 
 pub fn render(Render { mut options, product, schemas }: Render) {
     let Some(input) = input() else { return };
@@ -32,17 +29,6 @@ pub fn render(Render { mut options, product, schemas }: Render) {
     };
     let objects = objects.map(|objects| encoded(&PackedObjects::pack(&objects, &input.sources)));
     reply(&report, &objects.unwrap_or_default(), &input.sources);
-}
-
-pub fn check(Check { options, name, objects }: Check) {
-    let Some(input) = input() else { return };
-    let objects = objects.map(|objects| received(objects.unpack(&input.sources), "an object"));
-    let finding = match (Package::load(&input, &options), objects) {
-        (Ok(package), None) => package.test(&name),
-        (Ok(package), Some(objects)) => package.invariant(&name, &objects.items, &objects.schemas),
-        (Err(errors), _) => Finding::error(errors),
-    };
-    send(&Message::Replied(&encoded(&packed(PackedFinding::pack(finding, &input.sources)))));
 }
 
 pub fn transform(Transform { job, opened }: Transform) {
@@ -69,14 +55,14 @@ fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {
 }
 
 /// No part of an order may be passed over, or something would go unchecked.
-fn received<T>(part: Option<T>, what: &str) -> T {
+pub(super) fn received<T>(part: Option<T>, what: &str) -> T {
     part.unwrap_or_else(|| refuse(&format!("{what} cannot be passed to it")))
 }
 
-fn packed<T>(result: postcard::Result<T>) -> T {
+pub(super) fn packed<T>(result: postcard::Result<T>) -> T {
     result.unwrap_or_else(|error| refuse(&error.to_string()))
 }
 
-fn encoded(value: &impl Serialize) -> Vec<u8> {
+pub(super) fn encoded(value: &impl Serialize) -> Vec<u8> {
     packed(postcard::to_extend(value, Vec::new()))
 }

@@ -4,7 +4,7 @@ use ken_source::{Diagnostic, SourceFile, Span};
 
 use crate::ast::{EntryOp, Expr, ExprKind, Literal, Name, UnaryOp};
 use crate::codes::BAD_OVERRIDE;
-use crate::{lexer, literal, parser};
+use crate::{lexer, parser};
 
 const LONGEST_PATH: usize = 128;
 
@@ -127,12 +127,9 @@ impl Reader<'_> {
             _ => {
                 let has_comment = !lexer::lex(text, span.start).comments.is_empty();
                 let code = parser::parse_value(self.file, span).ok();
-                let drops_letters = |code: &Expr| {
-                    matches!(code.kind, ExprKind::Literal(Literal::Float(_)))
-                        && !literal::after_float(text).is_empty()
-                };
-                let code = code
-                    .filter(|code| !has_comment && !drops_letters(code) && is_meant_as_code(code, is_bound));
+                let code = code.filter(|code| {
+                    !has_comment && !is_respelt(code, text) && is_meant_as_code(code, is_bound)
+                });
                 return Ok(code.unwrap_or(Expr { kind: ExprKind::Literal(Literal::Str(text.into())), span }));
             }
         };
@@ -142,6 +139,17 @@ impl Reader<'_> {
 }
 
 const QUOTED: &str = "write a key with dots in it as `a[\"b.c\"]`";
+
+/// Whether `code` is a number that would not print as `text`, as the tag `1.10` and the commit `1234e56` would not.
+fn is_respelt(code: &Expr, text: &str) -> bool {
+    match code.kind {
+        ExprKind::Literal(Literal::Float(number)) => format!("{number:?}") != text,
+        ExprKind::Literal(Literal::Int(number)) => {
+            text.bytes().all(|byte| byte.is_ascii_digit()) && number.to_string() != text
+        }
+        _ => false,
+    }
+}
 
 fn is_meant_as_code(expr: &Expr, is_bound: &dyn Fn(&str) -> bool) -> bool {
     match &expr.kind {

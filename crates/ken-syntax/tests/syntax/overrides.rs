@@ -82,6 +82,9 @@ fn what_is_plainly_no_value_is_text() {
         "30s",
         "1.5Gi",
         "1.5s",
+        "1.10",
+        "1234e56",
+        "007",
         "1.27-alpine",
         "3e5f1ab",
         "2024-01-01",
@@ -92,7 +95,21 @@ fn what_is_plainly_no_value_is_text() {
     ] {
         assert_rewrites(&[("a = 1", &format!("a={text}"), &format!("a = '{text}'"))]);
     }
-    for code in ["-1", "1.5", "512Mi", "None", "b", "pkg.c", "str(1)", "[1] + [2]", "'${b}'", "S {x = 1}"] {
+    for code in [
+        "-1",
+        "1.5",
+        "2.0",
+        "(0.50)",
+        "0o644",
+        "512Mi",
+        "None",
+        "b",
+        "pkg.c",
+        "str(1)",
+        "[1] + [2]",
+        "'${b}'",
+        "S {x = 1}",
+    ] {
         assert_rewrites(&[("a = 1\nb = 1", &format!("a={code}"), &format!("a = {code}\nb = 1"))]);
     }
 }

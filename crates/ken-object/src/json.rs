@@ -16,9 +16,20 @@ pub fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
     json.as_object().into_iter().flatten()
 }
 
+/// As `json[key]`. The gate reads a dozen fields of every object, and a scan of a short map is quicker than a hash.
+pub fn field<'a>(json: &'a Json, key: &str) -> &'a Json {
+    const LONGEST_SCAN: usize = 16;
+    match json {
+        Json::Object(map) if map.len() <= LONGEST_SCAN => {
+            map.iter().find(|(name, _)| *name == key).map_or(&Json::Null, |(_, value)| value)
+        }
+        _ => &json[key],
+    }
+}
+
 /// A text in an object's `metadata`.
-pub fn meta<'a>(object: &'a Json, field: &str) -> &'a str {
-    text(&object["metadata"][field])
+pub fn meta<'a>(object: &'a Json, key: &str) -> &'a str {
+    text(field(field(object, "metadata"), key))
 }
 
 pub fn name(object: &Json) -> &str {
@@ -35,16 +46,16 @@ pub fn namespace(object: &Json) -> &str {
 }
 
 pub fn label<'a>(object: &'a Json, key: &str) -> &'a str {
-    text(&object["metadata"]["labels"][key])
+    text(field(field(field(object, "metadata"), "labels"), key))
 }
 
 pub fn annotation<'a>(object: &'a Json, key: &str) -> &'a str {
-    text(&object["metadata"]["annotations"][key])
+    text(field(field(field(object, "metadata"), "annotations"), key))
 }
 
 /// The apiVersion and the kind.
 pub fn type_of(object: &Json) -> (&str, &str) {
-    (text(&object["apiVersion"]), text(&object["kind"]))
+    (text(field(object, "apiVersion")), text(field(object, "kind")))
 }
 
 /// The two halves of an apiVersion. The group of `v1` is empty.
@@ -53,7 +64,7 @@ pub fn group_and_version(api_version: &str) -> (&str, &str) {
 }
 
 pub fn group(object: &Json) -> &str {
-    group_and_version(text(&object["apiVersion"])).0
+    group_and_version(text(field(object, "apiVersion"))).0
 }
 
 /// What an error calls an object, as in ``Bucket `shop/logs` ``.

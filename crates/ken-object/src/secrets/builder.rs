@@ -96,7 +96,7 @@ impl SecretsBuilder {
         } else if is_secret {
             self.add_doubtful(&text);
         }
-        self.add_shapes(&text) || is_secret
+        field.value.is_string() && self.add_shapes(&text) || is_secret
     }
 
     fn add_shapes(&mut self, text: &str) -> bool {

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::values;
 
@@ -130,7 +130,9 @@ impl Secrecy {
 /// Whether `text` has a part of any name that is not public.
 pub fn has_stem(text: &str) -> bool {
     static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::builder().ascii_case_insensitive(true).build(STEMS.split_whitespace()).ok()
+        // The default kind would take longer to build than a short run takes in all.
+        let kind = Some(AhoCorasickKind::ContiguousNFA);
+        AhoCorasick::builder().kind(kind).ascii_case_insensitive(true).build(STEMS.split_whitespace()).ok()
     });
     FINDER.as_ref().is_none_or(|finder| finder.is_match(text))
 }

@@ -32,7 +32,7 @@ fn it_does_not_start_with_faulty_settings() {
         ("", 2, "--tls-certs-dir, or --insecure"),
         ("--insecure=false", 2, "--tls-certs-dir, or --insecure"),
         ("--insecure --timeout 0", 2, "more than 0"),
-        ("--insecure --max-memory lots", 2, "positive number"),
+        ("--insecure --max-memory lots", 2, "a number above zero"),
         ("--tls-certs-dir nowhere", 1, "nowhere/tls.crt"),
         ("--tls-certs-dir junk", 1, "cannot use tls.crt"),
         ("--insecure --dependencies lines", 1, "--dependencies:1"),

@@ -10,8 +10,8 @@ const OPTION: &str = "option";
 /// The name in each `option("name")` of `file`, with its place. A name that is computed is not found.
 pub fn option_names(file: &SourceFile) -> Vec<(&str, Span)> {
     // Generated schemas say "optional" on every other line, and need not be lexed for that.
-    let is_called = |(offset, _): (usize, &str)| after(&file.text()[offset + OPTION.len()..], "(").is_some();
-    if !file.text().contains(OPTION) || !file.text().match_indices(OPTION).any(is_called) {
+    let is_called = |offset: usize| after(&file.text()[offset + OPTION.len()..], "(").is_some();
+    if !memchr::memmem::find_iter(file.text().as_bytes(), OPTION).any(is_called) {
         return Vec::new();
     }
     let mut names = Vec::new();

@@ -26,6 +26,9 @@ use crate::{Error, Limits, Meter, Result, codes};
 /// How many stalled calls may be under way at once. This is part of the language, and no budget.
 const MOST_STALLED: usize = 1000;
 
+/// What a re-entry pays for keeping its frame, so that a runaway recursion spends its budget as fast as a loop.
+const REENTRY_STEPS: usize = 8;
+
 /// With this many stalled calls under way, a budget that runs out is put down to them.
 const ENOUGH_TO_BLAME: usize = 4;
 
@@ -169,12 +172,16 @@ impl Vm<'_> {
             latest: before.map(|(_, latest)| latest),
         };
         self.calls.activations.push(Activation { call: Some(call), first });
+        let mut allowed = Ok(());
         if before.is_some() {
             self.calls.frames.extend_from_slice(&self.slots[env.base..]);
+            allowed = self.meter.steps(REENTRY_STEPS);
         }
         self.calls.is_unwinding = false;
         recursion.on_stack.set(Some((first, place)));
-        let allowed = if place as usize > MOST_STALLED { self.require_progress() } else { Ok(()) };
+        if allowed.is_ok() && place as usize > MOST_STALLED {
+            allowed = self.require_progress();
+        }
         let result = allowed.and_then(|()| run(self)).map_err(|error| self.blame_recursion(error));
         recursion.on_stack.set(before);
         self.calls.pop();

@@ -4,7 +4,7 @@ use ken_object::Blame;
 pub use ken_object::Unchecked;
 use ken_source::{Code, Diagnostic, FieldPath, Span, nearest};
 
-/// One reason for which the API server would refuse an object. It never holds a Secret's values.
+/// One reason for which the API server would refuse an object, or warn of it. It never holds a Secret's values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Fault {
@@ -80,11 +80,16 @@ impl fmt::Display for Fault {
 /// The verdict on one object.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
+    /// Why the server would refuse the object.
     pub faults: Vec<Fault>,
+    /// What the server would warn of, while it takes the object all the same.
+    pub warnings: Vec<Fault>,
+    /// The parts of the object that only a cluster can judge.
     pub unchecked: Vec<Unchecked>,
 }
 
 impl Report {
+    /// Whether the server would take the object, with or without warnings.
     pub fn is_valid(&self) -> bool {
         self.faults.is_empty()
     }

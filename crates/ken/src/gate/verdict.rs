@@ -2,7 +2,7 @@
 
 use ken_eval::{Limits, Meter};
 use ken_object::{Blame, Object, Secrets, json};
-use ken_source::{Diagnostic, FieldPath};
+use ken_source::{Diagnostic, FieldPath, Severity};
 use ken_validate::codes::{REMOVED_API, UNKNOWN_FIELD, UNKNOWN_KIND, WRONG_FIELD_TYPE};
 use ken_validate::{Fault, Report, Unchecked, Validator};
 
@@ -16,7 +16,7 @@ const MOST_FAULTS: usize = 500;
 
 /// The faults of one object, with their places and without its secrets.
 pub struct Verdict {
-    /// Errors, and warnings of what was not checked. Their messages do not name the object.
+    /// Errors, the server's warnings, and warnings of what was not checked. Their messages do not name the object.
     pub faults: Vec<Diagnostic>,
     /// What to call the object, if it has faults.
     pub(super) subject: Option<String>,
@@ -53,6 +53,11 @@ impl Verdict {
 
     pub fn has_errors(&self) -> bool {
         self.faults.iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether no part of the object was passed over.
+    pub fn is_fully_checked(&self) -> bool {
+        self.faults.iter().all(|fault| fault.code != codes::NOT_CHECKED)
     }
 }
 
@@ -129,6 +134,10 @@ fn placed(object: &Object, report: Report) -> Vec<Diagnostic> {
         && let Some(last) = diagnostics.last_mut()
     {
         last.hints.push(format!("this object has {left_out} more faults"));
+    }
+    for mut warning in report.warnings.into_iter().take(MOST_FAULTS).map(place) {
+        warning.severity = Severity::Warning;
+        diagnostics.push(warning);
     }
     diagnostics.extend(report.unchecked.into_iter().take(MOST_FAULTS).map(|gap| not_checked(object, gap)));
     diagnostics

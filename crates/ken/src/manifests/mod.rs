@@ -86,7 +86,7 @@ pub fn vet_manifests(
         let invalid_before = vetted.invalid;
         gate.report(unreadable);
         for verdict in verdicts {
-            let is_fully_checked = verdict.faults.is_empty();
+            let is_fully_checked = verdict.is_fully_checked();
             match gate.record(verdict, None) {
                 false => vetted.invalid += 1,
                 true if !is_readable => {}

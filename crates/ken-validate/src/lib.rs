@@ -1,5 +1,6 @@
 //! Would the Kubernetes API server accept this object? The standard is a strict server-side apply.
 
+mod admission;
 mod builtin;
 pub mod catalog;
 mod checks;

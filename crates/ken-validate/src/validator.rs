@@ -4,6 +4,7 @@ use ken_object::Scopes;
 use ken_object::codes::NOT_AN_OBJECT;
 use serde_json::Value;
 
+use crate::admission::Cluster;
 use crate::catalog::{Catalog, Kind};
 use crate::custom::{self, Definitions, Outcome};
 use crate::findings::Findings;
@@ -19,6 +20,7 @@ pub struct Validator {
     version: KubeVersion,
     allow_unknown_kinds: bool,
     definitions: Arc<Definitions>,
+    cluster: Arc<Cluster>,
     lookup: Option<Arc<Lookup>>,
 }
 
@@ -41,6 +43,17 @@ impl Validator {
     pub fn add_definition(&mut self, definition: &Value) -> bool {
         // Asked first, since a clone of this validator has to copy its list of kinds before it can add one.
         custom::is_definition(definition) && Arc::make_mut(&mut self.definitions).add(definition)
+    }
+
+    /// Learns an object that admission consults: a Namespace, an admission policy, a binding, a LimitRange or a
+    /// possible parameter of a policy. It replaces any earlier object of its identity.
+    pub fn add_cluster_object(&mut self, object: &Value) {
+        Arc::make_mut(&mut self.cluster).add(object);
+    }
+
+    /// The objects from which another validator learns all that [`Validator::add_cluster_object`] taught this one.
+    pub fn cluster_objects(&self) -> impl Iterator<Item = &Value> {
+        self.cluster.objects()
     }
 
     /// Learns one kind from `other`, without reading its definition again. False if `other` does not know it.

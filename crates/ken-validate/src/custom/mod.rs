@@ -3,7 +3,7 @@
 //! An object goes through the server's own stages: the apply's check of its shape, defaults, the schema's
 //! constraints, and last the CEL rules.
 
-mod cel;
+pub(crate) mod cel;
 mod defaults;
 mod definition;
 mod place;
@@ -38,6 +38,10 @@ pub(crate) struct Definitions {
 }
 
 pub(crate) struct Definition {
+    /// The name of the kind's resource. It is empty if only a schema is known.
+    pub plural: String,
+    /// Whether an object changes by more than its `apiVersion` when it is read in another version.
+    pub converts_by_webhook: bool,
     is_namespaced: bool,
     served: Vec<Arc<Version>>,
 }
@@ -96,7 +100,10 @@ impl Definitions {
     /// Puts a cluster's own schema in the place of one version of a kind.
     pub(crate) fn publish(&mut self, api_version: &str, kind: &str, schema: Value, is_namespaced: bool) {
         let (group, name) = group_and_version(api_version);
-        let mut served = self.get(group, kind).map(|known| known.served.clone()).unwrap_or_default();
+        let known = self.get(group, kind);
+        let plural = known.map(|known| known.plural.clone()).unwrap_or_default();
+        let converts_by_webhook = known.is_none_or(|known| known.converts_by_webhook);
+        let mut served = known.map(|known| known.served.clone()).unwrap_or_default();
         served.retain(|version| version.name != name);
         served.push(Arc::new(Version {
             name: name.to_owned(),
@@ -106,7 +113,7 @@ impl Definitions {
             is_published: true,
             schema: OnceLock::new(),
         }));
-        self.insert(group, kind, Arc::new(Definition { is_namespaced, served }));
+        self.insert(group, kind, Arc::new(Definition { plural, converts_by_webhook, is_namespaced, served }));
     }
 
     pub(crate) fn is_published(&self, api_version: &str, kind: &str) -> bool {
@@ -179,6 +186,11 @@ impl Definitions {
 }
 
 impl Definition {
+    /// The names of the versions that are served.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = &str> {
+        self.served.iter().map(|version| version.name.as_str())
+    }
+
     fn write(&self, group: &str, kind: &str) -> Value {
         let version = |version: &Arc<Version>| {
             json!({
@@ -190,7 +202,8 @@ impl Definition {
         };
         let spec = json!({
             "group": group,
-            "names": {"kind": kind},
+            "names": {"kind": kind, "plural": self.plural},
+            "conversion": {"strategy": if self.converts_by_webhook { "Webhook" } else { "None" }},
             "scope": if self.is_namespaced { "Namespaced" } else { "Cluster" },
             "preserveUnknownFields": self.served.iter().any(|version| version.keeps_unknown_fields),
             "versions": self.served.iter().map(version).collect::<Value>(),
@@ -218,11 +231,16 @@ impl Definition {
                 versions.iter().filter(|it| it["served"] == true).map(|it| version(&it["name"], it)).collect()
             }
         };
-        Definition { is_namespaced: spec["scope"] != "Cluster", served }
+        Definition {
+            plural: text(&spec["names"]["plural"]).to_owned(),
+            converts_by_webhook: spec["conversion"]["strategy"] == "Webhook",
+            is_namespaced: spec["scope"] != "Cluster",
+            served,
+        }
     }
 
     fn unserved(&self, group: &str, kind: &str, api_version: &str) -> Fault {
-        let served: Vec<_> = self.served.iter().map(|version| format!("{group}/{}", version.name)).collect();
+        let served: Vec<_> = self.versions().map(|version| format!("{group}/{version}")).collect();
         let message = format!("the definition of {kind} does not serve this version");
         let fault = Fault::new(codes::UNKNOWN_KIND, FieldPath::from_iter(["apiVersion"]), message);
         if served.is_empty() {

@@ -7,6 +7,7 @@ mod checks;
 pub mod codes;
 mod cursor;
 mod custom;
+mod defaults;
 mod fault;
 mod findings;
 mod gates;

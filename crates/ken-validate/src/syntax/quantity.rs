@@ -81,6 +81,38 @@ impl Quantity {
         (self.0.unsigned_abs().div_ceil(unit.unsigned_abs()) as i128) * self.0.signum()
     }
 
+    pub(crate) fn rounded_to_thousandths(self) -> Quantity {
+        Quantity(self.thousandths().saturating_mul(1_000_000))
+    }
+
+    /// The server's spelling: the largest suffix that leaves a whole number, in the notation of `written`. None
+    /// for an amount too large to tell from others.
+    pub(crate) fn canonical(self, written: &str) -> Option<String> {
+        if self.0 == 0 {
+            return Some("0".to_owned());
+        }
+        if self.0.abs() >= 10i128.pow(38) {
+            return None;
+        }
+        let (_, suffix) = split(written.trim().trim_start_matches(['+', '-']));
+        if suffix.ends_with('i') && self.0 % BILLION == 0 && self.units().abs() >= 1024 {
+            let fitting = BINARY.iter().rfind(|(_, twos)| self.units() % (1 << twos) == 0);
+            let (suffix, twos) = fitting.unwrap_or(&("", 0));
+            return Some(format!("{}{suffix}", self.units() >> twos));
+        }
+        let mut digits = self.0;
+        let mut tens = -9;
+        while digits % 1000 == 0 {
+            digits /= 1000;
+            tens += 3;
+        }
+        let has_exponent = suffix.len() > 1 && !suffix.ends_with('i');
+        match DECIMAL.iter().find(|(_, known)| *known == tens) {
+            Some((suffix, _)) if !has_exponent || tens == 0 => Some(format!("{digits}{suffix}")),
+            _ => Some(format!("{digits}e{tens}")),
+        }
+    }
+
     pub(crate) fn is_whole(self) -> bool {
         self.thousandths() % 1000 == 0
     }
@@ -143,6 +175,23 @@ mod tests {
         assert!(Quantity::parse("1Gi") > Quantity::parse("1G"));
         assert!(Quantity::parse(&"9".repeat(500)) > Quantity::parse("8Ei"));
         assert!(Quantity::parse("1e2147483647").unwrap().is_positive());
+    }
+
+    #[test]
+    fn the_canonical_spelling_keeps_the_notation() {
+        for (written, canonical) in [
+            ("1024Mi", "1Gi"),
+            ("1.5Gi", "1536Mi"),
+            ("0.5Ki", "512"),
+            ("1073741824", "1073741824"),
+            ("0.5", "500m"),
+            ("2000m", "2"),
+            ("-12e2", "-1200"),
+            ("10e5", "1e6"),
+            ("0Gi", "0"),
+        ] {
+            assert_eq!(Quantity::parse(written).unwrap().canonical(written).unwrap(), canonical);
+        }
     }
 
     #[test]

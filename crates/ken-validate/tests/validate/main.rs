@@ -15,3 +15,4 @@ mod rules;
 mod seeds;
 mod server;
 mod shared;
+mod updates;

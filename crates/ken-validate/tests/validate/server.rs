@@ -55,7 +55,8 @@ impl Server {
         Some(server)
     }
 
-    fn open() -> Option<Server> {
+    /// As [`Server::get`], but a server that it starts is not shared, so a test can store anything in it.
+    pub fn open() -> Option<Server> {
         if let Some(home) = env::var_os("KEN_APISERVER") {
             return Some(Server::connect(&PathBuf::from(home), None));
         }
@@ -95,8 +96,13 @@ impl Server {
         Server { agent: config.build().into(), url: read("url"), token: read("token"), _started: started }
     }
 
-    fn send(&self, method: &str, path: &str, body: String) -> Result<String, String> {
-        let media = if method == "PATCH" { "application/apply-patch+yaml" } else { "application/json" };
+    /// A patch is an apply if it names a field manager, and a merge patch otherwise.
+    pub fn send(&self, method: &str, path: &str, body: String) -> Result<String, String> {
+        let media = match method {
+            "PATCH" if path.contains("fieldManager=") => "application/apply-patch+yaml",
+            "PATCH" => "application/merge-patch+json",
+            _ => "application/json",
+        };
         let request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.url))
@@ -158,10 +164,16 @@ impl Server {
     }
 
     fn write(&self, resource: Resource<'_>, object: &Value, options: &str) -> Result<(), String> {
+        self.answer(resource, object, options).map(drop)
+    }
+
+    /// The object with which the server answers an apply. `options` is more of the query, as in `&dryRun=All`.
+    pub fn answer(&self, resource: Resource<'_>, object: &Value, options: &str) -> Result<Value, String> {
         // An object that leaves its name to the server can only be created.
         let is_generated = metadata(object, "name").is_none() && metadata(object, "generateName").is_some();
         let path = format!("{}?fieldManager=ken&fieldValidation=Strict{options}", resource.path_of(object));
-        self.send(if is_generated { "POST" } else { "PATCH" }, &path, object.to_string()).map(drop)
+        let answer = self.send(if is_generated { "POST" } else { "PATCH" }, &path, object.to_string())?;
+        Ok(serde_json::from_str(&answer).unwrap())
     }
 }
 
@@ -170,7 +182,7 @@ fn metadata<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
 }
 
 impl Resource<'_> {
-    fn path_of(self, object: &Value) -> String {
+    pub fn path_of(self, object: &Value) -> String {
         let step = |text: &str| text.bytes().fold("/".to_owned(), |step, byte| format!("{step}%{byte:02X}"));
         let mut path =
             format!("/{}/{}", if self.api_version.contains('/') { "apis" } else { "api" }, self.api_version);

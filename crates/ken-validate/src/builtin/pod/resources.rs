@@ -121,15 +121,8 @@ fn is_for_pods(amount: &Node<'_>) -> bool {
     (OF_POD.accepts)(amount.name())
 }
 
-/// The most that a pod's containers use at one time. Sidecars stay, and other init containers take turns.
 fn peak<'a>(pod: Pod<'a>, amount: impl Fn(Node<'a>) -> Quantity) -> Quantity {
-    let (mut sidecars, mut starting) = (Quantity::default(), Quantity::default());
-    for container in pod.spec.get("initContainers").items() {
-        let now = sidecars + amount(container);
-        starting = starting.max(now);
-        if container.get("restartPolicy").text() == "Always" {
-            sidecars = now;
-        }
-    }
-    starting.max(pod.spec.get("containers").items().map(amount).fold(sidecars, |sum, more| sum + more))
+    let init_containers = pod.spec.get("initContainers").items();
+    let init_amounts = init_containers.map(|container| (container.value(), amount(container)));
+    crate::defaults::pod::peak(init_amounts, pod.spec.get("containers").items().map(&amount))
 }

@@ -1,0 +1,3 @@
+//! What the server stores, and which updates it refuses.
+
+mod stored;

@@ -1,14 +1,12 @@
 //! What the server, and the admission plugins that are on by default, add to an object when it is created.
 
-use ken_object::json::{entries, field, list, name, remove, text};
+use ken_object::json::{entries, field, list, name, text};
 use serde_json::{Value, json};
 
 use super::edit::{fill, fill_each, include, items_mut, put, take};
 use super::service;
 use crate::KubeVersion;
 
-/// The fields of `metadata` that only a delete sets.
-pub(crate) const DELETION_FIELDS: [&str; 2] = ["deletionTimestamp", "deletionGracePeriodSeconds"];
 /// What the annotation for a container's AppArmor profile starts with.
 pub(crate) const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 
@@ -24,9 +22,6 @@ pub(super) fn prepare(object: &mut Value, kind: &str, version: KubeVersion) {
         && let Some(metadata) = object.get_mut("metadata")
     {
         include(metadata, "finalizers", json!(finalizer));
-    }
-    for key in DELETION_FIELDS {
-        remove(object, &["metadata", key]);
     }
     let metadata = if kind == "Pod" { field(object, "metadata").clone() } else { Value::Null };
     let Some(spec) = object.get_mut("spec") else { return };

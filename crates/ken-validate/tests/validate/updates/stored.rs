@@ -64,7 +64,9 @@ pub fn differences(ken: &Value, server: &Value, pointer: &str, found: &mut Vec<S
 /// The object without the parts that its author has no say in.
 pub fn authored(mut object: Value) -> Value {
     remove(&mut object, &["status"]);
-    remove(&mut object, &["metadata", "namespace"]);
+    for key in ["namespace", "deletionTimestamp"] {
+        remove(&mut object, &["metadata", key]);
+    }
     if object["kind"] == "CertificateSigningRequest" {
         for key in ["username", "groups", "extra"] {
             remove(&mut object, &["spec", key]);

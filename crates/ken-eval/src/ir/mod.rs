@@ -80,13 +80,17 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The `base` of `base + more`, `base | more`, `[*base, ...]`, `{**base, ...}` or `"${base}..."`.
+    /// The `base` of `base + more`, `base | more`, `[*base, ...]`, `{**base, ...}`, `"${base}..."` or
+    /// `"{}...".format(base, ...)`.
     pub fn base_of_growth(&self) -> Option<&Expr> {
         match self {
             Kind::Binary(BinaryOp::Add | BinaryOp::BitOr, base, _) => Some(base),
             Kind::List(items) if let Some(Item::Spread(base)) = items.first() => Some(base),
             Kind::Config(config) if let Some(Part::Spread(base)) = config.parts.first() => Some(base),
             Kind::Text(parts) if let Some(TextPart::Value(base, None)) = parts.first() => Some(base),
+            Kind::Call(call) if call.template().is_some_and(|template| template.starts_with("{}")) => {
+                call.args.first().filter(|first| first.name.is_none()).map(|first| &first.value)
+            }
             _ => None,
         }
     }
@@ -127,6 +131,17 @@ pub struct Call {
     pub args: Vec<Arg>,
     /// The places to give up once the arguments are evaluated.
     pub released: Vec<Place>,
+}
+
+impl Call {
+    /// The text of `"text".format(...)`.
+    pub fn template(&self) -> Option<&Str> {
+        let Kind::Select { value, name, optional: false, .. } = &self.callee.kind else { return None };
+        match &value.kind {
+            Kind::Constant(Value::Str(template)) if name == "format" => Some(template),
+            _ => None,
+        }
+    }
 }
 
 /// An argument, or what a loop runs over. Either may be changed by a lambda that writes into its parameter.

@@ -82,6 +82,15 @@ impl Vm<'_> {
         Ok(result)
     }
 
+    /// What `"{}...".format(first, ...)` gives after the text of `first`, which is not evaluated.
+    pub(super) fn format_after_first(&mut self, call: &Call, env: Env, span: Span) -> Result<Value> {
+        let format = self.eval(&call.callee, env)?;
+        let mut positional = Positional::from_iter([Value::from("")]);
+        let mut named = Named::new();
+        self.eval_args(&call.args[1..], env, &mut positional, &mut named)?;
+        self.call_value(&format, &mut positional, &mut named, span)
+    }
+
     pub(super) fn call_value(
         &mut self,
         callee: &Value,

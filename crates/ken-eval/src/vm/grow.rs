@@ -31,6 +31,10 @@ enum Member {
     Number(usize),
 }
 
+fn is_worth_growing(text: &Str) -> bool {
+    text.len() >= SHORTEST_GROWN_TEXT && Mark::of(text).is_none()
+}
+
 impl Vm<'_> {
     /// Evaluates the operands, releases the places that hold the base, and then adds to it.
     #[inline(never)]
@@ -71,10 +75,13 @@ impl Vm<'_> {
                 }
                 Ok(value)
             }
-            (Kind::Text(parts), Value::Str(text))
-                if text.len() >= SHORTEST_GROWN_TEXT && Mark::of(&text).is_none() =>
-            {
+            (Kind::Text(parts), Value::Str(text)) if is_worth_growing(&text) => {
                 let more = self.interpolate(&parts[1..], env, expr.span)?;
+                self.release(&growth.released, env);
+                self.binary(BinaryOp::Add, Value::Str(text), &more, expr.span)
+            }
+            (Kind::Call(call), Value::Str(text)) if is_worth_growing(&text) && self.tracer.is_none() => {
+                let more = self.format_after_first(call, env, expr.span).at(expr.span)?;
                 self.release(&growth.released, env);
                 self.binary(BinaryOp::Add, Value::Str(text), &more, expr.span)
             }

@@ -84,6 +84,12 @@ impl Str {
         (hasher.finish() as u32 & !FLAGS).max(1)
     }
 
+    /// Whether both are the very same text, not just equal ones.
+    #[inline]
+    pub fn is_same(&self, other: &Str) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn is_shared(&self) -> bool {
         Rc::strong_count(&self.0) > 1
     }
@@ -171,7 +177,7 @@ impl Borrow<str> for Str {
 impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Str) -> bool {
-        Rc::ptr_eq(&self.0, &other.0) || self.as_str() == other.as_str()
+        self.is_same(other) || self.as_str() == other.as_str()
     }
 }
 

@@ -35,11 +35,11 @@ impl Filter {
     #[inline]
     pub fn is_private(self, entry: &Entry) -> bool {
         self.hide_private
-            && entry.key().starts_with('_')
+            && entry.starts_with_underscore()
             && !(self.purpose == Purpose::Cluster && entry.is_data)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn shows(self, entry: &Entry) -> bool {
         self.inside_dict().shows_value(&entry.value) && !self.is_private(entry)
     }
@@ -61,12 +61,18 @@ impl Filter {
     }
 
     /// The entries that are written, in order.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn entries(self, dict: &Dict) -> Shown<'_> {
-        let type_name = dict.schema_name().filter(|_| self.type_paths && !self.outermost);
-        if type_name.is_none() && !self.sort_keys {
-            return Shown { entries: Cow::Borrowed(dict.entries()), filter: self };
+        if self.type_paths || self.sort_keys {
+            return self.rearranged(dict);
         }
+        Shown { entries: Cow::Borrowed(dict.entries()), filter: self }
+    }
+
+    /// The entries that are written, with `_type` added or sorted by key.
+    #[inline(never)]
+    fn rearranged(self, dict: &Dict) -> Shown<'_> {
+        let type_name = dict.schema_name().filter(|_| self.type_paths && !self.outermost);
         let mut entries: Vec<Entry> =
             dict.entries().iter().filter(|entry| self.shows(entry)).cloned().collect();
         if let Some(schema) = type_name {
@@ -87,8 +93,28 @@ pub(crate) struct Shown<'a> {
 }
 
 impl Shown<'_> {
-    #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| self.filter.shows(entry))
+    #[inline(always)]
+    pub fn iter(&self) -> ShownEntries<'_> {
+        ShownEntries { rest: self.entries.iter(), filter: self.filter }
+    }
+}
+
+/// As `Iterator::filter`, whose search the compiler leaves as a call for each entry.
+pub(crate) struct ShownEntries<'a> {
+    rest: std::slice::Iter<'a, Entry>,
+    filter: Filter,
+}
+
+impl<'a> Iterator for ShownEntries<'a> {
+    type Item = &'a Entry;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a Entry> {
+        loop {
+            let entry = self.rest.next()?;
+            if self.filter.shows(entry) {
+                return Some(entry);
+            }
+        }
     }
 }

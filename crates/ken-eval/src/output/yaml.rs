@@ -24,11 +24,13 @@ enum Place {
     AfterIndicator(usize),
 }
 
-#[inline]
+#[inline(always)]
 fn style_of(text: &Str) -> Style {
-    if text.is_known_plain() {
-        return Style::Plain;
-    }
+    if text.is_known_plain() { Style::Plain } else { find_style(text) }
+}
+
+#[inline(never)]
+fn find_style(text: &Str) -> Style {
     let style = scalar::style_of(text);
     if style == Style::Plain {
         text.note_plain();
@@ -43,6 +45,8 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
+    /// Most values are scalars, and inlining spares them a call.
+    #[inline(always)]
     fn value(&mut self, value: &Value, filter: Filter, place: Place) -> Result<()> {
         self.meter.visit(self.depth)?;
         let column = match place {
@@ -69,12 +73,14 @@ impl Emitter<'_> {
         self.end_line()
     }
 
+    #[inline(always)]
     fn end_line(&mut self) -> Result<()> {
         self.out.push('\n');
         self.meter.check_output(self.out.len())
     }
 
     /// Moves to where an item or key starts.
+    #[inline(always)]
     fn start_member(&mut self, is_first: bool, place: Place, column: usize) {
         if is_first {
             let Place::AfterKey(_) = place else { return };
@@ -84,6 +90,7 @@ impl Emitter<'_> {
         write_spaces(column, self.out);
     }
 
+    #[inline(never)]
     fn sequence(&mut self, items: &[Value], filter: Filter, place: Place) -> Result<()> {
         self.meter.steps(items.len())?;
         let column = match place {
@@ -102,6 +109,7 @@ impl Emitter<'_> {
         self.close(is_first, "[]")
     }
 
+    #[inline(never)]
     fn mapping(&mut self, dict: &Dict, filter: Filter, place: Place) -> Result<()> {
         self.meter.steps(dict.len())?;
         let column = match place {
@@ -110,12 +118,13 @@ impl Emitter<'_> {
         };
         let mut is_first = true;
         self.depth += 1;
-        for entry in filter.entries(dict).iter() {
+        let shown = filter.entries(dict);
+        let inner = filter.inside_dict();
+        for entry in shown.iter() {
             self.start_member(is_first, place, column);
             is_first = false;
             let place = self.key(entry.key(), column)?;
-            self.value(&entry.value, filter.inside_dict(), place)
-                .map_err(|error| super::text::at_entry(error, entry))?;
+            self.value(&entry.value, inner, place).map_err(|error| super::text::at_entry(error, entry))?;
         }
         self.close(is_first, "{}")
     }
@@ -129,8 +138,19 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&mut self, key: &Str, column: usize) -> Result<Place> {
+        if !key.is_known_plain() || key.len() > LONGEST_SIMPLE_KEY {
+            return self.unusual_key(key, column);
+        }
+        self.string(key, Style::Plain, column)?;
+        self.out.push(':');
+        Ok(Place::AfterKey(column))
+    }
+
+    /// A key that is written for the first time, or that needs quotes or a line of its own.
+    #[inline(never)]
+    fn unusual_key(&mut self, key: &Str, column: usize) -> Result<Place> {
         let style = style_of(key);
         let has_break = matches!(style, Style::Double | Style::Literal)
             && key.contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']);

@@ -78,7 +78,12 @@ impl Entry {
     /// Whether the key is a bare name that starts with `_`.
     #[inline]
     pub fn is_helper(&self) -> bool {
-        self.key.starts_with('_') && !self.is_data
+        self.starts_with_underscore() && !self.is_data
+    }
+
+    #[inline]
+    pub(crate) fn starts_with_underscore(&self) -> bool {
+        self.key.as_bytes().first() == Some(&b'_')
     }
 
     /// In an instance: whether the config set the attribute, and not the schema alone.
@@ -158,7 +163,7 @@ impl Dict {
         self.entries.iter().map(|entry| (&entry.key, &entry.value))
     }
 
-    #[inline]
+    #[inline(never)]
     fn find(&self, hash: u32, is_key: impl Fn(&Str) -> bool) -> Option<usize> {
         let matches = |entry: &Entry| entry.tag == hash as u8 && is_key(&entry.key);
         match &self.index {
@@ -171,7 +176,15 @@ impl Dict {
 
     #[inline]
     pub fn position(&self, key: &Str) -> Option<usize> {
-        self.find(key.key_hash(), |other| other == key)
+        let hash = key.key_hash();
+        if self.index.is_none() {
+            // The common cases need no call: the key is absent, or the program's keys share one text.
+            let first = self.entries.iter().position(|entry| entry.tag == hash as u8)?;
+            if self.entries[first].key.is_same(key) {
+                return Some(first);
+            }
+        }
+        self.find(hash, |other| other == key)
     }
 
     pub fn entry(&self, key: &str) -> Option<&Entry> {

@@ -12,6 +12,7 @@
 //! A mask is the same for every value. A digest, however short or salted, would let a reader test guesses.
 
 mod builder;
+mod clues;
 mod diagnostics;
 mod encoded;
 mod excerpts;

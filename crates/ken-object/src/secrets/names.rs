@@ -5,8 +5,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
+use super::clues::Clues;
 use super::values;
 
 /// How secret a value is, going by where it stands. The later in this list, the more secret.
@@ -129,12 +128,8 @@ impl Secrecy {
 
 /// Whether `text` has a part of any name that is not public.
 pub fn has_stem(text: &str) -> bool {
-    static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        // The default kind would take longer to build than a short run takes in all.
-        let kind = Some(AhoCorasickKind::ContiguousNFA);
-        AhoCorasick::builder().kind(kind).ascii_case_insensitive(true).build(STEMS.split_whitespace()).ok()
-    });
-    FINDER.as_ref().is_none_or(|finder| finder.is_match(text))
+    static CLUES: LazyLock<Clues> = LazyLock::new(|| Clues::new(STEMS.split_whitespace()));
+    CLUES.are_in(text)
 }
 
 /// Whether `name`, below a credential, says something about it and is no part of it.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::secrets::clues::Clues;
 use crate::secrets::values;
 
 /// One form of secret.
@@ -112,13 +112,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// The positions in [`PATTERNS`] of those that may match.
 fn with_clues_in(text: &str) -> impl Iterator<Item = usize> {
-    static ANY_CLUE: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        // The default kind would take longer to build than a short run takes in all.
-        let kind = Some(AhoCorasickKind::ContiguousNFA);
-        AhoCorasick::builder().kind(kind).build(PATTERNS.iter().flat_map(|pattern| pattern.clues)).ok()
-    });
-    let has_clue = ANY_CLUE.as_ref().is_none_or(|clues| clues.is_match(text));
-    let candidates = if has_clue { 0..PATTERNS.len() } else { 0..0 };
+    static CLUES: LazyLock<Clues> =
+        LazyLock::new(|| Clues::new(PATTERNS.iter().flat_map(|pattern| pattern.clues).copied()));
+    let candidates = if CLUES.are_in(text) { 0..PATTERNS.len() } else { 0..0 };
     candidates.filter(move |index| PATTERNS[*index].clues.iter().any(|clue| text.contains(clue)))
 }
 

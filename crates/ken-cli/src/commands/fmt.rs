@@ -37,7 +37,11 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         let error = Diagnostic::error(ken_project::codes::NO_INPUT, "there is no KCL file to format");
         return Err(error.hint("name `.k` files, or write `./...` to take in the folders below").into());
     }
-    let (mut diffs, mut changed) = (String::new(), 0);
+    // A link in a checkout could have a file of the machine printed or rewritten.
+    let host = console.host()?;
+    paths.iter().try_for_each(|path| host.admit(path))?;
+    let mut diffs = String::new();
+    let mut changed = 0;
     for path in &paths {
         console.progress(&format!("formatting {}", path.display()));
         match format_file(path, args.check, &mut diffs, console) {
@@ -47,8 +51,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         }
     }
     console.progress("");
-    let (verb, plural) =
-        (if args.check { "would change" } else { "changed" }, if paths.len() == 1 { "" } else { "s" });
+    let verb = if args.check { "would change" } else { "changed" };
+    let plural = if paths.len() == 1 { "" } else { "s" };
     console.note(format!("{verb} {changed} of {} file{plural}", paths.len()));
     console.write_stdout(&diffs)
 }

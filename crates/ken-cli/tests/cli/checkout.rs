@@ -53,6 +53,19 @@ fn no_command_takes_a_dependency_from_outside() {
 }
 
 #[test]
+fn fmt_follows_no_link_out_of_the_checkout() {
+    let scratch = machine();
+    scratch.write("private/main.k", "name='hidden-value'");
+    symlink("../../private/main.k", scratch.path("repo/lib/linked.k")).unwrap();
+    for command in ["fmt --check ./...", "fmt lib", "fmt lib/linked.k"] {
+        assert_refused(scratch.ken_in("repo", command), "lib/linked.k");
+    }
+    assert_eq!(scratch.read("private/main.k"), "name='hidden-value'");
+    scratch.ken_in("repo", "fmt lib --within ../private").output();
+    assert_eq!(scratch.read("private/main.k"), "name = 'hidden-value'\n");
+}
+
+#[test]
 fn settings_name_nothing_outside_but_the_command_line_does() {
     let scratch = machine();
     symlink("../../private/new.yaml", scratch.path("repo/app/out.yaml")).unwrap();

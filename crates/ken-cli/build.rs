@@ -9,6 +9,9 @@ use std::{env, fs, io};
 /// The unwinder, which is otherwise a shared library to load.
 const UNWINDER: &str = "static:-bundle,+whole-archive=gcc_eh";
 
+/// Relocations as a bitmap. As a list they take 600 KB, all of which every run reads. It needs glibc 2.36.
+const PACKED_RELOCATIONS: &str = "-Wl,-z,pack-relative-relocs";
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=hot-functions.txt");
     let target = |name: &str| variable(&format!("CARGO_CFG_TARGET_{name}"));
@@ -22,6 +25,13 @@ fn main() -> io::Result<()> {
     let script = format!("-Wl,-T,{}", write_script(&out)?.display());
     if links_with(&["-C", &format!("link-arg={script}")], &out)? {
         println!("cargo::rustc-link-arg-bins={script}");
+    }
+    // lld takes the flag whatever the C library, so only a run can tell.
+    if variable("HOST") == variable("TARGET")
+        && links_with(&["-C", &format!("link-arg={PACKED_RELOCATIONS}")], &out)?
+        && Command::new(out.join("probe")).output()?.status.success()
+    {
+        println!("cargo::rustc-link-arg-bins={PACKED_RELOCATIONS}");
     }
     if links_with(&["-l", UNWINDER], &out)? {
         println!("cargo::rustc-link-lib={UNWINDER}");

@@ -49,7 +49,7 @@ impl Revision {
                 .hint("a CI job's clone is often shallow: fetch the base branch first")
         })?;
 
-        let scratch = Scratch::new(&std::env::temp_dir()).map_err(cannot_write)?;
+        let scratch = Scratch::temporary()?;
         let home = scratch.path();
         let copy = surroundings(&top, &home.join("tree")).map_err(cannot_write)?;
         write_tree(&top, &commit, &copy, &home.join("index"))?;

@@ -37,8 +37,7 @@ impl Fetcher {
         session.bind_credentials(&source.host());
         let into = std::path::absolute(into).map_err(|error| cannot_write(into, &error))?;
         let parent = into.parent().unwrap_or(&into);
-        let scratch = fs::create_dir_all(parent)
-            .and_then(|()| tempfile::Builder::new().prefix(".ken-").tempdir_in(parent));
+        let scratch = fs::create_dir_all(parent).and_then(|()| ken_project::Scratch::new(parent));
         let scratch = scratch.map_err(|error| cannot_write(&into, &error))?;
         let content = scratch.path().join("content");
         let revision = session.fetch(source, scratch.path(), &content)?;

@@ -5,13 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use ken_project::Scratch;
 use ken_project::packages::{Checksums, Index, Record, cannot_write};
-use tempfile::TempDir;
 
 use crate::sum::fingerprint;
 use crate::{Result, Settings};
 
-const DRAFT: &str = "draft-";
 const TENANTS: &str = "tenants";
 
 /// The store of the user, or the part of it that is for this tenant with these credentials.
@@ -62,30 +61,18 @@ pub fn prune(store: &Path, unused_for: Duration) -> Result<()> {
     Ok(())
 }
 
-/// A folder to download into. It is locked while in use, so that one that a dead process left can be told apart.
+/// A folder to download into. It is in the store, so that its content can be moved into place.
 pub struct Draft {
-    folder: TempDir,
-    _lock: File,
+    folder: Scratch,
     store: PathBuf,
 }
 
 impl Draft {
     pub fn new(store: &Path) -> Result<Draft> {
         let create = || {
-            let _store_lock = lock(store)?;
             let own = store.join(Index::FOLDER);
-            for entry in fs::read_dir(&own)?.flatten() {
-                let is_draft =
-                    entry.file_name().to_string_lossy().starts_with(DRAFT) && entry.path().is_dir();
-                if is_draft && File::open(entry.path()).is_ok_and(|left| left.try_lock().is_ok()) {
-                    let _ = fs::remove_dir_all(entry.path());
-                }
-            }
-            let folder = tempfile::Builder::new().prefix(DRAFT).tempdir_in(own)?;
-            let lock = File::open(folder.path())?;
-            // Some network file systems lock no folders. Then nothing is cleared away either.
-            let _ = lock.lock();
-            Ok(Draft { folder, _lock: lock, store: store.to_owned() })
+            fs::create_dir_all(&own)?;
+            Ok(Draft { folder: Scratch::new(&own)?, store: store.to_owned() })
         };
         let hint = "`KCL_PKG_PATH` names the store, which must be writable";
         Ok(create().map_err(|error: io::Error| cannot_write(store, &error).hint(hint))?)

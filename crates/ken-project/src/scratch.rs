@@ -10,7 +10,11 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-const PREFIX: &str = "ken-scratch-";
+use crate::Result;
+use crate::write::cannot_write;
+
+/// Hidden, so that in a project no such folder is taken for a package.
+const PREFIX: &str = ".ken-scratch-";
 
 /// A folder that only this user can read, which goes when this does.
 #[derive(Debug)]
@@ -39,6 +43,13 @@ impl Scratch {
                 _ => {}
             }
         }
+    }
+
+    /// Makes a folder in the system's temporary one.
+    pub fn temporary() -> Result<Scratch> {
+        let parent = std::env::temp_dir();
+        Ok(Scratch::new(&parent)
+            .map_err(|error| cannot_write(&parent, &error).hint("`TMPDIR` can name another folder"))?)
     }
 
     /// The folder, with no link in its path.
@@ -78,7 +89,7 @@ mod tests {
     fn a_new_folder_clears_away_only_abandoned_ones() {
         let parent = tempfile::tempdir().unwrap();
         let in_use = Scratch::new(parent.path()).unwrap();
-        let [abandoned, other] = ["ken-scratch-killed", "notes"].map(|name| parent.path().join(name));
+        let [abandoned, other] = [".ken-scratch-killed", "notes"].map(|name| parent.path().join(name));
         fs::create_dir_all(abandoned.join("tree")).unwrap();
         fs::create_dir(&other).unwrap();
         Scratch::new(parent.path()).unwrap();

@@ -59,7 +59,7 @@ fn the_next_run_removes_what_a_killed_one_left() {
     let scratch = project();
     commit(&scratch, "");
     scratch.write(".ken-out.txt.draft", "half");
-    scratch.write("tmp/ken-scratch-killed/tree/main.k", MAIN);
+    scratch.write("tmp/.ken-scratch-killed/tree/main.k", MAIN);
     let mut command = scratch.command(KEN, "");
     command.env("TMPDIR", scratch.path("tmp")).args(["diff", "--base", "HEAD", "-o", "out.txt"]);
     assert!(command.status().unwrap().success());

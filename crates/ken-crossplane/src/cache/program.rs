@@ -1,6 +1,5 @@
 //! One version of a program, and how the next is found.
 
-use std::fs;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -187,9 +186,7 @@ impl Loader {
     }
 
     pub fn remove_files(&self) {
-        if self.stores.is_made {
-            let _ = fs::remove_dir_all(&self.stores.folder);
-        }
+        self.stores.remove_files();
     }
 }
 

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ken_krm::{ProgramSpec, Source, passwords_in};
-
-use ken_host::source::private_folder;
+use ken_project::Scratch;
 
 /// A store that has taken this many is left to the programs that have it, so old versions do not pile up.
 const MOST_DOWNLOADS: u64 = 1024;
@@ -16,7 +15,8 @@ const MOST_DOWNLOADS: u64 = 1024;
 pub struct Stores {
     /// Only this user can enter it.
     pub folder: PathBuf,
-    pub is_made: bool,
+    /// Holds `folder`, unless that could not be made.
+    scratch: Mutex<Option<Scratch>>,
     /// By a digest of the credentials.
     in_use: Mutex<HashMap<String, Weak<Store>>>,
     made: AtomicU64,
@@ -31,12 +31,20 @@ pub struct Store {
 impl Stores {
     /// A function that downloads nothing needs no disk to write to.
     pub fn new() -> Stores {
-        let made =
-            private_folder("ken-crossplane-", &std::env::temp_dir()).and_then(|it| it.keep().canonicalize());
-        let made = made.inspect_err(|error| tracing::warn!(%error, "nothing can be downloaded; set TMPDIR"));
-        let (is_made, folder) =
-            (made.is_ok(), made.unwrap_or_else(|_| std::env::temp_dir().join("ken-crossplane")));
-        Stores { folder, is_made, in_use: Mutex::default(), made: 0.into() }
+        let parent = std::env::temp_dir();
+        let scratch = Scratch::new(&parent)
+            .inspect_err(|error| tracing::warn!(%error, "nothing can be downloaded; set TMPDIR"))
+            .ok();
+        let folder = match &scratch {
+            Some(scratch) => scratch.path().to_owned(),
+            None => parent.join("ken-crossplane"),
+        };
+        Stores { folder, scratch: Mutex::new(scratch), in_use: Mutex::default(), made: 0.into() }
+    }
+
+    /// Removes all downloads, as the process is about to end.
+    pub fn remove_files(&self) {
+        self.scratch.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
     pub fn of(&self, spec: &ProgramSpec) -> Arc<Store> {

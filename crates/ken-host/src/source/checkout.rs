@@ -8,7 +8,6 @@ use ken::Diagnostic;
 use ken_packages::{Fetcher, Source, is_outage, stale_copy};
 use ken_project::Scratch;
 use ken_project::packages::cannot_write;
-use tempfile::TempDir;
 
 use super::Result;
 
@@ -83,9 +82,4 @@ fn new_folder(scratch: &Path) -> Result<(Scratch, PathBuf)> {
         fs::create_dir(&root).map(|()| (folder, root))
     };
     Ok(make().map_err(|error| cannot_write(scratch, &error))?)
-}
-
-pub fn private_folder(prefix: &str, parent: &Path) -> std::io::Result<TempDir> {
-    let only_for_user = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    tempfile::Builder::new().prefix(prefix).permissions(only_for_user).tempdir_in(parent)
 }

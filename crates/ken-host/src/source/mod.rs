@@ -20,7 +20,6 @@ use ken_source::Severity;
 
 pub use self::admit::admit_spec;
 use self::checkout::Checkout;
-pub use self::checkout::private_folder;
 pub use self::inline::{inline_input, is_self_contained};
 pub use self::supply::Supplies;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use ken::Diagnostic;
-use ken_project::packages::{cannot_write, files_below};
+use ken_project::packages::files_below;
 
 use super::process::LOCAL_VARIABLES;
 use crate::{Result, codes};
@@ -41,7 +41,7 @@ impl WorkTree {
         if !files.iter().any(|name| name.ends_with(".gitignore")) {
             return Ok(WorkTree { kept: files, ..tree });
         }
-        let empty = tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), &error))?;
+        let empty = ken_project::Scratch::temporary()?;
         let git = Git { folder: root, repository: Some(empty.path()) };
         git.list(&["init", "--quiet", "--template="])?;
         tree.add(&git, Path::new(""))?;

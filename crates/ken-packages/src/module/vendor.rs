@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
+use ken_project::Scratch;
 use ken_project::packages::{Checksums, Lock, Packages, cannot_write, files_below, folder_name};
 
 use crate::{Result, codes};
@@ -60,8 +61,8 @@ pub fn synchronise(
     stale.dedup();
     for folder in stale.iter().filter(|folder| folder.is_dir() && !is_used(folder)) {
         // It is moved first, so that an interruption leaves no half of it to be taken for a package.
-        let bin = tempfile::Builder::new().prefix(".ken-").tempdir_in(&vendor);
-        bin.and_then(|bin| fs::rename(folder, bin.path().join("old")))
+        Scratch::new(&vendor)
+            .and_then(|bin| fs::rename(folder, bin.path().join("old")))
             .map_err(|error| cannot_write(folder, &error))?;
         changes.push(format!("removed {}", folder.strip_prefix(root).unwrap_or(folder).display()));
     }
@@ -83,7 +84,7 @@ fn copy(from: &Path, to: &Path, vendor: &Path) -> Result<()> {
     let names = files_below(from, |name| !name.ends_with(".git"))?;
     let work = || {
         fs::create_dir_all(vendor)?;
-        let draft = tempfile::Builder::new().prefix(".ken-").tempdir_in(vendor)?;
+        let draft = Scratch::new(vendor)?;
         let new = draft.path().join("new");
         fs::create_dir(&new)?;
         for name in names {

@@ -235,7 +235,7 @@ fn repack(
     console: &mut Console,
 ) -> Outcome<Archive> {
     let content = ken_project::read_file(file)?;
-    let folder = tempfile::tempdir().map_err(|error| cannot_write(&std::env::temp_dir(), &error))?;
+    let folder = ken_project::Scratch::temporary()?;
     ken_packages::unpack(&content[..], folder.path(), fetcher.settings().limits)?;
     if !folder.path().join("kcl.mod").is_file() {
         let message = format!("{} has no kcl.mod at its top", file.display());

@@ -12,6 +12,7 @@ mod object;
 mod places;
 pub mod read;
 mod secrets;
+pub mod selector;
 
 pub use findings::Findings;
 pub use identity::{Identity, Scopes, Slot};

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use crate::report::html::listed;
 use crate::report::model::{Model, Workload, plain, texts};
 use ken_object::json::{list, text};
+use ken_object::selector::{matches, matches_if_known};
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
@@ -41,7 +42,7 @@ impl<'a> Index<'a> {
         let candidates = holders.min_by_key(|holders| holders.len()).unwrap_or(&self.all);
         let mut selected = Vec::new();
         for &position in candidates {
-            if matches(pods, |key| Some(self.labels[position][key].as_str())) != Some(true) {
+            if !matches(pods, self.labels[position]) {
                 continue;
             }
             let namespace = self.workloads[position].item.object.identity().namespace;
@@ -50,8 +51,11 @@ impl<'a> Index<'a> {
                 NAME_LABEL => (!namespace.is_empty()).then_some(Some(namespace)),
                 _ => defined.map(|item| item.unmasked("metadata.labels")[key].as_str()),
             };
-            let verdict =
-                if namespaces.is_null() { Some(namespace == home) } else { matches(namespaces, label) };
+            let verdict = if namespaces.is_null() {
+                Some(namespace == home)
+            } else {
+                matches_if_known(namespaces, label)
+            };
             self.has_guessed |= verdict.is_none();
             selected.extend(verdict.unwrap_or(true).then_some(position));
         }
@@ -59,30 +63,8 @@ impl<'a> Index<'a> {
     }
 }
 
-/// `label` gives `None` where it is not known whether there is such a label, and then the answer may be `None`.
-fn matches<'a>(selector: &Json, label: impl Fn(&str) -> Option<Option<&'a str>>) -> Option<bool> {
-    let equal = selector["matchLabels"].as_object().into_iter().flatten();
-    let equal = equal.map(|(key, value)| label(key).map(|found| found == value.as_str()));
-    let expressions = list(&selector["matchExpressions"]).iter().map(|expression| {
-        let found = label(text(&expression["key"]))?;
-        let is_listed = found.is_some_and(|value| texts(&expression["values"]).contains(&value));
-        Some(match text(&expression["operator"]) {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => found.is_some(),
-            _ => found.is_none(),
-        })
-    });
-    let verdicts: Vec<_> = equal.chain(expressions).collect();
-    if verdicts.contains(&Some(false)) {
-        Some(false)
-    } else {
-        verdicts.into_iter().all(|it| it.is_some()).then_some(true)
-    }
-}
-
 pub fn selects_all(selector: &Json) -> bool {
-    matches(selector, |_| None).is_some()
+    matches_if_known(selector, |_| None).is_some()
 }
 
 /// A peer in words.

@@ -5,6 +5,7 @@ mod consequences;
 mod edits;
 mod group;
 mod masking;
+mod rename;
 mod view;
 
 use std::collections::VecDeque;
@@ -14,10 +15,11 @@ use ken_object::json::text;
 use ken_object::{Excerpts, Identity, Object, Scopes, Secrets, SecretsBuilder, Slot};
 use ken_source::{FieldPath, Location, SourceMap, Span};
 use ken_validate::Validator;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use self::compare::{Difference, is_identical};
+use self::consequences::Surroundings;
 use self::edits::Edits;
 pub use self::group::Group;
 use crate::Objects;
@@ -34,6 +36,8 @@ pub struct Diff {
 pub struct ObjectDiff {
     pub id: Id,
     pub action: Action,
+    /// The name that it had, if the hash of its content in that has changed.
+    pub renamed_from: Option<String>,
     /// Where the object got its name: on the old side, if it is deleted.
     pub source: Option<Location>,
     /// All of a created object.
@@ -66,6 +70,8 @@ pub struct Change {
     pub pointer: String,
     pub old: Option<Json>,
     pub new: Option<Json>,
+    /// Whether it only documents a field of a CRD or an XRD.
+    pub is_description: bool,
     /// Whether some of `old` or `new` is masked.
     pub secret: bool,
     /// The lines of `new` in which what is masked differs from `old`.
@@ -93,19 +99,21 @@ pub struct Consequence {
 pub enum Effect {
     Delete,
     Recreate,
+    Break,
     Access,
     Restart,
     Image,
 }
 
 impl Effect {
-    pub const ALL: [Effect; 5] =
-        [Effect::Delete, Effect::Recreate, Effect::Access, Effect::Restart, Effect::Image];
+    pub const ALL: [Effect; 6] =
+        [Effect::Delete, Effect::Recreate, Effect::Break, Effect::Access, Effect::Restart, Effect::Image];
 
     pub fn name(self) -> &'static str {
         match self {
             Effect::Delete => "delete",
             Effect::Recreate => "recreate",
+            Effect::Break => "break",
             Effect::Access => "access",
             Effect::Restart => "restart",
             Effect::Image => "image",
@@ -139,8 +147,6 @@ impl Diff {
         if pairs.is_empty() {
             return Diff { objects: Vec::new(), unchanged: all };
         }
-        let policies =
-            old.items.iter().filter(|object| object.data["kind"] == "NetworkPolicy").map(Object::identity);
         let mut secrets = SecretsBuilder::default();
         for twins in &same {
             secrets.add_equal_objects(&twins.iter().copied().flatten().collect::<Vec<_>>());
@@ -156,7 +162,7 @@ impl Diff {
             secrets,
             excerpts: Excerpts::new(secrets, sources),
             edits: Edits::between(old, new),
-            isolated: policies.map(|policy| policy.namespace).collect(),
+            surroundings: Surroundings::of(old, new),
         };
         let mut objects: Vec<_> = pairs.into_iter().filter_map(|pair| context.object(pair)).collect();
         objects.sort_by(|left, right| left.id.cmp(&right.id));
@@ -202,6 +208,7 @@ fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
             None => pairs.push([None, Some(object)]),
         }
     }
+    rename::join(&mut pairs);
     pairs
 }
 
@@ -211,8 +218,7 @@ struct Context<'a> {
     secrets: &'a Secrets,
     excerpts: Excerpts<'a>,
     edits: Edits<'a>,
-    /// The namespaces that had a NetworkPolicy.
-    isolated: FxHashSet<&'a str>,
+    surroundings: Surroundings<'a>,
 }
 
 impl Context<'_> {
@@ -234,8 +240,12 @@ impl Context<'_> {
         if action == Action::Update && differences.is_empty() {
             return None;
         }
-        let is_isolated = self.isolated.contains(namespace);
-        let mut consequences = consequences::of(pair, &differences, definitions, is_isolated);
+        let renamed_from = rename::old_name(pair).map(str::to_owned);
+        // The server sees a new object, and so no rule for updates holds.
+        let mut consequences = match renamed_from {
+            Some(_) => Vec::new(),
+            None => consequences::of(pair, &differences, definitions, &self.surroundings),
+        };
         for Consequence { message, images, .. } in &mut consequences {
             images.iter_mut().flatten().chain([message]).for_each(|text| *text = self.secrets.scrub(text));
         }
@@ -245,6 +255,7 @@ impl Context<'_> {
         Some(ObjectDiff {
             id: Id { kind, namespace, name, api_version },
             action,
+            renamed_from,
             source: self.sources.locate(object.place().start),
             body: (action == Action::Create).then(|| self.secrets.mask(&object.data)),
             changes: differences.into_iter().map(|difference| self.change(pair, difference)).collect(),
@@ -279,6 +290,7 @@ impl Context<'_> {
             pointer: masking::pointer(&difference.pointer, self.secrets),
             old,
             new,
+            is_description: consequences::is_description(&difference.keys),
             secret,
             secret_changes,
             source,

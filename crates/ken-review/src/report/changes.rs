@@ -37,6 +37,7 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
         let headline = match effect {
             Effect::Delete => "Is removed from the cluster",
             Effect::Recreate => "Must be removed and made anew",
+            Effect::Break => "May break for those who use it",
             Effect::Access => "Widens access",
             Effect::Restart => "Restarts",
             Effect::Image => "Runs other software",
@@ -45,7 +46,7 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
         let message = html!("{} <div class=\"aside\">{}</div>", headline, message);
         vec![message, lines(group.objects.iter().map(|object| cite(object, "")))]
     });
-    let changes = diff.changes().into_iter().map(|group| {
+    let changes = diff.changes().into_iter().filter(|group| !group.what.is_description).map(|group| {
         let (change, path) = (&group.what, &group.what.path);
         let source = change
             .cause
@@ -74,7 +75,11 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
             consequences,
             "ken found no deletion, restart, new image or wider access."
         ),
-        table(&["Setting", "Before", "Now", "Objects"], changes, "Objects were only added or removed."),
+        table(
+            &["Setting", "Before", "Now", "Objects"],
+            changes,
+            "No setting changed in an object that stays."
+        ),
     )
 }
 

@@ -24,6 +24,10 @@ pub fn of(object: &Object) -> Consequence {
         | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => {
             Some("every object of this kind is deleted with it")
         }
+        ("helm.toolkit.fluxcd.io", "HelmRelease") | ("helm.cattle.io", "HelmChart") => {
+            Some("its chart is uninstalled, with the objects and volume claims that it made")
+        }
+        _ if prunes(object) => Some("every object that it applied is deleted with it"),
         _ => None,
     };
     let (severe, message) = match (loss, is_orphaned(object)) {
@@ -33,6 +37,27 @@ pub fn of(object: &Object) -> Consequence {
         (_, None) => (false, "it is deleted"),
     };
     Consequence { severe, ..Consequence::new(Effect::Delete, message) }
+}
+
+/// Whether it applies other objects, and takes them along when it goes.
+fn prunes(object: &Object) -> bool {
+    let identity = object.identity();
+    let spec = &object.data["spec"];
+    match (identity.group, identity.kind) {
+        ("kustomize.toolkit.fluxcd.io", "Kustomization") => match text(&spec["deletionPolicy"]) {
+            "Orphan" => false,
+            "Delete" | "WaitForTermination" => true,
+            _ => spec["prune"] == true,
+        },
+        ("krm.kcl.dev.fluxcd", "KCLRun") => spec["prune"] == true,
+        ("fluxcd.controlplane.io", "ResourceSet") => true,
+        ("argoproj.io", "Application") => {
+            let finalizers = texts(&object.data["metadata"]["finalizers"]);
+            finalizers.iter().any(|name| name.starts_with("resources-finalizer.argocd.argoproj.io"))
+        }
+        ("argoproj.io", "ApplicationSet") => spec["syncPolicy"]["preserveResourcesOnDeletion"] != true,
+        _ => false,
+    }
 }
 
 /// Whether the cloud resource outlives its object. None for an object that stands for no such resource.

@@ -1,24 +1,46 @@
 //! What applying a change does to a cluster, beyond setting fields.
 
+mod api;
 mod deletion;
+mod guards;
 mod immutable;
+mod mesh;
 mod network;
+mod privileges;
 mod rbac;
 
 use ken_validate::Validator;
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::compare::Difference;
 use super::{Consequence, Effect, Pair};
+use crate::Objects;
 use ken_object::Object;
 use ken_object::json::{list, text};
 
-/// `is_isolated` says whether the object's namespace had a NetworkPolicy before.
+pub use self::api::is_description;
+
+/// What the other objects mean for the consequences of one.
+pub struct Surroundings<'a> {
+    isolation: network::Isolation<'a>,
+    aggregations: rbac::Aggregations<'a>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn of(old: &'a Objects, new: &'a Objects) -> Surroundings<'a> {
+        Surroundings {
+            isolation: network::Isolation::by(&old.items),
+            aggregations: rbac::Aggregations::of(&new.items),
+        }
+    }
+}
+
 pub fn of(
     pair: Pair,
     differences: &[Difference],
     schemas: &Validator,
-    is_isolated: bool,
+    surroundings: &Surroundings,
 ) -> Vec<Consequence> {
     let Some(object) = pair[1].or(pair[0]) else { return Vec::new() };
     let mut found = Vec::new();
@@ -36,8 +58,16 @@ pub fn of(
         _ => {}
     }
     let data = pair.map(|side| side.map_or(&Json::Null, |object| &object.data));
-    found.extend(rbac::widenings(object.identity(), data));
-    found.extend(network::widenings(object.identity(), data, is_isolated));
+    let identity = object.identity();
+    found.extend(api::breaks(identity, data));
+    found.extend(rbac::widenings(identity, data, &surroundings.aggregations));
+    found.extend(privileges::gains(data));
+    let wider = [
+        network::widenings(identity, data, &surroundings.isolation),
+        mesh::widenings(identity, data),
+        guards::weakenings(identity, data),
+    ];
+    found.extend(wider.into_iter().flatten().map(|message| Consequence::new(Effect::Access, message)));
     found.sort_by_key(|consequence| consequence.effect);
     found
 }
@@ -84,4 +114,10 @@ fn images(difference: &Difference) -> Vec<Consequence> {
 
 fn texts(json: &Json) -> Vec<&str> {
     list(json).iter().map(text).collect()
+}
+
+/// What `read` finds on the new side only, once each.
+fn gained([old, new]: [&Json; 2], read: fn(&Json) -> Vec<String>) -> Vec<String> {
+    let mut known: FxHashSet<_> = read(old).into_iter().collect();
+    read(new).into_iter().filter(|found| known.insert(found.clone())).collect()
 }

@@ -1,33 +1,73 @@
-//! Traffic that could not flow before. Each object is judged alone, and doubt counts as wider.
+//! Traffic that could not flow before. Doubt counts as wider.
 
+use ken_object::json::{list, text};
+use ken_object::{Identity, Object};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::texts;
-use crate::diff::compare::canonical;
-use crate::diff::{Consequence, Effect};
-use ken_object::Identity;
-use ken_object::json::{list, text};
+use super::{gained, guards, texts};
 
-/// A side that does not exist is null. `is_isolated` says whether the namespace had a NetworkPolicy.
-pub fn widenings(identity: Identity, sides: [&Json; 2], is_isolated: bool) -> Vec<Consequence> {
+/// One way that traffic flows, with the words that a NetworkPolicy has for it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Direction {
+    policy_type: &'static str,
+    rules: &'static str,
+    peers: &'static str,
+}
+
+const INGRESS: Direction = Direction { policy_type: "Ingress", rules: "ingress", peers: "from" };
+const EGRESS: Direction = Direction { policy_type: "Egress", rules: "egress", peers: "to" };
+
+impl Direction {
+    /// Whether `policy` shuts its pods off this way, but for what some policy allows.
+    fn is_limited_by(self, policy: &Json) -> bool {
+        match texts(&policy["spec"]["policyTypes"]).as_slice() {
+            [] => !policy.is_null() && (self == INGRESS || !list(&policy["spec"][self.rules]).is_empty()),
+            types => types.contains(&self.policy_type),
+        }
+    }
+}
+
+/// The namespaces in which some pods were shut off before the change. The empty one stands for any.
+///
+/// Policies add up. So the first one to limit a direction only takes away, and each further one may open it.
+pub struct Isolation<'a>(FxHashSet<(&'a str, Direction)>);
+
+impl<'a> Isolation<'a> {
+    pub fn by(objects: &'a [Object]) -> Isolation<'a> {
+        let mut isolated = FxHashSet::default();
+        for object in objects {
+            let identity = object.identity();
+            let is_policy = (identity.group, identity.kind) == ("networking.k8s.io", "NetworkPolicy");
+            for direction in [INGRESS, EGRESS] {
+                if guards::is_foreign_policy(identity) || is_policy && direction.is_limited_by(&object.data) {
+                    isolated.insert((identity.namespace, direction));
+                }
+            }
+        }
+        Isolation(isolated)
+    }
+
+    fn holds(&self, namespace: &str, direction: Direction) -> bool {
+        if namespace.is_empty() {
+            return self.0.iter().any(|(_, limited)| *limited == direction);
+        }
+        [namespace, ""].iter().any(|namespace| self.0.contains(&(*namespace, direction)))
+    }
+}
+
+/// A side that does not exist is null.
+pub fn widenings(identity: Identity, sides: [&Json; 2], isolation: &Isolation) -> Vec<String> {
     let specs = sides.map(|object| &object["spec"]);
-    let messages = match (identity.group, identity.kind) {
-        // The first policies of a namespace only take away.
-        ("networking.k8s.io", "NetworkPolicy") if is_isolated => policy(sides),
-        ("security.istio.io", "AuthorizationPolicy") => authorization(sides),
+    match (identity.group, identity.kind) {
+        ("networking.k8s.io", "NetworkPolicy") => {
+            policy(sides, |direction| isolation.holds(identity.namespace, direction))
+        }
         ("", "Service") => gained(specs, service),
         ("networking.k8s.io", "Ingress") => gained(specs, ingress),
         ("gateway.networking.k8s.io", kind) if kind.ends_with("Route") => gained(specs, route),
         _ => Vec::new(),
-    };
-    messages.into_iter().map(|message| Consequence::new(Effect::Access, message)).collect()
-}
-
-/// The ways in that only the new side has.
-fn gained([old, new]: [&Json; 2], ways_in: fn(&Json) -> Vec<String>) -> Vec<String> {
-    let mut known: FxHashSet<_> = ways_in(old).into_iter().collect();
-    ways_in(new).into_iter().filter(|way| known.insert(way.clone())).collect()
+    }
 }
 
 fn service(spec: &Json) -> Vec<String> {
@@ -56,33 +96,36 @@ fn route(spec: &Json) -> Vec<String> {
     hosts.into_iter().filter(|_| !gateways.is_empty()).map(serves).collect()
 }
 
-fn policy([old, new]: [&Json; 2]) -> Vec<String> {
+fn policy([old, new]: [&Json; 2], was_isolated: impl Fn(Direction) -> bool) -> Vec<String> {
     let mut messages = Vec::new();
-    let selectors = [old, new].map(|it| selector(&it["spec"]["podSelector"]));
-    let moved = !old.is_null() && !new.is_null() && selectors[0] != selectors[1];
-    if moved {
+    let selectors = [old, new].map(|policy| selector(&policy["spec"]["podSelector"]));
+    if !old.is_null() && !new.is_null() && selectors[0] != selectors[1] {
         messages.push("applies to other pods, so some may lose its limits or gain what it allows".to_owned());
     }
-    for (direction, key, peers) in [("Ingress", "ingress", "from"), ("Egress", "egress", "to")] {
-        let limits = |policy: &Json| match texts(&policy["spec"]["policyTypes"]).as_slice() {
-            [] => !policy.is_null() && (key == "ingress" || !list(&policy["spec"][key]).is_empty()),
-            types => types.contains(&direction),
-        };
-        match (limits(old), limits(new)) {
-            (true, false) => messages.push(format!("no longer limits {key}")),
-            (was_limited, true) if was_limited || old.is_null() => {
-                let [before, after] = [old, new].map(|policy| flows(&policy["spec"][key], peers));
-                let mut known: FxHashSet<_> = before.into_iter().collect();
-                for (peer, port) in after {
-                    let wider = [(&*peer, EVERY_PORT), (ANYWHERE, &*port), (ANYWHERE, EVERY_PORT)];
-                    let is_covered =
-                        wider.iter().any(|it| known.contains(&(it.0.to_owned(), it.1.to_owned())));
-                    if !is_covered && known.insert((peer.clone(), port.clone())) {
-                        messages.push(format!("now allows {key} {peers} {peer} on {port}"));
-                    }
-                }
+    for direction in [INGRESS, EGRESS] {
+        let Direction { rules, peers, .. } = direction;
+        let was_limited = direction.is_limited_by(old);
+        if !direction.is_limited_by(new) {
+            if was_limited {
+                messages.push(format!("no longer limits {rules}"));
             }
-            _ => {}
+            continue;
+        }
+        if !was_isolated(direction) {
+            continue;
+        }
+        // The rules of a direction that the policy did not list had no effect.
+        let mut known = FxHashSet::default();
+        if was_limited {
+            known.extend(flows(&old["spec"][rules], peers));
+        }
+        for (peer, port) in flows(&new["spec"][rules], peers) {
+            let wider = [(&*peer, EVERY_PORT), (ANYWHERE, &*port), (ANYWHERE, EVERY_PORT)];
+            let is_covered =
+                wider.iter().any(|(peer, port)| known.contains(&((*peer).to_owned(), (*port).to_owned())));
+            if !is_covered && known.insert((peer.clone(), port.clone())) {
+                messages.push(format!("now allows {rules} {peers} {peer} on {port}"));
+            }
         }
     }
     messages
@@ -146,45 +189,4 @@ fn selector(json: &Json) -> String {
         labels.map(|(key, it)| format!("{key}={}", text(it))).chain(expressions).collect();
     terms.sort();
     terms.join(", ")
-}
-
-fn authorization([old, new]: [&Json; 2]) -> Vec<String> {
-    let action = |policy: &Json| match policy {
-        Json::Null => None,
-        _ => Some(policy["spec"]["action"].as_str().unwrap_or("ALLOW").to_owned()),
-    };
-    let specs = [&old["spec"], &new["spec"]];
-    match (action(old).as_deref(), action(new).as_deref()) {
-        (Some(before @ ("ALLOW" | "DENY")), after) if after != Some(before) => {
-            vec!["no longer limits requests as it did".to_owned()]
-        }
-        (Some(_), Some(_)) if specs[0]["selector"] != specs[1]["selector"] => {
-            vec!["applies to other pods".to_owned()]
-        }
-        (_, Some("ALLOW")) => gained(specs, requests).iter().map(|it| format!("now allows {it}")).collect(),
-        (Some("DENY"), _) => {
-            gained([specs[1], specs[0]], requests).iter().map(|it| format!("no longer denies {it}")).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-fn requests(spec: &Json) -> Vec<String> {
-    let mut requests = Vec::new();
-    for rule in list(&spec["rules"]) {
-        let mut callers = Vec::new();
-        for source in list(&rule["from"]).iter().map(|from| &from["source"]) {
-            match source.as_object().filter(|it| it.len() == 1).and_then(|it| it.get("principals")) {
-                Some(principals) => callers.extend(texts(principals).into_iter().map(str::to_owned)),
-                None => callers.push(canonical(source)),
-            }
-        }
-        if callers.is_empty() {
-            callers.push("anyone".to_owned());
-        }
-        let terms = ["to", "when"].into_iter().filter(|key| !list(&rule[key]).is_empty());
-        let terms: String = terms.map(|key| format!(" {key} {}", canonical(&rule[key]))).collect();
-        requests.extend(callers.iter().map(|caller| format!("requests from {caller}{terms}")));
-    }
-    requests
 }

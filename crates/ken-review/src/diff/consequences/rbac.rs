@@ -1,19 +1,55 @@
 //! Rights that a role or a binding did not give before.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::texts;
 use crate::diff::{Consequence, Effect};
-use ken_object::Identity;
-use ken_object::json::{list, text};
+use ken_object::json::{entries, list, name, text};
+use ken_object::{Identity, Object, selector};
 
 /// Past this many comparisons, a new rule is told whole.
 const MOST_WORK: usize = 200_000;
 
+const RBAC: &str = "rbac.authorization.k8s.io";
+/// By convention, a label with this in its key adds a role's rules to the role that is named after it.
+const AGGREGATE_TO: &str = "aggregate-to-";
+
+/// The ClusterRoles that take in the rules of others.
+pub struct Aggregations<'a>(Vec<&'a Json>);
+
+impl<'a> Aggregations<'a> {
+    pub fn of(objects: &'a [Object]) -> Aggregations<'a> {
+        let roles = objects.iter().filter(|object| object.kind() == "ClusterRole").map(|role| &role.data);
+        Aggregations(roles.filter(|role| role["aggregationRule"].is_object()).collect())
+    }
+
+    /// The roles that get the rules of `role`. Those of Kubernetes and of operators are known by their labels only.
+    fn fed_by(&self, role: &'a Json) -> BTreeSet<&'a str> {
+        let labels = &role["metadata"]["labels"];
+        let selects = |other: &&&Json| {
+            let selectors = list(&other["aggregationRule"]["clusterRoleSelectors"]);
+            name(other) != name(role) && selectors.iter().any(|selector| selector::matches(selector, labels))
+        };
+        let mut fed = BTreeSet::new();
+        if !role.is_null() {
+            fed.extend(self.0.iter().filter(selects).map(|other| name(other)));
+        }
+        let switched_on = entries(labels).filter(|(_, value)| *value == "true");
+        fed.extend(switched_on.filter_map(|(key, _)| Some(key.split_once(AGGREGATE_TO)?.1)));
+        fed
+    }
+}
+
 /// A side that does not exist is null.
-pub fn widenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence> {
-    if identity.group != "rbac.authorization.k8s.io" {
+pub fn widenings(
+    identity: Identity,
+    [old, new]: [&Json; 2],
+    aggregations: &Aggregations,
+) -> Vec<Consequence> {
+    if identity.group != RBAC {
         return Vec::new();
     }
     let access =
@@ -26,8 +62,6 @@ pub fn widenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence>
     for rule in list(&new["rules"]).iter().filter(|rule| !known.contains(rule)).map(Rule::read) {
         let (verbs, targets) = rule.beyond(&before, &mut work);
         if !verbs.is_empty() {
-            let is_boundless =
-                |word: &&str| ["*", "escalate", "bind", "impersonate", "secrets"].contains(word);
             let severe = verbs.iter().chain(&targets).any(is_boundless);
             let groups = rule.groups.iter().map(|group| if group.is_empty() { "core" } else { group });
             let groups = groups.collect::<Vec<_>>().join(", ");
@@ -48,6 +82,14 @@ pub fn widenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence>
         found.push(access(false, "now takes in the rules of more roles".to_owned()));
     }
 
+    let rules: Vec<_> = list(&new["rules"]).iter().map(Rule::read).collect();
+    if identity.kind == "ClusterRole" && !(rules.is_empty() && gathers.is_empty()) {
+        let severe = rules.iter().flat_map(|rule| rule.verbs.iter().chain(&rule.targets)).any(is_boundless);
+        for role in aggregations.fed_by(new).difference(&aggregations.fed_by(old)) {
+            found.push(access(severe, format!("its rights now go to all who have the ClusterRole {role}")));
+        }
+    }
+
     let [old_role, role] = [old, new].map(|it| (text(&it["roleRef"]["kind"]), text(&it["roleRef"]["name"])));
     let bound: FxHashSet<_> =
         list(&old["subjects"]).iter().filter(|_| old_role == role).map(subject).collect();
@@ -57,6 +99,10 @@ pub fn widenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence>
         found.push(access(severe, format!("{added} gets the {} {}", role.0, role.1)));
     }
     found
+}
+
+fn is_boundless(word: &&str) -> bool {
+    ["*", "escalate", "bind", "impersonate", "secrets"].contains(word)
 }
 
 fn subject(json: &Json) -> Identity<'_> {

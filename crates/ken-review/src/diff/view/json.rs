@@ -29,6 +29,7 @@ fn object(object: &ObjectDiff) -> Json {
         ("kind", Some(object.id.kind.as_str().into())),
         ("namespace", Some(object.id.namespace.as_str()).filter(|it| !it.is_empty()).map(Json::from)),
         ("name", Some(object.id.name.as_str().into())),
+        ("renamedFrom", object.renamed_from.as_deref().map(Json::from)),
         ("source", object.source.as_ref().map(source)),
         ("consequences", Some(consequences.collect())),
         ("changes", Some(object.changes.iter().map(change).collect())),

@@ -45,7 +45,7 @@ fn section(section: &Section) -> String {
     }
     let fence = "`".repeat(longest_ticks(&lines).max(2) + 1);
     let objects = named(&section.objects, MOST_NAMED, id);
-    format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.action.name())
+    format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.verb())
 }
 
 fn id(object: &ObjectDiff) -> String {

@@ -24,6 +24,16 @@ struct Section<'a> {
     lines: Vec<String>,
 }
 
+impl Section<'_> {
+    fn verb(&self) -> &'static str {
+        if self.objects.iter().all(|object| object.renamed_from.is_some()) {
+            "rename"
+        } else {
+            self.action.name()
+        }
+    }
+}
+
 impl Diff {
     fn summary(&self) -> String {
         let [created, updated, deleted] =
@@ -40,7 +50,9 @@ impl Diff {
     /// Updates and creations. Deletions are all among the consequences.
     fn sections(&self, excerpts: bool) -> Vec<Section<'_>> {
         let (mut sections, mut positions) = (Vec::<Section>::new(), FxHashMap::default());
-        for group in self.changes() {
+        let (descriptions, changes): (Vec<_>, Vec<_>) =
+            self.changes().into_iter().partition(|group| group.what.is_description);
+        for group in changes {
             let key: Vec<_> = group.objects.iter().map(|object| std::ptr::from_ref(*object)).collect();
             let at = *positions.entry(key).or_insert(sections.len());
             if at == sections.len() {
@@ -49,6 +61,15 @@ impl Diff {
             sections[at].lines.extend(change_lines(&group.what, excerpts));
         }
         sections.sort_by_key(|section| std::cmp::Reverse(section.objects.len()));
+
+        if !descriptions.is_empty() {
+            let has_description =
+                |object: &&ObjectDiff| object.changes.iter().any(|change| change.is_description);
+            let objects = self.objects.iter().filter(has_description).collect();
+            let count = counted(descriptions.len(), "description");
+            let lines = vec![format!("# not shown: {count} of fields, which `--format json` has")];
+            sections.push(Section { action: Action::Update, objects, lines });
+        }
 
         let creations = self.creations();
         for of_kind in creations.chunk_by(|left, right| left.objects[0].id.kind == right.objects[0].id.kind) {

@@ -31,7 +31,7 @@ impl Diff {
         }
         for section in self.sections(excerpts) {
             write("", "");
-            write("1", &format!("{} {}", section.action.name(), named(&section.objects, MOST_NAMED, id)));
+            write("1", &format!("{} {}", section.verb(), named(&section.objects, MOST_NAMED, id)));
             for line in &section.lines {
                 let style = match line.chars().next() {
                     Some('+') => "32",

@@ -1,6 +1,9 @@
+mod access;
+mod api;
 mod consequences;
 mod fields;
 mod properties;
+mod renames;
 mod secrets;
 mod views;
 
@@ -37,4 +40,19 @@ fn deployment(pod: &str) -> String {
 
 fn all_formats(diff: &Diff) -> [String; 3] {
     [diff.text(false, true), diff.markdown(true), diff.json()]
+}
+
+fn told(diff: &Diff) -> String {
+    let groups = diff.consequences().into_iter().map(|group| group.what);
+    let line = |it: ken_review::diff::Consequence| {
+        format!("{}{} {}", it.effect.name(), if it.severe { "!" } else { "" }, it.message)
+    };
+    groups.map(line).collect::<Vec<_>>().join("; ")
+}
+
+#[track_caller]
+fn check(template: &str, cases: &[(&str, &str, &str)]) {
+    for (old, new, expected) in cases {
+        assert_eq!(told(&filled(template, old, new)), *expected, "from `{old}` to `{new}`");
+    }
 }

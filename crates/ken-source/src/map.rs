@@ -71,9 +71,17 @@ pub struct Location {
 /// Why a [`SourceMap`] does not take a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SourceError {
-    NotUtf8 { file: String, line: usize },
-    Utf16 { file: String },
-    TooLarge { file: String },
+    NotUtf8 {
+        file: String,
+        line: usize,
+    },
+    /// The file has the byte-order mark of UTF-16, and is something else.
+    Utf16 {
+        file: String,
+    },
+    TooLarge {
+        file: String,
+    },
 }
 
 impl SourceMap {
@@ -82,8 +90,8 @@ impl SourceMap {
         SourceMap::default()
     }
 
-    /// Adds a file as it was saved. A byte-order mark is dropped and CRLF becomes LF, as does CR in a file
-    /// without LF, so that no reader has to think of them.
+    /// Adds a file as it was saved, in UTF-8 or in UTF-16 with a byte-order mark. The mark is dropped and CRLF
+    /// becomes LF, as does CR in a file without LF, so that no reader has to think of them.
     pub fn add(
         &self,
         name: impl Into<String>,
@@ -174,7 +182,7 @@ impl SourceMap {
 
 fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
     if bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]) {
-        return Err(SourceError::Utf16 { file: name.to_owned() });
+        bytes = from_utf16(&bytes).ok_or_else(|| SourceError::Utf16 { file: name.to_owned() })?.into_bytes();
     }
     if bytes.starts_with(&[0xEF, 0xBB, 0xBF]) {
         bytes.drain(..3);
@@ -188,6 +196,14 @@ fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String, SourceError> {
             Err(SourceError::NotUtf8 { file: name.to_owned(), line })
         }
     }
+}
+
+/// `bytes` start with a byte-order mark. UTF-32 starts with the same one, and shows by its NULs.
+fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let (pairs, []) = bytes.as_chunks() else { return None };
+    let unit = if bytes.starts_with(&[0xFF]) { u16::from_le_bytes } else { u16::from_be_bytes };
+    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+    String::from_utf16(&units).ok().filter(|text| !text.contains('\0'))
 }
 
 /// A file that was converted twice has two CRs before each LF.
@@ -267,7 +283,9 @@ impl From<SourceError> for Diagnostic {
             SourceError::NotUtf8 { file, line } => {
                 (format!("{file}:{line} is not UTF-8 text"), "save the file as UTF-8")
             }
-            SourceError::Utf16 { file } => (format!("{file} is UTF-16 text"), "save the file as UTF-8"),
+            SourceError::Utf16 { file } => {
+                (format!("{file} starts as UTF-16 text, but is not"), "save the file as UTF-8")
+            }
             SourceError::TooLarge { file } => {
                 (format!("{file} takes the input past 4 GiB"), "split the input over several runs")
             }
@@ -326,6 +344,16 @@ mod tests {
             map.add("a", *b"a\n\xE9").unwrap_err(),
             SourceError::NotUtf8 { file: "a".into(), line: 2 }
         );
-        assert_eq!(map.add("a", *b"\xFF\xFEa\0").unwrap_err(), SourceError::Utf16 { file: "a".into() });
+        for broken in [&b"\xFF\xFEa"[..], b"\xFF\xFE\0\xD8", b"\xFF\xFE\0\0a\0\0\0"] {
+            assert_eq!(map.add("a", broken).unwrap_err(), SourceError::Utf16 { file: "a".into() });
+        }
+    }
+
+    #[test]
+    fn utf16_is_read_in_both_byte_orders() {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let content: Vec<u8> = "\u{feff}a: é\r\nb: 😀\r\n".encode_utf16().flat_map(to_bytes).collect();
+            assert_eq!(SourceMap::new().add("a.yaml", content).unwrap().text(), "a: é\nb: 😀\n");
+        }
     }
 }

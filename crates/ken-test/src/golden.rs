@@ -25,7 +25,7 @@ pub fn is_same(golden: &SourceFile, output: &SourceFile) -> bool {
     // A bare `on` is text to one reader and true to the other.
     golden.text().trim_end_matches('\n') == output.text().trim_end_matches('\n')
         || matches!(both(Dialect::CORE), [Some(old), Some(new)] if old == new)
-            && matches!(both(Dialect::KUBERNETES), [old, new] if old == new)
+            && matches!(both(Dialect::KUBERNETES_DATA), [old, new] if old == new)
 }
 
 /// How `output` differs from `golden`, with no secret value. With the `rendered` objects it tells which line
@@ -58,7 +58,7 @@ fn by_line(golden: &SourceFile, output: &SourceFile) -> Result<String> {
     let read = |dialect| -> Result<_> { Ok((documents(golden, dialect)?, documents(output, dialect)?)) };
     let (mut old, mut new) = read(Dialect::CORE)?;
     if old.iter().map(|it| &it.data).eq(new.iter().map(|it| &it.data)) {
-        (old, new) = read(Dialect::KUBERNETES)?;
+        (old, new) = read(Dialect::KUBERNETES_DATA)?;
     }
     let secrets = Secrets::of(old.iter().chain(&new));
     let [before, mut after] =

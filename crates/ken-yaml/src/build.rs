@@ -7,30 +7,44 @@ use ken_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use crate::json::{self, Token};
+use crate::kubectl::{self, Syntax};
 use crate::{Data, Dialect, Entry, Node, Scalars, Section, codes, scalar};
 
 const MAX_DEPTH: usize = 256;
 const MOST_VALUES: usize = 4_000_000;
 /// What a node counts against the expansion limit, beside its text.
 const NODE_WEIGHT: usize = 16;
+/// kubectl gives up when aliases make more than 99% of a document's nodes.
+const MOST_ALIASED_PER_NODE: usize = 99;
 /// Maps up to this size are searched, and larger ones indexed.
 const SMALL_MAP: usize = 24;
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
 pub(crate) fn documents<'a>(section: &Section<'a>, dialect: Dialect) -> Outcome<Vec<Node<'a>>> {
+    let documents = parse(*section, dialect)?;
+    if dialect.kubectl_syntax && !section.is_json {
+        kubectl::check_line_breaks(*section, &documents, |other| parse(other, dialect))?;
+    }
+    Ok(documents)
+}
+
+fn parse(section: Section<'_>, dialect: Dialect) -> Outcome<Vec<Node<'_>>> {
     // A block scalar at the very end reads the same with or without a final newline, as by default.
     let options = granit_parser::options! {
         flow_nesting_limit: MAX_DEPTH + 1,
         block_nesting_limit: MAX_DEPTH + 1,
+        emit_anchor_events: dialect.kubectl_syntax,
     };
     let mut builder = Builder {
-        section: *section,
+        section,
         dialect,
         open: Vec::new(),
         anchors: FxHashMap::default(),
         copied: 0,
         values: 0,
+        written_nodes: 0,
+        aliased_nodes: 0,
         documents: Vec::new(),
     };
     if section.is_json {
@@ -42,9 +56,15 @@ pub(crate) fn documents<'a>(section: &Section<'a>, dialect: Dialect) -> Outcome<
         }
         return Ok(builder.documents);
     }
+    let mut syntax = if dialect.kubectl_syntax { Some(Syntax::new(section)?) } else { None };
     for event in Parser::new_from_str_with_options(section.text, options) {
         let (event, span) = event.map_err(|error| builder.syntax_error(&error))?;
+        let column = span.start.col();
         let span = Span::new(builder.offset(&span.start), builder.offset(&span.end));
+        if let Some(syntax) = &mut syntax {
+            let bytes = (span.start - section.base) as usize..(span.end - section.base) as usize;
+            syntax.take(&event, bytes, column)?;
+        }
         builder.take(event, span)?;
     }
     Ok(builder.documents)
@@ -58,12 +78,16 @@ struct Builder<'a> {
     anchors: FxHashMap<usize, (Node<'a>, Size)>,
     copied: usize,
     values: usize,
+    /// How many nodes were written out, and how many more the aliases stand for. Keys count too.
+    written_nodes: usize,
+    aliased_nodes: usize,
     documents: Vec<Node<'a>>,
 }
 
 #[derive(Clone, Copy)]
 struct Size {
     weight: usize,
+    nodes: usize,
     depth: usize,
 }
 
@@ -140,6 +164,9 @@ impl<'a> Builder<'a> {
             Token::Close => self.end(span),
             Token::Quoted(Some(text)) => self.scalar(text, false, None, 0, span),
             Token::Quoted(None) => Err(invalid("this string holds half of a surrogate pair", span)),
+            Token::Bare(text) if self.dialect.kubectl_syntax && text.parse().is_ok_and(f64::is_infinite) => {
+                Err(kubectl::refusal(span, "the number is too large", "quote it if it is meant as text"))
+            }
             Token::Bare(text) => self.scalar(Cow::Borrowed(text), true, None, 0, span),
         }
     }
@@ -152,9 +179,10 @@ impl<'a> Builder<'a> {
         anchor: usize,
         span: Span,
     ) -> Outcome<()> {
-        let size = Size { weight: NODE_WEIGHT + text.len(), depth: 0 };
+        let size = Size { weight: NODE_WEIGHT + text.len(), nodes: 1, depth: 0 };
         if let Some(Open { content: Content::Map(_, key @ None), size: total, .. }) = self.open.last_mut() {
-            if is_plain && text == "<<" && self.dialect.merge_keys {
+            let may_merge = is_plain && tag.is_none_or(|tag| ["merge", "!"].contains(&tag.suffix()));
+            if may_merge && text == "<<" && self.dialect.merge_keys {
                 *key = Some(Key::Merge);
                 return Ok(());
             }
@@ -186,7 +214,7 @@ impl<'a> Builder<'a> {
         if self.open.len() >= MAX_DEPTH {
             return Err(too_deep(span));
         }
-        let size = Size { weight: NODE_WEIGHT, depth: 1 };
+        let size = Size { weight: NODE_WEIGHT, nodes: 1, depth: 1 };
         self.open.push(Open { span, is_flow: style == StructureStyle::Flow, anchor, size, content });
         Ok(())
     }
@@ -210,6 +238,12 @@ impl<'a> Builder<'a> {
         }
         let (node, size) = (node.clone(), *size);
         self.pay_for_copy(size, span)?;
+        self.aliased_nodes += size.nodes;
+        if self.dialect.kubectl_syntax
+            && self.aliased_nodes > (self.written_nodes + self.open.len() + 1) * MOST_ALIASED_PER_NODE
+        {
+            return Err(expands_too_far(span));
+        }
         self.attach(node, size, span)
     }
 
@@ -218,10 +252,7 @@ impl<'a> Builder<'a> {
         if self.copied <= self.section.expansion_limit {
             return Ok(());
         }
-        let fault = Diagnostic::error(codes::YAML_LIMIT, "aliases expand this document too far")
-            .at(span, "the limit was reached here")
-            .hint("repeat less through aliases that hold other aliases");
-        Err(Box::new(fault))
+        Err(expands_too_far(span))
     }
 
     fn finish(&mut self, node: Node<'a>, size: Size, anchor: usize) -> Outcome<()> {
@@ -239,6 +270,7 @@ impl<'a> Builder<'a> {
             self.documents.push(node);
             return Ok(());
         };
+        self.written_nodes += 1;
         self.values += usize::from(!matches!(parent.content, Content::Map(_, None)));
         if self.values > MOST_VALUES {
             let fault = Diagnostic::error(codes::YAML_LIMIT, "this document has more than 4 million values")
@@ -247,12 +279,20 @@ impl<'a> Builder<'a> {
             return Err(Box::new(fault));
         }
         parent.size.weight += size.weight;
+        parent.size.nodes += size.nodes;
         parent.size.depth = parent.size.depth.max(size.depth + 1);
         parent.span.end = parent.span.end.max(written.end);
         match &mut parent.content {
             Content::List(items) => items.push(node),
             Content::Map(map, pending) => match pending.take() {
+                None if self.dialect.kubectl_syntax && is_huge_integer(&node, self.section) => {
+                    return Err(kubectl::refusal(written, "the number is too large for a key", "quote it"));
+                }
                 None => *pending = Some(Key::Name(key_text(node.data, written)?, written)),
+                Some(Key::Merge) if self.dialect.kubectl_syntax && is_alias_of_list(&node, written) => {
+                    let hint = "list the maps after `<<` itself, as in `[*first, *second]`";
+                    return Err(kubectl::refusal(written, "`<<` cannot take an alias of a list", hint));
+                }
                 Some(Key::Merge) => map.merge(node, written, self.dialect)?,
                 Some(Key::Name(key, key_span)) => {
                     map.set(Entry { key, key_span, value: node }, self.dialect)?
@@ -261,6 +301,20 @@ impl<'a> Builder<'a> {
         }
         Ok(())
     }
+}
+
+fn is_alias_of_list(node: &Node<'_>, written: Span) -> bool {
+    node.span != written && matches!(node.data, Data::List(_))
+}
+
+/// Whether `node` is a whole number that fits 64 bits only without a sign.
+fn is_huge_integer(node: &Node<'_>, section: Section<'_>) -> bool {
+    let bytes = (node.span.start - section.base) as usize..(node.span.end - section.base) as usize;
+    matches!(node.data, Data::Float(_))
+        && section
+            .text
+            .get(bytes)
+            .is_some_and(|text| text.parse::<u64>().is_ok_and(|number| i64::try_from(number).is_err()))
 }
 
 fn key_text(data: Data<'_>, span: Span) -> Outcome<Cow<'_, str>> {
@@ -347,6 +401,13 @@ impl<'a> OpenMap<'a> {
 
 fn invalid(message: impl Into<String>, span: Span) -> Box<Diagnostic> {
     Box::new(Diagnostic::error(codes::INVALID_YAML, message).at(span, "here"))
+}
+
+fn expands_too_far(span: Span) -> Box<Diagnostic> {
+    let fault = Diagnostic::error(codes::YAML_LIMIT, "aliases expand this document too far")
+        .at(span, "the limit was reached here")
+        .hint("repeat less through aliases that hold other aliases");
+    Box::new(fault)
 }
 
 fn too_deep(span: Span) -> Box<Diagnostic> {

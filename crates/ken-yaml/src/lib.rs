@@ -15,6 +15,7 @@
 mod build;
 pub mod codes;
 mod json;
+mod kubectl;
 mod node;
 mod scalar;
 mod section;
@@ -54,13 +55,22 @@ pub struct Dialect {
     pub refuse_duplicate_keys: bool,
     /// When false, `<<` is a key like any other.
     pub merge_keys: bool,
+    /// Refuses good YAML that kubectl cannot parse, such as `[a?b]`.
+    pub kubectl_syntax: bool,
 }
 
 impl Dialect {
-    pub const KUBERNETES: Dialect =
-        Dialect { scalars: Scalars::Kubernetes, refuse_duplicate_keys: true, merge_keys: true };
-    pub const KUSTOMIZE: Dialect = Dialect { scalars: Scalars::Kustomize, ..Dialect::KUBERNETES };
-    pub const CORE: Dialect = Dialect { scalars: Scalars::Core, ..Dialect::KUBERNETES };
+    /// For manifests, which kubectl must be able to read as well.
+    pub const KUBERNETES: Dialect = Dialect { kubectl_syntax: true, ..Dialect::KUBERNETES_DATA };
+    /// The values of [`Dialect::KUBERNETES`] from any YAML, for files that do not go to a cluster.
+    pub const KUBERNETES_DATA: Dialect = Dialect { scalars: Scalars::Kubernetes, ..Dialect::CORE };
+    pub const KUSTOMIZE: Dialect = Dialect { scalars: Scalars::Kustomize, ..Dialect::CORE };
+    pub const CORE: Dialect = Dialect {
+        scalars: Scalars::Core,
+        refuse_duplicate_keys: true,
+        merge_keys: true,
+        kubectl_syntax: false,
+    };
 }
 
 /// Every document of `file`, or the first fault. An empty document is [`Data::Null`], and a file with

@@ -127,6 +127,16 @@ fn float(text: &str) -> Option<Data<'static>> {
 
 /// The string that kubectl makes of a float key: Go's shortest form of a 32-bit float.
 pub(crate) fn float_key(number: f64) -> String {
+    if !(number as f32).is_finite() {
+        return if number.is_nan() {
+            ".nan"
+        } else if number > 0.0 {
+            ".inf"
+        } else {
+            "-.inf"
+        }
+        .to_owned();
+    }
     let scientific = format!("{:e}", number as f32);
     match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
         Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),

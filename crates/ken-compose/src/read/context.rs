@@ -23,7 +23,7 @@ pub struct Context {
 impl Context {
     /// A key that is there already gets the new value.
     pub fn add(&mut self, part: &ContextPart) -> Result<(), Box<Diagnostic>> {
-        let documents = ken_object::read::documents(&part.text, ken_yaml::Dialect::KUBERNETES)?;
+        let documents = ken_object::read::documents(&part.text, ken_yaml::Dialect::KUBERNETES_DATA)?;
         let wrong = |message: &str, place| Diagnostic::error(BAD_COMPOSE_INPUT, message).at(place, "");
         if let (Some(_), [_, second, ..]) = (&part.key, &documents[..]) {
             return Err(

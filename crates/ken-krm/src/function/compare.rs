@@ -40,7 +40,7 @@ pub fn reads_as(text: &str, data: &Json) -> bool {
 /// What kubectl makes of one document.
 pub fn as_applied(text: &str) -> Option<Json> {
     let file = SourceMap::new().add("", text).ok()?;
-    ken_yaml::read(&file, Dialect::KUBERNETES).ok()?.first().map(Node::to_json)
+    ken_yaml::read(&file, Dialect::KUBERNETES_DATA).ok()?.first().map(Node::to_json)
 }
 
 pub fn is_same(node: &Node, data: &Json) -> bool {

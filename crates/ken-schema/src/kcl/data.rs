@@ -39,7 +39,7 @@ pub fn write(inputs: &[Arc<SourceFile>], options: &Options, notes: &mut Notes) -
 fn documents(file: &SourceFile) -> Result<Vec<Node<'_>>> {
     let mut nodes = document::nodes(file, Dialect::CORE)?;
     if nodes.iter().any(|node| node.get("apiVersion").is_some() && node.get("kind").is_some()) {
-        nodes = document::nodes(file, Dialect::KUBERNETES)?;
+        nodes = document::nodes(file, Dialect::KUBERNETES_DATA)?;
     }
     nodes.retain(|node| !node.is_null());
     Ok(nodes)

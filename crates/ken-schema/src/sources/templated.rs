@@ -14,7 +14,7 @@ const HOLE: char = '\u{FFFD}';
 
 /// The documents of `file`. A value such as `{{ name }}` is let through where it has no bearing on a schema.
 pub fn read(file: &Arc<SourceFile>, notes: &mut Notes) -> Result<Vec<Document>> {
-    document::read(file, Dialect::KUBERNETES).or_else(|faults| {
+    document::read(file, Dialect::KUBERNETES_DATA).or_else(|faults| {
         let documents = without_templates(file).ok_or(faults)?;
         let message =
             format!("{} has `{{{{ }}}}` templates outside its schemas, which are passed over", file.name());
@@ -38,7 +38,7 @@ pub fn without_templates(file: &SourceFile) -> Option<Vec<Document>> {
     };
     let text = file.text().split('\n').map(blank).collect::<Vec<_>>().join("\n");
     let copy = SourceMap::new().add(file.name(), text).ok()?;
-    let documents = document::read_copy(&copy, file, Dialect::KUBERNETES).ok()?;
+    let documents = document::read_copy(&copy, file, Dialect::KUBERNETES_DATA).ok()?;
     let is_whole = |Document { value, .. }: &Document| {
         value["kind"] == crd::CRD
             && !stored::for_validation(&stored::upgrade(value.clone())).to_string().contains(HOLE)

@@ -1,5 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod kubectl;
+
 use ken_source::{FieldPath, SourceMap};
 use ken_yaml::{Data, Dialect};
 use serde_json::{Value, json};
@@ -99,6 +101,7 @@ fn merge_keys_and_aliases() {
     assert_eq!(kubernetes(text)[0][3], json!({"p": 1, "q": 1}));
     assert_eq!(read(text, Dialect::CORE).unwrap()[0][3], json!({"p": 0, "q": 1}));
     assert_eq!(kubernetes("'<<': 1"), json!([{"<<": 1}]));
+    assert_eq!(kubernetes("!!str <<: 1"), json!([{"<<": 1}]));
     assert_eq!(fault("<<: 1"), "invalid-yaml 1:5");
     assert_eq!(fault("&a [*a]"), "invalid-yaml 1:5");
     assert_eq!(fault("a: &a 1\n---\nb: *a"), "invalid-yaml 3:4");
@@ -124,7 +127,7 @@ fn streams_of_documents() {
         kubernetes("# note\n---\na: 1\n---\n--- # note\nb: |\n  ---\n"),
         json!([{"a": 1}, null, {"b": "---\n"}])
     );
-    assert_eq!(kubernetes("1\n...\n%YAML 1.1\n# note\n---\n2"), json!([1, 2]));
+    assert_eq!(read("1\n...\n%YAML 1.1\n# note\n---\n2", Dialect::CORE), Ok(json!([1, 2])));
     assert_eq!(kubernetes("\u{feff}a: |\r\n  b"), json!([{"a": "b\n"}]));
 }
 

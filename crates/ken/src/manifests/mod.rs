@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 use crate::codes;
 use crate::gate::{Gate, Rules, Verdict};
 
-const LENIENT: Dialect = Dialect { refuse_duplicate_keys: false, ..Dialect::KUBERNETES };
+const LENIENT: Dialect = Dialect { refuse_duplicate_keys: false, ..Dialect::KUBERNETES_DATA };
 
 /// The verdict on some manifests.
 #[derive(Debug, Default)]
@@ -49,8 +49,10 @@ pub fn read_objects(
 ) -> Result<Objects, Vec<Diagnostic>> {
     let mut items = Vec::new();
     let mut faults = Vec::new();
+    // A change must be able to mend YAML that kubectl cannot read.
+    let dialect = if rules == Rules::Baseline { Dialect::KUBERNETES_DATA } else { Dialect::KUBERNETES };
     for Part { file, section } in parts(files) {
-        let read = read::each_object(file, section, Dialect::KUBERNETES, |object, _| items.push(object));
+        let read = read::each_object(file, section, dialect, |object, _| items.push(object));
         faults.extend(read.err().map(|fault| *fault));
     }
     let mut gate = Gate::new(validator, rules, Limits::default());
@@ -127,7 +129,7 @@ impl Part<'_> {
         };
         let unreadable = read(Dialect::KUBERNETES).err().map(|fault| *fault);
         if unreadable.is_some() {
-            // A repeated key need not hide the other faults. Any other cause is the one already found.
+            // A repeated key, or what only kubectl refuses, need not hide the other faults.
             let _ = read(LENIENT);
         }
         Examined { unreadable, verdicts }

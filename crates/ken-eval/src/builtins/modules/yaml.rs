@@ -10,7 +10,7 @@ use crate::output::{self, Filter};
 use crate::value::{Dict, Value};
 use crate::{Error, Meter, Result};
 
-const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, merge_keys: true };
+const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, ..Dialect::CORE };
 
 table! { "yaml.";
     "decode" (value) => decode;

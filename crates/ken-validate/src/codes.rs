@@ -17,3 +17,6 @@ pub const DANGLING_REFERENCE: Code = Code("dangling-reference");
 pub const SELECTOR_MISMATCH: Code = Code("selector-mismatch");
 pub const FAILED_RULE: Code = Code("failed-rule");
 pub const INVALID_RULE: Code = Code("invalid-rule");
+pub const POD_SECURITY: Code = Code("pod-security");
+pub const ADMISSION_POLICY: Code = Code("admission-policy");
+pub const LIMIT_RANGE: Code = Code("limit-range");

@@ -19,6 +19,7 @@ mod unserved;
 mod validator;
 mod version;
 
+pub use admission::{CLUSTER_KINDS, Delivery, Operation};
 pub use cursor::{ItemIdentity, SchemaCursor};
 pub use custom::crds_of_xrd;
 pub use fault::{Fault, Report, Unchecked};

@@ -4,9 +4,9 @@ use ken_object::Scopes;
 use ken_object::codes::NOT_AN_OBJECT;
 use serde_json::Value;
 
-use crate::admission::Cluster;
+use crate::admission::{Cluster, Delivery};
 use crate::catalog::{Catalog, Kind};
-use crate::custom::{self, Definitions, Outcome};
+use crate::custom::{self, Definition, Definitions, Outcome};
 use crate::findings::Findings;
 use crate::node::{Node, lookup};
 use crate::shape::Walk;
@@ -21,6 +21,7 @@ pub struct Validator {
     allow_unknown_kinds: bool,
     definitions: Arc<Definitions>,
     cluster: Arc<Cluster>,
+    delivery: Delivery,
     lookup: Option<Arc<Lookup>>,
 }
 
@@ -48,12 +49,37 @@ impl Validator {
     /// Learns an object that admission consults: a Namespace, an admission policy, a binding, a LimitRange or a
     /// possible parameter of a policy. It replaces any earlier object of its identity.
     pub fn add_cluster_object(&mut self, object: &Value) {
-        Arc::make_mut(&mut self.cluster).add(object);
+        let namespace = self.namespace_of(object).to_owned();
+        Arc::make_mut(&mut self.cluster).add(object, &namespace);
     }
 
     /// The objects from which another validator learns all that [`Validator::add_cluster_object`] taught this one.
     pub fn cluster_objects(&self) -> impl Iterator<Item = &Value> {
         self.cluster.objects()
+    }
+
+    /// A validator with the same release and kinds, and none of [`Validator::cluster_objects`].
+    pub fn without_cluster_objects(&self) -> Validator {
+        Validator { cluster: Arc::default(), ..self.clone() }
+    }
+
+    /// Says how the objects reach the cluster.
+    pub fn with_delivery(mut self, delivery: Delivery) -> Validator {
+        self.delivery = delivery;
+        self
+    }
+
+    /// What [`Validator::with_delivery`] was told.
+    pub fn delivery(&self) -> &Delivery {
+        &self.delivery
+    }
+
+    pub(crate) fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    pub(crate) fn definition(&self, group: &str, kind: &str) -> Option<&Definition> {
+        self.definitions.get(group, kind).map(Arc::as_ref)
     }
 
     /// Learns one kind from `other`, without reading its definition again. False if `other` does not know it.
@@ -123,7 +149,8 @@ impl Validator {
         self.definitions.check_transition(old, new)
     }
 
-    /// All the faults of one object, and what could not be checked.
+    /// All the faults of one object by itself, and what could not be checked. [`Validator::admit`] adds what the
+    /// cluster's other objects say of it.
     pub fn validate(&self, object: &Value) -> Report {
         let mut report = Report::default();
         let text = |key| lookup(object, key).and_then(Value::as_str).filter(|text| !text.is_empty());

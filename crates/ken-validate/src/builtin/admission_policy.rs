@@ -5,6 +5,7 @@ use super::selector;
 use super::webhook::{OF_REQUEST, match_conditions, rule};
 use crate::checks::Names;
 use crate::custom::Scope;
+use crate::custom::cel::policy::Variables;
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{
@@ -70,13 +71,17 @@ fn expressions(spec: Node<'_>) {
     match_conditions(spec.get("matchConditions"), &scope);
 
     let mut declared = Names::default();
+    let mut typed = Variables::default();
     for variable in spec.get("variables").items() {
         let name = variable.get("name").required().is(&IDENTIFIER);
         if RESERVED.contains(&name.text()) {
             name.invalid("is a reserved word of CEL");
         }
         let earlier = Scope { has_variable: &|name| declared.contains(name), results: &[], ..scope };
-        expression::check(variable.get("expression").required(), &earlier);
+        let source = variable.get("expression").required();
+        let compiled = typed.compile(source.text());
+        expression::check_compiled(source, &earlier, Some(&compiled));
+        typed.declare(name.text(), compiled);
         declared.insert(name.text());
     }
     let scope = Scope { has_variable: &|name| declared.contains(name), ..scope };
@@ -84,13 +89,16 @@ fn expressions(spec: Node<'_>) {
     let of_message = Scope { variables: &without_authorizer, results: &["string"], ..scope };
     let of_annotation = Scope { results: &["string", "null_type"], ..scope };
 
+    let check = |source: Node<'_>, scope: &Scope<'_>| {
+        expression::check_compiled(source, scope, Some(&typed.compile(source.text())));
+    };
     let (validations, annotations) = (spec.get("validations"), spec.get("auditAnnotations"));
     if !validations.is_filled() && !annotations.is_filled() {
         spec.needs_one_of(&["validations", "auditAnnotations"]);
     }
     for validation in validations.items() {
-        expression::check(validation.get("expression").required(), &scope);
-        expression::check(validation.get("messageExpression").filled(), &of_message);
+        check(validation.get("expression").required(), &scope);
+        check(validation.get("messageExpression").filled(), &of_message);
         validation.get("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
         let message = validation.get("message").filled();
         if message.is_set()
@@ -101,7 +109,7 @@ fn expressions(spec: Node<'_>) {
     }
     for annotation in annotations.max_items(20).distinct_by("key").items() {
         annotation.get("key").required().is(&AUDIT_KEY);
-        expression::check(annotation.get("valueExpression").required().max_bytes(5 << 10), &of_annotation);
+        check(annotation.get("valueExpression").required().max_bytes(5 << 10), &of_annotation);
     }
 }
 

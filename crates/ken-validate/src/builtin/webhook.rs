@@ -4,6 +4,7 @@ use super::expression::{self, CONDITION};
 use super::selector;
 use crate::checks::Names;
 use crate::custom::Scope;
+use crate::custom::cel::policy::Variables;
 use crate::custom::text::Url;
 use crate::node::Node;
 use crate::syntax::Form;
@@ -103,6 +104,7 @@ pub(super) fn rule(rule: Node<'_>) {
 pub(super) fn match_conditions(conditions: Node<'_>, scope: &Scope<'_>) {
     for condition in conditions.max_items(64).items() {
         condition.get("name").required().is(&QUALIFIED);
-        expression::check(condition.get("expression").required(), scope);
+        let source = condition.get("expression").required();
+        expression::check_compiled(source, scope, Some(&Variables::default().compile(source.text())));
     }
 }

@@ -8,6 +8,7 @@
     reason = "tests read files and start an API server"
 )]
 
+mod admission;
 mod custom;
 mod messages;
 mod mutation;

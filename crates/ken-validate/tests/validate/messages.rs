@@ -1,7 +1,7 @@
 //! What a fault says, and what it keeps to itself.
 
 use ken_object::Blame;
-use ken_validate::{Fault, KubeVersion, Report, Validator, codes};
+use ken_validate::{Fault, KubeVersion, Operation, Report, Validator, codes};
 use serde_json::{Value, json};
 
 use crate::seeds::read_yaml;
@@ -124,6 +124,13 @@ fn every_example_of_a_code_has_that_fault() {
     for section in page.split("\n## ").skip(1) {
         let (code, rest) = section.split_once('\n').unwrap();
         let example = rest.split("```yaml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-        assert_eq!(only_fault(validate(example)).code.0, code);
+        // The last object is the one at fault, and any before it are the cluster's.
+        let mut objects = read_yaml(example);
+        let object = objects.pop().unwrap();
+        let mut validator = Validator::default();
+        objects.iter().for_each(|known| validator.add_cluster_object(known));
+        let mut report = validator.validate(&object);
+        report.faults.extend(validator.admit(Operation::Create(&object)).faults);
+        assert_eq!(only_fault(report).code.0, code);
     }
 }

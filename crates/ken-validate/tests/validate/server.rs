@@ -98,6 +98,11 @@ impl Server {
 
     /// A patch is an apply if it names a field manager, and a merge patch otherwise.
     pub fn send(&self, method: &str, path: &str, body: String) -> Result<String, String> {
+        self.exchange(method, path, body).map(|(text, _)| text)
+    }
+
+    /// As [`Server::send`], with the warnings that came with the answer.
+    pub fn exchange(&self, method: &str, path: &str, body: String) -> Result<(String, Vec<String>), String> {
         let media = match method {
             "PATCH" if path.contains("fieldManager=") => "application/apply-patch+yaml",
             "PATCH" => "application/merge-patch+json",
@@ -117,7 +122,11 @@ impl Server {
         };
         let text = response.body_mut().read_to_string().unwrap();
         if response.status().is_success() {
-            return Ok(text);
+            let warnings = response.headers().get_all("Warning").iter();
+            return Ok((
+                text,
+                warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into()).collect(),
+            ));
         }
         let status: Value = serde_json::from_str(&text).unwrap_or_default();
         Err(status["message"].as_str().unwrap_or(&text).to_owned())

@@ -13,8 +13,10 @@ pub(super) struct Expr {
 pub(super) enum Form {
     Literal(Value),
     Name(String),
-    /// A resolved name: `self` is 0, `oldSelf` 1, and loop variables follow, outermost first.
+    /// A resolved name. The inputs come first, such as `self` and `oldSelf`, then loop variables, outermost first.
     Variable(usize),
+    /// `variables.NAME` in an admission policy, by the position of its declaration.
+    Declared(usize),
     Select {
         operand: Box<Expr>,
         field: String,
@@ -89,7 +91,7 @@ impl Form {
     pub fn depth(&self) -> usize {
         let deepest = |operands: &[Expr]| operands.iter().map(|it| it.depth).max();
         let depth = match self {
-            Form::Literal(_) | Form::Name(_) | Form::Variable(_) => None,
+            Form::Literal(_) | Form::Name(_) | Form::Variable(_) | Form::Declared(_) => None,
             Form::Select { operand, .. } => Some(operand.depth),
             Form::Index { operand, index, .. } => Some(operand.depth.max(index.depth)),
             Form::Call { arguments: operands, .. } | Form::Logic { terms: operands, .. } => deepest(operands),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use ken_source::nearest;
 
 use super::CompileError;
@@ -37,9 +38,15 @@ pub(super) struct Facts {
 
 type Checked<T = Type> = Result<T, CompileError>;
 
-pub(super) fn check(root: &mut Expr, subject: Type, old_subject: Type) -> Checked<Facts> {
+/// `declared` holds the fields of `variables`, which only an admission policy has.
+pub(super) fn check(
+    root: &mut Expr,
+    inputs: &[(&str, Type)],
+    declared: Option<&IndexMap<String, Type>>,
+) -> Checked<Facts> {
     let mut checker = Checker {
-        variables: vec![("self".to_owned(), subject), ("oldSelf".to_owned(), old_subject)],
+        variables: inputs.iter().map(|(name, ty)| ((*name).to_owned(), ty.clone())).collect(),
+        declared,
         open_format_calls: 0,
         facts: Facts { uses_old_self: false, since: 0 },
     };
@@ -47,14 +54,15 @@ pub(super) fn check(root: &mut Expr, subject: Type, old_subject: Type) -> Checke
     Ok(checker.facts)
 }
 
-struct Checker {
+struct Checker<'a> {
     variables: Vec<(String, Type)>,
+    declared: Option<&'a IndexMap<String, Type>>,
     /// Only in a call of `format` may a literal mix types.
     open_format_calls: usize,
     facts: Facts,
 }
 
-impl Checker {
+impl Checker<'_> {
     fn check(&mut self, expr: &mut Expr) -> Checked {
         self.resolve_name(expr);
         let at = expr.at;
@@ -62,6 +70,9 @@ impl Checker {
         expr.ty = match &mut expr.form {
             Form::Literal(value) => type_of_literal(value),
             Form::Variable(slot) => self.variables[*slot].1.clone(),
+            Form::Declared(position) => {
+                self.declared.map_or(Type::Dyn, |declared| declared[*position].clone())
+            }
             Form::Name(name) => {
                 let known = self.variables.iter().map(|(name, _)| name);
                 return Err(fail(format!("`{name}` is not defined{}", did_you_mean(name, known))));
@@ -114,6 +125,12 @@ impl Checker {
             expr.form = Form::Variable(slot);
         } else if let Some(name) = TYPE_NAMES.iter().find(|name| spells(expr, name)) {
             expr.form = Form::Literal(Value::Type(name));
+        } else if let Form::Select { operand, field, how: Access::Plain, .. } = &expr.form
+            && spells(operand, "variables")
+            && self.variables.iter().all(|(variable, _)| variable != "variables")
+            && let Some(position) = self.declared.and_then(|declared| declared.get_index_of(field))
+        {
+            expr.form = Form::Declared(position);
         }
     }
 

@@ -40,6 +40,12 @@ impl PartialEq for Fields {
 }
 
 impl Fields {
+    /// The fields of an object that has no schema, and whose rules are not priced.
+    pub fn new(fields: impl IntoIterator<Item = (&'static str, Type)>) -> Fields {
+        let declare = |(name, ty): (&str, Type)| (name.to_owned(), Arc::new(scalar(ty, 0, 0)));
+        Fields(Arc::new(fields.into_iter().map(declare).collect()))
+    }
+
     pub fn get(&self, name: &str) -> Option<&Declaration> {
         self.0.get(name).map(|field| &**field)
     }
@@ -180,8 +186,8 @@ pub(super) fn value_of(json: &Json, schema: &Schema) -> Value {
     converted.unwrap_or(Value::Invalid("the server cannot convert this value to the type in its schema"))
 }
 
-/// Data that the schema says nothing of, which only comparisons of whole objects reach.
-fn untyped(json: &Json) -> Value {
+/// Data that no schema speaks of.
+pub(super) fn untyped(json: &Json) -> Value {
     match json {
         Json::Null => Value::Null,
         Json::Bool(value) => Value::Bool(*value),

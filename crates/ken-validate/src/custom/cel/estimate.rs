@@ -94,7 +94,9 @@ impl<'a> Estimator<'a> {
 
     fn estimate(&mut self, expr: &Expr) -> Estimate<'a> {
         let mut estimate = match &expr.form {
-            Form::Literal(Value::Type(_)) | Form::Name(_) => Estimate::of(1, Some(self.subject.max_size)),
+            Form::Literal(Value::Type(_)) | Form::Name(_) | Form::Declared(_) => {
+                Estimate::of(1, Some(self.subject.max_size))
+            }
             Form::Literal(value) => Estimate::of(0, Some(value.size() as u64)),
             Form::Variable(slot) => {
                 let variable = self.variables[*slot];

@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use ken_source::FieldPath;
+use rustc_hash::FxHashMap;
+
 use super::ast::{Access, Expr, Form, Item, Loop, LoopKind};
 use super::library::{self, Function, Price};
+use super::trace::Trace;
 use super::value::{Failure, Map, Outcome, Value};
 use crate::custom::text::PaidPatterns;
 
@@ -12,6 +16,8 @@ const RULE_COST_LIMIT: u64 = 1_000_000;
 const OBJECT_COST_LIMIT: u64 = 10_000_000;
 /// Some steps that the server prices low take long on large values. This bounds them, in values visited.
 const OBJECT_WORK_LIMIT: u64 = 200_000_000;
+/// How deep the expressions of declared variables that need one another may be together. It bounds the stack.
+const DEEPEST_VARIABLES: usize = 500;
 
 /// What the rules of one object have used so far.
 #[derive(Default)]
@@ -21,15 +27,19 @@ pub(crate) struct Budget {
     patterns: PaidPatterns,
 }
 
-pub(super) fn run(root: &Expr, subject: Value, old_subject: Value, budget: &mut Budget) -> Outcome {
-    let cost_limit = OBJECT_COST_LIMIT.min(budget.cost.saturating_add(RULE_COST_LIMIT));
-    Machine { variables: vec![subject, old_subject], budget, cost_limit }.eval(root)
-}
-
-struct Machine<'a> {
+pub(super) struct Machine<'a> {
+    /// The inputs, then the variables of the loops that are running.
     variables: Vec<Value>,
+    input_count: usize,
     budget: &'a mut Budget,
     cost_limit: u64,
+    /// The expressions of an admission policy's variables, or why one cannot run.
+    declared: &'a [Result<Expr, String>],
+    /// The declared variables that were needed so far, each with the field that it read last.
+    computed: FxHashMap<usize, (Outcome, Option<FieldPath>)>,
+    /// The depths of the declared variables that are being computed, added up.
+    depth: usize,
+    pub trace: Trace,
 }
 
 /// The state of `&&`, `||`, `all` and `exists`, in which a deciding value outweighs an earlier failure.
@@ -55,7 +65,36 @@ impl Decision {
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    pub fn new(inputs: Vec<Value>, budget: &'a mut Budget) -> Machine<'a> {
+        Machine {
+            input_count: inputs.len(),
+            variables: inputs,
+            budget,
+            cost_limit: 0,
+            declared: &[],
+            computed: FxHashMap::default(),
+            depth: 0,
+            trace: Trace::default(),
+        }
+    }
+
+    /// Gives the machine the variables of an admission policy. Each is computed once, when it is first needed.
+    pub fn declaring(self, declared: &'a [Result<Expr, String>]) -> Machine<'a> {
+        Machine { declared, ..self }
+    }
+
+    /// Runs one whole expression.
+    pub fn run(&mut self, root: &Expr) -> Outcome {
+        self.cost_limit = OBJECT_COST_LIMIT.min(self.budget.cost.saturating_add(RULE_COST_LIMIT));
+        self.eval(root)
+    }
+
+    /// What the server has charged so far.
+    pub fn cost(&self) -> u64 {
+        self.budget.cost
+    }
+
     fn pay(&mut self, cost: u64) -> Outcome<()> {
         self.budget.cost = self.budget.cost.saturating_add(cost);
         if self.budget.cost > self.cost_limit { Err(Failure::TooCostly) } else { Ok(()) }
@@ -74,15 +113,23 @@ impl Machine<'_> {
         match &expr.form {
             Form::Literal(value) => Ok(value.clone()),
             Form::Name(name) => Err(format!("`{name}` is not defined").into()),
-            Form::Variable(slot) => self.pay(1).and_then(|()| self.variables[*slot].read()),
+            Form::Variable(slot) => {
+                self.pay(1)?;
+                self.trace.note_value(&self.variables[*slot]);
+                self.variables[*slot].read()
+            }
+            Form::Declared(position) => self.pay(2).and_then(|()| self.declared_variable(*position)),
             Form::Select { operand, field, how, .. } => {
                 let container = self.eval(operand)?;
                 self.pay(u64::from(*how != Access::Test))?;
-                access(&container, &Value::text(field), *how)
+                let key = Value::text(field);
+                self.trace.note_access(&container, &key);
+                access(&container, &key, *how)
             }
             Form::Index { operand, index, is_optional } => {
                 let (container, key) = (self.eval(operand)?, self.eval(index)?);
                 self.pay(1).and_then(|()| self.work(key.weight()))?;
+                self.trace.note_access(&container, &key);
                 access(&container, &key, if *is_optional { Access::Optional } else { Access::Plain })
             }
             Form::Call { name, arguments, candidates, .. } => self.call(name, arguments, candidates),
@@ -117,6 +164,41 @@ impl Machine<'_> {
             }
             Form::Loop(it) => self.in_loop(it),
         }
+    }
+
+    fn declared_variable(&mut self, position: usize) -> Outcome {
+        let (outcome, last_read) = match self.computed.get(&position) {
+            Some(known) => known.clone(),
+            None => {
+                let earlier_read = self.trace.last_read.take();
+                let outcome = self.compute(position);
+                let computed = (outcome, std::mem::replace(&mut self.trace.last_read, earlier_read));
+                self.computed.insert(position, computed.clone());
+                computed
+            }
+        };
+        if last_read.is_some() {
+            self.trace.last_read = last_read;
+        }
+        outcome
+    }
+
+    /// A declared variable sees no loop of the expression that needs it, and has a cost limit of its own.
+    fn compute(&mut self, position: usize) -> Outcome {
+        let root = self.declared[position].as_ref().map_err(|reason| Failure::Unsupported(reason.clone()))?;
+        if self.depth + root.depth > DEEPEST_VARIABLES {
+            return Err(Failure::Unsupported(
+                "its variables are nested more deeply than ken allows".to_owned(),
+            ));
+        }
+        let loop_variables = self.variables.split_off(self.input_count);
+        let allowance = self.cost_limit.saturating_sub(self.budget.cost);
+        self.depth += root.depth;
+        let outcome = self.run(root);
+        self.depth -= root.depth;
+        self.cost_limit = OBJECT_COST_LIMIT.min(self.budget.cost.saturating_add(allowance));
+        self.variables.extend(loop_variables);
+        outcome
     }
 
     fn condition(&mut self, expr: &Expr) -> Outcome<bool> {
@@ -199,23 +281,39 @@ impl Machine<'_> {
 
     fn decide(&mut self, it: &Loop, rounds: impl Iterator<Item = (Value, Value)>) -> Outcome {
         let mut decision = Decision { decided_by: it.kind == LoopKind::Exists, failure: None };
+        let range = self.trace.last_read.clone();
+        let mut failed_at = None;
         for round in rounds {
             self.pay(it.kind.round_cost()).and_then(|()| self.work(1))?;
             if decision.take(self.with(it, &round, |this| this.condition(&it.body)))? {
                 return Ok(Value::Bool(decision.decided_by));
             }
+            if decision.failure.is_some() && failed_at.is_none() {
+                failed_at = self.trace.last_read.clone();
+            }
         }
+        // Unless one round failed, no item is more to blame than the others.
+        self.trace.last_read = failed_at.or(range);
         decision.undecided()
     }
 
     fn gather(&mut self, it: &Loop, rounds: impl Iterator<Item = (Value, Value)>) -> Outcome {
         let (mut items, mut sortable, mut map, mut hits) = (Vec::new(), Vec::new(), Map::default(), 0);
+        let range = self.trace.last_read.clone();
+        let mut first_kept = None;
         for round in rounds {
+            let mut filter_read = None;
             let result = self.with(it, &round, |this| match &it.filter {
                 Some(filter) if !this.condition(filter)? => Ok(None),
-                _ => this.eval(&it.body).map(Some),
+                _ => {
+                    filter_read = this.trace.last_read.clone();
+                    this.eval(&it.body).map(Some)
+                }
             });
             let Some(result) = result? else { continue };
+            if it.filter.is_some() && first_kept.is_none() {
+                first_kept = filter_read;
+            }
             let is_miss = it.kind == LoopKind::ExistsOne && matches!(result, Value::Bool(false));
             self.pay(if is_miss { 0 } else { it.kind.round_cost() })?;
             match (it.kind, result) {
@@ -234,6 +332,8 @@ impl Machine<'_> {
                 _ => return Err(Failure::NoOverload),
             }
         }
+        // A filter usually collects the offenders, and the first of them is the one to show.
+        self.trace.last_read = first_kept.or(range);
         match it.kind {
             LoopKind::ExistsOne => Ok(Value::Bool(hits == 1)),
             LoopKind::Collect => Ok(Value::list(items)),

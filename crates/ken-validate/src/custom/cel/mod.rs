@@ -1,5 +1,6 @@
 //! The Common Expression Language as the API server runs it for `x-kubernetes-validations`: parsed, checked
-//! against the schema's types, priced before it runs, and metered while it does.
+//! against the schema's types, priced before it runs, and metered while it does. [`policy`] runs the same language
+//! for admission policies.
 
 mod ast;
 mod check;
@@ -9,6 +10,8 @@ mod eval;
 mod lex;
 mod library;
 mod parse;
+pub(crate) mod policy;
+mod trace;
 mod types;
 mod untyped;
 mod value;
@@ -18,9 +21,10 @@ use serde_json::Value as Json;
 use self::ast::Expr;
 pub(super) use self::declaration::{Declaration, MAX_REQUEST_BYTES};
 pub(super) use self::eval::Budget;
+use self::eval::Machine;
 use self::types::Type;
 pub(crate) use self::untyped::{Scope, check_untyped};
-pub(super) use self::value::Failure;
+pub(crate) use self::value::Failure;
 use self::value::Value;
 use super::schema::Schema;
 
@@ -89,7 +93,7 @@ impl Program {
         let mut root = parse::parse(source)?;
         let old_self =
             if old_self_is_optional { Type::optional(subject.ty.clone()) } else { subject.ty.clone() };
-        let facts = check::check(&mut root, subject.ty.clone(), old_self)?;
+        let facts = check::check(&mut root, &[("self", subject.ty.clone()), ("oldSelf", old_self)], None)?;
         if root.ty != *result {
             return Err(CompileError::new(0, format!("it must give a {result}, and gives {}", root.ty)));
         }
@@ -124,6 +128,6 @@ impl Program {
             Some(old) => old,
             None => Value::Invalid("there is no `oldSelf`"),
         };
-        eval::run(&self.root, subject.0.clone(), old, budget)
+        Machine::new(vec![subject.0.clone(), old], budget).run(&self.root)
     }
 }

@@ -52,7 +52,7 @@ fn name_of(expr: &Expr) -> Option<&str> {
 fn check_names<'e>(expr: &'e Expr, scope: &Scope<'_>, bound: &mut Vec<&'e str>) -> Result<(), CompileError> {
     let outer = bound.len();
     let operands: Vec<&Expr> = match &expr.form {
-        Form::Literal(_) | Form::Variable(_) => Vec::new(),
+        Form::Literal(_) | Form::Variable(_) | Form::Declared(_) => Vec::new(),
         Form::Name(name) => {
             let is_type = TYPE_NAMES.iter().any(|ty| ty.split('.').next() == Some(name));
             if is_type || scope.variables.iter().chain(&*bound).any(|known| known == name) {

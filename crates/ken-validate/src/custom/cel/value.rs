@@ -37,6 +37,8 @@ pub(super) enum Value {
     Pattern(Arc<Pattern>),
     /// Data that is an error to read.
     Invalid(&'static str),
+    /// Data that only a cluster has, with the reason.
+    Unknown(&'static str),
 }
 
 /// Why an expression has no value.
@@ -212,6 +214,7 @@ impl Value {
     pub fn read(&self) -> Outcome {
         match self {
             Value::Invalid(reason) => Err((*reason).into()),
+            Value::Unknown(reason) => Err(Failure::Unsupported((*reason).to_owned())),
             _ => Ok(self.clone()),
         }
     }
@@ -264,23 +267,30 @@ impl Value {
             Value::Url(_) => "kubernetes.URL",
             Value::Semver(_) => "kubernetes.Semver",
             Value::Format(_) => "kubernetes.NamedFormat",
-            Value::Invalid(_) => "error",
+            Value::Invalid(_) | Value::Unknown(_) => "error",
         }
     }
 
     pub fn equals(&self, other: &Value) -> Outcome<bool> {
         Ok(match (self, other) {
             (Value::Invalid(reason), _) | (_, Value::Invalid(reason)) => return Err((*reason).into()),
+            (Value::Unknown(reason), _) | (_, Value::Unknown(reason)) => {
+                return Err(Failure::Unsupported((*reason).to_owned()));
+            }
             (Value::Null, Value::Null) | (Value::Optional(None), Value::Optional(None)) => true,
             (Value::Optional(Some(left)), Value::Optional(Some(right))) => left.equals(right)?,
             (Value::List(left), Value::List(right)) => left.equals(right)?,
             (Value::Map(left), Value::Map(right)) if left.entries.len() == right.entries.len() => {
+                // A difference in what is known outweighs a field that is not.
+                let mut verdict = Ok(true);
                 for (key, value) in left.entries() {
-                    if !right.get(key).map_or(Ok(false), |theirs| value.equals(theirs))? {
-                        return Ok(false);
+                    match right.get(key).map_or(Ok(false), |theirs| value.equals(theirs)) {
+                        Ok(true) => {}
+                        unknown @ Err(Failure::Unsupported(_)) => verdict = unknown,
+                        other => return other,
                     }
                 }
-                true
+                verdict?
             }
             (Value::Type(left), Value::Type(right)) => left == right,
             (Value::Ip(left), Value::Ip(right)) => left == right,

@@ -10,6 +10,7 @@ macro_rules! run {
     };
 }
 
+mod authorizer;
 mod collections;
 mod conversions;
 mod kubernetes;
@@ -79,6 +80,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         kubernetes::declare,
         network::declare,
         semver::declare,
+        authorizer::declare,
     ];
     for declare in parts {
         library.since = 0;

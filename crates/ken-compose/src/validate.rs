@@ -37,8 +37,14 @@ pub fn judge(
             gate.add_imports(kcl.imported_crds());
         }
     }
+    // One XR may compose the Namespace or the policy that holds for another.
+    let composed: Vec<Vec<Object>> = renderings
+        .iter()
+        .map(|rendering| rendering.resources.keys().map(|key| as_applied(rendering, key)).collect())
+        .collect();
+    gate.learn_all(composed.iter().flatten());
     let mut checker = Checker { gate, statuses, findings: Findings::default(), names_composites };
-    renderings.iter().for_each(|rendering| checker.check(rendering));
+    renderings.iter().zip(&composed).for_each(|(rendering, resources)| checker.check(rendering, resources));
 
     let needs_uid = |rendering: &Rc<Rendering>| {
         rendering.composite.data["metadata"]["uid"].is_null()
@@ -66,7 +72,8 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn check(&mut self, rendering: &Rc<Rendering>) {
+    /// `resources` are those of `rendering`, in their order, as Crossplane would apply them.
+    fn check(&mut self, rendering: &Rc<Rendering>, resources: &[Object]) {
         let composite = rendering.composite.title();
         for (_, run) in kcl_steps(rendering) {
             self.gate.add_lost(run.lost.clone());
@@ -77,10 +84,9 @@ impl Checker<'_> {
             self.findings.add_about(&composite, fault);
         }
 
-        let resources: Vec<_> =
-            rendering.resources.keys().map(|key| (key, as_applied(rendering, key))).collect();
-        resources.iter().for_each(|(_, object)| self.gate.learn(object));
-        for (key, object) in &resources {
+        // Two XRs may be for different clusters, so this one's own objects count over those of the others.
+        self.gate.learn_all(resources);
+        for (key, object) in rendering.resources.keys().zip(resources) {
             let kind = if object.kind().is_empty() { "the resource" } else { object.kind() };
             let subject = if self.names_composites {
                 format!("{kind} `{key}` of {composite}")

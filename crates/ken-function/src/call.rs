@@ -115,7 +115,7 @@ fn admit(gate: &mut Gate<'_>, request: &RunFunctionRequest, answer: &Answer) {
             json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}),
         ));
     }
-    answer.composed.values().for_each(|resource| gate.learn(resource));
+    gate.learn_all(answer.composed.values());
     for (key, resource) in &answer.composed {
         let subject = format!("{} {key:?}", resource.kind());
         // Crossplane ignores a composed resource's status.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::{Diagnostic, Limits, SourceFile, SourceMap, Validator};
+use ken::{Delivery, Diagnostic, Limits, SourceFile, SourceMap, Validator};
 use ken_packages::{Fetcher, Progress, Settings};
 use ken_project::codes::{CANNOT_READ, NO_INPUT};
 use ken_project::{LockUse, Reach, Request, cannot_read};
@@ -31,6 +31,8 @@ pub struct Host {
     /// Without a `boundary`, how far a project's own files may reach.
     reach: Reach,
     sandbox: Option<Sandbox>,
+    /// Where objects go that name no namespace, if that is known.
+    destination_namespace: Option<String>,
     terminal: Option<Arc<dyn Terminal>>,
     /// Whether programs are left in memory, because the process is about to end.
     leaks: bool,
@@ -85,6 +87,13 @@ impl Host {
         self
     }
 
+    /// Has admission judge an object that names no namespace as in `namespace`, and not as in `default`.
+    #[must_use]
+    pub fn delivering_to(mut self, namespace: Option<String>) -> Host {
+        self.destination_namespace = namespace;
+        self
+    }
+
     /// Reads the project's kcl.mod, settings and CRDs, and downloads the packages that it lacks.
     pub fn open(&self, invocation: &Invocation) -> Outcome<OpenProject> {
         self.open_with_schemas(&self.request(invocation)?, &invocation.schemas)
@@ -97,6 +106,7 @@ impl Host {
             boundary: Vec::new(),
             reach: Reach::default(),
             sandbox: None,
+            destination_namespace: None,
             terminal: None,
             leaks: false,
         }
@@ -204,7 +214,8 @@ impl Host {
                 warnings.push(Diagnostic::warning(NO_INPUT, message));
             }
         }
-        Ok(validator)
+        Ok(validator
+            .with_delivery(Delivery { namespace: self.destination_namespace.clone(), is_compared: false }))
     }
 
     /// What downloads packages with this machine's store and credentials.

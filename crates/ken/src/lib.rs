@@ -36,7 +36,8 @@ pub use ken_source::{
 };
 pub use ken_types::{Dependency, MissingDependency, Project};
 pub use ken_validate::{
-    Fault, ItemIdentity, KubeVersion, Report as Validity, SchemaCursor, Unchecked, UnknownVersion, Validator,
+    Delivery, Fault, ItemIdentity, KubeVersion, Operation, Report as Validity, SchemaCursor, Unchecked,
+    UnknownVersion, Validator,
 };
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};

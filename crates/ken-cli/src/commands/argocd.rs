@@ -52,8 +52,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     cluster.schemas.kube_version =
         env::var("KUBE_VERSION").ok().and_then(|version| version.trim_end_matches('+').parse().ok());
 
+    let host = console.host()?.delivering_to(variable("NAMESPACE").filter(|name| !name.is_empty()));
     // The sidecar holds other teams' repositories too.
-    let host = console.host()?;
     let repository = repository(host.work_dir(), &variable("SOURCE_PATH").unwrap_or_default());
     args.render.execute(host.within(repository)?, console, |flags| application.over(&flags).over(&cluster))
 }

@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ken::{Diagnostic, Validator};
+use ken::{Delivery, Diagnostic, Validator};
 use ken_compose::{Composer, Inputs, Validation};
 use ken_host::files::is_stdin;
 use ken_host::side::Side;
@@ -97,6 +97,11 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     };
     console.progress("");
     let [old, new] = sides?;
+    let admission = ken::gate::judge_change(&old, &new);
+    if admission.iter().any(Diagnostic::is_error) {
+        return Err(admission.into());
+    }
+    console.messages.diagnostics.extend(admission);
     let diff = Diff::between(&old, &new, &console.sources);
     // The process is about to end.
     std::mem::forget([old, new]);
@@ -130,7 +135,7 @@ fn load(
         return Err(Failure::usage("standard input can hold only one of OLD and NEW"));
     }
     let request = host.request(invocation)?;
-    let validator = host.validator(&invocation.schemas, &mut messages.diagnostics)?;
+    let validator = validator_of_new_side(host, invocation, messages)?;
     let plain = Validator::new(validator.kube_version());
     let only = |path: &Path| Request { entries: vec![path.to_owned()], ..request.clone() };
     host.progress("reading the old side");
@@ -151,6 +156,17 @@ fn load(
         messages.notes.push(note.to_owned());
     }
     Ok([old, new])
+}
+
+/// It leaves admission until the two sides are paired, since a policy may treat an update otherwise than a create.
+fn validator_of_new_side(
+    host: &Host,
+    invocation: &Invocation,
+    messages: &mut Messages,
+) -> Outcome<Validator> {
+    let validator = host.validator(&invocation.schemas, &mut messages.diagnostics)?;
+    let delivery = Delivery { is_compared: true, ..validator.delivery().clone() };
+    Ok(validator.with_delivery(delivery))
 }
 
 fn is_composition(object: &Object) -> bool {
@@ -176,7 +192,7 @@ fn compose(
             return Err(Failure::Usage(message.to_owned()));
         }
     };
-    let validator = host.validator(&invocation.schemas, &mut messages.diagnostics)?;
+    let validator = validator_of_new_side(host, invocation, messages)?;
     // The old side is not validated, but its XRs need the same defaults.
     let mut plain = Validator::new(validator.kube_version());
     for definition in validator.definitions() {

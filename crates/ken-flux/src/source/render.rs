@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::diagnostics::{Style, text};
-use ken::{Diagnostic, KubeVersion, SourceMap, Validator};
+use ken::{Delivery, Diagnostic, KubeVersion, SourceMap, Validator};
 use ken_host::{Invocation, Network};
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
 use ken_project::Opened;
@@ -147,7 +147,10 @@ impl Program {
         let Opened { input, mut options, warnings, .. } =
             self.open(&work_dir, &invocation, &sources).map_err(Broken::Plain)?;
         options.withheld = withheld;
-        let validator = Validator::new(invocation.schemas.kube_version.unwrap_or_default());
+        let delivery =
+            Delivery { namespace: Some(self.run.target_namespace().to_owned()), is_compared: false };
+        let validator =
+            Validator::new(invocation.schemas.kube_version.unwrap_or_default()).with_delivery(delivery);
         let mut sandbox = Sandbox::new();
         sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
         sandbox.memory = options.limits.memory.saturating_add(WORKER_OVERHEAD);

@@ -136,7 +136,7 @@ impl<'a> Stream<'a> {
 
         let objects: Vec<Object> =
             self.resources.iter().map(|resource| self.as_applied(resource, rules)).collect();
-        objects.iter().for_each(|object| gate.learn(object));
+        gate.learn_all(&objects);
         for (resource, object) in self.resources.iter().zip(&objects) {
             let Identity { kind, namespace, name, .. } = object.identity();
             let parts: Vec<_> = [kind, namespace, name].into_iter().filter(|part| !part.is_empty()).collect();

@@ -142,7 +142,9 @@ impl Diff {
     pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
         let is_same =
             |pair: &Pair| matches!(pair, [Some(old), Some(new)] if is_identical(&old.data, &new.data));
-        let (same, pairs): (Vec<_>, Vec<_>) = pair_up(old, new).into_iter().partition(is_same);
+        let mut pairs = pair_up(old, new);
+        rename::join(&mut pairs);
+        let (same, pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_same);
         let all = same.len() + pairs.len();
         if pairs.is_empty() {
             return Diff { objects: Vec::new(), unchanged: all };
@@ -193,7 +195,8 @@ impl Scopes for EitherSide<'_> {
     }
 }
 
-fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
+/// Pairs the objects that are the same one to a cluster. A side is None where an object is created or deleted.
+pub fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
     let scopes = EitherSide([&new.schemas, &old.schemas]);
     let key = |object: &Object| Slot::of_any(object, &scopes);
     let mut pairs: Vec<Pair> = old.items.iter().map(|object| [Some(object), None]).collect();
@@ -208,7 +211,6 @@ fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
             None => pairs.push([None, Some(object)]),
         }
     }
-    rename::join(&mut pairs);
     pairs
 }
 

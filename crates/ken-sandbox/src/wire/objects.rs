@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ken::{Json, Object, SourceMap, Unchecked, Validator};
+use ken::{Delivery, Json, Object, SourceMap, Unchecked, Validator};
 use ken_review::Objects;
 use ken_source::{FieldPath, SourceFile, Span, Step};
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,10 @@ pub struct PackedSchemas {
     allow_unknown_kinds: bool,
     /// CRDs, as JSON.
     definitions: Vec<String>,
+    /// What admission consults, as JSON.
+    cluster_objects: Vec<String>,
+    destination_namespace: Option<String>,
+    is_compared: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +53,9 @@ impl PackedSchemas {
             kube_version: validator.kube_version().to_string(),
             allow_unknown_kinds: validator.allows_unknown_kinds(),
             definitions: validator.definitions().map(|definition| definition.to_string()).collect(),
+            cluster_objects: validator.cluster_objects().map(Json::to_string).collect(),
+            destination_namespace: validator.delivery().namespace.clone(),
+            is_compared: validator.delivery().is_compared,
         }
     }
 
@@ -58,6 +65,12 @@ impl PackedSchemas {
             Validator::new(self.kube_version.parse().ok()?).allow_unknown_kinds(self.allow_unknown_kinds);
         for text in &self.definitions {
             validator.add_definition(&serde_json::from_str(text).ok()?);
+        }
+        let delivery =
+            Delivery { namespace: self.destination_namespace.clone(), is_compared: self.is_compared };
+        validator = validator.with_delivery(delivery);
+        for text in &self.cluster_objects {
+            validator.add_cluster_object(&serde_json::from_str(text).ok()?);
         }
         Some(validator)
     }

@@ -7,11 +7,14 @@
 //! 3. `blank`: it blanks no value of a Secret or a ConfigMap.
 //! 4. `definitions`: if its kind is unknown, a CRD is looked for.
 //! 5. `verdict`: the validator takes it. Its faults get their places, and lose any secret.
-//! 6. `duplicates`: no earlier object is the same one.
+//! 6. `admission`: the Namespaces, LimitRanges and policies of the output and the cluster let it in.
+//! 7. `duplicates`: no earlier object is the same one.
 //!
-//! Hosts differ only in their [`Rules`].
+//! Hosts differ only in their [`Rules`]. A comparison leaves admission to [`judge_change`].
 
+pub(crate) mod admission;
 mod blank;
+mod change;
 mod complete;
 mod definitions;
 mod duplicates;
@@ -25,6 +28,7 @@ use ken_source::Diagnostic;
 use ken_validate::Validator;
 use rustc_hash::FxHashSet;
 
+pub use self::change::{judge_change, operations};
 pub(crate) use self::definitions::CrdCache;
 pub use self::definitions::ImportedCrds;
 use self::duplicates::Duplicates;
@@ -80,11 +84,6 @@ impl<'a> Gate<'a> {
     /// Lets the gate find the CRDs that `ken import` keeps beside a program's schemas.
     pub fn add_imports(&mut self, imports: ImportedCrds<'a>) {
         self.imports.push(imports);
-    }
-
-    /// Learns the kinds that `object` defines, if it is a CRD or an XRD. Call it before their objects come.
-    pub fn learn(&mut self, object: &Object) {
-        self.validator.add_definition(&object.data);
     }
 
     /// Judges the next object, and tells what it could not check.
@@ -151,7 +150,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// It knows every CRD that was given, learned or found so far.
+    /// It knows every CRD and every object of the cluster that was given, learned or found so far.
     pub fn validator(&self) -> &Validator {
         &self.validator
     }

@@ -1,6 +1,7 @@
 //! The named differences between hosts.
 
-use ken_object::{Object, json};
+use ken_object::json;
+use serde_json::Value as Json;
 
 /// The labels or annotations by which a Flux controller is told to merge an object into one that exists.
 const MERGE_SWITCHES: [&str; 2] = ["krm.kcl.dev.fluxcd/ssa", "kustomize.toolkit.fluxcd.io/ssa"];
@@ -14,9 +15,9 @@ pub enum Rules {
     #[default]
     Full,
     /// For a step of a pipeline, whose objects a later step may complete. Of the schemas, only unknown fields and
-    /// wrong types count, and a kind without one passes.
+    /// wrong types count, and a kind without one passes. Admission refuses only values that the object has.
     FieldsAndTypes,
-    /// As `FieldsAndTypes`, with no schemas at all.
+    /// As `FieldsAndTypes`, with no schemas and no admission at all.
     WithoutSchemas,
     /// For YAML that is compared and not applied. Objects must be complete, and there are no schemas.
     Compared,
@@ -40,9 +41,8 @@ impl Rules {
     }
 }
 
-/// Whether `object` says that it is only a part, to be merged into an object that the cluster has.
-pub(super) fn is_patch(object: &Object) -> bool {
-    let data = &object.data;
+/// Whether an object says that it is only a part, to be merged into an object that the cluster has.
+pub(super) fn is_patch(data: &Json) -> bool {
     let mut switches =
         MERGE_SWITCHES.iter().flat_map(|key| [json::label(data, key), json::annotation(data, key)]);
     let mut argo_options = json::annotation(data, ARGO_SYNC_OPTIONS).split(',');

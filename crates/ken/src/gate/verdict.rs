@@ -1,18 +1,22 @@
 //! All that can be said of one object without the others. It changes nothing, so any thread may work it out.
 
 use ken_eval::{Limits, Meter};
+use ken_object::codes::NOT_AN_OBJECT;
 use ken_object::{Blame, Object, Secrets, json};
-use ken_source::{Diagnostic, FieldPath, Severity};
+use ken_source::{Code, Diagnostic, FieldPath, Severity};
 use ken_validate::codes::{REMOVED_API, UNKNOWN_FIELD, UNKNOWN_KIND, WRONG_FIELD_TYPE};
-use ken_validate::{Fault, Report, Unchecked, Validator};
+use ken_validate::{Fault, Operation, Report, Unchecked, Validator};
 
 use super::duplicates::Claim;
-use super::{Candidate, Rules, blank, complete, hidden, rules};
+use super::{Candidate, Rules, admission, blank, complete, hidden, rules};
 use crate::codes;
 use crate::written::{Written, describe_route};
 
 /// More faults than this in one object come of one mistake.
 const MOST_FAULTS: usize = 500;
+/// The faults for which the server cannot read an object as one of its kind.
+const OF_FIELDS_AND_TYPES: [Code; 5] =
+    [UNKNOWN_KIND, REMOVED_API, UNKNOWN_FIELD, WRONG_FIELD_TYPE, NOT_AN_OBJECT];
 
 /// The faults of one object, with their places and without its secrets.
 pub struct Verdict {
@@ -36,19 +40,30 @@ impl Verdict {
             faults.extend(hidden::in_object(object, &mut Meter::new(limits)));
             faults.extend(blank::values(object));
             if is_complete {
-                let report = validate(object, validator, rules);
+                let mut report = validate(object, validator, rules);
+                add_admission(object, validator, rules, &mut report);
                 unchecked.extend(report.unchecked.iter().cloned().chain(unchecked_of_patch(object)));
                 faults.extend(placed(object, report));
                 claim = Claim::of(candidate, validator);
             }
         }
-        if faults.is_empty() {
-            return Verdict { faults, subject: None, claim, unchecked };
+        Verdict { claim, unchecked, ..Verdict::of_faults(candidate, faults) }
+    }
+
+    /// The verdict that a report on `object` amounts to.
+    pub(super) fn of_report(object: &Object, report: Report) -> Verdict {
+        Verdict::of_faults(object.into(), placed(object, report))
+    }
+
+    fn of_faults(candidate: Candidate<'_>, mut faults: Vec<Diagnostic>) -> Verdict {
+        let object = candidate.object;
+        let mut name = None;
+        if !faults.is_empty() {
+            name_holder(object, &mut faults);
+            Secrets::protect(object, &mut faults);
+            name = candidate.subject.map(str::to_owned).or_else(|| subject(object));
         }
-        name_holder(object, &mut faults);
-        Secrets::protect(object, &mut faults);
-        let subject = candidate.subject.map(str::to_owned).or_else(|| subject(object));
-        Verdict { faults, subject, claim, unchecked }
+        Verdict { faults, subject: name, claim: None, unchecked: Vec::new() }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -78,7 +93,7 @@ fn validate(object: &Object, validator: &Validator, rules: Rules) -> Report {
         return Report::default();
     }
     let mut report = validator.validate(&object.data);
-    if is_step || (report != Report::default() && rules::is_patch(object)) {
+    if is_step || (report != Report::default() && rules::is_patch(&object.data)) {
         report.faults =
             report.faults.into_iter().filter_map(|fault| of_fields_and_types(fault, object)).collect();
         report.unchecked.retain(|gap| gap.path.is_root());
@@ -87,23 +102,39 @@ fn validate(object: &Object, validator: &Validator, rules: Rules) -> Report {
     report
 }
 
+/// Judges the object as a create, unless the server could not even read it.
+fn add_admission(object: &Object, validator: &Validator, rules: Rules, report: &mut Report) {
+    let is_unreadable = report.faults.iter().any(|fault| OF_FIELDS_AND_TYPES.contains(&fault.code));
+    if !rules.uses_schemas()
+        || is_unreadable
+        || validator.delivery().is_compared
+        || !validator.has_admission()
+    {
+        return;
+    }
+    let is_partial = rules == Rules::FieldsAndTypes || rules::is_patch(&object.data);
+    let admitted = admission::judge(validator, Operation::Create(&object.data), is_partial);
+    report.faults.extend(admitted.faults);
+    report.warnings.extend(admitted.warnings);
+    report.unchecked.extend(admitted.unchecked);
+}
+
 /// A patch is meant to be checked only in part, so it gets no warning. A report still has to say so.
 fn unchecked_of_patch(object: &Object) -> Option<Unchecked> {
     let reason = "it is marked as a patch, so only its fields and their types were checked";
-    rules::is_patch(object).then(|| Unchecked { path: FieldPath::default(), reason: reason.to_owned() })
+    rules::is_patch(&object.data).then(|| Unchecked { path: FieldPath::default(), reason: reason.to_owned() })
 }
 
 /// Keeps the faults for which a server-side apply fails whatever the object is merged with.
 fn of_fields_and_types(mut fault: Fault, object: &Object) -> Option<Fault> {
     match fault.code {
-        UNKNOWN_KIND | REMOVED_API | UNKNOWN_FIELD | ken_object::codes::NOT_AN_OBJECT => Some(fault),
         WRONG_FIELD_TYPE => {
             let found = object.at(&fault.path).filter(|found| !found.is_null())?;
             // Any value may be a copy of a secret, and a shortened one would escape the mask.
             fault.found = fault.found.map(|_| json::type_name(found).to_owned());
             Some(fault)
         }
-        _ => None,
+        code => OF_FIELDS_AND_TYPES.contains(&code).then_some(fault),
     }
 }
 

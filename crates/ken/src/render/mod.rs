@@ -13,7 +13,7 @@ use ken_object::Object;
 use ken_review::Objects;
 use ken_source::{Diagnostic, SourceFile};
 use ken_types::Program;
-use ken_validate::Validator;
+use ken_validate::{CLUSTER_KINDS, Validator};
 
 pub use self::explain::{explain, history, render_annotated};
 pub(crate) use self::find::{list_of, looks_like_object};
@@ -56,7 +56,7 @@ impl Rendered {
 /// Evaluates a program and writes its Kubernetes objects, if every one of them is valid.
 ///
 /// `validator` also learns the CRDs and XRDs in the output, and those that `ken import` keeps in the
-/// packages that the program imports.
+/// packages that the program imports. The output's Namespaces, LimitRanges and admission policies hold for all of it.
 pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
         let mut admission = Admission { validator, rules: Rules::Full, kept: None };
@@ -129,8 +129,17 @@ impl Admission {
             Ok(Written::new(vec![document.clone()]).at_route(&found.routes[position]).into_object(data))
         };
         let positions = 0..found.documents.len();
-        for position in positions.clone().filter(|position| is_definition(&found.documents[*position])) {
+        let type_at = |position: usize| type_of(&found.documents[position]);
+        for position in positions.clone().filter(|position| is_instructive(type_at(*position).1)) {
             gate.learn(&object_at(position)?);
+        }
+        if gate.validator().parameter_kinds().next().is_some() {
+            for position in positions.clone() {
+                let (api_version, kind) = type_at(position);
+                if gate.validator().consults(api_version, kind) {
+                    gate.learn_for_admission(&object_at(position)?);
+                }
+            }
         }
         for position in positions {
             let mut object = object_at(position)?;
@@ -153,8 +162,14 @@ impl Admission {
     }
 }
 
-fn is_definition(document: &Document) -> bool {
-    document.value.as_dict().is_some_and(|dict| text(dict, "kind").ends_with("ResourceDefinition"))
+/// The `apiVersion` and the kind.
+fn type_of(document: &Document) -> (&str, &str) {
+    document.value.as_dict().map_or(("", ""), |dict| (text(dict, "apiVersion"), text(dict, "kind")))
+}
+
+/// Whether the gate learns from objects of this kind how to judge others.
+fn is_instructive(kind: &str) -> bool {
+    kind.ends_with("ResourceDefinition") || CLUSTER_KINDS.iter().any(|(_, known)| *known == kind)
 }
 
 fn no_objects() -> Diagnostic {

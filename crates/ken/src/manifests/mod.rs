@@ -1,5 +1,6 @@
 //! Takes YAML and JSON manifests from anywhere through the gate.
 
+mod cluster_objects;
 mod parallel;
 
 use std::num::NonZeroUsize;
@@ -56,7 +57,7 @@ pub fn read_objects(
         faults.extend(read.err().map(|fault| *fault));
     }
     let mut gate = Gate::new(validator, rules, Limits::default());
-    items.iter().for_each(|object| gate.learn(object));
+    gate.learn_all(&items);
     for object in &items {
         gate.admit(object);
     }
@@ -68,7 +69,7 @@ pub fn read_objects(
     Ok(Objects { items, schemas: gate.validator().clone(), ..Objects::default() })
 }
 
-/// Judges every object in `files`. CRDs and XRDs among them count as schemas, wherever they stand. The result
+/// Judges every object in `files`. CRDs, XRDs and what admission consults count wherever they stand. The result
 /// does not depend on `threads`. Now and then `progress` hears how many documents are done, out of how many.
 pub fn vet_manifests(
     files: &[Arc<SourceFile>],
@@ -79,6 +80,7 @@ pub fn vet_manifests(
     let parts = parts(files);
     // What cannot be read here is reported with the rest.
     learn(&parts, &mut validator, threads);
+    cluster_objects::learn(&parts, &mut validator, threads);
     let examined = parallel::map(&parts, threads, |part| part.examine(&validator), progress);
 
     let mut vetted = Vetted::default();

@@ -235,11 +235,14 @@ fn repack(
     console: &mut Console,
 ) -> Outcome<Archive> {
     let content = ken_project::read_file(file)?;
-    let folder = ken_project::Scratch::temporary()?;
-    ken_packages::unpack(&content[..], folder.path(), fetcher.settings().limits)?;
-    if !folder.path().join("kcl.mod").is_file() {
+    let scratch = ken_project::Scratch::temporary()?;
+    // A module locks its folder, and so does a scratch folder.
+    let folder = scratch.path().join("module");
+    std::fs::create_dir(&folder).map_err(|error| cannot_write(&folder, &error))?;
+    ken_packages::unpack(&content[..], &folder, fetcher.settings().limits)?;
+    if !folder.join("kcl.mod").is_file() {
         let message = format!("{} has no kcl.mod at its top", file.display());
         return Err(Diagnostic::error(ken_packages::codes::CANNOT_PUBLISH, message).into());
     }
-    flags.pack(Some(folder.path()), vendor, Module::repack, console)
+    flags.pack(Some(&folder), vendor, Module::repack, console)
 }

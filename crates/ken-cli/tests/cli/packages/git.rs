@@ -62,6 +62,19 @@ fn a_branch_stays_at_its_commit_and_a_tag_may_not_move() {
 }
 
 #[test]
+fn an_earlier_download_of_a_branch_stands_in_while_its_server_is_down() {
+    let (machine, url) = served("lib");
+    let run = format!("run --git {url} --branch main");
+    assert_eq!(machine.ken("", &run).output(), "value: 2\n");
+    machine.disk.write("repos/down", "");
+    let during = machine.ken("", &run);
+    assert_has(&during.stderr, "warning[");
+    assert_eq!(during.output(), "value: 2\n");
+    machine.use_store("empty");
+    assert_has(&machine.ken("", &run).error("cannot-download"), "503");
+}
+
+#[test]
 fn one_repository_holds_several_packages() {
     let machine = Machine::new("");
     for (folder, version) in [("a", "1.0"), ("b", "2.0")] {

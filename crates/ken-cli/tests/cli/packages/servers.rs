@@ -207,8 +207,12 @@ pub fn serve(respond: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> S
 }
 
 /// Serves the repositories in `folder` with `git http-backend`. Those with `private` in their names want a login.
+/// It is down while `folder` has a file named `down`.
 pub fn serve_git(folder: PathBuf) -> String {
     serve(move |request| {
+        if folder.join("down").exists() {
+            return answer(503, &[], "");
+        }
         let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
         if path.contains("private") && request.header("authorization") != BASIC {
             return answer(401, &["WWW-Authenticate: Basic realm=\"git\""], "");

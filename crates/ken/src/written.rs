@@ -75,39 +75,42 @@ pub(crate) fn describe_route(route: &FieldPath) -> String {
     }
 }
 
+/// The values that `path` passes in the written form of `document`, as far as they exist. A field's has its entry.
+pub(crate) fn values_along<'d>(
+    document: &'d Document,
+    path: &FieldPath,
+) -> impl Iterator<Item = (&'d Value, Option<&'d Entry>)> {
+    let filter = document.filter.inside_dict();
+    path.steps().iter().scan(&document.value, move |value, step| {
+        let (inner, entry) = match step {
+            Step::Key(key) => {
+                let entry = value.as_dict()?.entry(key).filter(|entry| filter.shows(entry))?;
+                (&entry.value, Some(entry))
+            }
+            Step::Index(index) => {
+                (value.as_list()?.iter().filter(|item| filter.shows_value(item)).nth(*index)?, None)
+            }
+            Step::Each => return None,
+        };
+        *value = inner;
+        Some((inner, entry))
+    })
+}
+
 /// Whether `document` has a value at `path`.
 pub fn has_field(document: &Document, path: &FieldPath) -> bool {
-    let found = path.steps().iter().try_fold(&document.value, |value, step| match step {
-        Step::Key(key) => value.as_dict()?.get(key),
-        Step::Index(index) => value.as_list()?.get(*index),
-        Step::Each => None,
-    });
-    found.is_some_and(|value| !value.is_undefined())
+    values_along(document, path).count() == path.steps().len()
 }
 
 /// Where the deepest part of `path` that exists in `document` was set.
 pub fn place_of(document: &Document, path: &FieldPath) -> Span {
-    let filter = document.filter;
-    let mut value = &document.value;
     let mut place = document.span;
-    for step in path.steps() {
-        let entry = match (step, value) {
-            (Step::Key(key), Value::Dict(dict)) => {
-                let Some(entry) = dict.entry(key).filter(|entry| filter.shows(entry)) else { break };
-                value = &entry.value;
-                Some(entry)
-            }
-            (Step::Index(index), Value::List(list)) => {
-                let Some(item) = list.iter().filter(|item| filter.shows_value(item)).nth(*index) else {
-                    break;
-                };
-                value = item;
-                // An item has no origin of its own, but its first field is close to it.
-                item.as_dict().and_then(|dict| dict.entries().iter().find(|entry| filter.shows(entry)))
-            }
-            _ => break,
-        };
-        place = entry.map_or(place, |entry| origin_or(entry, place));
+    for (value, entry) in values_along(document, path) {
+        // An item has no origin of its own, but its first field is close to it.
+        let first_field = || value.as_dict()?.entries().iter().find(|entry| document.filter.shows(entry));
+        if let Some(entry) = entry.or_else(first_field) {
+            place = origin_or(entry, place);
+        }
     }
     place
 }

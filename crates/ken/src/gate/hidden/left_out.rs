@@ -51,9 +51,10 @@ pub fn faults(outcome: &Outcome, kept: &[Document], meter: &mut Meter) -> Result
     if absent.is_empty() {
         return Ok(Vec::new());
     }
-    // A copy that got its namespace on the way out is the same object.
+    // A copy that got its namespace or its `apiVersion` on the way out is the same object.
     let printed = kept.iter().filter_map(|document| name_of(document.value.as_dict()?));
-    let mut names: FxHashSet<_> = printed.flat_map(|name| [name, Name { namespace: "", ..name }]).collect();
+    let printed = printed.flat_map(|name| [name, Name { namespace: "", ..name }]);
+    let mut names: FxHashSet<_> = printed.flat_map(|name| [name, Name { group: None, ..name }]).collect();
     absent.retain(|absent| name_of(absent.object).is_none_or(|name| !names.contains(&name)));
     if absent.is_empty() {
         return Ok(Vec::new());
@@ -76,7 +77,7 @@ pub fn faults(outcome: &Outcome, kept: &[Document], meter: &mut Meter) -> Result
     Ok(errors)
 }
 
-/// Top-level expressions are merged into one value, so two objects there would come out as one mixture.
+/// Top-level expressions give one value, so of two objects there only a mixture or the last would come out.
 pub fn merged(outcome: &Outcome) -> Option<Diagnostic> {
     let objects = outcome.expressions.iter().filter_map(|(value, span)| Some((value.as_dict()?, *span)));
     let mut objects =
@@ -85,10 +86,10 @@ pub fn merged(outcome: &Outcome) -> Option<Diagnostic> {
     let (second, second_place) = objects.find(|(other, _)| *other != first)?;
     let error = Diagnostic::error(
         codes::OBJECT_LEFT_OUT,
-        format!("{} and {} are merged into one value", first.title(), second.title()),
+        format!("{} and {} would be printed as one object", first.title(), second.title()),
     )
-    .at(second_place, "this is merged")
-    .at(first_place, "into this")
+    .at(second_place, "the second")
+    .at(first_place, "the first")
     .hint("give each a variable of its own, or list both in `items`");
     Some(error)
 }
@@ -154,6 +155,7 @@ fn is_input(object: &Dict, argument_reads: &[Origin]) -> bool {
 /// What two values share if they stand for one object in the cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Name<'a> {
+    group: Option<&'a str>,
     kind: &'a str,
     namespace: &'a str,
     name: &'a str,
@@ -164,7 +166,9 @@ fn name_of(object: &Dict) -> Option<Name<'_>> {
     let resource_names =
         annotations.into_iter().flat_map(|annotations| RESOURCE_NAMES.map(|key| text(annotations, key)));
     let name = [meta(object, "name")].into_iter().chain(resource_names).find(|name| !name.is_empty())?;
-    Some(Name { kind: text(object, "kind"), namespace: meta(object, "namespace"), name })
+    let identity = identity(object);
+    let group = object.get("apiVersion").and_then(Value::as_str).map(|_| identity.group);
+    Some(Name { group, kind: identity.kind, namespace: identity.namespace, name })
 }
 
 /// Where the program's top-level statements start, in order.

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::Diagnostic;
-use ken_project::packages::{
-    Checksums, Record, Workplace, cannot_write, exact_package_within, folder_name, unreadable,
-};
+use ken_project::cannot_read;
+use ken_project::packages::{Checksums, Record, Workplace, cannot_write, exact_package_within, folder_name};
 use reqwest::{Method, StatusCode};
 
 use crate::Fetcher;
@@ -75,10 +74,11 @@ impl Fetcher {
 
     /// Unpacks a package's tar file into the store, and gives its folder.
     pub fn store_archive(&self, file: &Path) -> Result<PathBuf> {
-        let (session, open) = (self.session(), || File::open(file).map_err(|error| unreadable(file, &error)));
+        let (session, open) =
+            (self.session(), || File::open(file).map_err(|error| cannot_read(file, &error)));
         let draft = session.draft()?;
         unpack(open()?, &draft.content(), session.settings.limits)?;
-        let digest = digest_of(open()?).map_err(|error| unreadable(file, &error))?;
+        let digest = digest_of(open()?).map_err(|error| cannot_read(file, &error))?;
         Ok(real(&keep(draft, digest, &session)?))
     }
 }

@@ -15,11 +15,11 @@ use std::sync::{Mutex, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ken::Diagnostic;
 use sha2::{Digest, Sha256};
 
+use crate::Result;
+use crate::paths::cannot_read;
 use crate::stamp::Stamp;
-use crate::{Result, codes, reason};
 
 /// The files and folders that are only for git and its hosts. Flux and KCL's tools strip them from `vendor`.
 const GIT_METADATA: [&str; 8] = [
@@ -82,7 +82,7 @@ impl Checksums {
         for (name, stamp) in listing {
             let path = folder.join(name);
             let entry = if stamp.as_ref().is_some_and(|stamp| stamp.is_file) {
-                read_entry(&path, name, &mut sum).map_err(|error| unreadable(&path, &error))?
+                read_entry(&path, name, &mut sum).map_err(|error| cannot_read(&path, &error))?
             } else {
                 let target = fs::read_link(&path).unwrap_or_default();
                 [b"link ", target.as_os_str().as_bytes()].concat()
@@ -147,7 +147,7 @@ pub fn files_below(top: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<
     let mut waiting = vec![PathBuf::new()];
     let mut files = Vec::new();
     while let Some(folder) = waiting.pop() {
-        let failed = |error| unreadable(&top.join(&folder), &error);
+        let failed = |error| cannot_read(&top.join(&folder), &error);
         for entry in fs::read_dir(top.join(&folder)).map_err(failed)? {
             let entry = entry.map_err(failed)?;
             let name = folder.join(entry.file_name());
@@ -163,10 +163,4 @@ pub fn files_below(top: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<
     }
     files.sort();
     Ok(files)
-}
-
-/// The error for a file or folder of a package that cannot be read.
-pub fn unreadable(path: &Path, error: &io::Error) -> Box<Diagnostic> {
-    let message = format!("cannot read {}: {}", path.display(), reason(error));
-    Diagnostic::error(codes::CANNOT_READ, message).into()
 }

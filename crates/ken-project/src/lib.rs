@@ -46,7 +46,7 @@ pub use write::{Draft, replace_file};
 /// What `ken-packages` builds on.
 pub mod packages {
     pub use crate::boundary::admit_module;
-    pub use crate::checksum::{Checksums, feed, files_below, is_git_metadata, is_unsummed, unreadable};
+    pub use crate::checksum::{Checksums, feed, files_below, is_git_metadata, is_unsummed};
     pub use crate::dependencies::{Package, Packages, exact_package_within, import_name};
     pub use crate::lock::{Lock, Pin};
     pub use crate::manifest::{Manifest, Origin, Requirement};

@@ -12,7 +12,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_project::packages::{Reference, Remote, cannot_write, unreadable};
+use ken_project::cannot_read;
+use ken_project::packages::{Reference, Remote, cannot_write};
 use reqwest::Url;
 
 use crate::credentials::host_of;
@@ -52,7 +53,7 @@ pub fn export(
     git.run(&["archive", "--format=tar", "--output=files.tar", &commit])?;
     let archive = git.folder.join("files.tar");
     unpack_with_links(
-        File::open(&archive).map_err(|it| unreadable(&archive, &it))?,
+        File::open(&archive).map_err(|it| cannot_read(&archive, &it))?,
         into,
         session.settings.limits,
     )?;

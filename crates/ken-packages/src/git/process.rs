@@ -9,7 +9,8 @@ use std::time::Duration;
 use std::{env, thread};
 
 use ken::Diagnostic;
-use ken_project::packages::{cannot_write, files_below, unreadable};
+use ken_project::cannot_read;
+use ken_project::packages::{cannot_write, files_below};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Git;
@@ -85,7 +86,7 @@ impl Git<'_> {
         let room = limits.bytes.saturating_mul(2).saturating_add(1024 * limits.files as u64);
         let mut pause = Duration::from_millis(1);
         loop {
-            if let Some(status) = child.try_wait().map_err(|error| unreadable(Path::new("git"), &error))? {
+            if let Some(status) = child.try_wait().map_err(|error| cannot_read(Path::new("git"), &error))? {
                 return Ok(status.success());
             }
             if self.session.time_left().is_zero() {

@@ -4,7 +4,8 @@ use std::fs::{self};
 use std::path::{Path, PathBuf};
 
 use ken::Diagnostic;
-use ken_project::packages::{Download, Manifest, Reference, Remote, exact_package_within, unreadable};
+use ken_project::cannot_read;
+use ken_project::packages::{Download, Manifest, Reference, Remote, exact_package_within};
 use ken_project::replace_file;
 
 use super::{Module, edit};
@@ -35,7 +36,7 @@ impl Module {
         self.session.settings.refresh = true;
         let path = self.place.folder.join("kcl.mod");
         self.manifest()?;
-        let text = fs::read_to_string(&path).map_err(|error| unreadable(&path, &error))?;
+        let text = fs::read_to_string(&path).map_err(|error| cannot_read(&path, &error))?;
         let (name, fields) = self.describe(addition, rename)?;
         let is_word = |it: char| it.is_alphanumeric() || it == '_' || it == '-';
         if name.is_empty() || !name.chars().all(is_word) {
@@ -130,7 +131,7 @@ impl Module {
     /// Where `path` really is, and how kcl.mod should name it.
     fn locate(&self, path: &Path) -> Result<(PathBuf, String)> {
         let real = fs::canonicalize(path).and_then(|real| fs::read_dir(&real).map(|_| real));
-        let (real, root) = (real.map_err(|error| unreadable(path, &error))?, &self.place.folder);
+        let (real, root) = (real.map_err(|error| cannot_read(path, &error))?, &self.place.folder);
         let shared =
             real.components().zip(root.components()).take_while(|(left, right)| left == right).count();
         let up = PathBuf::from("../".repeat(root.components().count() - shared));

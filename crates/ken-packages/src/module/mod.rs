@@ -15,8 +15,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::{Diagnostic, SourceMap};
+use ken_project::cannot_read;
 use ken_project::packages::{
-    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name, unreadable,
+    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name,
 };
 use ken_project::{LockUse, replace_file};
 
@@ -59,7 +60,7 @@ pub struct Module {
 impl Module {
     /// The module that `folder` is in. With [`LockUse::Require`] or [`LockUse::Ignore`], its lock is not written.
     pub fn open(folder: &Path, fetcher: &Fetcher, lock: LockUse, sources: &Arc<SourceMap>) -> Result<Module> {
-        let real = fs::canonicalize(folder).map_err(|error| unreadable(folder, &error))?;
+        let real = fs::canonicalize(folder).map_err(|error| cannot_read(folder, &error))?;
         let boundary = fetcher.settings().reach.boundary_of(&real);
         let root = boundary.module_of(&real);
         boundary.admit_module(&root)?;
@@ -69,7 +70,7 @@ impl Module {
                 .hint("run `ken mod init`")
                 .into());
         }
-        let guard = File::open(&root).map_err(|error| unreadable(&root, &error))?;
+        let guard = File::open(&root).map_err(|error| cannot_read(&root, &error))?;
         // Where folders cannot be locked, each file is still replaced in one step.
         let _ = guard.lock();
         let place = Workplace { folder: root, sources: Arc::clone(sources) };

@@ -7,7 +7,8 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ken::Diagnostic;
-use ken_project::packages::{Origin, files_below, folder_name, is_unsummed, unreadable};
+use ken_project::cannot_read;
+use ken_project::packages::{Origin, files_below, folder_name, is_unsummed};
 use sha2::{Digest, Sha256};
 
 use crate::git::WorkTree;
@@ -83,14 +84,14 @@ impl Module {
                 header.set_mode(0o755);
                 header.set_size(0);
                 tar.append_data(&mut header, folder, std::io::empty())
-                    .map_err(|error| unreadable(folder, &error))?;
+                    .map_err(|error| cannot_read(folder, &error))?;
             }
-            tar.append_data(&mut header, name, &content[..]).map_err(|error| unreadable(name, &error))?;
+            tar.append_data(&mut header, name, &content[..]).map_err(|error| cannot_read(name, &error))?;
             if !is_unsummed(name) {
                 hasher.update(&content);
             }
         }
-        let tar = tar.into_inner().map_err(|error| unreadable(root, &error))?;
+        let tar = tar.into_inner().map_err(|error| cannot_read(root, &error))?;
         let (description, sum) =
             (manifest.description.unwrap_or_default(), STANDARD.encode(hasher.finalize()));
         Ok(Archive { name, version, description, sum, tar, warnings })
@@ -106,7 +107,7 @@ fn content(root: &Path, name: &Path) -> Result<Vec<u8>> {
         }
         _ if name.to_string_lossy().contains('\\') => "has a backslash in its name",
         Some(real) => {
-            return ken_project::read_regular(&real, false).map_err(|error| unreadable(name, &error));
+            return Ok(ken_project::read_regular(&real, false).map_err(|error| cannot_read(name, &error))?);
         }
         None => "is neither a file nor a link to one of the module's",
     };

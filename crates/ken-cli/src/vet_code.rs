@@ -34,6 +34,11 @@ impl CodeArgs {
         self.schema.is_some() || self.attribute_name.is_some() || paths.iter().any(|path| is_code(path))
     }
 
+    /// The budgets and the packages, which hold for the code of a policy too.
+    pub fn surroundings(self) -> Outcome<Invocation> {
+        Ok(Invocation { budgets: self.budgets.into(), ..self.packages.invocation()? })
+    }
+
     pub fn execute(self, paths: Vec<PathBuf>, console: &mut Console) -> Outcome {
         let (code, data): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_code(path));
         if code.is_empty() || data.is_empty() {

@@ -208,7 +208,7 @@ impl Composed {
         program.retain(|_, file| seen.insert(file.name().to_owned()));
         let secret_inputs =
             self.secrets.iter().map(|secret| Object::without_origins(secret.data.clone())).collect();
-        Objects { items, schemas: self.validator, program, secret_inputs }
+        Objects { items, schemas: self.validator, program, secret_inputs, ..Objects::default() }
     }
 
     fn documents(&self, extras: Extras) -> Vec<Object> {

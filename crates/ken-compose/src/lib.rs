@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ken::policy::Policies;
 use ken::{Diagnostic, Limits, Severity, SourceMap};
 use ken_host::Network;
 use ken_project::Reach;
@@ -52,6 +53,8 @@ pub struct Request {
     pub context: Vec<ContextPart>,
     pub steps: Steps,
     pub validation: Validation,
+    /// What the composed resources are held to, whatever the `validation`.
+    pub policies: Policies,
 }
 
 /// One file or value of the context that a pipeline starts with.

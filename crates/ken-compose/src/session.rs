@@ -101,6 +101,7 @@ impl Session<'_> {
         }
         let (validator, faults) = validate::judge(&renderings, validator, request.steps.limits, count > 1);
         self.findings.extend(request.validation.weigh(faults));
+        self.findings.extend(validate::hold_to_policies(&renderings, request, &validator));
         self.proceed()?;
         let (sources, secrets) = (request.sources.clone(), self.secrets.clone());
         Some(Composed { renderings, cluster, validator, sources, secrets })

@@ -11,6 +11,7 @@ use ken_source::{FieldPath, Step};
 use ken_validate::crds_of_xrd;
 use serde_json::Value as Json;
 
+use crate::Request;
 use crate::codes::{NO_EFFECT, RESOURCE_DELETED, WRONG_SCOPE};
 use crate::composed::Rendering;
 use crate::origin::Setter;
@@ -30,13 +31,8 @@ pub fn judge(
 ) -> (Validator, Vec<Diagnostic>) {
     let statuses = Validator::new(validator.kube_version());
     let mut gate = Gate::new(validator, Rules::Full, limits);
-    let mut programs: Vec<&Kcl> = Vec::new();
-    for (kcl, _) in renderings.iter().flat_map(|rendering| kcl_steps(rendering)) {
-        if !programs.iter().any(|known| std::ptr::eq(*known, kcl)) {
-            programs.push(kcl);
-            gate.add_imports(kcl.imported_crds());
-        }
-    }
+    let programs = programs_of(renderings);
+    programs.iter().for_each(|kcl| gate.add_imports(kcl.imported_crds()));
     // One XR may compose the Namespace or the policy that holds for another.
     let composed: Vec<Vec<Object>> = renderings
         .iter()
@@ -60,6 +56,38 @@ pub fn judge(
     }
     faults.extend(checker.findings.finish());
     (checker.gate.validator().clone(), faults)
+}
+
+/// What the policies of `request` say of the resources that the pipelines made.
+pub fn hold_to_policies(
+    renderings: &[Rc<Rendering>],
+    request: &Request,
+    validator: &Validator,
+) -> Vec<Diagnostic> {
+    if request.policies.is_empty() {
+        return Vec::new();
+    }
+    let mut objects = Vec::new();
+    for rendering in renderings {
+        objects.extend(rendering.resources.keys().map(|key| as_applied(rendering, key)));
+    }
+    let faults = request.policies.judge(&objects, validator, &request.sources).diagnostics;
+    let programs = programs_of(renderings);
+    faults
+        .into_iter()
+        .map(|fault| programs.iter().fold(fault, |fault, kcl| kcl.in_composition(fault)))
+        .collect()
+}
+
+/// Each KCL program that has run, once.
+fn programs_of(renderings: &[Rc<Rendering>]) -> Vec<&Kcl> {
+    let mut programs: Vec<&Kcl> = Vec::new();
+    for (kcl, _) in renderings.iter().flat_map(|rendering| kcl_steps(rendering)) {
+        if !programs.iter().any(|known| std::ptr::eq(*known, kcl)) {
+            programs.push(kcl);
+        }
+    }
+    programs
 }
 
 struct Checker<'a> {

@@ -68,6 +68,9 @@ pub struct Flags {
     /// A file or folder with CRDs or XRDs. Can be repeated
     #[arg(long = "crd", env = "KEN_CRD", value_name = "PATH", help_heading = "Validation")]
     pub crds: Vec<PathBuf>,
+    /// Invariants or admission policies that every composed resource must meet. Can be repeated
+    #[arg(long = "policy", env = "KEN_POLICY", value_name = "PATH", help_heading = "Validation")]
+    pub policies: Vec<PathBuf>,
     /// Ask Crossplane 2.2 or later for the schema of each composed kind
     #[arg(long, env = "KEN_REQUEST_SCHEMAS", value_parser = BoolishValueParser::new(), help_heading = "Validation")]
     pub request_schemas: bool,

@@ -1,6 +1,7 @@
 //! What passes between the server and a worker, and the worker's side of it. All of this runs confined.
 
-use ken::{Compiled, Diagnostic, Limits, Options, SourceMap};
+use ken::policy::{Enforcer, Policy};
+use ken::{Compiled, Diagnostic, Limits, Options, SourceMap, Validator};
 use ken_function::proto::{self, RunFunctionRequest, RunFunctionResponse, Severity};
 use ken_function::{Called, Failure, Function, Input, Redactor, Schemas, Stage, Validation};
 use prost::Message;
@@ -18,6 +19,7 @@ pub struct Setup {
     pub definitions: Vec<String>,
     pub validation: Validation,
     pub requests_schemas: bool,
+    pub policies: Vec<Policy>,
     pub limits: Limits,
 }
 
@@ -83,13 +85,17 @@ struct Evaluator {
 
 impl Evaluator {
     fn new(setup: &[u8]) -> Option<Evaluator> {
-        let Setup { kube_version, definitions, validation, requests_schemas, limits } =
+        let Setup { kube_version, definitions, validation, requests_schemas, policies, limits } =
             postcard::from_bytes(setup).ok()?;
         let mut schemas = Schemas::new(kube_version.parse().ok()?);
         for definition in &definitions {
             schemas.add(&serde_json::from_str(definition).ok()?);
         }
-        Some(Evaluator { function: Function { schemas, validation, requests_schemas }, limits })
+        let policies = match policies[..] {
+            [] => None,
+            _ => Some(Enforcer::load(&policies, &Validator::default(), &SourceMap::new()).ok()?),
+        };
+        Some(Evaluator { function: Function { schemas, validation, requests_schemas, policies }, limits })
     }
 
     fn reply(&self, program: Program<'_, '_>, sources: &SourceMap, job: &Job, mut options: Options) -> Reply {

@@ -65,6 +65,10 @@ spec:
                   sortKeys: {description: Sort the keys of the output., type: boolean}
                   showHidden: {description: Render names that start with an underscore too., type: boolean}
                   disableNone: {description: Leave out attributes that are None., type: boolean}
+              policies:
+                description: What the objects are held to. Each is a folder or file, starting at path, or a dependency's name.
+                type: array
+                items: {type: string, minLength: 1}
               argumentsReferences:
                 description: ConfigMaps and Secrets in this namespace whose keys option() reads. Later ones win.
                 type: array

@@ -45,6 +45,9 @@ pub struct Flags {
     /// Refuse sources and dependencies in other namespaces
     #[arg(long, help_heading = "Tenants")]
     pub no_cross_namespace_refs: bool,
+    /// Invariants or admission policies that the objects of every run must meet. Can be repeated
+    #[arg(long = "policy", value_name = "PATH", help_heading = "Tenants")]
+    pub policies: Vec<PathBuf>,
     /// Let a run's kubeconfig execute a command, with the controller's rights
     #[arg(long, help_heading = "Tenants")]
     pub insecure_kubeconfig_exec: bool,

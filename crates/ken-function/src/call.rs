@@ -1,6 +1,7 @@
 //! One whole call of the function: evaluate, apply the output to the desired state, and pass the gate.
 
 use ken::gate::{Candidate, Gate};
+use ken::policy::Enforcer;
 use ken::{Compiled, Diagnostic, Object, Options, Rules};
 use ken_object::json;
 use ken_validate::codes::{UNKNOWN_FIELD, WRONG_FIELD_TYPE};
@@ -9,7 +10,7 @@ use serde_json::json;
 
 use crate::failure::{result, warnings_result};
 use crate::proto::{RunFunctionRequest, RunFunctionResponse, Severity};
-use crate::{Answer, Failure, Input, Schemas, Stage, respond};
+use crate::{Answer, Failure, Input, Schemas, Stage, policy, respond};
 
 /// What an unknown field or a wrong type leads to. The gate's other faults are always fatal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +28,8 @@ pub struct Function {
     pub validation: Validation,
     /// Asks Crossplane for the schema of each composed kind.
     pub requests_schemas: bool,
+    /// The policies of whoever runs the server.
+    pub policies: Option<Enforcer>,
 }
 
 /// How a call ended.
@@ -68,12 +71,22 @@ impl Function {
         let awaits_schemas = self.requests_schemas
             && self.validation != Validation::Off
             && Schemas::request_from_cluster(request, &mut answer);
+        let sources = &program.program().sources;
+        // These kinds are the server's alone. A step's own CRD could give a kind a name that no policy matches.
+        let hold = |answer: &Answer| match &self.policies {
+            Some(enforcer) => {
+                policy::hold(enforcer, request, answer, &self.schemas.validator_for(request, answer), sources)
+            }
+            None => Ok(Vec::new()),
+        };
         // Crossplane discards this output and calls again, but a fatal result would stop the XR for good.
         if awaits_schemas || awaits_resources(request, &answer.response) {
+            if !awaits_schemas && !policy::is_sure_to_call_again(request, &answer.response) {
+                hold(&answer)?;
+            }
             return Ok(answer.response);
         }
 
-        let sources = &program.program().sources;
         let mut gate = self.gate(request, &answer, &options);
         gate.add_imports(program.imported_crds());
         gate.add_lost(output.lost);
@@ -92,6 +105,7 @@ impl Function {
             }
             answer.response.results.push(result(Severity::Warning, failure.message(request, sources)));
         }
+        others.extend(hold(&answer)?);
         others.extend(evaluated.diagnostics);
         answer.response.results.extend(warnings_result(&others, request, sources));
         Ok(answer.response)

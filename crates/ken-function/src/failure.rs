@@ -21,6 +21,8 @@ pub enum Stage {
     Output,
     /// Holding composed resources against their schemas.
     Validation,
+    /// Holding them to the policies of the server.
+    Policy,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ impl Failure {
             Stage::Evaluation => format!("failed to run kcl function pipelines: {text}"),
             Stage::Output => format!("cannot process xr and state with the pipeline output: {text}"),
             Stage::Validation => format!("a composed resource does not fit its schema: {text}"),
+            Stage::Policy => format!("a composed resource breaks a policy: {text}"),
         }
     }
 }

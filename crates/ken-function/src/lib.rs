@@ -11,6 +11,7 @@ mod call;
 pub mod codes;
 mod failure;
 mod input;
+mod policy;
 mod respond;
 mod schemas;
 mod secrets;

@@ -177,6 +177,9 @@ impl Host {
             request.stdin = self.read_stdin()?;
         }
         invocation.source.download(&mut request, &fetcher)?;
+        for typed in &invocation.schemas.policies {
+            request.policies.push(self.policy_place(typed, &self.boundary, &fetcher)?);
+        }
         self.confine(&mut request)?;
         Ok(request)
     }
@@ -192,7 +195,9 @@ impl Host {
 
     /// As [`Host::open_with_schemas`], for a validator that is already made.
     pub fn open_request(&self, request: &Request, validator: Validator) -> Outcome<OpenProject> {
-        Ok(OpenProject::new(ken_project::open(request, &self.sources)?, validator, self))
+        let mut project = OpenProject::new(ken_project::open(request, &self.sources)?, validator, self);
+        project.options.policies = self.policies_of(request, project.module(), &project.options)?;
+        Ok(project)
     }
 
     /// The sandbox in which a program with these budgets must run, if this host has one.

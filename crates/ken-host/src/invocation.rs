@@ -91,6 +91,8 @@ pub struct Schemas {
     pub kube_version: Option<KubeVersion>,
     /// Lists objects of kinds that have no schema as not checked, and does not refuse them.
     pub allow_unknown_kinds: bool,
+    /// Files, folders, addresses or names of dependencies with invariants, admission policies or waivers.
+    pub policies: Vec<PathBuf>,
 }
 
 /// Where dependencies are taken from.
@@ -148,6 +150,7 @@ impl Invocation {
                 crds: appended(&base.schemas.crds, self.schemas.crds),
                 kube_version: self.schemas.kube_version.or(base.schemas.kube_version),
                 allow_unknown_kinds: self.schemas.allow_unknown_kinds || base.schemas.allow_unknown_kinds,
+                policies: appended(&base.schemas.policies, self.schemas.policies),
             },
             packages: Packages {
                 externals: appended(&base.packages.externals, self.packages.externals),
@@ -182,6 +185,7 @@ impl Invocation {
             .iter()
             .chain(self.settings.iter().flatten())
             .chain(&self.schemas.crds)
+            .chain(&self.schemas.policies)
             .chain(externals);
         paths.map(PathBuf::as_path).chain(self.source.git.as_deref().map(Path::new))
     }

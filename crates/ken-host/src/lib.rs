@@ -35,6 +35,7 @@ pub mod files;
 pub mod krm;
 mod kustomize;
 mod messages;
+mod policy;
 #[doc(hidden)]
 pub mod receipt;
 mod revision;
@@ -49,6 +50,7 @@ pub use {
     host::{Terminal, threads},
     ken_sandbox::Sandbox,
     messages::Messages,
+    policy::{PolicyReader, operator_policies},
     project::sandbox_fault,
     revision::Revision,
 };

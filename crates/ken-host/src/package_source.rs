@@ -127,11 +127,11 @@ fn distrust(request: &mut Request, downloads: Vec<PathBuf>) {
     }
 }
 
-fn is_address(word: &Path, work_dir: &Path) -> bool {
+pub(crate) fn is_address(word: &Path, work_dir: &Path) -> bool {
     word.to_str().is_some_and(Source::is_remote) && !work_dir.join(word).exists()
 }
 
-fn is_archive(word: &Path, work_dir: &Path) -> bool {
+pub(crate) fn is_archive(word: &Path, work_dir: &Path) -> bool {
     let name = word.to_string_lossy();
     [".tar", ".tgz", ".tar.gz"].iter().any(|ending| name.ends_with(ending)) && work_dir.join(word).is_file()
 }

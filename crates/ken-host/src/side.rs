@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ken::policy::Policies;
 use ken::{Diagnostic, FileKind, Rules, Validator};
 use ken_project::codes::NO_INPUT;
 use ken_project::{Request, cannot_read, show};
@@ -26,6 +27,8 @@ pub enum Side<'a> {
 pub struct Contents {
     /// Its objects, with their origins.
     pub objects: Objects,
+    /// What they were held to. The old side has none.
+    pub policies: Policies,
     /// Its files, if it is YAML.
     layout: Option<Layout>,
 }
@@ -45,7 +48,7 @@ impl Contents {
 
 impl From<Objects> for Contents {
     fn from(objects: Objects) -> Contents {
-        Contents { objects, layout: None }
+        Contents { objects, policies: Policies::default(), layout: None }
     }
 }
 
@@ -62,9 +65,9 @@ impl Side<'_> {
         let paths = if request.entries.is_empty() { &here[..] } else { &request.entries };
         let is_named_by_settings = request.entries.is_empty() && !request.settings.is_empty();
         let found = if is_named_by_settings || paths.iter().any(|path| is_kcl(&request.work_dir.join(path))) {
-            self.render(host, request, validator, messages).map(Contents::from)
+            self.render(host, request, validator, messages)
         } else {
-            self.read(host, request, paths, validator)
+            self.read(host, request, paths, validator, messages)
         };
         found.map_err(|failure| self.blame(failure))
     }
@@ -85,8 +88,12 @@ impl Side<'_> {
         request: &Request,
         validator: Validator,
         messages: &mut Messages,
-    ) -> Outcome<Objects> {
-        let mut project = host.open_request(request, validator)?;
+    ) -> Outcome<Contents> {
+        let mut request = request.clone();
+        if let Side::Old(_) = self {
+            request.policies.clear();
+        }
+        let mut project = host.open_request(&request, validator)?;
         // The change may be what adds or renames an option.
         if let Side::Old(_) = self {
             project.options.checked_arguments.clear();
@@ -96,7 +103,7 @@ impl Side<'_> {
         if let Side::New = self {
             messages.output_of(report)?;
         }
-        Ok(objects)
+        Ok(Contents { objects, policies: project.options.policies, layout: None })
     }
 
     fn read(
@@ -105,6 +112,7 @@ impl Side<'_> {
         request: &Request,
         paths: &[PathBuf],
         validator: Validator,
+        messages: &mut Messages,
     ) -> Outcome<Contents> {
         let work_dir = &request.work_dir;
         let name_of = |path: &Path| show(&work_dir.join(path), work_dir);
@@ -136,7 +144,16 @@ impl Side<'_> {
                 .into());
         }
         let objects = ken::read_objects(&texts, validator, self.rules_or(Rules::Compared))?;
-        Ok(Contents { objects, layout: Some(layout) })
+        let mut policies = Policies::default();
+        if let Side::New = self {
+            policies = host.policies_without_project(request)?;
+            let faults = policies.judge(&objects.items, &objects.schemas, &host.sources).diagnostics;
+            if faults.iter().any(Diagnostic::is_error) {
+                return Err(faults.into());
+            }
+            messages.diagnostics.extend(faults);
+        }
+        Ok(Contents { objects, policies, layout: Some(layout) })
     }
 
     fn rules_or(self, for_new_side: Rules) -> Rules {

@@ -16,6 +16,7 @@ use crate::entries::{self, STDIN};
 use crate::lock::LockUse;
 use crate::manifest::Manifest;
 use crate::paths::{Workplace, has_manifest};
+use crate::policy::PolicyPlace;
 use crate::reach::Reach;
 use crate::search::Search;
 use crate::supply::Supplier;
@@ -47,6 +48,8 @@ pub struct Request {
     pub reach: Reach,
     /// Laid over those of kcl.mod and the settings files.
     pub options: Options,
+    /// What the objects are to be held to. [`open`] does not read them: a host does.
+    pub policies: Vec<PolicyPlace>,
 }
 
 impl Request {

@@ -57,6 +57,9 @@ pub struct Command {
     pub crds: Vec<String>,
     pub kube_version: String,
     pub allow_unknown_kinds: bool,
+    /// The paths, addresses or dependency names of the policies that held. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub policies: Vec<String>,
     pub allow_empty: bool,
     pub path_selectors: Vec<String>,
     pub format: OutputFormat,

@@ -5,6 +5,7 @@ pub mod contract;
 pub mod diff;
 pub mod explain;
 mod objects;
+pub mod policy;
 pub mod report;
 
 pub use objects::Objects;

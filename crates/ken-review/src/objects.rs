@@ -5,6 +5,8 @@ use ken_object::Object;
 use ken_source::SourceFile;
 use ken_validate::Validator;
 
+use crate::policy::RuleVerdict;
+
 /// The objects of one render, or of some YAML files.
 #[derive(Default)]
 pub struct Objects {
@@ -16,4 +18,6 @@ pub struct Objects {
     pub program: BTreeMap<String, Arc<SourceFile>>,
     /// What went into the objects and is not among them, such as Secrets and arguments. It may hold secrets.
     pub secret_inputs: Vec<Object>,
+    /// What each rule of the policies said of a render.
+    pub policies: Vec<RuleVerdict>,
 }

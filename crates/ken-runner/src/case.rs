@@ -91,7 +91,7 @@ impl Recipe {
         let command = (setup.read_case)(case)?;
         command.admit(case, folder, &setup.host)?;
         Ok(match command {
-            Command::Run(own) => Recipe::Run(request(&layered(own))?),
+            Command::Run(own) => Recipe::Run(Request { policies: Vec::new(), ..request(&layered(own))? }),
             Command::Render(own) => {
                 let invocation = layered(own);
                 Recipe::Render(request(&invocation)?, validator(&invocation)?)

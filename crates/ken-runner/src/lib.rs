@@ -53,6 +53,12 @@ impl Setup {
         for path in invocation.settings.iter_mut().flatten().chain(externals) {
             *path = host.work_dir().join(&path);
         }
+        for policy in &mut invocation.schemas.policies {
+            // Any other is a dependency's name, or an address.
+            if host.work_dir().join(&policy).exists() {
+                *policy = host.work_dir().join(&policy);
+            }
+        }
         // The arguments of the run are for all its tests.
         invocation.shared_arguments.extend(invocation.arguments.iter().map(|(name, _)| name.clone()));
         let host = host.for_many_runs();

@@ -25,7 +25,8 @@ impl Loaded {
     /// As in `kcl test`, a folder's files are the program whatever kcl.mod and kcl.yaml name, and it reads files
     /// from that folder.
     pub fn new(folder: &Folder, request: Request, host: &Host) -> Loaded {
-        let request = Request { entries: folder.entries(), only_named_settings: true, ..request };
+        let request =
+            Request { entries: folder.entries(), only_named_settings: true, policies: Vec::new(), ..request };
         let mut opened = match crate::open(host, &request, Validator::default()) {
             Ok(opened) => opened,
             Err(failure) => return Loaded::Broken(failure.into_diagnostics()),

@@ -9,7 +9,7 @@ use ken_host::{Failure, Messages, Outcome};
 use ken_project::suites;
 use ken_review::contract::Contract;
 use ken_source::Span;
-use ken_test::cases::{self, Case};
+use ken_test::cases::{self, Case, Expects};
 use ken_test::{Check, Claim, Declared, Role, contract};
 
 use crate::Setup;
@@ -44,8 +44,8 @@ pub(crate) enum Job {
     Subject {
         recipe: Box<Recipe>,
         folder: Arc<Folder>,
-        /// The case with its entry, if that is to be judged.
-        case: Option<(usize, Case)>,
+        /// The entry of the case and what it expects, if that is to be judged.
+        case: Option<(usize, Expects)>,
         /// The entry and the name of each invariant.
         invariants: Vec<(usize, String)>,
     },
@@ -180,7 +180,10 @@ impl Planner<'_> {
                 self.add_subject(Origin::Report(request), None, &invariants, messages);
             }
             _ if cases.iter().any(Case::gives_objects) => {}
-            _ => self.add_subject(Origin::Project, None, &invariants, messages),
+            _ => {
+                let entry = if is_project { self.add_policy_check(&file) } else { None };
+                self.add_subject(Origin::Project, entry, &invariants, messages);
+            }
         }
         for case in &cases {
             let name = format!("case[{}]", case.name);
@@ -188,6 +191,16 @@ impl Planner<'_> {
             let applying = if case.gives_objects() { &invariants[..] } else { &[] };
             self.add_subject(Origin::Case(case), entry, applying, messages);
         }
+    }
+
+    /// Without a case that renders it, a project's objects would never meet the run's policies.
+    fn add_policy_check(&mut self, file: &Path) -> Option<usize> {
+        let has_program =
+            !self.folder.suite.program.is_empty() || self.folder.project.join("kcl.yaml").exists();
+        if self.setup.request.policies.is_empty() || self.setup.reported.is_some() || !has_program {
+            return None;
+        }
+        self.add(file, "policies".to_owned(), Span::NONE, &[])
     }
 
     /// Adds the job that makes one output, if its case, at the entry `own`, or any of the invariants is to run.
@@ -214,8 +227,13 @@ impl Planner<'_> {
         }
         let folder = Arc::clone(&self.folder);
         match Recipe::new(origin, &folder.project, self.setup, messages) {
-            Ok(recipe) => {
-                let case = own.zip(case.cloned());
+            Ok(mut recipe) => {
+                // A library among the folders has no objects, and so breaks no policy.
+                if let (Origin::Project, Recipe::Render(request, _)) = (origin, &mut recipe) {
+                    request.options.allow_empty |= invariants.is_empty();
+                }
+                let case =
+                    own.map(|entry| (entry, case.map_or(Expects::Success, |case| case.expects.clone())));
                 self.plan.jobs.push(Job::Subject { recipe: Box::new(recipe), folder, case, invariants });
             }
             Err(errors) => self

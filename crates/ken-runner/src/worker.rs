@@ -8,7 +8,7 @@ use ken::{Options, SourceMap};
 use ken_host::Host;
 use ken_project::{Request, show};
 use ken_source::path;
-use ken_test::cases::{Case, Expects};
+use ken_test::cases::Expects;
 use ken_test::{Finding, Verdict};
 
 use crate::Setup;
@@ -77,7 +77,7 @@ impl<'a> Worker<'a> {
         &self,
         recipe: Recipe,
         folder: &Folder,
-        case: Option<(usize, Case)>,
+        case: Option<(usize, Expects)>,
         invariants: &[(usize, String)],
     ) -> Vec<Done> {
         let host = self.setup.host_of_job(&folder.project);
@@ -96,8 +96,8 @@ impl<'a> Worker<'a> {
         }
         let sources = named_from(self.setup.host.work_dir(), &host);
         let mut done = Vec::new();
-        if let Some((entry, case)) = case {
-            let (finding, update) = self.judge(&case, folder, subject, &sources);
+        if let Some((entry, expects)) = case {
+            let (finding, update) = self.judge(&expects, folder, subject, &sources);
             done.push(Done {
                 entry,
                 finding: Finding { time, ..finding },
@@ -114,12 +114,12 @@ impl<'a> Worker<'a> {
     /// The finding of a case, and the golden file that `--update` is to write for it.
     fn judge(
         &self,
-        case: &Case,
+        expects: &Expects,
         folder: &Folder,
         subject: Subject,
         sources: &SourceMap,
     ) -> (Finding, Option<(Golden, String)>) {
-        let golden = match &case.expects {
+        let golden = match expects {
             Expects::Failure(text) => return (subject.refused_with(text, sources), None),
             Expects::Golden(path) if subject.finding.passed() => {
                 Golden { folder: folder.project.clone(), path: path.clone() }

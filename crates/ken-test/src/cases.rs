@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use ken_policy::form::Form;
 use ken_source::{SourceFile, Span};
 use ken_yaml::{Data, Node};
 
-use crate::form::Form;
 use crate::{Claim, Result, codes, contract};
 
 pub const FILE: &str = "ken-test.yaml";

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use ken_source::{Diagnostic, Span};
 
+use crate::Claim;
+
 /// A test, a case, or an invariant over the objects of one case.
 #[derive(Clone, Debug)]
 pub struct Check {
@@ -14,13 +16,6 @@ pub struct Check {
     pub claims: Vec<Claim>,
     /// None until it has run.
     pub finding: Option<Finding>,
-}
-
-/// A word that a check lists, such as the id of a guarantee that it holds.
-#[derive(Clone, Debug)]
-pub struct Claim {
-    pub id: String,
-    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,11 +1,10 @@
 //! The codes of the faults that `ken test` finds. `docs/errors/testing.md` explains each.
 
+pub use ken_policy::codes::{BAD_TEST, INVARIANT_BROKEN};
 use ken_source::Code;
 
 pub const NO_TESTS: Code = Code("no-tests");
-pub const BAD_TEST: Code = Code("bad-test");
 pub const RESULT_IGNORED: Code = Code("result-ignored");
-pub const INVARIANT_BROKEN: Code = Code("invariant-broken");
 pub const BAD_CASE: Code = Code("bad-case");
 pub const CASE_FAILED: Code = Code("case-failed");
 pub const GOLDEN_DIFFERS: Code = Code("golden-differs");

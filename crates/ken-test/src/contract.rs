@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use ken_policy::form::Form;
 use ken_review::contract::{Contract, Evidence, Promise, Status, Target};
 use ken_source::{Diagnostic, SourceFile, SourceMap};
 use ken_yaml::Node;
 
-use crate::form::Form;
 use crate::{Check, Finding, Result, codes};
 
 pub const FILE: &str = "contract.yaml";

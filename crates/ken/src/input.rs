@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ken_eval::Limits;
+use ken_policy::Policies;
 use ken_source::{Diagnostic, Files, MemoryFiles, SourceMap, path};
 use ken_types::Project;
 use serde::{Deserialize, Serialize};
@@ -84,6 +85,9 @@ pub struct Options {
     pub limits: Limits,
     /// Lets [`render`](crate::render()) give no objects.
     pub allow_empty: bool,
+    /// What [`render`](crate::render()) also holds the objects to. `ken-host` reads them.
+    #[doc(hidden)]
+    pub policies: Policies,
     /// Leaves the program and its values in memory, which saves time in a process that is about to end. It is for
     /// ken's own binaries, and says nothing about the result.
     #[doc(hidden)]

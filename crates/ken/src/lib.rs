@@ -19,6 +19,8 @@ pub mod gate;
 mod input;
 mod manifests;
 mod pipeline;
+#[doc(hidden)]
+pub mod policy;
 mod render;
 mod unread;
 mod vet;

@@ -108,7 +108,7 @@ pub(crate) fn conclude<T>(
 }
 
 /// Keeps the value of an argument such as `-D password=…` out of `diagnostics`.
-fn mask_arguments(options: &Options, diagnostics: &mut [Diagnostic]) {
+pub(crate) fn mask_arguments(options: &Options, diagnostics: &mut [Diagnostic]) {
     if diagnostics.is_empty() {
         return;
     }

@@ -2,6 +2,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ken::policy::Policies;
 use ken::{Delivery, Diagnostic, Validator};
 use ken_compose::{Composer, Inputs, Validation};
 use ken_host::files::is_stdin;
@@ -96,8 +97,9 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
         None => load(&host, &invocation, base, &mut console.messages),
     };
     console.progress("");
-    let [old, new] = sides?;
-    let admission = ken::gate::judge_change(&old, &new);
+    let ([old, new], policies) = sides?;
+    let mut admission = ken::gate::judge_change(&old, &new);
+    admission.extend(ken::policy::judge_change(&policies, &old, &new, &console.sources));
     if admission.iter().any(Diagnostic::is_error) {
         return Err(admission.into());
     }
@@ -123,13 +125,13 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     Ok(())
 }
 
-/// The objects of the old and the new program or YAML.
+/// The objects of the old and the new program or YAML, and the policies that the new ones have passed.
 fn load(
     host: &Host,
     invocation: &Invocation,
     base: Option<&str>,
     messages: &mut Messages,
-) -> Outcome<[Objects; 2]> {
+) -> Outcome<([Objects; 2], Policies)> {
     let stdin_users = invocation.entries.iter().chain(&invocation.schemas.crds).filter(|path| is_stdin(path));
     if stdin_users.count() > usize::from(base.is_none()) {
         return Err(Failure::usage("standard input can hold only one of OLD and NEW"));
@@ -149,13 +151,15 @@ fn load(
         (None, _) => return Err(Failure::usage("name OLD and NEW, or pass `--base GIT_REV`")),
     };
     host.progress("reading the new side");
-    let [old, new] = old.paired_with(Side::New.contents(host, &new, validator, messages)?)?;
+    let mut new = Side::New.contents(host, &new, validator, messages)?;
+    let policies = std::mem::take(&mut new.policies);
+    let [old, new] = old.paired_with(new)?;
     // An edit to a Composition's program, in another file, would else pass for no change.
     if new.program.is_empty() && new.items.iter().any(is_composition) {
         let note = "Compositions are compared as written: pass `--xr XRS` to compare what they make";
         messages.notes.push(note.to_owned());
     }
-    Ok([old, new])
+    Ok(([old, new], policies))
 }
 
 /// It leaves admission until the two sides are paired, since a policy may treat an update otherwise than a create.
@@ -174,14 +178,14 @@ fn is_composition(object: &Object) -> bool {
     (group, kind) == ("apiextensions.crossplane.io", "Composition")
 }
 
-/// What the old and the new Composition make of the XRs.
+/// What the old and the new Composition make of the XRs, and the policies that the new one has passed.
 fn compose(
     host: &Host,
     invocation: &Invocation,
     inputs: &Inputs,
     base: Option<&str>,
     messages: &mut Messages,
-) -> Outcome<[Objects; 2]> {
+) -> Outcome<([Objects; 2], Policies)> {
     let composer = Composer::new(host, inputs, invocation)?;
     let request = host.request(invocation)?;
     let (old, new, old_name) = match (base, request.entries.as_slice()) {
@@ -205,7 +209,7 @@ fn compose(
     if old.is_empty() {
         messages.notes.push(format!("{old_name} has no Composition for these XRs, so every object is new"));
     }
-    Ok([old.into_objects(), new.into_objects()])
+    Ok(([old.into_objects(), new.into_objects()], composer.policies))
 }
 
 fn gates(diff: &Diff, fail_on: &[Effect], max_changed: Option<usize>) -> Vec<Diagnostic> {

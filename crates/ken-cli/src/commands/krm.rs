@@ -47,9 +47,16 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     } else {
         None
     };
+    let policies = host.policies(&flags)?;
     let input = host.read(Path::new(STDIN))?;
-    let job =
-        Job { input, programs, allow_empty: args.allow_empty, validator, limits: flags.budgets.limits() };
+    let job = Job {
+        input,
+        programs,
+        allow_empty: args.allow_empty,
+        validator,
+        policies,
+        limits: flags.budgets.limits(),
+    };
     let report = krm::run(&job, &flags, &host)?;
     console.messages.printed += &report.printed;
     console.report(report.diagnostics);

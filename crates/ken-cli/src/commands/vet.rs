@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use ken::codes::NO_OBJECTS;
 use ken::{Diagnostic, Vetted};
 use ken_host::files::{self, is_stdin};
-use ken_host::{Schemas, threads};
+use ken_host::{Invocation, Schemas, threads};
 use ken_project::codes::NO_INPUT;
 
 use crate::console::{Console, Failure, Outcome};
@@ -33,6 +33,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         if !schemas.crds.is_empty() {
             return Err(Failure::Usage("data is checked against either `--crd` or KCL code".to_owned()));
         }
+        if !schemas.policies.is_empty() {
+            return Err(Failure::usage("`--policy` is for manifests, and not for data with KCL code"));
+        }
         return args.code.execute(args.paths, console);
     }
     let names_stdin = |paths: &[PathBuf]| paths.iter().any(|path| is_stdin(path));
@@ -41,6 +44,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     }
     let host = console.host()?;
     let validator = host.validator(&schemas, &mut console.messages.diagnostics)?;
+    let policies = host.policies(&Invocation { schemas, ..args.code.surroundings()? })?;
     let paths = files::find(host.work_dir(), &args.paths, files::is_manifest)?;
     if paths.is_empty() && !args.allow_empty {
         let message = format!("there is no .yaml, .yml or .json file in {}", args.paths[0].display());
@@ -57,7 +61,8 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     }
     if !files.is_empty() {
         let progress = |done, all| console.progress(&format!("checked {done} of {all} documents"));
-        let mut vetted = ken::vet_manifests(&files, validator, threads(), progress);
+        let mut vetted =
+            ken::policy::vet_under(&policies, &host.sources, &files, validator, threads(), progress);
         console.progress("");
         console.note(summary(&vetted));
         if let Some(warning) = vetted.diagnostics.pop_if(|last| last.code == NO_OBJECTS && !last.is_error())

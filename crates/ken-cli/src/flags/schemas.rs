@@ -17,10 +17,14 @@ pub struct SchemaFlags {
     /// List objects of kinds that have no schema as not checked, and do not refuse them
     #[arg(long)]
     allow_unknown_kinds: bool,
+    /// Also hold the objects to these invariants, admission policies or waivers: a file, a folder, a dependency's
+    /// name or a package's address. Can be repeated
+    #[arg(long = "policy", value_name = "PATH")]
+    policies: Vec<PathBuf>,
 }
 
 impl From<SchemaFlags> for Schemas {
-    fn from(SchemaFlags { crds, kube_version, allow_unknown_kinds }: SchemaFlags) -> Schemas {
-        Schemas { crds, kube_version, allow_unknown_kinds }
+    fn from(SchemaFlags { crds, kube_version, allow_unknown_kinds, policies }: SchemaFlags) -> Schemas {
+        Schemas { crds, kube_version, allow_unknown_kinds, policies }
     }
 }

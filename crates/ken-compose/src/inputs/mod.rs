@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ken::policy::Policies;
 use ken::{Diagnostic, Limits, Validator};
 use ken_host::files::is_stdin;
 use ken_host::{Failure, Host, Invocation, Messages, Network, Outcome, Revision};
@@ -74,12 +75,14 @@ pub struct Composer<'a> {
     inputs: &'a Inputs,
     limits: Limits,
     network: Network,
+    /// What the composed resources are held to.
+    pub policies: Policies,
     /// What standard input and pipes held, since they can be read only once.
     streams: RefCell<HashMap<PathBuf, Vec<u8>>>,
 }
 
 impl<'a> Composer<'a> {
-    /// Takes the budgets and the network from `invocation`, whose entries are the Compositions.
+    /// Takes the budgets, the network and the policies from `invocation`, whose entries are the Compositions.
     pub fn new(host: &'a Host, inputs: &'a Inputs, invocation: &Invocation) -> Outcome<Composer<'a>> {
         let paths = inputs.paths().chain(invocation.entries.iter().map(PathBuf::as_path));
         if paths.filter(|path| is_stdin(path)).count() > 1 {
@@ -95,6 +98,7 @@ impl<'a> Composer<'a> {
             inputs,
             limits: invocation.budgets.limits(),
             network,
+            policies: host.policies(invocation)?,
             streams: RefCell::default(),
         })
     }
@@ -174,6 +178,11 @@ impl<'a> Composer<'a> {
                 reach: in_revision.reach(),
             },
             validation,
+            policies: if validation == Validation::Baseline {
+                Policies::default()
+            } else {
+                self.policies.clone()
+            },
         })
     }
 }

@@ -50,6 +50,7 @@ fn function(flags: &Flags) -> Result<Function, String> {
         definitions: definitions::read(&flags.crds)?,
         validation: flags.validation,
         requests_schemas: flags.request_schemas,
+        policies: ken_host::operator_policies(&flags.policies, limits)?,
         limits,
     };
     let setup = postcard::to_extend(&setup, Vec::new()).map_err(|error| error.to_string())?;

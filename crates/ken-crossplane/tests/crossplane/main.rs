@@ -6,6 +6,7 @@ mod clients;
 mod harness;
 mod local_sources;
 mod package;
+mod policies;
 mod registry;
 mod remote_sources;
 mod serving;

@@ -60,6 +60,7 @@ pub struct Spec {
     pub kube_config: Option<KubeConfig>,
     pub path: String,
     pub persistent_client: Option<bool>,
+    pub policies: Vec<String>,
     pub prune: bool,
     pub retry_interval: Option<String>,
     pub service_account_name: Option<String>,

@@ -3,6 +3,7 @@
 mod artifacts;
 mod download;
 mod invocation;
+mod policies;
 mod render;
 
 use serde::Deserialize;

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ken::diagnostics::{Style, text};
+use ken::policy::Policy;
 use ken::{Delivery, Diagnostic, KubeVersion, SourceMap, Validator};
 use ken_host::{Invocation, Network};
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
-use ken_project::Opened;
+use ken_project::{Opened, Request};
 use ken_sandbox::Sandbox;
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
-use super::{Unpacked, invocation};
+use super::{Unpacked, invocation, policies};
 use crate::api::Run;
 use crate::api::reason::{ARTIFACT_FAILED, COMPILE_FAILED};
 use crate::cluster::Cluster;
@@ -33,6 +34,8 @@ type Pairs = Vec<(String, String)>;
 pub struct Renderer {
     pub store: PathBuf,
     credentials: Vec<Credential>,
+    /// Those of `--policy`, as they were when the controller started.
+    policies: Vec<Policy>,
     flags: Arc<Flags>,
 }
 
@@ -45,7 +48,9 @@ impl Renderer {
         };
         let credentials = flags.registry_config.as_deref().map(read).transpose();
         let credentials = credentials.map_err(|why| format!("cannot read --registry-config: {why}"))?;
-        Ok(Renderer { store, credentials: credentials.unwrap_or_default(), flags })
+        let limits = invocation::of_controller(&flags, KubeVersion::default()).budgets.limits();
+        let policies = ken_host::operator_policies(&flags.policies, limits)?;
+        Ok(Renderer { store, credentials: credentials.unwrap_or_default(), policies, flags })
     }
 
     fn fetcher(&self, run: &Run, network: Network) -> Fetcher {
@@ -144,16 +149,17 @@ impl Program {
     fn evaluate_here(&self, arguments: Pairs, withheld: Pairs, runtime: &Handle) -> Result<Output, Broken> {
         let sources = Arc::new(SourceMap::new());
         let (work_dir, invocation) = self.invocation(arguments).map_err(Broken::Plain)?;
-        let Opened { input, mut options, warnings, .. } =
-            self.open(&work_dir, &invocation, &sources).map_err(Broken::Plain)?;
-        options.withheld = withheld;
+        let fetcher = self.renderer.fetcher(&self.run, invocation.network);
+        let request = fetcher.confine(invocation.request(&work_dir), &self.files.root);
+        let mut opened = self.open(&request, &sources).map_err(Broken::Plain)?;
+        opened.options.withheld = withheld;
         let delivery =
             Delivery { namespace: Some(self.run.target_namespace().to_owned()), is_compared: false };
         let validator =
             Validator::new(invocation.schemas.kube_version.unwrap_or_default()).with_delivery(delivery);
         let mut sandbox = Sandbox::new();
         sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
-        sandbox.memory = options.limits.memory.saturating_add(WORKER_OVERHEAD);
+        sandbox.memory = opened.options.limits.memory.saturating_add(WORKER_OVERHEAD);
         let lookup = |api_version: &str, kind: &str| {
             runtime.block_on(self.cluster.definition(api_version, kind)).map_err(|error| error.to_string())
         };
@@ -161,6 +167,11 @@ impl Program {
             let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_FAULTS);
             Broken::Faulty(errors.map(|it| Fault::new(it, &sources)).collect(), retry)
         };
+        let policies =
+            policies::of_run(&self.run, &self.renderer.policies, request, &opened, &sandbox, &sources);
+        let Opened { input, mut options, warnings, .. } = opened;
+        // A policy that is a dependency may have failed to download.
+        options.policies = policies.map_err(|faults| faulty(&faults, Retry::Soon))?;
         let report = sandbox.render_with_lookup(&input, &options, &validator, lookup);
         let report = report.map_err(|error| match error {
             ken_sandbox::Error::TimedOut(_) | ken_sandbox::Error::OutOfMemory(_) => {
@@ -211,15 +222,9 @@ impl Program {
         Ok((work_dir, invocation::of_run(&self.run, entries, arguments).over(&controller)))
     }
 
-    fn open(
-        &self,
-        work_dir: &Path,
-        invocation: &Invocation,
-        sources: &Arc<SourceMap>,
-    ) -> Result<Opened, Failure> {
+    fn open(&self, request: &Request, sources: &Arc<SourceMap>) -> Result<Opened, Failure> {
         let root = &self.files.root;
-        let fetcher = self.renderer.fetcher(&self.run, invocation.network);
-        fetcher.open(invocation.request(work_dir), root, sources).map_err(|error| {
+        ken_project::open(request, sources).map_err(|error| {
             let message = Fault::new(&error, sources).whole.replace(&*root.to_string_lossy(), "");
             Failure::new(COMPILE_FAILED, message).retried(Retry::Soon)
         })

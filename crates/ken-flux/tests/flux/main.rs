@@ -23,6 +23,7 @@ mod install;
 mod lifecycle;
 mod operations;
 mod packages;
+mod policies;
 mod pruning;
 mod secrets;
 mod take_over;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ken::{Diagnostic, Format};
-use ken_project::{Request, relative};
+use ken_project::{PolicyPlace, Request, relative};
 use ken_receipt::codes::BAD_RECEIPT;
 use ken_receipt::{Command, OutputFormat};
 
@@ -14,6 +14,10 @@ pub fn record(request: &Request, schemas: &Schemas, module: &Path) -> Command {
     let Request { work_dir, entries, options, .. } = request;
     let name = |path: &PathBuf| portable(path, work_dir, module);
     let here = name(&PathBuf::from("."));
+    // The name of an address holds no login.
+    let policy = |(typed, place): (&PathBuf, &PolicyPlace)| {
+        if work_dir.join(typed).exists() { name(typed) } else { place.name.clone() }
+    };
     Command {
         entries: if entries.is_empty() { vec![here.clone()] } else { entries.iter().map(name).collect() },
         work_dir: if work_dir.starts_with(module) { here } else { ".".to_owned() },
@@ -23,6 +27,7 @@ pub fn record(request: &Request, schemas: &Schemas, module: &Path) -> Command {
         crds: schemas.crds.iter().map(name).collect(),
         kube_version: schemas.kube_version.unwrap_or_default().to_string(),
         allow_unknown_kinds: schemas.allow_unknown_kinds,
+        policies: schemas.policies.iter().zip(&request.policies).map(policy).collect(),
         allow_empty: options.allow_empty,
         path_selectors: options.path_selectors.clone(),
         format: if options.format == Format::Json { OutputFormat::Json } else { OutputFormat::Yaml },
@@ -60,6 +65,7 @@ fn settings_to_name(request: &Request, module: &Path) -> Option<Vec<PathBuf>> {
 /// The working directory and the invocation that repeat `command` for the module in `module`.
 pub fn replay(command: &Command, module: &Path) -> Outcome<(PathBuf, Invocation)> {
     let real = |path: &String| resolve(&module.join(path));
+    let policy = |name: &String| if module.join(name).exists() { real(name) } else { name.into() };
     let kube_version = command.kube_version.parse().map_err(|error| {
         Diagnostic::error(BAD_RECEIPT, format!("the receipt's Kubernetes release cannot be used: {error}"))
     })?;
@@ -89,6 +95,7 @@ pub fn replay(command: &Command, module: &Path) -> Outcome<(PathBuf, Invocation)
             crds: command.crds.iter().map(real).collect(),
             kube_version: Some(kube_version),
             allow_unknown_kinds: command.allow_unknown_kinds,
+            policies: command.policies.iter().map(policy).collect(),
         },
         packages: Packages {
             externals: command.externals.iter().map(|(package, at)| (package.clone(), real(at))).collect(),

@@ -67,12 +67,17 @@ impl Watched {
 
     fn render(&self, request: &Request, command: &Command) -> (Report, Trace) {
         let report = self.project.render();
+        let policies = command.policies.iter().zip(&self.project.options.policies.items);
+        let policies = policies.map(|(name, policy)| {
+            (format!("--policy {name}"), digest(policy.contents().map(digest).collect::<String>()))
+        });
         let trace = Trace {
             recorder: Rc::clone(&self.recorder),
             setup: self
                 .setup
                 .iter()
                 .map(|(real, digest)| (self.name_of(real, command), digest.clone()))
+                .chain(policies)
                 .collect(),
             mounts: self.project.mounts.iter().map(|(at, _)| at.clone()).collect(),
             arguments: request.options.arguments.clone(),

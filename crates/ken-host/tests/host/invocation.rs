@@ -16,7 +16,7 @@ fn full() -> Invocation {
             "strict_range_check": true, "debug": true, "allow_empty": true,
         },
         "budgets": {"steps": 1, "memory": 2, "depth": 3, "output": 4},
-        "schemas": {"crds": ["crds"], "kube_version": "1.32", "allow_unknown_kinds": true},
+        "schemas": {"crds": ["crds"], "kube_version": "1.32", "allow_unknown_kinds": true, "policies": ["policy"]},
         "packages": {"externals": [["lib", "../lib"]], "vendor": true, "locked": true},
         "network": {"offline": true, "skip_tls_verify": true},
     }))

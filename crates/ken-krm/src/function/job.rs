@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ken::policy::Policies;
 use ken::{Diagnostic, Input, Limits, Options, Report, SourceMap, Validator};
 use ken_source::SourceFile;
 
@@ -17,6 +18,8 @@ pub struct Job {
     pub allow_empty: bool,
     /// Without one, no schema is used.
     pub validator: Option<Validator>,
+    /// What the resulting resources are held to, with or without a validator.
+    pub policies: Policies,
     /// The budgets of the gate.
     pub limits: Limits,
 }
@@ -50,7 +53,7 @@ impl Job {
         let mut report = Report::default();
         match self.transform(open) {
             Ok(stream) => {
-                let finished = stream.finish(self.validator.clone(), self.limits, sources);
+                let finished = stream.finish(self.validator.clone(), &self.policies, self.limits, sources);
                 report.output = finished.output;
                 report.diagnostics = finished.diagnostics;
                 report.printed = finished.printed;

@@ -15,6 +15,7 @@ mod tracking;
 mod write;
 
 use ken::gate::{Candidate, Gate};
+use ken::policy::Policies;
 use ken::{Compiled, Diagnostic, Input, Limits, Options, Rules, SourceMap, Validator};
 use ken_object::{Identity, Object, Secrets, json};
 use ken_source::SourceFile;
@@ -127,7 +128,13 @@ impl<'a> Stream<'a> {
     }
 
     /// Takes the resources through the gate. Without a `validator`, no schema is used.
-    fn admit(&mut self, validator: Option<Validator>, limits: Limits) {
+    fn admit(
+        &mut self,
+        validator: Option<Validator>,
+        policies: &Policies,
+        limits: Limits,
+        sources: &SourceMap,
+    ) {
         let rules = if validator.is_some() { Rules::Full } else { Rules::WithoutSchemas };
         let mut gate = Gate::new(validator.unwrap_or_default(), rules, limits);
         self.programs.iter().for_each(|program| gate.add_imports(program.imported_crds()));
@@ -152,6 +159,19 @@ impl<'a> Stream<'a> {
             let faults = gate.take_diagnostics().into_iter();
             self.findings.extend(faults.map(|fault| Finding::about(&object.data, fault)));
         }
+        if !policies.is_empty() {
+            let judgement = policies.judge(&self.deployed(), gate.validator(), sources);
+            self.report(judgement.diagnostics);
+        }
+    }
+
+    /// The resources that may reach a cluster. Only the tools that send a `ResourceList` hold back what is marked as
+    /// local configuration. Helm applies that too.
+    fn deployed(&self) -> Vec<Object> {
+        let keeps_local = self.wrapper.as_ref().is_some_and(Wrapper::is_resource_list);
+        let deployed =
+            self.resources.iter().filter(|resource| !keeps_local || !tracking::is_local(&resource.data));
+        deployed.map(|resource| self.as_applied(resource, Rules::Full)).collect()
     }
 
     /// To the API server, a `yes` that was left as it was written is true. Only schemas tell the difference.
@@ -164,9 +184,15 @@ impl<'a> Stream<'a> {
 
     /// Takes the resources through the gate, and writes them in the form in which they came. With a `validator`,
     /// each that is not marked as local configuration is also checked as the API server would.
-    pub fn finish(mut self, validator: Option<Validator>, limits: Limits, sources: &SourceMap) -> Finished {
+    pub fn finish(
+        mut self,
+        validator: Option<Validator>,
+        policies: &Policies,
+        limits: Limits,
+        sources: &SourceMap,
+    ) -> Finished {
         if !self.has_failed() {
-            self.admit(validator, limits);
+            self.admit(validator, policies, limits, sources);
         }
         self.hide_secrets();
         if self.has_failed() {

@@ -22,7 +22,8 @@ fn function(text: &str, validate: bool) -> (Option<String>, String) {
         let input = Input::from_memory([("prog.k", run.program.source.as_str())], &["prog.k"]);
         stream.apply(&run, &Input { sources: Arc::clone(&sources), ..input }, run.program.config.options());
     }
-    let finished = stream.finish(validate.then(Validator::default), Default::default(), &sources);
+    let finished =
+        stream.finish(validate.then(Validator::default), &Default::default(), Default::default(), &sources);
     (
         finished.output,
         finished.printed + &diagnostics::text(&finished.diagnostics, &sources, Style::default()),

@@ -9,6 +9,7 @@ mod html;
 mod inventory;
 mod model;
 mod network;
+mod policies;
 mod promises;
 mod risks;
 mod secret_use;
@@ -69,7 +70,17 @@ pub fn page(subject: &Subject, sources: &SourceMap) -> String {
                        promise that is not met, has no test, or is about to be withdrawn.",
         body: promises::section(subject.contracts, &secrets),
     });
-    let sections: Vec<_> = contracts.into_iter().chain(sections(&model, subject, sources)).collect();
+    let verdicts = &subject.objects.policies;
+    let policies = (!verdicts.is_empty()).then(|| Section {
+        id: "policies",
+        title: "Which policies hold",
+        summary: policies::summary(verdicts),
+        introduction: "Rules that every object was held to. An object that breaks one is not deployed, unless \
+                       someone has written a waiver for it, with a reason.",
+        body: policies::section(verdicts, &secrets),
+    });
+    let sections: Vec<_> =
+        contracts.into_iter().chain(policies).chain(sections(&model, subject, sources)).collect();
     let card = |Section { id, title, summary: (summary, is_notable), .. }: &Section| {
         let class = if *is_notable { "card notable" } else { "card" };
         html!(

@@ -118,7 +118,7 @@ fn tests(promise: &Promise) -> Html {
 }
 
 /// `invariant_no_root[prod]` as `no root (prod)`.
-fn in_words(name: &str) -> String {
+pub fn in_words(name: &str) -> String {
     let name = name.strip_prefix("test_").or(name.strip_prefix("invariant_")).unwrap_or(name);
     name.replace('_', " ").replace('[', " (").replace(']', ")")
 }

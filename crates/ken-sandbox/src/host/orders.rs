@@ -26,6 +26,12 @@ impl Sandbox {
         self.render_with_lookup(input, options, validator, no_lookup)
     }
 
+    /// [`ken::policy::invariants`] in a worker of its own.
+    #[doc(hidden)]
+    pub fn invariants(&self, input: &Input, options: &Options) -> Result<Report, Error> {
+        Ok(self.evaluate(input, options, &Validator::default(), Product::Invariants, no_lookup)?.0)
+    }
+
     /// [`ken::render_annotated`] in a worker of its own.
     pub fn render_annotated(
         &self,

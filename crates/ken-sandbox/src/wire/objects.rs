@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use ken::{Delivery, Json, Object, SourceMap, Unchecked, Validator};
 use ken_review::Objects;
+use ken_review::policy::RuleVerdict;
 use ken_source::{FieldPath, SourceFile, Span, Step};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,7 @@ pub struct PackedObjects {
     /// Virtual paths, each with an index into `files`.
     program: Vec<(String, usize)>,
     secret_inputs: Vec<PackedObject>,
+    policies: Vec<RuleVerdict>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,7 +88,14 @@ impl PackedObjects {
         let program =
             objects.program.iter().map(|(path, file)| (path.clone(), table.index_of(file))).collect();
         let files = table.files.iter().map(|file| (file.name().to_owned(), file.text().to_owned())).collect();
-        PackedObjects { files, items, schemas: PackedSchemas::pack(&objects.schemas), program, secret_inputs }
+        PackedObjects {
+            files,
+            items,
+            schemas: PackedSchemas::pack(&objects.schemas),
+            program,
+            secret_inputs,
+            policies: objects.policies.clone(),
+        }
     }
 
     /// Adds the files to `sources`, and gives objects that point into them. Nothing if any is malformed.
@@ -103,6 +112,7 @@ impl PackedObjects {
             schemas: self.schemas.unpack()?,
             program: program.collect::<Option<_>>()?,
             secret_inputs: unpack_all(self.secret_inputs)?,
+            policies: self.policies,
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The work that a worker does once, and what comes of it.
 
+use ken::policy::Policies;
 use ken::{Limits, Options, Project, SourceMap};
 use ken_krm::function::{Job, Program};
 use ken_source::SourceFile;
@@ -26,6 +27,8 @@ pub enum Product {
     Annotated,
     /// The text and the objects of [`ken::render_objects`].
     Objects { is_baseline: bool },
+    /// The names that [`ken::policy::invariants`] gives.
+    Invariants,
 }
 
 /// One test or invariant of the host's program.
@@ -51,6 +54,7 @@ pub struct PackedJob {
     programs: Vec<PackedProgram>,
     allow_empty: bool,
     schemas: Option<PackedSchemas>,
+    policies: Policies,
     limits: Limits,
 }
 
@@ -75,6 +79,7 @@ impl PackedJob {
             programs: programs.collect(),
             allow_empty: job.allow_empty,
             schemas: job.validator.as_ref().map(PackedSchemas::pack),
+            policies: job.policies.clone(),
             limits: job.limits,
         }
     }
@@ -94,6 +99,7 @@ impl PackedJob {
             input: file(self.input)?,
             allow_empty: self.allow_empty,
             validator,
+            policies: self.policies,
             limits: self.limits,
         })
     }

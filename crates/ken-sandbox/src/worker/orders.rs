@@ -22,6 +22,7 @@ pub fn render(Render { mut options, product, schemas }: Render) {
         Product::Data => (ken::run(&input, &options), None),
         Product::Manifests => (ken::render(&input, &options, validator), None),
         Product::Annotated => (ken::render_annotated(&input, &options, validator), None),
+        Product::Invariants => (ken::policy::invariants(&input, &options), None),
         Product::Objects { is_baseline } => {
             let rules = if is_baseline { Rules::Baseline } else { Rules::Full };
             ken::render_objects(&input, &options, validator, rules).for_review()

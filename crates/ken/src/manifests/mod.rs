@@ -7,9 +7,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use ken_eval::Limits;
-use ken_object::read;
+use ken_object::{Object, read};
+use ken_policy::Policies;
 use ken_review::Objects;
-use ken_source::{Diagnostic, SourceFile};
+use ken_source::{Diagnostic, SourceFile, SourceMap};
 use ken_validate::Validator;
 use ken_yaml::{Dialect, Section};
 use serde_json::Value as Json;
@@ -73,6 +74,18 @@ pub fn read_objects(
 /// does not depend on `threads`. Now and then `progress` hears how many documents are done, out of how many.
 pub fn vet_manifests(
     files: &[Arc<SourceFile>],
+    validator: Validator,
+    threads: NonZeroUsize,
+    progress: impl Fn(usize, usize),
+) -> Vetted {
+    vet_under(&Policies::default(), &SourceMap::new(), files, validator, threads, progress)
+}
+
+/// As [`vet_manifests`], and holds the objects to `policies` too. `files` must be in `sources`.
+pub fn vet_under(
+    policies: &Policies,
+    sources: &SourceMap,
+    files: &[Arc<SourceFile>],
     mut validator: Validator,
     threads: NonZeroUsize,
     progress: impl Fn(usize, usize),
@@ -83,15 +96,25 @@ pub fn vet_manifests(
     cluster_objects::learn(&parts, &mut validator, threads);
     let examined = parallel::map(&parts, threads, |part| part.examine(&validator), progress);
 
+    let mut objects = Vec::new();
+    if !policies.is_empty() {
+        // An object belongs to the thread that read it, so the policies need a reading of their own.
+        parts.iter().for_each(|part| drop(part.each_object(|object| objects.push(object))));
+    }
+    let judgement = policies.judge(&objects, &validator, sources);
+
     let mut vetted = Vetted::default();
+    let mut position = 0;
     let mut gate = Gate::new(validator, Rules::Full, Limits::default());
     for Examined { unreadable, verdicts } in examined {
         let is_readable = unreadable.is_none();
         let invalid_before = vetted.invalid;
         gate.report(unreadable);
         for verdict in verdicts {
-            let is_fully_checked = verdict.is_fully_checked();
-            match gate.record(verdict, None) {
+            let is_fully_checked = verdict.is_fully_checked() && !judgement.unchecked.contains(&position);
+            let passes = gate.record(verdict, None) && !judgement.refused.contains(&position);
+            position += 1;
+            match passes {
                 false => vetted.invalid += 1,
                 true if !is_readable => {}
                 true if is_fully_checked => vetted.valid += 1,
@@ -102,6 +125,7 @@ pub fn vet_manifests(
             vetted.invalid += 1;
         }
     }
+    gate.report(judgement.diagnostics);
     vetted.diagnostics = gate.take_diagnostics();
     vetted.diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
     if vetted.valid + vetted.invalid + vetted.not_fully_checked == 0 {
@@ -124,17 +148,22 @@ struct Examined {
 impl Part<'_> {
     fn examine(&self, validator: &Validator) -> Examined {
         let mut verdicts = Vec::new();
-        let mut read = |dialect| {
-            read::each_object(self.file, self.section, dialect, |object, _| {
-                verdicts.push(Verdict::of((&object).into(), validator, Rules::Full, Limits::default()));
-            })
-        };
+        let unreadable = self.each_object(|object| {
+            verdicts.push(Verdict::of((&object).into(), validator, Rules::Full, Limits::default()));
+        });
+        Examined { unreadable, verdicts }
+    }
+
+    /// Gives `visit` each object that can be made out, and tells why kubectl could not read the part.
+    fn each_object(&self, mut visit: impl FnMut(Object)) -> Option<Diagnostic> {
+        let mut read =
+            |dialect| read::each_object(self.file, self.section, dialect, |object, _| visit(object));
         let unreadable = read(Dialect::KUBERNETES).err().map(|fault| *fault);
         if unreadable.is_some() {
             // A repeated key, or what only kubectl refuses, need not hide the other faults.
             let _ = read(LENIENT);
         }
-        Examined { unreadable, verdicts }
+        unreadable
     }
 
     fn data(&self) -> Result<Vec<Json>, Box<Diagnostic>> {

@@ -22,7 +22,7 @@ use crate::{Input, Options, Rendered, Report, Rules};
 /// `Kind/namespace/name`, and `field` a path such as `spec.replicas`.
 pub fn explain(input: &Input, options: &Options, validator: Validator, object: &str, field: &str) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
-        let mut admission = Admission { validator, rules: Rules::Full, kept: Some(Vec::new()) };
+        let mut admission = Admission::new(validator, Rules::Full, true);
         admission.run(program, outcome, options, diagnostics)?;
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(String::new());

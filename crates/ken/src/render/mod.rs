@@ -11,6 +11,7 @@ use ken_eval::output::{self, Document};
 use ken_eval::{Meter, Outcome};
 use ken_object::Object;
 use ken_review::Objects;
+use ken_review::policy::RuleVerdict;
 use ken_source::{Diagnostic, SourceFile};
 use ken_types::Program;
 use ken_validate::{CLUSTER_KINDS, Validator};
@@ -40,14 +41,18 @@ pub struct Rendered {
     pub program: BTreeMap<String, Arc<SourceFile>>,
     /// The `-D` arguments. A review masks copies of the secret ones.
     arguments: Vec<Object>,
+    /// What each rule of the policies said.
+    policies: Vec<RuleVerdict>,
 }
 
 impl Rendered {
     /// The report, and the objects as a review takes them.
     #[doc(hidden)]
     pub fn for_review(self) -> (Report, Option<Objects>) {
-        let Rendered { output, objects, diagnostics, printed, validator, program, arguments } = self;
-        let objects = Objects { items: objects, schemas: validator, program, secret_inputs: arguments };
+        let Rendered { output, objects, diagnostics, printed, validator, program, arguments, policies } =
+            self;
+        let objects =
+            Objects { items: objects, schemas: validator, program, secret_inputs: arguments, policies };
         let objects = output.is_some().then_some(objects);
         (Report { output, diagnostics, printed }, objects)
     }
@@ -59,7 +64,7 @@ impl Rendered {
 /// packages that the program imports. The output's Namespaces, LimitRanges and admission policies hold for all of it.
 pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
     evaluate(input, options, |program, outcome, diagnostics| {
-        let mut admission = Admission { validator, rules: Rules::Full, kept: None };
+        let mut admission = Admission::new(validator, Rules::Full, false);
         admission.run(program, outcome, options, diagnostics)
     })
 }
@@ -77,7 +82,7 @@ pub fn render(input: &Input, options: &Options, validator: Validator) -> Report 
 /// assert_eq!(input.sources.locate(origin.start).unwrap().line, 3);
 /// ```
 pub fn render_objects(input: &Input, options: &Options, validator: Validator, rules: Rules) -> Rendered {
-    let mut admission = Admission { validator, rules, kept: Some(Vec::new()) };
+    let mut admission = Admission::new(validator, rules, true);
     let mut program_files = BTreeMap::new();
     let Report { output, diagnostics, printed } =
         evaluate(input, options, |program, outcome, diagnostics| {
@@ -85,10 +90,10 @@ pub fn render_objects(input: &Input, options: &Options, validator: Validator, ru
             program_files.extend(files.map(|file| (file.path.clone(), Arc::clone(&file.source))));
             admission.run(program, outcome, options, diagnostics)
         });
-    let Admission { validator, kept, .. } = admission;
+    let Admission { validator, kept, policies, .. } = admission;
     let objects = kept.filter(|_| output.is_some()).unwrap_or_default();
     let arguments = options.arguments.iter().map(|(name, value)| Object::of_argument(name, value)).collect();
-    Rendered { output, objects, diagnostics, printed, validator, program: program_files, arguments }
+    Rendered { output, objects, diagnostics, printed, validator, program: program_files, arguments, policies }
 }
 
 /// Takes the objects of one run through the gate.
@@ -98,9 +103,15 @@ struct Admission {
     /// The objects so far, if the caller wants them. Otherwise each is dropped once it is judged, as its JSON is
     /// several times the size of the value.
     kept: Option<Vec<Object>>,
+    /// What each rule of the policies said.
+    policies: Vec<RuleVerdict>,
 }
 
 impl Admission {
+    fn new(validator: Validator, rules: Rules, keeps_objects: bool) -> Admission {
+        Admission { validator, rules, kept: keeps_objects.then(Vec::new), policies: Vec::new() }
+    }
+
     /// Gives the output, which counts only if no error was added to `diagnostics`.
     fn run(
         &mut self,
@@ -117,6 +128,11 @@ impl Admission {
         // Writing comes before the slower checks, so that output past its budget ends the work early.
         let text = write(&found.documents, options.format, meter)?;
 
+        // An invariant may look at all objects at once.
+        let has_policies = !options.policies.is_empty() && self.rules != Rules::Baseline;
+        if has_policies {
+            self.kept.get_or_insert_default();
+        }
         let cache = RefCell::default();
         let mut gate = Gate::new(self.validator.clone(), self.rules, options.limits);
         gate.add_imports(ImportedCrds { program, cache: &cache });
@@ -147,6 +163,12 @@ impl Admission {
             if let Some(kept) = &mut self.kept {
                 kept.push(object);
             }
+        }
+
+        if has_policies && let Some(kept) = &self.kept {
+            let judgement = options.policies.judge(kept, gate.validator(), &program.sources);
+            gate.report(judgement.diagnostics);
+            self.policies = judgement.verdicts;
         }
 
         if is_empty && !options.allow_empty && self.rules != Rules::Baseline {

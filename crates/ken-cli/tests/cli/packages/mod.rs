@@ -5,6 +5,7 @@ mod git;
 mod logins;
 mod modules;
 mod outages;
+mod policies;
 mod publishing;
 mod servers;
 mod tenants;

@@ -24,17 +24,18 @@ const HOSTS: [(&str, &str, bool); 10] = [
     ("vet", "vet plain.json", false),
 ];
 
-pub fn answers(ken: &Path, program: &str) -> Vec<(&'static str, Answer)> {
+/// What each host says of `program`, with `flags` after its own.
+pub fn answers(ken: &Path, program: &str, flags: &[&str]) -> Vec<(&'static str, Answer)> {
     let folder = project(program);
-    let run = |arguments: &str| -> Output {
+    let run = |arguments: &str, flags: &[&str]| -> Output {
         let mut command = Command::new(ken);
         command.current_dir(folder.path()).env_clear().env("HOME", folder.path()).env("KEN_OFFLINE", "1");
-        command.args(arguments.split(' ')).stdin(Stdio::null()).output().unwrap()
+        command.args(arguments.split(' ')).args(flags).stdin(Stdio::null()).output().unwrap()
     };
-    write_plain_objects(folder.path(), &String::from_utf8(run("run main.k").stdout).unwrap());
+    write_plain_objects(folder.path(), &String::from_utf8(run("run main.k", &[]).stdout).unwrap());
 
     let answer = |(host, arguments, prints_objects): (&'static str, &str, bool)| {
-        let output = run(arguments);
+        let output = run(arguments, flags);
         let stdout = String::from_utf8(output.stdout).unwrap();
         let mut messages = String::from_utf8(output.stderr).unwrap();
         if host == "test" {

@@ -3,16 +3,18 @@
 use super::Answer;
 use crate::harness::{Controller, World, condition, text};
 
-pub fn start(world: &World) -> Controller {
+/// Starts a controller with `flags`, and its run with more of a `spec`.
+pub fn start(world: &World, spec: &str, flags: &[&str]) -> Controller {
+    world.run("app", spec);
     // Each case removes the objects of the one before.
-    world.run("app", "");
-    world.controller(&["--max-prune-percentage=100"])
+    world.controller(&[flags, &["--max-prune-percentage=100"]].concat())
 }
 
-pub fn answer(world: &World, program: &str) -> Answer {
+/// The source has `files` beside the program.
+pub fn answer(world: &World, program: &str, files: &[(&str, &str)]) -> Answer {
     let stored = || (world.inventory("app"), world.versions(&["ConfigMap", "Secret", "ServiceAccount"]));
     let before = stored();
-    let revision = world.publish("app", program);
+    let revision = world.publish_files("app", &[files, &[("main.k", program)]].concat());
     let run = world.await_run("app", |run| {
         run["status"]["lastAttemptedRevision"] == *revision && condition(run, "Ready")["status"] != "Unknown"
     });

@@ -26,12 +26,12 @@ impl Drop for Function {
 }
 
 impl Function {
-    pub fn start(binary: &Path) -> Function {
+    pub fn start(binary: &Path, flags: &[&str]) -> Function {
         let home = TempDir::new().unwrap();
         let log = home.path().join("log");
         let mut command = Command::new(binary);
         command.current_dir(home.path()).env_clear().env("TMPDIR", home.path()).env("KEN_OFFLINE", "1");
-        command.args(["--insecure", "--address=127.0.0.1:0", "--metrics-addr=127.0.0.1:0"]);
+        command.args(["--insecure", "--address=127.0.0.1:0", "--metrics-addr=127.0.0.1:0"]).args(flags);
         let process = command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
         let mut function = Function { process, address: String::new(), _home: home };
         function.address = eventually(|| {

@@ -1,4 +1,4 @@
-//! Feeds each case of `tests/hosts.yaml` to every host of the gate, as real binaries.
+//! Feeds each case of `tests/hosts.yaml` and `tests/policies.yaml` to every host of the gate, as real binaries.
 //!
 //! It lives with the controller's tests because they have the API server. `ken` and `ken-crossplane` are taken from
 //! beside `ken-flux`, so run it with `cargo test --workspace --test flux hosts`.
@@ -8,15 +8,19 @@ mod controller;
 mod function;
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::Value as Json;
+use tempfile::TempDir;
 
 use self::function::Function;
 use crate::harness::documents;
 
 const TABLE: &str = include_str!("../../../../../tests/hosts.yaml");
+const POLICY_TABLE: &str = include_str!("../../../../../tests/policies.yaml");
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +32,9 @@ struct Case {
     /// Texts that are in the output of each host that passes the program and gives objects.
     #[serde(default)]
     gives: Vec<String>,
+    /// Texts that are in the messages of each host.
+    #[serde(default)]
+    says: Vec<String>,
     /// A text that must be in no message.
     hides: Option<String>,
     #[serde(default)]
@@ -82,6 +89,8 @@ impl Case {
             }
             _ => {}
         }
+        let unsaid = self.says.iter().filter(|text| !answer.messages.contains(*text));
+        mismatches.extend(unsaid.map(|text| format!("did not say {text}")));
         if self.hides.as_ref().is_some_and(|secret| answer.messages.contains(secret)) {
             mismatches.push("told a secret".to_owned());
         }
@@ -107,15 +116,47 @@ fn sibling(name: &str) -> Option<PathBuf> {
 fn every_host_gives_the_verdict_of_the_table() {
     let world = world!("hosts");
     let (Some(ken), Some(function)) = (sibling("ken"), sibling("ken-crossplane")) else { return };
-    let function = Function::start(&function);
-    let _controller = controller::start(&world);
+    let function = Function::start(&function, &[]);
+    let _controller = controller::start(&world, "", &[]);
+    compare(documents(TABLE), |program| {
+        let mut answers = command_line::answers(&ken, program, &[]);
+        answers.push(("function", function.answer(program)));
+        answers.push(("controller", controller::answer(&world, program, &[])));
+        answers
+    });
+}
 
+#[test]
+fn every_host_gives_the_verdict_of_the_policy() {
+    let tenant = world!("hosts-policy");
+    let operator = world!("hosts-operator");
+    let (Some(ken), Some(function)) = (sibling("ken"), sibling("ken-crossplane")) else { return };
+    let mut cases = documents(POLICY_TABLE);
+    let policy = BTreeMap::<String, String>::deserialize(cases.remove(0)).unwrap();
+    let folder = TempDir::new().unwrap();
+    policy.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    let in_source: Vec<_> = policy.iter().map(|(name, text)| (format!("policy/{name}"), text)).collect();
+    let in_source: Vec<_> = in_source.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+
+    let flags = ["--policy", folder.path().to_str().unwrap()];
+    let function = Function::start(&function, &flags);
+    let _controllers =
+        [controller::start(&tenant, "policies: [policy]", &[]), controller::start(&operator, "", &flags)];
+    compare(cases, |program| {
+        let mut answers = command_line::answers(&ken, program, &flags);
+        answers.push(("function", function.answer(program)));
+        answers.push(("controller", controller::answer(&tenant, program, &in_source)));
+        answers.push(("operator", controller::answer(&operator, program, &[])));
+        answers
+    });
+}
+
+/// Fails unless the answers that the hosts give to the program of each case are those of the case.
+fn compare(cases: Vec<Json>, answers_to: impl Fn(&str) -> Vec<(&'static str, Answer)>) {
     let mut failures = Vec::new();
-    for document in documents(TABLE) {
+    for document in cases {
         let case = Case::deserialize(document).unwrap();
-        let mut answers: BTreeMap<_, _> = command_line::answers(&ken, &case.program).into_iter().collect();
-        answers.insert("function", function.answer(&case.program));
-        answers.insert("controller", controller::answer(&world, &case.program));
+        let answers: BTreeMap<_, _> = answers_to(&case.program).into_iter().collect();
         for Difference { hosts, verdict, why } in &case.differences {
             assert!(hosts.iter().all(|host| answers.contains_key(host.as_str())), "{}: {hosts:?}", case.name);
             assert!(*verdict != case.verdict && !why.is_empty(), "{}: {hosts:?} do not differ", case.name);

@@ -1,19 +1,27 @@
-//! Finds the tests and invariants of a `*_test.k` file without running it.
+//! Finds the tests and invariants of a file without running it.
 
 use std::collections::BTreeSet;
 
 use ken_source::{Diagnostic, SourceFile, Span};
 use ken_syntax::ast::{Expr, ExprKind, Lambda, Literal, Name};
 
-use crate::Claim;
-use crate::tree::{assignments, split_docstring};
+use super::tree::{assignments, split_docstring};
 
+/// What a lambda is for, going by the start of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Test,
     Invariant,
 }
 
+/// A word that a check lists, such as the id of a guarantee that it holds.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub id: String,
+    pub span: Span,
+}
+
+/// A test or an invariant, as its file has it.
 #[derive(Clone, Debug)]
 pub struct Declared {
     pub role: Role,

@@ -8,7 +8,7 @@ use ken_source::{Diagnostic, FieldPath, Step, path};
 use ken_syntax::ast::CompareOp;
 use serde_json::Value as Json;
 
-use crate::Package;
+use super::Lambdas;
 
 const LONGEST_VALUE: usize = 200;
 
@@ -18,7 +18,7 @@ pub fn describe(
     compared: Option<Comparison>,
     caller: &Caller,
     objects: &[Object],
-    package: &Package,
+    package: Lambdas,
 ) {
     let json = |value: &Value| {
         let data = output::to_json(value, Filter::default(), &mut Meter::new(package.settings.limits));
@@ -34,7 +34,7 @@ pub fn describe(
     let secrets = builder.build();
     error.message = secrets.scrub(&error.message);
     error.labels.iter_mut().for_each(|label| label.message = secrets.scrub(&label.message));
-    let source = package.program().sources.snippet(error.span());
+    let source = package.program.sources.snippet(error.span());
     // What a test expects may be a copy of a secret that only the run has shown.
     error.hide_excerpts |= secrets.is_in(&source);
 
@@ -58,7 +58,7 @@ pub fn describe(
         return error.found = Some(format!("{left} on the left, and {right} on the right"));
     }
     // What is written out is what the test expects, on whichever side it stands.
-    let first = package.program().sources.snippet(values[0].1);
+    let first = package.program.sources.snippet(values[0].1);
     if first.starts_with(|start: char| start.is_ascii_digit() || "\"'[{".contains(start))
         && !first.contains(" for ")
     {
@@ -73,11 +73,11 @@ pub fn describe(
 }
 
 /// A value on its own says nothing of where it came from, but the `source` that fetched it may.
-fn may_fetch_secret(source: &str, package: &Package) -> bool {
+fn may_fetch_secret(source: &str, package: Lambdas) -> bool {
     let has_secrets = || {
-        let files = package.program().packages.iter().flat_map(|package| &package.files);
+        let files = package.program.packages.iter().flat_map(|package| &package.files);
         let mut own =
-            files.filter(|file| path::relative_to(&file.path, &package.program().project.root).is_some());
+            files.filter(|file| path::relative_to(&file.path, &package.program.project.root).is_some());
         own.any(|file| may_hold_secret(file.source.text()))
     };
     let reads_data = source.split(|character: char| !character.is_alphanumeric()).any(|word| word == "data");

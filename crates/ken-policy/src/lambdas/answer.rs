@@ -8,7 +8,7 @@ use ken_source::Span;
 use ken_syntax::ast::{Expr, ExprKind, Item, Lambda, StmtKind, UnaryOp};
 use ken_types::Program;
 
-use crate::tree::{assignments, flattened, split_docstring};
+use super::tree::{assignments, flattened, split_docstring};
 
 /// How many helpers deep a call is followed, to see whether it ends in a condition.
 const DEEPEST_HELPER: usize = 8;

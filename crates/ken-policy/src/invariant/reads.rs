@@ -3,7 +3,7 @@
 use ken_source::{FieldPath, SourceMap, Span};
 use ken_syntax::ast::{Expr, ExprKind, Literal, Stmt, StmtKind};
 
-use crate::tree::operands;
+use crate::lambdas::tree::operands;
 
 /// The parameter through which an invariant sees one object.
 const OBJECT: &str = "object";
@@ -11,13 +11,18 @@ const OBJECT: &str = "object";
 /// These say which object it is, and are never what is wrong with it.
 const IDENTITY: [&str; 4] = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
 
+/// Whether the field only says which object it is in.
+pub fn is_identity(path: &FieldPath) -> bool {
+    IDENTITY.contains(&path.to_string().as_str())
+}
+
 /// The fields that the code under `span` reads, from left to right.
 pub fn fields_read(span: Span, sources: &SourceMap) -> Vec<FieldPath> {
-    // The fault may be in a helper of any package, so its file is parsed again. Only a few faults are explained.
+    // The fault may be in a helper of any package, so its file is parsed again.
     let Some(file) = sources.file_at(span.start) else { return Vec::new() };
     let mut search = Search { span, found: Vec::new() };
     search.statements(&ken_syntax::parse(&file).module.body);
-    search.found.retain(|path| !path.is_root() && !IDENTITY.contains(&path.to_string().as_str()));
+    search.found.retain(|path| !path.is_root() && !is_identity(path));
     search.found
 }
 

@@ -5,6 +5,7 @@ use ken_yaml::{Data, Dialect, Node};
 
 use crate::Result;
 
+/// A file that is being read, and the code of its faults.
 #[derive(Clone, Copy)]
 pub struct Form<'f> {
     pub file: &'f SourceFile,
@@ -12,6 +13,7 @@ pub struct Form<'f> {
 }
 
 impl<'f> Form<'f> {
+    /// A fault of the file at `span`.
     pub fn error(self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self.code, message).at(span, "")
     }
@@ -32,6 +34,7 @@ impl<'f> Form<'f> {
         Ok(document)
     }
 
+    /// Refuses a `node` that is no map, or has any but these `keys`.
     pub fn map(self, node: &Node, keys: &[&str]) -> Result<()> {
         let entries =
             node.as_map().ok_or_else(|| self.mismatch(node, &format!("a map of {}", keys.join(", "))))?;
@@ -40,6 +43,7 @@ impl<'f> Form<'f> {
         Err(error.suggest(&stray.key, keys).hint(format!("the keys are {}", keys.join(", "))).into())
     }
 
+    /// The value of a `key` that must be there.
     pub fn required<'n, 'a>(self, node: &'n Node<'a>, key: &str) -> Result<&'n Node<'a>> {
         let missing = || self.error(Span::point(node.span.start), format!("this needs `{key}`")).into();
         node.get(key).filter(|value| !value.is_null()).ok_or_else(missing)
@@ -77,6 +81,7 @@ impl<'f> Form<'f> {
         Err(error.hint("use letters, digits, `-` and `_`, with `.` only between them").into())
     }
 
+    /// What the word under `key` stands for.
     pub fn choice<T: Copy>(self, node: &Node, key: &str, choices: [(&str, T); 3]) -> Result<T> {
         let value = self.required(node, key)?;
         let (word, names) = (self.text(value)?, choices.map(|(name, _)| name));
@@ -86,6 +91,7 @@ impl<'f> Form<'f> {
         })
     }
 
+    /// The fault of something that may be there only once.
     pub fn repeated(self, what: String, second: Span, first: Span) -> Box<Diagnostic> {
         self.error(second, format!("{what} is there twice")).at(first, "and here").into()
     }

@@ -2,40 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use ken::Validator;
 use ken_object::Object;
 use ken_source::Diagnostic;
 use ken_syntax::ast::{SchemaDef, Stmt, StmtKind};
 use ken_types::Program;
+use ken_validate::Validator;
 use ken_validate::catalog::Catalog;
 
-use crate::{Claim, Result, codes};
+use crate::codes;
+use crate::lambdas::Claim;
 
-/// Refuses a name that is no kind, since the objects that it was meant for would pass unchecked.
+/// An error for each of `kinds` that is no kind, since the objects that it was meant for would pass unchecked.
 ///
 /// A kind that no object has may be right, as in a rule for every Ingress that there may one day be. It must then
 /// be built in, or have a CRD or a KCL schema.
-pub fn require_known(
-    kinds: &[Claim],
+pub fn unknown<'k>(
+    kinds: &'k [Claim],
     objects: &[Object],
     schemas: &Validator,
     program: &Program,
-) -> Result<()> {
+) -> Vec<(&'k str, Diagnostic)> {
     let present: BTreeSet<_> = objects.iter().map(Object::kind).collect();
     let absent: Vec<_> = kinds.iter().filter(|kind| !present.contains(kind.id.as_str())).collect();
     if absent.is_empty() {
-        return Ok(());
+        return Vec::new();
     }
     let known = known_kinds(schemas, program);
-    let Some(Claim { id, span }) = absent.into_iter().find(|kind| !known.contains(&kind.id)) else {
-        return Ok(());
-    };
-    let error =
-        Diagnostic::error(codes::BAD_TEST, format!("`{id}` is no kind that ken knows, and no object has it"))
+    let refuse = |Claim { id, span }: &'k Claim| {
+        let message = format!("`{id}` is no kind that ken knows, and no object has it");
+        let error = Diagnostic::error(codes::BAD_TEST, message)
             .at(*span, "")
-            .suggest(id, present.into_iter().chain(known.iter().map(String::as_str)))
+            .suggest(id, present.iter().copied().chain(known.iter().map(String::as_str)))
             .hint("if that kind is right, pass its CRD with `--crd`, or test `object.kind` in the body");
-    Err(error.into())
+        (id.as_str(), error)
+    };
+    absent.into_iter().filter(|kind| !known.contains(&kind.id)).map(refuse).collect()
 }
 
 fn known_kinds(schemas: &Validator, program: &Program) -> BTreeSet<String> {

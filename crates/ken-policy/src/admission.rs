@@ -1,0 +1,221 @@
+//! Policies in YAML: ValidatingAdmissionPolicies, with their bindings and parameters.
+//!
+//! `ken-validate` evaluates them. Each gets a validator of its own, so that no other object of its name can replace
+//! it or its binding, and so that a waiver covers this policy and nothing that the cluster would refuse.
+
+use ken_object::json::{self, list, text};
+use ken_object::{Identity, Object, Secrets};
+use ken_source::{Diagnostic, FieldPath, Severity, Span};
+use ken_validate::Validator;
+use serde_json::Value as Json;
+
+use crate::codes::BAD_POLICY;
+use crate::{Owner, Policy};
+
+const GROUP: &str = "admissionregistration.k8s.io";
+const POLICY: &str = "ValidatingAdmissionPolicy";
+const BINDING: &str = "ValidatingAdmissionPolicyBinding";
+/// The ends of the API groups of policy engines that ken does not run.
+const OTHER_ENGINES: [&str; 6] =
+    [GROUP, "kyverno.io", "gatekeeper.sh", "kubewarden.io", "jspolicy.com", "sigstore.dev"];
+const WHAT_RUNS: &str = "a policy is a KCL package with `invariant_*` lambdas, or ValidatingAdmissionPolicies with \
+                         their bindings and parameters; waivers go in a file whose name ends in `waivers.yaml`";
+
+/// The objects in the YAML files of one owner's policies. A binding may be in another policy than what it binds.
+#[derive(Default)]
+pub struct Manifests {
+    /// Each with the name of the policy that it came with.
+    objects: Vec<(String, Object)>,
+}
+
+/// One ValidatingAdmissionPolicy.
+pub struct Rule<'m> {
+    /// The name of the `--policy` that it came with.
+    pub policy: &'m str,
+    object: &'m Object,
+    manifests: &'m Manifests,
+}
+
+/// A [`Rule`] with those of its bindings that take one action.
+pub struct Bound {
+    /// It knows no other policy.
+    pub validator: Validator,
+    /// What its warnings count as. The validator only warns of a workload whose pods it would deny, since the
+    /// cluster judges each pod later. Nothing judges them by a `--policy`, so here the binding's action holds.
+    pub severity: Severity,
+}
+
+impl Manifests {
+    pub fn add(&mut self, policy: &Policy, objects: Vec<Object>) {
+        self.objects.extend(objects.into_iter().map(|object| (policy.name.clone(), object)));
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = Rule<'_>> {
+        let rules = self.objects.iter().filter(|(_, object)| is(&object.data, POLICY));
+        rules.map(|(policy, object)| Rule { policy, object, manifests: self })
+    }
+
+    /// An error for `policy` if nothing in it has a part in any verdict.
+    pub fn require_effect(&self, policy: &Policy) -> Option<Diagnostic> {
+        let has_effect = |object: &Object| {
+            is(&object.data, POLICY)
+                || is(&object.data, BINDING)
+                || is_other_engine(&object.data)
+                || self.rules().any(|rule| rule.consults(&object.data))
+        };
+        let mut own = self.objects.iter().filter(|(name, _)| *name == policy.name);
+        let is_used = !policy.packages.is_empty()
+            || !policy.waivers.is_empty()
+            || own.any(|(_, object)| has_effect(object));
+        (!is_used).then(|| policy.fault("has no invariant and no admission policy").hint(WHAT_RUNS))
+    }
+
+    /// An error for each object that the API server would not take, or that could never refuse anything.
+    pub fn faults(&self, validator: &Validator) -> Vec<Diagnostic> {
+        let mut all = Vec::new();
+        for (position, (_, object)) in self.objects.iter().enumerate() {
+            let mut faults = Vec::new();
+            if is(&object.data, POLICY) || is(&object.data, BINDING) {
+                for fault in validator.validate(&object.data).faults {
+                    let span = object.underline(&fault.path, fault.blame);
+                    faults.push(fault.into_diagnostic(span, ""));
+                }
+            }
+            if faults.is_empty() {
+                faults.extend(self.why_idle(object).or_else(|| self.repeated(position)));
+            }
+            Secrets::protect(object, &mut faults);
+            for mut fault in faults {
+                fault.message = format!("{}: {}", object.identity().title(), fault.message);
+                all.push(fault);
+            }
+        }
+        all
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Json> {
+        self.objects.iter().map(|(_, object)| &object.data)
+    }
+
+    fn why_idle(&self, object: &Object) -> Option<Diagnostic> {
+        let data = &object.data;
+        let error = |field: FieldPath, why: &str| {
+            Diagnostic::error(BAD_POLICY, why.to_owned()).at(object.place_of(&field), "")
+        };
+        if is_other_engine(data) {
+            return Some(error(["kind"].into(), "ken does not run this kind of policy").hint(WHAT_RUNS));
+        }
+        if is(data, BINDING) {
+            let wanted = text(&data["spec"]["policyName"]);
+            let names = || self.rules().map(|rule| rule.name());
+            if names().all(|name| name != wanted) {
+                let why = format!("it binds `{wanted}`, which is not among the policies");
+                return Some(error(["spec", "policyName"].into(), &why).suggest(wanted, names()));
+            }
+        }
+        if !is(data, POLICY) {
+            return None;
+        }
+        let bindings = || self.all().filter(|other| binds(other, data));
+        let mut actions = bindings().flat_map(|binding| list(&binding["spec"]["validationActions"]));
+        let mut operations = operations(data);
+        let (why, hint) = if list(&data["spec"]["validations"]).is_empty() {
+            ("it has no validations", "add one to `spec.validations`")
+        } else if bindings().next().is_none() {
+            ("it has no binding", "add a ValidatingAdmissionPolicyBinding with `validationActions: [Deny]`")
+        } else if actions.all(|action| action == "Audit") {
+            ("its bindings only audit", "add `Deny` or `Warn` to their `validationActions`")
+        } else if operations.all(|operation| operation == "CONNECT") {
+            ("it is only for connections", "add `CREATE` to its `operations`")
+        } else {
+            return None;
+        };
+        Some(
+            error(["metadata", "name"].into(), &format!("{why}, so it could never refuse anything"))
+                .hint(hint),
+        )
+    }
+
+    /// Of two different objects with one identity, the later would take the other's place in silence.
+    fn repeated(&self, position: usize) -> Option<Diagnostic> {
+        let object = &self.objects[position].1;
+        let data = &object.data;
+        if !is(data, POLICY) && !is(data, BINDING) && !self.rules().any(|rule| rule.consults(data)) {
+            return None;
+        }
+        let mut earlier = self.objects[..position].iter().map(|(_, earlier)| earlier);
+        let first =
+            earlier.find(|earlier| earlier.identity() == object.identity() && earlier.data != *data)?;
+        let error = Diagnostic::error(BAD_POLICY, "the policies have it twice, and differently");
+        Some(error.at(object.place(), "").at(first.place(), "and here"))
+    }
+}
+
+impl<'m> Rule<'m> {
+    pub fn name(&self) -> &'m str {
+        json::name(&self.object.data)
+    }
+
+    /// Where it is written.
+    pub fn place(&self) -> Span {
+        self.object.place()
+    }
+
+    /// Whether it judges new objects, and not only changes and deletions.
+    pub fn judges_creation(&self) -> bool {
+        operations(&self.object.data).any(|operation| operation == "CREATE" || operation == "*")
+    }
+
+    /// The policy with those of its bindings that deny, and with those that warn.
+    ///
+    /// It takes the kinds of `gate`. The project's policy also takes the Namespaces and parameters of `gate` and of
+    /// `output`, unless it has its own of those names. A tenant's must not decide what the operator's policy says.
+    pub fn bound(&self, owner: Owner, gate: &Validator, output: &[Object]) -> Vec<Bound> {
+        let mut unbound = gate.without_cluster_objects();
+        for object in self.manifests.all() {
+            unbound.add_definition(object);
+        }
+        let known = gate.cluster_objects().chain(output.iter().map(|object| &object.data));
+        let known = known.filter(|_| owner == Owner::Project).chain(self.manifests.all());
+        known.filter(|object| self.consults(object)).for_each(|object| unbound.add_cluster_object(object));
+        unbound.add_cluster_object(&self.object.data);
+
+        let bind = |(action, severity): (&str, Severity)| {
+            let takes_action =
+                |binding: &&Json| list(&binding["spec"]["validationActions"]).contains(&action.into());
+            let bindings = self.manifests.all().filter(|object| binds(object, &self.object.data));
+            let mut bindings = bindings.filter(takes_action).peekable();
+            bindings.peek()?;
+            let mut validator = unbound.clone();
+            bindings.for_each(|binding| validator.add_cluster_object(binding));
+            Some(Bound { validator, severity })
+        };
+        [("Deny", Severity::Error), ("Warn", Severity::Warning)].into_iter().filter_map(bind).collect()
+    }
+
+    /// Whether `object` is a Namespace, or may be a parameter of this policy.
+    fn consults(&self, object: &Json) -> bool {
+        let Identity { group, kind, .. } = Identity::as_written(object);
+        let parameter = Identity::as_written(&self.object.data["spec"]["paramKind"]);
+        let is_parameter = !kind.is_empty() && (group, kind) == (parameter.group, parameter.kind);
+        (group, kind) == ("", "Namespace") || is_parameter && group != GROUP
+    }
+}
+
+fn is(object: &Json, kind: &str) -> bool {
+    (json::group(object), text(&object["kind"])) == (GROUP, kind)
+}
+
+fn binds(binding: &Json, policy: &Json) -> bool {
+    is(binding, BINDING) && binding["spec"]["policyName"] == json::name(policy)
+}
+
+fn is_other_engine(object: &Json) -> bool {
+    let group = json::group(object);
+    !is(object, POLICY) && !is(object, BINDING) && OTHER_ENGINES.iter().any(|end| group.ends_with(end))
+}
+
+fn operations(policy: &Json) -> impl Iterator<Item = &Json> {
+    let rules = list(&policy["spec"]["matchConstraints"]["resourceRules"]);
+    rules.iter().flat_map(|rule| list(&rule["operations"]))
+}

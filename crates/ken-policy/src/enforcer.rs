@@ -1,0 +1,91 @@
+//! The policies of all owners, ready to judge any number of batches.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ken_object::Object;
+use ken_review::policy::RuleVerdict;
+use ken_source::{Diagnostic, SourceMap, with_large_stack};
+use ken_validate::{Operation, Validator};
+
+use crate::judge::Judge;
+use crate::rulebook::Rulebook;
+use crate::{Owner, Policy};
+
+/// Policies that are loaded. It belongs to the thread that made it.
+pub struct Enforcer {
+    /// Holds the policies' own files. A server judges many programs, each with a map of its own.
+    sources: Arc<SourceMap>,
+    books: [Rulebook; 2],
+}
+
+/// Objects that go to a cluster together.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    /// All of them, as they will be applied.
+    pub objects: &'a [Object],
+    /// How many of the first objects are judged. The others are only seen by invariants that take `objects`.
+    pub judged: usize,
+    /// That of the gate, which knows the kinds and the cluster.
+    pub validator: &'a Validator,
+    /// What the objects point into. It gets a copy of each policy file that a diagnostic points at.
+    pub sources: &'a SourceMap,
+}
+
+/// What the policies say of a [`Batch`].
+#[derive(Default)]
+pub struct Judgement {
+    /// The objects may go out only if there is no error among these.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The positions of the objects that an error is about.
+    pub refused: BTreeSet<usize>,
+    /// The positions of the objects for which some rule could not be checked.
+    pub unchecked: BTreeSet<usize>,
+    /// One for each rule, for a report.
+    pub verdicts: Vec<RuleVerdict>,
+}
+
+impl Enforcer {
+    /// Loads `policies`, unless one could never refuse anything or has a fault. The faults point into `sources`.
+    pub fn load(
+        policies: &[Policy],
+        validator: &Validator,
+        sources: &SourceMap,
+    ) -> Result<Enforcer, Vec<Diagnostic>> {
+        with_large_stack(|| {
+            let own = Arc::new(SourceMap::new());
+            let mut faults = Vec::new();
+            let [operator, project] = [Owner::Operator, Owner::Project]
+                .map(|owner| Rulebook::load(owner, policies, validator, &own, &mut faults));
+            if faults.is_empty() {
+                faults.extend(operator.stray_waivers(&project));
+                faults.extend(project.stray_waivers(&operator));
+            }
+            if faults.is_empty() {
+                return Ok(Enforcer { sources: own, books: [operator, project] });
+            }
+            sources.adopt(&mut faults, &own, str::to_owned);
+            Err(faults)
+        })
+    }
+
+    /// Holds the objects to every rule, as objects that are new to the cluster.
+    pub fn judge(&self, batch: Batch) -> Judgement {
+        with_large_stack(|| {
+            let mut judge = Judge::new(batch, &self.sources);
+            for book in &self.books {
+                judge.invariants(book);
+                judge.creations(book);
+            }
+            judge.finish()
+        })
+    }
+
+    /// Holds the updates and deletions among `changes` to the admission policies. They lead to `batch`, which must
+    /// have passed [`Enforcer::judge`]. Each comes with the object that a fault would point into.
+    pub fn judge_changes(&self, batch: Batch, changes: &[(Operation, &Object)]) -> Vec<Diagnostic> {
+        let mut judge = Judge::new(batch, &self.sources);
+        self.books.iter().for_each(|book| judge.changes(book, changes));
+        judge.finish().diagnostics
+    }
+}

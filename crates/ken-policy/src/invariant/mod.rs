@@ -1,0 +1,231 @@
+//! Lambdas that must hold for some objects. `ken test` and the gate both run them here.
+
+mod breach;
+mod kinds;
+mod narrow;
+mod reads;
+mod subjects;
+mod verdict;
+
+use std::cell::{LazyCell, RefCell};
+use std::collections::HashMap;
+
+use ken_eval::Caller;
+use ken_eval::codes::{ASSERT_FAILED, BUDGET_EXCEEDED};
+use ken_eval::value::Value;
+use ken_object::Object;
+use ken_source::{Diagnostic, FieldPath, Span};
+use ken_syntax::ast::{Lambda, Name};
+use ken_validate::Validator;
+use serde_json::Value as Json;
+
+pub use self::breach::{Breach, identity, origin};
+use self::narrow::Ending;
+pub use self::subjects::Subjects;
+use self::subjects::value_of;
+use crate::lambdas::tree::split_docstring;
+use crate::lambdas::{Claim, Lambdas, listed};
+use crate::{Result, codes};
+
+/// The parameter for which an invariant is called once with each object.
+const EACH: &str = "object";
+/// The parameter that takes the list of all objects.
+const ALL: &str = "objects";
+
+/// For this many breaches of an invariant, a failed `assert` tells what it compared.
+pub const MOST_EXPLAINED: usize = 5;
+/// The calls that may go into the search for one offending field, and for those of all breaches of an invariant.
+const MOST_PROBES: usize = 100;
+const MOST_PROBES_IN_ALL: usize = 2000;
+
+/// An invariant that can be called, and can fail.
+pub struct Invariant<'p> {
+    lambdas: Lambdas<'p>,
+    name: &'p Name,
+    lambda: &'p Lambda,
+    /// The kinds that its docstring limits it to.
+    kinds: Vec<Claim>,
+    /// The fields that the code at each place reads. Finding them parses a file.
+    fields_read: RefCell<HashMap<Span, Vec<FieldPath>>>,
+}
+
+/// What came of holding some objects to an invariant.
+pub struct Held {
+    /// In the order of the objects.
+    pub breaches: Vec<Breach>,
+    /// What the calls gave to `print`. It may hold secrets.
+    pub printed: String,
+}
+
+impl<'p> Invariant<'p> {
+    /// The invariant in the variable `name` of the package that `caller` has evaluated.
+    pub fn find(lambdas: Lambdas<'p>, caller: &Caller, name: &str) -> Result<Invariant<'p>> {
+        let name = lambdas.variable(name)?;
+        let lambda = lambdas.lambda(caller, name)?;
+        let docstring = split_docstring(lambda).0;
+        let file = docstring.and_then(|docstring| lambdas.program.sources.file_at(docstring.start));
+        let kinds = file.map(|file| listed("Kinds:", lambda, &file)).unwrap_or_default();
+        verdict::check_shape(name, lambda, &kinds)?;
+        Ok(Invariant { lambdas, name, lambda, kinds, fields_read: RefCell::default() })
+    }
+
+    /// Whether it is called once for each object, and not once for all.
+    pub fn takes_each(&self) -> bool {
+        self.lambda.params.iter().any(|param| param.name.text == EACH)
+    }
+
+    /// Whether `object` is of the kinds that it is for.
+    pub fn applies_to(&self, object: &Object) -> bool {
+        self.kinds.is_empty() || self.kinds.iter().any(|kind| object.kind() == kind.id)
+    }
+
+    /// Whether its docstring names kinds.
+    pub fn names_kinds(&self) -> bool {
+        !self.kinds.is_empty()
+    }
+
+    /// Each kind that it names and that neither `objects` nor `schemas` has, with an error for it.
+    pub fn unknown_kinds(&self, objects: &[Object], schemas: &Validator) -> Vec<(&str, Diagnostic)> {
+        kinds::unknown(&self.kinds, objects, schemas, self.lambdas.program)
+    }
+
+    /// Calls it for `subjects`. `is_waived` is asked about each object that breaks it, or about none if it takes
+    /// only the list. An error is a fault of the invariant itself.
+    pub fn hold(
+        &self,
+        caller: &mut Caller,
+        subjects: &Subjects,
+        mut is_waived: impl FnMut(Option<&Object>) -> bool,
+    ) -> Result<Held> {
+        let mut rounds = vec![None];
+        if self.takes_each() {
+            let positions = 0..subjects.judged;
+            rounds = positions
+                .filter(|position| self.applies_to(&subjects.objects[*position]))
+                .map(Some)
+                .collect();
+        }
+        let decoys = LazyCell::new(|| subjects.decoys());
+        let mut probes = MOST_PROBES_IN_ALL;
+        let mut breaches = Vec::new();
+        let mut printed = String::new();
+        for position in rounds {
+            let is_explained = breaches.len() < MOST_EXPLAINED;
+            // The top level, and the calls that looked into the last breach, print nothing of interest.
+            caller.take_printed();
+            let fault = self.fault_for(caller, subjects, position, is_explained)?;
+            printed += &caller.take_printed();
+            let Some(mut fault) = fault else { continue };
+            // A runaway is no verdict that could be waived, and would run away again with every object.
+            if fault.code == BUDGET_EXCEEDED {
+                breaches.push(Breach { object: position, field: None, fault });
+                break;
+            }
+            if is_waived(position.map(|position| &subjects.objects[position])) {
+                continue;
+            }
+            let (object, field) = self.cause(caller, subjects, position, &fault, &mut probes);
+            if let Some(decoys) = &*decoys {
+                let with_decoys = self.fault_for(caller, decoys, position, is_explained).ok().flatten();
+                if with_decoys.as_ref() != Some(&fault) {
+                    fault = self.without_values(fault);
+                }
+            }
+            breaches.push(Breach { object, field, fault });
+        }
+        Ok(Held { breaches, printed })
+    }
+
+    /// The fault of the object at `position`, with the copies of secret values masked.
+    fn fault_for(
+        &self,
+        caller: &mut Caller,
+        subjects: &Subjects,
+        position: Option<usize>,
+        is_explained: bool,
+    ) -> Result<Option<Diagnostic>> {
+        let explained = is_explained.then_some(subjects.objects);
+        let mut fault = self.call(caller, subjects.value(position), subjects.values.clone(), explained)?;
+        if let Some(fault) = &mut fault {
+            subjects.secrets().mask_diagnostic(fault);
+        }
+        Ok(fault)
+    }
+
+    fn call(
+        &self,
+        caller: &mut Caller,
+        each: Value,
+        all: Value,
+        explained: Option<&[Object]>,
+    ) -> Result<Option<Diagnostic>> {
+        let arguments = [(EACH.into(), each), (ALL.into(), all)];
+        match self.lambdas.call(caller, self.name, self.lambda, &arguments, explained) {
+            Ok(answers) => verdict::judge(&answers, self.name, self.lambda, self.lambdas.program),
+            Err(mut error) => {
+                if error.code == ASSERT_FAILED {
+                    error.code = codes::INVARIANT_BROKEN;
+                }
+                Ok(Some(*error))
+            }
+        }
+    }
+
+    /// A mask finds only copies of a secret, and not a part of one or its digest. So a fault that comes out
+    /// otherwise with other secret values keeps only its places, and a message that its source has word for word.
+    fn without_values(&self, fault: Diagnostic) -> Diagnostic {
+        let file = self.lambdas.program.sources.file_at(fault.span().start);
+        let is_written = file.is_some_and(|file| file.text().contains(&fault.message));
+        let mut bare = Diagnostic::error(fault.code, format!("`{}` does not hold", self.name.text));
+        if is_written {
+            bare.message.clone_from(&fault.message);
+        }
+        bare.at(fault.span(), "").hint("the values are not shown, since they may be secret")
+    }
+
+    /// The object and the field that most likely led to `fault`. It takes the calls that it makes from `probes`.
+    fn cause(
+        &self,
+        caller: &mut Caller,
+        subjects: &Subjects,
+        position: Option<usize>,
+        fault: &Diagnostic,
+        probes: &mut usize,
+    ) -> (Option<usize>, Option<FieldPath>) {
+        let floor = probes.saturating_sub(MOST_PROBES);
+        let mut probe = |each: Value, all: Value| {
+            *probes = probes.checked_sub(1).filter(|left| *left >= floor)?;
+            match self.call(caller, each, all, None) {
+                Ok(None) => Some(Ending::Holds),
+                Ok(Some(other)) if other.code == BUDGET_EXCEEDED => {
+                    *probes = 0;
+                    None
+                }
+                Ok(Some(other)) if (other.code, other.span()) == (fault.code, fault.span()) => {
+                    Some(Ending::SameFault)
+                }
+                _ => Some(Ending::OtherFault),
+            }
+        };
+        let sources = &self.lambdas.program.sources;
+        let condition = sources.snippet(fault.span());
+        if let Some(position) = position {
+            let mut known = self.fields_read.borrow_mut();
+            let read = known.entry(fault.span()).or_insert_with(|| reads::fields_read(fault.span(), sources));
+            let mut with_object = |data: &Json| probe(value_of(data), subjects.values.clone());
+            let data = &subjects.objects[position].data;
+            return (Some(position), narrow::offending_field(data, read, &condition, &mut with_object));
+        }
+
+        let mut with_objects = |kept: &[Json]| probe(Value::None, value_of(&kept.into()));
+        let mut others: Vec<_> = subjects.objects.iter().map(|object| object.data.clone()).collect();
+        let Some(position) = narrow::offending_item(&others, &mut with_objects) else { return (None, None) };
+        // Alone, a sound object may break a rule about its partners. It is to blame only if the rest is sound.
+        let data = others.remove(position);
+        if with_objects(&others) != Some(Ending::Holds) {
+            return (None, None);
+        }
+        let mut with_object = |data: &Json| with_objects(std::slice::from_ref(data));
+        (Some(position), narrow::offending_field(&data, &[], &condition, &mut with_object))
+    }
+}

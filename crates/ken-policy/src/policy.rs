@@ -1,0 +1,144 @@
+//! Policies as a host has read them. They are plain data, and no longer depend on a disk.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use ken_eval::{Limits, Settings};
+use ken_object::{Object, json};
+use ken_source::{Diagnostic, SourceMap};
+use ken_validate::Validator;
+use serde::{Deserialize, Serialize};
+
+use crate::{Batch, Enforcer, Judgement, Snapshot};
+
+/// All the policies that some objects are held to. The default has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Policies {
+    /// In the order in which they were named.
+    pub items: Vec<Policy>,
+    /// What the host adds to the objects after the gate.
+    pub placement: Placement,
+}
+
+/// What one `--policy` names.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Policy {
+    /// What messages call it.
+    pub name: String,
+    /// Whose rules these are.
+    pub owner: Owner,
+    /// The KCL packages that have invariants.
+    pub packages: Vec<Snapshot>,
+    /// The files with admission policies, their bindings and their parameters.
+    pub manifests: Vec<Text>,
+    /// The files with waivers.
+    pub waivers: Vec<Text>,
+    /// What `option()` gives its invariants.
+    pub arguments: Vec<(String, String)>,
+    /// Names that `option()` refuses, each with what to do instead.
+    pub withheld: Vec<(String, String)>,
+    /// The budgets of each call of an invariant.
+    pub limits: Limits,
+}
+
+/// Whose rules a policy has. Rules, parameters and waivers count only for the policies of their own owner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Owner {
+    /// Those who write or render the objects.
+    #[default]
+    Project,
+    /// Those who run the controller or the function for others.
+    Operator,
+}
+
+/// A file of a policy.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Text {
+    /// What messages call it.
+    pub name: String,
+    /// With no byte-order mark, and no CRLF.
+    pub content: String,
+}
+
+/// What a host adds to objects before it applies them. Policies see that too, or it would be a way around them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Placement {
+    /// The namespace of the objects that need one and name none.
+    pub namespace: Option<String>,
+    /// They win over an object's own.
+    pub labels: BTreeMap<String, String>,
+    /// They win over an object's own.
+    pub annotations: BTreeMap<String, String>,
+}
+
+impl Policies {
+    /// Whether there is nothing to hold objects to.
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// Loads the policies and judges `objects`, which point into `sources`. `validator` is that of the gate.
+    pub fn judge(&self, objects: &[Object], validator: &Validator, sources: &SourceMap) -> Judgement {
+        if self.is_empty() {
+            return Judgement::default();
+        }
+        let placed = self.placement.apply(objects, validator);
+        let objects = placed.as_deref().unwrap_or(objects);
+        match Enforcer::load(&self.items, validator, sources) {
+            Ok(enforcer) => enforcer.judge(Batch { objects, judged: objects.len(), validator, sources }),
+            Err(diagnostics) => Judgement { diagnostics, ..Judgement::default() },
+        }
+    }
+}
+
+impl Policy {
+    /// All that decides its verdicts, in a form that does not depend on where its files are.
+    pub fn contents(&self) -> impl Iterator<Item = std::borrow::Cow<'_, [u8]>> {
+        let texts = self.manifests.iter().chain(&self.waivers).map(|text| text.content.as_bytes().into());
+        self.packages.iter().flat_map(Snapshot::contents).chain(texts)
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        Settings {
+            arguments: self.arguments.clone(),
+            withheld: self.withheld.clone(),
+            limits: self.limits,
+            ..Settings::default()
+        }
+    }
+
+    /// A fault of the policy as a whole.
+    pub fn fault(&self, why: &str) -> Diagnostic {
+        Diagnostic::error(crate::codes::BAD_POLICY, format!("the policy `{}` {why}", self.name))
+    }
+}
+
+/// Shows the name alone, because the arguments may be secret.
+impl fmt::Debug for Policy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Policy").field(&self.name).finish()
+    }
+}
+
+impl Placement {
+    /// `objects` as they will be applied, unless that is as they are.
+    fn apply(&self, objects: &[Object], validator: &Validator) -> Option<Vec<Object>> {
+        let placed = |object: &Object| {
+            let mut data = object.data.clone();
+            match (&self.namespace, validator.is_namespaced(object.api_version(), object.kind())) {
+                (Some(_), Some(false)) => drop(json::remove(&mut data, &["metadata", "namespace"])),
+                (Some(namespace), _) if json::namespace(&data).is_empty() => {
+                    json::set(&mut data, &["metadata", "namespace"], namespace.as_str());
+                }
+                _ => {}
+            }
+            for (field, pairs) in [("labels", &self.labels), ("annotations", &self.annotations)] {
+                for (key, value) in pairs {
+                    json::set(&mut data, &["metadata", field, key], value.as_str());
+                }
+            }
+            object.holding(data)
+        };
+        (*self != Placement::default()).then(|| objects.iter().map(placed).collect())
+    }
+}

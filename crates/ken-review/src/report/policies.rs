@@ -1,0 +1,83 @@
+//! The verdict of each policy, and its waivers.
+
+use ken_object::Secrets;
+
+use super::html::{Html, aside, counted, html, lines, number, table};
+use super::promises::in_words;
+use crate::policy::{RuleVerdict, WaiverUse};
+
+const RULES: [&str; 4] = ["Result", "Rule", "Policy", "Checked"];
+const WAIVERS: [&str; 3] = ["Rule", "Reason", "What it lets pass"];
+
+/// What the policies come to, and whether that calls for attention.
+pub fn summary(verdicts: &[RuleVerdict]) -> (String, bool) {
+    let rules = counted(verdicts.len(), "rule", "rules");
+    let waived = verdicts.iter().filter(|verdict| waived_objects(verdict) > 0).count();
+    let doubtful = verdicts.iter().filter(|verdict| verdict.warned + verdict.unchecked > 0).count();
+    match (waived, doubtful) {
+        (0, 0) => (format!("{rules}, none broken"), false),
+        (0, _) => (format!("{rules}, {} with warnings", number(doubtful)), true),
+        _ => (format!("{rules}, {} waived", number(waived)), true),
+    }
+}
+
+pub fn section(verdicts: &[RuleVerdict], secrets: &Secrets) -> Html {
+    let waivers = verdicts
+        .iter()
+        .flat_map(|verdict| verdict.waivers.iter().map(move |waiver| waiver_row(verdict, waiver, secrets)));
+    html!(
+        "{}<h3>Waivers</h3>{}",
+        table(&RULES, verdicts.iter().map(rule_row), "There are no rules."),
+        table(&WAIVERS, waivers, "No rule is waived."),
+    )
+}
+
+fn waived_objects(verdict: &RuleVerdict) -> usize {
+    verdict.waivers.iter().map(|waiver| waiver.objects.len()).sum()
+}
+
+fn rule_row(verdict: &RuleVerdict) -> Vec<Html> {
+    let waived = waived_objects(verdict);
+    let (class, word) = match verdict {
+        _ if waived > 0 => ("medium", "Waived"),
+        RuleVerdict { unchecked: 1.., .. } => ("medium", "Not fully checked"),
+        RuleVerdict { warned: 1.., .. } => ("medium", "Warned"),
+        RuleVerdict { applied_to: Some(0), .. } => ("low", "Nothing to check"),
+        _ => ("good", "Passed"),
+    };
+    let applied_to = match verdict.applied_to {
+        Some(count) => counted(count, "object", "objects"),
+        None => "Every object that it matches".to_owned(),
+    };
+    let exceptions =
+        [(waived, "waived"), (verdict.warned, "warned of"), (verdict.unchecked, "not fully checked")];
+    let exceptions = exceptions.into_iter().filter(|(count, _)| *count > 0);
+    vec![
+        html!("<span class=\"level {}\">{}</span>", class, word),
+        html!(
+            "<div>{}</div>{}",
+            in_words(&verdict.rule),
+            aside(format!("{} at {}", verdict.rule, verdict.place))
+        ),
+        html!("{}", verdict.policy),
+        html!(
+            "<div>{}</div>{}",
+            applied_to,
+            lines(exceptions.map(|(count, what)| aside(format!("{} {what}", number(count)))))
+        ),
+    ]
+}
+
+fn waiver_row(verdict: &RuleVerdict, waiver: &WaiverUse, secrets: &Secrets) -> Vec<Html> {
+    let scope = if waiver.scope.is_empty() { "every object" } else { &waiver.scope };
+    let passed = if waiver.objects.is_empty() {
+        aside("Nothing: it is not needed here")
+    } else {
+        lines(waiver.objects.iter().map(|object| html!("{}", secrets.scrub(object))))
+    };
+    vec![
+        html!("<div>{}</div>{}", in_words(&verdict.rule), aside(format!("for {}", secrets.scrub(scope)))),
+        html!("<div>{}</div>{}", secrets.scrub(&waiver.reason), aside(&waiver.place)),
+        passed,
+    ]
+}

@@ -13,7 +13,7 @@ use crate::syntax::{encoding, time};
 use crate::{Fault, codes};
 
 /// Only a CRD's schema can nest at all, and real ones stay under 40.
-const DEEPEST: usize = 256;
+pub(crate) const DEEPEST: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Walk<'a> {

@@ -10,8 +10,8 @@ use crate::custom::{self, Definition, Definitions, Outcome};
 use crate::findings::Findings;
 use crate::node::{Node, lookup};
 use crate::shape::Walk;
-use crate::{Fault, KubeVersion, Report, Unchecked, builtin, metadata, unserved};
-use ken_source::FieldPath;
+use crate::{Fault, KubeVersion, NewerCluster, Report, ServedApi, Unchecked, builtin, metadata};
+use ken_source::{Diagnostic, FieldPath, SourceFile};
 
 /// Judges objects as one release of the API server would. It is cheap to make and to clone, and threads can
 /// share it.
@@ -22,6 +22,8 @@ pub struct Validator {
     definitions: Arc<Definitions>,
     cluster: Arc<Cluster>,
     delivery: Delivery,
+    served_api: Option<Arc<ServedApi>>,
+    newer_cluster: Option<Arc<NewerCluster>>,
     lookup: Option<Arc<Lookup>>,
 }
 
@@ -31,6 +33,28 @@ type Lookup = dyn Fn(&str, &str) -> Option<Value> + Send + Sync;
 impl Validator {
     pub fn new(version: KubeVersion) -> Validator {
         Validator { version, ..Validator::default() }
+    }
+
+    /// Judges as the one cluster does that serves `api`. Its CRDs, and all its Namespaces, must be added.
+    pub fn for_cluster(api: ServedApi) -> Validator {
+        Validator { version: api.nearest_release(), served_api: Some(Arc::new(api)), ..Validator::default() }
+    }
+
+    /// What [`Validator::for_cluster`] was given.
+    pub fn served_api(&self) -> Option<&ServedApi> {
+        self.served_api.as_deref()
+    }
+
+    /// Lists the kinds, fields and values that a newer cluster may have gained as not checked, and does not refuse
+    /// them. It has no effect after [`Validator::for_cluster`], which says what the cluster has.
+    pub fn with_newer_cluster(mut self, cluster: Option<NewerCluster>) -> Validator {
+        self.newer_cluster = cluster.map(Arc::new);
+        self
+    }
+
+    /// What [`Validator::with_newer_cluster`] was given.
+    pub fn newer_cluster(&self) -> Option<&NewerCluster> {
+        self.newer_cluster.as_deref()
     }
 
     /// Lists an object of a kind with no schema as not checked, where it would be a fault. A removed API, or
@@ -44,6 +68,25 @@ impl Validator {
     pub fn add_definition(&mut self, definition: &Value) -> bool {
         // Asked first, since a clone of this validator has to copy its list of kinds before it can add one.
         custom::is_definition(definition) && Arc::make_mut(&mut self.definitions).add(definition)
+    }
+
+    /// Takes the CRDs and XRDs in `files`, and tells whether there may be any. Of two for one kind the later counts,
+    /// and one from [`Validator::add_definition`] comes before both.
+    ///
+    /// Only the first hundred kilobytes or so are parsed now. A document after those is parsed when an object of its
+    /// kind comes, and if it cannot be, that object has a fault.
+    pub fn add_definition_files(&mut self, files: &[Arc<SourceFile>]) -> Result<bool, Vec<Diagnostic>> {
+        Arc::make_mut(&mut self.definitions).defer_and_sample(files)
+    }
+
+    /// As [`Validator::add_definition_files`], for the [`Validator::definition_files`] of another validator.
+    pub fn adopt_definition_files(&mut self, files: &[Arc<SourceFile>]) {
+        Arc::make_mut(&mut self.definitions).defer(files);
+    }
+
+    /// The files with definitions that [`Validator::add_definition_files`] was given.
+    pub fn definition_files(&self) -> &[Arc<SourceFile>] {
+        self.definitions.files()
     }
 
     /// Learns an object that admission consults: a Namespace, an admission policy, a binding, a LimitRange or a
@@ -109,9 +152,14 @@ impl Validator {
         self.lookup.as_ref()?(object["apiVersion"].as_str()?, object["kind"].as_str()?)
     }
 
-    /// CRDs from which another validator learns all the kinds that this one has.
+    /// CRDs from which another validator learns all the kinds that this one has. It parses all the files.
     pub fn definitions(&self) -> impl Iterator<Item = Value> {
         self.definitions.as_crds()
+    }
+
+    /// Those of [`Validator::definitions`] that are not from [`Validator::definition_files`].
+    pub fn learned_definitions(&self) -> impl Iterator<Item = Value> {
+        self.definitions.learned_crds()
     }
 
     pub fn allows_unknown_kinds(&self) -> bool {
@@ -135,12 +183,15 @@ impl Validator {
     /// None for a kind that is unknown.
     pub fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
         let built_in = Catalog::of(self.version).kind(api_version, kind);
-        built_in.map(|kind| kind.namespaced).or_else(|| self.definitions.is_namespaced(api_version, kind))
+        let served = || self.served_kind(api_version, kind).map(|kind| kind.namespaced);
+        let defined = || self.definitions.is_namespaced(api_version, kind);
+        built_in.map(|kind| kind.namespaced).or_else(served).or_else(defined)
     }
 
     /// Whether objects of this type can be checked, because it is built in or has a schema.
     pub fn has_schema(&self, api_version: &str, kind: &str) -> bool {
         Catalog::of(self.version).kind(api_version, kind).is_some()
+            || self.served_kind(api_version, kind).is_some()
             || self.custom_schema(api_version, kind).is_some_and(Value::is_object)
     }
 
@@ -152,6 +203,12 @@ impl Validator {
     /// All the faults of one object by itself, and what could not be checked. [`Validator::admit`] adds what the
     /// cluster's other objects say of it.
     pub fn validate(&self, object: &Value) -> Report {
+        let mut report = self.check(object);
+        self.excuse_news(object, &mut report);
+        report
+    }
+
+    fn check(&self, object: &Value) -> Report {
         let mut report = Report::default();
         let text = |key| lookup(object, key).and_then(Value::as_str).filter(|text| !text.is_empty());
         let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else {
@@ -161,6 +218,7 @@ impl Validator {
             return report;
         };
         if !self.definitions.is_published(api_version, kind)
+            && self.serves(api_version, kind)
             && let Some(kind) = Catalog::of(self.version).kind(api_version, kind)
         {
             self.check_built_in(object, kind, &mut report);
@@ -171,7 +229,10 @@ impl Validator {
                 metadata::check_custom(object, namespaced, self.version, &mut report);
             }
             Outcome::Unknown => {
-                let mut unserved = unserved::explain(api_version, kind, self.version);
+                if let Some(report) = self.check_novel_kind(object) {
+                    return report;
+                }
+                let mut unserved = self.explain_unserved(api_version, kind);
                 unserved.fault.suggestion =
                     self.definitions.nearest_kind(api_version, kind).or(unserved.fault.suggestion);
                 if self.allow_unknown_kinds && !unserved.is_hopeless {
@@ -190,6 +251,9 @@ impl Validator {
         let findings = Findings::new(self.version);
         if let Value::Object(map) = object {
             Walk::new(&findings, kind.kind == "Secret").record(map, &kind.ty);
+        }
+        if let Some(api) = &self.served_api {
+            api.check_types(object, &findings);
         }
         builtin::check(Node::root(object, kind.kind, &findings), kind);
         findings.finish(object, &FieldPath::default(), report);

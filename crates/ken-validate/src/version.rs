@@ -9,6 +9,18 @@ impl KubeVersion {
     /// Oldest first.
     pub const ALL: [KubeVersion; 3] = [KubeVersion(32), KubeVersion(33), KubeVersion(34)];
 
+    /// The known release that is nearest to 1.`minor`.
+    pub fn nearest(minor: u8) -> KubeVersion {
+        let [oldest, .., newest] = KubeVersion::ALL;
+        KubeVersion(minor.clamp(oldest.0, newest.0))
+    }
+
+    /// The 40 of what a cluster calls itself, such as `v1.40.3-eks-1` or `1.40+`, even if ken does not know it.
+    pub fn minor_in(text: &str) -> Option<u8> {
+        let numbers = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.")?;
+        numbers.split(['.', '+']).next()?.parse().ok()
+    }
+
     /// The 34 of 1.34.
     pub fn minor(self) -> u8 {
         self.0
@@ -33,9 +45,7 @@ impl FromStr for KubeVersion {
 
     /// Reads `1.34`, and what clusters call themselves: `v1.34.3`, `v1.34.3-eks-1`.
     fn from_str(text: &str) -> Result<KubeVersion, UnknownVersion> {
-        let numbers = text.strip_prefix('v').unwrap_or(text);
-        let minor = numbers.strip_prefix("1.").and_then(|rest| rest.split('.').next()?.parse().ok());
-        minor
+        KubeVersion::minor_in(text)
             .map(KubeVersion)
             .filter(|version| KubeVersion::ALL.contains(version))
             .ok_or_else(|| UnknownVersion(text.to_owned()))

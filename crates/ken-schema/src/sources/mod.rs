@@ -4,7 +4,7 @@ pub mod builtin;
 pub mod crd;
 pub mod go;
 pub mod schemas;
-mod stored;
+pub mod stored;
 mod templated;
 
 use std::sync::Arc;

@@ -61,7 +61,8 @@ pub fn for_validation(crd: &Value) -> Value {
     kept
 }
 
-fn pick(object: &Value, keys: &[&str]) -> Value {
+/// Those fields of `object` that are among `keys`.
+pub fn pick(object: &Value, keys: &[&str]) -> Value {
     let entries = keys.iter().filter_map(|key| Some(((*key).to_owned(), object.get(key)?.clone())));
     Value::Object(entries.collect::<Map<_, _>>())
 }

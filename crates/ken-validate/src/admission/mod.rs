@@ -6,12 +6,13 @@
 //! | `cluster` | Which Namespaces, policies, parameters and LimitRanges are known? |
 //! | `request`, `view` | What does the server know of one request, and how do its expressions see that? |
 //! | `workload` | Which pods and claims would a controller make of the object? |
-//! | `pod_security`, `limit_range`, `policy` | Does this admission plugin take it? |
+//! | `lifecycle`, `pod_security`, `limit_range`, `policy` | Does this admission plugin take it? |
 //! | `matching` | Does a policy or a webhook apply? |
 //! | `external` | Which webhooks and mutating policies would have a say? |
 
 mod cluster;
 mod external;
+mod lifecycle;
 mod limit_range;
 mod matching;
 mod pod_security;
@@ -25,6 +26,7 @@ use serde_json::Value;
 
 pub use self::cluster::CLUSTER_KINDS;
 pub(crate) use self::cluster::Cluster;
+pub use self::policy::parameters::{PARAMETERS_ANNOTATION, PARAMETERS_RECORDED};
 use self::request::Request;
 use crate::{Report, Validator};
 
@@ -66,6 +68,7 @@ impl Validator {
     pub fn admit(&self, operation: Operation<'_>) -> Report {
         let mut report = Report::default();
         let request = Request::new(self, operation);
+        lifecycle::check(&request, &mut report);
         pod_security::check(&request, &mut report);
         limit_range::check(&request, &mut report);
         policy::check(&request, &mut report);

@@ -91,7 +91,9 @@ impl<'a> Request<'a> {
             });
             let defined =
                 || self.validator.definition(self.group, self.kind).map(|known| known.plural.as_str());
-            match built_in.map(|known| known.plural).or_else(defined) {
+            let (api_version, kind) = type_of(self.operation.object());
+            let served = || self.validator.served_kind(api_version, kind).map(|known| known.plural.as_str());
+            match built_in.map(|known| known.plural).or_else(served).or_else(defined) {
                 Some(plural) if !plural.is_empty() => plural.to_owned(),
                 _ => usual_plural(self.kind),
             }

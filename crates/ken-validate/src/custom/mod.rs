@@ -12,6 +12,7 @@ mod schema;
 mod shape;
 pub(crate) mod text;
 mod transition;
+mod unread;
 mod values;
 mod xrd;
 
@@ -19,22 +20,26 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use ken_object::json::{group_and_version, list, text};
+use ken_yaml::codes::INVALID_YAML;
 use serde_json::{Value, json};
 
 pub(crate) use self::cel::{Scope, check_untyped};
 pub(crate) use self::definition::check_definition;
 use self::place::Place;
 use self::schema::Schema;
+use self::unread::Unread;
 pub use self::xrd::crds_of_xrd;
 use crate::findings::without_echoes;
 use crate::node::whole_number;
 use crate::{Fault, KubeVersion, Report, codes, metadata};
-use ken_source::FieldPath;
+use ken_source::{Diagnostic, FieldPath, SourceFile};
 
 #[derive(Clone, Default)]
 pub(crate) struct Definitions {
     /// By group, then by kind.
     groups: BTreeMap<String, BTreeMap<String, Arc<Definition>>>,
+    /// It is asked only for the kinds that `groups` lacks.
+    unread: Arc<Unread>,
 }
 
 pub(crate) struct Definition {
@@ -90,7 +95,32 @@ impl Definitions {
     }
 
     pub(crate) fn get(&self, group: &str, kind: &str) -> Option<&Arc<Definition>> {
+        self.find(group, kind)?.ok()
+    }
+
+    /// As [`Definitions::get`]. An error says why a file that may define the kind cannot be read.
+    fn find(&self, group: &str, kind: &str) -> Option<Result<&Arc<Definition>, String>> {
+        self.learned(group, kind).map(Ok).or_else(|| self.unread.get(group, kind))
+    }
+
+    fn learned(&self, group: &str, kind: &str) -> Option<&Arc<Definition>> {
         self.groups.get(group)?.get(kind)
+    }
+
+    /// Keeps `files` to be parsed when a kind is asked for.
+    pub(crate) fn defer(&mut self, files: &[Arc<SourceFile>]) {
+        self.unread = Arc::new(self.unread.with(files));
+    }
+
+    /// As [`Definitions::defer`], and parses a little at once. Tells whether `files` may hold any definition.
+    pub(crate) fn defer_and_sample(&mut self, files: &[Arc<SourceFile>]) -> Result<bool, Vec<Diagnostic>> {
+        let earlier = Arc::clone(&self.unread);
+        self.defer(files);
+        self.unread.sample_since(&earlier)
+    }
+
+    pub(crate) fn files(&self) -> &[Arc<SourceFile>] {
+        self.unread.files()
     }
 
     pub(crate) fn insert(&mut self, group: &str, kind: &str, definition: Arc<Definition>) {
@@ -117,18 +147,27 @@ impl Definitions {
     }
 
     pub(crate) fn is_published(&self, api_version: &str, kind: &str) -> bool {
-        self.version(api_version, kind).is_some_and(|version| version.is_published)
+        let (group, name) = group_and_version(api_version);
+        let mut versions = self.learned(group, kind).into_iter().flat_map(|definition| &definition.served);
+        versions.any(|version| version.name == name && version.is_published)
+    }
+
+    /// All the kinds as CRDs, those of the files first. Of two for one kind, the later counts.
+    pub(crate) fn as_crds(&self) -> impl Iterator<Item = Value> {
+        self.unread.spelling("").chain([self]).flat_map(Definitions::learned_crds)
     }
 
     /// The inverse of [`Definitions::add`].
-    pub(crate) fn as_crds(&self) -> impl Iterator<Item = Value> {
+    pub(crate) fn learned_crds(&self) -> impl Iterator<Item = Value> {
         let groups = self.groups.iter();
         groups.flat_map(|(group, kinds)| kinds.iter().map(|(kind, definition)| definition.write(group, kind)))
     }
 
     /// The defined kind that `kind` most likely misspells.
     pub(crate) fn nearest_kind(&self, api_version: &str, kind: &str) -> Option<String> {
-        ken_source::nearest(kind, self.groups.get(api_version.split_once('/')?.0)?.keys()).cloned()
+        let (group, _) = api_version.split_once('/')?;
+        let kinds = self.unread.spelling(group).chain([self]).filter_map(|known| known.groups.get(group));
+        ken_source::nearest(kind, kinds.flat_map(BTreeMap::keys)).cloned()
     }
 
     fn version(&self, api_version: &str, kind: &str) -> Option<&Version> {
@@ -146,7 +185,7 @@ impl Definitions {
     }
 
     pub(crate) fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
-        Some(self.groups.get(api_version.split_once('/')?.0)?.get(kind)?.is_namespaced)
+        Some(self.get(api_version.split_once('/')?.0, kind)?.is_namespaced)
     }
 
     pub(crate) fn check_transition(&self, old: &Value, new: &Value) -> Report {
@@ -171,15 +210,19 @@ impl Definitions {
     ) -> Outcome {
         let (group, version) = group_and_version(api_version);
         // An apiVersion that is only a group has forgotten its version.
-        let Some(definition) = self.get(group, kind).or_else(|| self.get(api_version, kind)) else {
-            return Outcome::Unknown;
+        let group = if group.is_empty() && api_version != "v1" { api_version } else { group };
+        let definition = match self.find(group, kind) {
+            Some(Ok(definition)) => definition,
+            Some(Err(why)) => {
+                let message = format!("the definition of {kind} cannot be read: {why}");
+                report.faults.push(Fault::new(INVALID_YAML, FieldPath::from_iter(["kind"]), message));
+                return Outcome::Checked { namespaced: !text(&object["metadata"]["namespace"]).is_empty() };
+            }
+            None => return Outcome::Unknown,
         };
         match definition.served.iter().find(|served| served.name == version) {
             Some(version) => version.validate(object, release, report),
-            None => {
-                let group = if group.is_empty() { api_version } else { group };
-                report.faults.push(definition.unserved(group, kind, api_version));
-            }
+            None => report.faults.push(definition.unserved(group, kind, api_version)),
         }
         Outcome::Checked { namespaced: definition.is_namespaced }
     }

@@ -14,6 +14,8 @@ mod messages;
 mod mutation;
 mod rules;
 mod seeds;
+mod served;
 mod server;
 mod shared;
+mod unread;
 mod updates;

@@ -40,6 +40,10 @@ impl Gate<'_> {
             self.validator.add_definition(&definition);
             return;
         }
+        // An import does not install a CRD, and a snapshot has all that are installed.
+        if self.validator.served_api().is_some() {
+            return;
+        }
         for imports in &self.imports {
             match imports.teach(&mut self.validator, group, kind) {
                 Ok(true) => return,

@@ -3,7 +3,7 @@
 //! What only a cluster knows, such as the requesting user, is neither true nor false. A policy that holds whatever
 //! the answer passes, one that fails whatever the answer refuses, and any other is listed as not checked.
 
-mod parameters;
+pub(super) mod parameters;
 mod program;
 
 use ken_object::json::{self, list, name, text};

@@ -9,7 +9,9 @@ use crate::admission::request::Request;
 
 /// A snapshot puts this on a binding. It says `recorded` if the snapshot has all the binding's parameters, or else
 /// why it does not.
-const RECORD_ANNOTATION: &str = "snapshot.ken.dev/parameters";
+pub const PARAMETERS_ANNOTATION: &str = "snapshot.ken.dev/parameters";
+/// The value of [`PARAMETERS_ANNOTATION`] when the snapshot has them all.
+pub const PARAMETERS_RECORDED: &str = "recorded";
 
 /// Why a policy cannot run.
 pub(super) enum Lack {
@@ -27,12 +29,12 @@ pub(super) fn select<'a>(
 ) -> Result<Vec<Option<&'a Entry>>, Lack> {
     let (api_version, kind) = type_of(&policy["spec"]["paramKind"]);
     let reference = &binding["spec"]["paramRef"];
+    let record = annotation(binding, PARAMETERS_ANNOTATION);
+    if !matches!(record, "" | PARAMETERS_RECORDED) {
+        return Err(Lack::Unknown(record.to_owned()));
+    }
     if kind.is_empty() || reference.is_null() {
         return Ok(vec![None]);
-    }
-    let record = annotation(binding, RECORD_ANNOTATION);
-    if !matches!(record, "" | "recorded") {
-        return Err(Lack::Unknown(record.to_owned()));
     }
 
     let is_namespaced = request.validator.is_namespaced(api_version, kind);
@@ -67,7 +69,7 @@ pub(super) fn select<'a>(
     let could_be_known = is_namespaced.is_some() && group_kind != ("", "Secret");
     let absence = format!("its parameter, a {kind}, is neither in the output nor in a snapshot");
     match (found.is_empty(), reference["parameterNotFoundAction"] == "Deny") {
-        (true, true) if could_be_known || record == "recorded" => misconfigured(absence),
+        (true, true) if could_be_known || record == PARAMETERS_RECORDED => misconfigured(absence),
         (true, _) if record.is_empty() => Err(Lack::Unknown(absence)),
         _ => Ok(found.into_iter().map(Some).collect()),
     }

@@ -1,8 +1,9 @@
 //! Kubernetes' built-in kinds and types, from `schemas/kubernetes.txt`.
 //!
-//! Opening a catalog only finds where each type's text starts. A type's fields are read on first use.
+//! The build script finds where each kind and type stands in the text. A type's fields are read on first use.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -11,12 +12,28 @@ use crate::KubeVersion;
 
 const TEXT: &str = include_str!("../../../schemas/kubernetes.txt");
 
+// `TYPES` has an entry for each type, sorted by name. `KINDS` has one for each kind, with its position in `TYPES`.
+include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
+/// Where a kind or a type stands in [`TEXT`].
+struct Entry {
+    words: Range<u32>,
+    fields: Range<u32>,
+    /// One bit for each of [`KubeVersion::ALL`] that has it. The lowest is the oldest.
+    releases: u32,
+}
+
+fn text_at(range: &Range<u32>) -> &'static str {
+    &TEXT[range.start as usize..range.end as usize]
+}
+
 /// What one release serves with its default settings.
 pub struct Catalog {
     kinds: Vec<Kind>,
     types: Vec<Type>,
 }
 
+/// A kind of object that can be created.
 #[derive(Debug)]
 pub struct Kind {
     pub api_version: &'static str,
@@ -28,10 +45,9 @@ pub struct Kind {
 
 /// A record with named fields.
 pub struct Type {
-    name: &'static str,
+    entry: &'static Entry,
     version: KubeVersion,
-    lines: &'static str,
-    fields: OnceLock<Fields>,
+    fields: OnceLock<Box<Fields>>,
 }
 
 struct Fields {
@@ -86,37 +102,29 @@ pub enum Shape {
 }
 
 impl Catalog {
+    /// The catalog of one release. It is opened on first use.
     pub fn of(version: KubeVersion) -> &'static Catalog {
         static CATALOGS: [OnceLock<Catalog>; KubeVersion::ALL.len()] = [const { OnceLock::new() }; _];
-        let position = KubeVersion::ALL.iter().position(|known| *known == version).unwrap_or_default();
-        CATALOGS[position].get_or_init(|| Catalog::open(version))
+        CATALOGS[version.position()].get_or_init(|| Catalog::open(version))
     }
 
     fn open(version: KubeVersion) -> Catalog {
-        const HEADING: &str = "\ntype\t";
-        let release = version.to_string();
-        let mut starts: Vec<usize> = memchr::memmem::find_iter(TEXT.as_bytes(), HEADING).collect();
-        starts.push(TEXT.len());
-
-        let types = starts.windows(2).filter_map(|bounds| {
-            let (heading, lines) = TEXT[bounds[0] + HEADING.len()..bounds[1]].split_once('\n')?;
-            let name = for_release(heading, &release)?;
-            Some(Type { name, version, lines, fields: OnceLock::new() })
-        });
-        let mut catalog = Catalog { kinds: Vec::new(), types: types.collect() };
-
-        let kinds = TEXT[..starts[0]].lines().filter_map(|line| {
-            let mut words = for_release(line.strip_prefix("kind\t")?, &release)?.split('\t');
+        let release = 1 << version.position();
+        let is_included = |entry: &Entry| entry.releases & release != 0;
+        let type_at = |entry| Type { entry, version, fields: OnceLock::new() };
+        let kinds = KINDS.iter().filter(|(entry, _)| is_included(entry)).filter_map(|(entry, position)| {
+            let mut words = text_at(&entry.words).split('\t');
             Some(Kind {
                 api_version: words.next()?,
                 kind: words.next()?,
                 plural: words.next()?,
                 namespaced: words.next()? == "namespaced",
-                ty: Type { fields: OnceLock::new(), ..*catalog.type_named(words.next()?)? },
+                ty: type_at(&TYPES[*position]),
             })
         });
-        catalog.kinds = kinds.collect();
-        catalog
+        let mut types = Vec::with_capacity(TYPES.len());
+        types.extend(TYPES.iter().filter(|entry| is_included(entry)).map(type_at));
+        Catalog { kinds: kinds.collect(), types }
     }
 
     /// Every kind that can be created.
@@ -134,7 +142,7 @@ impl Catalog {
     }
 
     pub fn type_named(&self, name: &str) -> Option<&Type> {
-        self.types.binary_search_by(|known| known.name.cmp(name)).ok().map(|position| &self.types[position])
+        self.types.binary_search_by(|known| known.name().cmp(name)).ok().map(|position| &self.types[position])
     }
 }
 
@@ -149,12 +157,12 @@ fn for_release(line: &'static str, release: &str) -> Option<&'static str> {
 impl Type {
     /// The name in OpenAPI, such as `io.k8s.api.apps.v1.Deployment`.
     pub fn name(&self) -> &'static str {
-        self.name
+        text_at(&self.entry.words)
     }
 
     /// The name without its package, such as `Deployment`.
     pub fn short_name(&self) -> &'static str {
-        self.name.rsplit('.').next().unwrap_or(self.name)
+        self.name().rsplit('.').next().unwrap_or_default()
     }
 
     /// Sorted by name.
@@ -169,18 +177,21 @@ impl Type {
 
     fn read(&self) -> &Fields {
         self.fields.get_or_init(|| {
-            let (catalog, release) = (Catalog::of(self.version), self.version.to_string());
-            let lines = self.lines.lines().filter_map(|line| for_release(line.trim_start(), &release));
+            let catalog = Catalog::of(self.version);
+            let release = self.version.to_string();
+            let lines = text_at(&self.entry.fields)
+                .lines()
+                .filter_map(|line| for_release(line.trim_start(), &release));
             let sorted: Vec<Field> = lines.filter_map(|line| Field::read(line, catalog)).collect();
             let positions = sorted.iter().enumerate().map(|(position, field)| (field.name, position));
-            Fields { positions: positions.collect(), sorted }
+            Box::new(Fields { positions: positions.collect(), sorted })
         })
     }
 }
 
 impl fmt::Debug for Type {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name)
+        formatter.write_str(self.name())
     }
 }
 
@@ -260,8 +271,9 @@ mod tests {
             };
             assert_eq!(catalog.kinds().len(), count(TEXT, "kind\t"));
             assert_eq!(catalog.types().len(), count(TEXT, "type\t"));
+            assert!(catalog.types().is_sorted_by_key(Type::name));
             for ty in catalog.types() {
-                assert_eq!(ty.fields().len(), count(ty.lines, "\t"), "{ty:?} in {version}");
+                assert_eq!(ty.fields().len(), count(text_at(&ty.entry.fields), "\t"), "{ty:?} in {version}");
             }
         }
     }

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use ken_source::Code;
 use rustc_hash::FxHashSet;
 
+use crate::gates::Gate;
 use crate::node::{Node, quote};
 use crate::syntax::Form;
 use crate::{Fault, codes};
@@ -116,6 +117,17 @@ impl<'a> Node<'a> {
             self.report(self.unsupported(allowed));
         }
         self
+    }
+
+    /// Refuses a value that the type has, but that the server takes only with a feature gate.
+    pub(crate) fn needs(self, gate: Gate) {
+        if self.is_set() && !self.has(gate) {
+            let release = self.release();
+            self.refuse(
+                codes::UNSUPPORTED_VALUE,
+                format_args!("needs the feature gate {gate:?}, which is off in Kubernetes {release}"),
+            );
+        }
     }
 
     #[cold]

@@ -113,6 +113,14 @@ fn check_for_apply(metadata: Node<'_>) {
     }
 }
 
+/// The field that names an object, and the name that comes of it.
+pub(crate) fn name_of(metadata: Node<'_>) -> (Node<'_>, String) {
+    match (metadata.get("name"), metadata.get("generateName")) {
+        (name, prefix) if !name.is_filled() && prefix.is_filled() => (prefix, generated_name(prefix.text())),
+        (name, _) => (name, name.text().to_owned()),
+    }
+}
+
 /// A name like the one that the server makes from `generateName`.
 pub(crate) fn generated_name(prefix: &str) -> String {
     format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(58)])

@@ -14,6 +14,11 @@ const REMOVED: &[(&str, &[&str], u8)] = &[
         &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
         22,
     ),
+    (
+        "admissionregistration.k8s.io/v1beta1",
+        &["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"],
+        34,
+    ),
     ("apiextensions.k8s.io/v1beta1", &[], 22),
     ("apiregistration.k8s.io/v1beta1", &[], 22),
     ("apps/v1beta1", &[], 16),
@@ -24,6 +29,8 @@ const REMOVED: &[(&str, &[&str], u8)] = &[
     ("autoscaling/v2beta2", &[], 26),
     ("batch/v1beta1", &[], 25),
     ("batch/v2alpha1", &[], 21),
+    ("certificates.k8s.io/v1alpha1", &["ClusterTrustBundle"], 37),
+    ("certificates.k8s.io/v1alpha1", &["PodCertificateRequest"], 35),
     ("certificates.k8s.io/v1beta1", &["CertificateSigningRequest"], 22),
     ("coordination.k8s.io/v1beta1", &["Lease"], 22),
     ("discovery.k8s.io/v1beta1", &[], 25),
@@ -34,12 +41,16 @@ const REMOVED: &[(&str, &[&str], u8)] = &[
     ("flowcontrol.apiserver.k8s.io/v1beta2", &[], 29),
     ("flowcontrol.apiserver.k8s.io/v1beta3", &[], 32),
     ("networking.k8s.io/v1beta1", &["Ingress", "IngressClass"], 22),
+    ("networking.k8s.io/v1beta1", &["IPAddress", "ServiceCIDR"], 37),
     ("node.k8s.io/v1beta1", &[], 25),
     ("policy/v1beta1", &[], 25),
     ("rbac.authorization.k8s.io/v1beta1", &[], 22),
-    ("scheduling.k8s.io/v1beta1", &[], 22),
+    ("scheduling.k8s.io/v1beta1", &["PriorityClass"], 22),
+    ("storage.k8s.io/v1alpha1", &["VolumeAttributesClass"], 35),
     ("storage.k8s.io/v1beta1", &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"], 22),
     ("storage.k8s.io/v1beta1", &["CSIStorageCapacity"], 27),
+    ("storage.k8s.io/v1beta1", &["VolumeAttributesClass"], 37),
+    ("storagemigration.k8s.io/v1alpha1", &[], 35),
 ];
 
 pub(crate) const ADD_A_SCHEMA: &str = "give its CustomResourceDefinition with `--crd PATH`, import it with `ken import`, \
@@ -63,6 +74,7 @@ pub(crate) fn explain(api_version: &str, kind: &str, version: KubeVersion) -> Un
     let is_listed = |names: &[&str]| names.is_empty() || names.contains(&kind);
     if let Some((.., minor)) =
         REMOVED.iter().find(|(gone, names, _)| *gone == api_version && is_listed(names))
+        && *minor <= version.minor()
         && (replacement.is_some() || kind == "PodSecurityPolicy")
     {
         let message = format!("{api_version} {kind} was removed in Kubernetes 1.{minor}");

@@ -7,7 +7,14 @@ pub struct KubeVersion(u8);
 
 impl KubeVersion {
     /// Oldest first.
-    pub const ALL: [KubeVersion; 3] = [KubeVersion(32), KubeVersion(33), KubeVersion(34)];
+    pub const ALL: [KubeVersion; 6] = [
+        KubeVersion(32),
+        KubeVersion(33),
+        KubeVersion(34),
+        KubeVersion(35),
+        KubeVersion(36),
+        KubeVersion(37),
+    ];
 
     /// The known release that is nearest to 1.`minor`.
     pub fn nearest(minor: u8) -> KubeVersion {
@@ -24,6 +31,11 @@ impl KubeVersion {
     /// The 34 of 1.34.
     pub fn minor(self) -> u8 {
         self.0
+    }
+
+    /// Its index in [`KubeVersion::ALL`].
+    pub(crate) fn position(self) -> usize {
+        usize::from(self.0 - KubeVersion::ALL[0].0)
     }
 }
 

@@ -1,4 +1,4 @@
-//! ValidatingAdmissionPolicies and their bindings.
+//! Validating and mutating admission policies, and their bindings.
 
 use super::expression::{self, CONDITION};
 use super::selector;
@@ -51,8 +51,45 @@ const RESERVED: &[&str] = &[
     "while",
 ];
 
+/// Each type of patch, and the field that holds its expression.
+const PATCHES: [(&str, &str); 2] = [("ApplyConfiguration", "applyConfiguration"), ("JSONPatch", "jsonPatch")];
+
 pub(super) fn policy(object: Node<'_>) {
     let spec = object.get("spec");
+    let variables = variables_in_scope(spec);
+    let (declared, typed) = common_to_policies(object, &variables);
+    let scope =
+        Scope { variables: &variables, has_variable: &|name| declared.contains(name), results: CONDITION };
+    validations(spec, &scope, &typed);
+}
+
+pub(super) fn mutating_policy(object: Node<'_>) {
+    let spec = object.get("spec");
+    common_to_policies(object, &variables_in_scope(spec));
+    mutable_operations(spec.get("matchConstraints"));
+    spec.get("reinvocationPolicy").required();
+    for mutation in spec.get("mutations").required().items() {
+        let chosen = mutation.get("patchType").required().text();
+        for (ty, key) in PATCHES {
+            let patch = mutation.get(key);
+            if ty != chosen {
+                patch.forbidden(format_args!("unless `patchType` is {ty}"));
+            } else if let Some(source) = patch.get("expression").required().if_set() {
+                source.unchecked("the CEL expression of a mutation is not checked");
+            }
+        }
+    }
+}
+
+fn variables_in_scope(spec: Node<'_>) -> Vec<&'static str> {
+    let parameters = spec.get("paramKind").is_set().then_some("params");
+    OF_REQUEST.iter().copied().chain(parameters).chain(["variables"]).collect()
+}
+
+/// Checks what both kinds of policy have, and gives the names and types of the policy's own variables.
+fn common_to_policies<'a>(object: Node<'a>, variables: &[&str]) -> (Names<'a>, Variables) {
+    let spec = object.get("spec");
+    let is_mutating = object.name() == "MutatingAdmissionPolicy";
     spec.get("failurePolicy").not_empty();
     if let Some(parameters) = spec.get("paramKind").if_set() {
         parameters.get("apiVersion").required().is(&API_VERSION);
@@ -60,13 +97,6 @@ pub(super) fn policy(object: Node<'_>) {
     }
     spec.get("matchConstraints").get("resourceRules").required();
     match_resources(spec.get("matchConstraints"));
-    expressions(spec);
-}
-
-fn expressions(spec: Node<'_>) {
-    let parameters = spec.get("paramKind").is_set().then_some("params");
-    let variables: &[&str] =
-        &OF_REQUEST.iter().copied().chain(parameters).chain(["variables"]).collect::<Vec<_>>();
     let scope = Scope { variables, has_variable: &|_| false, results: CONDITION };
     match_conditions(spec.get("matchConditions"), &scope);
 
@@ -80,14 +110,22 @@ fn expressions(spec: Node<'_>) {
         let earlier = Scope { has_variable: &|name| declared.contains(name), results: &[], ..scope };
         let source = variable.get("expression").required();
         let compiled = typed.compile(source.text());
-        expression::check_compiled(source, &earlier, Some(&compiled));
+        if is_mutating && expression::builds_patch(source.text()) {
+            source.unchecked("a CEL expression that builds a patch is not checked");
+        } else {
+            expression::check_compiled(source, &earlier, Some(&compiled));
+        }
         typed.declare(name.text(), compiled);
         declared.insert(name.text());
     }
-    let scope = Scope { has_variable: &|name| declared.contains(name), ..scope };
-    let without_authorizer: Vec<_> = variables.iter().copied().filter(|name| *name != "authorizer").collect();
-    let of_message = Scope { variables: &without_authorizer, results: &["string"], ..scope };
-    let of_annotation = Scope { results: &["string", "null_type"], ..scope };
+    (declared, typed)
+}
+
+fn validations(spec: Node<'_>, scope: &Scope<'_>, typed: &Variables) {
+    let without_authorizer: Vec<_> =
+        scope.variables.iter().copied().filter(|name| *name != "authorizer").collect();
+    let of_message = Scope { variables: &without_authorizer, results: &["string"], ..*scope };
+    let of_annotation = Scope { results: &["string", "null_type"], ..*scope };
 
     let check = |source: Node<'_>, scope: &Scope<'_>| {
         expression::check_compiled(source, scope, Some(&typed.compile(source.text())));
@@ -97,7 +135,7 @@ fn expressions(spec: Node<'_>) {
         spec.needs_one_of(&["validations", "auditAnnotations"]);
     }
     for validation in validations.items() {
-        check(validation.get("expression").required(), &scope);
+        check(validation.get("expression").required(), scope);
         check(validation.get("messageExpression").filled(), &of_message);
         validation.get("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
         let message = validation.get("message").filled();
@@ -115,14 +153,30 @@ fn expressions(spec: Node<'_>) {
 
 pub(super) fn binding(object: Node<'_>) {
     let spec = object.get("spec");
-    spec.get("policyName").required().is(&SUBDOMAIN);
-    match_resources(spec.get("matchResources"));
+    common_to_bindings(spec);
     let actions = spec.get("validationActions").required();
     actions.items().for_each(|action| _ = action.required());
     if actions.contains("Deny") && actions.contains("Warn") {
         actions.invalid("cannot hold both Deny and Warn");
     }
+}
 
+pub(super) fn mutating_binding(object: Node<'_>) {
+    let spec = object.get("spec");
+    common_to_bindings(spec);
+    mutable_operations(spec.get("matchResources"));
+}
+
+/// A deletion has no object to change.
+fn mutable_operations(resources: Node<'_>) {
+    for operation in resources.get("resourceRules").items().flat_map(|rule| rule.get("operations").items()) {
+        operation.one_of(&["*", "CONNECT", "CREATE", "UPDATE"]);
+    }
+}
+
+fn common_to_bindings(spec: Node<'_>) {
+    spec.get("policyName").required().is(&SUBDOMAIN);
+    match_resources(spec.get("matchResources"));
     let Some(parameters) = spec.get("paramRef").if_set() else { return };
     let (name, selector) = (parameters.get("name").filled().is(&PATH_SEGMENT), parameters.get("selector"));
     selector::check(selector);

@@ -15,13 +15,32 @@ const SOURCES: [(&str, &str); 5] = [
 
 pub(super) fn autoscaler(object: Node<'_>) {
     let spec = object.get("spec");
-    let least = spec.get("minReplicas").at_least(1).int_or(1);
-    spec.get("maxReplicas").required().at_least(least.max(1));
+    let least = spec.get("minReplicas");
+    if least.int_or(1) == 0 && spec.has(Gate::HPAScaleToZero) {
+        scales_to_zero(object);
+    } else {
+        least.at_least(1);
+    }
+    spec.get("maxReplicas").required().at_least(least.int().max(1));
     spec.get("targetCPUUtilizationPercentage").at_least(1);
     let target = spec.get("scaleTargetRef");
     reference(target, target.get("kind").text() == "ReplicationController");
     spec.get("metrics").items().for_each(metric);
     spec.get("behavior").fields().for_each(scaling_rules);
+}
+
+/// With no pods left, only a metric from elsewhere can tell when to start one.
+fn scales_to_zero(object: Node<'_>) {
+    let spec = object.get("spec");
+    let is_from_elsewhere = |metric: Node<'_>| matches!(metric.get("type").text(), "Object" | "External");
+    // Version 1 has no field for these metrics, and carries them in an annotation.
+    let annotated =
+        object.get("metadata").get("annotations").entry("autoscaling.alpha.kubernetes.io/metrics");
+    if object.get("apiVersion").text() == "autoscaling/v1" && annotated.is_set() {
+        annotated.unchecked("the metrics in this annotation are not checked");
+    } else if !spec.get("metrics").items().any(is_from_elsewhere) {
+        spec.get("minReplicas").invalid("can be 0 only with a metric of type Object or External");
+    }
 }
 
 fn reference(reference: Node<'_>, may_be_core: bool) {
@@ -74,7 +93,7 @@ fn metric(metric: Node<'_>) {
 fn scaling_rules(rules: Node<'_>) {
     rules.get("stabilizationWindowSeconds").within(0..=3600);
     rules.get("selectPolicy").one_of(&["Max", "Min", "Disabled"]);
-    rules.get("tolerance").behind(Gate::HPAConfigurableTolerance);
+    rules.get("tolerance").behind(Gate::HPAConfigurableTolerance).non_negative_quantity();
     for policy in rules.get("policies").not_empty().items() {
         policy.get("type").required().one_of(&["Pods", "Percent"]);
         policy.get("value").required().at_least(1);

@@ -1,16 +1,14 @@
 //! The small kinds that set up a cluster.
 
 use super::pod::{resources, scheduling};
-use super::resource_list;
 use super::service::one_range_per_family;
+use super::{addresses, resource_list};
 use crate::checks::distinct;
 use crate::codes;
 use crate::gates::Gate;
 use crate::metadata::{OWNED_FINALIZER, check_labels};
 use crate::node::{Node, quote};
-use crate::syntax::encoding::base64;
-use crate::syntax::names::{self, DNS_LABEL, DNS_LABEL_FROM_LETTER, LABEL_KEY, LABEL_VALUE, SUBDOMAIN};
-use crate::syntax::net::CIDR;
+use crate::syntax::names::{DNS_LABEL, DNS_LABEL_FROM_LETTER, LABEL_KEY, LABEL_VALUE, SUBDOMAIN};
 use crate::syntax::{Form, is_digits};
 
 const POLICY_VERSION: Form =
@@ -18,14 +16,6 @@ const POLICY_VERSION: Form =
         let is_minor = |minor: &str| is_digits(minor) && (minor == "0" || !minor.starts_with('0'));
         text == "latest" || text.strip_prefix("v1.").is_some_and(is_minor)
     });
-const SIGNER: Form = Form::name("a signer's name", "DOMAIN/NAME, such as \"example.com/signer\"", |text| {
-    text.split_once('/').is_some_and(|(domain, path)| {
-        names::is_domain(domain, 2)
-            && domain.split('.').all(names::is_dns_label)
-            && path.split('.').all(names::is_subdomain)
-            && text.len() <= 571
-    })
-});
 
 pub(super) fn namespace(object: Node<'_>) {
     object.get("spec").get("finalizers").each_is(&OWNED_FINALIZER);
@@ -88,10 +78,14 @@ pub(super) fn node(object: Node<'_>) {
         (taint, (taint.get("key").required().is(&LABEL_KEY).text(), taint.get("effect").required().text()))
     }));
     // Where the two fields disagree, the older one wins.
-    let (first, all) = (spec.get("podCIDR").filled().is(&CIDR), spec.get("podCIDRs"));
+    let first = spec.get("podCIDR").filled();
+    let all = spec.get("podCIDRs");
+    addresses::cidr(first);
     if !first.is_set() || all.items().next().is_some_and(|listed| listed.text() == first.text()) {
-        one_range_per_family(all.each_is(&CIDR));
+        all.items().for_each(addresses::cidr);
+        one_range_per_family(all);
     }
+    spec.get("podPreemptionPolicy").behind(Gate::InPlacePodVerticalScalingSchedulerPreemption);
     // A Node alone keeps the status that it is created with.
     let status = object.get("status");
     for amount in status.get("capacity").entries().chain(status.get("allocatable").entries()) {
@@ -126,22 +120,8 @@ pub(super) fn api_service(object: Node<'_>) {
     }
 }
 
-pub(super) fn signing_request(object: Node<'_>) {
-    let spec = object.get("spec");
-    let signer = spec.get("signerName").required().is(&SIGNER);
-    if signer.text() == "kubernetes.io/legacy-unknown" {
-        signer.invalid("cannot be the legacy signer");
-    }
-    spec.get("usages").required().distinct().items().for_each(|usage| _ = usage.required());
-    spec.get("expirationSeconds").at_least(600);
-
-    let Some(request) = spec.get("request").required().if_set() else { return };
-    if String::from_utf8_lossy(&base64(request.text()).unwrap_or_default())
-        .contains("-----BEGIN CERTIFICATE REQUEST-----")
-    {
-        request.unchecked("the content and signature of a certificate request are not checked");
-    } else {
-        request
-            .report(request.fault(codes::INVALID_VALUE, "must hold a PEM block of type CERTIFICATE REQUEST"));
-    }
+pub(super) fn storage_migration(object: Node<'_>) {
+    let resource = object.get("spec").get("resource");
+    resource.get("resource").required().is(&DNS_LABEL_FROM_LETTER);
+    resource.get("group").filled().is(&SUBDOMAIN);
 }

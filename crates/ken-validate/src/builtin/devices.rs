@@ -1,6 +1,6 @@
 //! Dynamic resource allocation: classes of devices, and claims on them.
 
-use super::expression;
+use super::{expression, resource_list};
 use crate::checks::{Names, only_one};
 use crate::custom::Scope;
 use crate::gates::Gate;
@@ -17,12 +17,32 @@ const ATTRIBUTE: Form =
             ref parts => parts.len() > 2,
         }
     });
+const POOL: Form = Form::name("a pool's name", "lower-case DNS names joined by '/'", |text| {
+    text.len() <= 253 && text.split('/').all(SUBDOMAIN.accepts)
+});
+const EXTENDED_RESOURCE: Form = Form::name(
+    "an extended resource",
+    "a name under a domain other than kubernetes.io, such as \"example.com/gpu\"",
+    resource_list::is_extended,
+);
 
 pub(super) fn class(object: Node<'_>) {
     let spec = object.get("spec");
     selectors(spec);
     spec.get("config").max_items(32).items().for_each(configuration);
-    spec.get("extendedResourceName").behind(Gate::DRAExtendedResource);
+    spec.get("extendedResourceName").behind(Gate::DRAExtendedResource).is(&EXTENDED_RESOURCE);
+}
+
+pub(super) fn taint_rule(object: Node<'_>) {
+    let spec = object.get("spec");
+    let selector = spec.get("deviceSelector");
+    selector.get("driver").is(&DRIVER);
+    selector.get("pool").is(&POOL);
+    selector.get("device").is(&DNS_LABEL);
+    let taint = spec.get("taint");
+    taint.get("key").required().is(&LABEL_KEY);
+    taint.get("value").is(&LABEL_VALUE);
+    taint.get("effect").required();
 }
 
 pub(super) fn claim_template(object: Node<'_>) {
@@ -57,8 +77,11 @@ pub(super) fn claim(spec: Node<'_>) {
         }
     }
     for constraint in constraints.items() {
-        constraint.get("distinctAttribute").behind(Gate::DRAConsumableCapacity);
-        constraint.get("matchAttribute").required().is(&ATTRIBUTE);
+        let matched = constraint.get("matchAttribute");
+        let distinct = constraint.get("distinctAttribute").behind(Gate::DRAConsumableCapacity);
+        // Beside `matchAttribute`, the server does not look at the other.
+        let attribute = if distinct.is_set() && !matched.is_set() { distinct } else { matched };
+        attribute.required().is(&ATTRIBUTE);
     }
     configs.items().for_each(configuration);
 }
@@ -68,6 +91,7 @@ fn demand(demand: Node<'_>) {
     selectors(demand);
     demand.get("tolerations").max_items(16).items().for_each(toleration);
     demand.get("capacity").behind(Gate::DRAConsumableCapacity);
+    demand.get("derivedAttributes").behind(Gate::DRADerivedAttributes);
     let count = demand.get("count").filled().at_least(1);
     if demand.get("allocationMode").filled().one_of(&["ExactCount", "All"]).text() == "All" {
         count.forbidden("when `allocationMode` is All");

@@ -1,11 +1,12 @@
 //! Endpoints and EndpointSlices, as people write them for a Service without a selector.
 
+use super::addresses;
 use crate::checks::distinct;
 use crate::gates::Gate;
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{DNS_LABEL, LABEL_VALUE, QUALIFIED, SUBDOMAIN, is_dns_label, is_domain};
-use crate::syntax::net::{self, REACHABLE_IP};
+use crate::syntax::net;
 
 const FULL_DOMAIN: Form =
     Form::value("a full domain name", "a lower-case DNS name of two parts or more", |text| {
@@ -20,7 +21,7 @@ pub(super) fn endpoints(object: Node<'_>) {
             subset.needs_one_of(&["addresses", "notReadyAddresses"]);
         }
         for address in ready.items().chain(waiting.items()) {
-            address.get("ip").required().is(&REACHABLE_IP);
+            addresses::reachable_ip(address.get("ip").required());
             address.get("hostname").filled().is(&DNS_LABEL);
             address.get("nodeName").is(&SUBDOMAIN);
         }
@@ -67,7 +68,10 @@ pub(super) fn slice(object: Node<'_>) {
 fn check_address(address: Node<'_>, ty: &str) {
     if ty == "FQDN" {
         address.is(&FULL_DOMAIN);
-    } else if let Some(ip) = net::ip(address.is(&REACHABLE_IP).text())
+        return;
+    }
+    addresses::reachable_ip(address);
+    if let Some(ip) = net::ip(address.text())
         && ty == if ip.is_ipv4() { "IPv6" } else { "IPv4" }
     {
         address.invalid(format_args!("is not an {ty} address"));

@@ -1,10 +1,9 @@
 //! Ingresses and their classes.
 
+use super::service;
 use crate::checks::only_one;
 use crate::node::Node;
-use crate::syntax::names::{
-    DNS_LABEL, DNS_LABEL_FROM_LETTER, DOMAIN_AND_PATH, HOST, PATH_SEGMENT, PORT_NAME, SUBDOMAIN,
-};
+use crate::syntax::names::{DNS_LABEL, DOMAIN_AND_PATH, HOST, PATH_SEGMENT, PORT_NAME, SUBDOMAIN};
 use crate::syntax::paths::ABSOLUTE;
 use crate::syntax::{Form, net};
 
@@ -60,7 +59,7 @@ fn backend(backend: Node<'_>) {
     if target.name() == "resource" {
         return resource_reference(target);
     }
-    target.get("name").required().is(&DNS_LABEL_FROM_LETTER);
+    target.get("name").required().is(service::name_form(target));
     let port = target.get("port");
     let ways = [port.get("name").filled().is(&PORT_NAME), port.get("number").filled().port()];
     if only_one(ways.into_iter().filter_map(Node::if_set)).is_none() {

@@ -2,7 +2,8 @@
 
 use super::{pod, selector};
 use crate::checks::{Names, only_one};
-use crate::metadata::generated_name;
+use crate::gates::Gate;
+use crate::metadata::name_of;
 use crate::node::Node;
 use crate::syntax::names::{DNS_LABEL, DOMAIN_AND_PATH, QUALIFIED, is_dns_label};
 use crate::syntax::{cron, time};
@@ -58,14 +59,6 @@ pub(super) fn job(object: Node<'_>) {
     }
 }
 
-/// The field that names an object, and the name that comes of it.
-fn name_of(metadata: Node<'_>) -> (Node<'_>, String) {
-    match (metadata.get("name"), metadata.get("generateName")) {
-        (name, prefix) if !name.is_filled() && prefix.is_filled() => (prefix, generated_name(prefix.text())),
-        (name, _) => (name, name.text().to_owned()),
-    }
-}
-
 pub(super) fn cron_job(object: Node<'_>) {
     // Its Jobs get eleven more bytes.
     let (written, name) = name_of(object.get("metadata"));
@@ -108,6 +101,7 @@ fn check_spec(spec: Node<'_>, completions: Option<i64>) {
     }
     spec.get("managedBy").is(&DOMAIN_AND_PATH).max_bytes(63);
     spec.get("completionMode").not_empty();
+    spec.get("scheduling").behind(Gate::WorkloadWithJob);
     if !spec.get("backoffLimitPerIndex").is_set() {
         spec.get("maxFailedIndexes").forbidden("without `backoffLimitPerIndex`");
     }

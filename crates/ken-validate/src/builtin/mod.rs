@@ -3,8 +3,10 @@
 //! A rule reads the object as written and reckons with the server's defaults where it stands, so nothing is
 //! copied. An unknown value of an enum is found by the types; rules only say whether it may be empty.
 
+pub(crate) mod addresses;
 mod admission_policy;
 mod autoscaling;
+mod certificates;
 mod claim;
 mod cluster;
 mod config;
@@ -27,9 +29,10 @@ pub(crate) mod webhook;
 mod workload;
 
 use crate::catalog::Kind;
+use crate::gates::Gate;
 use crate::metadata::{self, Conventions, OWNED_FINALIZER};
 use crate::node::Node;
-use crate::syntax::names::{DNS_LABEL, DNS_LABEL_FROM_LETTER, PATH_SEGMENT, QUALIFIED, SUBDOMAIN};
+use crate::syntax::names::{DNS_LABEL, PATH_SEGMENT, QUALIFIED, SUBDOMAIN};
 use crate::syntax::net::CANONICAL_IP;
 
 const USUAL: Conventions = Conventions {
@@ -45,14 +48,14 @@ const LENIENT: Conventions = Conventions { finalizer: &QUALIFIED, ..USUAL };
 const LENIENT_COUNTED: Conventions = Conventions { counts_generations: true, ..LENIENT };
 
 pub(crate) fn check(object: Node<'_>, kind: &Kind) {
-    let (conventions, rules) = rules_for(kind);
+    let (conventions, rules) = rules_for(object, kind);
     metadata::check(object.get("metadata"), kind.namespaced, conventions);
     // The server discards the status of a new object.
     object.get("status").ignore();
     rules(object);
 }
 
-fn rules_for(kind: &Kind) -> (Conventions, fn(Node<'_>)) {
+fn rules_for(object: Node<'_>, kind: &Kind) -> (Conventions, fn(Node<'_>)) {
     match kind.kind {
         "Pod" => (COUNTED, pod::pod),
         "PodTemplate" => (COUNTED, |object| pod::template(object.get("template"))),
@@ -67,9 +70,10 @@ fn rules_for(kind: &Kind) -> (Conventions, fn(Node<'_>)) {
         }
         "Job" => (COUNTED, job::job),
         "CronJob" => (COUNTED, job::cron_job),
+        "HorizontalPodAutoscaler" if object.has(Gate::HPAGeneration) => (COUNTED, autoscaling::autoscaler),
         "HorizontalPodAutoscaler" => (USUAL, autoscaling::autoscaler),
 
-        "Service" => (Conventions { name: &DNS_LABEL_FROM_LETTER, ..USUAL }, service::service),
+        "Service" => (Conventions { name: service::name_form(object), ..USUAL }, service::service),
         "Endpoints" => (USUAL, endpoints::endpoints),
         "EndpointSlice" => (COUNTED, endpoints::slice),
         "Ingress" => (COUNTED, ingress::ingress),
@@ -103,7 +107,11 @@ fn rules_for(kind: &Kind) -> (Conventions, fn(Node<'_>)) {
         "Lease" => (LENIENT, cluster::lease),
         "Node" => (USUAL, cluster::node),
         "APIService" => (Conventions { name: &PATH_SEGMENT, ..LENIENT }, cluster::api_service),
-        "CertificateSigningRequest" => (ANY_NAME, cluster::signing_request),
+        "CertificateSigningRequest" => (ANY_NAME, certificates::signing_request),
+        "ClusterTrustBundle" => {
+            (Conventions { name: &certificates::BUNDLE_NAME, ..USUAL }, certificates::trust_bundle)
+        }
+        "StorageVersionMigration" => (USUAL, cluster::storage_migration),
         "FlowSchema" => (COUNTED, flow_control::flow_schema),
         "PriorityLevelConfiguration" => (COUNTED, flow_control::priority_level),
 
@@ -112,12 +120,15 @@ fn rules_for(kind: &Kind) -> (Conventions, fn(Node<'_>)) {
         }
         "ValidatingAdmissionPolicy" => (LENIENT_COUNTED, admission_policy::policy),
         "ValidatingAdmissionPolicyBinding" => (LENIENT_COUNTED, admission_policy::binding),
+        "MutatingAdmissionPolicy" => (LENIENT_COUNTED, admission_policy::mutating_policy),
+        "MutatingAdmissionPolicyBinding" => (LENIENT_COUNTED, admission_policy::mutating_binding),
         // Its rules live with those for custom resources.
         "CustomResourceDefinition" => (LENIENT_COUNTED, |_| {}),
 
         "DeviceClass" => (COUNTED, devices::class),
         "ResourceClaim" => (USUAL, |object| devices::claim(object.get("spec"))),
         "ResourceClaimTemplate" => (USUAL, devices::claim_template),
+        "DeviceTaintRule" => (COUNTED, devices::taint_rule),
 
         _ => (Conventions { name: &PATH_SEGMENT, ..LENIENT_COUNTED }, types_only),
     }

@@ -1,7 +1,7 @@
 use super::pod::probe::port_number_or_name;
-use super::selector;
+use super::{addresses, selector};
 use crate::node::Node;
-use crate::syntax::net::{CIDR, Cidr};
+use crate::syntax::net::Cidr;
 
 pub(super) fn policy(object: Node<'_>) {
     let spec = object.get("spec");
@@ -36,8 +36,11 @@ fn peer(peer: Node<'_>) {
         return;
     }
     selectors.iter().for_each(|selector| selector.forbidden("together with `ipBlock`"));
-    let whole = Cidr::parse(block.get("cidr").required().is(&CIDR).text());
-    for hole in block.get("except").each_is(&CIDR).items() {
+    let range = block.get("cidr").required();
+    addresses::cidr(range);
+    let whole = Cidr::parse(range.text());
+    for hole in block.get("except").items() {
+        addresses::cidr(hole);
         if whole.zip(Cidr::parse(hole.text())).is_some_and(|(whole, hole)| !whole.strictly_contains(hole)) {
             hole.invalid("must be a smaller range inside `cidr`");
         }

@@ -45,7 +45,7 @@ fn is_native(name: &str) -> bool {
 }
 
 /// A resource that a device plugin or an operator adds.
-fn is_extended(name: &str) -> bool {
+pub(super) fn is_extended(name: &str) -> bool {
     name.contains('/')
         && !is_native(name)
         && !name.starts_with("requests.")

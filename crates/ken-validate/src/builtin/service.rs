@@ -1,13 +1,16 @@
 //! Services, and the addresses that they are given.
 
+use super::addresses;
 use super::pod::probe::port_number_or_name;
 use crate::checks::distinct;
 use crate::gates::Gate;
 use crate::metadata::check_labels;
 use crate::node::Node;
 use crate::syntax::Form;
-use crate::syntax::names::{DNS_LABEL, PATH_SEGMENT, QUALIFIED, ROOTED_SUBDOMAIN, SUBDOMAIN};
-use crate::syntax::net::{self, CANONICAL_CIDR, CIDR, Cidr, IP, REACHABLE_IP};
+use crate::syntax::names::{
+    DNS_LABEL, DNS_LABEL_FROM_LETTER, PATH_SEGMENT, QUALIFIED, ROOTED_SUBDOMAIN, SUBDOMAIN,
+};
+use crate::syntax::net::{self, CANONICAL_CIDR, CIDR, Cidr};
 
 const PADDED_CIDR: Form = Form { accepts: |text| Cidr::parse(text.trim()).is_some(), ..CIDR };
 const CIDR_LIST: Form = Form {
@@ -15,6 +18,11 @@ const CIDR_LIST: Form = Form {
     accepts: |text| text.trim().is_empty() || text.split(',').all(PADDED_CIDR.accepts),
     ..CIDR
 };
+
+/// The form of a Service's name in the release that judges `node`.
+pub(super) fn name_form(node: Node<'_>) -> &'static Form {
+    if node.has(Gate::RelaxedServiceNameValidation) { &DNS_LABEL } else { &DNS_LABEL_FROM_LETTER }
+}
 
 pub(super) fn service(object: Node<'_>) {
     let spec = object.get("spec");
@@ -89,8 +97,8 @@ fn cluster_addresses(spec: Node<'_>, is_headless: bool) {
     if is_headless {
         all.max_items(1);
     } else {
-        first.is(&IP);
-        all.each_is(&IP);
+        addresses::ip(first);
+        all.items().for_each(addresses::ip);
     }
 
     let family_of =
@@ -115,7 +123,8 @@ fn cluster_addresses(spec: Node<'_>, is_headless: bool) {
 }
 
 fn traffic(spec: Node<'_>, ty: &str) {
-    let external_addresses = spec.get("externalIPs").each_is(&REACHABLE_IP);
+    let external_addresses = spec.get("externalIPs");
+    external_addresses.items().for_each(addresses::reachable_ip);
     let external = spec.get("externalTrafficPolicy").filled();
     if ty == "ExternalName" || (ty == "ClusterIP" && !external_addresses.is_filled()) {
         external.forbidden("unless `type` is NodePort or LoadBalancer, or there are `externalIPs`");
@@ -139,6 +148,9 @@ fn load_balancer(spec: Node<'_>, annotations: Node<'_>, ty: &str) {
     let ranges = spec.get("loadBalancerSourceRanges").filled().each_is(&PADDED_CIDR);
     let annotated = annotations.entry("service.beta.kubernetes.io/load-balancer-source-ranges");
     let ranges = if ranges.is_set() { ranges } else { annotated.is(&CIDR_LIST) };
+    for field in ranges.items().chain([ranges]) {
+        field.text().split(',').for_each(|range| addresses::unambiguous(field, range.trim()));
+    }
     let class = spec.get("loadBalancerClass").is(&QUALIFIED);
     if ty != "LoadBalancer" {
         for field in [ranges, class, spec.get("allocateLoadBalancerNodePorts")] {

@@ -107,7 +107,11 @@ fn parameters(parameters: Node<'_>) {
 pub(super) fn driver(object: Node<'_>) {
     let spec = object.get("spec");
     spec.get("fsGroupPolicy").one_of(&["ReadWriteOnceWithFSType", "File", "None"]);
-    spec.get("nodeAllocatableUpdatePeriodSeconds").behind(Gate::MutableCSINodeAllocatableCount);
+    spec.get("nodeAllocatableUpdatePeriodSeconds").behind(Gate::MutableCSINodeAllocatableCount).at_least(10);
+    spec.get("preventPodSchedulingIfMissing").behind(Gate::VolumeLimitScaling);
+    if !spec.get("tokenRequests").is_filled() {
+        spec.get("serviceAccountTokenInSecrets").forbidden("without `tokenRequests`");
+    }
     for mode in spec.get("volumeLifecycleModes").items() {
         mode.one_of(&["Persistent", "Ephemeral"]);
     }

@@ -90,11 +90,16 @@ pub(super) fn stateful_set(object: Node<'_>) {
     }
     let strategy = spec.get("updateStrategy");
     let rolling = strategy.get("rollingUpdate");
-    if strategy.get("type").text() == "OnDelete" {
-        rolling.forbidden("when `type` is OnDelete");
+    match strategy.get("type").text() {
+        "OnDelete" => rolling.forbidden("when `type` is OnDelete"),
+        "Recreate" => strategy.get("type").needs(Gate::StatefulSetRecreateStrategy),
+        _ => {}
     }
     rolling.get("partition").at_least(0);
-    rolling.get("maxUnavailable").behind(Gate::MaxUnavailableStatefulSet);
+    let unavailable = rolling.get("maxUnavailable").behind(Gate::MaxUnavailableStatefulSet);
+    if share(unavailable) == Some(0) {
+        unavailable.invalid("cannot be 0");
+    }
 }
 
 pub(super) fn replication_controller(object: Node<'_>) {

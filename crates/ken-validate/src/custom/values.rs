@@ -93,6 +93,11 @@ impl Walk<'_> {
                 );
             }
         }
+        if self.release.minor() >= 36
+            && let Some(expected) = overflown_format(number, schema)
+        {
+            self.refuse(at.fault(codes::OUT_OF_RANGE, "is too large").with_mismatch(expected, shown(value)));
+        }
         let Some(factor) = schema.multiple_of else { return };
         let is_multiple = match whole {
             Some(whole) => factor >= 1.0 && whole % factor as i64 == 0,
@@ -237,6 +242,17 @@ fn describe(fault: &Fault) -> String {
         .expected
         .as_ref()
         .map_or(fault.message.clone(), |expected| format!("{} (expected {expected})", fault.message))
+}
+
+/// What the schema's `format` asks for, if `number` does not fit in that.
+fn overflown_format(number: f64, schema: &Schema) -> Option<&'static str> {
+    match (schema.kind, &*schema.format_name) {
+        (Kind::Integer, "int32") if !(i32::MIN.into()..=i32::MAX.into()).contains(&number) => {
+            Some("a 32-bit integer")
+        }
+        (Kind::Number, "float") if (number as f32).is_infinite() => Some("a 32-bit floating-point number"),
+        _ => None,
+    }
 }
 
 fn has_type(value: &Value, schema: &Schema) -> bool {

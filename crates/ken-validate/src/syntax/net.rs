@@ -1,6 +1,7 @@
 //! IP addresses and ranges.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::{Form, is_digits};
 
@@ -25,15 +26,27 @@ pub(crate) const CIDR: Form =
 pub(crate) const CANONICAL_CIDR: Form = Form::value(
     "an IP range in its shortest form",
     "a network address and a prefix length, such as \"10.0.0.0/8\"",
-    |text| {
-        Cidr::parse(text)
-            .is_some_and(|it| it.has_no_host_bits() && format!("{}/{}", it.address, it.prefix) == text)
-    },
+    |text| Cidr::parse(text).is_some_and(|range| range.network().to_string() == text),
 );
 
 /// Reads an address as the older fields do, which allow leading zeros.
 pub(crate) fn ip(text: &str) -> Option<IpAddr> {
     as_written(text).map(|address| address.to_canonical())
+}
+
+/// The plain form of an address that programs read in different ways: one with leading zeros, which some take for
+/// octal, or an IPv4 address that is written as IPv6.
+pub(crate) fn plain_form_of_ambiguous_ip(text: &str) -> Option<String> {
+    let address = ip(text)?;
+    (text.parse() != Ok(address)).then(|| address.to_string())
+}
+
+/// As [`plain_form_of_ambiguous_ip`], for a range. Bits beyond the prefix length make a range ambiguous too.
+pub(crate) fn plain_form_of_ambiguous_cidr(text: &str) -> Option<String> {
+    let network = Cidr::parse(text)?.network();
+    let (address, prefix) = text.split_once('/')?;
+    let is_plain = address.parse() == Ok(network.address) && prefix == network.prefix.to_string();
+    (!is_plain).then(|| network.to_string())
 }
 
 fn as_written(text: &str) -> Option<IpAddr> {
@@ -77,13 +90,27 @@ impl Cidr {
         }
     }
 
-    fn has_no_host_bits(self) -> bool {
-        self.bits().unbounded_shl(self.prefix) == 0
+    /// The range without the bits beyond its prefix length, and in IPv4 if it only maps a range of that.
+    pub(crate) fn network(self) -> Cidr {
+        let bits = self.bits() & !u128::MAX.unbounded_shr(self.prefix);
+        if self.address.is_ipv4() {
+            return Cidr { address: Ipv4Addr::from_bits((bits >> 96) as u32).into(), ..self };
+        }
+        match Ipv6Addr::from_bits(bits).to_canonical() {
+            address @ IpAddr::V4(_) => Cidr { address, prefix: self.prefix - 96 },
+            address => Cidr { address, ..self },
+        }
     }
 
     pub(crate) fn strictly_contains(self, inner: Cidr) -> bool {
         self.address.is_ipv4() == inner.address.is_ipv4()
             && self.prefix < inner.prefix
             && (self.bits() ^ inner.bits()).leading_zeros() >= self.prefix
+    }
+}
+
+impl fmt::Display for Cidr {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.address, self.prefix)
     }
 }

@@ -1,4 +1,5 @@
-//! The cases of `rules.txt`, which pin the code and place of faults, and edges that mutation seldom finds.
+//! The cases of `rules.txt`, which pin the code and place of faults, and edges that mutation seldom finds, and those
+//! of `releases.txt`, which pin what changed from one release to the next.
 
 use ken_validate::catalog::Catalog;
 use ken_validate::{KubeVersion, Validator};
@@ -7,6 +8,8 @@ use serde_json::Value;
 use crate::mutation::{mutator, resource_of};
 use crate::seeds;
 use crate::server::Server;
+
+const RULES: &str = include_str!("rules.txt");
 
 struct Case {
     line: &'static str,
@@ -28,10 +31,10 @@ fn value(text: &str) -> Value {
     }
 }
 
-fn cases(seeds: &[Value]) -> Vec<Case> {
+fn cases(text: &'static str, seeds: &[Value]) -> Vec<Case> {
     let mut seed = &Value::Null;
     let mut cases = Vec::new();
-    for line in include_str!("rules.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let Some((changes, faults)) = line.trim_start().split_once(" => ") else {
             seed = seeds
                 .iter()
@@ -50,19 +53,21 @@ fn cases(seeds: &[Value]) -> Vec<Case> {
     cases
 }
 
+/// The faults of `object`, as a case writes them.
+fn verdict(validator: &Validator, object: &Value) -> String {
+    let faults = validator.validate(object).faults;
+    let faults: Vec<_> = faults.iter().map(|fault| format!("{} {}", fault.code, fault.path)).collect();
+    if faults.is_empty() { "accepted".to_owned() } else { faults.join(", ") }
+}
+
 #[test]
 fn each_case_has_exactly_its_faults() {
     let seeds = seeds::all();
-    let validator = seeds::validator(KubeVersion::default(), &seeds);
+    let validator = seeds::validator(seeds::release(), &seeds);
     let mut wrong = Vec::new();
-    for case in cases(&seeds) {
-        let faults = validator.validate(&case.object).faults;
-        let found = faults
-            .iter()
-            .map(|fault| format!("{} {}", fault.code, fault.path))
-            .collect::<Vec<_>>()
-            .join(", ");
-        if found != case.faults.replace("accepted", "") {
+    for case in cases(RULES, &seeds) {
+        let found = verdict(&validator, &case.object);
+        if found != case.faults {
             wrong.push(format!("{}\n    got {found}", case.line));
         }
     }
@@ -70,15 +75,43 @@ fn each_case_has_exactly_its_faults() {
 }
 
 #[test]
+fn each_release_has_its_own_verdict() {
+    let seeds = [seeds::all(), seeds::newer()].concat();
+    let mut wrong = Vec::new();
+    for case in cases(include_str!("releases.txt"), &seeds) {
+        let mut expected = None;
+        for version in KubeVersion::ALL {
+            let start = format!("{version} ");
+            expected = case.faults.split(" | ").find_map(|part| part.strip_prefix(&start)).or(expected);
+            let validator = Validator::new(version);
+            if expected == Some("dropped") && drops_a_field(&validator, &case.object) {
+                continue;
+            }
+            let found = verdict(&validator, &case.object);
+            if expected.is_some_and(|expected| expected != found) {
+                wrong.push(format!("{}\n    got {version} {found}", case.line));
+            }
+        }
+        assert!(expected.is_some(), "{}", case.line);
+    }
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+fn drops_a_field(validator: &Validator, object: &Value) -> bool {
+    let report = validator.validate(object);
+    report.is_valid() && report.unchecked.iter().any(|gap| gap.reason.contains("feature gate"))
+}
+
+#[test]
 fn the_server_agrees_with_each_case() {
-    let Some(server) = Server::get().filter(|server| server.version() == KubeVersion::default()) else {
+    let Some(server) = Server::get().filter(|server| server.version() == seeds::release()) else {
         return;
     };
     let seeds = seeds::all();
     let mut wrong = Vec::new();
-    for case in cases(&seeds) {
+    for case in cases(RULES, &seeds) {
         let verdict =
-            server.dry_run(resource_of(&case.object, &seeds, KubeVersion::default()).unwrap(), &case.object);
+            server.dry_run(resource_of(&case.object, &seeds, seeds::release()).unwrap(), &case.object);
         if verdict.is_ok() != (case.faults == "accepted") {
             wrong.push(format!("{}\n    the server says {:.300}", case.line, format!("{verdict:?}")));
         }

@@ -18,14 +18,30 @@ pub fn all() -> Vec<Value> {
     files.sort();
     let mut seeds: Vec<_> =
         files.iter().flat_map(|file| read_yaml(&fs::read_to_string(file).unwrap())).collect();
+    add_templates(&mut seeds);
+    seeds
+}
 
-    // The rules for a template differ from a Pod's in many small ways.
+/// Seeds for the releases after [`release`].
+pub fn newer() -> Vec<Value> {
+    let mut seeds = read_yaml(include_str!("newer.yaml"));
+    add_templates(&mut seeds);
+    seeds
+}
+
+/// The newest release of which a server can be installed. The seeds and the recorded verdicts are for it.
+pub fn release() -> KubeVersion {
+    "1.34".parse().unwrap()
+}
+
+/// The rules for a template differ from a Pod's in many small ways.
+fn add_templates(seeds: &mut Vec<Value>) {
     let templates = seeds.iter().filter(|seed| seed["kind"] == "Pod").map(|pod| {
         let template = json!({"metadata": pod["metadata"], "spec": pod["spec"]});
         json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": pod["metadata"]["name"]}, "template": template})
     });
-    seeds.extend(templates.collect::<Vec<_>>());
-    seeds
+    let templates: Vec<_> = templates.collect();
+    seeds.extend(templates);
 }
 
 /// A validator that knows the seeds' own CRDs.
@@ -43,9 +59,12 @@ pub fn title(seed: &Value) -> String {
 
 #[test]
 fn every_seed_is_valid() {
-    let seeds = all();
-    let validator = validator(KubeVersion::default(), &seeds);
-    for seed in &seeds {
-        assert_eq!(validator.validate(seed).faults, [], "{}", title(seed));
+    let since_compared = KubeVersion::ALL.into_iter().filter(|version| *version >= release());
+    let cases = since_compared.map(|version| (version, all())).chain([(KubeVersion::default(), newer())]);
+    for (version, seeds) in cases {
+        let validator = validator(version, &seeds);
+        for seed in &seeds {
+            assert_eq!(validator.validate(seed).faults, [], "{} in {version}", title(seed));
+        }
     }
 }

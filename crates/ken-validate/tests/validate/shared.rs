@@ -6,7 +6,7 @@ use std::path::Path;
 use ken_validate::Validator;
 use serde_json::Value;
 
-use crate::seeds::read_yaml;
+use crate::seeds::{self, read_yaml};
 
 fn add_definitions(validator: &mut Validator, path: &Path) {
     if path.is_dir() {
@@ -23,7 +23,7 @@ fn add_definitions(validator: &mut Validator, path: &Path) {
 fn every_labelled_case_gets_its_label() {
     let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/admission"));
     let cases = fs::read_to_string(folder.join("cases.jsonl")).unwrap();
-    let mut validator = Validator::default();
+    let mut validator = Validator::new(seeds::release());
     add_definitions(&mut validator, &folder.join("crds"));
     let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let wrong = cases.filter(|case| case["valid"] != validator.validate(&case["manifest"]).is_valid());

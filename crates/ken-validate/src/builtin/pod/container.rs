@@ -1,5 +1,5 @@
 use super::volumes::Volumes;
-use super::{Pod, env, probe, resources, security};
+use super::{Pod, env, probe, resources, restart, security};
 use crate::checks::{Names, distinct};
 use crate::gates::Gate;
 use crate::node::Node;
@@ -12,17 +12,18 @@ pub(super) fn check_all(pod: Pod<'_>) {
 
     for container in containers.required().items() {
         check(container, pod, &volumes, &claims);
-        other_restart_policy(container);
+        restart::check_container(container, pod);
         probe::check(container, pod);
     }
     for container in init_containers.items() {
         check(container, pod, &volumes, &claims);
-        if container.get("restartPolicy").text() == "Always" {
+        restart::check_init_container(container, pod);
+        if restart::is_sidecar(container) {
             probe::check(container, pod);
         } else {
-            other_restart_policy(container);
-            for key in ["lifecycle", "livenessProbe", "readinessProbe", "startupProbe"] {
-                container.get(key).forbidden("for an init container, unless its `restartPolicy` is Always");
+            let probes = ["livenessProbe", "readinessProbe", "startupProbe"].map(|key| container.get(key));
+            for field in probes.into_iter().chain([kept_lifecycle(container)]) {
+                field.forbidden("for an init container, unless its `restartPolicy` is Always");
             }
         }
     }
@@ -38,11 +39,9 @@ fn check<'a>(container: Node<'a>, pod: Pod<'a>, volumes: &Volumes<'a>, claims: &
     for field in container.fields() {
         match field.name() {
             "ports" => ports(field),
-            "env" => field.items().for_each(env::variable),
+            "env" => field.items().for_each(|variable| env::variable(variable, &volumes.empty_dirs)),
             "envFrom" => field.items().for_each(env::source),
             "resources" => resources::check_container(field, claims),
-            "resizePolicy" => resize_policies(field.behind(Gate::InPlacePodVerticalScaling), pod),
-            "restartPolicyRules" => _ = field.behind(Gate::ContainerRestartRules),
             "securityContext" => security::check_container(field, pod),
             "volumeMounts" => volumes.check_mounts(field, container),
             "volumeDevices" => volumes.check_devices(field, container),
@@ -51,14 +50,11 @@ fn check<'a>(container: Node<'a>, pod: Pod<'a>, volumes: &Volumes<'a>, claims: &
     }
 }
 
-/// Any but the Always that makes an init container a sidecar.
-fn other_restart_policy(container: Node<'_>) {
-    let policy = container.get("restartPolicy");
-    if policy.since(34) {
-        policy.behind(Gate::ContainerRestartRules);
-    } else {
-        policy.forbidden("but to Always in an init container, which makes it a sidecar");
-    }
+/// The server drops a `lifecycle` in which it has dropped the only field.
+fn kept_lifecycle(container: Node<'_>) -> Node<'_> {
+    let lifecycle = container.get("lifecycle");
+    let has_only_a_signal = lifecycle.fields().map(Node::name).eq(["stopSignal"]);
+    if has_only_a_signal { lifecycle.behind(Gate::ContainerStopSignals) } else { lifecycle }
 }
 
 fn ports(ports: Node<'_>) {
@@ -66,15 +62,5 @@ fn ports(ports: Node<'_>) {
         port.get("name").filled().is(&PORT_NAME);
         port.get("containerPort").required().port();
         port.get("hostPort").filled().port();
-    }
-}
-
-fn resize_policies(policies: Node<'_>, pod: Pod<'_>) {
-    for policy in policies.distinct_by("resourceName").items() {
-        policy.get("resourceName").required().one_of(&["cpu", "memory"]);
-        let restart = policy.get("restartPolicy").required().one_of(&["NotRequired", "RestartContainer"]);
-        if restart.text() == "RestartContainer" && pod.spec.get("restartPolicy").text() == "Never" {
-            restart.invalid("must be NotRequired, as the pod's `restartPolicy` is Never");
-        }
     }
 }

@@ -1,10 +1,11 @@
 //! Environment variables, and the references to a pod's own fields that they share with volumes.
 
-use crate::checks::only_one;
+use crate::checks::{Names, only_one};
 use crate::gates::Gate;
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{self, ANNOTATION_KEY, DATA_KEY, LABEL_KEY, SUBDOMAIN};
+use crate::syntax::paths::NO_BACKSTEP;
 use crate::syntax::quantity::Quantity;
 
 const VARIABLE: Form = Form::name("a variable's name", "printable ASCII without '='", |text| {
@@ -35,7 +36,8 @@ const RESOURCES: &[&str] = &[
 const BYTE_DIVISORS: &[&str] =
     &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
 
-pub(super) fn variable(variable: Node<'_>) {
+/// `empty_dirs` names the volumes from which the variable may be read.
+pub(super) fn variable(variable: Node<'_>, empty_dirs: &Names<'_>) {
     variable.get("name").required().is(&VARIABLE);
     let Some(from) = variable.get("valueFrom").if_set() else { return };
     if variable.get("value").is_filled() {
@@ -53,6 +55,11 @@ pub(super) fn variable(variable: Node<'_>) {
         "configMapKeyRef" | "secretKeyRef" => {
             source.get("name").required().is(&SUBDOMAIN);
             source.get("key").required().is(&DATA_KEY);
+        }
+        "fileKeyRef" => {
+            source.get("volumeName").required().among(empty_dirs, "`emptyDir` volume of the pod");
+            source.get("path").required().is(&NO_BACKSTEP);
+            source.get("key").required().is(&VARIABLE);
         }
         _ => {}
     }

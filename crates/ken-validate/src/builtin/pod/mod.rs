@@ -6,6 +6,7 @@ mod env;
 mod network;
 pub(super) mod probe;
 pub(super) mod resources;
+mod restart;
 pub(super) mod scheduling;
 mod security;
 mod volumes;
@@ -99,7 +100,8 @@ fn check_spec(pod: Pod<'_>) {
             }
             "runtimeClassName" => _ = field.is(&SUBDOMAIN),
             "hostname" | "subdomain" if !pod.stateful_set.is_set() => _ = field.filled().is(&DNS_LABEL),
-            "hostnameOverride" => _ = field.behind(Gate::HostnameOverride),
+            "workloadRef" | "schedulingGroup" => _ = field.behind(Gate::GenericWorkload),
+            "evictionResponders" => _ = field.behind(Gate::EvictionRequestAPI),
             "preemptionPolicy" => _ = field.not_empty(),
             "ephemeralContainers" => field.filled().forbidden("in a manifest; `kubectl debug` adds them"),
             "readinessGates" => {

@@ -1,11 +1,12 @@
 //! A pod's DNS, and the ports that it takes on its node.
 
 use super::Pod;
+use crate::builtin::addresses;
 use crate::checks::distinct;
+use crate::gates::Gate;
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{ROOTED_SUBDOMAIN, SUBDOMAIN, is_lower_alphanumeric, is_word};
-use crate::syntax::net::IP;
 
 const SEARCH_DOMAIN: Form =
     Form::name("a search domain", "a lower-case DNS name, in which '_' is allowed", |text| {
@@ -17,8 +18,9 @@ const SEARCH_DOMAIN: Form =
 
 pub(super) fn check(pod: Pod<'_>) {
     dns(pod.spec);
+    hostname_override(pod.spec);
     for alias in pod.spec.get("hostAliases").items() {
-        alias.get("ip").required().is(&IP);
+        addresses::ip(alias.get("ip").required());
         alias.get("hostnames").each_is(&SUBDOMAIN);
     }
 
@@ -46,13 +48,22 @@ fn host_ports<'a>(ports: impl Iterator<Item = Node<'a>>, takes_every_port: bool)
     }));
 }
 
+fn hostname_override(spec: Node<'_>) {
+    let name = spec.get("hostnameOverride").behind(Gate::HostnameOverride).max_bytes(64).is(&SUBDOMAIN);
+    for key in ["hostNetwork", "setHostnameAsFQDN"] {
+        if spec.get(key).is_true() {
+            name.forbidden(format_args!("when `{key}` is true"));
+        }
+    }
+}
+
 fn dns(spec: Node<'_>) {
     let config = spec.get("dnsConfig");
     if spec.get("dnsPolicy").text() == "None" {
         config.get("nameservers").required_when("when `dnsPolicy` is None");
     }
     let Some(config) = config.if_set() else { return };
-    config.get("nameservers").max_items(3).each_is(&IP);
+    config.get("nameservers").max_items(3).items().for_each(addresses::ip);
     let searches = config.get("searches").max_items(32);
     let length = searches.items().map(|domain| domain.text().len() + 1).sum::<usize>();
     searches.max_size(length.saturating_sub(1), 2048, "bytes");

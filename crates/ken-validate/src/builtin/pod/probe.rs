@@ -60,6 +60,8 @@ fn action(action: Node<'_>) {
         "grpc" => _ = action.get("port").required().port(),
         _ => port_number_or_name(action.get("port").required()),
     }
+    action.get("mode").behind(Gate::GRPCContainerProbeTLS);
+    action.get("protocol").behind(Gate::H2CContainerProbe);
     for header in action.get("httpHeaders").items() {
         header.get("name").required().is(&HEADER);
     }

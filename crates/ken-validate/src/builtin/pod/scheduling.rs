@@ -3,6 +3,7 @@
 use super::Pod;
 use crate::builtin::selector;
 use crate::checks::Names;
+use crate::gates::Gate;
 use crate::metadata::check_labels;
 use crate::node::Node;
 use crate::syntax::names::{DNS_LABEL, LABEL_KEY, LABEL_VALUE, QUALIFIED};
@@ -33,6 +34,7 @@ pub(in crate::builtin) fn toleration(toleration: Node<'_>) {
             key.required_when("unless `operator` is Exists");
             value.is(&LABEL_VALUE);
         }
+        "Gt" | "Lt" => toleration.get("operator").needs(Gate::TaintTolerationComparisonOperators),
         _ => {}
     }
     if toleration.get("effect").text() != "NoExecute" {

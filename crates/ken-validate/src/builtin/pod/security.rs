@@ -87,6 +87,9 @@ fn context(security: Node<'_>, pod: Pod<'_>) {
     let os = pod.spec.get("os").get("name").text();
     for field in security.fields() {
         let field = match field.name() {
+            "seLinuxChangePolicy" if field.has(Gate::SELinuxMount) => {
+                field.one_of(&["Recursive", "MountOption"])
+            }
             "seLinuxChangePolicy" => field.behind(Gate::SELinuxChangePolicy).one_of(&["Recursive"]),
             "supplementalGroupsPolicy" => field.behind(Gate::SupplementalGroupsPolicy).not_empty(),
             "fsGroupChangePolicy" => field.not_empty(),

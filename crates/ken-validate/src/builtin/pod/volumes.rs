@@ -1,6 +1,7 @@
 //! A pod's volumes, and how its containers mount them.
 
 use super::{Pod, env};
+use crate::builtin::certificates::{self, CERTIFICATE_FILES};
 use crate::builtin::{claim, volume_source};
 use crate::checks::{Names, distinct, only_one};
 use crate::codes;
@@ -15,6 +16,8 @@ pub(super) struct Volumes<'a> {
     names: Names<'a>,
     /// Those backed by a claim, which alone can be block devices.
     claimed: Names<'a>,
+    /// Those from whose files a variable can be read.
+    pub(super) empty_dirs: Names<'a>,
     /// Those that the server drops, along with their mounts.
     dropped: Names<'a>,
 }
@@ -41,14 +44,15 @@ impl<'a> Volumes<'a> {
                 volumes.names.insert(name.required().is(&DNS_LABEL).text());
                 // With no source, it is an emptyDir.
                 let Some(source) = only_one(volume.fields().filter(|field| field.name() != "name")) else {
+                    volumes.empty_dirs.insert(name.text());
                     continue;
                 };
-                check_source(source);
-                if matches!(source.name(), "persistentVolumeClaim" | "ephemeral") {
-                    volumes.claimed.insert(name.text());
-                }
-                if source.name() == "iscsi" {
-                    volume_source::check_initiator(source, name.text());
+                check_source(source, pod);
+                match source.name() {
+                    "persistentVolumeClaim" | "ephemeral" => _ = volumes.claimed.insert(name.text()),
+                    "emptyDir" => _ = volumes.empty_dirs.insert(name.text()),
+                    "iscsi" => volume_source::check_initiator(source, name.text()),
+                    _ => {}
                 }
             }
         }
@@ -66,6 +70,7 @@ impl<'a> Volumes<'a> {
             }
             mount.get("name").required().among(&self.names, "volume of the pod");
             mount.get("mountPath").required();
+            mount.get("bindMountOptions").behind(Gate::VolumeBindMountOptions);
             let expression = mount.get("subPathExpr").filled().is(&DESCENDING);
             if mount.get("subPath").filled().is(&DESCENDING).is_set() {
                 expression.forbidden("together with `subPath`");
@@ -126,10 +131,17 @@ fn generated_claims(pod: Pod<'_>) {
     }
 }
 
-fn check_source(source: Node<'_>) {
+fn check_source(source: Node<'_>, pod: Pod<'_>) {
     mode(source.get("defaultMode"));
+    source.get("defaultUser").behind(Gate::AtomicWriteVolumeUserFields);
     match source.name() {
-        "emptyDir" => _ = source.get("sizeLimit").non_negative_quantity(),
+        "emptyDir" => {
+            source.get("sizeLimit").non_negative_quantity();
+            source.get("mode").behind(Gate::EmptyDirVolumeMode);
+        }
+        // Before 1.37, a template could leave the image to a webhook.
+        "image" if pod.is_template && !source.since(37) => {}
+        "image" => source.require(&["reference"]),
         "configMap" => keyed_files(source, "name"),
         "secret" => keyed_files(source, "secretName"),
         "downwardAPI" => source.get("items").items().for_each(downward_file),
@@ -165,6 +177,7 @@ fn mode(mode: Node<'_>) {
 fn file(file: Node<'_>) {
     file.get("path").required().is(&PROJECTED_FILE);
     mode(file.get("mode"));
+    file.get("user").behind(Gate::AtomicWriteVolumeUserFields);
 }
 
 fn keyed_files<'a>(source: Node<'a>, name: &'a str) {
@@ -205,9 +218,18 @@ fn projections(sources: Node<'_>) {
                 projection.get("path").required().is(&PROJECTED_FILE);
                 projection.get("expirationSeconds").within(600..=1 << 32);
             }
+            "clusterTrustBundle" => {
+                certificates::projected_bundle(projection);
+                paths.push(projection.get("path").required().is(&PROJECTED_FILE));
+            }
+            "podCertificate" => {
+                certificates::projected_certificate(projection);
+                paths.extend(CERTIFICATE_FILES.map(|key| projection.get(key).filled().is(&PROJECTED_FILE)));
+            }
             _ => {}
         }
-        paths.extend(projection.get("items").items().filter_map(|item| item.get("path").filled().if_set()));
+        projection.get("user").behind(Gate::AtomicWriteVolumeUserFields);
+        paths.extend(projection.get("items").items().map(|item| item.get("path")));
     }
-    distinct(paths.into_iter().map(|path| (path, path.text())));
+    distinct(paths.into_iter().filter(|path| path.is_filled()).map(|path| (path, path.text())));
 }

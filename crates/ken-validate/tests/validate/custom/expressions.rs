@@ -1,11 +1,11 @@
 //! CEL: what compiles, what it gives, and what it costs.
 
 use ken_source::with_large_stack;
-use ken_validate::{KubeVersion, Validator, codes};
+use ken_validate::{Validator, codes};
 use serde_json::{Value, json};
 
 use super::{Comparison, crd, judge, object, resource, validator};
-use crate::seeds::read_yaml;
+use crate::seeds::{self, read_yaml};
 use crate::server::{CRDS, Server};
 
 const ESTIMATE_LIMIT: u64 = 10_000_000;
@@ -32,7 +32,7 @@ fn rules_have_their_recorded_verdicts() {
     for (recorded, rule) in cases() {
         let (schema, value) = subject_with([rule]);
         let (of_crd, of_object) =
-            (Validator::default().validate(&crd("Thing", schema.clone())), judge(schema, value));
+            (Validator::new(seeds::release()).validate(&crd("Thing", schema.clone())), judge(schema, value));
         let verdict = match (of_crd.faults.first(), of_object.faults.first(), of_object.unchecked.first()) {
             (Some(fault), ..) => format!("refused: {fault}"),
             (_, Some(fault), _) => format!("fails: {fault}"),
@@ -48,7 +48,7 @@ fn rules_have_their_recorded_verdicts() {
 
 #[test]
 fn the_recorded_verdicts_are_the_servers() {
-    let Some(server) = Server::get().filter(|server| server.version() == KubeVersion::default()) else {
+    let Some(server) = Server::get().filter(|server| server.version() == seeds::release()) else {
         return;
     };
     let (refused, runnable): (Vec<_>, Vec<_>) = cases().partition(|(verdict, _)| *verdict == "refused");

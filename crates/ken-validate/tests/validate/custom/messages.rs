@@ -4,7 +4,7 @@ use ken_validate::{KubeVersion, Report, Validator, crds_of_xrd};
 use serde_json::{Value, json};
 
 use super::objects::definitions;
-use super::{judge, validator};
+use super::{crd, judge, object, validator};
 use crate::seeds::read_yaml;
 
 fn yaml(text: &str) -> Value {
@@ -161,4 +161,16 @@ fn an_xrd_defines_its_composite_and_claim_with_crossplanes_fields() {
         ["Cluster", "Namespaced", "Namespaced"]
     );
     derived.iter().for_each(|crd| assert_eq!(Validator::default().validate(crd), Report::default()));
+}
+
+#[test]
+fn a_number_must_fit_its_format_from_1_36_on() {
+    let properties = json!({"count": {"type": "integer", "format": "int32"}, "ratio": {"type": "number", "format": "float"}});
+    let definition = crd("Thing", json!({"type": "object", "properties": properties}));
+    let faults = |release: &str, spec: Value| {
+        validator(release.parse().unwrap(), &definition).validate(&object("Thing", spec)).faults.len()
+    };
+    assert_eq!(faults("1.35", json!({"count": 1_i64 << 31, "ratio": 1e39})), 0);
+    assert_eq!(faults("1.36", json!({"count": 1_i64 << 31, "ratio": 1e39})), 2);
+    assert_eq!(faults("1.36", json!({"count": i32::MIN, "ratio": 3e38})), 0);
 }

@@ -4,6 +4,7 @@
 //! `KEN_EXPLORE=N`, a mutant is sent only while fewer than N like it were, which finds rare faults sooner.
 
 pub mod mutator;
+mod preview;
 mod values;
 
 use std::collections::HashMap;
@@ -84,7 +85,15 @@ fn is_novel(
 #[test]
 fn verdicts_on_mutants_are_the_servers() {
     let Some(server) = Server::get() else { return };
-    let (version, all) = (server.version(), seeds::all());
+    let is_preview = setting("KEN_PREVIEW", 0) > 0;
+    let version = if is_preview { KubeVersion::default() } else { server.version() };
+    let all = if is_preview { [seeds::all(), seeds::newer()].concat() } else { seeds::all() };
+    let dry_run = |resource: Resource<'_>, object: &Value| {
+        let Some(api_version) = preview::api_version(object) else { return server.dry_run(resource, object) };
+        let mut object = object.clone();
+        object["apiVersion"] = api_version.into();
+        server.dry_run(Resource { api_version, ..resource }, &object)
+    };
     let validator = seeds::validator(version, &all);
     let is_crd = |seed: &Value| seed["kind"] == "CustomResourceDefinition";
     all.iter().filter(|seed| is_crd(seed)).for_each(|crd| server.install(crd));
@@ -93,11 +102,12 @@ fn verdicts_on_mutants_are_the_servers() {
     let mut seeds = Vec::new();
     for seed in all.iter().filter(|seed| !is_crd(seed)) {
         let Some(resource) = resource_of(seed, &all, version) else { continue };
-        match server.dry_run(resource, seed) {
+        match dry_run(resource, seed) {
             Ok(())
                 if kinds.as_ref().is_some_and(|kinds| kinds.split(',').all(|kind| seed["kind"] != kind)) => {}
             Ok(()) => seeds.push((seed, resource)),
-            Err(why) => assert!(version != KubeVersion::default(), "{}: {why}", seeds::title(seed)),
+            Err(why) if version == seeds::release() => panic!("{}: {why}", seeds::title(seed)),
+            Err(_) => println!("Kubernetes {} does not take {}", server.version(), seeds::title(seed)),
         }
     }
 
@@ -114,9 +124,13 @@ fn verdicts_on_mutants_are_the_servers() {
         if repeats > 0 && !is_novel(seed, &changes, &report, &mut seen, repeats) {
             continue;
         }
-        let mut verdict = server.dry_run(resource, &mutant);
+        let mut verdict = dry_run(resource, &mutant);
         if verdict.is_ok() && !report.is_valid() && mutant["kind"] == "Service" {
             verdict = server.apply_and_delete(resource, &mutant);
+        }
+        if is_preview && preview::is_known_difference(&verdict, &report) {
+            tally.set_aside += 1;
+            continue;
         }
         match (verdict, report.faults.first()) {
             (Ok(()), None) => tally.valid += 1,
@@ -146,11 +160,11 @@ fn verdicts_on_mutants_are_the_servers() {
 
 #[test]
 fn no_mutant_panics_and_every_fault_has_a_place() {
-    let seeds = seeds::all();
+    let seeds = [seeds::all(), seeds::newer()].concat();
     for version in KubeVersion::ALL {
         let validator = seeds::validator(version, &seeds);
         let mut mutator = Mutator::new(version.minor().into(), version, &seeds);
-        for seed in seeds.iter().cycle().take(1500) {
+        for seed in seeds.iter().cycle().take(800) {
             let mutant = (0..4).fold(seed.clone(), |object, _| mutator.mutate(&object).0);
             for fault in validator.validate(&mutant).faults {
                 assert!(!fault.message.is_empty() && !fault.message.contains("``"), "{fault:?} in {mutant}");

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 
 use crate::Validator;
 use crate::catalog::{Catalog, Field, ListType, Shape, Type};
+use crate::defaults::go_struct::GoStruct;
 
 const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 
@@ -120,6 +121,21 @@ impl<'a> SchemaCursor<'a> {
             Place::Field(_) | Place::Record(_) => true,
             _ => false,
         }
+    }
+
+    /// Whether an apply replaces this map whole, where it would merge another field by field.
+    pub(crate) fn is_atomic(self) -> bool {
+        match (self.0, self.shape()) {
+            (Place::Field(field), _) if field.atomic => true,
+            (_, Some(Shape::Object(ty))) => GoStruct::of(ty).is_atomic,
+            (Place::Custom(schema), _) => schema["x-kubernetes-map-type"] == "atomic",
+            _ => false,
+        }
+    }
+
+    /// Whether this is a part of a built-in type, which the server holds in Go structs.
+    pub(crate) fn is_built_in(self) -> bool {
+        matches!(self.0, Place::Record(_) | Place::Field(_) | Place::Shape(_))
     }
 
     fn shape(self) -> Option<&'static Shape> {

@@ -17,6 +17,7 @@ mod served;
 mod shape;
 mod syntax;
 mod unserved;
+mod update;
 mod validator;
 mod version;
 
@@ -26,5 +27,6 @@ pub use custom::crds_of_xrd;
 pub use fault::{Fault, Report, Unchecked};
 pub use served::{NewerCluster, ServedApi, ServedKind};
 pub use syntax::quantity::quantity_in_billionths;
+pub use update::{Manifest, Refusal, Update};
 pub use validator::Validator;
 pub use version::{KubeVersion, UnknownVersion};

@@ -19,6 +19,10 @@ pub(crate) fn needs_node_ports(spec: &Value) -> bool {
     spec["type"] == "NodePort" || is_load_balancer(spec)
 }
 
+pub(crate) fn needs_health_check(spec: &Value) -> bool {
+    is_load_balancer(spec) && spec["externalTrafficPolicy"] == "Local"
+}
+
 pub(crate) fn is_reached_from_outside(spec: &Value) -> bool {
     needs_node_ports(spec) || (spec["type"] == "ClusterIP" && !spec["externalIPs"].is_null())
 }

@@ -1,3 +1,6 @@
 //! What the server stores, and which updates it refuses.
 
+mod cluster;
+mod mutation;
+mod rewording;
 mod stored;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ken_object::json::text;
+use ken_object::json::{text, type_of};
 use ken_source::{FieldPath, Step};
 use ken_validate::{ItemIdentity, SchemaCursor, quantity_in_billionths};
 use rustc_hash::FxHashMap;
@@ -20,23 +20,60 @@ pub struct Difference<'a> {
     pub keys: Vec<&'a str>,
     /// The old and the new value, each with its place in its own object.
     pub sides: [Option<(&'a Json, FieldPath)>; 2],
+    /// An item that changes places is removed and added. This is its old form, where it is added.
+    pub moved: Option<&'a Json>,
 }
 
 impl<'a> Difference<'a> {
     pub fn values(&self) -> [Option<&'a Json>; 2] {
         self.sides.each_ref().map(|side| side.as_ref().map(|(value, _)| *value))
     }
-
-    /// Whether this is at, in or around the field with these keys.
-    pub fn touches<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> bool {
-        self.keys.iter().zip(keys).all(|(own, other)| *own == other)
-    }
 }
 
-pub fn objects<'a>(old: &'a Json, new: &'a Json, schema: SchemaCursor<'a>) -> Vec<Difference<'a>> {
-    let mut walk = Walk { way: Vec::new(), found: Vec::new() };
-    walk.values(old, new, schema);
+/// The fields in which the `written` objects differ, but for those that are the same in the `stored` ones.
+pub fn as_stored<'a>(
+    written: [&'a Json; 2],
+    stored: [&Json; 2],
+    schema: SchemaCursor<'a>,
+) -> Vec<Difference<'a>> {
+    let mut walk = Walk::new(written[1], false);
+    walk.values(written[0], written[1], Place { schema, stored: Some(stored.map(Some)) });
     walk.found
+}
+
+/// All the fields in which the objects differ, and each new order of a list.
+pub fn as_written<'a>(written: [&'a Json; 2], schema: SchemaCursor<'a>) -> Vec<Difference<'a>> {
+    let mut walk = Walk::new(written[1], true);
+    walk.values(written[0], written[1], Place { schema, stored: None });
+    walk.found
+}
+
+/// What is known of the place that the walk has reached, beside the values that are written there.
+#[derive(Clone, Copy)]
+struct Place<'a, 's> {
+    schema: SchemaCursor<'a>,
+    /// What the server would store there, for the old and for the new object.
+    stored: Option<[Option<&'s Json>; 2]>,
+}
+
+impl Place<'_, '_> {
+    fn field(self, key: &str) -> Self {
+        let stored = self.stored.map(|sides| sides.map(|side| side?.get(key)));
+        Place { schema: self.schema.field(key), stored }
+    }
+
+    fn item(self, positions: [usize; 2]) -> Self {
+        let stored = self.stored.map(|sides| [0, 1].map(|side| sides[side]?.get(positions[side])));
+        Place { schema: self.schema.item(), stored }
+    }
+
+    fn is_stored_alike(self) -> bool {
+        match self.stored {
+            Some([Some(old), Some(new)]) => self.schema.is_same(old, new),
+            Some([None, None]) => true,
+            _ => false,
+        }
+    }
 }
 
 enum Turn<'a> {
@@ -54,32 +91,49 @@ enum Turn<'a> {
 /// An item's position on the old and on the new side.
 type Match = [Option<usize>; 2];
 
+/// How the items of two lists pair up.
+struct Matching<'a> {
+    /// The fields that name the items.
+    keys: Vec<&'a str>,
+    /// In the order in which a patch has to take them.
+    matches: Vec<Match>,
+    /// The old position of each item that changes places, by its new one.
+    moves: FxHashMap<usize, usize>,
+}
+
 struct Walk<'a> {
+    /// The API version and the kind of the object.
+    object_type: (&'a str, &'a str),
+    is_always_ordered: bool,
     way: Vec<Turn<'a>>,
     found: Vec<Difference<'a>>,
 }
 
 impl<'a> Walk<'a> {
-    fn values(&mut self, old: &'a Json, new: &'a Json, schema: SchemaCursor<'a>) {
+    fn new(object: &'a Json, is_always_ordered: bool) -> Walk<'a> {
+        Walk { object_type: type_of(object), is_always_ordered, way: Vec::new(), found: Vec::new() }
+    }
+
+    fn values(&mut self, old: &'a Json, new: &'a Json, place: Place<'a, '_>) {
         match (old, new) {
-            (Json::Object(old), Json::Object(new)) => self.maps(old, new, schema),
+            (Json::Object(old), Json::Object(new)) => self.maps(old, new, place),
             _ if is_identical(old, new) => {}
-            (Json::Array(old), Json::Array(new)) => self.lists(old, new, schema),
-            _ if is_same_amount(old, new, schema) => {}
+            (Json::Array(old), Json::Array(new)) => self.lists(old, new, place),
+            _ if is_same_amount(old, new, place.schema) => {}
             _ => self.record([Some(old), Some(new)]),
         }
     }
 
-    fn turn(&mut self, turn: Turn<'a>, values: [Option<&'a Json>; 2], schema: SchemaCursor<'a>) {
+    fn turn(&mut self, turn: Turn<'a>, values: [Option<&'a Json>; 2], place: Place<'a, '_>) {
         self.way.push(turn);
         match values {
-            [Some(old), Some(new)] => self.values(old, new, schema),
+            [Some(old), Some(new)] => self.values(old, new, place),
             _ => self.record(values),
         }
         self.way.pop();
     }
 
-    fn maps(&mut self, old: &'a Map<String, Json>, new: &'a Map<String, Json>, schema: SchemaCursor<'a>) {
+    fn maps(&mut self, old: &'a Map<String, Json>, new: &'a Map<String, Json>, place: Place<'a, '_>) {
         let removed = old.iter().filter(|(key, _)| !new.contains_key(*key));
         let removed = removed.map(|(key, value)| (key, [Some(value), None]));
         for (key, values) in removed.chain(new.iter().map(|(key, value)| (key, [old.get(key), Some(value)])))
@@ -87,36 +141,40 @@ impl<'a> Walk<'a> {
             if matches!(values, [Some(old), Some(new)] if is_identical(old, new)) {
                 continue;
             }
-            let field = schema.field(key);
-            if !(values.iter().flatten().all(|value| value.is_null()) && field.drops_null()) {
+            let is_folded =
+                key == "stringData" && self.way.is_empty() && self.object_type == ("v1", "Secret");
+            let field = place.field(if is_folded { "data" } else { key });
+            let is_unset = values.iter().flatten().all(|value| value.is_null()) && field.schema.drops_null();
+            if !is_unset && !field.is_stored_alike() {
                 self.turn(Turn::Key(key), values, field);
             }
         }
     }
 
-    fn lists(&mut self, old: &'a [Json], new: &'a [Json], schema: SchemaCursor<'a>) {
-        let (keys, matches) = self.match_items(old, new, schema);
+    fn lists(&mut self, old: &'a [Json], new: &'a [Json], place: Place<'a, '_>) {
+        let Matching { keys, matches, moves } = self.match_items(old, new, place.schema);
         let mut cursor = 0;
         for [before, after] in matches {
             let values = [before.map(|at| &old[at]), after.map(|at| &new[at])];
             let named = values[1].or(values[0]);
             let names = keys.iter().filter_map(|key| Some((*key, named?.get(key)?))).collect();
             let positions = [before.or(after), after.or(before)].map(Option::unwrap_or_default);
-            self.turn(Turn::Item { positions, cursor, names }, values, schema.item());
+            self.turn(Turn::Item { positions, cursor, names }, values, place.item(positions));
+            if let Some(from) = after.and_then(|position| moves.get(&position))
+                && let Some(addition) = self.found.last_mut()
+            {
+                addition.moved = Some(&old[*from]);
+            }
             cursor += usize::from(after.is_some());
         }
     }
 
-    /// The keys that name the items, and the items in the old side's order.
-    fn match_items(
-        &self,
-        old: &[Json],
-        new: &[Json],
-        schema: SchemaCursor<'a>,
-    ) -> (Vec<&'a str>, Vec<Match>) {
-        let (keys, is_ordered) = match schema.item_identity() {
+    fn match_items(&self, old: &[Json], new: &[Json], schema: SchemaCursor<'a>) -> Matching<'a> {
+        let identity = schema.item_identity();
+        let has_keys = identity != ItemIdentity::Position;
+        let (keys, is_ordered) = match identity {
             ItemIdentity::Keys(keys) => (keys, self.order_matters(old) || self.order_matters(new)),
-            ItemIdentity::Value => (Vec::new(), false),
+            ItemIdentity::Value => (Vec::new(), self.order_matters(new)),
             // Names still make a change easier to read, so long as they hide no change of order.
             ItemIdentity::Position => (vec!["name"], true),
         };
@@ -127,23 +185,29 @@ impl<'a> Walk<'a> {
             };
             if keys.is_empty() { Some(vec![canonical(item)]) } else { keys.iter().map(part).collect() }
         };
+        let in_place = |keys, matches| Matching { keys, matches, moves: FxHashMap::default() };
         match by_key(old, new, key_of) {
-            Some(matches) if !is_ordered => (keys, matches),
+            Some(matches) if !is_ordered => in_place(keys, matches),
             Some(mut matches) if matches.iter().filter_map(|[old, new]| old.and(*new)).is_sorted() => {
                 // In the new order, so that each new item is put at its own position.
                 matches.sort_by_key(|[_, new]| *new);
                 let removed = matches.partition_point(|[_, new]| new.is_none());
-                (keys, interleave(&matches[..removed], &matches[removed..]))
+                in_place(keys, interleave(&matches[..removed], &matches[removed..]))
             }
-            _ => (Vec::new(), by_position(old, new)),
+            Some(matches) if has_keys => with_moves(keys, &matches),
+            _ => in_place(Vec::new(), by_position(old, new)),
         }
     }
 
-    /// Init containers run in turn, and `$(NAME)` sees only the variables before it.
+    /// Any new order in a pod's template replaces its pods. Elsewhere init containers still run in turn, and
+    /// `$(NAME)` sees only the variables before it.
     fn order_matters(&self, items: &[Json]) -> bool {
-        match self.way.last() {
-            Some(Turn::Key("initContainers")) => true,
-            Some(Turn::Key("env")) => items.iter().any(|variable| text(&variable["value"]).contains("$(")),
+        match self.way[..] {
+            _ if self.is_always_ordered => true,
+            [Turn::Key("spec"), Turn::Key("template" | "jobTemplate"), ..] => true,
+            [Turn::Key("spec"), ..] if self.object_type == ("v1", "Pod") => true,
+            [.., Turn::Key("initContainers")] => true,
+            [.., Turn::Key("env")] => items.iter().any(|variable| text(&variable["value"]).contains("$(")),
             _ => false,
         }
     }
@@ -180,7 +244,7 @@ impl<'a> Walk<'a> {
             FieldPath(steps.collect())
         };
         let sides = [0, 1].map(|side| values[side].map(|value| (value, place(side))));
-        self.found.push(Difference { path, pointer, keys, sides });
+        self.found.push(Difference { path, pointer, keys, sides, moved: None });
     }
 }
 
@@ -240,6 +304,28 @@ fn interleave(removed: &[Match], others: &[Match]) -> Vec<Match> {
     }
     all.extend(removed);
     all
+}
+
+/// Keeps as many of the matched items in their places as it can. The others are removed and added.
+fn with_moves<'a>(keys: Vec<&'a str>, by_key: &[Match]) -> Matching<'a> {
+    // Each side as the numbers of its items in `by_key`.
+    let [old, new] = [0, 1].map(|side| {
+        let mut numbers: Vec<_> =
+            (0..by_key.len()).filter(|number| by_key[*number][side].is_some()).collect();
+        numbers.sort_by_key(|number| by_key[*number][side]);
+        numbers
+    });
+    let mut matching = Matching { keys, matches: Vec::new(), moves: FxHashMap::default() };
+    for (is_same, before, after) in align(&old, &new) {
+        if is_same {
+            matching.matches.extend(before.zip(after).map(|(old, new)| [Some(old), Some(new)]));
+            continue;
+        }
+        matching.matches.extend(before.map(|position| [Some(position), None]));
+        matching.matches.extend(after.clone().map(|position| [None, Some(position)]));
+        matching.moves.extend(after.filter_map(|position| Some((position, by_key[new[position]][0]?))));
+    }
+    matching
 }
 
 /// Equal items line up, so that one inserted item is one change. Those between them pair up in turn.

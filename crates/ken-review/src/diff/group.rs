@@ -23,12 +23,13 @@ impl Diff {
     pub fn consequences(&self) -> Vec<Group<'_, Consequence>> {
         let all =
             self.objects.iter().flat_map(|object| object.consequences.iter().map(move |what| (what, object)));
-        let groups = gather(all, Consequence::clone, |what, id| Consequence {
+        let key = |what: &Consequence| (what.effect, what.severe, what.message.clone(), what.way_out.clone());
+        let groups = gather(all, key, |what, id| Consequence {
             message: general_text(&what.message, id),
             images: what.images.as_ref().map(|images| images.each_ref().map(|image| general_text(image, id))),
-            ..*what
+            ..what.clone()
         });
-        let mut groups = merge(groups, Consequence::clone, |what| {
+        let mut groups = merge(groups, key, |what| {
             let [old, new] = what.images.as_ref()?;
             Some(Consequence::new_image(changed_parts(old, new)))
         });

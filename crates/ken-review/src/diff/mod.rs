@@ -1,6 +1,7 @@
 //! What changed between two sets of objects, and what that does to a cluster.
 
 mod compare;
+mod comparison;
 mod consequences;
 mod edits;
 mod group;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use self::compare::{Difference, is_identical};
+use self::comparison::Comparer;
 use self::consequences::Surroundings;
 use self::edits::Edits;
 pub use self::group::Group;
@@ -84,7 +86,7 @@ pub struct Change {
     pub excerpt: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Consequence {
     pub effect: Effect,
     /// Data can be lost, or access has next to no bounds.
@@ -92,6 +94,10 @@ pub struct Consequence {
     pub message: String,
     /// The old and the new image, if `message` tells that one replaces the other.
     pub images: Option<[String; 2]>,
+    /// Where the field is set that the server would refuse to update, or else where it was set.
+    pub source: Option<Location>,
+    /// How to get to the new object when the server would refuse the update.
+    pub way_out: Option<String>,
 }
 
 /// The most serious first.
@@ -164,6 +170,7 @@ impl Diff {
             secrets,
             excerpts: Excerpts::new(secrets, sources),
             edits: Edits::between(old, new),
+            comparer: Comparer::new(old, new),
             surroundings: Surroundings::of(old, new),
         };
         let mut objects: Vec<_> = pairs.into_iter().filter_map(|pair| context.object(pair)).collect();
@@ -220,34 +227,29 @@ struct Context<'a> {
     secrets: &'a Secrets,
     excerpts: Excerpts<'a>,
     edits: Edits<'a>,
+    comparer: Comparer<'a>,
     surroundings: Surroundings<'a>,
 }
 
-impl Context<'_> {
-    fn object(&self, pair: Pair) -> Option<ObjectDiff> {
+impl<'a> Context<'a> {
+    fn object(&self, pair: Pair<'a>) -> Option<ObjectDiff> {
         let object = pair[1].or(pair[0])?;
         let Identity { kind, namespace, name, .. } = object.identity();
-        let knowing = self.sides.iter().rev().map(|side| &side.schemas);
-        let mut knowing =
-            knowing.filter(|schemas| schemas.custom_schema(object.api_version(), kind).is_some());
-        let definitions = knowing.next().unwrap_or(&self.sides[1].schemas);
-        let (action, differences) = match pair {
-            [Some(old), Some(new)] => {
-                let schema = definitions.schema(new.api_version(), kind);
-                (Action::Update, compare::objects(&old.data, &new.data, schema))
-            }
-            [None, _] => (Action::Create, Vec::new()),
-            [_, None] => (Action::Delete, Vec::new()),
+        let (action, comparison) = match pair {
+            [Some(old), Some(new)] => (Action::Update, Some(self.comparer.compare(old, new))),
+            [None, _] => (Action::Create, None),
+            [_, None] => (Action::Delete, None),
         };
-        if action == Action::Update && differences.is_empty() {
+        if comparison.as_ref().is_some_and(|comparison| comparison.differences.is_empty()) {
             return None;
         }
         let renamed_from = rename::old_name(pair).map(str::to_owned);
         // The server sees a new object, and so no rule for updates holds.
         let mut consequences = match renamed_from {
             Some(_) => Vec::new(),
-            None => consequences::of(pair, &differences, definitions, &self.surroundings),
+            None => consequences::of(pair, comparison.as_ref(), &self.surroundings, self.sources),
         };
+        let differences = comparison.map(|comparison| comparison.differences).unwrap_or_default();
         for Consequence { message, images, .. } in &mut consequences {
             images.iter_mut().flatten().chain([message]).for_each(|text| *text = self.secrets.scrub(text));
         }

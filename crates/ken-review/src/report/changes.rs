@@ -33,7 +33,7 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
             ]
         });
     let consequences = diff.consequences().into_iter().map(|group| {
-        let Consequence { effect, severe, message, .. } = &group.what;
+        let Consequence { effect, severe, message, source, way_out, .. } = &group.what;
         let headline = match effect {
             Effect::Delete => "Is removed from the cluster",
             Effect::Recreate => "Must be removed and made anew",
@@ -43,6 +43,9 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
             Effect::Image => "Runs other software",
         };
         let headline = if *severe { alert(format!("{headline} (serious)")) } else { headline.to_html() };
+        let mut message = message.clone();
+        message.extend(source.iter().map(|at| format!(" ({}, line {})", at.file, at.line)));
+        message.extend(way_out.iter().map(|way_out| format!(". Way out: {way_out}")));
         let message = html!("{} <div class=\"aside\">{}</div>", headline, message);
         vec![message, lines(group.objects.iter().map(|object| cite(object, "")))]
     });

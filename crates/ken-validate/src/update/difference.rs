@@ -1,10 +1,9 @@
 //! Equality as the server has it, for objects in their stored form.
 
-use ken_object::json::field;
 use ken_source::{FieldPath, Step};
 use serde_json::Value;
 
-use crate::node::whole_number;
+use crate::node::{lookup, whole_number};
 use crate::{SchemaCursor, quantity_in_billionths};
 
 impl SchemaCursor<'_> {
@@ -29,14 +28,17 @@ fn steps_from_leaf(old: &Value, new: &Value, schema: SchemaCursor<'_>) -> Option
     };
     match (old, new) {
         (Value::Object(before), Value::Object(after)) => {
-            let removed = before.keys().filter(|key| !after.contains_key(*key));
-            after.keys().chain(removed).find_map(|key| {
+            let removed = before.keys().filter(|key| lookup(new, key).is_none()).map(|key| (key, None));
+            after.iter().map(|(key, value)| (key, Some(value))).chain(removed).find_map(|(key, new)| {
                 let schema = schema.field(key);
-                let is_one_sided = before.contains_key(key) != after.contains_key(key);
-                if is_one_sided && !schema.drops_null() {
-                    return Some(vec![key.as_str().into()]);
-                }
-                Some(below(steps_from_leaf(field(old, key), field(new, key), schema)?, key.as_str().into()))
+                let steps = match (lookup(old, key), new) {
+                    (Some(old), Some(new)) => steps_from_leaf(old, new, schema)?,
+                    (Some(only), None) | (None, Some(only)) if schema.drops_null() => {
+                        steps_from_leaf(only, &Value::Null, schema)?
+                    }
+                    _ => Vec::new(),
+                };
+                Some(below(steps, key.as_str().into()))
             })
         }
         (Value::Array(before), Value::Array(after)) => {

@@ -75,11 +75,11 @@ fn always_fixed(kind: &str) -> &'static [&'static str] {
     }
 }
 
-/// The fields of an event of `events.k8s.io`.
+/// All of an event of `events.k8s.io` but its series.
 #[rustfmt::skip]
-const EVENT_FIELDS: [&str; 14] = [
+const EVENT_FIELDS: [&str; 13] = [
     "action", "deprecatedCount", "deprecatedFirstTimestamp", "deprecatedLastTimestamp", "deprecatedSource",
-    "eventTime", "note", "reason", "regarding", "related", "reportingController", "reportingInstance", "series", "type",
+    "eventTime", "note", "reason", "regarding", "related", "reportingController", "reportingInstance", "type",
 ];
 
 /// The rules that hold for every kind. Only a delete can set these fields.

@@ -7,6 +7,7 @@ use super::revision::Revision;
 
 const NEW_JOB: &str = "give the Job a new name, or delete it first; either runs it again";
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
+const GENERATED_LABELS: [&str; 4] = [UID_LABEL, "controller-uid", "batch.kubernetes.io/job-name", "job-name"];
 /// Stands for the uid that the server gave the Job.
 const SOME_UID: &str = "00000000-0000-0000-0000-000000000000";
 
@@ -24,7 +25,8 @@ pub(super) fn generate_selector(job: &mut Value) {
 pub(super) fn check(revision: &mut Revision<'_>) {
     let [old, new] = revision.values("spec");
     let mut free = Vec::new();
-    if old["suspend"] == true {
+    let is_suspended = old["suspend"] == true;
+    if is_suspended {
         free.extend(["metadata.labels", "metadata.annotations"]);
         free.extend([
             "spec.nodeSelector",
@@ -38,6 +40,13 @@ pub(super) fn check(revision: &mut Revision<'_>) {
         }
     }
     revision.fix_except("spec.template", &free, NEW_JOB);
+
+    let [old_labels, new_labels] = revision.values("spec.template.metadata.labels");
+    let is_lost = |label: &&str| !old_labels[label].is_null() && new_labels[label].is_null();
+    if is_suspended && new["manualSelector"] != true && GENERATED_LABELS.iter().any(is_lost) {
+        let predicate = "would lose the labels that the server added";
+        revision.forbid("spec.template.metadata.labels", predicate, NEW_JOB);
+    }
 
     if new["completionMode"] != "Indexed" {
         revision.fix("spec.completions", NEW_JOB);

@@ -16,7 +16,7 @@ pub(super) fn clashes(
     kept: &[Vec<Turn<'_>>],
 ) -> Vec<Refusal> {
     let (api_version, kind) = type_of(new.written);
-    if !validator.has_schema(api_version, kind) || *after == new.stored {
+    if validator.schema(api_version, kind).is_same(after, &new.stored) {
         return Vec::new();
     }
     let mut merged = after.clone();

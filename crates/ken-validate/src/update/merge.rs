@@ -13,11 +13,13 @@
 //! `replicas` goes, because the old manifest set it, and `rollingUpdate` stays, because no manifest did. Lists with
 //! keys are merged item by item. Other lists, and maps that are atomic, are replaced whole.
 
+use indexmap::IndexMap;
 use ken_object::json::{entries, field, list};
 use ken_source::{FieldPath, Step};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::{Map, Value};
 
+use crate::node::lookup;
 use crate::{ItemIdentity, SchemaCursor};
 
 /// One merge, which notes the fields that it takes from the live object.
@@ -69,7 +71,7 @@ impl<'a> Merge<'a> {
     }
 
     fn map(&mut self, live: &'a Value, old: &Value, new: &'a Value, schema: SchemaCursor<'_>) -> Value {
-        let mut merged = Map::new();
+        let mut merged = Map::with_capacity(live.as_object().map_or(0, Map::len));
         for (key, value) in entries(new) {
             self.way.push(Turn::Key(key));
             merged.insert(
@@ -79,9 +81,9 @@ impl<'a> Merge<'a> {
             self.way.pop();
         }
         let mut has_lost_a_field = false;
-        for (key, value) in entries(live).filter(|(key, _)| new.get(key).is_none()) {
+        for (key, value) in entries(live).filter(|(key, _)| lookup(new, key).is_none()) {
             // A list with keys is owned item by item, so an empty one owns nothing.
-            let is_owned = old.get(key).is_some_and(|written| {
+            let is_owned = lookup(old, key).is_some_and(|written| {
                 written.as_array().is_none_or(|items| !items.is_empty())
                     || schema.field(key).item_identity() == ItemIdentity::Position
             });
@@ -108,30 +110,33 @@ impl<'a> Merge<'a> {
         keys: &[&str],
         schema: SchemaCursor<'_>,
     ) -> Value {
-        let identity = |item: &Value| {
-            let part = |key: &&str| item.get(key).cloned().or_else(|| schema.field(key).default());
-            if keys.is_empty() { vec![Some(item.clone())] } else { keys.iter().map(part).collect() }
-        };
-        let live_items: FxHashMap<_, _> = live.iter().map(|item| (identity(item), item)).collect();
-        let old_items: FxHashMap<_, _> = old.iter().map(|item| (identity(item), item)).collect();
-        let mut named = FxHashSet::default();
+        let keys: Vec<_> = keys.iter().map(|key| (*key, schema.field(key).default())).collect();
+        let old_items: FxHashMap<_, _> = old.iter().map(|item| (identity(item, &keys), item)).collect();
+        let mut unmatched: IndexMap<_, _, FxBuildHasher> =
+            live.iter().map(|item| (identity(item, &keys), Some(item))).collect();
         let mut merged = Vec::new();
         for (index, item) in new.iter().enumerate() {
-            let identity = identity(item);
-            let live_item = live_items.get(&identity).copied().unwrap_or(&Value::Null);
+            let identity = identity(item, &keys);
+            let live_item = unmatched.get_mut(&identity).and_then(Option::take).unwrap_or(&Value::Null);
             let old_item = old_items.get(&identity).copied().unwrap_or(&Value::Null);
             self.way.push(Turn::Item(index));
             merged.push(self.object(live_item, old_item, item, schema));
             self.way.pop();
-            named.insert(identity);
         }
-        for item in live {
-            let identity = identity(item);
-            if !named.contains(&identity) && !old_items.contains_key(&identity) {
+        for (identity, item) in unmatched {
+            if let Some(item) = item.filter(|_| !old_items.contains_key(&identity)) {
                 self.kept.push([&self.way[..], &[Turn::Item(merged.len())]].concat());
                 merged.push(item.clone());
             }
         }
         merged.into()
     }
+}
+
+/// What tells an item from the others: the values of `keys`, each with its default, or else the item itself.
+fn identity<'a>(item: &'a Value, keys: &'a [(&str, Option<Value>)]) -> Vec<Option<&'a Value>> {
+    if keys.is_empty() {
+        return vec![Some(item)];
+    }
+    keys.iter().map(|(key, default)| lookup(item, key).or(default.as_ref())).collect()
 }

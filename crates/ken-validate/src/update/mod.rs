@@ -73,10 +73,10 @@ impl Validator {
             _ => {}
         }
         let mut merge = Merge::default();
-        let mut after = if type_of(old.written).0 == api_version {
+        let mut after = if type_of(old.written).0 == api_version && self.has_schema(api_version, kind) {
             self.decoded(merge.object(&before, old.written, new.written, schema))
         } else {
-            // Only the server can convert between versions, so nothing is taken to stay.
+            // Without a schema there are no defaults to stay, and only the server can convert between versions.
             new.stored.clone()
         };
         if let Some(spec) = after.get_mut("spec") {

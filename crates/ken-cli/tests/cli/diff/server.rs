@@ -68,10 +68,11 @@ fn a_recreate_is_what_the_server_refuses_to_update() {
     kubectl("delete --wait=false -f old.yaml");
     created.output();
     // Otherwise a refusal could come of a faulty case.
-    scratch.ken("vet new.yaml").output();
+    scratch.ken("vet --kube-version 1.34 new.yaml").output();
 
     let diff: Json =
-        serde_json::from_str(&scratch.ken("diff old.yaml new.yaml --format json").stdout).unwrap();
+        serde_json::from_str(&scratch.ken("diff --kube-version 1.34 old.yaml new.yaml --format json").stdout)
+            .unwrap();
     let objects = diff["objects"].as_array().unwrap();
     let disagrees = |(number, _): &(usize, &&str)| {
         let object = objects.iter().find(|it| it["name"] == format!("update-{number}"));

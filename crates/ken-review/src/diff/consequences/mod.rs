@@ -9,11 +9,12 @@ mod network;
 mod privileges;
 mod rbac;
 
-use ken_validate::Validator;
+use ken_source::SourceMap;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::compare::Difference;
+use super::comparison::Comparison;
 use super::{Consequence, Effect, Pair};
 use crate::Objects;
 use ken_object::Object;
@@ -36,24 +37,22 @@ impl<'a> Surroundings<'a> {
     }
 }
 
+/// An update has a `comparison`.
 pub fn of(
     pair: Pair,
-    differences: &[Difference],
-    schemas: &Validator,
+    comparison: Option<&Comparison>,
     surroundings: &Surroundings,
+    sources: &SourceMap,
 ) -> Vec<Consequence> {
     let Some(object) = pair[1].or(pair[0]) else { return Vec::new() };
     let mut found = Vec::new();
-    match pair {
-        [Some(old), None] => found.push(deletion::of(old)),
-        [Some(old), Some(new)] => {
-            let severe = deletion::of(old).severe;
-            let refusals = immutable::refusals(old, new, differences, schemas).into_iter();
-            found.extend(
-                refusals.map(|message| Consequence { severe, ..Consequence::new(Effect::Recreate, message) }),
-            );
-            found.extend(restart(new, differences));
-            found.extend(differences.iter().flat_map(images));
+    match (pair, comparison) {
+        ([Some(old), None], _) => found.push(deletion::of(old)),
+        ([Some(old), Some(new)], Some(comparison)) => {
+            let refusals = comparison.refusals.iter();
+            found.extend(refusals.map(|refusal| immutable::recreate(refusal, [old, new], sources)));
+            found.extend(restart(new, comparison.has_new_template));
+            found.extend(comparison.differences.iter().flat_map(images));
         }
         _ => {}
     }
@@ -74,7 +73,14 @@ pub fn of(
 
 impl Consequence {
     fn new(effect: Effect, message: impl Into<String>) -> Consequence {
-        Consequence { effect, severe: false, message: message.into(), images: None }
+        Consequence {
+            effect,
+            severe: false,
+            message: message.into(),
+            images: None,
+            source: None,
+            way_out: None,
+        }
     }
 
     /// One image replaces another.
@@ -85,7 +91,7 @@ impl Consequence {
     }
 }
 
-fn restart(object: &Object, differences: &[Difference]) -> Option<Consequence> {
+fn restart(object: &Object, has_new_template: bool) -> Option<Consequence> {
     let (identity, spec) = (object.identity(), &object.data["spec"]);
     let rolls = matches!(
         (identity.group, identity.kind),
@@ -93,7 +99,6 @@ fn restart(object: &Object, differences: &[Difference]) -> Option<Consequence> {
     );
     let waits =
         spec["updateStrategy"]["type"] == "OnDelete" || spec["paused"] == true || spec["replicas"] == 0;
-    let has_new_template = differences.iter().any(|difference| difference.touches(["spec", "template"]));
     (rolls && has_new_template && !waits)
         .then(|| Consequence::new(Effect::Restart, "pods are replaced, as their template changes"))
 }
@@ -102,6 +107,10 @@ fn images(difference: &Difference) -> Vec<Consequence> {
     match (difference.keys.last().copied(), difference.values()) {
         (Some("image"), [Some(Json::String(old)), Some(Json::String(new))]) => {
             vec![Consequence::new_image([old.clone(), new.clone()])]
+        }
+        (Some("containers" | "initContainers"), [None, Some(new)]) if let Some(old) = difference.moved => {
+            let images = [old, new].map(|container| text(&container["image"]).to_owned());
+            if images[0] == images[1] { Vec::new() } else { vec![Consequence::new_image(images)] }
         }
         (Some("containers" | "initContainers"), [None | Some(Json::Null), Some(added)]) => {
             let containers = if added.is_array() { list(added) } else { std::slice::from_ref(added) };

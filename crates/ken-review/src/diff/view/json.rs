@@ -3,7 +3,7 @@
 use ken_source::Location;
 use serde_json::{Value as Json, json};
 
-use crate::diff::{Action, Change, Diff, ObjectDiff};
+use crate::diff::{Action, Change, Consequence, Diff, ObjectDiff};
 
 impl Diff {
     /// Everything, with nothing grouped or cut. Each object takes one line.
@@ -20,9 +20,6 @@ impl Diff {
 }
 
 fn object(object: &ObjectDiff) -> Json {
-    let consequences = object.consequences.iter();
-    let consequences = consequences
-        .map(|it| json!({"effect": it.effect.name(), "severe": it.severe, "message": it.message}));
     present([
         ("action", Some(object.action.name().into())),
         ("apiVersion", Some(object.id.api_version.as_str().into())),
@@ -31,9 +28,19 @@ fn object(object: &ObjectDiff) -> Json {
         ("name", Some(object.id.name.as_str().into())),
         ("renamedFrom", object.renamed_from.as_deref().map(Json::from)),
         ("source", object.source.as_ref().map(source)),
-        ("consequences", Some(consequences.collect())),
+        ("consequences", Some(object.consequences.iter().map(consequence).collect())),
         ("changes", Some(object.changes.iter().map(change).collect())),
         ("object", object.body.clone()),
+    ])
+}
+
+fn consequence(consequence: &Consequence) -> Json {
+    present([
+        ("effect", Some(consequence.effect.name().into())),
+        ("severe", Some(consequence.severe.into())),
+        ("message", Some(consequence.message.as_str().into())),
+        ("source", consequence.source.as_ref().map(source)),
+        ("wayOut", consequence.way_out.as_deref().map(Json::from)),
     ])
 }
 

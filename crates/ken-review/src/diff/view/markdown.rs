@@ -1,6 +1,6 @@
 //! A pull-request comment. Users' text is always inside code, where no markup, link or mention works.
 
-use super::{MOST_NAMED, Section, counted, label, named, one_line};
+use super::{MOST_NAMED, Section, counted, label, line_of, named, one_line};
 use crate::diff::{Diff, Effect, ObjectDiff};
 
 /// GitHub takes 65,536 characters. The rest is room for what a pipeline adds.
@@ -16,7 +16,10 @@ impl Diff {
         let consequences = self.consequences().into_iter().map(|group| {
             let most = if group.what.effect == Effect::Delete { MOST_DELETED_NAMED } else { MOST_NAMED };
             let objects = named(&group.objects, most, id);
-            format!("- **{}** {} in {objects}\n", label(&group.what), code(&group.what.message))
+            let mut line = format!("- **{}** {} in {objects}", label(&group.what), code(&group.what.message));
+            line.extend(group.what.source.iter().map(|place| format!(", at {}", code(&line_of(place)))));
+            line.extend(group.what.way_out.iter().map(|way_out| format!(". Way out: {way_out}")));
+            line + "\n"
         });
         let cut_consequences = fill(&mut out, consequences, MOST_BYTES / 2);
         let sections = self.sections(excerpts);

@@ -21,7 +21,12 @@ impl Diff {
             let style = if group.what.severe { "1;31" } else { "33" };
             write(style, &format!("{:<9} {}", label(&group.what), group.what.message));
             if group.what.effect != Effect::Delete {
-                write("", &format!("{:<9} {}", "", named(&group.objects, MOST_NAMED, id)));
+                let source = group.what.source.as_ref().map(|place| format!("  (at {})", line_of(place)));
+                let objects = named(&group.objects, MOST_NAMED, id);
+                write("", &format!("{:<9} {objects}{}", "", source.unwrap_or_default()));
+                if let Some(way_out) = &group.what.way_out {
+                    write("2", &format!("{:<9} way out: {way_out}", ""));
+                }
                 continue;
             }
             for object in &group.objects {

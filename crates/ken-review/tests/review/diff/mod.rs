@@ -5,6 +5,7 @@ mod fields;
 mod properties;
 mod renames;
 mod secrets;
+mod updates;
 mod views;
 
 use ken_review::Objects;

@@ -59,13 +59,12 @@ fn stream(objects: &[Json]) -> String {
     objects.iter().map(|object| format!("---\n{object}\n")).collect()
 }
 
-/// Without what a diff passes over: the order of objects and containers, and secret values.
+/// Without what a diff passes over: the order of objects, and secret values.
 fn settled(mut objects: Vec<Json>) -> Vec<Json> {
     objects.sort_by_key(|object| object["metadata"].to_string());
     for object in &mut objects {
-        match object.pointer_mut("/spec/containers") {
-            Some(containers) => containers.as_array_mut().unwrap().sort_by_key(|it| it["name"].to_string()),
-            None => object["data"]["k"] = ken_object::MASK.into(),
+        if object["kind"] == "Secret" {
+            object["data"]["k"] = ken_object::MASK.into();
         }
     }
     objects
@@ -121,13 +120,7 @@ fn objects_against_themselves_in_another_order_have_no_diff() {
         let objects = Random(seed).objects();
         let mut reordered = objects.clone();
         reordered.reverse();
-        for object in &mut reordered {
-            object.sort_all_objects();
-            object
-                .pointer_mut("/spec/containers")
-                .into_iter()
-                .for_each(|it| it.as_array_mut().unwrap().reverse());
-        }
+        reordered.iter_mut().for_each(Json::sort_all_objects);
         assert_eq!(diff(&stream(&objects), &stream(&reordered)).text(false, true), "", "seed {seed}");
     }
 }

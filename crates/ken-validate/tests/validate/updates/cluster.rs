@@ -21,9 +21,10 @@ impl<'a> Live<'a> {
         let live = Live { server, path: resource.path_of(manifest), object };
         match manifest["kind"].as_str().unwrap() {
             "PersistentVolumeClaim" => live.bind(),
-            "CustomResourceDefinition" => live.wait_until(|answer| {
-                answer.is_ok_and(|crd| crd.contains(r#""type":"Established","status":"True""#))
-            }),
+            "CustomResourceDefinition" => {
+                let established = r#""type":"Established","status":"True""#;
+                live.wait_until(|| live.read().is_ok_and(|crd| crd.contains(established)));
+            }
             _ => {}
         }
         Some(live)
@@ -40,9 +41,28 @@ impl<'a> Live<'a> {
         self.server.send("PATCH", &format!("{}/status", self.path), status.to_string()).unwrap();
     }
 
-    fn wait_until(&self, is_done: impl Fn(Result<String, String>) -> bool) {
+    fn read(&self) -> Result<String, String> {
+        self.server.send("GET", &self.path, String::new())
+    }
+
+    /// No controller runs, so finalizers are taken off here. A request can lose a race with the server itself.
+    fn try_to_delete(&self) -> bool {
+        let send = |method, path: &str, body: Value| self.server.send(method, path, body.to_string());
+        send("DELETE", &self.path, json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"})).ok();
+        if self.read().is_err() {
+            return true;
+        }
+        send("PATCH", &self.path, json!({"metadata": {"finalizers": null}})).ok();
+        if self.object["kind"] == "Namespace" {
+            let namespace = json!({"metadata": {"name": self.object["metadata"]["name"]}});
+            send("PUT", &format!("{}/finalize", self.path), namespace).ok();
+        }
+        self.read().is_err()
+    }
+
+    fn wait_until(&self, is_done: impl Fn() -> bool) {
         for _ in 0..1500 {
-            if is_done(self.server.send("GET", &self.path, String::new())) {
+            if is_done() {
                 return;
             }
             thread::sleep(Duration::from_millis(20));
@@ -52,17 +72,9 @@ impl<'a> Live<'a> {
 }
 
 impl Drop for Live<'_> {
-    /// No controller runs, so finalizers are taken off here.
     fn drop(&mut self) {
-        let send = |method, path: &str, body: Value| self.server.send(method, path, body.to_string());
-        send("DELETE", &self.path, json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"})).ok();
-        send("PATCH", &self.path, json!({"metadata": {"finalizers": null}})).ok();
-        if self.object["kind"] == "Namespace" {
-            let namespace = json!({"metadata": {"name": self.object["metadata"]["name"]}});
-            send("PUT", &format!("{}/finalize", self.path), namespace).ok();
-        }
         if !thread::panicking() {
-            self.wait_until(|answer| answer.is_err());
+            self.wait_until(|| self.try_to_delete());
         }
     }
 }

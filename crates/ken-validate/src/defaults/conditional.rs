@@ -44,6 +44,9 @@ pub(super) fn fill(record: &mut Value, ty: &Type, version: KubeVersion) {
         "ExactDeviceRequest" | "DeviceSubRequest" if record["allocationMode"] == "ExactCount" => {
             edit::fill(record, "count", 1);
         }
+        "CSIDriverSpec" if Gate::VolumeLimitScaling.is_on(version) => {
+            edit::fill(record, "preventPodSchedulingIfMissing", false);
+        }
         "CustomResourceDefinitionNames" => definition_names(record),
         _ => {}
     }

@@ -106,6 +106,7 @@ fn defaults() -> Vec<(&'static str, Value)> {
         ("ExactDeviceRequest DeviceSubRequest", json!({"allocationMode": "ExactCount"})),
         ("DeviceToleration", json!({"operator": "Equal"})),
         ("CustomResourceDefinitionSpec", json!({"conversion": {"strategy": "None"}})),
+        ("PodCertificateRequestSpec", json!({"maxExpirationSeconds": 86_400})),
         ("ServiceReference", json!({"port": 443})),
 
         // Admission

@@ -16,7 +16,8 @@ pub(super) fn clashes(
     kept: &[Vec<Turn<'_>>],
 ) -> Vec<Refusal> {
     let (api_version, kind) = type_of(new.written);
-    if validator.schema(api_version, kind).is_same(after, &new.stored) {
+    let schema = validator.schema(api_version, kind);
+    if schema.is_same(after, &new.stored) {
         return Vec::new();
     }
     let mut merged = after.clone();
@@ -25,7 +26,7 @@ pub(super) fn clashes(
         set(&mut merged, &["spec", "manualSelector"], true);
     }
     let mut faults = validator.validate(&merged).faults;
-    if validator.custom_schema(api_version, kind).is_some() {
+    if !schema.is_built_in() {
         // Validation ratchets: a custom resource may keep a value that its CRD no longer allows.
         faults.retain(|fault| {
             at(after, fault.path.steps()).is_none_or(|value| Some(value) != at(before, fault.path.steps()))

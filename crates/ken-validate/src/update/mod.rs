@@ -20,7 +20,6 @@ use serde_json::Value;
 
 use self::merge::Merge;
 use self::revision::Revision;
-use crate::catalog::Catalog;
 use crate::defaults::{creation, edit};
 use crate::{SchemaCursor, Validator};
 
@@ -63,7 +62,7 @@ impl Validator {
     pub fn update(&self, old: &Manifest<'_>, new: &Manifest<'_>) -> Update {
         let (api_version, kind) = type_of(new.written);
         let schema = self.schema(api_version, kind);
-        let is_built_in = Catalog::of(self.kube_version()).kind(api_version, kind).is_some();
+        let is_built_in = schema.is_built_in();
         let built_in_kind = if is_built_in { kind } else { "" };
 
         let mut before = self.read_as(old, api_version);

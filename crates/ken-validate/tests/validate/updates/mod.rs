@@ -2,5 +2,6 @@
 
 mod cluster;
 mod mutation;
+mod releases;
 mod rewording;
 mod stored;

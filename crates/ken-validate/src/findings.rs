@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use crate::{Fault, KubeVersion, Report, Unchecked, codes};
+use crate::{Fault, KubeVersion, Report, Unchecked, codes, metadata};
 use ken_object::Blame;
 use ken_source::{FieldPath, Step};
 
@@ -15,8 +15,12 @@ pub(crate) enum Finding {
     Unreadable(Fault),
     /// The value is not in OpenAPI's list. That only counts where the server looks at it.
     Unlisted(Fault),
-    /// The key is unknown, or repeats another.
+    /// The key is unknown.
     Misplaced(Fault),
+    /// An apply cannot merge this item of a list. A create merges nothing.
+    Unmergeable(Fault),
+    /// The item repeats another in a list for which the server's rules refuse that too.
+    Repeated(Fault),
     BrokenRule(Fault),
     Unchecked(Unchecked),
     /// The server applies no rules to the value or its parts.
@@ -33,6 +37,8 @@ pub(crate) struct Findings {
 struct Inherited {
     unreadable: bool,
     ignored: bool,
+    /// The object is sent as a create, and not as an apply.
+    created: bool,
 }
 
 impl Findings {
@@ -54,7 +60,8 @@ impl Findings {
         }
         let mut faults = Vec::new();
         let mut path = base.clone();
-        let mut stack = vec![(root, path.0.len(), None, Inherited::default())];
+        let of_root = Inherited { created: metadata::is_created(root), ..Inherited::default() };
+        let mut stack = vec![(root, path.0.len(), None, of_root)];
         while !pending.is_empty()
             && let Some((value, depth, step, mut inherited)) = stack.pop()
         {
@@ -96,6 +103,8 @@ fn settle(
     for finding in findings {
         let fault = match finding {
             Finding::Unreadable(fault) | Finding::Misplaced(fault) => fault,
+            Finding::Unmergeable(fault) if !inherited.created => fault,
+            Finding::Repeated(fault) if !(inherited.created && inherited.ignored) => fault,
             Finding::Unlisted(fault) if is_unlisted => fault,
             Finding::BrokenRule(fault) if fault.blame == Blame::Key && fault.code == codes::INVALID_NAME => {
                 fault

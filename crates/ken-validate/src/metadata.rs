@@ -1,5 +1,6 @@
 //! The rules for `metadata`, which all kinds share.
 
+use ken_object::json::text;
 use serde_json::Value;
 
 use crate::catalog::{Catalog, Shape};
@@ -48,6 +49,9 @@ pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersio
     };
     check(metadata, namespaced, conventions);
     findings.finish(object, &FieldPath::default(), report);
+    if is_created(object) {
+        return;
+    }
     // An apply wipes these from a custom resource before it reads them.
     report.faults.retain(|fault| {
         let is_wiped = |key| fault.path == FieldPath::from_iter(["metadata", key]);
@@ -111,6 +115,12 @@ fn check_for_apply(metadata: Node<'_>) {
         let fault = managed.fault(codes::FORBIDDEN_FIELD, "cannot be set in an object that is applied");
         managed.report(fault.on_key().with_hint("remove it: the server keeps this record itself"));
     }
+}
+
+/// Whether `object` leaves its name to the server. An apply needs a name, so such an object can only be created.
+pub(crate) fn is_created(object: &Value) -> bool {
+    let has = |key: &str| !text(&object["metadata"][key]).is_empty();
+    has("generateName") && !has("name")
 }
 
 /// The field that names an object, and the name that comes of it.

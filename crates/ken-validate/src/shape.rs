@@ -15,6 +15,21 @@ use crate::{Fault, codes};
 /// Only a CRD's schema can nest at all, and real ones stay under 40.
 pub(crate) const DEEPEST: usize = 256;
 
+/// The merged lists in which a create, too, refuses two items with one key.
+const DISTINCT_IN_A_CREATE: [&str; 11] = [
+    "containers",
+    "initContainers",
+    "matchConditions",
+    "resourceClaims",
+    "schedulingGates",
+    "topologySpreadConstraints",
+    "validationActions",
+    "volumeDevices",
+    "volumeMounts",
+    "volumes",
+    "webhooks",
+];
+
 #[derive(Clone, Copy)]
 pub(crate) struct Walk<'a> {
     findings: &'a Findings,
@@ -141,7 +156,14 @@ impl<'a> Walk<'a> {
         let mut seen = Seen::default();
         for item in items {
             let refuse = |node: Node<'_>, code, predicate: &str| {
-                node.record(Finding::Misplaced(node.fault(code, predicate)));
+                let fault = node.fault(code, predicate);
+                let breaks_a_rule =
+                    code == codes::DUPLICATE_ENTRY && DISTINCT_IN_A_CREATE.contains(&field.name);
+                node.record(if breaks_a_rule {
+                    Finding::Repeated(fault)
+                } else {
+                    Finding::Unmergeable(fault)
+                });
             };
             let node = self.node(item, field.name);
             match (&field.list_type, record_in(&field.shape)) {

@@ -204,6 +204,7 @@ impl Validator {
     /// cluster's other objects say of it.
     pub fn validate(&self, object: &Value) -> Report {
         let mut report = self.check(object);
+        custom::check_xrd(object, self.version, &mut report);
         self.excuse_news(object, &mut report);
         report
     }

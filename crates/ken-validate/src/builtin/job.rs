@@ -1,7 +1,7 @@
 //! Jobs and CronJobs.
 
 use super::{pod, selector};
-use crate::checks::{Names, only_one};
+use crate::checks::{Names, distinct, only_one};
 use crate::gates::Gate;
 use crate::metadata::name_of;
 use crate::node::Node;
@@ -191,6 +191,7 @@ fn failure_policy(policy: Node<'_>, spec: Node<'_>) {
             exit.get("containerName").among(&names, "container of the pod");
             let is_in = exit.get("operator").required().text() == "In";
             let values = exit.get("values").required().max_items(255);
+            distinct(values.items().map(|value| (value, value.int())));
             if !values.items().map(Node::int).is_sorted() {
                 values.invalid("must be in rising order");
             }

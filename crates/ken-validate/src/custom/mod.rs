@@ -24,7 +24,7 @@ use ken_yaml::codes::INVALID_YAML;
 use serde_json::{Value, json};
 
 pub(crate) use self::cel::{Scope, check_untyped};
-pub(crate) use self::definition::check_definition;
+pub(crate) use self::definition::{check_definition, check_xrd};
 use self::place::Place;
 use self::schema::Schema;
 use self::unread::Unread;

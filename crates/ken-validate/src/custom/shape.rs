@@ -1,5 +1,6 @@
 //! What a server-side apply demands of the object as written: known fields, rough types, and list items that
-//! can be told apart. It also holds for a `status` that the server then drops.
+//! can be told apart. It also holds for a `status` that the server then drops. A create demands only known fields,
+//! and refuses those too that an apply takes and then drops.
 
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
@@ -26,11 +27,13 @@ pub(super) fn check(
     release: KubeVersion,
     report: &mut Report,
 ) {
-    Walk { release, report }.value(value, schema, at, Stranger::Refused);
+    let is_applied = !(matches!(at, Place::Root) && metadata::is_created(value));
+    Walk { release, is_applied, report }.value(value, schema, at, Stranger::Refused);
 }
 
 struct Walk<'a> {
     release: KubeVersion,
+    is_applied: bool,
     report: &'a mut Report,
 }
 
@@ -44,11 +47,15 @@ impl Walk<'_> {
                 for (index, item) in items.iter().enumerate() {
                     self.value(item, item_schema, Place::Item(&at, index), stranger);
                 }
+                if !self.is_applied {
+                    return;
+                }
                 let unmergeable = items.iter().enumerate().filter_map(|(index, item)| {
                     Some(Place::Item(&at, index).fault(codes::INVALID_VALUE, why_unmergeable(item, schema)?))
                 });
                 self.report.faults.extend(unmergeable.chain(duplicates(items, schema, at)));
             }
+            _ if !self.is_applied => {}
             (Value::Null, _)
             | (_, Kind::Any | Kind::IntOrString)
             | (Value::String(_), Kind::String)
@@ -78,7 +85,7 @@ impl Walk<'_> {
                 }
             } else if let Some(field) = schema.field(key) {
                 self.value(value, field, here, below);
-            } else if stranger == Stranger::Refused {
+            } else if stranger == Stranger::Refused || (stranger == Stranger::Dropped && !self.is_applied) {
                 self.report.faults.push(unknown_field(key, schema, at));
             } else if stranger == Stranger::Dropped {
                 let reason = "the schema has no such field: the server accepts it, then drops it";

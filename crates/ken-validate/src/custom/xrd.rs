@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::node::lookup;
+
 /// Crossplane puts the names of composites and claims in label values.
 const MAX_NAME_LENGTH: u64 = 63;
 
@@ -15,7 +17,7 @@ enum Role {
 }
 
 fn is_xrd(object: &Value) -> bool {
-    object["kind"] == "CompositeResourceDefinition"
+    lookup(object, "kind").is_some_and(|kind| kind == "CompositeResourceDefinition")
         && object["apiVersion"].as_str().is_some_and(|it| it.starts_with("apiextensions.crossplane.io/"))
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use ken_validate::KubeVersion;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use ureq::http::Request;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -164,11 +164,10 @@ impl Server {
 
     /// The verdict of a real apply, which is then undone. Unlike a dry run, it allocates node ports.
     pub fn apply_and_delete(&self, resource: Resource<'_>, object: &Value) -> Result<(), String> {
-        self.write(resource, object, "")?;
-        let mut free = object.clone();
-        free["metadata"]["finalizers"] = Value::Array(Vec::new());
-        self.write(resource, &free, "").ok();
-        self.send("DELETE", &resource.path_of(object), String::new()).unwrap();
+        let stored = self.answer(resource, object, "")?;
+        let no_finalizers = json!({"metadata": {"finalizers": null}});
+        self.send("PATCH", &resource.path_of(&stored), no_finalizers.to_string()).ok();
+        self.send("DELETE", &resource.path_of(&stored), String::new()).unwrap();
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::Pod;
 use crate::builtin::resource_list::{self, OF_CONTAINER, can_overcommit, is_huge_pages};
-use crate::checks::Names;
+use crate::checks::{Names, distinct};
 use crate::gates::Gate;
 use crate::node::Node;
 use crate::syntax::Form;
@@ -29,10 +29,12 @@ pub(super) fn declared_claims(pod: Pod<'_>) -> Names<'_> {
 
 pub(super) fn check_container(resources: Node<'_>, declared: &Names<'_>) {
     requirements(resources.get("requests"), resources.get("limits"), &OF_CONTAINER);
-    for claim in resources.get("claims").behind(Gate::DynamicResourceAllocation).items() {
-        claim.get("name").required().among(declared, "entry of the pod's `resourceClaims`");
-        claim.get("request").filled().is(&DNS_LABEL);
-    }
+    let claims = resources.get("claims").behind(Gate::DynamicResourceAllocation);
+    distinct(claims.items().map(|claim| {
+        let name = claim.get("name").required();
+        name.among(declared, "entry of the pod's `resourceClaims`");
+        (name, (name.text(), claim.get("request").filled().is(&DNS_LABEL).text()))
+    }));
 }
 
 /// What a runtime class adds to each pod.

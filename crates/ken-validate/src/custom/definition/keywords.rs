@@ -66,7 +66,7 @@ pub(super) fn check(schema: Node<'_>) {
 
 /// OpenAPI gives `items` and `additionalProperties` no type, so the check of a CRD's field types stops there.
 /// The server goes on, though it passes over unknown keywords.
-fn keyword_types(schema: Node<'_>) {
+pub(super) fn keyword_types(schema: Node<'_>) {
     let Some(keywords) = schema.value().as_object() else { return };
     let Some(ty) = Catalog::of(schema.release()).type_named(SCHEMA_TYPE) else { return };
     let (findings, mut report) = (Findings::new(schema.release()), Report::default());

@@ -1,11 +1,13 @@
 //! The rules for a CustomResourceDefinition itself, beyond its field types and its `metadata`.
 
+mod composite;
 mod keywords;
 mod rules;
 mod structure;
 
 use serde_json::Value;
 
+pub(crate) use self::composite::check_xrd;
 use super::schema::{Kind, Schema};
 use super::text::Url;
 use crate::checks::distinct;
@@ -38,7 +40,7 @@ pub(crate) fn check_definition(definition: &Value, release: KubeVersion, report:
             spec.get("preserveUnknownFields")
                 .invalid("cannot be true: use `x-kubernetes-preserve-unknown-fields` in the schema");
         }
-        versions(spec.get("versions").required(), release);
+        versions(spec.get("versions").required());
         conversion(spec.get("conversion"));
     }
     findings.finish(definition, &FieldPath::default(), report);
@@ -79,7 +81,7 @@ fn identity(metadata: Node<'_>, spec: Node<'_>) {
     }
 }
 
-fn versions(versions: Node<'_>, release: KubeVersion) {
+fn versions(versions: Node<'_>) {
     versions.distinct_by("name");
     if versions.is_set() && versions.items().filter(|version| version.get("storage").is_true()).count() != 1 {
         versions.invalid("must have exactly one version with `storage: true`");
@@ -106,12 +108,18 @@ fn versions(versions: Node<'_>, release: KubeVersion) {
             column.get("jsonPath").required().is(&JSON_PATH);
         }
         if let Some(written) = version.get("schema").get("openAPIV3Schema").present() {
-            let schema = Schema::root(written.value());
-            structure::check(written, version.get("subresources").get("status").is_set());
-            rules::check(written, &schema, release);
+            let schema = check_schema(written, version.get("subresources").get("status").is_set());
             selectable_fields(version.get("selectableFields"), &schema);
         }
     }
+}
+
+/// Checks one version's `openAPIV3Schema`, and gives it as read.
+fn check_schema(written: Node<'_>, has_status: bool) -> Schema {
+    let schema = Schema::root(written.value());
+    structure::check(written, has_status);
+    rules::check(written, &schema, written.release());
+    schema
 }
 
 fn scale(scale: Node<'_>) {

@@ -174,3 +174,45 @@ fn a_number_must_fit_its_format_from_1_36_on() {
     assert_eq!(faults("1.36", json!({"count": 1_i64 << 31, "ratio": 1e39})), 2);
     assert_eq!(faults("1.36", json!({"count": i32::MIN, "ratio": 3e38})), 0);
 }
+
+#[test]
+fn an_xrds_schema_is_judged_as_crossplane_passes_it_on() {
+    const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+    let faults = |change: Value| {
+        let mut xrd = xrd("v1", "claimNames: {kind: Disk, plural: disks},");
+        let spec = xrd.pointer_mut(SPEC).and_then(Value::as_object_mut).unwrap();
+        spec.extend(change.as_object().cloned().unwrap());
+        let report = Validator::default().allow_unknown_kinds(true).validate(&xrd);
+        let place =
+            |path: String| path.replace("spec.versions[0].schema.openAPIV3Schema.properties.spec.", "");
+        let faults =
+            report.faults.iter().map(|fault| format!("{} {}", fault.code, place(fault.path.to_string())));
+        faults.collect::<Vec<_>>().join(", ")
+    };
+    let size = |schema: Value| json!({"properties": {"size": schema}});
+    let rule = |rule: &str| json!({"x-kubernetes-validations": [{"rule": rule}]});
+
+    assert_eq!(
+        faults(size(json!({"type": "integer", "maximum": 9, "default": 10}))),
+        "out-of-range properties.size.default"
+    );
+    assert_eq!(faults(size(json!({"type": "array"}))), "missing-field properties.size.items");
+    assert_eq!(
+        faults(size(json!({"type": "integer", "required": true}))),
+        "wrong-field-type properties.size.required"
+    );
+    assert_eq!(faults(rule("self.sise > 1")), "invalid-rule x-kubernetes-validations[0].rule");
+    // Crossplane adds this field, and drops these keywords.
+    assert_eq!(faults(rule("has(self.compositionRef)")), "");
+    assert_eq!(faults(json!({"default": 1, "type": "array"})), "");
+}
+
+#[test]
+fn a_create_refuses_the_fields_that_an_apply_drops() {
+    let definition = crd("Thing", json!({"type": "object", "properties": {"empty": {"type": "object"}}}));
+    let validator = validator(KubeVersion::default(), &definition);
+    let mut thing = object("Thing", json!({"empty": {"extra": 1}}));
+    assert!(validator.validate(&thing).is_valid());
+    thing["metadata"] = json!({"generateName": "thing-"});
+    assert_eq!(validator.validate(&thing).faults[0].path.to_string(), "spec.empty.extra");
+}

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::generator::{Generator, pointer_to};
 use super::{Comparison, validator};
-use crate::mutation::setting;
+use crate::mutation::{leave_name_to_server, setting};
 use crate::seeds::read_yaml;
 use crate::server::{Resource, Server};
 
@@ -82,6 +82,9 @@ fn verdicts_on_generated_objects_are_the_servers() {
             (next["apiVersion"], next["kind"]) = (json!(api_version), spec["names"]["kind"].clone());
             next["metadata"] =
                 json!({"name": if generator.random.u8(..30) == 0 { "1.another-name" } else { "example" }});
+            if generator.random.u8(..5) == 0 {
+                leave_name_to_server(&mut next);
+            }
             let manner = generator.random.u8(..3);
             generator.change(&mut next, schema, "", manner == 0);
             if is_fresh || manner == 1 {

@@ -82,6 +82,16 @@ fn is_novel(
     is_novel
 }
 
+/// Turns the name into a `generateName`, so that the object is sent as a create. False if it has no name.
+pub fn leave_name_to_server(object: &mut Value) -> bool {
+    let Some(name) = object["metadata"].as_object_mut().and_then(|metadata| metadata.shift_remove("name"))
+    else {
+        return false;
+    };
+    object["metadata"]["generateName"] = name;
+    true
+}
+
 #[test]
 fn verdicts_on_mutants_are_the_servers() {
     let Some(server) = Server::get() else { return };
@@ -115,10 +125,14 @@ fn verdicts_on_mutants_are_the_servers() {
     let mut mutator = Mutator::new(setting("KEN_SEED", 1), version, &all);
     let lottery = mutator::lottery(seeds.iter().map(|(seed, _)| *seed));
     let (repeats, mut seen) = (setting("KEN_EXPLORE", 0), HashMap::new());
+    let create_every = setting("KEN_CREATE_EVERY", 10);
     let mut tally = Tally::default();
     for number in 1..=count {
         let (seed, resource) = seeds[mutator.pick(&lottery)];
-        let (mutant, changes) = mutator.mutate(seed);
+        let (mut mutant, mut changes) = mutator.mutate(seed);
+        if number % create_every == 0 && leave_name_to_server(&mut mutant) {
+            changes.push("a generated name".to_owned());
+        }
         let story = |why: &str| format!("{} with {}\n    {why:.400}", seeds::title(seed), changes.join("; "));
         let report = validator.validate(&mutant);
         if repeats > 0 && !is_novel(seed, &changes, &report, &mut seen, repeats) {

@@ -292,6 +292,10 @@ impl<K> Default for Seen<K> {
 impl<K: Hash + Eq> Seen<K> {
     const SCANNED: usize = 32;
 
+    pub(crate) fn has(&self, key: &K) -> bool {
+        self.first.contains(key) || self.rest.contains(key)
+    }
+
     /// False if it was there already.
     pub(crate) fn insert(&mut self, key: K) -> bool {
         if self.first.contains(&key) {

@@ -20,3 +20,10 @@ pub const INVALID_RULE: Code = Code("invalid-rule");
 pub const POD_SECURITY: Code = Code("pod-security");
 pub const ADMISSION_POLICY: Code = Code("admission-policy");
 pub const LIMIT_RANGE: Code = Code("limit-range");
+
+/// A warning: the API version is still served, and has a successor.
+pub const DEPRECATED_API: Code = Code("deprecated-api");
+/// A warning: the field, label or annotation has a successor, or no longer works.
+pub const DEPRECATED_FIELD: Code = Code("deprecated-field");
+/// A warning: the value is valid, but probably does not do what was meant.
+pub const DOUBTFUL_VALUE: Code = Code("doubtful-value");

@@ -22,6 +22,8 @@ pub(crate) enum Finding {
     /// The item repeats another in a list for which the server's rules refuse that too.
     Repeated(Fault),
     BrokenRule(Fault),
+    /// The server takes the value, and warns of it.
+    Warning(Fault),
     Unchecked(Unchecked),
     /// The server applies no rules to the value or its parts.
     Ignored,
@@ -68,7 +70,7 @@ impl Findings {
             path.0.truncate(depth);
             path.0.extend(step);
             if let Some(findings) = pending.remove(&std::ptr::from_ref(value)) {
-                settle(findings, &path, &mut inherited, &mut faults, &mut report.unchecked);
+                settle(findings, &path, &mut inherited, &mut faults, report);
             }
             let depth = path.0.len();
             let child = |step: Step, value| (value, depth, Some(step), inherited);
@@ -93,13 +95,18 @@ fn settle(
     path: &FieldPath,
     inherited: &mut Inherited,
     faults: &mut Vec<Fault>,
-    unchecked: &mut Vec<Unchecked>,
+    report: &mut Report,
 ) {
     let absolute = |relative: FieldPath| FieldPath([path.0.clone(), relative.0].concat());
     inherited.ignored |= findings.iter().any(|finding| matches!(finding, Finding::Ignored));
     inherited.unreadable |= findings.iter().any(|finding| matches!(finding, Finding::Unreadable(_)));
     let is_unlisted =
         !inherited.ignored && findings.iter().any(|finding| matches!(finding, Finding::Unlisted(_)));
+    let has_fault = findings.iter().any(|finding| match finding {
+        Finding::BrokenRule(fault) => fault.path.is_root(),
+        Finding::Unmergeable(_) => !inherited.created,
+        _ => false,
+    });
     for finding in findings {
         let fault = match finding {
             Finding::Unreadable(fault) | Finding::Misplaced(fault) => fault,
@@ -111,7 +118,11 @@ fn settle(
             }
             Finding::BrokenRule(fault) if !inherited.unreadable && !is_unlisted => fault,
             Finding::Unchecked(note) => {
-                unchecked.push(Unchecked { path: absolute(note.path), ..note });
+                report.unchecked.push(Unchecked { path: absolute(note.path), ..note });
+                continue;
+            }
+            Finding::Warning(warning) if !inherited.unreadable && !has_fault => {
+                report.warnings.push(Fault { path: absolute(warning.path), ..warning });
                 continue;
             }
             _ => continue,

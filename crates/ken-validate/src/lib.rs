@@ -20,6 +20,7 @@ mod unserved;
 mod update;
 mod validator;
 mod version;
+mod warnings;
 
 pub use admission::{CLUSTER_KINDS, Delivery, Operation, PARAMETERS_ANNOTATION, PARAMETERS_RECORDED};
 pub use cursor::{ItemIdentity, SchemaCursor};

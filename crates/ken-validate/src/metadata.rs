@@ -1,5 +1,7 @@
 //! The rules for `metadata`, which all kinds share.
 
+use std::borrow::Cow;
+
 use ken_object::json::text;
 use serde_json::Value;
 
@@ -8,7 +10,7 @@ use crate::findings::Findings;
 use crate::node::Node;
 use crate::shape::Walk;
 use crate::syntax::{Form, is_digits, names};
-use crate::{KubeVersion, Report, codes};
+use crate::{KubeVersion, Report, codes, warnings};
 use ken_source::FieldPath;
 
 const ANNOTATION_BYTES: usize = 256 << 10;
@@ -48,6 +50,7 @@ pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersio
         generates_names: true,
     };
     check(metadata, namespaced, conventions);
+    warnings::check_custom_metadata(metadata);
     findings.finish(object, &FieldPath::default(), report);
     if is_created(object) {
         return;
@@ -124,10 +127,12 @@ pub(crate) fn is_created(object: &Value) -> bool {
 }
 
 /// The field that names an object, and the name that comes of it.
-pub(crate) fn name_of(metadata: Node<'_>) -> (Node<'_>, String) {
+pub(crate) fn name_of(metadata: Node<'_>) -> (Node<'_>, Cow<'_, str>) {
     match (metadata.get("name"), metadata.get("generateName")) {
-        (name, prefix) if !name.is_filled() && prefix.is_filled() => (prefix, generated_name(prefix.text())),
-        (name, _) => (name, name.text().to_owned()),
+        (name, prefix) if !name.is_filled() && prefix.is_filled() => {
+            (prefix, generated_name(prefix.text()).into())
+        }
+        (name, _) => (name, name.text().into()),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::custom::{self, Definition, Definitions, Outcome};
 use crate::findings::Findings;
 use crate::node::{Node, lookup};
 use crate::shape::Walk;
-use crate::{Fault, KubeVersion, NewerCluster, Report, ServedApi, Unchecked, builtin, metadata};
+use crate::{Fault, KubeVersion, NewerCluster, Report, ServedApi, Unchecked, builtin, metadata, warnings};
 use ken_source::{Diagnostic, FieldPath, SourceFile};
 
 /// Judges objects as one release of the API server would. It is cheap to make and to clone, and threads can
@@ -256,7 +256,9 @@ impl Validator {
         if let Some(api) = &self.served_api {
             api.check_types(object, &findings);
         }
-        builtin::check(Node::root(object, kind.kind, &findings), kind);
+        let root = Node::root(object, kind.kind, &findings);
+        builtin::check(root, kind);
+        warnings::check(root, kind);
         findings.finish(object, &FieldPath::default(), report);
         if kind.kind == "CustomResourceDefinition" {
             custom::check_definition(object, self.version, report);

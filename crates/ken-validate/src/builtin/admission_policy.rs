@@ -5,6 +5,7 @@ use super::selector;
 use super::webhook::{OF_REQUEST, match_conditions, rule};
 use crate::checks::Names;
 use crate::custom::Scope;
+use crate::custom::cel::PATCH_TYPES;
 use crate::custom::cel::policy::Variables;
 use crate::node::Node;
 use crate::syntax::Form;
@@ -57,7 +58,7 @@ const PATCHES: [(&str, &str); 2] = [("ApplyConfiguration", "applyConfiguration")
 pub(super) fn policy(object: Node<'_>) {
     let spec = object.get("spec");
     let variables = variables_in_scope(spec);
-    let (declared, typed) = common_to_policies(object, &variables);
+    let (declared, typed) = common_to_policies(spec, &variables);
     let scope =
         Scope { variables: &variables, has_variable: &|name| declared.contains(name), results: CONDITION };
     validations(spec, &scope, &typed);
@@ -65,7 +66,9 @@ pub(super) fn policy(object: Node<'_>) {
 
 pub(super) fn mutating_policy(object: Node<'_>) {
     let spec = object.get("spec");
-    common_to_policies(object, &variables_in_scope(spec));
+    let variables = [&variables_in_scope(spec)[..], &PATCH_TYPES].concat();
+    let (declared, _) = common_to_policies(spec, &variables);
+    let has_variable = &|name: &str| declared.contains(name);
     mutable_operations(spec.get("matchConstraints"));
     spec.get("reinvocationPolicy").required();
     for mutation in spec.get("mutations").required().items() {
@@ -74,8 +77,9 @@ pub(super) fn mutating_policy(object: Node<'_>) {
             let patch = mutation.get(key);
             if ty != chosen {
                 patch.forbidden(format_args!("unless `patchType` is {ty}"));
-            } else if let Some(source) = patch.get("expression").required().if_set() {
-                source.unchecked("the CEL expression of a mutation is not checked");
+            } else {
+                let scope = Scope { variables: &variables, has_variable, results: &[] };
+                expression::check(patch.get("expression").required(), &scope);
             }
         }
     }
@@ -87,9 +91,7 @@ fn variables_in_scope(spec: Node<'_>) -> Vec<&'static str> {
 }
 
 /// Checks what both kinds of policy have, and gives the names and types of the policy's own variables.
-fn common_to_policies<'a>(object: Node<'a>, variables: &[&str]) -> (Names<'a>, Variables) {
-    let spec = object.get("spec");
-    let is_mutating = object.name() == "MutatingAdmissionPolicy";
+fn common_to_policies<'a>(spec: Node<'a>, variables: &[&str]) -> (Names<'a>, Variables) {
     spec.get("failurePolicy").not_empty();
     if let Some(parameters) = spec.get("paramKind").if_set() {
         parameters.get("apiVersion").required().is(&API_VERSION);
@@ -110,11 +112,7 @@ fn common_to_policies<'a>(object: Node<'a>, variables: &[&str]) -> (Names<'a>, V
         let earlier = Scope { has_variable: &|name| declared.contains(name), results: &[], ..scope };
         let source = variable.get("expression").required();
         let compiled = typed.compile(source.text());
-        if is_mutating && expression::builds_patch(source.text()) {
-            source.unchecked("a CEL expression that builds a patch is not checked");
-        } else {
-            expression::check_compiled(source, &earlier, Some(&compiled));
-        }
+        expression::check_compiled(source, &earlier, Some(&compiled));
         typed.declare(name.text(), compiled);
         declared.insert(name.text());
     }

@@ -28,7 +28,7 @@ const USER_ANNOTATION_KEY: Form =
 
 const KEY_TYPES: &[&str] = &["RSA3072", "RSA4096", "ECDSAP256", "ECDSAP384", "ECDSAP521", "ED25519"];
 /// The fields of a `podCertificate` that name files.
-pub(super) const CERTIFICATE_FILES: [&str; 3] = ["credentialBundlePath", "keyPath", "certificateChainPath"];
+pub(crate) const CERTIFICATE_FILES: [&str; 3] = ["credentialBundlePath", "keyPath", "certificateChainPath"];
 const HOUR: i64 = 3600;
 const DAY: i64 = 24 * HOUR;
 

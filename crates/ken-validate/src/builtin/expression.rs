@@ -29,9 +29,3 @@ pub(super) fn check_compiled(expression: Node<'_>, scope: &Scope<'_>, compiled: 
         Err(why) => expression.refuse(codes::INVALID_RULE, format_args!("does not compile: {why}")),
     }
 }
-
-/// Whether `source` names a type of patches, as `Object.spec{replicas: 2}` does. ken cannot parse those.
-pub(super) fn builds_patch(source: &str) -> bool {
-    let mut words = source.split(|character: char| !character.is_ascii_alphanumeric());
-    words.any(|word| matches!(word, "Object" | "JSONPatch"))
-}

@@ -39,7 +39,7 @@ pub(super) fn job(object: Node<'_>) {
     // The server labels the pods with the Job's name and UID, and selects them by that.
     written.max_size(name.len(), 63, "bytes");
     let generated = |key: &str| match key {
-        _ if NAME_LABELS.contains(&key) => Some(name.as_str()),
+        _ if NAME_LABELS.contains(&key) => Some(&*name),
         _ if UID_LABELS.contains(&key) => Some(metadata.get("uid").text_or("not yet known")),
         _ => None,
     };

@@ -28,6 +28,8 @@ mod volume_source;
 pub(crate) mod webhook;
 mod workload;
 
+pub(crate) use self::certificates::CERTIFICATE_FILES;
+pub(crate) use self::pod::{names_profile, projection_gate};
 use crate::catalog::Kind;
 use crate::gates::Gate;
 use crate::metadata::{self, Conventions, OWNED_FINALIZER};

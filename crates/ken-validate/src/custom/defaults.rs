@@ -1,15 +1,34 @@
 use serde_json::Value;
 
 use super::schema::Schema;
+use crate::metadata;
 
 /// Defaults inside defaults can double an object at each level. No server could store this many values.
 const MOST_ADDED: usize = 1_000_000;
 
-/// Fills in what is absent, or null where null is not allowed. An apply does not drop the other nulls as a
-/// create does, so they go on to fail their type. None if the object grows too large.
+/// Fills in what is absent, or null where null is not allowed. A create drops the other nulls. In an apply they
+/// go on to fail their type. None if the object grows too large.
 pub(super) fn apply(mut value: Value, schema: &Schema) -> Option<Value> {
+    if metadata::is_created(&value) {
+        drop_nulls(&mut value, schema);
+    }
     let mut room = MOST_ADDED;
     fill(&mut value, schema, &mut room).map(|()| value)
+}
+
+/// Removes the fields that are null, cannot be, and have no default.
+fn drop_nulls(value: &mut Value, schema: &Schema) {
+    match (value, &schema.items) {
+        (Value::Object(fields), _) => fields.retain(|name, value| {
+            let Some(field) = schema.field(name) else { return true };
+            drop_nulls(value, field);
+            !value.is_null() || field.is_nullable || field.default.is_some()
+        }),
+        (Value::Array(items), Some(item_schema)) => {
+            items.iter_mut().for_each(|item| drop_nulls(item, item_schema))
+        }
+        _ => {}
+    }
 }
 
 fn fill(value: &mut Value, schema: &Schema, room: &mut usize) -> Option<()> {

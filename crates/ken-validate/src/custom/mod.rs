@@ -6,6 +6,7 @@
 pub(crate) mod cel;
 mod defaults;
 mod definition;
+mod deprecation;
 mod place;
 mod rules;
 mod schema;
@@ -53,6 +54,8 @@ pub(crate) struct Definition {
 
 struct Version {
     name: String,
+    /// The warning that each object of this version gets, if the version is deprecated.
+    deprecation: Option<String>,
     subresources: Value,
     written_schema: Value,
     /// Only CRDs from before Kubernetes 1.16 keep unknown fields throughout.
@@ -134,9 +137,14 @@ impl Definitions {
         let plural = known.map(|known| known.plural.clone()).unwrap_or_default();
         let converts_by_webhook = known.is_none_or(|known| known.converts_by_webhook);
         let mut served = known.map(|known| known.served.clone()).unwrap_or_default();
+        let deprecation = served
+            .iter()
+            .find(|version| version.name == name)
+            .and_then(|version| version.deprecation.clone());
         served.retain(|version| version.name != name);
         served.push(Arc::new(Version {
             name: name.to_owned(),
+            deprecation,
             subresources: Value::Null,
             written_schema: schema,
             keeps_unknown_fields: false,
@@ -239,6 +247,8 @@ impl Definition {
             json!({
                 "name": version.name,
                 "served": true,
+                "deprecated": version.deprecation.is_some(),
+                "deprecationWarning": version.deprecation,
                 "subresources": version.subresources,
                 "schema": {"openAPIV3Schema": version.written_schema},
             })
@@ -261,6 +271,7 @@ impl Definition {
         let version = |name: &Value, own: &Value| {
             Arc::new(Version {
                 name: text(name).to_owned(),
+                deprecation: deprecation::warning(spec, own),
                 subresources: own.get("subresources").unwrap_or(&spec["subresources"]).clone(),
                 written_schema: own.get("schema").unwrap_or(&spec["validation"])["openAPIV3Schema"].clone(),
                 keeps_unknown_fields: spec["preserveUnknownFields"].as_bool().unwrap_or(is_beta),
@@ -303,6 +314,13 @@ impl Version {
     }
 
     fn validate(&self, object: &Value, release: KubeVersion, report: &mut Report) {
+        if let Some(message) = &self.deprecation {
+            report.warnings.push(Fault::new(
+                codes::DEPRECATED_API,
+                FieldPath::from_iter(["apiVersion"]),
+                message,
+            ));
+        }
         if !self.written_schema.is_object() {
             report.unchecked.push(Place::Root.unchecked("its definition has no schema for this version"));
             return;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::place::{Place, shown};
 use super::schema::{Count, Kind, Schema};
 use super::shape::duplicates;
-use super::text::{Matches, PaidPatterns, Pattern, PatternError};
+use super::text::{Matches, PaidPatterns, Pattern, PatternError, name_format};
 use crate::node::{quote, whole_number};
 use crate::syntax::names;
 use crate::{Fault, KubeVersion, Report, codes, metadata};
@@ -131,7 +131,8 @@ impl Walk<'_> {
                 }
             }
         }
-        if let Some(format) = schema.format.filter(|format| !(format.accepts)(text)) {
+        let format = schema.format.or_else(|| name_format(&schema.format_name, self.release));
+        if let Some(format) = format.filter(|format| !(format.accepts)(text)) {
             self.refuse(
                 at.fault(codes::INVALID_VALUE, "has the wrong format")
                     .with_mismatch(format.expected, found()),

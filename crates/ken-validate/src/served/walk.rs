@@ -82,7 +82,7 @@ impl<'a> OpenApiWalk<'a> {
                 let node = Node::root(item, name, self.findings);
                 let node = keys.first().map_or(node, |key| node.get(key));
                 let predicate = format!("repeats an earlier item of `{name}`");
-                node.record(Finding::Misplaced(node.fault(codes::DUPLICATE_ENTRY, &predicate)));
+                node.record(Finding::Unmergeable(node.fault(codes::DUPLICATE_ENTRY, &predicate)));
             }
         }
     }

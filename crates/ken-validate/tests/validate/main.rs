@@ -19,3 +19,4 @@ mod server;
 mod shared;
 mod unread;
 mod updates;
+mod warnings;

@@ -131,6 +131,7 @@ fn every_example_of_a_code_has_that_fault() {
         objects.iter().for_each(|known| validator.add_cluster_object(known));
         let mut report = validator.validate(&object);
         report.faults.extend(validator.admit(Operation::Create(&object)).faults);
+        report.faults.append(&mut report.warnings);
         assert_eq!(only_fault(report).code.0, code);
     }
 }

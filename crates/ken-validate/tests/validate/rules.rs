@@ -11,10 +11,19 @@ use crate::server::Server;
 
 const RULES: &str = include_str!("rules.txt");
 
-struct Case {
-    line: &'static str,
-    object: Value,
-    faults: &'static str,
+pub struct Case {
+    pub line: &'static str,
+    pub object: Value,
+    pub faults: &'static str,
+}
+
+impl Case {
+    /// The last of the verdicts in `1.33 ONE | 1.36 OTHER` that is not for a release after `version`.
+    pub fn verdict_in(&self, version: KubeVersion) -> Option<&'static str> {
+        let verdicts = self.faults.split(" | ").map(|verdict| verdict.split_once(' ').unwrap());
+        let earlier = verdicts.filter(|(release, _)| release.parse::<KubeVersion>().unwrap() <= version);
+        earlier.last().map(|(_, verdict)| verdict)
+    }
 }
 
 /// JSON, or `"text"*N` or `[items]*N` for a long value. In the items, `#` is the copy's number.
@@ -31,7 +40,7 @@ fn value(text: &str) -> Value {
     }
 }
 
-fn cases(text: &'static str, seeds: &[Value]) -> Vec<Case> {
+pub fn cases(text: &'static str, seeds: &[Value]) -> Vec<Case> {
     let mut seed = &Value::Null;
     let mut cases = Vec::new();
     for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
@@ -79,10 +88,8 @@ fn each_release_has_its_own_verdict() {
     let seeds = [seeds::all(), seeds::newer()].concat();
     let mut wrong = Vec::new();
     for case in cases(include_str!("releases.txt"), &seeds) {
-        let mut expected = None;
         for version in KubeVersion::ALL {
-            let start = format!("{version} ");
-            expected = case.faults.split(" | ").find_map(|part| part.strip_prefix(&start)).or(expected);
+            let expected = case.verdict_in(version);
             let validator = Validator::new(version);
             if expected == Some("dropped") && drops_a_field(&validator, &case.object) {
                 continue;
@@ -92,7 +99,7 @@ fn each_release_has_its_own_verdict() {
                 wrong.push(format!("{}\n    got {version} {found}", case.line));
             }
         }
-        assert!(expected.is_some(), "{}", case.line);
+        assert!(case.verdict_in(KubeVersion::default()).is_some(), "{}", case.line);
     }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }

@@ -175,13 +175,27 @@ impl Server {
         self.answer(resource, object, options).map(drop)
     }
 
+    /// The warnings that come with [`Server::dry_run`], if it succeeds.
+    pub fn warnings(&self, resource: Resource<'_>, object: &Value) -> Result<Vec<String>, String> {
+        self.submit(resource, object, "&dryRun=All").map(|(_, warnings)| warnings)
+    }
+
     /// The object with which the server answers an apply. `options` is more of the query, as in `&dryRun=All`.
     pub fn answer(&self, resource: Resource<'_>, object: &Value, options: &str) -> Result<Value, String> {
+        let (answer, _) = self.submit(resource, object, options)?;
+        Ok(serde_json::from_str(&answer).unwrap())
+    }
+
+    fn submit(
+        &self,
+        resource: Resource<'_>,
+        object: &Value,
+        options: &str,
+    ) -> Result<(String, Vec<String>), String> {
         // An object that leaves its name to the server can only be created.
         let is_generated = metadata(object, "name").is_none() && metadata(object, "generateName").is_some();
         let path = format!("{}?fieldManager=ken&fieldValidation=Strict{options}", resource.path_of(object));
-        let answer = self.send(if is_generated { "POST" } else { "PATCH" }, &path, object.to_string())?;
-        Ok(serde_json::from_str(&answer).unwrap())
+        self.exchange(if is_generated { "POST" } else { "PATCH" }, &path, object.to_string())
     }
 }
 

@@ -76,14 +76,19 @@ pub(super) fn check(pod: Pod<'_>) {
 
 /// An annotation and the field that replaced it must name one profile.
 fn agree(annotation: Node<'_>, profile: Node<'_>) {
+    let has_known_type = matches!(profile.get("type").text(), "Unconfined" | "RuntimeDefault" | "Localhost");
+    if has_known_type && !names_profile(annotation, profile) {
+        annotation.invalid(format_args!("must name the same profile as `{}`", profile.name()));
+    }
+}
+
+/// Whether an annotation for seccomp or AppArmor says the same as the field `profile`.
+pub(crate) fn names_profile(annotation: Node<'_>, profile: Node<'_>) -> bool {
     let text = annotation.text();
-    let agrees = match profile.get("type").text() {
+    match profile.get("type").text() {
         "Unconfined" => text == "unconfined",
         "RuntimeDefault" => matches!(text, "runtime/default" | "docker/default"),
         "Localhost" => text.strip_prefix("localhost/") == Some(profile.get("localhostProfile").text()),
-        _ => true,
-    };
-    if !agrees {
-        annotation.invalid(format_args!("must name the same profile as `{}`", profile.name()));
+        _ => false,
     }
 }

@@ -11,6 +11,8 @@ pub(super) mod scheduling;
 mod security;
 mod volumes;
 
+pub(crate) use self::annotations::names_profile;
+pub(crate) use self::volumes::projection_gate;
 use crate::gates::Gate;
 use crate::metadata;
 use crate::node::Node;

@@ -30,10 +30,14 @@ pub(super) fn declared_claims(pod: Pod<'_>) -> Names<'_> {
 pub(super) fn check_container(resources: Node<'_>, declared: &Names<'_>) {
     requirements(resources.get("requests"), resources.get("limits"), &OF_CONTAINER);
     let claims = resources.get("claims").behind(Gate::DynamicResourceAllocation);
+    let used_whole = claims.items().filter(|claim| !claim.get("request").is_filled());
+    let used_whole: Names<'_> = used_whole.map(|claim| claim.get("name").text()).collect();
     distinct(claims.items().map(|claim| {
         let name = claim.get("name").required();
         name.among(declared, "entry of the pod's `resourceClaims`");
-        (name, (name.text(), claim.get("request").filled().is(&DNS_LABEL).text()))
+        let request = claim.get("request").filled().is(&DNS_LABEL);
+        // A claim that is used whole includes each of its requests.
+        (name, (name.text(), if used_whole.contains(name.text()) { "" } else { request.text() }))
     }));
 }
 

@@ -202,14 +202,21 @@ fn downward_file(item: Node<'_>) {
     }
 }
 
+/// The feature gate that a source of a projected volume needs, if any.
+pub(crate) fn projection_gate(source: &str) -> Option<Gate> {
+    match source {
+        "clusterTrustBundle" => Some(Gate::ClusterTrustBundleProjection),
+        "podCertificate" => Some(Gate::PodCertificateRequest),
+        _ => None,
+    }
+}
+
 fn projections(sources: Node<'_>) {
     let mut paths = Vec::new();
     for source in sources.items() {
-        let kept = source.fields().filter_map(|field| match field.name() {
-            "clusterTrustBundle" => field.behind(Gate::ClusterTrustBundleProjection).if_set(),
-            "podCertificate" => field.behind(Gate::PodCertificateRequest).if_set(),
-            _ => Some(field),
-        });
+        let kept = source
+            .fields()
+            .filter(|field| projection_gate(field.name()).is_none_or(|gate| field.behind(gate).is_set()));
         let Some(projection) = only_one(kept) else { continue };
         match projection.name() {
             "configMap" | "secret" => keyed_files(projection, "name"),

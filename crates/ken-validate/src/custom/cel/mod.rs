@@ -22,6 +22,7 @@ use self::ast::Expr;
 pub(super) use self::declaration::{Declaration, MAX_REQUEST_BYTES};
 pub(super) use self::eval::Budget;
 use self::eval::Machine;
+pub(crate) use self::parse::PATCH_TYPES;
 use self::types::Type;
 pub(crate) use self::untyped::{Scope, check_untyped};
 pub(crate) use self::value::Failure;

@@ -37,11 +37,19 @@ pub(super) const RESERVED: [&str; 21] = [
 
 type Parsed<T = Expr> = Result<T, CompileError>;
 
+/// The types of which a mutating admission policy builds its patches.
+pub(crate) const PATCH_TYPES: [&str; 2] = ["JSONPatch", "Object"];
+
 pub(super) fn parse(source: &str) -> Parsed {
+    parse_with_types(source, &[])
+}
+
+/// As [`parse`], where a value of one of `types` may be built, as in `Object.spec{replicas: 2}`. It is read as a map.
+pub(super) fn parse_with_types<'a>(source: &'a str, types: &'a [&'a str]) -> Parsed {
     if source.chars().count() > MAX_CHARACTERS {
         return Err(CompileError::new(0, format!("it is longer than {MAX_CHARACTERS} characters")));
     }
-    let mut parser = Parser { tokens: lex::tokens(source)?, next: 0, nesting: 0 };
+    let mut parser = Parser { tokens: lex::tokens(source)?, next: 0, nesting: 0, types };
     let root = parser.expression()?;
     match parser.peek() {
         Token::End => Ok(root),
@@ -53,6 +61,8 @@ struct Parser<'a> {
     tokens: Vec<(Token<'a>, usize)>,
     next: usize,
     nesting: usize,
+    /// The types whose values may be built.
+    types: &'a [&'a str],
 }
 
 impl<'a> Parser<'a> {
@@ -177,6 +187,7 @@ impl<'a> Parser<'a> {
             Token::Literal(Value::Double(number)) => Form::Literal(Value::Double(number * sign as f64)),
             _ if sign < 0 => return Err(CompileError::new(at, "expected a value")),
             Token::Literal(value) => Form::Literal(value),
+            Token::Name(name) if self.types.contains(&name) => self.typed_value()?,
             Token::Name(name) => return self.name_or_call(at, name),
             Token::Symbol(".") => return self.name().and_then(|name| self.name_or_call(at, name)),
             Token::Symbol("(") => {
@@ -193,6 +204,25 @@ impl<'a> Parser<'a> {
             Token::Symbol(_) | Token::End => return Err(CompileError::new(at, "expected a value")),
         };
         node(at, form)
+    }
+
+    /// Reads the `.spec{replicas: 2}` after `Object`.
+    fn typed_value(&mut self) -> Parsed<Form> {
+        while self.eat(".") {
+            self.name()?;
+        }
+        if !self.eat("{") {
+            // The type itself, as in `type(object) == Object`.
+            return Ok(Form::Name("type".to_owned()));
+        }
+        let fields = self.sequence("}", |parser| {
+            let is_optional = parser.eat("?");
+            let key = node(parser.at(), Form::Literal(Value::Null))?;
+            parser.name()?;
+            parser.expect(":")?;
+            Ok((key, Item { is_optional, value: parser.expression()? }))
+        })?;
+        Ok(Form::Map(fields))
     }
 
     fn name_or_call(&mut self, at: usize, name: &str) -> Parsed {

@@ -4,6 +4,7 @@ use ken_source::nearest;
 
 use super::ast::{Access, Expr, Form};
 use super::check::TYPE_NAMES;
+use super::parse::PATCH_TYPES;
 use super::{CompileError, parse};
 
 /// The first words of functions such as `sets.contains`, which parse as variables.
@@ -13,6 +14,7 @@ const LIBRARIES: [&str; 10] =
 const DYNAMIC: [&str; 3] = ["object", "oldObject", "params"];
 
 pub(crate) struct Scope<'a> {
+    /// The names that are defined. They may include [`PATCH_TYPES`].
     pub variables: &'a [&'a str],
     /// Whether `variables.NAME` is declared.
     pub has_variable: &'a dyn Fn(&str) -> bool,
@@ -22,7 +24,8 @@ pub(crate) struct Scope<'a> {
 
 /// Whether `source` parses, uses only names in `scope`, and does not plainly give the wrong type.
 pub(crate) fn check_untyped(source: &str, scope: &Scope<'_>) -> Result<(), String> {
-    let root = parse::parse(source).map_err(|error| error.describe(source))?;
+    let types: Vec<_> = scope.variables.iter().copied().filter(|name| PATCH_TYPES.contains(name)).collect();
+    let root = parse::parse_with_types(source, &types).map_err(|error| error.describe(source))?;
     check_names(&root, scope, &mut Vec::new()).map_err(|error| error.describe(source))?;
     let wanted = scope.results.join(" or a ");
     match &root.form {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::catalog::Catalog;
-use crate::custom::text::Pattern;
+use crate::custom::text::{Format, Pattern, name_format};
 use crate::findings::Findings;
 use crate::node::Node;
 use crate::shape::Walk;
@@ -62,6 +62,33 @@ pub(super) fn check(schema: Node<'_>) {
         }
     }
     list_identity(schema);
+    unknown_format(schema);
+}
+
+/// The server takes any `format`, and warns of one that it will not check.
+fn unknown_format(schema: Node<'_>) {
+    let format = schema.get("format").filled();
+    if !format.is_set() || !schema.since(34) {
+        return;
+    }
+    let name = format.text();
+    let is_text_format = || {
+        name == "password" || Format::named(name).is_some() || name_format(name, schema.release()).is_some()
+    };
+    let is_known = match schema.get("type").text() {
+        "string" => is_text_format(),
+        _ if !schema.since(36) => true,
+        "" => is_text_format(),
+        "integer" => matches!(name, "int32" | "int64"),
+        "number" => matches!(name, "float" | "double"),
+        _ => false,
+    };
+    if !is_known {
+        format.doubtful(
+            format_args!("is {}, which the server ignores for this type", format.shown()),
+            "use a `pattern`, or bounds",
+        );
+    }
 }
 
 /// OpenAPI gives `items` and `additionalProperties` no type, so the check of a CRD's field types stops there.
@@ -86,6 +113,12 @@ fn list_identity(schema: Node<'_>) {
     }
     if matches!(list_type, "set" | "map") {
         items.get("nullable").filled().forbidden(format_args!("for the items of a {list_type}"));
+    }
+    if list_type == "set" && matches!(items.get("type").text(), "array" | "object") && schema.since(37) {
+        schema.get(LIST_TYPE).doubtful(
+            "is a set of more than scalars, which an apply and CEL cannot use",
+            "make it \"atomic\" or \"map\"",
+        );
     }
     match (list_type, items.get("type").text()) {
         ("set", "array") => _ = items.get(LIST_TYPE).one_of(&["atomic"]),

@@ -1,4 +1,4 @@
-//! The values of `format` that the server checks. It ignores all others, `int32` among them.
+//! The values of `format` that the server checks in a text. It ignores all others.
 
 use std::net::Ipv6Addr;
 use std::sync::LazyLock;
@@ -7,7 +7,8 @@ use regex::Regex;
 
 use super::email::is_email;
 use super::{Url, time};
-use crate::syntax::{encoding, is_digits, net};
+use crate::KubeVersion;
+use crate::syntax::{encoding, is_digits, names, net};
 
 pub(crate) struct Format {
     name: &'static str,
@@ -62,12 +63,25 @@ static FORMATS: [Format; 23] = [
     }),
 ];
 
+/// Kubernetes' own forms of name, which custom resources are held to from 1.35 on.
+static NAME_FORMATS: [Format; 2] = [
+    format("k8sshortname", names::DNS_LABEL.rule, names::DNS_LABEL.accepts),
+    format("k8slongname", names::SUBDOMAIN.rule, names::SUBDOMAIN.accepts),
+];
+
+/// As [`Format::named`], for the formats that only some releases know.
+pub(crate) fn name_format(name: &str, release: KubeVersion) -> Option<&'static Format> {
+    NAME_FORMATS.iter().find(|format| release.minor() >= 35 && format.is_named(name))
+}
+
 impl Format {
-    /// Dashes in the name do not count: `date-time` is `datetime`.
     pub fn named(name: &str) -> Option<&'static Format> {
-        FORMATS
-            .iter()
-            .find(|format| format.name.chars().eq(name.chars().filter(|character| *character != '-')))
+        FORMATS.iter().find(|format| format.is_named(name))
+    }
+
+    /// Dashes in the name do not count: `date-time` is `datetime`.
+    fn is_named(&self, name: &str) -> bool {
+        self.name.chars().eq(name.chars().filter(|character| *character != '-'))
     }
 }
 

@@ -6,6 +6,6 @@ mod pattern;
 pub(crate) mod time;
 mod url;
 
-pub(super) use format::{Format, is_base64, is_uuid};
+pub(super) use format::{Format, is_base64, is_uuid, name_format};
 pub(super) use pattern::{Matches, PaidPatterns, Pattern, PatternError};
 pub(crate) use url::Url;

@@ -26,7 +26,7 @@ fn schemas_in(at: String, schema: &Value, found: &mut Vec<String>) {
 #[test]
 fn our_definitions_are_valid() {
     for definition in definitions() {
-        assert_eq!(Validator::default().validate(&definition), Default::default());
+        assert_eq!(Validator::new(crate::seeds::release()).validate(&definition), Default::default());
     }
 }
 

@@ -215,4 +215,16 @@ fn a_create_refuses_the_fields_that_an_apply_drops() {
     assert!(validator.validate(&thing).is_valid());
     thing["metadata"] = json!({"generateName": "thing-"});
     assert_eq!(validator.validate(&thing).faults[0].path.to_string(), "spec.empty.extra");
+    // It drops a null, which an apply refuses.
+    thing["spec"]["empty"] = Value::Null;
+    assert!(validator.validate(&thing).is_valid());
+}
+
+#[test]
+fn a_name_must_fit_its_format_from_1_35_on() {
+    let definition = crd("Thing", json!({"type": "string", "format": "k8s-short-name"}));
+    let is_valid = |release: &str, name: &str| {
+        validator(release.parse().unwrap(), &definition).validate(&object("Thing", json!(name))).is_valid()
+    };
+    assert!(is_valid("1.34", "a.b") && is_valid("1.35", "a-b") && !is_valid("1.35", "a.b"));
 }

@@ -15,8 +15,8 @@ use ken_validate::catalog::Catalog;
 use ken_validate::{KubeVersion, Report, codes};
 use serde_json::Value;
 
-use crate::seeds;
 use crate::server::{Resource, Server};
+use crate::{seeds, warnings};
 use mutator::Mutator;
 
 /// Refusals that come of what this cluster holds or how it is set up. Another cluster would accept.
@@ -40,6 +40,9 @@ struct Tally {
     set_aside: usize,
     missed: Vec<String>,
     wrongly_refused: Vec<String>,
+    /// How many of the valid ones the server warned of.
+    warned: usize,
+    warned_otherwise: Vec<String>,
 }
 
 pub fn setting(name: &str, default: u64) -> u64 {
@@ -99,10 +102,12 @@ fn verdicts_on_mutants_are_the_servers() {
     let version = if is_preview { KubeVersion::default() } else { server.version() };
     let all = if is_preview { [seeds::all(), seeds::newer()].concat() } else { seeds::all() };
     let dry_run = |resource: Resource<'_>, object: &Value| {
-        let Some(api_version) = preview::api_version(object) else { return server.dry_run(resource, object) };
+        let Some(api_version) = preview::api_version(object) else {
+            return server.warnings(resource, object);
+        };
         let mut object = object.clone();
         object["apiVersion"] = api_version.into();
-        server.dry_run(Resource { api_version, ..resource }, &object)
+        server.warnings(Resource { api_version, ..resource }, &object)
     };
     let validator = seeds::validator(version, &all);
     let is_crd = |seed: &Value| seed["kind"] == "CustomResourceDefinition";
@@ -113,9 +118,9 @@ fn verdicts_on_mutants_are_the_servers() {
     for seed in all.iter().filter(|seed| !is_crd(seed)) {
         let Some(resource) = resource_of(seed, &all, version) else { continue };
         match dry_run(resource, seed) {
-            Ok(())
+            Ok(_)
                 if kinds.as_ref().is_some_and(|kinds| kinds.split(',').all(|kind| seed["kind"] != kind)) => {}
-            Ok(()) => seeds.push((seed, resource)),
+            Ok(_) => seeds.push((seed, resource)),
             Err(why) if version == seeds::release() => panic!("{}: {why}", seeds::title(seed)),
             Err(_) => println!("Kubernetes {} does not take {}", server.version(), seeds::title(seed)),
         }
@@ -133,23 +138,31 @@ fn verdicts_on_mutants_are_the_servers() {
         if number % create_every == 0 && leave_name_to_server(&mut mutant) {
             changes.push("a generated name".to_owned());
         }
-        let story = |why: &str| format!("{} with {}\n    {why:.400}", seeds::title(seed), changes.join("; "));
+        let story = |why: &str| format!("{} with {}\n    {why:.700}", seeds::title(seed), changes.join("; "));
         let report = validator.validate(&mutant);
         if repeats > 0 && !is_novel(seed, &changes, &report, &mut seen, repeats) {
             continue;
         }
         let mut verdict = dry_run(resource, &mutant);
         if verdict.is_ok() && !report.is_valid() && mutant["kind"] == "Service" {
-            verdict = server.apply_and_delete(resource, &mutant);
+            verdict = server.apply_and_delete(resource, &mutant).map(|()| Vec::new());
         }
         if is_preview && preview::is_known_difference(&verdict, &report) {
             tally.set_aside += 1;
             continue;
         }
         match (verdict, report.faults.first()) {
-            (Ok(()), None) => tally.valid += 1,
+            (Ok(warnings), None) => {
+                tally.valid += 1;
+                tally.warned += usize::from(!warnings.is_empty());
+                if !is_preview && warnings::differ(&warnings, &report) {
+                    let ours: Vec<_> =
+                        report.warnings.iter().map(|warning| warning.path.to_string()).collect();
+                    tally.warned_otherwise.push(story(&format!("{ours:?} against {warnings:?}")));
+                }
+            }
             (Err(_), Some(_)) => tally.caught += 1,
-            (Ok(()), Some(fault)) => tally.wrongly_refused.push(story(&fault.to_string())),
+            (Ok(_), Some(fault)) => tally.wrongly_refused.push(story(&fault.to_string())),
             (Err(why), None) if OF_THIS_CLUSTER.iter().any(|sign| why.contains(sign)) => tally.set_aside += 1,
             (Err(why), None) => tally.missed.push(story(&why)),
         }
@@ -158,7 +171,8 @@ fn verdicts_on_mutants_are_the_servers() {
         }
     }
 
-    let Tally { valid, caught, set_aside, missed, wrongly_refused } = tally;
+    let Tally { valid, caught, set_aside, missed, wrongly_refused, warned, warned_otherwise } = tally;
+    warned_otherwise.iter().for_each(|story| println!("WARNED {story}"));
     missed.iter().for_each(|story| println!("MISSED {story}"));
     wrongly_refused.iter().for_each(|story| println!("REFUSED {story}"));
     let invalid = caught + missed.len();
@@ -169,7 +183,9 @@ fn verdicts_on_mutants_are_the_servers() {
         wrongly_refused.len(),
         valid + wrongly_refused.len(),
     );
+    println!("The server warned of {warned}; ken's warnings differ on {}", warned_otherwise.len());
     assert!(wrongly_refused.is_empty() && caught * 100 >= invalid * 99);
+    assert!(warned_otherwise.len() * 100 <= warned);
 }
 
 #[test]

@@ -30,10 +30,10 @@ pub fn api_version(object: &Value) -> Option<&'static str> {
 }
 
 /// Whether the verdicts differ in a way in which the releases are known to.
-pub fn is_known_difference(verdict: &Result<(), String>, report: &Report) -> bool {
+pub fn is_known_difference(verdict: &Result<Vec<String>, String>, report: &Report) -> bool {
     match (verdict, report.faults.first()) {
         (Err(why), None) => TOO_NEW.iter().any(|sign| why.contains(sign)),
-        (Ok(()), Some(fault)) => STRICTER_NOW.iter().any(|end| fault.path.to_string().ends_with(end)),
+        (Ok(_), Some(fault)) => STRICTER_NOW.iter().any(|end| fault.path.to_string().ends_with(end)),
         _ => false,
     }
 }

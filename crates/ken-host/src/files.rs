@@ -9,7 +9,7 @@ use ken_project::cannot_read;
 use ken_source::stored_crds;
 use walkdir::WalkDir;
 
-use crate::Outcome;
+use crate::{Outcome, snapshot};
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
@@ -31,9 +31,11 @@ pub fn is_data(path: &Path, kind: FileKind) -> bool {
     kind == FileKind::Folder || ken_source::path::is_yaml_or_json(&path.to_string_lossy())
 }
 
-/// For [`find`]: as [`is_data`], without the CRDs that `ken import` keeps, which are not meant to be applied.
+/// For [`find`]: as [`is_data`], without snapshots and the CRDs that `ken import` keeps, which are not meant to be
+/// applied.
 pub fn is_manifest(path: &Path, kind: FileKind) -> bool {
-    is_data(path, kind) && !path.ends_with(stored_crds::FOLDER)
+    let is_snapshot = kind == FileKind::Folder && path.join(snapshot::INDEX).exists();
+    is_data(path, kind) && !path.ends_with(stored_crds::FOLDER) && !is_snapshot
 }
 
 /// The files that `paths` stand for. Both start at `work_dir`.

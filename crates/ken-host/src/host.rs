@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ken::{Delivery, Diagnostic, Limits, SourceFile, SourceMap, Validator};
+use ken::{Delivery, Diagnostic, KubeVersion, Limits, NewerCluster, SourceFile, SourceMap, Validator};
 use ken_packages::{Fetcher, Progress, Settings};
 use ken_project::codes::{CANNOT_READ, NO_INPUT};
 use ken_project::{LockUse, Reach, Request, cannot_read};
 use ken_sandbox::Sandbox;
 
 use crate::files::{self, STDIN_NAME, is_stdin};
-use crate::{Invocation, Network, OpenProject, Outcome, Schemas};
+use crate::{Invocation, Network, OpenProject, Outcome, Schemas, snapshot};
 
 /// The machine on which invocations are carried out, and how far it trusts their programs.
 ///
@@ -31,6 +31,8 @@ pub struct Host {
     /// Without a `boundary`, how far a project's own files may reach.
     reach: Reach,
     sandbox: Option<Sandbox>,
+    /// The cluster that the objects go to, if it is known to be newer than ken.
+    newer_cluster: Option<NewerCluster>,
     /// Where objects go that name no namespace, if that is known.
     destination_namespace: Option<String>,
     terminal: Option<Arc<dyn Terminal>>,
@@ -106,6 +108,7 @@ impl Host {
             boundary: Vec::new(),
             reach: Reach::default(),
             sandbox: None,
+            newer_cluster: None,
             destination_namespace: None,
             terminal: None,
             leaks: false,
@@ -143,6 +146,11 @@ impl Host {
     /// The same host in another folder, which is absolute and has no link in it.
     pub fn in_folder(&self, work_dir: &Path) -> Host {
         Host { work_dir: work_dir.to_owned(), ..self.clone() }
+    }
+
+    /// The same host for a cluster that is newer than ken, and so may have kinds and fields that ken does not know.
+    pub fn for_newer_cluster(self, newer_cluster: Option<NewerCluster>) -> Host {
+        Host { newer_cluster, ..self }
     }
 
     /// The same host for many evaluations, each of which must free its memory.
@@ -208,13 +216,19 @@ impl Host {
         Some(sandbox)
     }
 
-    /// A validator that knows the CRDs which `schemas` names.
+    /// A validator that knows the snapshot and the CRDs which `schemas` names.
     pub fn validator(&self, schemas: &Schemas, warnings: &mut Vec<Diagnostic>) -> Outcome<Validator> {
         let release = schemas.kube_version.unwrap_or_default();
-        let mut validator = Validator::new(release).allow_unknown_kinds(schemas.allow_unknown_kinds);
+        let validator = match &schemas.cluster {
+            Some(folder) => snapshot::validator(self, folder)?,
+            // Whoever asks for an older release wants that release's verdict.
+            None if release < KubeVersion::default() => Validator::new(release),
+            None => Validator::new(release).with_newer_cluster(self.newer_cluster.clone()),
+        };
+        let mut validator = validator.allow_unknown_kinds(schemas.allow_unknown_kinds);
         for source in &schemas.crds {
             let paths = files::find(&self.work_dir, std::slice::from_ref(source), files::is_data)?;
-            if ken::add_definitions(&self.read_all(&paths)?, &mut validator, threads())? == 0 {
+            if !validator.add_definition_files(&self.read_all(&paths)?)? {
                 let message = format!("there is no CRD or XRD in {}", source.display());
                 warnings.push(Diagnostic::warning(NO_INPUT, message));
             }

@@ -86,6 +86,8 @@ pub struct Budgets {
 pub struct Schemas {
     /// Files or folders with CRDs or XRDs.
     pub crds: Vec<PathBuf>,
+    /// A folder that `ken snapshot` wrote. Objects are then judged as by that cluster, whatever `kube_version` says.
+    pub cluster: Option<PathBuf>,
     /// The default is the newest release that ken knows.
     #[serde(with = "version_as_text")]
     pub kube_version: Option<KubeVersion>,
@@ -148,6 +150,7 @@ impl Invocation {
             },
             schemas: Schemas {
                 crds: appended(&base.schemas.crds, self.schemas.crds),
+                cluster: self.schemas.cluster.or_else(|| base.schemas.cluster.clone()),
                 kube_version: self.schemas.kube_version.or(base.schemas.kube_version),
                 allow_unknown_kinds: self.schemas.allow_unknown_kinds || base.schemas.allow_unknown_kinds,
                 policies: appended(&base.schemas.policies, self.schemas.policies),
@@ -185,6 +188,7 @@ impl Invocation {
             .iter()
             .chain(self.settings.iter().flatten())
             .chain(&self.schemas.crds)
+            .chain(&self.schemas.cluster)
             .chain(&self.schemas.policies)
             .chain(externals);
         paths.map(PathBuf::as_path).chain(self.source.git.as_deref().map(Path::new))

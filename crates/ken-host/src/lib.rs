@@ -42,6 +42,8 @@ mod revision;
 #[doc(hidden)]
 pub mod side;
 #[doc(hidden)]
+pub mod snapshot;
+#[doc(hidden)]
 pub mod source;
 
 #[doc(hidden)]

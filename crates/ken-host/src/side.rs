@@ -143,7 +143,9 @@ impl Side<'_> {
                 .hint("to take it as empty, pass --allow-empty")
                 .into());
         }
-        let objects = ken::read_objects(&texts, validator, self.rules_or(Rules::Compared))?;
+        // Whoever gives a snapshot asks for the cluster's whole verdict.
+        let rules = if validator.served_api().is_some() { Rules::Full } else { Rules::Compared };
+        let objects = ken::read_objects(&texts, validator, self.rules_or(rules))?;
         let mut policies = Policies::default();
         if let Side::New = self {
             policies = host.policies_without_project(request)?;

@@ -55,6 +55,9 @@ pub struct Command {
     pub externals: BTreeMap<String, String>,
     pub vendor: bool,
     pub crds: Vec<String>,
+    /// The folder of the snapshot that objects were judged by. Left out if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     pub kube_version: String,
     pub allow_unknown_kinds: bool,
     /// The paths, addresses or dependency names of the policies that held. Left out if there are none.

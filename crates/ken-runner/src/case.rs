@@ -79,8 +79,8 @@ impl Recipe {
 
     fn of_case(case: &Case, folder: &Path, setup: &Setup, messages: &mut Messages) -> Outcome<Recipe> {
         let layered = |mut own: Invocation| {
-            // All CRDs are read from the run's folder, so that messages name them as its user would.
-            for path in &mut own.schemas.crds {
+            // All CRDs and snapshots are read from the run's folder, so that messages name them as its user would.
+            for path in own.schemas.crds.iter_mut().chain(&mut own.schemas.cluster) {
                 *path = show(&folder.join(&path), setup.host.work_dir()).into();
             }
             own.over(&setup.inherited)

@@ -38,8 +38,8 @@ pub use ken_source::{
 };
 pub use ken_types::{Dependency, MissingDependency, Project};
 pub use ken_validate::{
-    Delivery, Fault, ItemIdentity, KubeVersion, Operation, Report as Validity, SchemaCursor, Unchecked,
-    UnknownVersion, Validator,
+    Delivery, Fault, ItemIdentity, KubeVersion, NewerCluster, Operation, Report as Validity, SchemaCursor,
+    ServedApi, ServedKind, Unchecked, UnknownVersion, Validator,
 };
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};

@@ -1,7 +1,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use ken::Diagnostic;
+use ken::{Diagnostic, KubeVersion, NewerCluster};
 use ken_host::Invocation;
 use serde_json::{Map, Value};
 
@@ -48,14 +48,21 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     application.shared_arguments.push("argocd".to_owned());
     application.arguments.extend(parameters(&env::var_os("ARGOCD_APP_PARAMETERS").unwrap_or_default())?);
 
+    let minor = env::var("KUBE_VERSION").ok().and_then(|version| KubeVersion::minor_in(&version));
     let mut cluster = Invocation::default();
-    cluster.schemas.kube_version =
-        env::var("KUBE_VERSION").ok().and_then(|version| version.trim_end_matches('+').parse().ok());
+    cluster.schemas.kube_version = minor.map(KubeVersion::nearest);
 
     let host = console.host()?.delivering_to(variable("NAMESPACE").filter(|name| !name.is_empty()));
+    let host = host.for_newer_cluster(minor.and_then(|minor| NewerCluster::of(minor, served_kinds())));
     // The sidecar holds other teams' repositories too.
     let repository = repository(host.work_dir(), &variable("SOURCE_PATH").unwrap_or_default());
     args.render.execute(host.within(repository)?, console, |flags| application.over(&flags).over(&cluster))
+}
+
+/// Argo CD lists the cluster's API versions, and then each kind as in `apps/v1/Deployment`. Old releases list no kinds.
+fn served_kinds() -> Option<Vec<String>> {
+    let listed: Vec<String> = env::var("KUBE_API_VERSIONS").ok()?.split(',').map(str::to_owned).collect();
+    listed.iter().any(|entry| entry.starts_with("v1/")).then_some(listed)
 }
 
 /// Each as JSON, so that `1.10` and `true` reach the program as text. An error quotes no value.

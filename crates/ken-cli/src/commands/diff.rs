@@ -198,10 +198,7 @@ fn compose(
     };
     let validator = validator_of_new_side(host, invocation, messages)?;
     // The old side is not validated, but its XRs need the same defaults.
-    let mut plain = Validator::new(validator.kube_version());
-    for definition in validator.definitions() {
-        plain.add_definition(&definition);
-    }
+    let plain = validator.without_cluster_objects();
     let new = composer.compose(new, None, validator, Validation::Refuse, messages)?;
     let revision = base.map(|base| Revision::check_out(base, &request)).transpose()?;
     let old = composer.compose(old, revision.as_ref(), plain, Validation::Baseline, messages);

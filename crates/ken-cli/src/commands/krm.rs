@@ -22,7 +22,7 @@ pub struct Args {
     /// Succeed when the PROGRAMS leave no resources. Empty output can prune a whole release
     #[arg(long)]
     allow_empty: bool,
-    /// Check the resulting resources as the API server would, as --crd also does
+    /// Check the resulting resources as the API server would, as --crd and --cluster also do
     #[arg(long, help_heading = "Validation")]
     validate: bool,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     };
     let host = args.sandbox.confine(console.host()?);
     let programs = args.programs.iter().map(|name| krm::program(name, &host)).collect::<Outcome<_>>()?;
-    let validator = if args.validate || !flags.schemas.crds.is_empty() {
+    let validator = if args.validate || !flags.schemas.crds.is_empty() || flags.schemas.cluster.is_some() {
         Some(host.validator(&flags.schemas, &mut console.messages.diagnostics)?)
     } else {
         None

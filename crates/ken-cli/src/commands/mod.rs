@@ -36,6 +36,7 @@ mod registry;
 mod render;
 mod report;
 mod run;
+mod snapshot;
 mod test;
 mod verify;
 mod vet;
@@ -50,6 +51,7 @@ commands! {
     Report => report,
     Verify => verify,
     Diff => diff,
+    Snapshot => snapshot,
     Explain => explain,
     Krm => krm,
     Argocd => argocd,

@@ -33,8 +33,10 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         if !schemas.crds.is_empty() {
             return Err(Failure::Usage("data is checked against either `--crd` or KCL code".to_owned()));
         }
-        if !schemas.policies.is_empty() {
-            return Err(Failure::usage("`--policy` is for manifests, and not for data with KCL code"));
+        if !schemas.policies.is_empty() || schemas.cluster.is_some() {
+            return Err(Failure::usage(
+                "`--policy` and `--cluster` are for manifests, and not for data with KCL code",
+            ));
         }
         return args.code.execute(args.paths, console);
     }

@@ -11,6 +11,9 @@ pub struct SchemaFlags {
     /// A file or folder with CRDs or Crossplane XRDs, or a folder that `ken import` generated. Can be repeated
     #[arg(long = "crd", value_name = "PATH")]
     crds: Vec<PathBuf>,
+    /// Judge as the cluster would whose snapshot is in this folder. `ken snapshot` takes one
+    #[arg(long, value_name = "DIR", conflicts_with = "kube_version")]
+    cluster: Option<PathBuf>,
     /// The Kubernetes release to validate for [default: the newest that ken knows]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
@@ -24,7 +27,8 @@ pub struct SchemaFlags {
 }
 
 impl From<SchemaFlags> for Schemas {
-    fn from(SchemaFlags { crds, kube_version, allow_unknown_kinds, policies }: SchemaFlags) -> Schemas {
-        Schemas { crds, kube_version, allow_unknown_kinds, policies }
+    fn from(flags: SchemaFlags) -> Schemas {
+        let SchemaFlags { crds, cluster, kube_version, allow_unknown_kinds, policies } = flags;
+        Schemas { crds, cluster, kube_version, allow_unknown_kinds, policies }
     }
 }

@@ -31,7 +31,17 @@ impl Cluster {
             Err(error) if error.code() == Some(403) => None,
             result => result?,
         };
-        Ok(Some(stored.unwrap_or_else(|| without_schema(group, &resource))))
+        if stored.is_some() {
+            return Ok(stored);
+        }
+        // A kind is asked for once, and the same output may have it in another version too.
+        let mut versions = vec![resource.version.clone()];
+        for other in self.versions_of(group).await?.into_iter().filter(|other| other != version) {
+            if matches!(self.resource(group, &other, kind).await, Ok(Some(_))) {
+                versions.push(other);
+            }
+        }
+        Ok(Some(without_schema(group, &resource, &versions)))
     }
 
     async fn stored_definition(&self, name: &str) -> Result<Option<Json>> {
@@ -55,8 +65,9 @@ impl Cluster {
     }
 }
 
-fn without_schema(group: &str, resource: &Resource) -> Json {
+fn without_schema(group: &str, resource: &Resource, versions: &[String]) -> Json {
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version = |name: &String| json!({"name": name, "served": true, "schema": schema});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -65,7 +76,7 @@ fn without_schema(group: &str, resource: &Resource) -> Json {
             "group": group,
             "names": {"kind": resource.kind, "plural": resource.plural},
             "scope": if resource.is_namespaced { "Namespaced" } else { "Cluster" },
-            "versions": [{"name": resource.version, "served": true, "storage": true, "schema": schema}],
+            "versions": versions.iter().map(version).collect::<Json>(),
         },
     })
 }

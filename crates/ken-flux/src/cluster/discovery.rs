@@ -39,7 +39,7 @@ type Dated<T> = (Instant, T);
 pub(super) struct Cache {
     /// By the path of the group version.
     resources: Mutex<HashMap<String, Dated<Arc<[Resource]>>>>,
-    release: Mutex<Option<Dated<KubeVersion>>>,
+    release: Mutex<Option<Dated<u8>>>,
 }
 
 impl Cache {
@@ -72,6 +72,15 @@ impl Cluster {
         Ok(find(&resources))
     }
 
+    /// The versions in which a group is served.
+    pub async fn versions_of(&self, group: &str) -> Result<Vec<String>> {
+        if group.is_empty() {
+            return Ok(vec!["v1".to_owned()]);
+        }
+        let served = self.describe(&format!("/apis/{}", segment(group)?)).await?.unwrap_or_default();
+        Ok(list(&served["versions"]).iter().map(|version| text(&version["version"]).to_owned()).collect())
+    }
+
     /// The target's kind at its version, or else at any that is served.
     pub async fn resource_at_any_version(&self, target: &Target) -> Result<Option<Resource>> {
         let Target { group, version, kind, .. } = target;
@@ -80,30 +89,25 @@ impl Cluster {
         {
             return Ok(Some(found));
         }
-        if group.is_empty() {
-            return self.resource("", "v1", kind).await;
-        }
-        let served = self.describe(&format!("/apis/{}", segment(group)?)).await?.unwrap_or_default();
-        for other in list(&served["versions"]) {
-            if let Some(found) = self.resource(group, text(&other["version"]), kind).await? {
+        for other in self.versions_of(group).await? {
+            if let Some(found) = self.resource(group, &other, kind).await? {
                 return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
-    /// The release that ken knows which is nearest to the cluster's.
-    pub async fn release(&self) -> Result<KubeVersion> {
+    /// The 34 of Kubernetes 1.34. A cluster that does not say is taken to have the newest release that ken knows.
+    pub async fn minor_release(&self) -> Result<u8> {
         if let Some((_, known)) = locked(&self.discovered.release).filter(|(at, _)| at.elapsed() < FRESH_FOR)
         {
             return Ok(known);
         }
         let version = self.describe("/version").await?.unwrap_or_default();
-        let minor = text(&version["gitVersion"]).split('.').nth(1).and_then(|it| it.parse().ok());
-        let distance = |known: &KubeVersion| known.minor().abs_diff(minor.unwrap_or(u8::MAX));
-        let nearest = KubeVersion::ALL.into_iter().min_by_key(distance).unwrap_or_default();
-        *locked(&self.discovered.release) = Some((Instant::now(), nearest));
-        Ok(nearest)
+        let minor =
+            KubeVersion::minor_in(text(&version["gitVersion"])).unwrap_or(KubeVersion::default().minor());
+        *locked(&self.discovered.release) = Some((Instant::now(), minor));
+        Ok(minor)
     }
 
     async fn describe(&self, path: &str) -> Result<Option<Json>> {

@@ -21,8 +21,7 @@ impl Attempt<'_> {
         let files = controller.artifacts.fetch(&source, &artifact, run.spec.timeout(), self.turn).await?;
         self.memory.artifact = Some(files.clone());
         let (arguments, cluster) = (self.arguments().await?, self.tenant().await?);
-        let release = cluster.release().await;
-        let release = release.map_err(|error| {
+        let minor_release = cluster.minor_release().await.map_err(|error| {
             Failure::request(reason::RECONCILIATION_FAILED, "cannot read the cluster's version", &error)
         })?;
         let program = Program {
@@ -30,7 +29,7 @@ impl Attempt<'_> {
             run: run.clone(),
             files,
             cluster: cluster.clone(),
-            release,
+            minor_release,
         };
         let rendered = program.render(&arguments).await;
         self.record.status.last_attempted_revision_digest =

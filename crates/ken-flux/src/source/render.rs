@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ken::diagnostics::{Style, text};
 use ken::policy::Policy;
-use ken::{Delivery, Diagnostic, KubeVersion, SourceMap, Validator};
+use ken::{Delivery, Diagnostic, KubeVersion, NewerCluster, SourceMap, Validator};
 use ken_host::{Invocation, Network};
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
 use ken_project::{Opened, Request};
@@ -74,7 +74,8 @@ pub struct Program {
     pub run: Arc<Run>,
     pub files: Unpacked,
     pub cluster: Cluster,
-    pub release: KubeVersion,
+    /// The 34 of the cluster's Kubernetes 1.34.
+    pub minor_release: u8,
 }
 
 pub struct Rendered {
@@ -155,8 +156,11 @@ impl Program {
         opened.options.withheld = withheld;
         let delivery =
             Delivery { namespace: Some(self.run.target_namespace().to_owned()), is_compared: false };
-        let validator =
-            Validator::new(invocation.schemas.kube_version.unwrap_or_default()).with_delivery(delivery);
+        // It lists no kinds, since `lookup` asks the cluster itself for those.
+        let newer_cluster = NewerCluster::of(self.minor_release, Some(Vec::new()));
+        let validator = Validator::new(invocation.schemas.kube_version.unwrap_or_default())
+            .with_delivery(delivery)
+            .with_newer_cluster(newer_cluster);
         let mut sandbox = Sandbox::new();
         sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
         sandbox.memory = opened.options.limits.memory.saturating_add(WORKER_OVERHEAD);
@@ -218,7 +222,8 @@ impl Program {
                 ));
             }
         };
-        let controller = invocation::of_controller(&self.renderer.flags, self.release);
+        let controller =
+            invocation::of_controller(&self.renderer.flags, KubeVersion::nearest(self.minor_release));
         Ok((work_dir, invocation::of_run(&self.run, entries, arguments).over(&controller)))
     }
 

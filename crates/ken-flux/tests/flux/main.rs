@@ -21,6 +21,7 @@ mod harness;
 mod hosts;
 mod install;
 mod lifecycle;
+mod newer;
 mod operations;
 mod packages;
 mod policies;

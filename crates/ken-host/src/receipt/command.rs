@@ -7,10 +7,11 @@ use ken_project::{PolicyPlace, Request, relative};
 use ken_receipt::codes::BAD_RECEIPT;
 use ken_receipt::{Command, OutputFormat};
 
-use crate::{Budgets, Invocation, Outcome, OutputOptions, Packages, Schemas};
+use crate::{Budgets, Invocation, OpenProject, Outcome, OutputOptions, Packages, Schemas};
 
-/// The command for a render of the module in `module`.
-pub fn record(request: &Request, schemas: &Schemas, module: &Path) -> Command {
+/// The command for a render of `project`.
+pub fn record(request: &Request, schemas: &Schemas, project: &OpenProject) -> Command {
+    let module = project.module();
     let Request { work_dir, entries, options, .. } = request;
     let name = |path: &PathBuf| portable(path, work_dir, module);
     let here = name(&PathBuf::from("."));
@@ -25,7 +26,8 @@ pub fn record(request: &Request, schemas: &Schemas, module: &Path) -> Command {
         externals: request.externals.iter().map(|(package, at)| (package.clone(), name(at))).collect(),
         vendor: request.stores.is_empty(),
         crds: schemas.crds.iter().map(name).collect(),
-        kube_version: schemas.kube_version.unwrap_or_default().to_string(),
+        cluster: schemas.cluster.as_ref().map(name),
+        kube_version: project.validator.kube_version().to_string(),
         allow_unknown_kinds: schemas.allow_unknown_kinds,
         policies: schemas.policies.iter().zip(&request.policies).map(policy).collect(),
         allow_empty: options.allow_empty,
@@ -93,6 +95,7 @@ pub fn replay(command: &Command, module: &Path) -> Outcome<(PathBuf, Invocation)
         },
         schemas: Schemas {
             crds: command.crds.iter().map(real).collect(),
+            cluster: command.cluster.as_ref().map(real),
             kube_version: Some(kube_version),
             allow_unknown_kinds: command.allow_unknown_kinds,
             policies: command.policies.iter().map(policy).collect(),
@@ -109,7 +112,7 @@ pub fn replay(command: &Command, module: &Path) -> Outcome<(PathBuf, Invocation)
 
 /// The places outside the module that were named by absolute paths, and so do not move with it.
 pub fn fixed_places(command: &Command) -> impl Iterator<Item = &Path> {
-    let named = command.crds.iter().chain(command.settings.iter().flatten());
+    let named = command.crds.iter().chain(&command.cluster).chain(command.settings.iter().flatten());
     named.map(Path::new).filter(|path| path.is_absolute())
 }
 

@@ -33,7 +33,7 @@ pub fn record(host: &Host, invocation: &Invocation, messages: &mut Messages) -> 
     }
     let request = host.request(invocation)?;
     let watched = Watched::open(host, &request, &invocation.schemas)?;
-    let command = command::record(&request, &invocation.schemas, watched.project.module());
+    let command = command::record(&request, &invocation.schemas, &watched.project);
     let (report, trace) = watched.render(&request, &command);
     let output = messages.output_of(report)?;
     let receipt = Receipt::new(command, &trace, &output).to_text();

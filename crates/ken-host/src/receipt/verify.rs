@@ -60,7 +60,9 @@ fn admit(receipt: &Receipt, file: &SourceFile, module: &Path, boundary: &Boundar
     let command = &receipt.command;
     let named = command.entries.iter().chain(command.settings.iter().flatten()).chain(&command.crds);
     let externals = command.externals.values();
-    for path in named.chain(externals).chain(&command.policies).chain([&command.work_dir]) {
+    for path in
+        named.chain(externals).chain(&command.cluster).chain(&command.policies).chain([&command.work_dir])
+    {
         let offset = file.text().find(&format!("\"{path}\"")).unwrap_or(0);
         boundary.admit_path(Path::new(path), module, Span::point(file.base() + offset as u32))?;
     }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ken::{Delivery, Json, Object, SourceMap, Unchecked, Validator};
+use ken::{Delivery, Json, NewerCluster, Object, SourceMap, Unchecked, Validator};
 use ken_review::Objects;
 use ken_review::policy::RuleVerdict;
 use ken_source::{FieldPath, SourceFile, Span, Step};
@@ -19,7 +19,12 @@ use super::places::{At, FileTable, span_in};
 pub struct PackedSchemas {
     kube_version: String,
     allow_unknown_kinds: bool,
-    /// CRDs, as JSON.
+    /// What a snapshot says that the cluster serves, as JSON.
+    served_api: Option<String>,
+    newer_cluster: Option<NewerCluster>,
+    /// The name and the text of each file of CRDs, which the receiver parses as far as it needs them.
+    definition_files: Vec<(String, String)>,
+    /// The other CRDs, as JSON.
     definitions: Vec<String>,
     /// What admission consults, as JSON.
     cluster_objects: Vec<String>,
@@ -51,10 +56,14 @@ struct PackedObject {
 
 impl PackedSchemas {
     pub fn pack(validator: &Validator) -> PackedSchemas {
+        let files = validator.definition_files().iter();
         PackedSchemas {
             kube_version: validator.kube_version().to_string(),
             allow_unknown_kinds: validator.allows_unknown_kinds(),
-            definitions: validator.definitions().map(|definition| definition.to_string()).collect(),
+            served_api: validator.served_api().map(|api| serde_json::to_string(api).unwrap_or_default()),
+            newer_cluster: validator.newer_cluster().cloned(),
+            definition_files: files.map(|file| (file.name().to_owned(), file.text().to_owned())).collect(),
+            definitions: validator.learned_definitions().map(|definition| definition.to_string()).collect(),
             cluster_objects: validator.cluster_objects().map(Json::to_string).collect(),
             destination_namespace: validator.delivery().namespace.clone(),
             is_compared: validator.delivery().is_compared,
@@ -63,8 +72,16 @@ impl PackedSchemas {
 
     /// Gives nothing if a CRD cannot be read. To pass over it would leave its objects unchecked.
     pub fn unpack(&self) -> Option<Validator> {
-        let mut validator =
-            Validator::new(self.kube_version.parse().ok()?).allow_unknown_kinds(self.allow_unknown_kinds);
+        let validator = match &self.served_api {
+            Some(text) => Validator::for_cluster(serde_json::from_str(text).ok()?),
+            None => Validator::new(self.kube_version.parse().ok()?),
+        };
+        let mut validator = validator
+            .allow_unknown_kinds(self.allow_unknown_kinds)
+            .with_newer_cluster(self.newer_cluster.clone());
+        let sources = SourceMap::new();
+        let files = self.definition_files.iter().map(|(name, text)| sources.add_copy(name, text).ok());
+        validator.adopt_definition_files(&files.collect::<Option<Vec<_>>>()?);
         for text in &self.definitions {
             validator.add_definition(&serde_json::from_str(text).ok()?);
         }

@@ -176,14 +176,20 @@ impl Validator {
         if report.faults.is_empty() {
             return;
         }
+        let (api_version, kind) = type_of(object);
+        let built_in = Catalog::of(self.kube_version()).kind(api_version, kind);
+        // A rule may refuse a value that ken knows well, as it does `restartPolicy: Never` in a Deployment.
+        let is_unknown =
+            |fault: &Fault| built_in.is_none_or(|kind| !news::is_in_enum(kind, object, &fault.path));
         if let Some(api) = self.served_api() {
             let reason = |_: &Fault| "the cluster has this, but ken has no rules for it".to_owned();
-            news::excuse(report, |fault| api.knows_better(object, fault), reason);
+            news::excuse(report, |fault| api.knows_better(object, fault) && is_unknown(fault), reason);
         } else if let Some(cluster) = self.newer_cluster() {
-            let (api_version, kind) = type_of(object);
-            let is_built_in = Catalog::of(self.kube_version()).kind(api_version, kind).is_some();
-            let may_be_new =
-                |fault: &Fault| (is_built_in || is_in_metadata(fault)) && news::may_be_new(object, fault);
+            let may_be_new = |fault: &Fault| {
+                (built_in.is_some() || is_in_metadata(fault))
+                    && news::may_be_new(object, fault)
+                    && is_unknown(fault)
+            };
             news::excuse(report, may_be_new, |fault| cluster.reason(fault));
         }
     }

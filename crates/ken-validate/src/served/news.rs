@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::catalog::{Kind, Shape};
 use crate::{Fault, KubeVersion, Report, Unchecked, codes, unserved};
 
 /// A cluster whose release is newer than any that ken knows, and of which there is no snapshot.
@@ -65,6 +66,18 @@ pub(super) fn may_be_new(object: &Value, fault: &Fault) -> bool {
         _ => None,
     };
     written.is_some_and(|written| !written.is_empty() && !is_other_case(written, fault))
+}
+
+/// Whether the catalog has an enum at `path` in `kind`, and that lists the value which `object` has there.
+pub(super) fn is_in_enum(kind: &'static Kind, object: &Value, path: &FieldPath) -> bool {
+    let root = Shape::Object(&kind.ty);
+    let shape = path.steps().iter().try_fold(&root, |shape, step| match (shape, step) {
+        (Shape::Object(ty), Step::Key(key)) => Some(&ty.field(key)?.shape),
+        (Shape::List(inner) | Shape::Map(inner), _) => Some(&**inner),
+        _ => None,
+    });
+    let value = json::at(object, path.steps()).map_or("", json::text);
+    matches!(shape, Some(Shape::Enum(allowed)) if allowed.contains(&value))
 }
 
 fn is_other_case(written: &str, fault: &Fault) -> bool {

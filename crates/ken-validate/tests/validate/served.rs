@@ -116,3 +116,21 @@ fn nothing_is_refused_that_a_newer_cluster_may_have_gained() {
     assert!(!listed.validate(&object("apps/v1", "Gnag", json!({}))).is_valid());
     assert_eq!(NewerCluster::of(KubeVersion::default().minor(), None), None);
 }
+
+#[test]
+fn a_rule_against_a_known_value_holds_on_any_cluster() {
+    let pod = json!({"spec": {"restartPolicy": "Always", "containers": [{"name": "a", "image": "a"}]}});
+    let job = object("batch/v1", "Job", json!({"template": pod}));
+    let policies = json!({"type": "string", "enum": ["Always", "Never"]});
+    let within = |inner: Value, key: &str| json!({"properties": {key: inner}, "additionalProperties": true});
+    let api = json!({
+        "minor": 99,
+        "kinds": {"batch/v1": {"Job": {"plural": "jobs", "namespaced": true, "schema": "Job"}}},
+        "unavailable": [],
+        "schemas": {"Job": (["restartPolicy", "spec", "template", "spec"].into_iter().fold(policies, within))},
+    });
+    let with_snapshot = Validator::for_cluster(serde_json::from_value(api).unwrap());
+    for validator in [with_snapshot, Validator::default().with_newer_cluster(NewerCluster::of(99, None))] {
+        assert_eq!(told(validator.validate(&job)), ["unsupported-value spec.template.spec.restartPolicy"]);
+    }
+}

@@ -53,7 +53,8 @@ fn no_pure_crate_depends_on_one_that_does_io() {
 
 #[test]
 fn each_binary_links_only_its_own_front_end() {
-    let for_users = ["ken-cli", "ken-compose", "ken-lsp", "ken-runner", "ken-schema", "ken-test"];
+    let for_users =
+        ["ken-cli", "ken-cluster", "ken-compose", "ken-lsp", "ken-runner", "ken-schema", "ken-test"];
     let servers = ["ken-crossplane", "ken-flux"];
     for (binary, foreign) in
         [("ken-cli", &servers[..]), ("ken-crossplane", &for_users), ("ken-flux", &for_users)]

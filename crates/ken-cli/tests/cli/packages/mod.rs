@@ -7,7 +7,7 @@ mod modules;
 mod outages;
 mod policies;
 mod publishing;
-mod servers;
+pub mod servers;
 mod tenants;
 mod verification;
 

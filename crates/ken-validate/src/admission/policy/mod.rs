@@ -24,6 +24,9 @@ use crate::custom::cel::policy::Inputs;
 use crate::node::quote;
 use crate::{Fault, Report, codes};
 
+/// Explaining an objection runs its expression again, so a policy with very many gets only this many told.
+const MOST_EXPLAINED: usize = 50;
+
 pub(super) fn check(request: &Request<'_>, report: &mut Report) {
     check_request(request, report);
     check_pods_of_workload(request, report);
@@ -104,6 +107,7 @@ impl Application<'_> {
         let outcome = self.policy.run(&inputs);
         let doubt = self.matched.doubt.map(str::to_owned).or(outcome.doubt);
         let mut masked = None;
+        let mut explained = 0;
         for objection in outcome.objections {
             // The server denies for a broken audit annotation whatever the binding's actions are.
             let denies = self.takes("Deny") || matches!(objection, Objection::BrokenAnnotation(_));
@@ -141,7 +145,12 @@ impl Application<'_> {
                 Some(scalar @ (Value::Bool(_) | Value::Number(_))) => Some(scalar.to_string()),
                 _ => None,
             };
+            fault.path = self.as_written(fault.path);
             if denies { &mut report.faults } else { &mut report.warnings }.push(fault);
+            explained += 1;
+            if explained == MOST_EXPLAINED {
+                return;
+            }
         }
     }
 
@@ -159,6 +168,17 @@ impl Application<'_> {
             return path;
         }
         FieldPath(existing.to_vec())
+    }
+
+    /// A policy finds in a Secret's `data` what may be written in its `stringData`.
+    fn as_written(&self, path: FieldPath) -> FieldPath {
+        let texts = &self.request.operation.object()["stringData"];
+        match path.steps() {
+            [Step::Key(data), Step::Key(key)] if data == "data" && texts.get(key).is_some() => {
+                ["stringData", key].into()
+            }
+            _ => path,
+        }
     }
 
     fn may_have_default(&self, path: &FieldPath, object: &Value) -> bool {

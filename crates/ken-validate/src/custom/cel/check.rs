@@ -125,12 +125,19 @@ impl Checker<'_> {
             expr.form = Form::Variable(slot);
         } else if let Some(name) = TYPE_NAMES.iter().find(|name| spells(expr, name)) {
             expr.form = Form::Literal(Value::Type(name));
-        } else if let Form::Select { operand, field, how: Access::Plain, .. } = &expr.form
+        } else if let Form::Select { operand, field, how, .. } = &mut expr.form
             && spells(operand, "variables")
             && self.variables.iter().all(|(variable, _)| variable != "variables")
             && let Some(position) = self.declared.and_then(|declared| declared.get_index_of(field))
         {
-            expr.form = Form::Declared(position);
+            if *how == Access::Plain {
+                expr.form = Form::Declared(position);
+            } else {
+                // `has(variables.a)` computes `a` and then finds it, just as `has({'a': variables.a}.a)` does.
+                let leaf = |form| Expr { form, at: operand.at, depth: 1, ty: Type::Dyn };
+                let value = Item { value: leaf(Form::Declared(position)), is_optional: false };
+                operand.form = Form::Map(vec![(leaf(Form::Literal(Value::text(field))), value)]);
+            }
         }
     }
 

@@ -216,3 +216,62 @@ verdict: warning[deprecated]
 gives: [worker]
 differences:
   - {hosts: [vet], verdict: passes, why: It reads no program.}
+---
+name: a workload that breaks Pod Security, before its Namespace
+program: |
+  items = [{
+      apiVersion = "batch/v1"
+      kind = "Job"
+      metadata = {name = "probe", namespace = "hosts"}
+      spec.template.spec = {hostPID = True, restartPolicy = "Never", containers = [{name = "probe", image = "probe"}]}
+  }, {
+      apiVersion = "v1"
+      kind = "Namespace"
+      metadata = {name = "hosts", labels = {"pod-security.kubernetes.io/enforce" = "baseline"}}
+  }]
+verdict: error[pod-security]
+differences:
+  - {hosts: [krm-unvalidated], verdict: passes, why: A later transformer may mend it.}
+---
+name: a pod that lacks what a LimitRange asks for
+program: |
+  items = [{
+      apiVersion = "v1"
+      kind = "Pod"
+      metadata = {name = "probe", namespace = "hosts"}
+      spec.containers = [{name = "probe", image = "probe"}]
+  }, {
+      apiVersion = "v1"
+      kind = "LimitRange"
+      metadata = {name = "small", namespace = "hosts"}
+      spec.limits = [{type = "Pod", max.memory = "1Gi"}]
+  }]
+verdict: error[limit-range]
+differences:
+  - {hosts: [function], verdict: "warning[limit-range]", why: A later step may set the limit.}
+  - {hosts: [krm-unvalidated], verdict: passes, why: A later transformer may mend it.}
+---
+name: a policy that denies a Secret, after its parameter
+program: |
+  _group = "admissionregistration.k8s.io/v1"
+  items = [
+      {apiVersion = "v1", kind = "ConfigMap", metadata = {name = "lengths", namespace = "hosts"}, data.least = "40"}
+      {apiVersion = "v1", kind = "Secret", metadata = {name = "login", namespace = "hosts"}, stringData.word = "plum-tree"}
+      {apiVersion = _group, kind = "ValidatingAdmissionPolicyBinding", metadata.name = "everywhere", spec = {
+          policyName = "long"
+          validationActions = ["Deny"]
+          paramRef = {name = "lengths", parameterNotFoundAction = "Allow"}
+      }}
+      {apiVersion = _group, kind = "ValidatingAdmissionPolicy", metadata.name = "long", spec = {
+          paramKind = {apiVersion = "v1", kind = "ConfigMap"}
+          matchConstraints.resourceRules = [{apiGroups = [""], apiVersions = ["v1"], operations = ["*"], resources = ["secrets"]}]
+          validations = [{
+              expression = "int(params.data.least) <= size(object.data.word)"
+              messageExpression = "'too short: ' + object.data.word.substring(0, 6)"
+          }]
+      }}
+  ]
+verdict: error[admission-policy]
+hides: cGx1bS
+differences:
+  - {hosts: [krm-unvalidated], verdict: passes, why: A later transformer may mend it.}

@@ -1,6 +1,7 @@
 //! The `ken` binary, as its users meet it.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod admission;
 mod arguments;
 mod check;
 mod checkout;

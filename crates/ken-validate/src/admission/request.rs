@@ -121,9 +121,8 @@ impl<'a> Request<'a> {
         self.view.get_or_init(|| View::new(self, self.version))
     }
 
-    /// `written` as it is when validation starts: with defaults, and with what the mutating plugins add.
-    pub fn completed(&self, written: &Value) -> Value {
-        let mut object = self.validator.stored(written);
+    /// A stored object as it is when validation starts: in its namespace, and with what the mutating plugins add.
+    pub fn completed(&self, mut object: Value) -> Value {
         if self.namespace.is_empty() {
             json::remove(&mut object, &["metadata", "namespace"]);
         } else {

@@ -53,19 +53,28 @@ pub(super) struct View {
 impl View {
     /// Only the `apiVersion` is converted, so `version` must be one for which that is enough.
     pub fn new(request: &Request<'_>, version: &str) -> View {
-        let seen = |written: &Value| {
+        let validator = request.validator;
+        let in_version = |written: &Value| {
             let mut written = written.clone();
             if !request.group.is_empty() {
                 json::set(&mut written, &["apiVersion"], format!("{}/{version}", request.group));
             }
-            without_placeholders(request.completed(&written), request.validator)
+            written
         };
-        View {
-            object: request.sent().map(seen).unwrap_or_default(),
-            old_object: request.existing().map(seen).unwrap_or_default(),
-            attributes: attributes(request, version),
-            inputs: OnceCell::new(),
-        }
+        let written = [request.existing(), request.sent()].map(|object| object.map(in_version));
+        // An update keeps the defaults that the old object was given. For a Service or a Job, it also makes up what
+        // the server had picked, and a policy must not take that for real.
+        let has_stand_ins = matches!(request.group_kind(), ("", "Service") | ("batch", "Job"));
+        let stored = match &written {
+            [Some(old), Some(new)] if !has_stand_ins => {
+                let update = validator.update(&validator.manifest(old), &validator.manifest(new));
+                [Some(update.before), Some(update.after)]
+            }
+            _ => written.each_ref().map(|object| object.as_ref().map(|object| validator.stored(object))),
+        };
+        let seen = |object: Value| without_placeholders(request.completed(object), validator);
+        let [old_object, object] = stored.map(|object| object.map(seen).unwrap_or_default());
+        View { object, old_object, attributes: attributes(request, version), inputs: OnceCell::new() }
     }
 
     /// The inputs of a policy's expressions.

@@ -1,6 +1,7 @@
-//! What admission says of objects, and where it points.
+//! What admission says of objects, and where it points. `mutation` holds its verdicts against a real server's.
 
 mod limit_range;
+mod mutation;
 mod pod_security;
 mod policy;
 

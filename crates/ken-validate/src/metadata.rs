@@ -206,7 +206,10 @@ fn check_owners(owners: Node<'_>) {
             _ => {}
         }
     }
-    for flag in owners.items().map(|owner| owner.get("controller")).filter(|flag| flag.is_true()).skip(1) {
-        flag.invalid("can be true for only one owner");
+    let mut controllers = owners.items().filter(|owner| owner.get("controller").is_true());
+    let Some(first) = controllers.next() else { return };
+    // A create drops an owner that repeats another exactly.
+    for other in controllers.filter(|other| other.value() != first.value()) {
+        other.get("controller").invalid("can be true for only one owner");
     }
 }

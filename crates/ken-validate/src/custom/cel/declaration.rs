@@ -23,6 +23,8 @@ pub(crate) struct Declaration {
     pub(super) ty: Type,
     /// The most bytes, items or entries that a value can have.
     pub(super) max_size: u64,
+    /// For the name of a resource, the bound that takes the place of `max_size` from Kubernetes 1.37 on.
+    pub(super) max_name_size: Option<u64>,
     /// The length of the shortest JSON for a value.
     pub min_json: u64,
     /// A list's items or a map's values.
@@ -100,7 +102,13 @@ impl Declaration {
             (Kind::Array, _) => {
                 let item = Arc::clone(schema.items.as_ref()?.declaration()?);
                 let max_size = limit(schema.item_count.max).unwrap_or(LONGEST_STRING / (item.min_json + 1));
-                Declaration { ty: Type::list(item.ty.clone()), max_size, min_json: 2, element: Some(item) }
+                Declaration {
+                    ty: Type::list(item.ty.clone()),
+                    max_size,
+                    max_name_size: None,
+                    min_json: 2,
+                    element: Some(item),
+                }
             }
             (Kind::Object, _) => match schema.map_values() {
                 None => object(schema),
@@ -109,7 +117,7 @@ impl Declaration {
                     let max_size =
                         limit(schema.property_count.max).unwrap_or(LONGEST_STRING / (value.min_json + 6));
                     let ty = Type::map(Type::Text, value.ty.clone());
-                    Declaration { ty, max_size, min_json: 2, element: Some(value) }
+                    Declaration { ty, max_size, max_name_size: None, min_json: 2, element: Some(value) }
                 }
             },
         })
@@ -117,7 +125,7 @@ impl Declaration {
 }
 
 fn scalar(ty: Type, max_size: u64, min_json: u64) -> Declaration {
-    Declaration { ty, max_size, min_json, element: None }
+    Declaration { ty, max_size, max_name_size: None, min_json, element: None }
 }
 
 fn object(schema: &Schema) -> Declaration {
@@ -126,7 +134,8 @@ fn object(schema: &Schema) -> Declaration {
     let mut fields: IndexMap<_, _> = visible.collect();
     if lacks_resource_fields(schema) {
         let text = |name: &str| (name.to_owned(), Arc::new(scalar(Type::Text, LONGEST_STRING, 2)));
-        let metadata = Type::Object(Fields(Arc::new([text("name"), text("generateName")].into())));
+        let names = [resource_name(schema, "name", 253), resource_name(schema, "generateName", 252)];
+        let metadata = Type::Object(Fields(Arc::new(names.into())));
         fields.extend([
             text("apiVersion"),
             text("kind"),
@@ -139,6 +148,14 @@ fn object(schema: &Schema) -> Declaration {
     let sizes = sizes.filter_map(|name| Some(name.len() as u64 + fields.get(name)?.min_json + 4));
     let min_json = sizes.fold(2, u64::saturating_add).min(MAX_REQUEST_BYTES);
     scalar(Type::Object(Fields(Arc::new(fields))), 0, min_json)
+}
+
+/// The field `key` of a resource's `metadata`, which has at most `longest` characters.
+fn resource_name(resource: &Schema, key: &str, longest: u64) -> (String, Arc<Declaration>) {
+    let declared = resource.follow(&format!(".metadata.{key}")).and_then(|(_, name)| name.length.max);
+    let characters = declared.map_or(longest, |declared| longest.min(u64::try_from(declared).unwrap_or(0)));
+    let name = Declaration { max_name_size: Some(characters * 4), ..scalar(Type::Text, LONGEST_STRING, 2) };
+    (key.to_owned(), Arc::new(name))
 }
 
 /// A resource whose schema leaves out any of these gets the standard ones, whatever else it says of them.

@@ -6,12 +6,13 @@ use super::declaration::Declaration;
 use super::library::{Price, quarter, tenth};
 use super::types::Type;
 use super::value::Value;
+use crate::KubeVersion;
 
 const UNKNOWN: u64 = u64::MAX;
 
-pub(super) fn worst_cost(root: &Expr, subject: &Declaration) -> u64 {
+pub(super) fn worst_cost(root: &Expr, subject: &Declaration, release: KubeVersion) -> u64 {
     let variable = Estimate { place: Place::In(subject), ..Estimate::default() };
-    Estimator { subject, variables: vec![variable, variable] }.estimate(root).cost
+    Estimator { subject, release, variables: vec![variable, variable] }.estimate(root).cost
 }
 
 /// Where in the schema a value comes from.
@@ -50,8 +51,9 @@ impl Estimate<'_> {
 }
 
 impl Place<'_> {
-    fn size(self) -> Option<u64> {
+    fn size(self, release: KubeVersion) -> Option<u64> {
         match self {
+            Place::In(Declaration { max_name_size: Some(size), .. }) if release.minor() >= 37 => Some(*size),
             Place::In(declaration) => Some(declaration.max_size),
             Place::MapKey => Some(0),
             Place::Computed | Place::Lost => None,
@@ -75,6 +77,7 @@ fn is_scalar(ty: &Type) -> bool {
 
 struct Estimator<'a> {
     subject: &'a Declaration,
+    release: KubeVersion,
     variables: Vec<Estimate<'a>>,
 }
 
@@ -100,7 +103,8 @@ impl<'a> Estimator<'a> {
             Form::Literal(value) => Estimate::of(0, Some(value.size() as u64)),
             Form::Variable(slot) => {
                 let variable = self.variables[*slot];
-                let size = variable.place.size().or(is_scalar(&expr.ty).then_some(1)).or(variable.size);
+                let size =
+                    variable.place.size(self.release).or(is_scalar(&expr.ty).then_some(1)).or(variable.size);
                 Estimate { cost: 1, size, ..variable }
             }
             // The server finds no size for a field that is named by a bare keyword.
@@ -149,7 +153,8 @@ impl<'a> Estimator<'a> {
             }
             Form::Loop(it) => self.in_loop(it),
         };
-        estimate.size = estimate.size.or(estimate.place.size()).or(is_scalar(&expr.ty).then_some(1));
+        estimate.size =
+            estimate.size.or(estimate.place.size(self.release)).or(is_scalar(&expr.ty).then_some(1));
         estimate
     }
 
@@ -181,7 +186,7 @@ impl<'a> Estimator<'a> {
             _ => None,
         };
         let item_size = || match operands.first().map(|list| list.place) {
-            Some(place @ Place::In(_)) => self.element(place).size().unwrap_or(UNKNOWN),
+            Some(place @ Place::In(_)) => self.element(place).size(self.release).unwrap_or(UNKNOWN),
             _ => UNKNOWN,
         };
         let twice = |size: u64| tenth(size.saturating_mul(2));

@@ -28,6 +28,7 @@ pub(crate) use self::untyped::{Scope, check_untyped};
 pub(crate) use self::value::Failure;
 use self::value::Value;
 use super::schema::Schema;
+use crate::KubeVersion;
 
 #[derive(Clone, Debug)]
 pub(super) struct CompileError {
@@ -102,8 +103,8 @@ impl Program {
     }
 
     /// The most that one run can cost, as the server works it out from the schema's size limits.
-    pub fn estimate(&self, subject: &Declaration) -> u64 {
-        estimate::worst_cost(&self.root, subject)
+    pub fn estimate(&self, subject: &Declaration, release: KubeVersion) -> u64 {
+        estimate::worst_cost(&self.root, subject, release)
     }
 
     /// Whether the condition holds. `old` is the stored value, which a new object does not have.

@@ -124,7 +124,10 @@ impl Walk {
     fn rule(&mut self, node: Node<'_>, rule: &Rule, subject: &Declaration, position: Position) {
         let Some(condition) = self.compiled(node.get("rule"), rule.condition(subject)) else { return };
         let occurrences = position.occurrences.unwrap_or(MAX_REQUEST_BYTES / (subject.min_json + 1));
-        self.add_estimate(node.get("rule"), condition.estimate(subject).saturating_mul(occurrences));
+        self.add_estimate(
+            node.get("rule"),
+            condition.estimate(subject, self.release).saturating_mul(occurrences),
+        );
         if !condition.uses_old_self {
             node.get("optionalOldSelf").forbidden("on a rule that does not use `oldSelf`");
         } else if !position.has_old_self {
@@ -135,7 +138,7 @@ impl Walk {
         if let Some(source) = node.get("messageExpression").filled().if_set() {
             let message = Program::message(source.text(), subject, rule.old_self_is_optional);
             if let Some(message) = self.compiled(source, &message) {
-                self.add_estimate(source, message.estimate(subject));
+                self.add_estimate(source, message.estimate(subject, self.release));
             }
         }
     }

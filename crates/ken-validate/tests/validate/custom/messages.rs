@@ -228,3 +228,12 @@ fn a_name_must_fit_its_format_from_1_35_on() {
     };
     assert!(is_valid("1.34", "a.b") && is_valid("1.35", "a-b") && !is_valid("1.35", "a.b"));
 }
+
+#[test]
+fn a_rule_on_the_name_is_cheap_from_1_37_on() {
+    let mut definition = crd("Thing", json!({"type": "object"}));
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["x-kubernetes-validations"] =
+        json!([{"rule": "self.metadata.name.contains(self.metadata.name)"}]);
+    let is_valid = |release: &str| Validator::new(release.parse().unwrap()).validate(&definition).is_valid();
+    assert!(!is_valid("1.36") && is_valid("1.37"));
+}

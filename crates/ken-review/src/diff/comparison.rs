@@ -39,7 +39,11 @@ impl<'a> Comparer<'a> {
         let validators = [self.validator_for(old, 0), self.validator_for(new, 1)];
         let mut manifests = [validators[0].manifest(&old.data), validators[1].manifest(&new.data)];
         let schema = validators[1].schema(new.api_version(), new.identity().kind);
-        let update = validators[1].update(&manifests[0], &manifests[1]);
+        let mut update = validators[1].update(&manifests[0], &manifests[1]);
+        // An object that leaves its name to the server is created each time.
+        if new.identity().name.is_empty() {
+            update.refusals.clear();
+        }
         let has_new_template = update.changes(&["spec", "template"], schema);
 
         // An autoscaled workload that names no count has the autoscaler's, which is not the default.

@@ -87,7 +87,7 @@ pub(super) fn check_metadata(revision: &mut Revision<'_>) {
     for name in ["metadata.deletionTimestamp", "metadata.deletionGracePeriodSeconds"] {
         let [old, new] = revision.values(name);
         let is_overwritten = name.ends_with("Timestamp") && !old.is_null();
-        if !new.is_null() && !is_overwritten {
+        if !new.is_null() && new != "" && !is_overwritten {
             revision.fix(name, "leave the field out");
         }
     }

@@ -5,8 +5,13 @@ use ken_source::FieldPath;
 use serde_json::Value;
 
 use super::merge::{Turn, path_of};
+use super::revision::RECREATE;
 use super::{Manifest, Refusal};
 use crate::{Fault, Validator};
+
+const TAKE_OVER: &str = "first apply the old object with that field written out, or use `kubectl replace`";
+/// Each fault takes a search among the fields that stay.
+const MOST_TOLD: usize = 20;
 
 /// The faults of the merged object that the new manifest does not have alone.
 pub(super) fn clashes(
@@ -41,22 +46,27 @@ pub(super) fn clashes(
         .map(|way| path_of(way))
         .filter(|path| at(after, path.steps()) != at(&new.stored, path.steps()))
         .collect();
-    faults.into_iter().take(MOST_TOLD).map(|fault| refusal(fault, &culprits)).collect()
+    let way_out = if kind == "Service" { RECREATE } else { TAKE_OVER };
+    let refusal = |fault: Fault| {
+        let (message, way_out) = if at(after, fault.path.steps()).is_some_and(Value::is_null) {
+            (
+                format!("{} loses its last field, and the server makes a null of it", fault.path),
+                "leave it out",
+            )
+        } else if let Some(culprit) = nearest(&culprits, &fault.path) {
+            (format!("{culprit} stays as the server set it, and then {}", fault.message), way_out)
+        } else {
+            (format!("merged with the old object, {fault}"), RECREATE)
+        };
+        Refusal { path: fault.path, message, way_out: way_out.to_owned() }
+    };
+    faults.into_iter().take(MOST_TOLD).map(refusal).collect()
 }
 
-/// Each fault takes a search among the fields that stay.
-const MOST_TOLD: usize = 20;
-
-fn refusal(fault: Fault, culprits: &[FieldPath]) -> Refusal {
+/// The first of the paths that go furthest with `target`.
+fn nearest<'a>(paths: &'a [FieldPath], target: &FieldPath) -> Option<&'a FieldPath> {
     let shared_steps = |path: &&FieldPath| {
-        path.steps().iter().zip(fault.path.steps()).take_while(|(own, other)| own == other).count()
+        path.steps().iter().zip(target.steps()).take_while(|(own, other)| own == other).count()
     };
-    let (message, way_out) = match culprits.iter().rev().max_by_key(shared_steps) {
-        Some(culprit) => (
-            format!("{culprit} stays as the server set it, and then {}", fault.message),
-            "first apply the old object with that field written out, or use `kubectl replace`",
-        ),
-        None => (format!("merged with the old object, {fault}"), "use `kubectl replace`"),
-    };
-    Refusal { path: fault.path, message, way_out: way_out.to_owned() }
+    paths.iter().rev().max_by_key(shared_steps)
 }

@@ -125,3 +125,31 @@ fn an_object_of_a_removed_version_has_the_defaults_of_the_new_one() {
     let new = workload("StatefulSet", "");
     assert_eq!(effects(&diff(&new.replace("apps/v1", "apps/v1beta2"), &new)), []);
 }
+
+#[test]
+fn an_object_with_a_generated_name_is_never_updated() {
+    let named = object("batch/v1", "Job", "spec: {template: {spec: {hostname: @@}}}");
+    assert_eq!(effects(&filled(&named, "a", "b")), [Effect::Recreate]);
+    assert_eq!(effects(&filled(&named.replace("{name:", "{generateName:"), "a", "b")), []);
+}
+
+#[test]
+fn a_refusal_names_what_the_merge_did() {
+    let message = |diff: Diff| diff.objects[0].consequences[0].message.clone();
+    let service = object("v1", "Service", "spec: {selector: {a: a}, ports: [{port: 80}], @@}");
+    let headless = message(filled(&service, "clusterIP: None", "type: NodePort"));
+    assert!(
+        headless.starts_with("spec.clusterIP") && headless.contains("stays as the server set it"),
+        "{headless}"
+    );
+
+    let schema = "{type: object, properties: {backup: {type: object, properties: {days: {type: integer}}}}}";
+    let version = format!("{{name: v1, served: true, schema: {{openAPIV3Schema: {schema}}}}}");
+    let spec = format!("spec: {{group: a.test, names: {{kind: Db}}, versions: [{version}]}}");
+    let both = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &spec)
+        + &object("a.test/v1", "Db", "backup: {@@}");
+    assert_eq!(
+        message(filled(&both, "days: 1", "")),
+        "backup loses its last field, and the server makes a null of it"
+    );
+}

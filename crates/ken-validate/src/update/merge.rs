@@ -13,10 +13,9 @@
 //! `replicas` goes, because the old manifest set it, and `rollingUpdate` stays, because no manifest did. Lists with
 //! keys are merged item by item. Other lists, and maps that are atomic, are replaced whole.
 
-use indexmap::IndexMap;
 use ken_object::json::{entries, field, list};
 use ken_source::{FieldPath, Step};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
 use crate::node::lookup;
@@ -112,22 +111,32 @@ impl<'a> Merge<'a> {
     ) -> Value {
         let keys: Vec<_> = keys.iter().map(|key| (*key, schema.field(key).default())).collect();
         let old_items: FxHashMap<_, _> = old.iter().map(|item| (identity(item, &keys), item)).collect();
-        let mut unmatched: IndexMap<_, _, FxBuildHasher> =
-            live.iter().map(|item| (identity(item, &keys), Some(item))).collect();
-        let mut merged = Vec::new();
-        for (index, item) in new.iter().enumerate() {
+        let positions: FxHashMap<_, _> =
+            live.iter().enumerate().map(|(position, item)| (identity(item, &keys), position)).collect();
+        let new_items: Vec<_> = new.iter().map(|item| (identity(item, &keys), item)).collect();
+        let named: FxHashSet<_> = new_items.iter().map(|(identity, _)| identity).collect();
+        let stays = |item: &Value| {
             let identity = identity(item, &keys);
-            let live_item = unmatched.get_mut(&identity).and_then(Option::take).unwrap_or(&Value::Null);
-            let old_item = old_items.get(&identity).copied().unwrap_or(&Value::Null);
-            self.way.push(Turn::Item(index));
-            merged.push(self.object(live_item, old_item, item, schema));
-            self.way.pop();
-        }
-        for (identity, item) in unmatched {
-            if let Some(item) = item.filter(|_| !old_items.contains_key(&identity)) {
+            !named.contains(&identity) && !old_items.contains_key(&identity)
+        };
+        let mut staying = live.iter().enumerate().filter(|(_, item)| stays(item)).peekable();
+        let mut shared =
+            new_items.iter().filter_map(|(identity, _)| positions.get(identity).copied()).peekable();
+        let mut merged = Vec::new();
+        // An item that stays goes before the new items, as far as the next one that the live list has too.
+        for next in new_items.iter().map(Some).chain([None]) {
+            let limit = shared.peek().copied().unwrap_or(live.len());
+            while let Some((_, item)) = staying.next_if(|(position, _)| *position < limit) {
                 self.kept.push([&self.way[..], &[Turn::Item(merged.len())]].concat());
                 merged.push(item.clone());
             }
+            let Some((identity, item)) = next else { break };
+            let position = if positions.contains_key(identity) { shared.next() } else { None };
+            let live_item = position.map_or(&Value::Null, |position| &live[position]);
+            let old_item = old_items.get(identity).copied().unwrap_or(&Value::Null);
+            self.way.push(Turn::Item(merged.len()));
+            merged.push(self.object(live_item, old_item, item, schema));
+            self.way.pop();
         }
         merged.into()
     }

@@ -75,5 +75,7 @@ fn check_address(address: Node<'_>, ty: &str) {
         && ty == if ip.is_ipv4() { "IPv6" } else { "IPv4" }
     {
         address.invalid(format_args!("is not an {ty} address"));
+    } else if ty == "IPv6" && address.since(33) && net::ip(address.text()).is_some() {
+        address.is(&net::CANONICAL_IP);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ken_source::{Diagnostic, Files, SourceFile, SourceMap, Span, Str};
 use ken_syntax::ast;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 /// What to load. All paths are virtual.
@@ -107,6 +107,18 @@ pub struct Definition {
     /// From the first decorator to the end of the body.
     pub span: Span,
     pub(crate) syntax: OnceCell<Rc<ast::SchemaDef>>,
+}
+
+impl Package {
+    /// The files that have statements, or a definition that was needed. Of a large library, that is a few.
+    pub fn files_in_use(&self) -> impl Iterator<Item = &File> {
+        let needed = self.definitions.iter().filter(|definition| definition.syntax.get().is_some());
+        let needed: FxHashSet<_> = needed.map(|definition| definition.file as usize).collect();
+        let files = self.files.iter().enumerate();
+        files
+            .filter(move |(index, file)| !file.statements.is_empty() || needed.contains(index))
+            .map(|(_, file)| file)
+    }
 }
 
 impl Program {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ken_eval::Outcome;
 use ken_source::{Diagnostic, Span, is_slip};
-use ken_types::Program;
+use ken_types::{Package, Program};
 
 use crate::{Options, codes};
 
@@ -16,7 +16,7 @@ pub(crate) fn unread_arguments(program: &Program, outcome: &Outcome, options: &O
     if unread.is_empty() {
         return Vec::new();
     }
-    let files = program.packages.iter().flat_map(|package| &package.files);
+    let files = program.packages.iter().flat_map(Package::files_in_use);
     let mut known: Vec<_> = files.flat_map(|file| ken_syntax::option_names(&file.source)).collect();
     known.extend(outcome.asked_options.iter().map(|name| (name.as_str(), Span::NONE)));
     let unknown = unread.into_iter().filter(|name| known.iter().all(|(known, _)| known != name));

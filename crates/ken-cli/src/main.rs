@@ -38,7 +38,7 @@ fn parse_in_full() -> Cli {
 }
 
 fn main() -> ExitCode {
-    ken_host::become_worker_if_asked();
+    ken_compose::become_worker_if_asked();
     let Cli { command, within, reporting } =
         Cli::try_parse_from(arguments()).unwrap_or_else(|_| parse_in_full());
     ken_source::with_large_stack(|| {

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken::{Diagnostic, SourceMap, Validator};
+use ken::{Diagnostic, Format, SourceMap, Validator};
 use ken_object::Object;
 use ken_review::Objects;
 use ken_source::{FieldPath, Span};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::origin::Setter;
@@ -29,12 +30,21 @@ pub struct Composed {
 }
 
 /// What the output has beside the XR's status and the composed resources.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Extras {
     pub results: bool,
     pub context: bool,
     /// The XR's `spec` and `metadata`.
     pub full_composite: bool,
+}
+
+/// How `ken compose` prints its result.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Form {
+    pub format: Format,
+    pub extras: Extras,
+    /// Adds the source of each field as a comment.
+    pub annotate: bool,
 }
 
 /// One XR, and what its pipeline made of it.
@@ -142,30 +152,35 @@ pub(crate) fn given<'a>(
 }
 
 impl Composed {
-    pub fn is_empty(&self) -> bool {
-        self.renderings.is_empty()
+    /// What `ken compose` prints.
+    pub fn text(&self, form: Form) -> Result<String, Box<Diagnostic>> {
+        match form.format {
+            Format::Json => Ok(self.json(form.extras)),
+            _ if form.annotate => self.annotated(form.extras),
+            _ => Ok(self.yaml(form.extras)),
+        }
     }
 
     /// For each XR in turn, what `crossplane render` prints.
-    pub fn yaml(&self, extras: Extras) -> String {
+    fn yaml(&self, extras: Extras) -> String {
         let stream =
             |rendering: &Rc<Rendering>| yaml::stream(rendering.documents(extras).iter().map(|it| &it.data));
         self.renderings.iter().map(stream).collect()
     }
 
     /// As [`Composed::yaml`], with the source of each field as a comment.
-    pub fn annotated(&self, extras: Extras) -> Result<String, Box<Diagnostic>> {
+    fn annotated(&self, extras: Extras) -> Result<String, Box<Diagnostic>> {
         ken_review::explain::annotate(&self.yaml(extras), &self.documents(extras), &self.sources)
     }
 
     /// The same documents, as one `List`.
-    pub fn json(&self, extras: Extras) -> String {
+    fn json(&self, extras: Extras) -> String {
         let items: Json = self.documents(extras).into_iter().map(|object| object.data).collect();
         format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": items}))
     }
 
     /// For a comparison. Of an XR it has only the status, since nothing else reaches the cluster.
-    pub fn into_objects(self) -> Objects {
+    pub(crate) fn into_objects(self) -> Objects {
         let mut items = Vec::new();
         for rendering in &self.renderings {
             let mut objects = rendering.objects();
@@ -178,7 +193,7 @@ impl Composed {
     }
 
     /// The objects in [`Composed::yaml`], under their own names.
-    pub fn into_printed_objects(self, extras: Extras) -> Objects {
+    pub(crate) fn into_printed_objects(self, extras: Extras) -> Objects {
         let mut items = self.documents(Extras { results: false, context: false, ..extras });
         items.iter_mut().for_each(|object| object.alias = None);
         self.with_items(items)

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use ken::{Diagnostic, Format};
 use ken_host::Invocation;
 
-use crate::{Composed, Extras, Inputs, Validation};
+use crate::{Extras, Form, Inputs, Validation};
 
 /// One `ken compose` command, as a user or a test case gives it.
 pub struct Job {
@@ -27,12 +26,9 @@ impl Job {
         &self.invocation.entries
     }
 
-    /// What the command prints.
-    pub fn text(&self, composed: &Composed) -> Result<String, Box<Diagnostic>> {
-        match self.invocation.options.format {
-            Some(Format::Json) => Ok(composed.json(self.extras)),
-            _ if self.annotate => composed.annotated(self.extras),
-            _ => Ok(composed.yaml(self.extras)),
-        }
+    /// How the command prints its result.
+    pub fn form(&self) -> Form {
+        let format = self.invocation.options.format.unwrap_or_default();
+        Form { format, extras: self.extras, annotate: self.annotate }
     }
 }

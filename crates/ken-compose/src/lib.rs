@@ -2,7 +2,7 @@
 //!
 //! `inputs` reads the user's files, `read` makes XRs and Compositions of them, `pipeline` runs the steps, `output`
 //! adds what Crossplane does, and `validate` judges the result. `origin` leads from a field back to the step and the
-//! line that set it.
+//! line that set it. `review` has all that done in the sandbox.
 
 pub mod codes;
 mod composed;
@@ -15,6 +15,7 @@ mod output;
 mod part;
 mod pipeline;
 mod read;
+mod review;
 mod session;
 mod validate;
 
@@ -27,12 +28,13 @@ use ken::{Diagnostic, Limits, Severity, SourceMap};
 use ken_host::Network;
 use ken_project::Reach;
 use ken_source::SourceFile;
+use serde::{Deserialize, Serialize};
 
-pub use crate::composed::{Composed, Extras};
+pub use crate::composed::{Composed, Extras, Form};
 pub use crate::inputs::{Composer, Inputs};
 pub use crate::job::Job;
 pub use crate::pipeline::Address;
-pub use crate::session::compose;
+pub use crate::review::{Purpose, Reviewed, become_worker_if_asked};
 
 /// What to compose. Each file is YAML or JSON, and is in `sources`.
 pub struct Request {
@@ -84,7 +86,7 @@ pub struct Steps {
 }
 
 /// What becomes of a resource that the cluster would refuse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Validation {
     /// Its faults are errors.
     Refuse,

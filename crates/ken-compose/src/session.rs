@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use ken::gate::Gate;
 use ken::{Diagnostic, Rules, Validator};
+use ken_host::source::Loaded;
+use ken_krm::function::Opened;
 use ken_object::{Object, Secrets};
 use ken_source::Span;
 
 use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION, NO_EFFECT};
 use crate::composed::{Composed, Rendering};
-use crate::pipeline::{Cluster, Functions, Log, Pipeline};
+use crate::pipeline::{Cluster, Functions, Log, Pipeline, Programs};
 use crate::read::composite::Composite;
 use crate::read::composition::{self, Composition};
 use crate::read::context::Context;
@@ -25,9 +27,30 @@ const MOST_FAILURES: usize = 20;
 
 /// Runs each XR's pipeline. `validator` also learns the XRDs. `progress` hears how many XRs are done, of how many.
 pub fn compose(request: &Request, validator: Validator, progress: impl Fn(usize, usize)) -> Report {
-    let mut session =
-        Session { request, findings: Findings::default(), printed: String::new(), secrets: Vec::new() };
-    let composed = ken_source::with_large_stack(|| session.run(validator, progress));
+    compose_with(request, validator, &mut Programs::Local, progress)
+}
+
+/// Opens the programs that [`compose`] would run, for a worker. It finds the same faults on its way, and tells them.
+pub(crate) fn open_programs(request: &Request, mut validator: Validator) -> Vec<(Opened, Option<Loaded>)> {
+    let mut programs = Programs::ForWorker(Vec::new());
+    ken_source::with_large_stack(|| drop(Session::new(request).plan(&mut validator, &mut programs)));
+    match programs {
+        Programs::ForWorker(opened) => opened,
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn compose_with(
+    request: &Request,
+    mut validator: Validator,
+    programs: &mut Programs,
+    progress: impl Fn(usize, usize),
+) -> Report {
+    let mut session = Session::new(request);
+    let composed = ken_source::with_large_stack(|| {
+        let plan = session.plan(&mut validator, programs)?;
+        session.run(plan, validator, progress)
+    });
     let secrets = Secrets::of(session.secrets.iter().map(|secret| &**secret));
     let mut diagnostics = session.findings.finish();
     diagnostics.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
@@ -47,8 +70,20 @@ struct Session<'a> {
 /// An XR, the position of its Composition, and what it observes.
 type Job = (Composite, usize, Observed);
 
+/// What is to run, once all inputs are read.
+struct Plan {
+    jobs: Vec<Job>,
+    /// One for each Composition, if an XR uses it.
+    pipelines: Vec<Option<Rc<Pipeline>>>,
+    cluster: Cluster,
+}
+
 impl Session<'_> {
-    fn run(&mut self, mut validator: Validator, progress: impl Fn(usize, usize)) -> Option<Composed> {
+    fn new(request: &Request) -> Session<'_> {
+        Session { request, findings: Findings::default(), printed: String::new(), secrets: Vec::new() }
+    }
+
+    fn plan(&mut self, validator: &mut Validator, programs: &mut Programs) -> Option<Plan> {
         let request = self.request;
         let findings = &mut self.findings;
         let definitions = read::objects_of_kind(Definition::KIND, "--xrd", &request.definitions, findings);
@@ -63,12 +98,12 @@ impl Session<'_> {
             findings.add(Diagnostic::warning(NO_EFFECT, message));
         }
         let cluster = self.cluster(&observed);
-        let mut functions = Functions::read(request, &cluster.credentials, &mut self.findings);
-        let composites = self.composites(&definitions, &validator);
+        let mut functions = Functions::read(request, programs, &cluster.credentials, &mut self.findings);
+        let composites = self.composites(&definitions, validator);
         let compositions = self.compositions();
         self.proceed()?;
 
-        let jobs = self.jobs(composites, &compositions, &observed, &validator);
+        let jobs = self.jobs(composites, &compositions, &observed, validator);
         self.proceed()?;
         if request.validation != Validation::Baseline {
             self.findings.extend(Functions::unknown_names(request, &compositions));
@@ -79,7 +114,12 @@ impl Session<'_> {
         };
         let pipelines: Vec<_> = compositions.into_iter().enumerate().map(&mut load).collect();
         self.proceed()?;
+        Some(Plan { jobs, pipelines, cluster })
+    }
 
+    fn run(&mut self, plan: Plan, validator: Validator, progress: impl Fn(usize, usize)) -> Option<Composed> {
+        let request = self.request;
+        let Plan { jobs, pipelines, cluster } = plan;
         let count = jobs.len();
         let mut failures = 0;
         let mut renderings = Vec::new();

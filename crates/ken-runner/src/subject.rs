@@ -2,7 +2,7 @@
 
 use ken::diagnostics::{self, Style};
 use ken::{Diagnostic, Report, Rules, SourceMap, Span, Validator};
-use ken_compose::{Composer, Job};
+use ken_compose::{Composer, Job, Purpose};
 use ken_host::{Host, OpenProject, Outcome};
 use ken_review::Objects;
 use ken_test::{Finding, codes};
@@ -78,9 +78,9 @@ impl Subject {
 fn compose(job: &Job, validator: Validator, host: &Host) -> Outcome<Subject> {
     let composer = Composer::new(host, &job.inputs, &job.invocation)?;
     let request = composer.request(job.compositions(), None, job.validation)?;
-    let ken_compose::Report { composed, diagnostics, printed } =
-        ken_compose::compose(&request, validator, |_, _| ());
-    let Some(composed) = composed else {
+    let (report, objects) = composer.review(&request, validator, Purpose::Output(job.form()))?;
+    let Report { output, diagnostics, printed, .. } = report;
+    let Some(output) = output else {
         return Ok(Subject {
             finding: Finding { printed, ..Finding::failed(diagnostics) },
             ..Subject::default()
@@ -88,8 +88,8 @@ fn compose(job: &Job, validator: Validator, host: &Host) -> Outcome<Subject> {
     };
     Ok(Subject {
         finding: Finding { diagnostics, printed, ..Finding::default() },
-        output: job.text(&composed)?,
-        objects: Some(composed.into_printed_objects(job.extras)),
+        output,
+        objects,
         arguments: Vec::new(),
     })
 }

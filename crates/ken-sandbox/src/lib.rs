@@ -20,12 +20,15 @@ mod error;
 mod host;
 mod probe;
 mod size;
+mod task;
 mod wire;
 mod worker;
 
 pub use error::Error;
 pub use host::{Call, Sandbox, Worker};
-pub use worker::{become_worker_if_asked, become_worker_if_asked_with};
+#[doc(hidden)]
+pub use task::Task;
+pub use worker::{become_worker_for_tasks, become_worker_if_asked, become_worker_if_asked_with};
 
 /// The name under which a binary is a worker.
 const WORKER_NAME: &str = "ken-sandbox";

@@ -85,7 +85,6 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let host = console.host()?;
     let composer = Composer::new(&host, &job.inputs, &job.invocation)?;
     let validator = host.validator(&job.invocation.schemas, &mut console.messages.diagnostics)?;
-    let composed =
-        composer.compose(job.compositions(), None, validator, job.validation, &mut console.messages)?;
-    console.deliver(&job.text(&composed)?, destination.as_deref())
+    let composed = composer.compose(job.compositions(), validator, job.validation, &mut console.messages)?;
+    console.deliver(&composed.text(job.form())?, destination.as_deref())
 }

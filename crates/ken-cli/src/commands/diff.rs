@@ -199,14 +199,15 @@ fn compose(
     let validator = validator_of_new_side(host, invocation, messages)?;
     // The old side is not validated, but its XRs need the same defaults.
     let plain = validator.without_cluster_objects();
-    let new = composer.compose(new, None, validator, Validation::Refuse, messages)?;
+    let new = composer.side(&composer.request(new, None, Validation::Refuse)?, validator, messages)?;
     let revision = base.map(|base| Revision::check_out(base, &request)).transpose()?;
-    let old = composer.compose(old, revision.as_ref(), plain, Validation::Baseline, messages);
+    let old = composer.request(old, revision.as_ref(), Validation::Baseline);
+    let old = old.and_then(|request| composer.side(&request, plain, messages));
     let old = old.map_err(|failure| Side::Old(&old_name).blame(failure))?;
-    if old.is_empty() {
+    if old.items.is_empty() {
         messages.notes.push(format!("{old_name} has no Composition for these XRs, so every object is new"));
     }
-    Ok(([old.into_objects(), new.into_objects()], composer.policies))
+    Ok(([old, new], composer.policies))
 }
 
 fn gates(diff: &Diff, fail_on: &[Effect], max_changed: Option<usize>) -> Vec<Diagnostic> {

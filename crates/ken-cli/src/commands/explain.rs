@@ -35,7 +35,6 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let composer = Composer::new(&host, &inputs, &invocation)?;
     let validator = host.validator(&invocation.schemas, &mut console.messages.diagnostics)?;
     // A field that is invalid is one that people ask about.
-    let composed =
-        composer.compose(&compositions, None, validator, Validation::Warn, &mut console.messages)?;
+    let composed = composer.compose(&compositions, validator, Validation::Warn, &mut console.messages)?;
     console.deliver(&composed.explain(&args.object, &args.field)?, destination.as_deref())
 }

@@ -38,7 +38,7 @@ fn same_both_ways(scratch: &Scratch, folder: &str, args: &str) -> Run {
 
 /// Runs a command without the flag and with it.
 #[track_caller]
-fn the_same(run: impl Fn(&str) -> Run) -> Run {
+pub fn the_same(run: impl Fn(&str) -> Run) -> Run {
     let [plain, sandboxed] = ["", "--sandbox"].map(run);
     assert_eq!(
         (plain.code, &plain.stdout, &plain.stderr),
@@ -132,10 +132,6 @@ fn every_command_evaluates_in_the_worker() {
         let run = scratch.ken_with_stdin(&format!("{command} --sandbox --timeout 1 --max-steps 9000G"), "");
         assert_has(&(run.stdout + &run.stderr), "error[sandbox-limit]");
     }
-    assert_has(
-        &scratch.ken("diff --sandbox --xr xr.yaml old.yaml new.yaml").stderr,
-        "cannot be run with --sandbox",
-    );
 }
 
 #[test]

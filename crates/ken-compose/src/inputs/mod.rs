@@ -13,9 +13,10 @@ use ken::{Diagnostic, Limits, Validator};
 use ken_host::files::is_stdin;
 use ken_host::{Failure, Host, Invocation, Messages, Network, Outcome, Revision};
 use ken_project::codes::NO_INPUT;
+use ken_review::Objects;
 
 use self::reader::Reader;
-use crate::{Address, Composed, Request, Steps, Validation};
+use crate::{Address, Composed, Purpose, Report, Request, Reviewed, Steps, Validation, review, session};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -88,9 +89,6 @@ impl<'a> Composer<'a> {
         if paths.filter(|path| is_stdin(path)).count() > 1 {
             return Err(Failure::usage("standard input can hold only one of the inputs"));
         }
-        if host.sandbox_for(invocation.budgets.limits()).is_some() {
-            return Err(Failure::usage("a Composition cannot be run with --sandbox"));
-        }
         let mut network = invocation.network;
         network.offline |= invocation.packages.vendor;
         Ok(Composer {
@@ -103,28 +101,48 @@ impl<'a> Composer<'a> {
         })
     }
 
-    /// Composes, and shows its progress. The old side of a comparison adds nothing to `messages`.
+    /// Composes in this process, and shows its progress.
     pub fn compose(
         &self,
         compositions: &[PathBuf],
-        revision: Option<&Revision>,
         validator: Validator,
         validation: Validation,
         messages: &mut Messages,
     ) -> Outcome<Composed> {
-        let request = self.request(compositions, revision, validation)?;
-        let report = crate::compose(&request, validator, |done, all| {
+        let report = self.run_here(&self.request(compositions, None, validation)?, validator);
+        messages.printed += &report.printed;
+        let Some(composed) = report.composed else { return Err(report.diagnostics.into()) };
+        messages.diagnostics.extend(report.diagnostics);
+        Ok(composed)
+    }
+
+    /// Composes for `purpose`, in the host's sandbox if it has one.
+    pub fn review(&self, request: &Request, validator: Validator, purpose: Purpose) -> Outcome<Reviewed> {
+        match self.host.sandbox_for(self.limits) {
+            Some(sandbox) => review::in_sandbox(&sandbox, request, validator, purpose),
+            None => Ok(self.run_here(request, validator).for_review(purpose)),
+        }
+    }
+
+    /// One side of a comparison. The old side adds nothing to `messages`.
+    pub fn side(&self, request: &Request, validator: Validator, messages: &mut Messages) -> Outcome<Objects> {
+        let (report, objects) = self.review(request, validator, Purpose::Comparison)?;
+        let mut unheard = Messages::default();
+        let messages = if request.validation == Validation::Baseline { &mut unheard } else { messages };
+        messages.printed += &report.printed;
+        let Some(objects) = objects else { return Err(report.diagnostics.into()) };
+        messages.diagnostics.extend(report.diagnostics);
+        Ok(objects)
+    }
+
+    fn run_here(&self, request: &Request, validator: Validator) -> Report {
+        let report = session::compose(request, validator, |done, all| {
             if all > 1 && done.is_multiple_of(20) {
                 self.host.progress(&format!("composing {done} of {all}"));
             }
         });
         self.host.progress("");
-        let mut unheard = Messages::default();
-        let messages = if validation == Validation::Baseline { &mut unheard } else { messages };
-        messages.printed += &report.printed;
-        let Some(composed) = report.composed else { return Err(report.diagnostics.into()) };
-        messages.diagnostics.extend(report.diagnostics);
-        Ok(composed)
+        report
     }
 
     /// Reads all the files.

@@ -7,7 +7,7 @@ use ken::Diagnostic;
 use ken_object::Object;
 
 use super::remote::{Address, Remote};
-use super::{Kcl, Runner};
+use super::{Kcl, Programs, Runner};
 use crate::codes::{BAD_COMPOSE_INPUT, NO_FUNCTION};
 use crate::read::composition::{Composition, Step};
 use crate::read::observed::SecretData;
@@ -19,15 +19,21 @@ const DEVELOPMENT_TARGET: &str = "render.crossplane.io/runtime-development-targe
 
 pub struct Functions<'a> {
     request: &'a Request,
+    programs: &'a mut Programs,
     credentials: &'a SecretData,
     declared: Vec<Rc<Object>>,
     remotes: HashMap<Address, Rc<Remote>>,
 }
 
 impl<'a> Functions<'a> {
-    pub fn read(request: &'a Request, credentials: &'a SecretData, findings: &mut Findings) -> Functions<'a> {
+    pub fn read(
+        request: &'a Request,
+        programs: &'a mut Programs,
+        credentials: &'a SecretData,
+        findings: &mut Findings,
+    ) -> Functions<'a> {
         let declared = read::objects_of_kind("Function", "FUNCTIONS", &request.steps.functions, findings);
-        Functions { request, credentials, declared, remotes: HashMap::new() }
+        Functions { request, programs, credentials, declared, remotes: HashMap::new() }
     }
 
     /// A misspelt name would have some other code run than the user thinks.
@@ -74,7 +80,7 @@ impl<'a> Functions<'a> {
             _ if given.skipped.iter().any(|name| name == step.name()) => Runner::Skipped,
             Some((_, address)) => self.remote(address.clone()),
             None if is_kcl => {
-                return Kcl::load(step, source, self.request, self.credentials, findings)
+                return Kcl::load(step, source, self.request, self.programs, self.credentials, findings)
                     .map(|it| Runner::Kcl(it.into()));
             }
             None if is("auto-ready") && !has_own_checks => Runner::AutoReady,
@@ -86,6 +92,12 @@ impl<'a> Functions<'a> {
                 }
             },
         };
+        if matches!(runner, Runner::Remote(_)) && !matches!(self.programs, Programs::Local) {
+            let message =
+                format!("step `{}` is called over gRPC, and the sandbox has no network", step.name());
+            let error = Diagnostic::error(NO_FUNCTION, message).at(step.place(), "");
+            findings.add(error.hint(format!("compose without it: `--skip {}`", step.name())));
+        }
         // The user would take the output for that of their own code. On the old side, the step may not be KCL yet.
         if source.is_some()
             && !matches!(runner, Runner::Skipped)

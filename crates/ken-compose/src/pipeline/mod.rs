@@ -19,7 +19,7 @@ use ken_object::Object;
 use serde_json::Value as Json;
 
 pub use self::functions::Functions;
-pub use self::kcl::{Kcl, KclRun};
+pub use self::kcl::{Kcl, KclRun, Programs};
 pub use self::remote::Address;
 pub use self::runner::Runner;
 use crate::part::Part;

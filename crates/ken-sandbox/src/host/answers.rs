@@ -18,7 +18,7 @@ pub struct Answers<'a> {
     open: Option<Box<dyn FnOnce() -> Opened + 'a>>,
     opened: Option<Opened>,
     /// The programs between which the worker may switch.
-    others: Vec<Input>,
+    others: Vec<Option<Input>>,
     lookup: Box<Lookup<'a>>,
     /// The last listing, until the worker has said which entries it takes.
     listed: Option<(String, Vec<Entry>)>,
@@ -31,8 +31,8 @@ impl<'a> Answers<'a> {
     }
 
     /// Answers for the first of `programs`, until the worker switches to another.
-    pub fn of_programs(programs: Vec<Input>) -> Answers<'a> {
-        let opened = programs.first().cloned().map(Ok);
+    pub fn of_programs(programs: Vec<Option<Input>>) -> Answers<'a> {
+        let opened = programs.first().cloned().flatten().map(Ok);
         Answers { open: None, opened, others: programs, lookup: Box::new(|_, _| Ok(None)), listed: None }
     }
 
@@ -45,7 +45,7 @@ impl<'a> Answers<'a> {
         match question {
             Question::Project => worker.send(&self.input().map(|input| input.project.clone())),
             Question::Switch(index) => {
-                self.opened = self.others.get(index).cloned().map(Ok);
+                self.opened = self.others.get(index).cloned().flatten().map(Ok);
                 Ok(())
             }
             Question::Read(path) => {

@@ -25,7 +25,7 @@ impl Sandbox {
         let objects = objects.map(|objects| PackedObjects::pack(objects, &input.sources));
         let order =
             Order::Check(Box::new(Check { options: options.clone(), name: name.to_owned(), objects }));
-        let mut answers = Answers::of_programs(vec![input.clone()]);
+        let mut answers = Answers::of_programs(vec![Some(input.clone())]);
         Process::start(self, Duration::ZERO)?.order(
             &order,
             self.room_for_text(options.limits),

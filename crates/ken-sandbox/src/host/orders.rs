@@ -5,6 +5,7 @@ use std::time::Duration;
 use ken::{Diagnostic, Input, Limits, Options, Report, Rules, SourceMap, Validator};
 use ken_krm::function::{Job, Opened};
 use ken_review::Objects;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::Sandbox;
@@ -12,7 +13,8 @@ use super::answers::Answers;
 use super::process::Process;
 use crate::Error;
 use crate::wire::{
-    self, Message, Order, PackedFaults, PackedJob, PackedObjects, PackedSchemas, Product, Render, Transform,
+    self, Message, Order, PackedFaults, PackedJob, PackedObjects, PackedPrograms, PackedSchemas, PackedTask,
+    Product, Render, Transform,
 };
 
 impl Sandbox {
@@ -72,19 +74,9 @@ impl Sandbox {
     /// [`Job::run`] in a worker of its own. `opened` has the programs of [`Job::runs`], up to the first that failed.
     #[doc(hidden)]
     pub fn transform(&self, job: &Job, opened: Vec<Opened>, sources: &SourceMap) -> Result<Report, Error> {
-        let mut order = Transform { job: PackedJob::pack(job), opened: Vec::new() };
-        let mut programs = Vec::new();
-        for Opened { program, diagnostics } in opened {
-            let faults = PackedFaults::pack(&diagnostics, sources)
-                .map_err(|error| Error::Unavailable(error.to_string()))?;
-            order.opened.push((
-                program.as_ref().map(|(input, options)| (input.project.clone(), options.clone())),
-                faults,
-            ));
-            programs.extend(program.map(|(input, _)| input));
-        }
+        let (opened, mut answers) = pack_programs(opened, sources)?;
+        let order = Transform { job: PackedJob::pack(job), opened };
         let most_bytes = self.room_for_text(job.limits).saturating_add(2 * job.input.text().len());
-        let mut answers = Answers::of_programs(programs);
         Process::start(self, Duration::ZERO)?.order(
             &Order::Transform(Box::new(order)),
             most_bytes,
@@ -94,6 +86,26 @@ impl Sandbox {
                 (report.output.is_some() || has_error(&report)).then_some(report)
             },
         )
+    }
+
+    /// Has a worker of its own do a [`Task`](crate::Task) with these parts. There are objects if there is output.
+    #[doc(hidden)]
+    pub fn delegate(
+        &self,
+        description: &impl Serialize,
+        validator: &Validator,
+        opened: Vec<Opened>,
+        sources: &SourceMap,
+    ) -> Result<(Report, Option<Objects>), Error> {
+        let (opened, mut answers) = pack_programs(opened, sources)?;
+        let description = postcard::to_extend(description, Vec::new()).map_err(unavailable)?;
+        let order = Order::Task(Box::new(PackedTask {
+            description,
+            schemas: PackedSchemas::pack(validator),
+            opened,
+        }));
+        let mut process = Process::start(self, Duration::ZERO)?;
+        process.order(&order, self.memory, &mut answers, |message| result_in(message, true, sources))
     }
 
     fn evaluate(
@@ -112,14 +124,7 @@ impl Sandbox {
             &Order::Render(Box::new(order)),
             most_bytes,
             &mut answers,
-            |message| {
-                let (report, packed) = report_in(message, &input.sources)?;
-                let mut objects = None;
-                if wants_objects && report.output.is_some() {
-                    objects = Some(wire::decode::<PackedObjects>(packed)?.unpack(&input.sources)?);
-                }
-                (report.output.is_none() == has_error(&report)).then_some((report, objects))
-            },
+            |message| result_in(message, wants_objects, &input.sources),
         )
     }
 
@@ -127,6 +132,42 @@ impl Sandbox {
     pub(super) fn room_for_text(&self, limits: Limits) -> usize {
         limits.output.saturating_mul(4).saturating_add(64 << 20).min(self.memory)
     }
+}
+
+/// The programs as a worker gets them, and what answers its questions about their files.
+fn pack_programs(
+    opened: Vec<Opened>,
+    sources: &SourceMap,
+) -> Result<(PackedPrograms, Answers<'static>), Error> {
+    let mut packed = PackedPrograms::new();
+    let mut inputs = Vec::new();
+    for Opened { program, diagnostics } in opened {
+        let faults = PackedFaults::pack(&diagnostics, sources).map_err(unavailable)?;
+        packed.push((
+            program.as_ref().map(|(input, options)| (input.project.clone(), options.clone())),
+            faults,
+        ));
+        inputs.push(program.map(|(input, _)| input));
+    }
+    Ok((packed, Answers::of_programs(inputs)))
+}
+
+fn unavailable(error: postcard::Error) -> Error {
+    Error::Unavailable(error.to_string())
+}
+
+/// The report and the objects in a worker's last message. Nothing unless it has either output or an error.
+fn result_in(
+    message: Message<'_>,
+    wants_objects: bool,
+    sources: &SourceMap,
+) -> Option<(Report, Option<Objects>)> {
+    let (report, packed) = report_in(message, sources)?;
+    let mut objects = None;
+    if wants_objects && report.output.is_some() {
+        objects = Some(wire::decode::<PackedObjects>(packed)?.unpack(sources)?);
+    }
+    (report.output.is_none() == has_error(&report)).then_some((report, objects))
 }
 
 /// The report in a worker's last message, and the objects that are packed beside it.

@@ -44,9 +44,19 @@ pub struct Check {
 #[derive(Serialize, Deserialize)]
 pub struct Transform {
     pub job: PackedJob,
-    /// The programs in the order in which they run. The host answers for each under its index.
-    pub opened: Vec<(Option<(Project, Options)>, PackedFaults)>,
+    pub opened: PackedPrograms,
 }
+
+/// Work that the binary itself defines. See [`Task`](crate::Task).
+#[derive(Serialize, Deserialize)]
+pub struct PackedTask {
+    pub description: Vec<u8>,
+    pub schemas: PackedSchemas,
+    pub opened: PackedPrograms,
+}
+
+/// Programs in the order in which they are needed. The host answers for each under its index.
+pub type PackedPrograms = Vec<(Option<(Project, Options)>, PackedFaults)>;
 
 #[derive(Serialize, Deserialize)]
 pub struct PackedJob {

@@ -16,13 +16,20 @@ use ken::{Compiled, Diagnostic, Input, Project, SourceMap};
 use self::cache::Cache;
 use self::link::{HostFiles, ask, decode, receive, send};
 use crate::WORKER_NAME;
+use crate::task::TaskHandler;
 use crate::wire::{Message, Order, Question};
 
 type NoHandler = fn(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>;
 
 /// If this process was started as a worker, serves its host and never returns. Call it first in `main`.
 pub fn become_worker_if_asked() {
-    start(None::<fn(&[u8]) -> NoHandler>);
+    start(None::<fn(&[u8]) -> NoHandler>, None);
+}
+
+/// As [`become_worker_if_asked`], for a binary that delegates [`Task`](crate::Task)s.
+#[doc(hidden)]
+pub fn become_worker_for_tasks(handler: TaskHandler) {
+    start(None::<fn(&[u8]) -> NoHandler>, Some(handler));
 }
 
 /// As [`become_worker_if_asked`], for a binary that has [`Worker`](crate::Worker)s.
@@ -34,10 +41,10 @@ pub fn become_worker_if_asked_with<H>(make_handler: impl FnOnce(&[u8]) -> H)
 where
     H: FnMut(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>,
 {
-    start(Some(make_handler));
+    start(Some(make_handler), None);
 }
 
-fn start<H>(make_handler: Option<impl FnOnce(&[u8]) -> H>)
+fn start<H>(make_handler: Option<impl FnOnce(&[u8]) -> H>, task_handler: Option<TaskHandler>)
 where
     H: FnMut(Result<&Compiled, &[Diagnostic]>, &SourceMap, &[u8]) -> Vec<u8>,
 {
@@ -59,6 +66,7 @@ where
             #[cfg(feature = "checks")]
             (Order::Check(order), _) => check::check(*order),
             (Order::Transform(order), _) => orders::transform(*order),
+            (Order::Task(order), _) if let Some(handler) = task_handler => orders::task(*order, handler),
             (Order::Probe(probe), _) => {
                 probe.attempt();
                 send(&Message::Replied(&[]));

@@ -9,7 +9,10 @@ use serde::Serialize;
 
 use super::link::{HostFiles, ask, decode, send};
 use super::{input, refuse};
-use crate::wire::{Faults, Message, PackedObjects, Product, Question, Render, Transform};
+use crate::task::{Task, TaskHandler};
+use crate::wire::{
+    Faults, Message, PackedObjects, PackedPrograms, PackedTask, Product, Question, Render, Transform,
+};
 
 pub fn render(Render { mut options, product, schemas }: Render) {
     let Some(input) = input() else { return };
@@ -35,16 +38,31 @@ pub fn render(Render { mut options, product, schemas }: Render) {
 pub fn transform(Transform { job, opened }: Transform) {
     let sources = Arc::<SourceMap>::default();
     let job = received(job.unpack(&sources), "a CRD");
-    let mut opened = opened.into_iter().enumerate();
-    let report = job.run(&sources, |_, _| {
-        let (index, (program, faults)) = received(opened.next(), "a program");
+    let mut opened = unpack_programs(opened, &sources).into_iter();
+    let report = job.run(&sources, |_, _| received(opened.next(), "a program"));
+    reply(&report, &[], &sources);
+}
+
+pub fn task(PackedTask { description, schemas, opened }: PackedTask, work: TaskHandler) {
+    let sources = Arc::<SourceMap>::default();
+    let programs = unpack_programs(opened, &sources);
+    let validator = received(schemas.unpack(), "a CRD");
+    let task = Task { description, validator, programs, sources: Arc::clone(&sources) };
+    let (report, objects) = received(work(task), "its task");
+    let objects = objects.map(|objects| encoded(&PackedObjects::pack(&objects, &sources)));
+    reply(&report, &objects.unwrap_or_default(), &sources);
+}
+
+fn unpack_programs(programs: PackedPrograms, sources: &Arc<SourceMap>) -> Vec<Opened> {
+    let mut opened = Vec::new();
+    for (index, (program, faults)) in programs.into_iter().enumerate() {
         let program = program.map(|(project, options)| {
             let files = Rc::new(HostFiles::of_program(index));
-            (Input { files, project, sources: Arc::clone(&sources) }, options)
+            (Input { files, project, sources: Arc::clone(sources) }, options)
         });
-        Opened { program, diagnostics: received(faults.unpack(&sources), "a warning") }
-    });
-    reply(&report, &[], &sources);
+        opened.push(Opened { program, diagnostics: received(faults.unpack(sources), "a warning") });
+    }
+    opened
 }
 
 fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {

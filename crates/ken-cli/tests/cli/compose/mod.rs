@@ -7,6 +7,7 @@ mod inputs;
 mod output;
 mod remote;
 mod review;
+mod sandbox;
 
 use serde_json::Value;
 

@@ -2,6 +2,7 @@
 
 mod embedded;
 mod load;
+mod open;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use ken_source::{FieldPath, SourceFile, Span};
 use ken_types::{PackageId, Program};
 
 use self::embedded::Embedding;
+pub use self::open::Programs;
 use super::Log;
 use crate::part::Part;
 use crate::read::composition::Step;
@@ -28,7 +30,7 @@ pub struct Kcl {
     compiled: Compiled,
     embedding: Embedding,
     /// Holds a download's folder.
-    _loaded: Loaded,
+    _loaded: Option<Loaded>,
 }
 
 /// One call, with the values that know where their fields were set.

@@ -155,7 +155,7 @@ impl Validator {
         metadata::check(root.get("metadata"), served.namespaced, conventions);
         root.get("status").ignore();
         let checked = if api.schema_of(object).is_some() { "field types and metadata" } else { "metadata" };
-        root.unchecked(format!(
+        root.get("kind").unchecked(format!(
             "ken has no rules for {kind} in {api_version}, and checks only its {checked}"
         ));
         let mut report = Report::default();

@@ -84,9 +84,15 @@ fn exactly_the_clusters_kinds_exist() {
     let cluster = cluster();
     let gang =
         |members: Value| told(cluster.validate(&object("apps/v1", "Gang", json!({"members": members}))));
-    assert_eq!(gang(json!([{"name": "a", "role": "Lead"}])), ["?"]);
-    assert_eq!(gang(json!([{"name": "a", "role": "Boss"}])), ["unsupported-value spec.members[0].role", "?"]);
-    assert_eq!(gang(json!([{"name": "a"}, {"name": "a"}])), ["duplicate-entry spec.members[1].name", "?"]);
+    assert_eq!(gang(json!([{"name": "a", "role": "Lead"}])), ["? kind"]);
+    assert_eq!(
+        gang(json!([{"name": "a", "role": "Boss"}])),
+        ["unsupported-value spec.members[0].role", "? kind"]
+    );
+    assert_eq!(
+        gang(json!([{"name": "a"}, {"name": "a"}])),
+        ["duplicate-entry spec.members[1].name", "? kind"]
+    );
     assert_eq!(cluster.is_namespaced("apps/v1", "Gang"), Some(false));
 
     let judge = |api_version, kind| told(cluster.validate(&object(api_version, kind, json!({}))));

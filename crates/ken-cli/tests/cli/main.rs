@@ -2,6 +2,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "tests fail by panicking")]
 
 mod admission;
+mod apiserver;
 mod arguments;
 mod check;
 mod checkout;
@@ -23,6 +24,7 @@ mod run;
 mod sandbox;
 mod scratch;
 mod secrets;
+mod snapshot;
 mod testing;
 mod usage;
 mod vet;

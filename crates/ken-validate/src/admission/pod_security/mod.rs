@@ -68,10 +68,11 @@ impl Standard {
     /// What a Namespace asks for in a mode, or None if it allows everything. A stored Namespace may have a label that
     /// cannot be read: the server then enforces the strictest level, warns of nothing, and takes its own version.
     fn of(namespace: &Value, mode: &str, release: KubeVersion) -> Option<Standard> {
-        let label = |suffix: &str| {
-            namespace["metadata"]["labels"].get(format!("{LABEL_PREFIX}{mode}{suffix}")).map(text)
-        };
-        let level = match label("")? {
+        let labels = &namespace["metadata"]["labels"];
+        let label = |suffix: &str| labels.get(format!("{LABEL_PREFIX}{mode}{suffix}")).map(text);
+        // A `warn-version` without a level warns of what `enforce` would refuse at that version.
+        let enforced = || label("-version").and(labels.get(format!("{LABEL_PREFIX}enforce")).map(text));
+        let level = match label("").or_else(enforced)? {
             "privileged" => return None,
             "baseline" => Level::Baseline,
             "restricted" => Level::Restricted,

@@ -42,6 +42,15 @@ fn warn_has_a_level_of_its_own_and_is_silent_beside_a_refusal() {
 }
 
 #[test]
+fn a_warn_version_alone_warns_of_the_enforced_level() {
+    let labels = [("enforce", "baseline"), ("enforce-version", "v1.33"), ("warn-version", "latest")];
+    let spec = "{containers: [{name: a, image: a, livenessProbe: {tcpSocket: {host: db, port: 1}}}]}";
+    let report = create(&namespace("shop", &labels), &pod(spec));
+    assert!(report.is_valid());
+    assert_eq!(paths(&report.warnings), ["spec.containers[0].livenessProbe.tcpSocket.host"]);
+}
+
+#[test]
 fn a_label_that_cannot_be_read_enforces_the_most_and_warns_of_nothing() {
     let strictest = create(&namespace("shop", &[("enforce", "restricted")]), &pod(PLAIN));
     let unreadable = namespace("shop", &[("enforce", "Baseline"), ("enforce-version", "v1.07")]);

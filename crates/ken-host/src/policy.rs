@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken::policy::{Enforcer, Owner, Policies, Policy, Snapshot, SnapshotRecorder, Text};
+use ken::diagnostics::{self, Style};
+use ken::policy::{Enforcer, Judgement, Owner, Policies, Policy, Snapshot, SnapshotRecorder, Text};
 use ken::{Diagnostic, Input, Limits, Options, SourceMap, Validator};
 use ken_packages::{Fetcher, Source};
 use ken_project::packages::{Workplace, module_of};
 use ken_project::{PolicyPlace, Request, show};
+use ken_review::Objects;
 use ken_sandbox::Sandbox;
 use ken_source::path;
 
@@ -101,6 +103,16 @@ impl Host {
         self.policies_without_project(&self.request(&surroundings)?)
     }
 
+    /// Holds `objects`, which no program made, to `policies`. Their code runs in the sandbox if this host has one.
+    pub fn judge(&self, policies: &Policies, objects: &Objects) -> Judgement {
+        match policies.items.first().and_then(|policy| self.sandbox_for(policy.limits)) {
+            None => policies.judge(&objects.items, &objects.schemas, &self.sources),
+            Some(sandbox) => sandbox.judge(policies, objects, &self.sources).unwrap_or_else(|error| {
+                Judgement { diagnostics: vec![sandbox_fault(error)], ..Judgement::default() }
+            }),
+        }
+    }
+
     pub(crate) fn policies_without_project(&self, request: &Request) -> Outcome<Policies> {
         self.policies_of(request, &module_of(&request.work_dir), &request.options)
     }
@@ -171,7 +183,8 @@ pub fn operator_policies(paths: &[PathBuf], limits: Limits) -> Result<Vec<Policy
         Ok(policies)
     };
     read().map_err(|failure| {
-        let text = ken::diagnostics::text(&failure.into_diagnostics(), &host.sources, Default::default());
+        let style = Style { colour: false, excerpts: false };
+        let text = diagnostics::text(&failure.into_diagnostics(), &host.sources, style);
         format!("cannot use --policy: {}", text.trim_end())
     })
 }

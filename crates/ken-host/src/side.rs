@@ -149,7 +149,7 @@ impl Side<'_> {
         let mut policies = Policies::default();
         if let Side::New = self {
             policies = host.policies_without_project(request)?;
-            let faults = policies.judge(&objects.items, &objects.schemas, &host.sources).diagnostics;
+            let faults = host.judge(&policies, &objects).diagnostics;
             if faults.iter().any(Diagnostic::is_error) {
                 return Err(faults.into());
             }

@@ -3,6 +3,8 @@
 //! `ken-validate` evaluates them. Each gets a validator of its own, so that no other object of its name can replace
 //! it or its binding, and so that a waiver covers this policy and nothing that the cluster would refuse.
 
+use std::collections::BTreeMap;
+
 use ken_object::json::{self, list, text};
 use ken_object::{Identity, Object, Secrets};
 use ken_source::{Diagnostic, FieldPath, Severity, Span};
@@ -26,6 +28,8 @@ const WHAT_RUNS: &str = "a policy is a KCL package with `invariant_*` lambdas, o
 pub struct Manifests {
     /// Each with the name of the policy that it came with.
     objects: Vec<(String, Object)>,
+    /// The positions of the admission policies among them.
+    rules: Vec<usize>,
 }
 
 /// One ValidatingAdmissionPolicy.
@@ -47,33 +51,34 @@ pub struct Bound {
 
 impl Manifests {
     pub fn add(&mut self, policy: &Policy, objects: Vec<Object>) {
-        self.objects.extend(objects.into_iter().map(|object| (policy.name.clone(), object)));
+        for object in objects {
+            if is(&object.data, POLICY) {
+                self.rules.push(self.objects.len());
+            }
+            self.objects.push((policy.name.clone(), object));
+        }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = Rule<'_>> {
-        let rules = self.objects.iter().filter(|(_, object)| is(&object.data, POLICY));
+        let rules = self.rules.iter().map(|position| &self.objects[*position]);
         rules.map(|(policy, object)| Rule { policy, object, manifests: self })
     }
 
     /// An error for `policy` if nothing in it has a part in any verdict.
     pub fn require_effect(&self, policy: &Policy) -> Option<Diagnostic> {
-        let has_effect = |object: &Object| {
-            is(&object.data, POLICY)
-                || is(&object.data, BINDING)
-                || is_other_engine(&object.data)
-                || self.rules().any(|rule| rule.consults(&object.data))
-        };
         let mut own = self.objects.iter().filter(|(name, _)| *name == policy.name);
         let is_used = !policy.packages.is_empty()
             || !policy.waivers.is_empty()
-            || own.any(|(_, object)| has_effect(object));
+            || own.any(|(_, object)| self.has_effect(&object.data));
         (!is_used).then(|| policy.fault("has no invariant and no admission policy").hint(WHAT_RUNS))
     }
 
     /// An error for each object that the API server would not take, or that could never refuse anything.
     pub fn faults(&self, validator: &Validator) -> Vec<Diagnostic> {
         let mut all = Vec::new();
-        for (position, (_, object)) in self.objects.iter().enumerate() {
+        let mut seen = BTreeMap::new();
+        for (_, object) in &self.objects {
+            let first = *seen.entry(object.identity()).or_insert(object);
             let mut faults = Vec::new();
             if is(&object.data, POLICY) || is(&object.data, BINDING) {
                 for fault in validator.validate(&object.data).faults {
@@ -82,7 +87,7 @@ impl Manifests {
                 }
             }
             if faults.is_empty() {
-                faults.extend(self.why_idle(object).or_else(|| self.repeated(position)));
+                faults.extend(self.why_idle(object).or_else(|| self.repeated(first, object)));
             }
             Secrets::protect(object, &mut faults);
             for mut fault in faults {
@@ -91,6 +96,14 @@ impl Manifests {
             }
         }
         all
+    }
+
+    /// Whether `object` is a policy, or a part of one.
+    fn has_effect(&self, object: &Json) -> bool {
+        is(object, POLICY)
+            || is(object, BINDING)
+            || is_other_engine(object)
+            || self.rules().any(|rule| rule.consults(object))
     }
 
     fn all(&self) -> impl Iterator<Item = &Json> {
@@ -137,15 +150,10 @@ impl Manifests {
     }
 
     /// Of two different objects with one identity, the later would take the other's place in silence.
-    fn repeated(&self, position: usize) -> Option<Diagnostic> {
-        let object = &self.objects[position].1;
-        let data = &object.data;
-        if !is(data, POLICY) && !is(data, BINDING) && !self.rules().any(|rule| rule.consults(data)) {
+    fn repeated(&self, first: &Object, object: &Object) -> Option<Diagnostic> {
+        if first.data == object.data || !self.has_effect(&object.data) {
             return None;
         }
-        let mut earlier = self.objects[..position].iter().map(|(_, earlier)| earlier);
-        let first =
-            earlier.find(|earlier| earlier.identity() == object.identity() && earlier.data != *data)?;
         let error = Diagnostic::error(BAD_POLICY, "the policies have it twice, and differently");
         Some(error.at(object.place(), "").at(first.place(), "and here"))
     }

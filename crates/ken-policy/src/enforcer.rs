@@ -52,21 +52,26 @@ impl Enforcer {
         validator: &Validator,
         sources: &SourceMap,
     ) -> Result<Enforcer, Vec<Diagnostic>> {
-        with_large_stack(|| {
-            let own = Arc::new(SourceMap::new());
-            let mut faults = Vec::new();
-            let [operator, project] = [Owner::Operator, Owner::Project]
-                .map(|owner| Rulebook::load(owner, policies, validator, &own, &mut faults));
-            if faults.is_empty() {
-                faults.extend(operator.stray_waivers(&project));
-                faults.extend(project.stray_waivers(&operator));
-            }
-            if faults.is_empty() {
-                return Ok(Enforcer { sources: own, books: [operator, project] });
-            }
-            sources.adopt(&mut faults, &own, str::to_owned);
-            Err(faults)
-        })
+        let (enforcer, mut faults) = Enforcer::load_as_is(policies, validator);
+        if faults.is_empty() {
+            let [operator, project] = &enforcer.books;
+            faults.extend(operator.stray_waivers(project));
+            faults.extend(project.stray_waivers(operator));
+        }
+        if faults.is_empty() {
+            return Ok(enforcer);
+        }
+        sources.adopt(&mut faults, &enforcer.sources, str::to_owned);
+        Err(faults)
+    }
+
+    /// Loads all that can be loaded, and tells what is wrong with the rest.
+    pub(crate) fn load_as_is(policies: &[Policy], validator: &Validator) -> (Enforcer, Vec<Diagnostic>) {
+        let sources = Arc::new(SourceMap::new());
+        let mut faults = Vec::new();
+        let mut load = |owner| Rulebook::load(owner, policies, validator, &sources, &mut faults);
+        let books = with_large_stack(|| [load(Owner::Operator), load(Owner::Project)]);
+        (Enforcer { sources, books }, faults)
     }
 
     /// Holds the objects to every rule, as objects that are new to the cluster.
@@ -81,9 +86,8 @@ impl Enforcer {
         })
     }
 
-    /// Holds the updates and deletions among `changes` to the admission policies. They lead to `batch`, which must
-    /// have passed [`Enforcer::judge`]. Each comes with the object that a fault would point into.
-    pub fn judge_changes(&self, batch: Batch, changes: &[(Operation, &Object)]) -> Vec<Diagnostic> {
+    /// See [`Policies::judge_changes`](crate::Policies::judge_changes).
+    pub(crate) fn judge_changes(&self, batch: Batch, changes: &[(Operation, &Object)]) -> Vec<Diagnostic> {
         let mut judge = Judge::new(batch, &self.sources);
         self.books.iter().for_each(|book| judge.changes(book, changes));
         judge.finish().diagnostics

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use ken_eval::Caller;
 use ken_object::{Excerpts, Findings, Object, Secrets, Unchecked};
 use ken_review::policy::{RuleVerdict, WaiverUse};
-use ken_source::{Diagnostic, Severity, SourceMap, Span};
+use ken_source::{Diagnostic, Severity, SourceMap, Span, is_slip};
 use ken_validate::{Fault, Operation, Report};
 
 use crate::admission::{Bound, Rule};
@@ -127,7 +127,7 @@ impl<'a> Judge<'a> {
     /// is an error only if it looks like a slip for a known one.
     fn check_kinds(&mut self, invariant: &Invariant, owner: Owner) -> Result<()> {
         for (kind, mut fault) in invariant.unknown_kinds(self.batch.objects, self.batch.validator) {
-            if fault.suggestion.as_ref().is_some_and(|known| known.len().abs_diff(kind.len()) <= 1) {
+            if fault.suggestion.as_ref().is_some_and(|known| is_slip(kind, known)) {
                 return Err(fault.into());
             }
             // A tenant could do nothing about the operator's.

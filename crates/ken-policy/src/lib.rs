@@ -11,6 +11,7 @@ pub mod invariant;
 mod judge;
 pub mod lambdas;
 mod package;
+mod placement;
 mod policy;
 mod rulebook;
 mod snapshot;
@@ -18,7 +19,8 @@ mod waiver;
 
 pub use enforcer::{Batch, Enforcer, Judgement};
 pub use package::invariants_of;
-pub use policy::{Owner, Placement, Policies, Policy, Text};
+pub use placement::Placement;
+pub use policy::{Owner, Policies, Policy, Text};
 pub use snapshot::{Snapshot, SnapshotRecorder};
 
 type Result<T> = std::result::Result<T, Box<ken_source::Diagnostic>>;

@@ -1,15 +1,15 @@
 //! Policies as a host has read them. They are plain data, and no longer depend on a disk.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::fmt;
 
 use ken_eval::{Limits, Settings};
-use ken_object::{Object, json};
+use ken_object::Object;
 use ken_source::{Diagnostic, SourceMap};
-use ken_validate::Validator;
+use ken_validate::{Operation, Validator};
 use serde::{Deserialize, Serialize};
 
-use crate::{Batch, Enforcer, Judgement, Snapshot};
+use crate::{Batch, Enforcer, Judgement, Placement, Snapshot};
 
 /// All the policies that some objects are held to. The default has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,17 +60,6 @@ pub struct Text {
     pub content: String,
 }
 
-/// What a host adds to objects before it applies them. Policies see that too, or it would be a way around them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Placement {
-    /// The namespace of the objects that need one and name none.
-    pub namespace: Option<String>,
-    /// They win over an object's own.
-    pub labels: BTreeMap<String, String>,
-    /// They win over an object's own.
-    pub annotations: BTreeMap<String, String>,
-}
-
 impl Policies {
     /// Whether there is nothing to hold objects to.
     pub fn is_empty(&self) -> bool {
@@ -82,18 +71,27 @@ impl Policies {
         if self.is_empty() {
             return Judgement::default();
         }
-        let placed = self.placement.apply(objects, validator);
-        let objects = placed.as_deref().unwrap_or(objects);
+        let applied = self.placement.apply(objects, validator);
+        let objects = &*applied;
         match Enforcer::load(&self.items, validator, sources) {
             Ok(enforcer) => enforcer.judge(Batch { objects, judged: objects.len(), validator, sources }),
             Err(diagnostics) => Judgement { diagnostics, ..Judgement::default() },
         }
     }
+
+    /// Holds the updates and deletions among `changes` to the admission policies. They lead to `batch`, which must
+    /// have passed [`Policies::judge`]. Each comes with the object that a fault would point into.
+    pub fn judge_changes(&self, batch: Batch, changes: &[(Operation, &Object)]) -> Vec<Diagnostic> {
+        // No KCL is loaded, so this needs no sandbox.
+        let without_code = |policy: &Policy| Policy { packages: Vec::new(), ..policy.clone() };
+        let policies: Vec<_> = self.items.iter().map(without_code).collect();
+        Enforcer::load_as_is(&policies, batch.validator).0.judge_changes(batch, changes)
+    }
 }
 
 impl Policy {
     /// All that decides its verdicts, in a form that does not depend on where its files are.
-    pub fn contents(&self) -> impl Iterator<Item = std::borrow::Cow<'_, [u8]>> {
+    pub fn contents(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
         let texts = self.manifests.iter().chain(&self.waivers).map(|text| text.content.as_bytes().into());
         self.packages.iter().flat_map(Snapshot::contents).chain(texts)
     }
@@ -117,28 +115,5 @@ impl Policy {
 impl fmt::Debug for Policy {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Policy").field(&self.name).finish()
-    }
-}
-
-impl Placement {
-    /// `objects` as they will be applied, unless that is as they are.
-    fn apply(&self, objects: &[Object], validator: &Validator) -> Option<Vec<Object>> {
-        let placed = |object: &Object| {
-            let mut data = object.data.clone();
-            match (&self.namespace, validator.is_namespaced(object.api_version(), object.kind())) {
-                (Some(_), Some(false)) => drop(json::remove(&mut data, &["metadata", "namespace"])),
-                (Some(namespace), _) if json::namespace(&data).is_empty() => {
-                    json::set(&mut data, &["metadata", "namespace"], namespace.as_str());
-                }
-                _ => {}
-            }
-            for (field, pairs) in [("labels", &self.labels), ("annotations", &self.annotations)] {
-                for (key, value) in pairs {
-                    json::set(&mut data, &["metadata", field, key], value.as_str());
-                }
-            }
-            object.holding(data)
-        };
-        (*self != Placement::default()).then(|| objects.iter().map(placed).collect())
     }
 }

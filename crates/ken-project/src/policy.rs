@@ -1,5 +1,6 @@
 //! Finds the files of a policy.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,13 +9,12 @@ use ken::{Diagnostic, SourceMap};
 use ken_source::{Span, path};
 
 use crate::boundary::Boundary;
-use crate::check::gather;
 use crate::config::Named;
 use crate::dependencies::{Packages, import_name};
 use crate::entries::{self, kcl_files};
 use crate::lock::LockUse;
 use crate::manifest::Manifest;
-use crate::paths::{Workplace, has_manifest, module_of, read_regular};
+use crate::paths::{Workplace, has_manifest, read_regular};
 use crate::search::Search;
 use crate::{Request, Result, codes};
 
@@ -155,14 +155,10 @@ impl Finder {
         }
     }
 
-    /// Adds `top` and the folders below it. A module leaves out the modules inside it, which are other projects.
+    /// Adds `top` and the folders below it.
     fn add_tree(&mut self, top: &Path) -> Result<()> {
         let top = fs::canonicalize(top).map_err(|error| self.place.cannot_read(top, &error))?;
-        let mut folders = Vec::new();
-        gather(top.clone(), &self.place, &mut folders)?;
-        if has_manifest(&top) {
-            folders.retain(|folder| module_of(folder) == top);
-        }
+        let folders = self.folders_from(&top)?;
         let mut has_code = false;
         let mut data = Vec::new();
         for folder in &folders {
@@ -194,24 +190,53 @@ impl Finder {
         Ok(())
     }
 
+    /// `top` and the folders below it, in order. A module leaves out the modules inside it, which are other projects.
+    /// Links are followed, since each folder of a mounted ConfigMap is one.
+    fn folders_from(&self, top: &Path) -> Result<Vec<PathBuf>> {
+        let mut folders = Vec::new();
+        let mut seen = HashSet::new();
+        let mut waiting = vec![top.to_owned()];
+        while let Some(folder) = waiting.pop() {
+            self.admit(&folder)?;
+            if !seen
+                .insert(fs::canonicalize(&folder).map_err(|error| self.place.cannot_read(&folder, &error))?)
+            {
+                continue;
+            }
+            let is_other_project = |below: &Path| {
+                below.ends_with("vendor") && has_manifest(&folder) || has_manifest(below) && has_manifest(top)
+            };
+            let below = self.visible_entries(&folder)?.into_iter().rev();
+            waiting.extend(below.filter(|below| below.is_dir() && !is_other_project(below)));
+            folders.push(folder);
+        }
+        Ok(folders)
+    }
+
     fn add_package(&mut self, entries: Vec<PathBuf>) {
         self.found.packages.push(Request { entries, ..self.template.clone() });
     }
 
-    /// The YAML and JSON files in `folder` that are not hidden, sorted.
+    /// The YAML and JSON files in `folder`.
     fn data_files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = self.visible_entries(folder)?;
+        files.retain(|file| path::is_yaml_or_json(&file.to_string_lossy()) && !file.is_dir());
+        files.iter().try_for_each(|file| self.admit(file))?;
+        Ok(files)
+    }
+
+    /// What is in `folder` and is not hidden, sorted.
+    fn visible_entries(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let unreadable = |error| self.place.cannot_read(folder, &error);
-        let mut files = Vec::new();
+        let mut entries = Vec::new();
         for entry in fs::read_dir(folder).map_err(unreadable)? {
-            let file = entry.map_err(unreadable)?.path();
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if path::is_yaml_or_json(&name) && !name.starts_with('.') && !file.is_dir() {
-                self.admit(&file)?;
-                files.push(file);
+            let entry = entry.map_err(unreadable)?;
+            if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+                entries.push(entry.path());
             }
         }
-        files.sort();
-        Ok(files)
+        entries.sort();
+        Ok(entries)
     }
 
     fn any_mentions(&self, files: &[PathBuf], word: &str) -> Result<bool> {

@@ -41,8 +41,5 @@ pub fn judge_change(
     if changes.iter().any(|(_, object)| object.alias.is_some()) {
         changes.retain(|(_, object)| object.alias.is_some());
     }
-    match Enforcer::load(&policies.items, &new.schemas, sources) {
-        Ok(enforcer) => enforcer.judge_changes(batch, &changes),
-        Err(faults) => faults,
-    }
+    policies.judge_changes(batch, &changes)
 }

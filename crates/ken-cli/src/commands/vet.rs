@@ -5,15 +5,17 @@ use ken::{Diagnostic, Vetted};
 use ken_host::files::{self, is_stdin};
 use ken_host::{Invocation, Schemas, threads};
 use ken_project::codes::NO_INPUT;
+use ken_review::Objects;
 
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::SchemaFlags;
+use crate::flags::{SandboxFlags, SchemaFlags};
 use crate::vet_code::CodeArgs;
 
 const IF_MEANT: &str = "if that is meant, pass --allow-empty";
 
 /// Validates YAML or JSON manifests as the API server would, or data against a KCL schema
 #[derive(clap::Args)]
+#[command(mut_arg("sandbox", |arg| arg.requires("policies").help("Run the code of the policies in a process that the kernel keeps from I/O")))]
 pub struct Args {
     /// Files, folders to search for .yaml, .yml and .json files, or `-` for standard input
     #[arg(required = true, value_name = "FILES|DIRS|-")]
@@ -23,6 +25,8 @@ pub struct Args {
     allow_empty: bool,
     #[command(flatten)]
     schemas: SchemaFlags,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
     #[command(flatten)]
     code: CodeArgs,
 }
@@ -44,7 +48,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     if names_stdin(&args.paths) && names_stdin(&schemas.crds) {
         return Err(Failure::Usage("standard input cannot hold both the manifests and `--crd`".to_owned()));
     }
-    let host = console.host()?;
+    let host = args.sandbox.confine(console.host()?);
     let validator = host.validator(&schemas, &mut console.messages.diagnostics)?;
     let policies = host.policies(&Invocation { schemas, ..args.code.surroundings()? })?;
     let paths = files::find(host.work_dir(), &args.paths, files::is_manifest)?;
@@ -63,8 +67,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     }
     if !files.is_empty() {
         let progress = |done, all| console.progress(&format!("checked {done} of {all} documents"));
-        let mut vetted =
-            ken::policy::vet_under(&policies, &host.sources, &files, validator, threads(), progress);
+        let judge = |objects: &Objects| host.judge(&policies, objects);
+        let judge = (!policies.is_empty()).then_some(&judge as &dyn Fn(&Objects) -> _);
+        let mut vetted = ken::policy::vet_under(judge, &files, validator, threads(), progress);
         console.progress("");
         console.note(summary(&vetted));
         if let Some(warning) = vetted.diagnostics.pop_if(|last| last.code == NO_OBJECTS && !last.is_error())

@@ -87,3 +87,30 @@ fn the_controller_does_not_start_with_a_policy_that_has_no_rule() {
     assert!(!controller.ended().success());
     assert_has(&controller.log(), &["error[bad-policy]"]);
 }
+
+#[test]
+fn a_tenants_namespace_cannot_exempt_it_from_the_controller() {
+    let world = world!("exempt-policy");
+    let rules = "apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: closed}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchExpressions: [{key: exempt, operator: DoesNotExist}]}
+    resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+  validations: [{expression: 'false'}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: closed}
+spec: {policyName: closed, validationActions: [Deny]}";
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("rules.yaml"), rules).unwrap();
+    let _controller = world.controller(&["--policy", folder.path().to_str().unwrap()]);
+    world.run("app", "");
+    let program = "items = [
+        {apiVersion = 'v1', kind = 'Namespace', metadata = {name = 'exempt-policy', labels.exempt = 'yes'}}
+        {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'a'}
+]";
+    assert_has(&world.refuse("app", program, "CompileFailed"), &["error[policy-not-checked]", "`closed`"]);
+}

@@ -110,10 +110,9 @@ impl<'p> Invariant<'p> {
         let mut breaches = Vec::new();
         let mut printed = String::new();
         for position in rounds {
-            let is_explained = breaches.len() < MOST_EXPLAINED;
             // The top level, and the calls that looked into the last breach, print nothing of interest.
             caller.take_printed();
-            let fault = self.fault_for(caller, subjects, position, is_explained)?;
+            let fault = self.fault_for(caller, subjects, position, false)?;
             printed += &caller.take_printed();
             let Some(mut fault) = fault else { continue };
             // A runaway is no verdict that could be waived, and would run away again with every object.
@@ -123,6 +122,10 @@ impl<'p> Invariant<'p> {
             }
             if is_waived(position.map(|position| &subjects.objects[position])) {
                 continue;
+            }
+            let is_explained = breaches.len() < MOST_EXPLAINED;
+            if is_explained && let Some(explained) = self.fault_for(caller, subjects, position, true)? {
+                fault = explained;
             }
             let (object, field) = self.cause(caller, subjects, position, &fault, &mut probes);
             if let Some(decoys) = &*decoys {

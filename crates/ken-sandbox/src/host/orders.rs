@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use ken::policy::{Judgement, Policies};
 use ken::{Diagnostic, Input, Limits, Options, Report, Rules, SourceMap, Validator};
 use ken_krm::function::{Job, Opened};
 use ken_review::Objects;
@@ -13,8 +14,8 @@ use super::answers::Answers;
 use super::process::Process;
 use crate::Error;
 use crate::wire::{
-    self, Message, Order, PackedFaults, PackedJob, PackedObjects, PackedPrograms, PackedSchemas, PackedTask,
-    Product, Render, Transform,
+    self, Judge, Message, Order, PackedFaults, PackedJob, PackedJudgement, PackedObjects, PackedPrograms,
+    PackedSchemas, PackedTask, Product, Render, Transform,
 };
 
 impl Sandbox {
@@ -106,6 +107,32 @@ impl Sandbox {
         }));
         let mut process = Process::start(self, Duration::ZERO)?;
         process.order(&order, self.memory, &mut answers, |message| result_in(message, true, sources))
+    }
+
+    /// [`Policies::judge`] in a worker of its own. The judgement has no verdicts for a report.
+    #[doc(hidden)]
+    pub fn judge(
+        &self,
+        policies: &Policies,
+        objects: &Objects,
+        sources: &SourceMap,
+    ) -> Result<Judgement, Error> {
+        let order = Judge { policies: policies.clone(), objects: PackedObjects::pack(objects, sources) };
+        Process::start(self, Duration::ZERO)?.order(
+            &Order::Judge(Box::new(order)),
+            self.memory,
+            &mut Answers::of_programs(Vec::new()),
+            |message| {
+                let Message::Replied(reply) = message else { return None };
+                let PackedJudgement { faults, refused, unchecked } = wire::decode(reply)?;
+                Some(Judgement {
+                    diagnostics: faults.unpack(sources)?,
+                    refused: refused.into_iter().collect(),
+                    unchecked: unchecked.into_iter().collect(),
+                    verdicts: Vec::new(),
+                })
+            },
+        )
     }
 
     fn evaluate(

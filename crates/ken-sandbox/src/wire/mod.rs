@@ -19,7 +19,9 @@ pub use self::diagnostics::{Faults, PackedFaults};
 #[cfg(feature = "checks")]
 pub use self::finding::PackedFinding;
 pub use self::objects::{PackedObjects, PackedSchemas};
-pub use self::orders::{Check, PackedJob, PackedPrograms, PackedTask, Product, Render, Transform};
+pub use self::orders::{
+    Check, Judge, PackedJob, PackedJudgement, PackedPrograms, PackedTask, Product, Render, Transform,
+};
 use crate::probe::Probe;
 
 /// What a worker does to itself before it takes any order.
@@ -35,6 +37,7 @@ pub enum Order<'a> {
     Check(Box<Check>),
     Transform(Box<Transform>),
     Task(Box<PackedTask>),
+    Judge(Box<Judge>),
     /// Makes the worker one that takes calls.
     Serve {
         cache: usize,

@@ -40,6 +40,21 @@ pub struct Check {
     pub objects: Option<PackedObjects>,
 }
 
+/// Objects that no program made, and the policies that they are held to.
+#[derive(Serialize, Deserialize)]
+pub struct Judge {
+    pub policies: Policies,
+    pub objects: PackedObjects,
+}
+
+/// What a worker says to a [`Judge`]: a [`Judgement`](ken::policy::Judgement) without its part for a report.
+#[derive(Serialize, Deserialize)]
+pub struct PackedJudgement {
+    pub faults: PackedFaults,
+    pub refused: Vec<usize>,
+    pub unchecked: Vec<usize>,
+}
+
 /// One call of the KRM function.
 #[derive(Serialize, Deserialize)]
 pub struct Transform {

@@ -67,6 +67,7 @@ where
             (Order::Check(order), _) => check::check(*order),
             (Order::Transform(order), _) => orders::transform(*order),
             (Order::Task(order), _) if let Some(handler) = task_handler => orders::task(*order, handler),
+            (Order::Judge(order), _) => orders::judge(*order),
             (Order::Probe(probe), _) => {
                 probe.attempt();
                 send(&Message::Replied(&[]));

@@ -11,7 +11,8 @@ use super::link::{HostFiles, ask, decode, send};
 use super::{input, refuse};
 use crate::task::{Task, TaskHandler};
 use crate::wire::{
-    Faults, Message, PackedObjects, PackedPrograms, PackedTask, Product, Question, Render, Transform,
+    Faults, Judge, Message, PackedFaults, PackedJudgement, PackedObjects, PackedPrograms, PackedTask,
+    Product, Question, Render, Transform,
 };
 
 pub fn render(Render { mut options, product, schemas }: Render) {
@@ -63,6 +64,17 @@ fn unpack_programs(programs: PackedPrograms, sources: &Arc<SourceMap>) -> Vec<Op
         opened.push(Opened { program, diagnostics: received(faults.unpack(sources), "a warning") });
     }
     opened
+}
+
+pub fn judge(Judge { policies, objects }: Judge) {
+    let sources = SourceMap::new();
+    let objects = received(objects.unpack(&sources), "an object");
+    let judgement = policies.judge(&objects.items, &objects.schemas, &sources);
+    send(&Message::Replied(&encoded(&PackedJudgement {
+        faults: packed(PackedFaults::pack(&judgement.diagnostics, &sources)),
+        refused: judgement.refused.into_iter().collect(),
+        unchecked: judgement.unchecked.into_iter().collect(),
+    })));
 }
 
 fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use ken_eval::Limits;
 use ken_object::{Object, read};
-use ken_policy::Policies;
+use ken_policy::Judgement;
 use ken_review::Objects;
-use ken_source::{Diagnostic, SourceFile, SourceMap};
+use ken_source::{Diagnostic, SourceFile};
 use ken_validate::Validator;
 use ken_yaml::{Dialect, Section};
 use serde_json::Value as Json;
@@ -78,13 +78,12 @@ pub fn vet_manifests(
     threads: NonZeroUsize,
     progress: impl Fn(usize, usize),
 ) -> Vetted {
-    vet_under(&Policies::default(), &SourceMap::new(), files, validator, threads, progress)
+    vet_under(None, files, validator, threads, progress)
 }
 
-/// As [`vet_manifests`], and holds the objects to `policies` too. `files` must be in `sources`.
+/// As [`vet_manifests`], and also has `policies` judge all the objects.
 pub fn vet_under(
-    policies: &Policies,
-    sources: &SourceMap,
+    policies: Option<&dyn Fn(&Objects) -> Judgement>,
     files: &[Arc<SourceFile>],
     mut validator: Validator,
     threads: NonZeroUsize,
@@ -96,12 +95,13 @@ pub fn vet_under(
     cluster_objects::learn(&parts, &mut validator, threads);
     let examined = parallel::map(&parts, threads, |part| part.examine(&validator), progress);
 
-    let mut objects = Vec::new();
-    if !policies.is_empty() {
+    let mut judgement = Judgement::default();
+    if let Some(judge) = policies {
         // An object belongs to the thread that read it, so the policies need a reading of their own.
-        parts.iter().for_each(|part| drop(part.each_object(|object| objects.push(object))));
+        let mut items = Vec::new();
+        parts.iter().for_each(|part| drop(part.each_object(|object| items.push(object))));
+        judgement = judge(&Objects { items, schemas: validator.clone(), ..Objects::default() });
     }
-    let judgement = policies.judge(&objects, &validator, sources);
 
     let mut vetted = Vetted::default();
     let mut position = 0;

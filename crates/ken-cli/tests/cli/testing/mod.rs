@@ -2,6 +2,7 @@ mod cases;
 mod contracts;
 mod invariants;
 mod lambdas;
+mod policy;
 
 use crate::scratch::{KEN, Run, Scratch, assert_has};
 

@@ -275,3 +275,11 @@ verdict: error[admission-policy]
 hides: cGx1bS
 differences:
   - {hosts: [krm-unvalidated], verdict: passes, why: A later transformer may mend it.}
+---
+name: a warning of the API server
+program: |
+  items = [{apiVersion = "v1", kind = "ServiceAccount", metadata = {name = "worker", annotations = {"kubernetes.io/enforce-mountable-secrets" = "true"}}}]
+verdict: warning[deprecated-field]
+gives: [worker]
+differences:
+  - {hosts: [krm-unvalidated], verdict: passes, why: It uses no schemas.}

@@ -64,7 +64,10 @@ fn narrower_choice_of_nodes(revision: &mut Revision<'_>) {
     }
     let [old, new] = revision.values(REQUIRED_NODES).map(|selector| list(&selector["nodeSelectorTerms"]));
     let only_gains = |(old, new): (&Value, &Value)| {
-        ["matchExpressions", "matchFields"].iter().all(|key| list(&new[key]).starts_with(list(&old[key])))
+        // An empty term matches no node, so any requirement in it would widen the choice.
+        let is_empty = entries(old).next().is_none();
+        let keeps = |key: &&str| list(&new[key]).starts_with(list(&old[key]));
+        if is_empty { old == new } else { ["matchExpressions", "matchFields"].iter().all(keeps) }
     };
     if !old.is_empty() && (old.len() != new.len() || !old.iter().zip(new).all(only_gains)) {
         revision.forbid(REQUIRED_NODES, "can only gain requirements, at the end of each term", NEW_POD);

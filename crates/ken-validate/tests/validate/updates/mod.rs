@@ -2,6 +2,6 @@
 
 mod cluster;
 mod mutation;
-mod releases;
+mod rare;
 mod rewording;
 mod stored;

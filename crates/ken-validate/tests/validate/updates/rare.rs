@@ -1,4 +1,4 @@
-//! Rules for updates that no server here can confirm, or that take two versions of a CRD.
+//! Rules for updates that mutants seldom or never reach.
 
 use ken_validate::Validator;
 
@@ -47,4 +47,15 @@ fn a_value_that_stays_need_not_pass_a_newer_crd_unless_the_rule_is_about_changes
     assert_eq!(refusals("default: 2, minimum: 2"), 0);
     assert_eq!(refusals("default: 2, x-kubernetes-validations: [{rule: self >= 2}]"), 0);
     assert_eq!(refusals("default: 2, x-kubernetes-validations: [{rule: self >= 2 && self >= oldSelf}]"), 1);
+}
+
+#[test]
+fn a_gated_pod_may_narrow_a_term_for_nodes_but_not_fill_an_empty_one() {
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {schedulingGates: [{name: a}],
+        containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+        {nodeSelectorTerms: [{matchExpressions: [@@]}]}}}}}";
+    let one = "{key: a, operator: Exists}";
+    let two = format!("{one}, {{key: b, operator: Exists}}");
+    assert_eq!(refusals(&Validator::default(), pod, one, &two), [""; 0]);
+    assert_eq!(refusals(&Validator::default(), pod, "", one).len(), 1);
 }

@@ -74,8 +74,8 @@ impl Fetcher {
 
     /// Unpacks a package's tar file into the store, and gives its folder.
     pub fn store_archive(&self, file: &Path) -> Result<PathBuf> {
-        let (session, open) =
-            (self.session(), || File::open(file).map_err(|error| cannot_read(file, &error)));
+        let session = self.session();
+        let open = || File::open(file).map_err(|error| Box::new(cannot_read(file, &error)));
         let draft = session.draft()?;
         unpack(open()?, &draft.content(), session.settings.limits)?;
         let digest = digest_of(open()?).map_err(|error| cannot_read(file, &error))?;

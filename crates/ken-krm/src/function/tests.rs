@@ -337,7 +337,11 @@ fn a_custom_resource_of_the_kind_list_is_no_wrapper() {
     let sources = SourceMap::new();
     let file = sources.add("<stdin>", "apiVersion: a.example/v1\nkind: List\nspec:\n  size: 1\n").unwrap();
     assert_eq!(
-        Stream::read(&file).unwrap().finish(None, Default::default(), &sources).output.as_deref(),
+        Stream::read(&file)
+            .unwrap()
+            .finish(None, &Default::default(), Default::default(), &sources)
+            .output
+            .as_deref(),
         Some(file.text())
     );
 }

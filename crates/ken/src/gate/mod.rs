@@ -2,13 +2,15 @@
 //!
 //! For each object, in order:
 //!
-//! 1. `complete`: it has a type and a name.
-//! 2. `hidden`: the values that it was written from hide no fault, such as `None` in a text.
-//! 3. `blank`: it blanks no value of a Secret or a ConfigMap.
-//! 4. `definitions`: if its kind is unknown, a CRD is looked for.
+//! 1. `definitions`: if its kind is unknown, a CRD is looked for.
+//! 2. `complete`: it has a type and a name.
+//! 3. `hidden`: the values that it was written from hide no fault, such as `None` in a text.
+//! 4. `blank`: it blanks no value of a Secret or a ConfigMap.
 //! 5. `verdict`: the validator takes it. Its faults get their places, and lose any secret.
 //! 6. `admission`: the Namespaces, LimitRanges and policies of the output and the cluster let it in.
 //! 7. `duplicates`: no earlier object is the same one.
+//!
+//! Then the [policies](crate::policy) of `--policy` judge the objects together.
 //!
 //! Hosts differ only in their [`Rules`]. A comparison leaves admission to [`judge_change`].
 

@@ -8,7 +8,7 @@ use ken_eval::value::{Entry, Value};
 use ken_eval::{Meter, Outcome, Settings};
 use ken_object::SecretsBuilder;
 use ken_review::explain::{self, Explanation, Fact, Role};
-use ken_source::{Diagnostic, FieldPath, Span, Step};
+use ken_source::{Diagnostic, FieldPath, Span};
 use ken_types::Program;
 use ken_validate::Validator;
 use serde_json::Value as Json;
@@ -16,6 +16,7 @@ use serde_json::Value as Json;
 use super::{Admission, find, render_objects};
 use crate::diagnostics::harmless;
 use crate::pipeline::{evaluate, settings};
+use crate::written::values_along;
 use crate::{Input, Options, Rendered, Report, Rules};
 
 /// Says where one field of one rendered object got its value. `object` is `Kind/name` or
@@ -111,23 +112,7 @@ fn scalar(value: &Value) -> Option<Json> {
 
 /// The entries on the way to a field, innermost first.
 fn entries_on<'o>(object: &'o Document, field: &FieldPath) -> Vec<&'o Entry> {
-    let filter = object.filter.inside_dict();
-    let mut entries = Vec::new();
-    let mut inner = Some(&object.value);
-    for step in field.steps() {
-        inner = match step {
-            Step::Key(key) => {
-                let entry = inner.and_then(Value::as_dict).and_then(|dict| dict.entry(key));
-                entries.extend(entry);
-                entry.map(|entry| &entry.value)
-            }
-            Step::Index(index) => {
-                let items = inner.and_then(Value::as_list).unwrap_or_default();
-                items.iter().filter(|item| filter.shows_value(item)).nth(*index)
-            }
-            Step::Each => None,
-        };
-    }
+    let mut entries: Vec<_> = values_along(object, field).filter_map(|(_, entry)| entry).collect();
     entries.reverse();
     entries
 }

@@ -54,6 +54,10 @@ impl<'a> Coverage<'a> {
             ),
             false => Html::default(),
         };
+        let policies = match subject.objects.schemas.served_api() {
+            Some(_) => "whether the cluster has changed since its rules were recorded",
+            None => "whether the cluster's own policies would admit it",
+        };
         html!(
             "<h3>Checked</h3><ul>\
              <li>The configuration ran to its end, and the checks that its authors wrote into it passed.</li>\
@@ -62,7 +66,7 @@ impl<'a> Coverage<'a> {
              <li>Programs, permissions and web addresses were searched for common risky settings.{}</li></ul>\
              <h3>Not checked</h3><ul>\
              <li><strong>The real cluster.</strong> This report reads the configuration only. It does not show that \
-             this was deployed, what else runs there, or whether the cluster's own policies would admit it.</li>\
+             this was deployed, what else runs there, or {}.</li>\
              <li><strong>What is inside the images.</strong> They were not fetched or scanned.</li>\
              <li><strong>Whether network rules are enforced.</strong> That depends on the cluster. Rules defined \
              elsewhere, firewalls and service meshes are not counted, and a rule may also match programs that are not \
@@ -77,6 +81,7 @@ impl<'a> Coverage<'a> {
             counted(model.items.len(), "object", "objects"),
             subject.objects.schemas.kube_version(),
             Risks::catalogue(),
+            policies,
             guess,
             table(&["What was not checked", "Objects"], rows, "Nothing beyond the list above."),
         )

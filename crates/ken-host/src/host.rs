@@ -34,7 +34,7 @@ pub struct Host {
     /// The cluster that the objects go to, if it is known to be newer than ken.
     newer_cluster: Option<NewerCluster>,
     /// Where objects go that name no namespace, if that is known.
-    destination_namespace: Option<String>,
+    delivery: Delivery,
     terminal: Option<Arc<dyn Terminal>>,
     /// Whether programs are left in memory, because the process is about to end.
     leaks: bool,
@@ -89,10 +89,10 @@ impl Host {
         self
     }
 
-    /// Has admission judge an object that names no namespace as in `namespace`, and not as in `default`.
+    /// Says that a cluster gets the objects next, and that those which name no namespace go to `namespace`.
     #[must_use]
     pub fn delivering_to(mut self, namespace: Option<String>) -> Host {
-        self.destination_namespace = namespace;
+        self.delivery = Delivery::to_live_cluster(namespace);
         self
     }
 
@@ -109,7 +109,7 @@ impl Host {
             reach: Reach::default(),
             sandbox: None,
             newer_cluster: None,
-            destination_namespace: None,
+            delivery: Delivery::default(),
             terminal: None,
             leaks: false,
         }
@@ -223,7 +223,9 @@ impl Host {
             Some(folder) => snapshot::validator(self, folder)?,
             // Whoever asks for an older release wants that release's verdict.
             None if release < KubeVersion::default() => Validator::new(release),
-            None => Validator::new(release).with_newer_cluster(self.newer_cluster.clone()),
+            None => Validator::new(release)
+                .knowing_release(schemas.kube_version.is_some())
+                .with_newer_cluster(self.newer_cluster.clone()),
         };
         let mut validator = validator.allow_unknown_kinds(schemas.allow_unknown_kinds);
         for source in &schemas.crds {
@@ -233,8 +235,7 @@ impl Host {
                 warnings.push(Diagnostic::warning(NO_INPUT, message));
             }
         }
-        Ok(validator
-            .with_delivery(Delivery { namespace: self.destination_namespace.clone(), is_compared: false }))
+        Ok(validator.with_delivery(self.delivery.clone()))
     }
 
     /// What downloads packages with this machine's store and credentials.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use ken_object::json::{self, list, text};
 use ken_object::{Identity, Object, Secrets};
 use ken_source::{Diagnostic, FieldPath, Severity, Span};
-use ken_validate::Validator;
+use ken_validate::{Delivery, Validator};
 use serde_json::Value as Json;
 
 use crate::codes::BAD_POLICY;
@@ -179,7 +179,9 @@ impl<'m> Rule<'m> {
     /// It takes the kinds of `gate`. The project's policy also takes the Namespaces and parameters of `gate` and of
     /// `output`, unless it has its own of those names. A tenant's must not decide what the operator's policy says.
     pub fn bound(&self, owner: Owner, gate: &Validator, output: &[Object]) -> Vec<Bound> {
-        let mut unbound = gate.without_cluster_objects();
+        // No cluster enforces this policy, so none will supply a parameter that is missing here.
+        let delivery = Delivery { is_live: false, ..gate.delivery().clone() };
+        let mut unbound = gate.without_cluster_objects().with_delivery(delivery);
         for object in self.manifests.all() {
             unbound.add_definition(object);
         }

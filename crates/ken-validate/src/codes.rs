@@ -27,3 +27,5 @@ pub const DEPRECATED_API: Code = Code("deprecated-api");
 pub const DEPRECATED_FIELD: Code = Code("deprecated-field");
 /// A warning: the value is valid, but probably does not do what was meant.
 pub const DOUBTFUL_VALUE: Code = Code("doubtful-value");
+/// A warning: no release was named, and only the latest ones refuse the value.
+pub const STRICTER_RELEASE: Code = Code("stricter-release");

@@ -10,7 +10,9 @@ use crate::custom::{self, Definition, Definitions, Outcome};
 use crate::findings::Findings;
 use crate::node::{Node, lookup};
 use crate::shape::Walk;
-use crate::{Fault, KubeVersion, NewerCluster, Report, ServedApi, Unchecked, builtin, metadata, warnings};
+use crate::{
+    Fault, KubeVersion, NewerCluster, Report, ServedApi, Unchecked, builtin, codes, metadata, warnings,
+};
 use ken_source::{Diagnostic, FieldPath, SourceFile};
 
 /// Judges objects as one release of the API server would. It is cheap to make and to clone, and threads can
@@ -18,6 +20,8 @@ use ken_source::{Diagnostic, FieldPath, SourceFile};
 #[derive(Clone, Default)]
 pub struct Validator {
     version: KubeVersion,
+    /// Whether someone has said that the cluster runs `version`.
+    knows_release: bool,
     allow_unknown_kinds: bool,
     definitions: Arc<Definitions>,
     cluster: Arc<Cluster>,
@@ -31,13 +35,26 @@ pub struct Validator {
 type Lookup = dyn Fn(&str, &str) -> Option<Value> + Send + Sync;
 
 impl Validator {
+    /// Judges as a server of that release does. The default validator assumes the newest.
     pub fn new(version: KubeVersion) -> Validator {
-        Validator { version, ..Validator::default() }
+        Validator { version, knows_release: true, ..Validator::default() }
+    }
+
+    /// Says whether the cluster is known to run this release. If not, what only its latest rules refuse is a warning.
+    pub fn knowing_release(mut self, is_known: bool) -> Validator {
+        self.knows_release = is_known;
+        self
+    }
+
+    /// What [`Validator::knowing_release`] was given.
+    pub fn knows_release(&self) -> bool {
+        self.knows_release
     }
 
     /// Judges as the one cluster does that serves `api`. Its CRDs, and all its Namespaces, must be added.
     pub fn for_cluster(api: ServedApi) -> Validator {
-        Validator { version: api.nearest_release(), served_api: Some(Arc::new(api)), ..Validator::default() }
+        let validator = Validator::new(api.nearest_release());
+        Validator { served_api: Some(Arc::new(api)), ..validator }
     }
 
     /// What [`Validator::for_cluster`] was given.
@@ -206,7 +223,33 @@ impl Validator {
         let mut report = self.check(object);
         custom::check_xrd(object, self.version, &mut report);
         self.excuse_news(object, &mut report);
+        if !report.is_valid() && !self.knows_release {
+            self.soften_latest_rules(object, &mut report);
+        }
         report
+    }
+
+    /// Makes warnings of the faults of an object that the last confirmed release takes, as most clusters then do.
+    fn soften_latest_rules(&self, object: &Value, report: &mut Report) {
+        let confirmed = KubeVersion::LAST_CONFIRMED;
+        if self.version <= confirmed {
+            return;
+        }
+        let earlier = Validator { version: confirmed, knows_release: true, ..self.clone() }.validate(object);
+        if !earlier.is_valid() || earlier.unchecked.len() > report.unchecked.len() {
+            return;
+        }
+        for mut fault in std::mem::take(&mut report.faults) {
+            fault.code = codes::STRICTER_RELEASE;
+            fault.message = format!(
+                "Kubernetes {} refuses this, and {confirmed} does not: {}",
+                self.version, fault.message
+            );
+            fault.hint.get_or_insert_with(|| {
+                "mend it before you upgrade; --kube-version says which release counts".to_owned()
+            });
+            report.warnings.push(fault);
+        }
     }
 
     fn check(&self, object: &Value) -> Report {

@@ -16,6 +16,9 @@ impl KubeVersion {
         KubeVersion(37),
     ];
 
+    /// The newest release whose rules were compared with a server of its own.
+    pub(crate) const LAST_CONFIRMED: KubeVersion = KubeVersion(34);
+
     /// The known release that is nearest to 1.`minor`.
     pub fn nearest(minor: u8) -> KubeVersion {
         let [oldest, .., newest] = KubeVersion::ALL;

@@ -161,3 +161,21 @@ fn a_receipt_fits_its_schema() {
                  jsonschema.validate(json.load(open('app/receipt.json')), json.load(open('schema.json')))";
     scratch.python("import jsonschema", &["-c", check]).map(Run::output);
 }
+
+#[test]
+fn what_only_the_latest_releases_refuse_passes_until_one_is_named() {
+    let policy = "policy = {apiVersion = 'networking.k8s.io/v1', kind = 'NetworkPolicy', metadata.name = 'a', \
+                  spec = {podSelector = {}, ingress = [{from = [{ipBlock.cidr = '10.0.0.1/8'}]}]}}";
+    let scratch = Scratch::new(&[("main.k", policy)]);
+    for flags in ["--receipt receipt.json", "--sandbox"] {
+        let run = scratch.ken(&format!("render {flags}"));
+        assert_has(&run.stderr, "warning[stricter-release]");
+        run.output();
+    }
+    scratch.ken("verify receipt.json").output();
+    for flags in ["", "--sandbox"] {
+        scratch.ken(&format!("render --kube-version 1.37 {flags}")).error("invalid-value");
+    }
+    scratch.write("main.k", policy.replace("/8", "/88"));
+    scratch.ken("render").error("invalid-value");
+}

@@ -154,8 +154,7 @@ impl Program {
         let request = fetcher.confine(invocation.request(&work_dir), &self.files.root);
         let mut opened = self.open(&request, &sources).map_err(Broken::Plain)?;
         opened.options.withheld = withheld;
-        let delivery =
-            Delivery { namespace: Some(self.run.target_namespace().to_owned()), is_compared: false };
+        let delivery = Delivery::to_live_cluster(Some(self.run.target_namespace().to_owned()));
         // It lists no kinds, since `lookup` asks the cluster itself for those.
         let newer_cluster = NewerCluster::of(self.minor_release, Some(Vec::new()));
         let validator = Validator::new(invocation.schemas.kube_version.unwrap_or_default())

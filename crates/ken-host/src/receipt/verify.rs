@@ -42,8 +42,10 @@ pub fn verify(
     let host = host.in_folder(&work_dir);
     // Verifying writes no file, so it leaves the lock as it is.
     let request = Request { lock: LockUse::Follow, ..host.request(&invocation)? };
-    let watched = Watched::open(&host, &request, &invocation.schemas)
+    let mut watched = Watched::open(&host, &request, &invocation.schemas)
         .map_err(|failure| [failure.into_diagnostics(), vec![Differences::no_output()]].concat())?;
+    // A receipt does not say whether its release was named, and the same inputs have passed either way.
+    watched.project.validator = watched.project.validator.knowing_release(false);
 
     let (report, trace) = watched.render(&request, &receipt.command);
     let Differences { mut errors, notes } = receipt.compare(&trace, report.output.as_deref());

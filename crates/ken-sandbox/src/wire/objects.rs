@@ -18,6 +18,7 @@ use super::places::{At, FileTable, span_in};
 #[derive(Serialize, Deserialize)]
 pub struct PackedSchemas {
     kube_version: String,
+    knows_release: bool,
     allow_unknown_kinds: bool,
     /// What a snapshot says that the cluster serves, as JSON.
     served_api: Option<String>,
@@ -28,8 +29,7 @@ pub struct PackedSchemas {
     definitions: Vec<String>,
     /// What admission consults, as JSON.
     cluster_objects: Vec<String>,
-    destination_namespace: Option<String>,
-    is_compared: bool,
+    delivery: Delivery,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,14 +59,14 @@ impl PackedSchemas {
         let files = validator.definition_files().iter();
         PackedSchemas {
             kube_version: validator.kube_version().to_string(),
+            knows_release: validator.knows_release(),
             allow_unknown_kinds: validator.allows_unknown_kinds(),
             served_api: validator.served_api().map(|api| serde_json::to_string(api).unwrap_or_default()),
             newer_cluster: validator.newer_cluster().cloned(),
             definition_files: files.map(|file| (file.name().to_owned(), file.text().to_owned())).collect(),
             definitions: validator.learned_definitions().map(|definition| definition.to_string()).collect(),
             cluster_objects: validator.cluster_objects().map(Json::to_string).collect(),
-            destination_namespace: validator.delivery().namespace.clone(),
-            is_compared: validator.delivery().is_compared,
+            delivery: validator.delivery().clone(),
         }
     }
 
@@ -77,6 +77,8 @@ impl PackedSchemas {
             None => Validator::new(self.kube_version.parse().ok()?),
         };
         let mut validator = validator
+            .knowing_release(self.knows_release)
+            .with_delivery(self.delivery.clone())
             .allow_unknown_kinds(self.allow_unknown_kinds)
             .with_newer_cluster(self.newer_cluster.clone());
         let sources = SourceMap::new();
@@ -85,9 +87,6 @@ impl PackedSchemas {
         for text in &self.definitions {
             validator.add_definition(&serde_json::from_str(text).ok()?);
         }
-        let delivery =
-            Delivery { namespace: self.destination_namespace.clone(), is_compared: self.is_compared };
-        validator = validator.with_delivery(delivery);
         for text in &self.cluster_objects {
             validator.add_cluster_object(&serde_json::from_str(text).ok()?);
         }

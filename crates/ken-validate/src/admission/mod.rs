@@ -22,6 +22,7 @@ mod view;
 mod workload;
 
 use ken_object::json::{group_and_version, type_of};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::cluster::CLUSTER_KINDS;
@@ -53,13 +54,22 @@ impl<'a> Operation<'a> {
 }
 
 /// What a host knows of how its objects reach the cluster.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delivery {
     /// Where an object goes that names no namespace. Without one it goes to `default`, as it does with kubectl.
     pub namespace: Option<String>,
     /// Whether the objects are the new side of a comparison. The gate then leaves admission to a later step, which
     /// can tell an update from a create.
     pub is_compared: bool,
+    /// Whether a cluster judges them next. It may have the parameter of a policy, which the output lacks.
+    pub is_live: bool,
+}
+
+impl Delivery {
+    /// For a host that applies the objects, as the controller does.
+    pub fn to_live_cluster(namespace: Option<String>) -> Delivery {
+        Delivery { namespace, is_compared: false, is_live: true }
+    }
 }
 
 impl Validator {

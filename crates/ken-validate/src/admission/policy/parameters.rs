@@ -66,7 +66,8 @@ pub(super) fn select<'a>(
     }
 
     // No snapshot holds a Secret, and without its CRD a kind's objects may be anywhere.
-    let could_be_known = is_namespaced.is_some() && group_kind != ("", "Secret");
+    let could_be_known =
+        is_namespaced.is_some() && group_kind != ("", "Secret") && !request.validator.delivery().is_live;
     let absence = format!("its parameter, a {kind}, is neither in the output nor in a snapshot");
     match (found.is_empty(), reference["parameterNotFoundAction"] == "Deny") {
         (true, true) if could_be_known || record == PARAMETERS_RECORDED => misconfigured(absence),

@@ -110,7 +110,10 @@ fn a_missing_parameter_refuses_only_if_ken_could_have_known_it() {
         let policy =
             json!({"paramKind": {"apiVersion": "v1", "kind": kind}, "validations": [{"expression": "true"}]});
         let binding = json!({"paramRef": {"name": "limits", "parameterNotFoundAction": action}});
-        assert_eq!(verdict(&create(&bind(cluster(""), policy, binding), &pod(CONTAINERS))), expected);
+        let validator = bind(cluster(""), policy, binding);
+        assert_eq!(verdict(&create(&validator, &pod(CONTAINERS))), expected);
+        let applying = validator.with_delivery(ken_validate::Delivery::to_live_cluster(None));
+        assert_eq!(verdict(&create(&applying, &pod(CONTAINERS))), "not checked");
     }
 }
 

@@ -122,6 +122,8 @@ impl Composite {
         }
         let mut applied = self.written.data.clone();
         SET_BY_THE_SERVER.iter().for_each(|key| drop(remove(&mut applied, &["metadata", key])));
+        // Crossplane's own finalizer has no domain, which the server would warn of.
+        remove(&mut applied, &["metadata", "finalizers"]);
         let applied = self.written.holding(applied);
         let mut faults = Verdict::of((&applied).into(), validator, Rules::Full, Limits::default()).faults;
         for fault in &mut faults {

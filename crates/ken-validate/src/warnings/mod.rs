@@ -112,7 +112,8 @@ fn repeated_owners(metadata: Node<'_>) {
 
 fn name_in_host_names(object: Node<'_>) {
     let (written, name) = metadata::name_of(object.get("metadata"));
-    if !is_dns_label(&name) {
+    // A composed resource gets its name later.
+    if !name.is_empty() && !is_dns_label(&name) {
         let warning =
             written.fault(codes::DOUBTFUL_VALUE, "goes into the host names of pods, and is no DNS label");
         written.warn(warning.with_mismatch(DNS_LABEL.rule, written.shown()));

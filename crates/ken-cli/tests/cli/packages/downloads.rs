@@ -21,7 +21,8 @@ fn relayed() -> Option<(Registry, Arc<Relay>, Machine)> {
 }
 
 fn drafts(machine: &Machine) -> usize {
-    machine.list("store/.ken").iter().filter(|name| name.starts_with("draft")).count()
+    let entries = std::fs::read_dir(machine.disk.path("store/.ken")).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(".ken-scratch-")).count()
 }
 
 #[test]

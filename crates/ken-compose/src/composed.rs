@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::origin::Setter;
-use crate::output::{self, yaml};
+use crate::output;
 use crate::part::Part;
 use crate::pipeline::{Cluster, Given, Log, Pipeline, Run, Runner};
 use crate::read::composite::Composite;
@@ -163,8 +163,9 @@ impl Composed {
 
     /// For each XR in turn, what `crossplane render` prints.
     fn yaml(&self, extras: Extras) -> String {
-        let stream =
-            |rendering: &Rc<Rendering>| yaml::stream(rendering.documents(extras).iter().map(|it| &it.data));
+        let stream = |rendering: &Rc<Rendering>| {
+            ken_yaml::write::stream(rendering.documents(extras).iter().map(|it| &it.data))
+        };
         self.renderings.iter().map(stream).collect()
     }
 

@@ -19,6 +19,7 @@ mod kubectl;
 mod node;
 mod scalar;
 mod section;
+pub mod write;
 
 use ken_source::{Diagnostic, SourceFile};
 

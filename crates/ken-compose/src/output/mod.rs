@@ -1,8 +1,5 @@
 //! What Crossplane adds to the desired state, in the form in which `crossplane render` shows it.
 
-mod scalar;
-pub mod yaml;
-
 use ken_function::proto::{self, Ready, Severity, Status};
 use serde_json::{Value as Json, json};
 

@@ -1,10 +1,13 @@
-//! YAML in the layout of Kubernetes' own tools, so that files saved from `crossplane render` still compare equal.
+//! Writes YAML in the layout of Kubernetes' own tools, so that files saved from `crossplane render` or
+//! `kustomize build` still compare equal.
+
+mod scalar;
 
 use std::fmt::Write;
 
 use serde_json::{Map, Number, Value as Json};
 
-use super::scalar::{Style, escaped, style_of};
+use self::scalar::{Style, escaped, style_of};
 
 /// A line is folded at the first space past this column.
 const WIDTH: usize = 80;

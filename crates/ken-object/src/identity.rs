@@ -45,6 +45,14 @@ impl<'a> Identity<'a> {
         Identity { group: json::group_and_version(api_version).0, kind, namespace, name }
     }
 
+    /// Whether the kind is the one that a user has written, as `Certificate` or `Certificate.cert-manager.io`.
+    pub fn has_kind(&self, written: &str) -> bool {
+        match written.split_once('.') {
+            Some((kind, group)) => kind == self.kind && group == self.group,
+            None => written == self.kind,
+        }
+    }
+
     /// What an error calls the object, as in ``Deployment `shop/web` ``.
     pub fn title(&self) -> String {
         let kind = if self.kind.is_empty() { "the object" } else { self.kind };

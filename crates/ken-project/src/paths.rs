@@ -83,7 +83,7 @@ pub fn read_regular(path: &Path, follow_link: bool) -> io::Result<Vec<u8>> {
         let what = if metadata.is_dir() { "it is a folder" } else { "it is a pipe or a device, not a file" };
         return Err(io::Error::other(what));
     }
-    reads::note(&metadata);
+    reads::note(path, &metadata);
     // Stopping at the known length saves the read that would find the end.
     read_bounded(file.take(metadata.len()), metadata.len())
 }
@@ -92,7 +92,7 @@ pub fn read_regular(path: &Path, follow_link: bool) -> io::Result<Vec<u8>> {
 pub fn read_stream(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
-    reads::note(&metadata);
+    reads::note(path, &metadata);
     read_bounded(&file, metadata.len())
 }
 

@@ -49,4 +49,8 @@ pub use serde_json::Value as Json;
 pub use vet::{Expectation, vet};
 // For ken's own front ends. These may change in any release.
 #[doc(hidden)]
-pub use {compiled::Evaluated, manifests::read_objects, render::history};
+pub use {
+    compiled::Evaluated,
+    manifests::{admit_objects, objects_in, parallel, read_objects},
+    render::history,
+};

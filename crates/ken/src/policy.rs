@@ -8,7 +8,7 @@ use ken_review::Objects;
 use ken_source::{Diagnostic, SourceMap};
 
 use crate::gate::operations;
-pub use crate::manifests::vet_under;
+pub use crate::manifests::{Manifests, vet_under};
 use crate::pipeline::{mask_arguments, settings};
 use crate::{Input, Options, Report};
 

@@ -69,7 +69,13 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         let progress = |done, all| console.progress(&format!("checked {done} of {all} documents"));
         let judge = |objects: &Objects| host.judge(&policies, objects);
         let judge = (!policies.is_empty()).then_some(&judge as &dyn Fn(&Objects) -> _);
-        let mut vetted = ken::policy::vet_under(judge, &files, validator, threads(), progress);
+        let mut vetted = ken::policy::vet_under(
+            judge,
+            ken::policy::Manifests { files: &files, ..Default::default() },
+            validator,
+            threads(),
+            progress,
+        );
         console.progress("");
         console.note(summary(&vetted));
         if let Some(warning) = vetted.diagnostics.pop_if(|last| last.code == NO_OBJECTS && !last.is_error())

@@ -5,8 +5,10 @@ mod comparison;
 mod consequences;
 mod edits;
 mod group;
+mod ignore;
 mod masking;
 mod rename;
+mod targets;
 mod view;
 
 use std::collections::VecDeque;
@@ -24,6 +26,8 @@ use self::comparison::Comparer;
 use self::consequences::Surroundings;
 use self::edits::Edits;
 pub use self::group::Group;
+pub use self::ignore::{Ignore, Ignored};
+pub use self::targets::Unseen;
 use crate::Objects;
 
 /// The differences between two sets of objects. It holds no secret value.
@@ -32,11 +36,19 @@ pub struct Diff {
     /// Sorted by kind, namespace and name.
     pub objects: Vec<ObjectDiff>,
     pub unchanged: usize,
+    /// The names of the targets that were compared, if there are several.
+    pub targets: Vec<String>,
+    /// The changes whose effect on a cluster is not known.
+    pub unseen: Vec<Unseen>,
+    /// How much was left out on request.
+    pub ignored: Ignored,
 }
 
 #[derive(Debug)]
 pub struct ObjectDiff {
     pub id: Id,
+    /// The target that has it, in a diff of several.
+    pub target: Option<String>,
     pub action: Action,
     /// The name that it had, if the hash of its content in that has changed.
     pub renamed_from: Option<String>,
@@ -137,6 +149,17 @@ impl Action {
     }
 }
 
+impl Id {
+    /// What a diff calls `object`.
+    pub fn of(object: &Object) -> Id {
+        let Identity { kind, namespace, name, .. } = object.identity();
+        let name = if name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { name };
+        let [kind, namespace, name, api_version] =
+            [kind, namespace, name, object.api_version()].map(str::to_owned);
+        Id { kind, namespace, name, api_version }
+    }
+}
+
 impl fmt::Display for Id {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         Identity { group: "", kind: &self.kind, namespace: &self.namespace, name: &self.name }.fmt(formatter)
@@ -153,7 +176,7 @@ impl Diff {
         let (same, pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_same);
         let all = same.len() + pairs.len();
         if pairs.is_empty() {
-            return Diff { objects: Vec::new(), unchanged: all };
+            return Diff { unchanged: all, ..Diff::default() };
         }
         let mut secrets = SecretsBuilder::default();
         for twins in &same {
@@ -175,7 +198,7 @@ impl Diff {
         };
         let mut objects: Vec<_> = pairs.into_iter().filter_map(|pair| context.object(pair)).collect();
         objects.sort_by(|left, right| left.id.cmp(&right.id));
-        Diff { unchanged: all - objects.len(), objects }
+        Diff { unchanged: all - objects.len(), objects, ..Diff::default() }
     }
 
     /// The objects that suffer `effect`.
@@ -234,7 +257,6 @@ struct Context<'a> {
 impl<'a> Context<'a> {
     fn object(&self, pair: Pair<'a>) -> Option<ObjectDiff> {
         let object = pair[1].or(pair[0])?;
-        let Identity { kind, namespace, name, .. } = object.identity();
         let (action, comparison) = match pair {
             [Some(old), Some(new)] => (Action::Update, Some(self.comparer.compare(old, new))),
             [None, _] => (Action::Create, None),
@@ -253,11 +275,9 @@ impl<'a> Context<'a> {
         for Consequence { message, images, .. } in &mut consequences {
             images.iter_mut().flatten().chain([message]).for_each(|text| *text = self.secrets.scrub(text));
         }
-        let name = if name.is_empty() { text(&object.data["metadata"]["generateName"]) } else { name };
-        let [kind, namespace, name, api_version] =
-            [kind, namespace, name, object.api_version()].map(str::to_owned);
         Some(ObjectDiff {
-            id: Id { kind, namespace, name, api_version },
+            id: Id::of(object),
+            target: None,
             action,
             renamed_from,
             source: self.sources.locate(object.place().start),

@@ -1,7 +1,7 @@
 //! Takes YAML and JSON manifests from anywhere through the gate.
 
 mod cluster_objects;
-mod parallel;
+pub mod parallel;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -31,6 +31,8 @@ pub struct Vetted {
     pub invalid: usize,
     /// Objects without a fault, of which all or a part was not checked.
     pub not_fully_checked: usize,
+    /// Objects that were left out for their kind.
+    pub skipped: usize,
 }
 
 /// Teaches `validator` the CRDs and XRDs in `files`, passing over all else, and tells how many there were.
@@ -49,6 +51,14 @@ pub fn read_objects(
     validator: Validator,
     rules: Rules,
 ) -> Result<Objects, Vec<Diagnostic>> {
+    let (items, mut faults) = objects_in(files, rules);
+    let (objects, more) = admit_objects(items, validator, rules);
+    faults.extend(more);
+    if faults.iter().any(Diagnostic::is_error) { Err(faults) } else { Ok(objects) }
+}
+
+/// The objects in `files`, not yet judged, and the faults of the documents that cannot be read under `rules`.
+pub fn objects_in(files: &[Arc<SourceFile>], rules: Rules) -> (Vec<Object>, Vec<Diagnostic>) {
     let mut items = Vec::new();
     let mut faults = Vec::new();
     // A change must be able to mend YAML that kubectl cannot read.
@@ -57,17 +67,23 @@ pub fn read_objects(
         let read = read::each_object(file, section, dialect, |object, _| items.push(object));
         faults.extend(read.err().map(|fault| *fault));
     }
+    (items, faults)
+}
+
+/// Takes `items` through the gate under `rules`. They may be used only if none of the diagnostics is an error.
+pub fn admit_objects(
+    mut items: Vec<Object>,
+    validator: Validator,
+    rules: Rules,
+) -> (Objects, Vec<Diagnostic>) {
     let mut gate = Gate::new(validator, rules, Limits::default());
     gate.learn_all(&items);
-    for object in &items {
-        gate.admit(object);
+    for object in &mut items {
+        object.unchecked = gate.admit(&*object);
     }
-    faults.extend(gate.take_diagnostics());
-    if faults.iter().any(Diagnostic::is_error) {
-        return Err(faults);
-    }
+    let diagnostics = gate.take_diagnostics();
     gate.keep_latest(&mut items);
-    Ok(Objects { items, schemas: gate.validator().clone(), ..Objects::default() })
+    (Objects { items, schemas: gate.validator().clone(), ..Objects::default() }, diagnostics)
 }
 
 /// Judges every object in `files`. CRDs, XRDs and what admission consults count wherever they stand. The result
@@ -78,13 +94,24 @@ pub fn vet_manifests(
     threads: NonZeroUsize,
     progress: impl Fn(usize, usize),
 ) -> Vetted {
-    vet_under(None, files, validator, threads, progress)
+    vet_under(None, Manifests { files, ..Manifests::default() }, validator, threads, progress)
+}
+
+/// What is vetted together.
+#[derive(Clone, Copy, Default)]
+pub struct Manifests<'a> {
+    /// Files of YAML or JSON.
+    pub files: &'a [Arc<SourceFile>],
+    /// Objects that a program or a tool made.
+    pub made: &'a [Object],
+    /// Objects of these kinds get no verdict.
+    pub skipped_kinds: &'a [String],
 }
 
 /// As [`vet_manifests`], and also has `policies` judge all the objects.
 pub fn vet_under(
     policies: Option<&dyn Fn(&Objects) -> Judgement>,
-    files: &[Arc<SourceFile>],
+    Manifests { files, made, skipped_kinds }: Manifests<'_>,
     mut validator: Validator,
     threads: NonZeroUsize,
     progress: impl Fn(usize, usize),
@@ -92,21 +119,45 @@ pub fn vet_under(
     let parts = parts(files);
     // What cannot be read here is reported with the rest.
     learn(&parts, &mut validator, threads);
+    let learn_made = |validator: Validator| {
+        let mut gate = Gate::new(validator, Rules::Full, Limits::default());
+        gate.learn_all(made);
+        gate.validator().clone()
+    };
+    // Either may hold the parameters of the other's admission policies.
+    validator = learn_made(validator);
     cluster_objects::learn(&parts, &mut validator, threads);
-    let examined = parallel::map(&parts, threads, |part| part.examine(&validator), progress);
+    if validator.parameter_kinds().next().is_some() {
+        validator = learn_made(validator);
+    }
+
+    let is_judged = |object: &Object| !skipped_kinds.iter().any(|kind| object.identity().has_kind(kind));
+    let examine = |part: &Part<'_>| {
+        let mut examined = Examined::default();
+        examined.unreadable =
+            part.each_object(|object| examined.add(&object, is_judged(&object), &validator));
+        examined
+    };
+    let mut examined = parallel::map(&parts, threads, examine, progress);
+    let mut of_made = Examined::default();
+    made.iter().for_each(|object| of_made.add(object, is_judged(object), &validator));
+    examined.push(of_made);
 
     let mut judgement = Judgement::default();
     if let Some(judge) = policies {
         // An object belongs to the thread that read it, so the policies need a reading of their own.
         let mut items = Vec::new();
         parts.iter().for_each(|part| drop(part.each_object(|object| items.push(object))));
+        items.extend_from_slice(made);
+        items.retain(is_judged);
         judgement = judge(&Objects { items, schemas: validator.clone(), ..Objects::default() });
     }
 
     let mut vetted = Vetted::default();
     let mut position = 0;
     let mut gate = Gate::new(validator, Rules::Full, Limits::default());
-    for Examined { unreadable, verdicts } in examined {
+    for Examined { unreadable, verdicts, skipped } in examined {
+        vetted.skipped += skipped;
         let is_readable = unreadable.is_none();
         let invalid_before = vetted.invalid;
         gate.report(unreadable);
@@ -128,7 +179,7 @@ pub fn vet_under(
     gate.report(judgement.diagnostics);
     vetted.diagnostics = gate.take_diagnostics();
     vetted.diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
-    if vetted.valid + vetted.invalid + vetted.not_fully_checked == 0 {
+    if vetted.valid + vetted.invalid + vetted.not_fully_checked + vetted.skipped == 0 {
         vetted.diagnostics.push(Diagnostic::warning(codes::NO_OBJECTS, "the input holds no objects"));
     }
     vetted
@@ -140,20 +191,24 @@ struct Part<'a> {
     section: Section<'a>,
 }
 
+#[derive(Default)]
 struct Examined {
     unreadable: Option<Diagnostic>,
     verdicts: Vec<Verdict>,
+    skipped: usize,
+}
+
+impl Examined {
+    fn add(&mut self, object: &Object, is_judged: bool, validator: &Validator) {
+        if is_judged {
+            self.verdicts.push(Verdict::of(object.into(), validator, Rules::Full, Limits::default()));
+        } else {
+            self.skipped += 1;
+        }
+    }
 }
 
 impl Part<'_> {
-    fn examine(&self, validator: &Validator) -> Examined {
-        let mut verdicts = Vec::new();
-        let unreadable = self.each_object(|object| {
-            verdicts.push(Verdict::of((&object).into(), validator, Rules::Full, Limits::default()));
-        });
-        Examined { unreadable, verdicts }
-    }
-
     /// Gives `visit` each object that can be made out, and tells why kubectl could not read the part.
     fn each_object(&self, mut visit: impl FnMut(Object)) -> Option<Diagnostic> {
         let mut read =

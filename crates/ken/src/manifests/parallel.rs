@@ -1,3 +1,5 @@
+//! Spreads work over threads.
+
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;

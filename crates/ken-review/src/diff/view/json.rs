@@ -3,7 +3,7 @@
 use ken_source::Location;
 use serde_json::{Value as Json, json};
 
-use crate::diff::{Action, Change, Consequence, Diff, ObjectDiff};
+use crate::diff::{Action, Change, Consequence, Diff, Ignored, ObjectDiff, Unseen};
 
 impl Diff {
     /// Everything, with nothing grouped or cut. Each object takes one line.
@@ -15,13 +15,37 @@ impl Diff {
             "unchanged": self.unchanged,
         });
         let objects: Vec<_> = self.objects.iter().map(|it| format!("\n{}", object(it))).collect();
-        format!("{{\"version\":1,\"summary\":{summary},\"objects\":[{}\n]}}\n", objects.join(","))
+        format!(
+            "{{\"version\":1,\"summary\":{summary}{},\"objects\":[{}\n]}}\n",
+            self.extras(),
+            objects.join(",")
+        )
+    }
+
+    /// The members that only some diffs have, each after a comma.
+    fn extras(&self) -> String {
+        let mut members = Vec::new();
+        if !self.targets.is_empty() {
+            let affected = self.affected();
+            let target = |name: &String| json!({"name": name, "affected": affected.contains(name.as_str())});
+            members.push(("targets", self.targets.iter().map(target).collect()));
+        }
+        if !self.unseen.is_empty() {
+            let unseen = |Unseen { subject, reason, targets }: &Unseen| json!({"subject": subject, "reason": reason, "targets": targets});
+            members.push(("unseen", self.unseen.iter().map(unseen).collect()));
+        }
+        if self.ignored != Ignored::default() {
+            let Ignored { objects, fields, files } = self.ignored;
+            members.push(("ignored", json!({"objects": objects, "fields": fields, "files": files})));
+        }
+        members.iter().map(|(key, value)| format!(",\"{key}\":{value}")).collect()
     }
 }
 
 fn object(object: &ObjectDiff) -> Json {
     present([
         ("action", Some(object.action.name().into())),
+        ("target", object.target.as_deref().map(Json::from)),
         ("apiVersion", Some(object.id.api_version.as_str().into())),
         ("kind", Some(object.id.kind.as_str().into())),
         ("namespace", Some(object.id.namespace.as_str()).filter(|it| !it.is_empty()).map(Json::from)),

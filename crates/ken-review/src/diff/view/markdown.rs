@@ -1,7 +1,7 @@
 //! A pull-request comment. Users' text is always inside code, where no markup, link or mention works.
 
-use super::{MOST_NAMED, Section, counted, label, line_of, named, one_line};
-use crate::diff::{Diff, Effect, ObjectDiff};
+use super::{MOST_NAMED, Section, counted, in_targets, label, line_of, named, one_line};
+use crate::diff::{Diff, Effect};
 
 /// GitHub takes 65,536 characters. The rest is room for what a pipeline adds.
 const MOST_BYTES: usize = 60_000;
@@ -13,15 +13,21 @@ impl Diff {
     /// At most 60,000 bytes, and it says what it left out.
     pub fn markdown(&self, excerpts: bool) -> String {
         let mut out = format!("**{}**\n\n", self.summary());
+        out.extend(self.ignored_line().map(|line| line + "\n\n"));
+        let unseen = self.unseen.iter().map(|unseen| {
+            let targets = in_targets(&unseen.targets, code);
+            format!("- **unseen** {}{targets}: {}\n", code(&unseen.subject), code(&unseen.reason))
+        });
+        let cut_unseen = fill(&mut out, unseen, MOST_BYTES / 4);
         let consequences = self.consequences().into_iter().map(|group| {
             let most = if group.what.effect == Effect::Delete { MOST_DELETED_NAMED } else { MOST_NAMED };
-            let objects = named(&group.objects, most, id);
+            let objects = named(&group.objects, most, code);
             let mut line = format!("- **{}** {} in {objects}", label(&group.what), code(&group.what.message));
             line.extend(group.what.source.iter().map(|place| format!(", at {}", code(&line_of(place)))));
             line.extend(group.what.way_out.iter().map(|way_out| format!(". Way out: {way_out}")));
             line + "\n"
         });
-        let cut_consequences = fill(&mut out, consequences, MOST_BYTES / 2);
+        let cut_consequences = cut_unseen + fill(&mut out, consequences, MOST_BYTES / 2);
         let sections = self.sections(excerpts);
         let cut_sections = fill(&mut out, sections.iter().map(section), MOST_BYTES - 200);
         if cut_consequences + cut_sections > 0 {
@@ -47,12 +53,8 @@ fn section(section: &Section) -> String {
         lines += &format!("# cut: {}\n", counted(section.lines.len() - MOST_LINES, "more line"));
     }
     let fence = "`".repeat(longest_ticks(&lines).max(2) + 1);
-    let objects = named(&section.objects, MOST_NAMED, id);
+    let objects = named(&section.objects, MOST_NAMED, code);
     format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.verb())
-}
-
-fn id(object: &ObjectDiff) -> String {
-    code(&object.id.to_string())
 }
 
 fn code(text: &str) -> String {

@@ -5,12 +5,14 @@ mod markdown;
 mod text;
 mod value;
 
+use std::collections::BTreeSet;
+
 use ken_object::MASK;
 use ken_source::Location;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use super::{Action, Change, Consequence, Diff, ObjectDiff};
+use super::{Action, Change, Consequence, Diff, Ignored, ObjectDiff};
 
 /// How many objects a heading names.
 const MOST_NAMED: usize = 5;
@@ -38,13 +40,35 @@ impl Diff {
     fn summary(&self) -> String {
         let [created, updated, deleted] =
             [Action::Create, Action::Update, Action::Delete].map(|action| self.count(action));
-        match self.objects.len() {
-            0 => format!("No changes in {}", counted(self.unchanged, "object")),
-            _ => format!(
+        let mut summary = if self.is_empty() {
+            format!("No changes in {}", counted(self.unchanged, "object"))
+        } else {
+            format!(
                 "{created} to create, {updated} to update, {deleted} to delete, {} unchanged",
                 self.unchanged
-            ),
+            )
+        };
+        if !self.unseen.is_empty() {
+            summary += &format!(", {} unseen", self.unseen.len());
         }
+        match (self.targets.len(), self.affected().len()) {
+            (0, _) => {}
+            (all, 0) => summary += &format!(", in {all} targets"),
+            (all, affected) => summary += &format!(", in {affected} of {all} targets"),
+        }
+        summary
+    }
+
+    /// One line for all that `--ignore` left out, if it did.
+    pub fn ignored_line(&self) -> Option<String> {
+        let Ignored { objects, fields, files } = self.ignored;
+        let counts = [(objects, "changed object"), (fields, "changed field"), (files, "changed file")];
+        let parts: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| counted(*count, noun))
+            .collect();
+        (!parts.is_empty()).then(|| format!("Ignored: {}", parts.join(", ")))
     }
 
     /// Updates and creations. Deletions are all among the consequences.
@@ -120,13 +144,35 @@ fn change_lines(change: &Change, excerpts: bool) -> Vec<String> {
     lines
 }
 
-/// The first `most` of `objects`, each as `show` writes it.
-fn named(objects: &[&ObjectDiff], most: usize, show: impl Fn(&ObjectDiff) -> String) -> String {
-    let names = objects.iter().take(most).map(|object| show(object)).collect::<Vec<_>>().join(", ");
-    match objects.len() {
-        1 => names,
-        all if all <= most => format!("{all} objects: {names}"),
-        all => format!("{all} objects: {names} and {} more", all - most),
+/// The first `most` of `objects` and of their targets, each name as `show` writes it. An object that several targets
+/// have is named once.
+fn named(objects: &[&ObjectDiff], most: usize, show: impl Fn(&str) -> String) -> String {
+    let mut seen = FxHashSet::default();
+    let names = objects.iter().map(|object| object.id.to_string());
+    let names: Vec<_> = names
+        .zip(objects)
+        .filter(|(name, object)| object.target.is_none() || seen.insert(name.clone()))
+        .map(|(name, _)| name)
+        .collect();
+    let targets: BTreeSet<_> = objects.iter().filter_map(|object| object.target.as_ref()).collect();
+    listed(&names, most, "objects", &show) + &in_targets(&Vec::from_iter(targets), &show)
+}
+
+/// As in ` in 2 targets: north, south`. It is empty if there are none.
+fn in_targets(targets: &[impl AsRef<str>], show: impl Fn(&str) -> String) -> String {
+    if targets.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", listed(targets, MOST_NAMED, "targets", show))
+    }
+}
+
+fn listed(names: &[impl AsRef<str>], most: usize, noun: &str, show: impl Fn(&str) -> String) -> String {
+    let first = names.iter().take(most).map(|name| show(name.as_ref())).collect::<Vec<_>>().join(", ");
+    match names.len() {
+        1 => first,
+        all if all <= most => format!("{all} {noun}: {first}"),
+        all => format!("{all} {noun}: {first} and {} more", all - most),
     }
 }
 

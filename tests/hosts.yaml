@@ -283,3 +283,14 @@ verdict: warning[deprecated-field]
 gives: [worker]
 differences:
   - {hosts: [krm-unvalidated], verdict: passes, why: It uses no schemas.}
+---
+name: a Secret that SOPS encrypted
+program: |
+  _hidden = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"
+  items = [{apiVersion = "v1", kind = "Secret", metadata.name = "sealed", data.word = _hidden, sops.mac = _hidden}]
+verdict: passes
+gives: [sealed]
+differences:
+  - hosts: [argocd, compose, function, controller]
+    verdict: error[encrypted-object]
+    why: Nothing after them decrypts it, so the ciphertext would become the password.

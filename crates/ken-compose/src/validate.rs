@@ -30,7 +30,7 @@ pub fn judge(
     names_composites: bool,
 ) -> (Validator, Vec<Diagnostic>) {
     let statuses = Validator::new(validator.kube_version());
-    let mut gate = Gate::new(validator, Rules::Full, limits);
+    let mut gate = Gate::new(validator, Rules::Full, limits).refusing_encrypted();
     let programs = programs_of(renderings);
     programs.iter().for_each(|kcl| gate.add_imports(kcl.imported_crds()));
     // One XR may compose the Namespace or the policy that holds for another.

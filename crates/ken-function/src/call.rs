@@ -114,7 +114,7 @@ impl Function {
     fn gate<'a>(&self, request: &RunFunctionRequest, answer: &Answer, options: &Options) -> Gate<'a> {
         let rules =
             if self.validation == Validation::Off { Rules::WithoutSchemas } else { Rules::FieldsAndTypes };
-        Gate::new(self.schemas.validator_for(request, answer), rules, options.limits)
+        Gate::new(self.schemas.validator_for(request, answer), rules, options.limits).refusing_encrypted()
     }
 }
 

@@ -120,6 +120,18 @@ pub fn set(data: &mut Json, keys: &[&str], value: impl Into<Json>) {
     }
 }
 
+/// Puts `value` in place of the one that `steps` lead to, if there is one.
+pub fn replace(data: &mut Json, steps: &[Step], value: Json) {
+    let place = steps.iter().try_fold(data, |above, step| match step {
+        Step::Key(key) => above.get_mut(key),
+        Step::Index(index) => above.get_mut(index),
+        Step::Each => None,
+    });
+    if let Some(place) = place {
+        *place = value;
+    }
+}
+
 /// Takes out the field that `keys` lead to, and keeps the order of the others.
 pub fn remove(data: &mut Json, keys: &[&str]) -> Option<Json> {
     let (last, way) = keys.split_last()?;

@@ -13,6 +13,7 @@ mod places;
 pub mod read;
 mod secrets;
 pub mod selector;
+pub mod sops;
 
 pub use findings::Findings;
 pub use identity::{Identity, Scopes, Slot};

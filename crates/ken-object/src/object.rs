@@ -16,7 +16,8 @@ pub struct Object {
     pub data: Json,
     /// What a review calls it where its name does not tell it apart: `XR/KEY` for a composed resource.
     pub alias: Option<String>,
-    /// What the gate could not check of it. Only a render fills this in.
+    /// What the gate could not check of it. Before the gate, a host may list values that it does not know, and the
+    /// gate then finds no fault that depends on them.
     pub unchecked: Vec<Unchecked>,
     origins: Rc<dyn Origins>,
 }
@@ -110,6 +111,14 @@ impl Object {
     /// Where the deepest part of `path` that exists was set. It may be [`Span::NONE`].
     pub fn place_of(&self, path: &FieldPath) -> Span {
         self.origins.place_of(path)
+    }
+
+    /// Those of [`Object::unchecked`] at which a `${…}` is still to be filled in. Once the gate has added its own
+    /// entries, these are the ones whose values are not known.
+    pub fn placeholders(&self) -> impl Iterator<Item = &Unchecked> {
+        self.unchecked
+            .iter()
+            .filter(|gap| self.at(&gap.path).is_some_and(|value| json::text(value).contains("${")))
     }
 
     /// Where the object got its name.

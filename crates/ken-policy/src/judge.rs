@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 
 use ken_eval::Caller;
-use ken_object::{Excerpts, Findings, Object, Secrets, Unchecked};
+use ken_object::{Excerpts, Findings, Object, Secrets, Unchecked, sops};
 use ken_review::policy::{RuleVerdict, WaiverUse};
-use ken_source::{Diagnostic, Severity, SourceMap, Span, is_slip};
-use ken_validate::{Fault, Operation, Report};
+use ken_source::{Diagnostic, FieldPath, Severity, SourceMap, Span, is_slip};
+use ken_validate::{Fault, Operation, Report, judge_known};
 
 use crate::admission::{Bound, Rule};
 use crate::codes::{BAD_POLICY, BAD_WAIVER, POLICY_NOT_CHECKED};
@@ -100,6 +100,15 @@ impl<'a> Judge<'a> {
             return Err(error.at(*span, "").hint("read the file into a variable at the top level").into());
         }
         let mut breaches = held?.breaches;
+        for breach in breaches.extract_if(.., |breach| is_of_unknown_value(breach, objects, book.owner)) {
+            let Some(position) = breach.object else { continue };
+            let object = &objects[position];
+            let message = format!("not checked: `{name}` reads a value that is not known");
+            let warning = Diagnostic::warning(POLICY_NOT_CHECKED, message);
+            add_about(&mut self.findings, Some(object), warning.at(object.place(), ""));
+            self.judgement.unchecked.insert(position);
+            tally.verdict.unchecked += 1;
+        }
         for Breach { fault, .. } in &mut breaches {
             fault.hints.push(whose(&loaded.policy));
             if !fault.message.contains(name.as_str()) {
@@ -249,9 +258,15 @@ fn objections(bound: &[Bound], operation: Operation, object: &Object, owner: Own
         let span = object.underline(&fault.path, fault.blame);
         fault.into_diagnostic(span, "")
     };
+    let unknown = unknown_values(object, owner);
     let mut all = Vec::new();
     for Bound { validator, severity } in bound {
-        let Report { faults, warnings, unchecked } = validator.check_policies(operation);
+        let judge = |data: &serde_json::Value| validator.check_policies(operation.on(data));
+        let Report { faults, warnings, mut unchecked } = judge_known(&object.data, &unknown, judge);
+        if !unknown.is_empty() && judge(&object.data).faults.len() > faults.len() {
+            let reason = "a policy reads a value that is not known".to_owned();
+            unchecked.push(Unchecked { path: FieldPath::default(), reason });
+        }
         all.extend(faults.into_iter().map(placed));
         for mut warning in warnings.into_iter().map(placed) {
             warning.severity = *severity;
@@ -267,6 +282,23 @@ fn objections(bound: &[Bound], operation: Operation, object: &Object, owner: Own
         }
     }
     all
+}
+
+/// The values of `object` that are encrypted or still to be filled in. They excuse no breach of an operator's rule.
+fn unknown_values(object: &Object, owner: Owner) -> Vec<FieldPath> {
+    if owner == Owner::Operator {
+        return Vec::new();
+    }
+    let mut paths: Vec<_> = object.placeholders().map(|gap| gap.path.clone()).collect();
+    if sops::is_encrypted(&object.data) {
+        paths.extend(sops::ciphertexts(&object.data).into_iter().map(|(path, _)| path));
+    }
+    paths
+}
+
+fn is_of_unknown_value(breach: &Breach, objects: &[Object], owner: Owner) -> bool {
+    let Some((position, field)) = breach.object.zip(breach.field.as_ref()) else { return false };
+    unknown_values(&objects[position], owner).contains(field)
 }
 
 fn whose(policy: &str) -> String {

@@ -19,6 +19,8 @@ pub struct Fault {
     pub suggestion: Option<String>,
     /// The way out.
     pub hint: Option<String>,
+    /// The values that the CEL expression may have read, if one found the fault.
+    pub(crate) reads: Vec<FieldPath>,
 }
 
 impl Fault {
@@ -32,6 +34,7 @@ impl Fault {
             found: None,
             suggestion: None,
             hint: None,
+            reads: Vec::new(),
         }
     }
 

@@ -7,6 +7,7 @@ pub use ken_object::codes::{DUPLICATE_OBJECT, NOT_AN_OBJECT};
 pub const NO_OBJECTS: Code = Code("no-objects");
 pub const INCOMPLETE_OBJECT: Code = Code("incomplete-object");
 pub const BLANK_VALUE: Code = Code("blank-value");
+pub const ENCRYPTED_OBJECT: Code = Code("encrypted-object");
 pub const UNDEFINED_IN_TEXT: Code = Code("undefined-in-text");
 pub const NONE_IN_TEXT: Code = Code("none-in-text");
 pub const EMPTY_SELECTOR: Code = Code("empty-selector");

@@ -51,6 +51,15 @@ impl<'a> Operation<'a> {
             }
         }
     }
+
+    /// The same operation, with `object` in place of [`Operation::object`].
+    pub fn on(self, object: &'a Value) -> Operation<'a> {
+        match self {
+            Operation::Create(_) => Operation::Create(object),
+            Operation::Update { old, .. } => Operation::Update { old, new: object },
+            Operation::Delete(_) => Operation::Delete(object),
+        }
+    }
 }
 
 /// What a host knows of how its objects reach the cluster.

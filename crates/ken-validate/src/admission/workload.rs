@@ -52,7 +52,9 @@ impl<'a> PodSource<'a> {
     /// Turns a fault of the pod into one of the object that it comes from.
     pub fn adopt(&self, mut fault: Fault) -> Fault {
         if self.is_template() {
-            fault.path = FieldPath([self.path.steps(), fault.path.steps()].concat());
+            for path in fault.reads.iter_mut().chain([&mut fault.path]) {
+                *path = FieldPath([self.path.steps(), path.steps()].concat());
+            }
             fault.message = format!("for its pods, {}", fault.message);
         }
         fault

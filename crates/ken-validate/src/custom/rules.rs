@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::cel::{Budget, Declaration, Failure, Subject};
+use super::cel::{Budget, Declaration, Failure, Program, Subject};
 use super::place::{Place, shown};
 use super::schema::{Rule, Schema};
 use crate::{Fault, Report, codes};
@@ -102,6 +102,8 @@ impl Walk<'_> {
             let is_shown = !value.is_array() && !value.is_object() && schema.format_name != "password";
             fault.expected = Some(one_line(&rule.source));
             fault.found = is_shown.then(|| shown(value));
+            let reads = rule.condition(declaration).as_ref().map(Program::reads).unwrap_or_default();
+            fault.reads = reads.into_iter().map(|below| FieldPath([at.path().0, below.0].concat())).collect();
             self.report.faults.push(fault);
             if self.has_given_up {
                 return;

@@ -7,6 +7,7 @@ use ken_review::diff::pair_up;
 use ken_source::Diagnostic;
 use ken_validate::Operation;
 
+use super::unknown::Known;
 use super::{Gate, Rules, Verdict, admission, rules};
 
 /// What the cluster's admission says of going from `old` to `new`. The change must not be shown if there is an error.
@@ -26,7 +27,9 @@ pub fn judge_change(old: &Objects, new: &Objects) -> Vec<Diagnostic> {
         return Vec::new();
     }
     for (operation, object) in operations(old, new) {
-        let report = admission::judge(&gate.validator, operation, rules::is_patch(&object.data));
+        let known = Known::of(object, object.placeholders().cloned().collect(), &gate.validator);
+        let is_partial = rules::is_patch(&object.data);
+        let report = known.judge(|data| admission::judge(&gate.validator, operation.on(data), is_partial));
         gate.record(Verdict::of_report(object, report), None);
     }
     gate.take_diagnostics()

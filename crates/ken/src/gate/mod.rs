@@ -10,6 +10,8 @@
 //! 6. `admission`: the Namespaces, LimitRanges and policies of the output and the cluster let it in.
 //! 7. `duplicates`: no earlier object is the same one.
 //!
+//! In 5 and 6, no fault counts that depends on a value which is `unknown`. Of an `encrypted` object, they get the shape.
+//!
 //! Then the [policies](crate::policy) of `--policy` judge the objects together.
 //!
 //! Hosts differ only in their [`Rules`]. A comparison leaves admission to [`judge_change`].
@@ -20,8 +22,10 @@ mod change;
 mod complete;
 mod definitions;
 mod duplicates;
+mod encrypted;
 mod hidden;
 mod rules;
+mod unknown;
 mod verdict;
 
 use ken_eval::{Limits, Meter};
@@ -61,6 +65,8 @@ impl<'a> From<&'a Object> for Candidate<'a> {
 pub struct Gate<'a> {
     validator: Validator,
     rules: Rules,
+    /// Whether the objects reach a cluster with nothing on the way that could decrypt them.
+    refuses_encrypted: bool,
     /// For looking into each of a program's values.
     limits: Limits,
     imports: Vec<ImportedCrds<'a>>,
@@ -73,6 +79,7 @@ pub struct Gate<'a> {
 impl<'a> Gate<'a> {
     pub fn new(validator: Validator, rules: Rules, limits: Limits) -> Gate<'a> {
         Gate {
+            refuses_encrypted: validator.delivery().is_live && !validator.delivery().is_compared,
             validator,
             rules,
             limits,
@@ -83,16 +90,30 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Refuses objects that SOPS encrypted, for a host after which nothing decrypts them. A gate that delivers to a
+    /// live cluster does so unasked.
+    pub fn refusing_encrypted(mut self) -> Gate<'a> {
+        self.refuses_encrypted = true;
+        self
+    }
+
     /// Lets the gate find the CRDs that `ken import` keeps beside a program's schemas.
     pub fn add_imports(&mut self, imports: ImportedCrds<'a>) {
         self.imports.push(imports);
     }
 
-    /// Judges the next object, and tells what it could not check.
+    /// Judges the next object, and tells what it could not check, with the object's own [`Object::unchecked`].
     pub fn admit<'c>(&mut self, candidate: impl Into<Candidate<'c>>) -> Vec<Unchecked> {
         let candidate = candidate.into();
         self.find_definition(candidate.object);
-        let mut verdict = Verdict::of(candidate, &self.validator, self.rules, self.limits);
+        let is_refused = self.refuses_encrypted
+            && self.rules.finds_faults()
+            && encrypted::needs_decrypting(&candidate.object.data, &self.validator);
+        let mut verdict = if is_refused {
+            Verdict::of_faults(candidate, vec![encrypted::not_decrypted(candidate.object)])
+        } else {
+            Verdict::of(candidate, &self.validator, self.rules, self.limits)
+        };
         let unchecked = std::mem::take(&mut verdict.unchecked);
         self.record(verdict, Some(candidate.object));
         unchecked

@@ -8,7 +8,8 @@ use ken_validate::codes::{REMOVED_API, UNKNOWN_FIELD, UNKNOWN_KIND, WRONG_FIELD_
 use ken_validate::{Fault, Operation, Report, Unchecked, Validator};
 
 use super::duplicates::Claim;
-use super::{Candidate, Rules, admission, blank, complete, hidden, rules};
+use super::unknown::Known;
+use super::{Candidate, Rules, admission, blank, complete, encrypted, hidden, rules};
 use crate::codes;
 use crate::written::{Written, describe_route};
 
@@ -34,16 +35,23 @@ impl Verdict {
         let object = candidate.object;
         let mut faults = lacking_identity(object, rules);
         let mut claim = None;
-        let mut unchecked = Vec::new();
+        let mut unchecked = object.unchecked.clone();
         if rules.finds_faults() {
+            if let Some(fault) = encrypted::hidden_identity(object) {
+                return Verdict { subject: None, unchecked, ..Verdict::of_faults(candidate, vec![fault]) };
+            }
             let is_complete = faults.is_empty();
             faults.extend(hidden::in_object(object, &mut Meter::new(limits)));
             faults.extend(blank::values(object));
             if is_complete {
-                let mut report = validate(object, validator, rules);
-                add_admission(object, validator, rules, &mut report);
+                let known = Known::of(object, unchecked, validator);
+                let mut report = validate(object, &known, validator, rules);
+                add_admission(&known, validator, rules, &mut report);
+                report.warnings.extend(encrypted::lost_block(object));
+                unchecked = known.gaps.clone();
                 unchecked.extend(report.unchecked.iter().cloned().chain(unchecked_of_patch(object)));
                 faults.extend(placed(object, report));
+                faults.extend(known.warnings().into_iter().filter(|_| rules.uses_schemas()));
                 claim = Claim::of(candidate, validator);
             }
         }
@@ -55,7 +63,7 @@ impl Verdict {
         Verdict::of_faults(object.into(), placed(object, report))
     }
 
-    fn of_faults(candidate: Candidate<'_>, mut faults: Vec<Diagnostic>) -> Verdict {
+    pub(super) fn of_faults(candidate: Candidate<'_>, mut faults: Vec<Diagnostic>) -> Verdict {
         let object = candidate.object;
         let mut name = None;
         if !faults.is_empty() {
@@ -87,12 +95,15 @@ fn lacking_identity(object: &Object, rules: Rules) -> Vec<Diagnostic> {
     }
 }
 
-fn validate(object: &Object, validator: &Validator, rules: Rules) -> Report {
+fn validate(object: &Object, known: &Known, validator: &Validator, rules: Rules) -> Report {
     let is_step = rules == Rules::FieldsAndTypes;
     if !rules.uses_schemas() || is_step && !validator.has_schema(object.api_version(), object.kind()) {
         return Report::default();
     }
-    let mut report = validator.validate(&object.data);
+    let mut report = known.judge(|data| validator.validate(data));
+    if known.is_encrypted() {
+        report.faults.extend(encrypted::wrong_types(object, validator.validate(&known.data)));
+    }
     if is_step || (report != Report::default() && rules::is_patch(&object.data)) {
         report.faults =
             report.faults.into_iter().filter_map(|fault| of_fields_and_types(fault, object)).collect();
@@ -103,7 +114,7 @@ fn validate(object: &Object, validator: &Validator, rules: Rules) -> Report {
 }
 
 /// Judges the object as a create, unless the server could not even read it.
-fn add_admission(object: &Object, validator: &Validator, rules: Rules, report: &mut Report) {
+fn add_admission(known: &Known, validator: &Validator, rules: Rules, report: &mut Report) {
     let is_unreadable = report.faults.iter().any(|fault| OF_FIELDS_AND_TYPES.contains(&fault.code));
     if !rules.uses_schemas()
         || is_unreadable
@@ -112,8 +123,8 @@ fn add_admission(object: &Object, validator: &Validator, rules: Rules, report: &
     {
         return;
     }
-    let is_partial = rules == Rules::FieldsAndTypes || rules::is_patch(&object.data);
-    let admitted = admission::judge(validator, Operation::Create(&object.data), is_partial);
+    let is_partial = rules == Rules::FieldsAndTypes || rules::is_patch(&known.data);
+    let admitted = known.judge(|data| admission::judge(validator, Operation::Create(data), is_partial));
     report.faults.extend(admitted.faults);
     report.warnings.extend(admitted.warnings);
     report.unchecked.extend(admitted.unchecked);

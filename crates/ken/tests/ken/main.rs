@@ -8,6 +8,7 @@
 
 mod diagnostics;
 mod language;
+mod unknown;
 mod workspace;
 
 use std::fs;

@@ -146,6 +146,7 @@ impl Application<'_> {
                 _ => None,
             };
             fault.path = self.as_written(fault.path);
+            fault.reads = self.reads(check);
             if denies { &mut report.faults } else { &mut report.warnings }.push(fault);
             explained += 1;
             if explained == MOST_EXPLAINED {
@@ -179,6 +180,17 @@ impl Application<'_> {
             }
             _ => path,
         }
+    }
+
+    /// What `check` may read of the object as it is written.
+    fn reads(&self, check: &Check) -> Vec<FieldPath> {
+        let mut reads = self.policy.reads(check);
+        if self.request.group_kind() == ("", "Secret") {
+            let of_data = reads.iter().filter_map(|read| read.steps().strip_prefix(&[Step::from("data")]));
+            let texts: Vec<_> = of_data.map(|below| FieldPath(below.to_vec()).below("stringData")).collect();
+            reads.extend(texts);
+        }
+        reads
     }
 
     fn may_have_default(&self, path: &FieldPath, object: &Value) -> bool {

@@ -153,6 +153,11 @@ impl Policy {
         if check.message.is_empty() { cause } else { format!("{} ({cause})", check.message) }
     }
 
+    /// The values of the object on which it may depend whether `check` is asked and fails.
+    pub(super) fn reads(&self, check: &Check) -> Vec<FieldPath> {
+        self.variables.reads(self.conditions.iter().chain([check]).map(|check| &check.expression))
+    }
+
     /// The field of the object that an expression reads last.
     pub(super) fn last_read(&self, check: &Check, inputs: &Inputs) -> FieldPath {
         self.variables.last_read(&check.expression, inputs)

@@ -11,11 +11,13 @@ mod lex;
 mod library;
 mod parse;
 pub(crate) mod policy;
+mod reads;
 mod trace;
 mod types;
 mod untyped;
 mod value;
 
+use ken_source::FieldPath;
 use serde_json::Value as Json;
 
 use self::ast::Expr;
@@ -105,6 +107,11 @@ impl Program {
     /// The most that one run can cost, as the server works it out from the schema's size limits.
     pub fn estimate(&self, subject: &Declaration, release: KubeVersion) -> u64 {
         estimate::worst_cost(&self.root, subject, release)
+    }
+
+    /// The values below `self` that it may read.
+    pub fn reads(&self) -> Vec<FieldPath> {
+        reads::of([&self.root], 2, &[])
     }
 
     /// Whether the condition holds. `old` is the stored value, which a new object does not have.

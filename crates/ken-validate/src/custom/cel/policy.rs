@@ -12,7 +12,7 @@ use super::eval::{Budget, Machine};
 use super::trace::Trace;
 use super::types::Type;
 use super::value::{Failure, Map, Value};
-use super::{CompileError, check, parse};
+use super::{CompileError, check, parse, reads};
 
 /// The names and types of the inputs, in the order of [`Inputs::values`].
 static INPUTS: LazyLock<[(&str, Type); 6]> = LazyLock::new(|| {
@@ -74,6 +74,15 @@ impl Variables {
     pub fn evaluate<T>(&self, inputs: &Inputs, work: impl FnOnce(&mut Evaluation<'_>) -> T) -> T {
         let mut budget = Budget::default();
         work(&mut Evaluation(Machine::new(inputs.values(), &mut budget).declaring(&self.expressions)))
+    }
+
+    /// The values of `object` that `expressions` may read.
+    pub fn reads<'a>(&self, expressions: impl Iterator<Item = &'a Expression>) -> Vec<FieldPath> {
+        reads::of(
+            expressions.filter_map(|expression| expression.root.as_ref().ok()),
+            INPUTS.len(),
+            &self.expressions,
+        )
     }
 
     /// The field of `object` that `expression` reads last, or the root if it reads none.

@@ -6,6 +6,10 @@ decode = lambda value: str -> any {}
 # The value of each document in the text.
 decode_all = lambda value: str -> [any] {}
 
+# The documents in the text that are not empty, read as kubectl reads them: `0400` is 256, `yes` is true, `<<` merges
+# a map, and a repeated key is an error. Reference KCL lacks this function.
+decode_manifests = lambda value: str -> [any] {}
+
 # Writes YAML documents to a file.
 # Impure: it changes the disk
 # Instead: put the data in the output, and save that with `-o FILE`

@@ -14,7 +14,8 @@ const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys:
 
 table! { "yaml.";
     "decode" (value) => decode;
-    "decode_all" (value) => |call| Ok(documents(call)?.into());
+    "decode_all" (value) => |call| Ok(documents(call, DIALECT)?.into());
+    "decode_manifests" (value) => decode_manifests;
     "dump_all_to_file" (data, filename, sort_keys, ignore_private, ignore_none) => impure;
     "dump_to_file" (data, filename, sort_keys, ignore_private, ignore_none) => impure;
     "encode" (data, sort_keys, ignore_private, ignore_none, multiline_string) => |call| {
@@ -25,7 +26,7 @@ table! { "yaml.";
         encode(call, &[data])
     };
     "encode_all" (data, sort_keys, ignore_private, ignore_none) => |call| call.list(0).and_then(|data| encode(call, &data));
-    "validate" (value) => |call| match documents(call) {
+    "validate" (value) => |call| match documents(call, DIALECT) {
         Err(error) if error.code == codes::CANNOT_DECODE => Ok(false.into()),
         result => result.map(|_| true.into()),
     };
@@ -74,7 +75,7 @@ fn expand_newlines(value: &mut Value, meter: &mut Meter, depth: usize) -> Result
 }
 
 fn decode(call: &mut Call<'_>) -> Result<Value> {
-    match documents(call)?.as_slice() {
+    match documents(call, DIALECT)?.as_slice() {
         [only] => Ok(only.clone()),
         all => Err(Diagnostic::error(
             codes::CANNOT_DECODE,
@@ -85,6 +86,12 @@ fn decode(call: &mut Call<'_>) -> Result<Value> {
     }
 }
 
+fn decode_manifests(call: &mut Call<'_>) -> Result<Value> {
+    let mut all = documents(call, Dialect::KUBERNETES_DATA)?;
+    all.retain(|document| !matches!(document, Value::None));
+    Ok(all.into())
+}
+
 fn not_yaml(why: impl std::fmt::Display) -> Error {
     Diagnostic::error(codes::CANNOT_DECODE, format!("the text is not valid YAML: {why}"))
         .hint("yaml.validate tells whether text can be decoded")
@@ -92,13 +99,13 @@ fn not_yaml(why: impl std::fmt::Display) -> Error {
 }
 
 /// Text without a document counts as one that is null.
-fn documents(call: &mut Call<'_>) -> Result<Vec<Value>> {
+fn documents(call: &mut Call<'_>, dialect: Dialect) -> Result<Vec<Value>> {
     let text = call.text_or_empty(0)?;
     let meter = call.meter();
     meter.steps(64 + text.len() / 2)?;
     meter.reserve(text.bytes().filter(|byte| b"\n,:-[{".contains(byte)).count(), BYTES_PER_NODE)?;
     let file = SourceMap::new().add("", text.as_bytes()).map_err(|_| not_yaml("it is too large"))?;
-    let nodes = ken_yaml::read(&file, DIALECT).map_err(|error| {
+    let nodes = ken_yaml::read(&file, dialect).map_err(|error| {
         let place = file.locate(error.span().start.max(file.base()));
         let why = format!("{} (line {}, column {})", error.message, place.line, place.column);
         let mut refusal = not_yaml(why);

@@ -25,6 +25,7 @@ mod sandbox;
 mod scratch;
 mod secrets;
 mod snapshot;
+mod sops;
 mod testing;
 mod usage;
 mod vet;

@@ -4,6 +4,7 @@ mod compare;
 mod comparison;
 mod consequences;
 mod edits;
+mod encryption;
 mod group;
 mod ignore;
 mod masking;
@@ -25,6 +26,7 @@ use self::compare::{Difference, is_identical};
 use self::comparison::Comparer;
 use self::consequences::Surroundings;
 use self::edits::Edits;
+use self::encryption::Readable;
 pub use self::group::Group;
 pub use self::ignore::{Ignore, Ignored};
 pub use self::targets::Unseen;
@@ -254,15 +256,22 @@ struct Context<'a> {
     surroundings: Surroundings<'a>,
 }
 
-impl<'a> Context<'a> {
-    fn object(&self, pair: Pair<'a>) -> Option<ObjectDiff> {
+impl Context<'_> {
+    fn object(&self, pair: Pair<'_>) -> Option<ObjectDiff> {
+        match Readable::of(pair, self.sources) {
+            Some(readable) => self.readable_object(readable.pair(), &readable.changes),
+            None => self.readable_object(pair, &[]),
+        }
+    }
+
+    fn readable_object(&self, pair: Pair<'_>, of_encryption: &[Change]) -> Option<ObjectDiff> {
         let object = pair[1].or(pair[0])?;
         let (action, comparison) = match pair {
             [Some(old), Some(new)] => (Action::Update, Some(self.comparer.compare(old, new))),
             [None, _] => (Action::Create, None),
             [_, None] => (Action::Delete, None),
         };
-        if comparison.as_ref().is_some_and(|comparison| comparison.differences.is_empty()) {
+        if of_encryption.is_empty() && comparison.as_ref().is_some_and(|found| found.differences.is_empty()) {
             return None;
         }
         let renamed_from = rename::old_name(pair).map(str::to_owned);
@@ -275,6 +284,7 @@ impl<'a> Context<'a> {
         for Consequence { message, images, .. } in &mut consequences {
             images.iter_mut().flatten().chain([message]).for_each(|text| *text = self.secrets.scrub(text));
         }
+        let changes = differences.into_iter().map(|difference| self.change(pair, difference));
         Some(ObjectDiff {
             id: Id::of(object),
             target: None,
@@ -282,7 +292,7 @@ impl<'a> Context<'a> {
             renamed_from,
             source: self.sources.locate(object.place().start),
             body: (action == Action::Create).then(|| self.secrets.mask(&object.data)),
-            changes: differences.into_iter().map(|difference| self.change(pair, difference)).collect(),
+            changes: changes.chain(of_encryption.iter().cloned()).collect(),
             consequences,
         })
     }

@@ -16,7 +16,7 @@ struct Pattern {
     regex: &'static str,
 }
 
-const PATTERNS: [Pattern; 19] = [
+const PATTERNS: [Pattern; 20] = [
     // postgres://app:SECRET@db
     Pattern { clues: &["@"], regex: r#"://[^\s/:"']*:([^\s/"]+)@"# },
     // The same with a slash in the password, which `http://host:80/a@b` is not.
@@ -67,6 +67,8 @@ const PATTERNS: [Pattern; 19] = [
         clues: &["$2a$", "$2b$", "$2y$", "$apr1$", "$argon2", "$5$", "$6$"],
         regex: r"(\$(?:2[aby]|apr1|argon2\w*|[56])\$[\w./$=,+]{16,})",
     },
+    // What SOPS writes in place of a value. It shows the value's length, and tells a reader nothing else.
+    Pattern { clues: &["ENC[AES256_GCM,"], regex: r"(ENC\[AES256_GCM,[^\s\]]*\])" },
     // CREATE USER app WITH PASSWORD 'SECRET'
     Pattern {
         clues: &["PASSWORD '", "password '", " BY '", " by '"],

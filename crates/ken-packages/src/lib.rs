@@ -1,8 +1,9 @@
-//! Fetches, verifies, stores and publishes KCL packages.
+//! Fetches, verifies, stores and publishes KCL packages. It fetches and stores Helm charts too.
 //!
 //! A [`Fetcher`] does all that needs the network, within its [`Settings`]. Every call blocks, so a tokio program
 //! makes it on a blocking thread.
 
+mod charts;
 pub mod codes;
 mod credentials;
 mod docker;
@@ -24,6 +25,7 @@ mod supply;
 mod tls;
 mod unpack;
 
+pub use charts::{ChartArchive, ChartServer};
 pub use credentials::Credential;
 pub use docker::{files as credential_files, log_in, log_out};
 pub use fetch::Fetched;

@@ -58,7 +58,7 @@ impl Registry<'_> {
         highest(&self.tags()?).ok_or_else(|| failure("none of its tags is a version"))
     }
 
-    fn tags(&mut self) -> Result<Vec<String>> {
+    pub fn tags(&mut self) -> Result<Vec<String>> {
         let (mut tags, mut url) = (Vec::new(), self.url("tags/list"));
         for _ in 0..MOST_PAGES {
             let mut reply = self.call(Call::new(Method::GET, url))?;
@@ -101,8 +101,8 @@ impl Registry<'_> {
         Ok(ken::digest(reply.bytes()))
     }
 
-    /// Unpacks the package with this tag or digest. Gives its manifest's digest, and the sum that the manifest states.
-    pub fn pull(&mut self, reference: &str, scratch: &Path, into: &Path) -> Result<(String, Option<String>)> {
+    /// The manifest with this tag or digest.
+    pub fn verified_manifest(&mut self, reference: &str) -> Result<Vec<u8>> {
         let mut reply = self.manifest(Method::GET, reference)?;
         if reply.status == StatusCode::NOT_FOUND {
             let mut error = *failure("the registry has no such package or version");
@@ -119,14 +119,25 @@ impl Registry<'_> {
         if reference.contains(':') && !has_digest(&manifest[..], reference) {
             return Err(tampered("manifest"));
         }
-        let fields: Value = serde_json::from_slice(&manifest).unwrap_or_default();
-        let digest = package_layer(&fields)?;
+        Ok(manifest)
+    }
+
+    /// The layer with this digest. What memory should not hold of it goes into `scratch`.
+    pub fn verified_blob(&mut self, digest: &str, scratch: &Path) -> Result<Reply> {
         let call = Call::new(Method::GET, self.url(&format!("blobs/{digest}")));
         let mut layer = self.call(Call { spill_to: Some(scratch), ..call })?;
         self.expect_success(&mut layer)?;
-        if !has_digest(&mut layer.body, &digest) || layer.body.rewind().is_err() {
+        if !has_digest(&mut layer.body, digest) || layer.body.rewind().is_err() {
             return Err(tampered("layer"));
         }
+        Ok(layer)
+    }
+
+    /// Unpacks the package with this tag or digest. Gives its manifest's digest, and the sum that the manifest states.
+    pub fn pull(&mut self, reference: &str, scratch: &Path, into: &Path) -> Result<(String, Option<String>)> {
+        let manifest = self.verified_manifest(reference)?;
+        let fields: Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let layer = self.verified_blob(&package_layer(&fields)?, scratch)?;
         unpack(layer.body, into, self.session.settings.limits)?;
         if let Some(name) = Checksums::of(into)?.unsummed_code {
             let why = format!("it holds {name:?}, and no sum covers a name with `.git` or `.tar` in it");
@@ -205,13 +216,17 @@ fn package_layer(manifest: &Value) -> Result<String> {
         )
     };
     let layers: Vec<_> = manifest["layers"].as_array().into_iter().flatten().filter(is_tar).collect();
-    let is_digest = |digest: &&str| digest.chars().all(|it| it.is_ascii_alphanumeric() || it == ':');
-    let digest = layers.first().and_then(|layer| layer["digest"].as_str()).filter(is_digest);
+    let digest = layers.first().and_then(|layer| layer["digest"].as_str()).filter(|digest| is_digest(digest));
     let why = "it is no KCL package, which has one layer that is a tar file";
     Ok(digest
         .filter(|_| layers.len() == 1)
         .ok_or_else(|| Diagnostic::error(codes::BAD_ARCHIVE, why))?
         .to_owned())
+}
+
+/// Whether `text` can stand for a digest in a URL.
+pub fn is_digest(text: &str) -> bool {
+    text.chars().all(|character| character.is_ascii_alphanumeric() || character == ':')
 }
 
 fn tampered(part: &str) -> Box<Diagnostic> {

@@ -1,11 +1,44 @@
 //! Expands Flux's HelmReleases with `helm template`. See `docs/charts.md`.
+//!
+//! | File | What it answers |
+//! |---|---|
+//! | `source` | Which chart does a release name? |
+//! | `download`, `index`, `range`, `lock` | Which version is that, and what are its bytes? |
+//! | `chart`, `tree`, `ignore`, `assemble` | Which files does helm get? |
+//! | `values`, `target_path` | Which values does it get? |
+//! | `template`, `stand_ins`, `schema` | What does helm make of them, the same each time and with no network? |
+//! | `post_render` | What does Flux then change? |
+//! | `origins` | Which line is a field blamed on? |
+
+mod assemble;
+mod chart;
+mod download;
+mod ignore;
+mod index;
+mod lock;
+mod memo;
+mod origins;
+mod post_render;
+mod range;
+mod schema;
+mod source;
+mod stand_ins;
+mod target_path;
+mod template;
+mod tree;
+mod values;
 
 use std::path::PathBuf;
 
-use ken::{Json, Object, Validator};
+use ken::{Diagnostic, Json, Object, Validator};
 use ken_host::{Host, Network, Outcome};
-use ken_project::LockUse;
+use ken_object::json;
+use ken_packages::Fetcher;
+use ken_project::{Boundary, LockUse};
 
+use self::download::Downloads;
+use self::lock::Lock;
+use self::origins::Templates;
 use crate::tool::Permissions;
 
 /// Where the charts of one side come from, and what may be done to get them.
@@ -62,32 +95,107 @@ pub struct Inputs {
     pub local_files: Vec<PathBuf>,
 }
 
+/// Why a release has no objects.
+#[derive(Clone, Debug)]
+enum Stop {
+    /// The reason for an [`Expansion::Unknown`].
+    Unknown(String),
+    Fault(Box<Diagnostic>),
+}
+
+impl From<Box<Diagnostic>> for Stop {
+    fn from(fault: Box<Diagnostic>) -> Stop {
+        Stop::Fault(fault)
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(fault: Diagnostic) -> Stop {
+        Stop::Fault(fault.into())
+    }
+}
+
+type Result<T, E = Stop> = std::result::Result<T, E>;
+
 /// Expands the releases of one side of a comparison. Threads may share it.
-pub struct Charts;
+pub struct Charts {
+    host: Host,
+    /// What the links in a chart of the repository may lead to.
+    boundary: Boundary,
+    permissions: Permissions,
+    downloads: Downloads,
+    templates: Templates,
+}
 
 impl Charts {
-    /// Reads the lock. Nothing is downloaded or run before [`Charts::expand`].
-    pub fn new(_host: &Host, _settings: Settings) -> Outcome<Charts> {
-        Ok(Charts)
+    /// Reads the lock. Nothing is downloaded or run before [`Charts::expand`]. Messages name a chart's files from the
+    /// working directory of `host`.
+    pub fn new(host: &Host, settings: Settings) -> Outcome<Charts> {
+        let offline = settings.network.offline || settings.permissions.is_offline;
+        let fetcher = host.fetcher(Network { offline, ..settings.network });
+        Charts::with_fetcher(host, settings, fetcher)
+    }
+
+    /// As [`Charts::new`], with the store and the rules of `fetcher` in the place of `settings.network`.
+    pub fn with_fetcher(host: &Host, settings: Settings, fetcher: Fetcher) -> Outcome<Charts> {
+        Ok(Charts {
+            host: host.clone(),
+            boundary: host.reach().boundary_of(&settings.top).with(&settings.top),
+            permissions: Permissions { is_offline: true, ..settings.permissions },
+            downloads: Downloads::new(Lock::open(host, &settings)?, fetcher),
+            templates: Templates::new(host),
+        })
     }
 
     /// The objects of the HelmRelease `release`, in a cluster with the release and the kinds of `validator`.
     pub fn expand(
         &self,
-        _release: &Object,
-        _cluster: &dyn Cluster,
-        _validator: &Validator,
+        release: &Object,
+        cluster: &dyn Cluster,
+        validator: &Validator,
     ) -> Outcome<Expansion> {
-        Ok(Expansion::Unknown { reason: "charts are not expanded yet".to_owned() })
+        match ken_source::with_large_stack(|| self.objects_of(release, cluster, validator)) {
+            Ok(expansion) => Ok(expansion),
+            Err(Stop::Unknown(reason)) => Ok(Expansion::Unknown { reason }),
+            Err(Stop::Fault(fault)) => {
+                let label = format!("for {}", release.identity().title());
+                // A release on one line has its values beside its name.
+                Err(fault.at(release.place(), label).without_excerpts().into())
+            }
+        }
     }
 
     /// Writes the lock, if it grew.
     pub fn finish(&self) -> Outcome {
-        Ok(())
+        Ok(self.downloads.lock.write()?)
+    }
+
+    fn objects_of(
+        &self,
+        release: &Object,
+        cluster: &dyn Cluster,
+        validator: &Validator,
+    ) -> Result<Expansion> {
+        if !release.data["spec"]["kubeConfig"].is_null() {
+            return Err(Stop::Unknown("its `kubeConfig` sends it to another cluster".to_owned()));
+        }
+        let values = values::of(&release.data, cluster)?;
+        let chart = self.assemble(&source::Reference::of(&release.data, cluster)?, cluster)?;
+        let job = template::Job::new(&release.data, &chart, &values, validator, self.permissions);
+        let mut manifests = job.run()?;
+        post_render::apply(&release.data, &mut manifests, validator, &job)?;
+        Ok(Expansion::Objects {
+            objects: self.templates.objects(manifests, release, &chart),
+            secret_inputs: values.secret_inputs(json::namespace(&release.data)),
+            read: chart.read.into_iter().collect(),
+        })
     }
 }
 
 /// What `release` depends on. This needs neither helm nor the network.
-pub fn inputs_of(_release: &Json, _cluster: &dyn Cluster) -> Inputs {
-    Inputs::default()
+pub fn inputs_of(release: &Json, cluster: &dyn Cluster) -> Inputs {
+    let mut inputs = source::inputs_of(release, cluster);
+    let references = json::list(&release["spec"]["valuesFrom"]).iter();
+    inputs.objects.extend(references.map(|reference| source::Name::of(reference, release).into_parts()));
+    inputs
 }

@@ -107,6 +107,10 @@ impl Chart {
 
     pub fn write(&self, folder: &Path) -> Result<()> {
         for (path, content) in &self.files {
+            // helm prints the name in a comment, where a line break would start an object.
+            if path.contains(char::is_control) {
+                return Err(faulty(format!("the chart has a file named {path:?}")).hint("rename it").into());
+            }
             let file = folder.join(path);
             let written =
                 fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, content));

@@ -11,7 +11,10 @@ use serde_json::json;
 
 use super::chart::faulty;
 use super::template::{self, Job, Manifest};
-use super::{Result, values};
+use super::{Result, Stop, values};
+
+/// What a post-renderer could have in the beta versions of HelmRelease.
+const REMOVED_FIELDS: [&str; 2] = ["patchesStrategicMerge", "patchesJson6902"];
 
 /// Applies the release's `postRenderers` and `commonMetadata`, and adds Flux's labels and the namespace.
 pub fn apply(release: &Json, manifests: &mut Vec<Manifest>, validator: &Validator, job: &Job) -> Result<()> {
@@ -87,6 +90,9 @@ fn add_namespace(manifests: &mut [Manifest], namespace: &str, validator: &Valida
 }
 
 fn kustomized(manifests: Vec<Manifest>, settings: &Json, job: &Job) -> Result<Vec<Manifest>> {
+    if let Some(key) = REMOVED_FIELDS.iter().find(|key| !json::list(&settings[key]).is_empty()) {
+        return Err(Stop::Unknown(format!("it has `{key}`, which Flux has replaced with `patches`")));
+    }
     // Kustomize refuses an object that has only a `generateName`.
     let (named, unnamed): (Vec<_>, Vec<_>) =
         manifests.into_iter().partition(|manifest| !json::name(&manifest.data).is_empty());

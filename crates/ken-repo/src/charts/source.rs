@@ -86,8 +86,14 @@ impl<'a> Reference<'a> {
         json::text(&self.spec["chart"])
     }
 
+    /// Its `valuesFiles`, after the one `valuesFile` that the beta versions allow.
     pub fn values_files(&self) -> Vec<&'a str> {
-        json::list(&self.spec["valuesFiles"]).iter().map(json::text).collect()
+        self.spec
+            .get("valuesFile")
+            .into_iter()
+            .chain(json::list(&self.spec["valuesFiles"]))
+            .map(json::text)
+            .collect()
     }
 
     /// Where the chart is, if that is in this repository.

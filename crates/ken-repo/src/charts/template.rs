@@ -40,7 +40,7 @@ pub struct Manifest {
 impl Manifest {
     /// Whether it is from `crds/`, which Flux applies apart from the release.
     pub fn is_from_crds(&self) -> bool {
-        is_in(&self.file, "crds/")
+        is_crd_file(&self.file)
     }
 }
 
@@ -271,16 +271,20 @@ fn manifests_in(output: &str) -> Result<Vec<Manifest>> {
         let file = source.split_once('/').map_or(source, |(_, file)| file);
         // Flux passes what templates give through Kustomize, and applies the CRDs as they are.
         let as_applied = Dialect { refuse_duplicate_keys: false, ..Dialect::KUBERNETES_DATA };
-        let dialect = if is_in(file, "crds/") { as_applied } else { Dialect::KUSTOMIZE };
+        let dialect = if is_crd_file(file) { as_applied } else { Dialect::KUSTOMIZE };
         let objects = objects_in(&format!("{text}\n"), dialect).map_err(|why| {
             faulty(format!("the YAML that the chart's {file} gives {why}"))
                 .hint("`helm template` shows that YAML")
         })?;
         manifests.extend(objects.into_iter().map(|data| Manifest { data, file: file.to_owned() }));
     }
-    manifests
-        .retain(|manifest| !manifest.is_from_crds() || manifest.data["kind"] == "CustomResourceDefinition");
+
     Ok(manifests)
+}
+
+/// helm prints only templates and CRDs. Early releases of Helm 3 name a CRD's file without its folder.
+fn is_crd_file(path: &str) -> bool {
+    !is_in(path, "templates/")
 }
 
 /// Whether `path` is in this folder of the chart, or of one of its dependencies.

@@ -110,6 +110,14 @@ fn quotation_at(text: &str) -> Option<usize> {
     if UNBOUNDED.iter().any(|start| text.starts_with(start)) {
         return Some(text.len());
     }
+    // Go's YAML reader quotes the start of a value, which is too short to be found as a copy.
+    if let Some(quoted) = text.strip_prefix("!!str `") {
+        return Some(quoted.find("` into").map_or(text.len(), |end| text.len() - quoted.len() + end + 1));
+    }
+    // This is the name of a type.
+    if text.starts_with("map[string]") {
+        return None;
+    }
     // A value may hold brackets of its own, so only the last one is sure to be past it.
     let (_, close) = BRACKETED.iter().find(|(start, _)| text.starts_with(start))?;
     Some(text.rfind(*close).map_or(text.len(), |end| end + 1))

@@ -40,7 +40,7 @@ const EVERYTHING: [(&str, &str); 4] = [
         "crds/signer.yaml",
         "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: signers.a.io}\n\
          spec: {group: a.io, scope: Cluster, names: {kind: Signer}}\n---\n\
-         apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ignored}\n",
+         apiVersion: v1\nkind: ConfigMap\nmetadata: {name: beside}\n",
     ),
 ];
 
@@ -59,6 +59,7 @@ fn objects_get_the_names_and_namespaces_that_flux_gives() {
     let Some(repository) = Repository::new(&EVERYTHING) else { return };
     let expected = [
         "ClusterRole reader",
+        "ConfigMap shop/beside",
         "CustomResourceDefinition signers.a.io",
         "Deployment shop/web",
         "Job shop/migrate",
@@ -103,6 +104,9 @@ postRenderers:
         repository.line_of(deployment, ["spec", "minReadySeconds"]),
         "charts/web/templates/app.yaml:7"
     );
+
+    let outdated = format!("{LOCAL}\npostRenderers: [{{kustomize: {{patchesJson6902: [{{}}]}}}}]");
+    assert!(repository.unknown(&outdated, "").contains("patchesJson6902"));
 
     let objects = repository.expand(&format!("{LOCAL}\npostRenderStrategy: nohooks\n{spec}"), "");
     assert!(of_kind(&objects, "Job").data["metadata"]["labels"].is_null());

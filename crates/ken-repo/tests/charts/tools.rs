@@ -115,14 +115,15 @@ fn an_error_of_kustomize_quotes_no_secret() {
         ),
         ("resources: [a.yaml]", secret.replace("name: db", "name: [db]")),
         (&format!("resources: [a.yaml]\n{patch}"), object("ConfigMap", "a", "")),
+        ("resources: [a.yaml]\nsecretGenerator: [{name: a, literals: marmalade-jam}]", secret.clone()),
         ("secretGenerator: [{name: a, literals: [marmalade]}]", String::new()),
         ("secretGenerator: [{name: a, literals: [a=marmalade, a=marmalade]}]", String::new()),
     ] {
         let folder = Scratch::new(&[("kustomization.yaml", kustomization), ("a.yaml", &resource)]);
         let error =
             run("kustomize", &["build"], &folder, OFFLINE).unwrap_err().explain("kustomize", "build web");
-        println!("{}", error.message);
-        assert!(!error.message.contains("marmalade") && error.message.len() > 50, "{}", error.message);
+
+        assert!(!error.message.contains("marmala") && error.message.len() > 50, "{}", error.message);
     }
 }
 

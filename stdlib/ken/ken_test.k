@@ -66,3 +66,31 @@ test_dependencies_name_other_components = lambda {
     })
     assert "web cannot depend on itself" in refusal
 }
+
+schema _Route:
+    name: str
+    weight?: int
+    _helper = 1
+
+test_a_custom_list_is_merged_by_the_key_that_is_given = lambda {
+    base = {apiVersion = "a.io/v1", routes = [_Route {name = "a"}, _Route {name = "b", weight = 1}]}
+    patch = {routes = [{name = "a", weight = 2}]}
+    assert strategicMerge(base, patch).routes == patch.routes
+    routes = strategicMerge(base, patch, {routes = "name"}).routes
+    assert routes[0] == {name = "a", weight = 2} and routes[1].name == "b"
+}
+
+test_an_item_can_be_replaced = lambda {
+    base = {volumes = [{name = "a", emptyDir = {}}]}
+    patch = {volumes = [{name = "a", "$patch" = "replace", secret.secretName = "b"}]}
+    assert strategicMerge(base, patch) == {volumes = [{name = "a", secret.secretName = "b"}]}
+}
+
+test_a_patch_that_cannot_be_followed_is_refused = lambda {
+    assert "needs its `name`" in runtime.catch(lambda {
+        strategicMerge({}, {containers = [{image = "a"}]})
+    })
+    assert "does not know" in runtime.catch(lambda {
+        strategicMerge({}, {"$retainKeys" = ["a"]})
+    })
+}

@@ -28,9 +28,11 @@ invariant_nothing_runs_in_kube_system = lambda object {
 "#;
 
 /// The package `ken`, which is plain KCL.
-const SCHEMAS: [(&str, &str); 3] = [
+const SCHEMAS: [(&str, &str); 5] = [
     ("component.k", include_str!("../../../stdlib/ken/component.k")),
+    ("content_hash.k", include_str!("../../../stdlib/ken/content_hash.k")),
     ("field.k", include_str!("../../../stdlib/ken/field.k")),
+    ("merge.k", include_str!("../../../stdlib/ken/merge.k")),
     ("seam.k", include_str!("../../../stdlib/ken/seam.k")),
 ];
 
@@ -46,7 +48,7 @@ pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
     create(folder, [("kcl.mod", manifest.as_str())].into_iter().chain(program))
 }
 
-/// Copies the schemas for components and seams into the module `folder`. Gives the files that it created.
+/// Copies the package `ken` into the module `folder`. Gives the files that it created.
 pub fn add_schemas(folder: &Path) -> Result<Vec<PathBuf>> {
     let package = folder.join("ken");
     fs::create_dir_all(&package).map_err(|error| cannot_write(&package, &error))?;

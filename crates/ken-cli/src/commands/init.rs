@@ -8,7 +8,7 @@ pub struct Args {
     /// The project's folder, which is made if it is missing
     #[arg(default_value = ".")]
     folder: PathBuf,
-    /// Also copy in the schemas for components and seams, for `import ken`
+    /// Also copy in the package `ken`: components, seams, strategic merge and content hashes
     #[arg(long)]
     schemas: bool,
 }

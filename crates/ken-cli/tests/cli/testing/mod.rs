@@ -73,7 +73,7 @@ fn the_shipped_suites_pass_on_reference_kcl_too() {
         return;
     };
     assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
-    for suite in ["edges: 6 pass, 2 fail", "new: 1 pass", "ken: 6 pass", "tests: 4 pass", "seam: 4 pass"] {
+    for suite in ["edges: 6 pass, 2 fail", "new: 1 pass", "ken: 9 pass", "tests: 4 pass", "seam: 4 pass"] {
         assert_has(&run.stdout, &format!("{suite}\n"));
     }
 }

@@ -114,6 +114,18 @@ fn any_kind_may_have_encrypted_values_of_any_type() {
 }
 
 #[test]
+fn an_invariant_that_reads_an_encrypted_value_is_not_checked() {
+    let Some(scratch) = with_secret() else { return };
+    let rule = |condition: &str| {
+        scratch.write("rules/main.k", format!("invariant_rule = lambda object {{\n    assert {condition}\n}}\n"));
+        scratch.ken("vet old.yaml --policy rules")
+    };
+    let run = rule("object.stringData.login == 'postmaster'");
+    assert!(run.code == Some(0) && run.stderr.contains("reads a value that is not known"), "{run:?}");
+    rule("object.metadata.name == 'other'").error("invariant-broken");
+}
+
+#[test]
 fn a_wholly_encrypted_file_is_refused_and_can_be_mended() {
     let Some(scratch) = with_secret() else { return };
     scratch.write("new.yaml", scratch.read("old.yaml"));

@@ -25,8 +25,9 @@ impl<'a> Known<'a> {
         if !encrypted::needs_decrypting(&object.data, validator) {
             return Known { object, data: Cow::Borrowed(&object.data), gaps };
         }
+        let of_host = gaps.len();
         for (path, _) in sops::ciphertexts(&object.data) {
-            if gaps.iter().all(|gap| gap.path != path) {
+            if gaps[..of_host].iter().all(|gap| gap.path != path) {
                 gaps.push(Unchecked { path, reason: encrypted::REASON.to_owned() });
             }
         }

@@ -60,6 +60,8 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// The type of properties that have no field, if any are allowed.
     pub rest: Option<Shape>,
+    /// Whether the source says what `rest` is. If not, that follows from its dialect.
+    pub states_rest: bool,
     pub choices: Vec<Choice>,
     /// Whether programs also pass instances of another package's schema for it, as with `ObjectMeta`.
     pub has_twins: bool,

@@ -13,6 +13,8 @@ pub struct Notes {
     lenient: bool,
     /// By message.
     notes: IndexMap<String, Note>,
+    /// Those that have their places already.
+    placed: Vec<Diagnostic>,
     /// The rules that the generated code does not check, by what they are called.
     unchecked: BTreeMap<String, (At, usize)>,
 }
@@ -32,6 +34,11 @@ impl Notes {
     pub fn add(&mut self, diagnostic: Diagnostic, at: &At) {
         let message = diagnostic.message.clone();
         self.notes.entry(message).or_insert_with(|| Note { diagnostic, at: at.clone(), count: 0 }).count += 1;
+    }
+
+    /// Adds a diagnostic that has its place, and is told however many others say the same.
+    pub fn add_placed(&mut self, diagnostic: Diagnostic) {
+        self.placed.push(diagnostic);
     }
 
     /// An error that `--skip-validation` turns into a warning.
@@ -54,6 +61,7 @@ impl Notes {
 
     pub fn has_errors(&self) -> bool {
         self.notes.values().any(|note| note.diagnostic.is_error())
+            || self.placed.iter().any(Diagnostic::is_error)
     }
 
     /// Makes one line of the unchecked rules, of which CRDs have many.
@@ -95,6 +103,6 @@ impl Notes {
             }
             diagnostic.with_path(at.path())
         });
-        located.collect()
+        self.placed.into_iter().chain(located).collect()
     }
 }

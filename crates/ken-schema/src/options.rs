@@ -10,6 +10,10 @@ pub enum Source {
     Go,
     /// YAML or JSON that becomes KCL values.
     Data,
+    /// Kubernetes objects that become a project. A file's name is its path, and gives its place in the project.
+    Manifests,
+    /// The files of Helm charts, whose values become schemas. A file's name is its path.
+    Helm,
     /// The built-in types. There are no inputs.
     Kubernetes,
 }

@@ -14,6 +14,7 @@ mod files;
 mod fmt;
 mod hooks;
 mod import;
+mod kustomize_helpers;
 mod lsp;
 mod manual;
 mod packages;

@@ -79,6 +79,15 @@ fn program(files: &[(&SourceFile, Vec<Node<'_>>)], notes: &mut Notes) -> Result<
     Ok((!all.is_empty()).then(|| text + "])\n"))
 }
 
+/// A program that puts `documents`, which are of `file`, into the list `name`.
+pub fn list_of_documents(name: &str, file: &SourceFile, documents: &[Node<'_>], notes: &mut Notes) -> String {
+    let mut text = format!("{name} = [\n");
+    let mut writer = Writer::new(file, &mut text, notes);
+    documents.iter().for_each(|node| writer.item(node, 1));
+    writer.comments_before(file.span().end, 1);
+    text + "]\n"
+}
+
 /// Only a stream prints such keys.
 fn has_private_key(node: &Node<'_>) -> bool {
     match &node.data {
@@ -144,7 +153,13 @@ impl<'a> Writer<'a> {
                 self.comments_before(entry.value.span.start, depth);
             }
             self.indent(depth);
-            *self.out += &format!("{} = ", literal::key(&entry.key));
+            // Without quotes, such a key is a helper.
+            let key = if entry.key.starts_with('_') {
+                literal::string(&entry.key)
+            } else {
+                literal::key(&entry.key)
+            };
+            *self.out += &format!("{key} = ");
             self.value(&entry.value, depth);
         }
     }

@@ -4,6 +4,7 @@
 mod checks;
 pub mod data;
 pub mod literal;
+pub mod project;
 
 use std::collections::BTreeMap;
 

@@ -69,7 +69,7 @@ impl Name {
         Name { prefix: name.clone(), name, claim: Claim::Declared, module }
     }
 
-    fn of_property(&self, property: &str) -> Name {
+    pub fn of_property(&self, property: &str) -> Name {
         let word = naming::pascal(property);
         self.then(&if word.starts_with(|it: char| it.is_ascii_digit()) { format!("Nr{word}") } else { word })
     }

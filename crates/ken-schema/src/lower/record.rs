@@ -9,6 +9,14 @@ use super::part::JUNCTIONS;
 use super::{Dialect, HAS_TWINS, Lowerer, Name, Part, description};
 use crate::model::{Choice, Field, Kind, Limits, Record, Shape};
 
+/// The keywords that speak of properties which are not listed.
+const OF_THE_REST: [&str; 4] = [
+    "additionalProperties",
+    "patternProperties",
+    "unevaluatedProperties",
+    "x-kubernetes-preserve-unknown-fields",
+];
+
 /// The schemas that are given for each property.
 type Properties<'a> = IndexMap<&'a str, Vec<Part<'a>>>;
 
@@ -75,7 +83,14 @@ impl<'a> Lowerer<'a, '_> {
                 .notes
                 .unchecked("the limits of `additionalProperties` beside `properties`", &parts[0].at);
         }
-        Record { fields, rest, choices, has_twins: parts.iter().any(|part| part.is_set(HAS_TWINS)) }
+        let states_rest = parts.iter().any(|part| OF_THE_REST.iter().any(|keyword| part.has(keyword)));
+        Record {
+            fields,
+            rest,
+            states_rest,
+            choices,
+            has_twins: parts.iter().any(|part| part.is_set(HAS_TWINS)),
+        }
     }
 
     fn field(&mut self, property: &str, schemas: &[Part<'a>], required: bool, name: &Name) -> Field {

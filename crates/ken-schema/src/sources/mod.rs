@@ -3,6 +3,7 @@
 pub mod builtin;
 pub mod crd;
 pub mod go;
+pub mod helm;
 pub mod schemas;
 pub mod stored;
 mod templated;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use ken_source::{Diagnostic, SourceFile};
 use ken_yaml::{Dialect, Node};
 
+use crate::kcl::project;
 use crate::{Result, Source, codes, document};
 
 /// What the inputs are. Other objects may stand beside CRDs, as they do in an operator's install bundle.
@@ -41,6 +43,17 @@ pub fn detect(inputs: &[Arc<SourceFile>]) -> Result<Source> {
             Err(vec![Diagnostic::error(codes::MIXED_SOURCES, message).hint("import each kind by itself")])
         }
     }
+}
+
+/// Whether `inputs` hold a Kubernetes object that is neither a CRD nor an XRD, and no file of theirs is a template.
+pub fn has_other_objects(inputs: &[Arc<SourceFile>]) -> bool {
+    let is_other = |node: &Node<'_>| project::is_object(node) && source_of(node) == Source::Data;
+    let mut has_one = false;
+    for file in inputs {
+        let Ok(nodes) = document::nodes(file, Dialect::CORE) else { return false };
+        has_one |= nodes.iter().any(is_other);
+    }
+    has_one
 }
 
 fn source_of(node: &Node<'_>) -> Source {
@@ -75,7 +88,8 @@ fn describe(source: Source) -> &'static str {
         Source::OpenApi => "OpenAPI",
         Source::JsonSchema => "a JSON Schema",
         Source::Go => "Go",
-        Source::Data | Source::Kubernetes => "plain data",
+        Source::Helm => "a chart",
+        Source::Data | Source::Manifests | Source::Kubernetes => "plain data",
     }
 }
 

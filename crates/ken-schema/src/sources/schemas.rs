@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::document::{self, Document};
 use crate::lower::reference::{files_referred_to, neighbour};
 use crate::lower::{self, Declaration, Dialect, Name, Need, Output, Part};
-use crate::model::Module;
+use crate::model::{Body, Claim, DefinitionId, Module, Record};
 use crate::naming::{self, Unique};
 use crate::{Neighbours, Result, codes};
 
@@ -90,6 +90,41 @@ pub fn read_json_schema(
         }));
     }
     lower_all(&declarations, &documents, Dialect::JsonSchema, inputs, out)
+}
+
+/// The record that a chart's `values.schema.json` describes. It has no fields unless that lists some properties.
+/// It is the first of `files`, and may refer to the others by their `$id`.
+pub fn read_chart_schema(
+    files: &[Arc<SourceFile>],
+    name: &Name,
+    neighbours: Neighbours<'_>,
+    out: &mut Output,
+) -> Result<Option<DefinitionId>> {
+    let documents = Documents { given: 1, ..Documents::read(files, neighbours)? };
+    let mut declarations = Vec::new();
+    for (root, is_given) in documents.roots() {
+        let named = named_schemas(&root).into_iter();
+        if is_given {
+            declarations.push(Declaration { part: root, name: name.clone(), need: Need::Root });
+        }
+        declarations.extend(named.map(|(own, part)| Declaration {
+            part,
+            name: Name { claim: Claim::Derived, ..name.of_property(own) },
+            need: Need::OnDemand,
+        }));
+    }
+    let first = out.model.definitions.len();
+    lower::lower(&declarations, &documents.all, Dialect::JsonSchema, out);
+    let Some(position) = out.model.definitions[first..].iter().position(|found| found.name == name.name)
+    else {
+        return Ok(None);
+    };
+    let root = DefinitionId(first + position);
+    let body = &mut out.model.definitions[root.0].body;
+    if !matches!(body, Body::Record(record) if !record.fields.is_empty()) {
+        *body = Body::Record(Record::default());
+    }
+    Ok(Some(root))
 }
 
 fn describes_a_value(root: &Part<'_>) -> bool {

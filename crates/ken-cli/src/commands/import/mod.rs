@@ -1,5 +1,6 @@
 //! `ken import`.
 
+mod charts;
 mod sources;
 
 use std::path::{Path, PathBuf};
@@ -8,10 +9,11 @@ use ken::KubeVersion;
 use ken_host::files::is_stdin;
 use ken_project::generated::{self, Plan};
 use ken_schema::{GeneratedFile, Language, Layout, MARK, Options, Role, Source};
+use ken_source::stored_crds;
 
 use crate::console::{Console, Failure, Outcome};
 
-/// Generates KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema or Go, and KCL from YAML or JSON
+/// Generates KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema, Go or Helm charts, and KCL from YAML or JSON
 #[derive(clap::Args)]
 pub struct Args {
     /// Files and folders to read, or `-` for standard input
@@ -68,7 +70,9 @@ enum Mode {
     /// Go structs
     #[value(alias = "go")]
     GoStruct,
-    /// YAML that becomes KCL values
+    /// The values of a Helm chart: its folder, or its .tgz
+    Helm,
+    /// YAML that becomes KCL values. A folder of manifests becomes a project
     Yaml,
     /// JSON that becomes KCL values
     Json,
@@ -109,9 +113,16 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let inputs = match stated {
         Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
         Some(Source::Kubernetes) => return Err(Failure::Usage("`-m k8s` takes no inputs".to_owned())),
+        Some(Source::Helm) => charts::read(&args.inputs, console)?,
         _ => sources::read(&args.inputs, stated, &console.host()?)?,
     };
-    let source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
+    let mut source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
+    if args.makes_project(source)? && ken_schema::has_other_objects(&inputs) {
+        if source == Source::Crd {
+            console.note("the CRDs are imported as objects, like the rest: `-m crd` makes schemas of them");
+        }
+        source = Source::Manifests;
+    }
     if source != Source::Crd && !args.kinds.is_empty() {
         return Err(Failure::Usage("`--kind` is for CRDs and XRDs".to_owned()));
     }
@@ -145,8 +156,13 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         Target::Stdout => return console.write_stdout(&one_text(generated.files)),
         Target::File(path) => Plan::for_file(&path, one_text(generated.files), MARK)?,
         Target::Folder(folder) => {
-            let is_module = is_package(source) && options.language == Language::Kcl;
-            let usual_name = if source == Source::Kubernetes { "k8s" } else { "models" };
+            let is_module =
+                source == Source::Manifests || is_package(source) && options.language == Language::Kcl;
+            let usual_name = match source {
+                Source::Kubernetes => "k8s",
+                Source::Manifests => "app",
+                _ => "models",
+            };
             let module = is_module.then_some(args.package.as_deref().unwrap_or(usual_name));
             Plan::for_folder(&folder, generated.files.into_iter().map(on_disk).collect(), module, MARK)?
         }
@@ -182,6 +198,7 @@ impl Mode {
             Mode::OpenApi => Some(Source::OpenApi),
             Mode::JsonSchema => Some(Source::JsonSchema),
             Mode::GoStruct => Some(Source::Go),
+            Mode::Helm => Some(Source::Helm),
             Mode::Yaml | Mode::Json => Some(Source::Data),
             Mode::K8s => Some(Source::Kubernetes),
         }
@@ -194,6 +211,25 @@ impl Args {
             Lang::Kcl => Language::Kcl,
             Lang::Rust => Language::Rust,
         }
+    }
+
+    /// Whether a folder of objects is to become a project. With CRDs in it, nothing may ask for their schemas: neither a
+    /// flag, nor those of an earlier import.
+    fn makes_project(&self, source: Source) -> Outcome<bool> {
+        if self.language() != Language::Kcl || !self.inputs.iter().any(|path| path.is_dir()) {
+            return Ok(false);
+        }
+        let has_flags_of_crds = self.mode == Mode::Crd
+            || !self.kinds.is_empty()
+            || self.no_docs
+            || matches!(self.layout, Folders::Group);
+        Ok(match (source, self.target(source)?) {
+            (Source::Data, Target::Folder(_)) => true,
+            (Source::Crd, Target::Folder(models)) => {
+                !has_flags_of_crds && self.package.is_none() && !models.join(stored_crds::FOLDER).exists()
+            }
+            _ => false,
+        })
     }
 
     fn target(&self, source: Source) -> Outcome<Target> {

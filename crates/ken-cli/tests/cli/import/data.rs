@@ -47,10 +47,11 @@ fn what_cannot_be_kept_is_told() {
     scratch.ken_with_stdin("import", "a: 1\na: 2\n").error("duplicate-key");
 }
 
-struct Random(u64);
+/// A seeded source of choices.
+pub struct Random(pub u64);
 
 impl Random {
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % limit
     }

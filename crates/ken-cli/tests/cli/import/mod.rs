@@ -1,9 +1,11 @@
 //! `ken import`. What it generates is run on ken and on reference KCL.
 
+mod charts;
 mod crds;
-mod data;
+pub mod data;
 mod disk;
 mod example;
+mod folders;
 mod rust;
 mod sources;
 
@@ -76,7 +78,7 @@ fn shared_cases() -> Option<(PathBuf, Vec<Value>)> {
 
 /// Runs each program on ken and on the reference, which must agree, and gives what ken did.
 #[track_caller]
-fn run_on_both(scratch: &Scratch, programs: &[String]) -> Vec<Run> {
+pub fn run_on_both(scratch: &Scratch, programs: &[String]) -> Vec<Run> {
     let names: Vec<_> = (0..programs.len()).map(|index| format!("case{index}.k")).collect();
     names.iter().zip(programs).for_each(|(name, program)| scratch.write(name, program));
     let runs: Vec<_> = names.iter().map(|name| scratch.ken(&format!("run {name}"))).collect();

@@ -77,9 +77,8 @@ fn is_about(fault: &Fault, unknown: &FieldPath) -> bool {
         // Only one value would mend these, and no trial would hit on it.
         codes::DANGLING_REFERENCE => {
             let is_name = unknown.steps().last() == Some(&Step::from("name"));
-            is_name
-                && matches!(unknown.steps(), [.., Step::Key(list), _, _] if NAMED_LISTS.contains(&list.as_str()))
-                || is_name && has_key(&["volumeClaimTemplates"])
+            let is_of_item = matches!(unknown.steps(), [.., Step::Key(list), _, _] if NAMED_LISTS.contains(&list.as_str()));
+            is_name && (is_of_item || has_key(&["volumeClaimTemplates"]))
         }
         codes::SELECTOR_MISMATCH => has_key(&["labels", "selector"]),
         codes::INVALID_VALUE => unknown.steps().starts_with(fault.path.steps()),

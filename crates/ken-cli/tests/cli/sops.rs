@@ -117,7 +117,10 @@ fn any_kind_may_have_encrypted_values_of_any_type() {
 fn an_invariant_that_reads_an_encrypted_value_is_not_checked() {
     let Some(scratch) = with_secret() else { return };
     let rule = |condition: &str| {
-        scratch.write("rules/main.k", format!("invariant_rule = lambda object {{\n    assert {condition}\n}}\n"));
+        scratch.write(
+            "rules/main.k",
+            format!("invariant_rule = lambda object {{\n    assert {condition}\n}}\n"),
+        );
         scratch.ken("vet old.yaml --policy rules")
     };
     let run = rule("object.stringData.login == 'postmaster'");

@@ -9,7 +9,7 @@ use std::time::Duration;
 use ken::{Delivery, Diagnostic, KubeVersion, Limits, NewerCluster, SourceFile, SourceMap, Validator};
 use ken_packages::{Fetcher, Progress, Settings};
 use ken_project::codes::{CANNOT_READ, NO_INPUT};
-use ken_project::{LockUse, Reach, Request, cannot_read};
+use ken_project::{LockUse, Reach, ReadCache, Request, cannot_read};
 use ken_sandbox::Sandbox;
 
 use crate::files::{self, STDIN_NAME, is_stdin};
@@ -38,6 +38,8 @@ pub struct Host {
     terminal: Option<Arc<dyn Terminal>>,
     /// Whether programs are left in memory, because the process is about to end.
     leaks: bool,
+    /// Set if its evaluations share what they read and parse.
+    cache: Option<Arc<ReadCache>>,
 }
 
 /// The user of a command: where standard input comes from, and who watches long work.
@@ -112,6 +114,7 @@ impl Host {
             delivery: Delivery::default(),
             terminal: None,
             leaks: false,
+            cache: None,
         }
     }
 
@@ -153,9 +156,12 @@ impl Host {
         Host { newer_cluster, ..self }
     }
 
-    /// The same host for many evaluations, each of which must free its memory.
+    /// The same host for the many evaluations of one command, each of which must free its memory.
+    ///
+    /// It and its clones read each dependency once. So long as they have one source map, each thread also parses an
+    /// imported file only once, however many programs import it.
     pub fn for_many_runs(&self) -> Host {
-        Host { leaks: false, ..self.clone() }
+        Host { leaks: false, cache: Some(self.cache.clone().unwrap_or_default()), ..self.clone() }
     }
 
     /// The same host for work in the background, which has no standard input and shows no progress.
@@ -203,6 +209,8 @@ impl Host {
 
     /// As [`Host::open_with_schemas`], for a validator that is already made.
     pub fn open_request(&self, request: &Request, validator: Validator) -> Outcome<OpenProject> {
+        // The request may be from before this host was made for many runs.
+        let request = &Request { cache: self.cache.clone(), ..request.clone() };
         let mut project = OpenProject::new(ken_project::open(request, &self.sources)?, validator, self);
         project.options.policies = self.policies_of(request, project.module(), &project.options)?;
         Ok(project)

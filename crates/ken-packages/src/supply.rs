@@ -45,6 +45,7 @@ impl Session {
             boundary,
             reach: &self.settings.reach,
             lock,
+            cache: None,
         };
         let packages = search.resolve(Vec::new(), manifest.dependencies, &[])?;
         let Some((name, hints)) = packages.missing.first() else { return Ok(packages) };

@@ -5,10 +5,12 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ken_source::{DirEntry, FileError, FileKind, Files, path};
 use rustc_hash::FxHashMap;
 
+use crate::ReadCache;
 use crate::paths::{read_regular, reason, show};
 
 pub struct Mount {
@@ -32,6 +34,7 @@ pub struct Disk {
     stdin: Option<(String, Vec<u8>)>,
     /// Virtual folders that are known to lead nowhere outside.
     folders: RefCell<FxHashMap<String, Folder>>,
+    cache: Option<Arc<ReadCache>>,
 }
 
 #[derive(Clone)]
@@ -43,11 +46,24 @@ struct Folder {
 
 const MOST_LINKS: usize = 8;
 
+/// The virtual folder below which dependencies are mounted.
+pub const PACKAGES: &str = "/packages";
+
 impl Disk {
     pub fn new(mounts: Vec<Mount>, work_dir: PathBuf, stdin: Option<(String, Vec<u8>)>) -> Disk {
         let roots =
             mounts.iter().map(|it| (it.at.clone(), Folder { real: it.real.as_path().into(), links: 0 }));
-        Disk { folders: RefCell::new(roots.collect()), mounts, work_dir, stdin }
+        Disk { folders: RefCell::new(roots.collect()), mounts, work_dir, stdin, cache: None }
+    }
+
+    /// Reads dependencies through `cache`, if there is one.
+    pub fn with_cache(self, cache: Option<Arc<ReadCache>>) -> Disk {
+        Disk { cache, ..self }
+    }
+
+    /// The cache, if there is one and `path` is in a dependency.
+    fn cache_for(&self, path: &str) -> Option<&ReadCache> {
+        self.cache.as_deref().filter(|_| path::relative_to(path, PACKAGES).is_some())
     }
 
     /// The mount that holds `path`, and the rest of the path.
@@ -130,7 +146,11 @@ impl Files for Disk {
             return Err(FileError::Unreadable("it is a folder".to_owned()));
         }
         let real = self.folder(path::parent(path))?.real.join(path::file_name(path));
-        match read_regular(&real, false) {
+        let content = match self.cache_for(path).filter(|_| path.ends_with(".k")) {
+            Some(cache) => cache.code.get_or_read(&real, || read_regular(&real, false)),
+            None => read_regular(&real, false),
+        };
+        match content {
             Err(_) if real.is_symlink() => read_regular(&self.follow(&real)?, false),
             result => result,
         }
@@ -139,11 +159,19 @@ impl Files for Disk {
 
     fn list(&self, path: &str) -> Result<Vec<DirEntry>, FileError> {
         let folder = self.folder(path)?;
+        let mut cache = self.cache_for(path);
+        if let Some(entries) = cache.and_then(|cache| cache.listings.get(&folder.real)) {
+            return Ok(entries);
+        }
         let mut entries = Vec::new();
         for entry in fs::read_dir(&folder.real).map_err(file_error)? {
             let entry = entry.map_err(file_error)?;
             let name = entry.file_name().into_string().unwrap_or_else(|name| name.display().to_string());
-            let kind = match entry.file_type().map_err(file_error)? {
+            let file_type = entry.file_type().map_err(file_error)?;
+            if file_type.is_symlink() {
+                cache = None;
+            }
+            let kind = match file_type {
                 kind if kind.is_dir() => FileKind::Folder,
                 kind if !kind.is_symlink() => FileKind::File,
                 _ => match self.step(&folder, &name) {
@@ -156,6 +184,9 @@ impl Files for Disk {
             entries.push(DirEntry { name, kind });
         }
         entries.sort_unstable();
+        if let Some(cache) = cache {
+            cache.listings.insert(&folder.real, entries.clone());
+        }
         Ok(entries)
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::boundary::Boundary;
 use crate::config::{Config, Named, accumulate, warn_or_fail};
 use crate::dependencies::{Package, Packages};
-use crate::disk::{Disk, Mount};
+use crate::disk::{Disk, Mount, PACKAGES};
 use crate::entries::{self, STDIN};
 use crate::lock::LockUse;
 use crate::manifest::Manifest;
@@ -20,7 +20,7 @@ use crate::policy::PolicyPlace;
 use crate::reach::Reach;
 use crate::search::Search;
 use crate::supply::Supplier;
-use crate::{Result, settings};
+use crate::{ReadCache, Result, settings};
 
 /// What a user asked for. Relative paths start at `work_dir`.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +50,8 @@ pub struct Request {
     pub options: Options,
     /// What the objects are to be held to. [`open`] does not read them: a host does.
     pub policies: Vec<PolicyPlace>,
+    /// Set if this is one of many evaluations that share what they read and parse.
+    pub cache: Option<Arc<ReadCache>>,
 }
 
 impl Request {
@@ -124,6 +126,7 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
         boundary: &request.boundary,
         reach: &request.reach,
         lock: request.lock,
+        cache: request.cache.as_deref(),
     };
     let mut packages =
         search.resolve(configured.chain(externals).collect(), manifest.dependencies, &modules)?;
@@ -145,7 +148,8 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
         }
     }
     let mounts = layout.mounts.iter().map(|mount| (mount.at.clone(), mount.real.clone())).collect();
-    let files = Rc::new(Disk::new(layout.mounts, place.folder, stdin));
+    let files = Rc::new(Disk::new(layout.mounts, place.folder, stdin).with_cache(request.cache.clone()));
+    layout.project.shares_imports = request.cache.is_some();
     Ok(Opened {
         input: Input { files, project: layout.project, sources: place.sources },
         options: accumulate(accumulate(manifest.profile.options, config.options), request.options.clone()),
@@ -258,7 +262,7 @@ impl Layout {
             if folder.parent() == Some(root) && folder.ends_with(name) {
                 continue;
             }
-            let at = format!("/packages/{}", name.replace(['/', '.'], "_"));
+            let at = format!("{PACKAGES}/{}", name.replace(['/', '.'], "_"));
             project.dependencies.push(Dependency { name: name.clone(), root: at.clone() });
             mounts.push(Mount::new(at, folder.clone()));
         }

@@ -63,6 +63,7 @@ impl PolicyPlace {
             lock: if request.lock == LockUse::Require { LockUse::Require } else { LockUse::Follow },
             boundary: self.boundary.clone(),
             reach: request.reach.clone(),
+            cache: request.cache.clone(),
             ..Request::default()
         };
         let top = match &self.path {
@@ -131,6 +132,7 @@ fn dependencies(request: &Request, module: &Path, place: &Workplace) -> Result<P
         boundary: &request.boundary,
         reach: &request.reach,
         lock: request.lock,
+        cache: request.cache.as_deref(),
     };
     let externals = request.externals.iter().map(|(name, folder)| (name.clone(), place.folder.join(folder)));
     search.resolve(externals.collect(), Manifest::read(module, place)?.dependencies, &[])

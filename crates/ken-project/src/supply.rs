@@ -90,10 +90,15 @@ impl Download {
 
     /// Whether the files in `folder` have `sum` and `digest`, as far as those are known.
     pub fn is_intact(&self) -> Result<bool> {
+        self.is_intact_by(Checksums::of)
+    }
+
+    /// As [`Download::is_intact`], with another way to get the checksums of a folder.
+    pub(crate) fn is_intact_by(&self, checksums: impl Fn(&Path) -> Result<Checksums>) -> Result<bool> {
         if self.sum.is_none() && self.digest.is_none() {
             return Ok(true);
         }
-        let found = Checksums::of(&self.folder)?;
+        let found = checksums(&self.folder)?;
         let has_sum = self.sum.as_ref().is_none_or(|sum| *sum == found.sum);
         Ok(match &self.digest {
             Some(digest) => *digest == found.digest && (has_sum || self.may_have_published_sum()),

@@ -11,6 +11,8 @@ pub struct SourceMap {
     files: RwLock<Vec<Arc<SourceFile>>>,
     /// The latest copy of each file that came from another map, by its name.
     copies: Mutex<FxHashMap<String, Arc<SourceFile>>>,
+    /// The files that [`SourceMap::add_shared`] has added, by their names, each list in the order of its offsets.
+    shared: Mutex<FxHashMap<String, Vec<Arc<SourceFile>>>>,
 }
 
 /// One text in a [`SourceMap`], with LF for every line end.
@@ -100,6 +102,25 @@ impl SourceMap {
         let name = name.into();
         let text = decode(&name, content.into())?;
         self.push(name, text)
+    }
+
+    /// As [`SourceMap::add`], for a file that many programs read. Gives the first earlier file with this name and text
+    /// that `is_usable` accepts, if there is one.
+    pub fn add_shared(
+        &self,
+        name: String,
+        content: Vec<u8>,
+        is_usable: impl Fn(&SourceFile) -> bool,
+    ) -> Result<Arc<SourceFile>, SourceError> {
+        let text = decode(&name, content)?;
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut earlier = shared.get(&name).into_iter().flatten();
+        if let Some(file) = earlier.find(|file| is_usable(file) && file.text == text) {
+            return Ok(Arc::clone(file));
+        }
+        let file = self.push(name.clone(), text)?;
+        shared.entry(name).or_default().push(Arc::clone(&file));
+        Ok(file)
     }
 
     /// Adds the text of a file in another map, unchanged. If this map has that copy already, it is used again.

@@ -9,6 +9,8 @@ use ken_syntax::ast;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::load::SharedSyntax;
+
 /// What to load. All paths are virtual.
 ///
 /// Later releases may add fields, so end a literal with `..Project::default()`.
@@ -26,6 +28,11 @@ pub struct Project {
     pub missing: Vec<MissingDependency>,
     /// Changes to the main package, as `-O` takes them.
     pub overrides: Vec<String>,
+    /// Keeps the imported files parsed for later programs with the same source map. It is for ken's own commands, and
+    /// says nothing about the result.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub shares_imports: bool,
 }
 
 /// A dependency that is declared but not installed. It is a fault only once something imports it.
@@ -81,6 +88,8 @@ pub struct File {
     pub imports: Vec<Import>,
     /// The top-level statements, in order, without imports and definitions.
     pub statements: Vec<ast::Stmt>,
+    /// Set if other programs may hold the same file.
+    pub(crate) shared: Option<Rc<SharedSyntax>>,
 }
 
 #[derive(Clone, Debug)]
@@ -145,8 +154,26 @@ impl Program {
         if let Some(syntax) = definition.syntax.get() {
             return Ok(Rc::clone(syntax));
         }
-        let source = &package.files[definition.file as usize].source;
-        let syntax = ken_syntax::parse_definition(source, definition.span)?;
+        let file = &package.files[definition.file as usize];
+        let syntax = match &file.shared {
+            Some(shared) => shared.definition(&file.source, definition.span)?,
+            None => ken_syntax::parse_definition(&file.source, definition.span)?,
+        };
         Ok(Rc::clone(definition.syntax.get_or_init(|| syntax)))
+    }
+
+    /// Sorts `diagnostics` by their places, with the files in the order in which this program loaded them. The offsets
+    /// of shared files do not tell that order, since another program may have loaded them first.
+    pub(crate) fn sort_by_place(&self, diagnostics: &mut [Diagnostic]) {
+        if diagnostics.len() < 2 {
+            return;
+        }
+        let files = self.packages.iter().flat_map(|package| &package.files);
+        let shared = files.filter(|file| file.shared.is_some());
+        let ranks: FxHashMap<u32, usize> = shared.map(|file| file.source.base()).zip(0..).collect();
+        diagnostics.sort_by_cached_key(|diagnostic| {
+            let file = self.sources.file_at(diagnostic.span().start);
+            (file.and_then(|file| ranks.get(&file.base()).copied()), diagnostic.span())
+        });
     }
 }

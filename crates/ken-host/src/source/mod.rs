@@ -195,6 +195,7 @@ fn externals(
         boundary: &[],
         reach: &host.packages.reach,
         lock: LockUse::Ignore,
+        cache: None,
     };
     let packages = search.resolve(Vec::new(), needs, &[])?;
     let Some((name, hints)) = packages.missing.first() else {

@@ -5,6 +5,7 @@ mod files;
 mod invocation;
 mod projects;
 mod receipts;
+mod sharing;
 mod sides;
 
 use std::fs;

@@ -20,7 +20,7 @@ use crate::paths::Workplace;
 use crate::reach::Reach;
 use crate::remote::{DefaultRegistry, Kind, Remote};
 use crate::supply::{Download, Supplier, Supply, Wanted};
-use crate::{Result, codes};
+use crate::{ReadCache, Result, codes};
 
 /// Keeps a hostile registry from leading a search on for ever.
 const MOST_PACKAGES: usize = 1000;
@@ -36,6 +36,8 @@ pub struct Search<'a> {
     /// As in [`Request`](crate::Request).
     pub reach: &'a Reach,
     pub lock: LockUse,
+    /// As in [`Request`](crate::Request).
+    pub cache: Option<&'a ReadCache>,
 }
 
 /// Whose kcl.mod a requirement is in.

@@ -1,5 +1,7 @@
 //! Holds the copies of packages to the lock: those in `vendor` always, and those in a store if the lock is required.
 
+use std::path::Path;
+
 use ken_source::Diagnostic;
 
 use super::Search;
@@ -30,7 +32,7 @@ impl Search<'_> {
             return Ok(copy);
         }
         let expected = copy.clone().held_to(wanted);
-        if expected.is_intact()? {
+        if expected.is_intact_by(|folder| self.checksums(folder))? {
             return Ok(copy);
         }
         // KCL's store, and a `vendor` that is a link, are shared. A folder there may be another project's package.
@@ -45,7 +47,7 @@ impl Search<'_> {
             let Supply::Found(genuine) = self.supply(&own)? else {
                 return Err(self.mismatch(wanted, &expected, is_undecided).into());
             };
-            if genuine.digest == Some(Checksums::of(&copy.folder)?.digest) {
+            if genuine.digest == Some(self.checksums(&copy.folder)?.digest) {
                 return Ok(copy);
             }
             if is_shared {
@@ -53,6 +55,13 @@ impl Search<'_> {
             }
         }
         Err(self.mismatch(wanted, &expected, false).into())
+    }
+
+    fn checksums(&self, folder: &Path) -> Result<Checksums> {
+        match self.cache {
+            Some(cache) => cache.checksums.get_or_read(folder, || Checksums::of(folder)),
+            None => Checksums::of(folder),
+        }
     }
 
     /// `is_undecided` tells that only the registry could say whether the copy was changed.

@@ -147,7 +147,7 @@ impl<'p> Checker<'p> {
         }
         self.warn_of_unused_imports();
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
-        diagnostics.sort_by_key(Diagnostic::span);
+        self.program.sort_by_place(&mut diagnostics);
         diagnostics.dedup_by(|later, first| later.span() == first.span() && later.message == first.message);
         diagnostics
     }

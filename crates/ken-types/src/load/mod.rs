@@ -2,6 +2,7 @@
 
 mod cycles;
 mod locate;
+mod shared;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -12,6 +13,8 @@ use ken_syntax::ast::{self, StmtKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::locate::{Home, Locator, Place};
+use self::shared::SharedSources;
+pub(crate) use self::shared::SharedSyntax;
 use crate::{Definition, File, Import, ImportTarget, Package, PackageId, Program, Project, codes, stdlib};
 
 impl Program {
@@ -35,6 +38,7 @@ impl Program {
         let mut loader = Loader {
             locator: Locator { files: &*files, project: &project },
             sources: &sources,
+            shared: SharedSources::default(),
             places: Vec::new(),
             by_path: FxHashMap::default(),
             by_import: FxHashMap::default(),
@@ -52,7 +56,8 @@ impl Program {
 
 struct Loader<'a> {
     locator: Locator<'a>,
-    sources: &'a SourceMap,
+    sources: &'a Arc<SourceMap>,
+    shared: SharedSources,
     /// Every package but the main one, in the order of their ids. Those at the end are not read yet.
     places: Vec<Rc<Place>>,
     by_path: FxHashMap<String, PackageId>,
@@ -90,7 +95,13 @@ impl Loader<'_> {
 
     fn add_file(&mut self, package: &mut Package, path: &str, home: Home, whole: bool) {
         let files = self.locator.files;
+        let is_shared = !whole && self.locator.project.shares_imports;
         let source = match files.read(path) {
+            Ok(content) if is_shared => {
+                let previous = package.files.last().map(|file| &*file.source);
+                let name = files.display_name(path);
+                self.shared.add(self.sources, name, content, previous).map_err(Diagnostic::from)
+            }
             Ok(content) => self.sources.add(files.display_name(path), content).map_err(Diagnostic::from),
             Err(error) => Err(self.locator.unreadable(path, &error)),
         };
@@ -98,19 +109,24 @@ impl Loader<'_> {
             Ok(source) => source,
             Err(error) => return self.errors.push(error),
         };
+        let shared = is_shared.then(|| SharedSyntax::of(&source, self.sources));
         let body = if whole {
             let parsed = ken_syntax::parse(&source);
             self.errors.extend(blame_format(path, parsed.errors).into_iter().chain(parsed.warnings));
             parsed.module.body
         } else {
-            let outline = ken_syntax::outline(&source);
+            let outline = match &shared {
+                Some(shared) => shared.outline.clone(),
+                None => ken_syntax::outline(&source),
+            };
             self.errors.extend(outline.errors);
             for (name, span) in outline.definitions {
                 package.define(name, span, OnceCell::new());
             }
             outline.statements
         };
-        let mut file = File { path: path.to_owned(), source, imports: Vec::new(), statements: Vec::new() };
+        let mut file =
+            File { path: path.to_owned(), source, imports: Vec::new(), statements: Vec::new(), shared };
         for statement in body {
             match statement.kind {
                 StmtKind::Schema(schema) => {

@@ -7,10 +7,15 @@ use ken_object::{Object, json};
 use ken_source::{Diagnostic, path, stored_crds};
 use ken_types::Program;
 use ken_validate::Validator;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use super::Gate;
+
+thread_local! {
+    /// The stored CRDs that programs which share their imports have read on this thread, by their texts.
+    static SHARED: RefCell<FxHashMap<Vec<u8>, Validator>> = RefCell::default();
+}
 
 /// The CRDs that `ken import` keeps beside the code that a program has loaded.
 #[derive(Clone, Copy)]
@@ -61,15 +66,16 @@ impl ImportedCrds<'_> {
         let mut cache = self.cache.borrow_mut();
         let key = (group.to_owned(), kind.to_owned());
         if !cache.sought.contains(&key) {
-            if let Some(definition) = self.read(group, kind)? {
-                cache.found.add_definition(&definition);
+            if let Some(stored) = self.read(group, kind)? {
+                cache.found.adopt(&stored, group, kind);
             }
             cache.remember(key);
         }
         Ok(validator.adopt(&cache.found, group, kind))
     }
 
-    fn read(&self, group: &str, kind: &str) -> Result<Option<Json>, Box<Diagnostic>> {
+    /// A validator that knows only the stored CRD of a kind.
+    fn read(&self, group: &str, kind: &str) -> Result<Option<Validator>, Box<Diagnostic>> {
         let files = &*self.program.files;
         let code = self.program.packages.iter().flat_map(|package| &package.files);
         let folders: BTreeSet<&str> = code.map(|file| path::parent(&file.path)).collect();
@@ -82,8 +88,18 @@ impl ImportedCrds<'_> {
             Diagnostic::error(ken_types::codes::CANNOT_READ, message).hint("run `ken import` again")
         };
         let content = files.read(&path).map_err(|error| unreadable(error.to_string()))?;
-        let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
-        Ok(Some(serde_json::from_slice(content).map_err(|error| unreadable(error.to_string()))?))
+        let is_shared = self.program.project.shares_imports;
+        if is_shared && let Some(known) = SHARED.with_borrow(|shared| shared.get(&content).cloned()) {
+            return Ok(Some(known));
+        }
+        let text = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
+        let definition: Json = serde_json::from_slice(text).map_err(|error| unreadable(error.to_string()))?;
+        let mut validator = Validator::default();
+        validator.add_definition(&definition);
+        if is_shared {
+            SHARED.with_borrow_mut(|shared| shared.insert(content, validator.clone()));
+        }
+        Ok(Some(validator))
     }
 }
 

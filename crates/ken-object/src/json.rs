@@ -4,6 +4,9 @@
 use ken_source::{FieldPath, Step};
 use serde_json::{Map, Value as Json};
 
+/// The annotation in which `kubectl apply` keeps the manifest that it last applied, secret values included.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }

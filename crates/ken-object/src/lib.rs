@@ -5,6 +5,7 @@
 
 pub mod codes;
 mod findings;
+pub mod flux;
 mod identity;
 pub mod json;
 mod list;

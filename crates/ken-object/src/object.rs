@@ -19,6 +19,8 @@ pub struct Object {
     /// What the gate could not check of it. Before the gate, a host may list values that it does not know, and the
     /// gate then finds no fault that depends on them.
     pub unchecked: Vec<Unchecked>,
+    /// If a cluster was asked to update the object to this form, the fields that it said cannot change.
+    pub fixed_fields: Option<Box<[FieldPath]>>,
     origins: Rc<dyn Origins>,
 }
 
@@ -62,7 +64,7 @@ impl Object {
 
     /// As [`Object::new`], for origins that can say more.
     pub fn with_origins(data: Json, origins: impl Origins) -> Object {
-        Object { data, alias: None, unchecked: Vec::new(), origins: Rc::new(origins) }
+        Object { data, alias: None, unchecked: Vec::new(), fixed_fields: None, origins: Rc::new(origins) }
     }
 
     /// Data that came from no file, such as an object from a cluster.
@@ -78,7 +80,14 @@ impl Object {
 
     /// Other data with the origins of this object, for a copy that a host has adjusted.
     pub fn holding(&self, data: Json) -> Object {
-        Object { data, alias: self.alias.clone(), unchecked: Vec::new(), origins: Rc::clone(&self.origins) }
+        let origins = Rc::clone(&self.origins);
+        Object {
+            data,
+            alias: self.alias.clone(),
+            unchecked: Vec::new(),
+            fixed_fields: self.fixed_fields.clone(),
+            origins,
+        }
     }
 
     /// The origins, if they are of this type.

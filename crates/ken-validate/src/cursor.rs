@@ -124,7 +124,7 @@ impl<'a> SchemaCursor<'a> {
     }
 
     /// Whether an apply replaces this map whole, where it would merge another field by field.
-    pub(crate) fn is_atomic(self) -> bool {
+    pub fn is_atomic(self) -> bool {
         match (self.0, self.shape()) {
             (Place::Field(field), _) if field.atomic => true,
             (_, Some(Shape::Object(ty))) => GoStruct::of(ty).is_atomic,
@@ -134,7 +134,7 @@ impl<'a> SchemaCursor<'a> {
     }
 
     /// Whether this is a part of a built-in type, which the server holds in Go structs.
-    pub(crate) fn is_built_in(self) -> bool {
+    pub fn is_built_in(self) -> bool {
         matches!(self.0, Place::Record(_) | Place::Field(_) | Place::Shape(_))
     }
 

@@ -30,6 +30,6 @@ pub use fault::{Fault, Report, Unchecked};
 pub use served::{NewerCluster, ServedApi, ServedKind};
 pub use syntax::quantity::quantity_in_billionths;
 pub use unknown::judge_known;
-pub use update::{Manifest, Refusal, Update};
+pub use update::{Manifest, Refusal, Update, is_about_fixed_field, normalise};
 pub use validator::Validator;
 pub use version::{KubeVersion, UnknownVersion};

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use ken_object::Identity;
+use ken_object::flux::{inventory_id, parse_inventory_id};
 use serde::{Deserialize, Serialize};
 
 use super::Key;
@@ -49,17 +51,13 @@ impl Target {
 
     /// It has no version in it, since an object stays the same under each.
     pub fn id(&self) -> String {
-        let name = if self.is_rbac() { self.name.replace(':', "__") } else { self.name.clone() };
-        format!("{}_{name}_{}_{}", self.namespace, self.group, self.kind)
+        let Target { group, kind, namespace, name, .. } = self;
+        inventory_id(Identity { group, kind, namespace, name })
     }
 
     fn parse(id: &str, version: &str) -> Option<Target> {
-        let (namespace, rest) = id.split_once('_')?;
-        let (rest, kind) = rest.rsplit_once('_')?;
-        let (name, group) = rest.rsplit_once('_')?;
-        let name = if group == RBAC { name.replace("__", ":") } else { name.to_owned() };
-        let [group, version, kind, namespace] = [group, version, kind, namespace].map(str::to_owned);
-        Some(Target { group, version, kind, namespace, name })
+        let [group, kind, namespace, name] = parse_inventory_id(id)?;
+        Some(Target { group, version: version.to_owned(), kind, namespace, name })
     }
 }
 

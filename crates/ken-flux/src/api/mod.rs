@@ -5,22 +5,24 @@ mod inventory;
 mod run;
 mod status;
 
+use ken_object::flux::KCL;
+
 pub use inventory::{Inventory, Target};
 pub use run::{ArgumentsReference, Key, Run, SecretKey, parse_duration};
 pub use status::{Condition, Status, timestamp};
 
 pub const CRD: &str = include_str!("../../deploy/crd.yaml");
 
-pub const GROUP: &str = "krm.kcl.dev.fluxcd";
+pub const GROUP: &str = KCL.group;
 pub const VERSION: &str = "v1alpha1";
 pub const API_VERSION: &str = "krm.kcl.dev.fluxcd/v1alpha1";
-pub const KIND: &str = "KCLRun";
+pub const KIND: &str = KCL.kind;
 
 pub const FINALIZER: &str = "finalizers.krm.kcl.dev.fluxcd";
-pub const FIELD_MANAGER: &str = "kcl-controller";
+pub const FIELD_MANAGER: &str = KCL.field_manager;
 pub const STATUS_MANAGER: &str = "gotk-flux-kcl-controller";
-pub const NAME_LABEL: &str = "krm.kcl.dev.fluxcd/name";
-pub const NAMESPACE_LABEL: &str = "krm.kcl.dev.fluxcd/namespace";
+pub const NAME_LABEL: &str = KCL.name_label;
+pub const NAMESPACE_LABEL: &str = KCL.namespace_label;
 
 pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 pub const APPROVE_PRUNE: &str = "krm.kcl.dev.fluxcd/approve-prune";

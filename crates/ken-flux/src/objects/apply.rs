@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
+use ken_object::flux::{KCL, Switch};
 use serde_json::Value as Json;
 
 use super::immutable::{is_immutable, only_the_old_one_is_in_the_way};
 use super::prepare::target_of;
-use super::{Desired, Switch, managers};
+use super::{Desired, managers};
 use crate::api::{FIELD_MANAGER, Target};
 use crate::cluster::{Cluster, Error, Result, Write};
 use ken_object::json::{entries, meta, text};
@@ -62,7 +63,7 @@ impl Applier<'_> {
     /// Works out what an object needs, and writes nothing. `created` is what this stage will create before it.
     pub async fn plan(&mut self, object: &Desired, created: &[&Target]) -> Result<Step> {
         let (Desired { path, body, .. }, cluster) = (object, self.cluster);
-        if Switch::is_left_alone(body) {
+        if KCL.leaves_alone(body) {
             return Ok(Step::Skip);
         }
         let live = cluster.get(path).await?;
@@ -73,7 +74,7 @@ impl Applier<'_> {
             };
         };
         self.uids.insert(meta(&live, "uid").to_owned());
-        if Switch::is_left_alone(&live) || Switch::IF_NOT_PRESENT.is_on(body) {
+        if KCL.leaves_alone(&live) || KCL.has(Switch::IF_NOT_PRESENT, body) {
             return Ok(Step::Skip);
         }
         let pair = self.agreed.hash(body, &live);
@@ -99,7 +100,7 @@ impl Applier<'_> {
     /// A run's `force` does not reach an object that asks never to be deleted, nor a CRD, which would take all its
     /// objects along. The object's own switch does.
     fn may_recreate(&self, desired: &Json, live: &Json) -> bool {
-        let is_on = |switch: Switch| switch.is_on(desired) || switch.is_on(live);
+        let is_on = |switch: Switch| KCL.has(switch, desired) || KCL.has(switch, live);
         is_on(Switch::FORCE) || self.force && !is_on(Switch::NO_PRUNE) && !target_of(desired).is_crd()
     }
 

@@ -1,39 +1,14 @@
 //! Tells an update that only recreating can make from one that is simply wrong.
 
+use ken_validate::is_about_fixed_field;
 use kube::core::response::StatusCause;
 
 use crate::cluster::Error;
 
-/// How the API server, and a CRD's transition rule, say that a field is fixed.
-const PHRASES: [&str; 11] = [
-    "immutable",
-    "may not change once set",
-    "may not be changed",
-    "cannot change roleref",
-    "updates to statefulset spec for fields other than",
-    "pod updates may not change fields",
-    "updates to parameters are forbidden",
-    "updates to provisioner are forbidden",
-    "updates to reclaimpolicy are forbidden",
-    "can not be changed once",
-    "self == oldself",
-];
-
 /// Whether all that is wrong with an update is that it changes fixed fields.
 pub fn is_immutable(error: &Error) -> bool {
-    error.code() == Some(422) && !error.causes().is_empty() && error.causes().iter().all(is_fixed_field)
-}
-
-fn is_fixed_field(cause: &StatusCause) -> bool {
-    let detail = match cause.reason.as_str() {
-        // A diff of the user's values can follow the first line.
-        "FieldValueForbidden" => cause.message.lines().next(),
-        // The user's value comes first, and may hold any word.
-        "FieldValueInvalid" => cause.message.rsplit(": ").next(),
-        _ => None,
-    };
-    let detail = detail.unwrap_or_default().to_lowercase();
-    !cause.field.is_empty() && PHRASES.iter().any(|phrase| detail.contains(phrase))
+    let is_fixed = |cause: &StatusCause| is_about_fixed_field(&cause.reason, &cause.field, &cause.message);
+    error.code() == Some(422) && !error.causes().is_empty() && error.causes().iter().all(is_fixed)
 }
 
 /// Whether the answer to a dry run of creating an object says that only the old one is in its way. The server

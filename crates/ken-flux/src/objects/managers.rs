@@ -1,18 +1,14 @@
 //! Takes over the fields that kubectl set, so that the next apply undoes edits made by hand.
 
+use ken_object::flux::{DISPLACED_MANAGERS, KCL, Switch};
 use serde_json::{Value as Json, json};
 
-use super::Switch;
 use crate::api::FIELD_MANAGER;
-use ken_object::json::{entries, list, meta, text};
-
-/// How the names of the managers that give way begin.
-const DISPLACED: [&str; 3] = ["kubectl", "before-first-apply", "flux-kcl-controller"];
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use ken_object::json::{LAST_APPLIED, entries, list, meta, text};
 
 /// The merge patch that does it, unless there is nothing to take over.
 pub fn take_over(live: &Json, desired: &Json, also_displaced: &[String]) -> Option<Json> {
-    if Switch::MERGE.is_on(live) || Switch::MERGE.is_on(desired) {
+    if KCL.has(Switch::MERGE, live) || KCL.has(Switch::MERGE, desired) {
         return None;
     }
     let mut metadata = json!({});
@@ -23,7 +19,7 @@ pub fn take_over(live: &Json, desired: &Json, also_displaced: &[String]) -> Opti
 
     let is_own = |entry: &Json| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply";
     let gives_way = |entry: &Json| {
-        let mut names = DISPLACED.into_iter().chain(also_displaced.iter().map(String::as_str));
+        let mut names = DISPLACED_MANAGERS.into_iter().chain(also_displaced.iter().map(String::as_str));
         text(&entry["subresource"]).is_empty() && names.any(|it| text(&entry["manager"]).starts_with(it))
     };
     let all = list(&live["metadata"]["managedFields"]);

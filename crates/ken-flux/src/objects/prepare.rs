@@ -1,8 +1,8 @@
 //! From a render to the objects to apply: each with its namespace and its owner's labels, in order.
 
+use ken_validate::normalise;
 use serde_json::Value as Json;
 
-use super::normalise::normalise;
 use super::{Desired, order};
 use crate::api::{Inventory, Key, NAME_LABEL, NAMESPACE_LABEL, Run, Target, reason};
 use crate::cluster::{Cluster, Error, Resource};

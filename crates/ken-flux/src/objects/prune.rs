@@ -3,9 +3,10 @@
 
 use std::collections::HashSet;
 
+use ken_object::flux::{KCL, Switch};
 use serde_json::Value as Json;
 
-use super::{Switch, order};
+use super::order;
 use crate::api::{Key, NAME_LABEL, NAMESPACE_LABEL, Target};
 use crate::cluster::{Cluster, Error, Path, Result};
 use ken_object::json::meta;
@@ -101,7 +102,7 @@ impl Pruner<'_> {
         let labels = &live["metadata"]["labels"];
         let is_own =
             labels[NAME_LABEL] == *self.owner.name && labels[NAMESPACE_LABEL] == *self.owner.namespace;
-        let is_spared = Switch::NO_PRUNE.is_on(&live) || Switch::NO_RECONCILE.is_on(&live);
+        let is_spared = KCL.has(Switch::NO_PRUNE, &live) || KCL.has(Switch::NO_RECONCILE, &live);
         // Deleting a namespace or a CRD deletes all that it holds.
         let holds = |inner: &Target| match target {
             _ if target.is_namespace() => inner.namespace == target.name,

@@ -1,9 +1,10 @@
 //! Brings the cluster to what the run's source renders: fetch, render, guard, apply, prune, check health.
 
+use ken_object::flux::KCL;
+
 use super::Attempt;
 use crate::api::{Condition, Target, reason};
 use crate::failure::{Failure, Halt};
-use crate::objects::Switch;
 use crate::objects::prepare::prepare;
 use crate::runtime::Input;
 use crate::source::Program;
@@ -41,7 +42,7 @@ impl Attempt<'_> {
         let stale = self.guard(&cluster, &desired, revision).await?;
         let uids = self.apply(&program, &arguments, &objects).await?;
         let applied =
-            objects.into_iter().filter(|it| !Switch::is_left_alone(&it.body)).map(|it| it.target).collect();
+            objects.into_iter().filter(|it| !KCL.leaves_alone(&it.body)).map(|it| it.target).collect();
         controller.runs.mark_served(&run.key(), self.turn.count);
 
         let in_use = self.prune(&cluster, &desired, &uids, &stale).await?;

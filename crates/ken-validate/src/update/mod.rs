@@ -4,11 +4,13 @@
 //! and takes out only the fields that the old manifest had set. So a default or an allocated port stays, and can
 //! clash with the new fields. The result is then held against the old object, many of whose fields cannot change.
 
+mod cause;
 mod difference;
 mod fixed;
 mod job;
 mod kept;
 mod merge;
+mod normalise;
 mod pod;
 mod revision;
 mod service;
@@ -18,7 +20,9 @@ use ken_object::json::type_of;
 use ken_source::FieldPath;
 use serde_json::Value;
 
+pub use self::cause::is_about_fixed_field;
 use self::merge::Merge;
+pub use self::normalise::normalise;
 use self::revision::Revision;
 use crate::defaults::{creation, edit};
 use crate::{SchemaCursor, Validator};
@@ -54,6 +58,12 @@ impl Validator {
     /// Pairs an object with its [stored](Validator::stored) form.
     pub fn manifest<'a>(&self, written: &'a Value) -> Manifest<'a> {
         Manifest { written, stored: self.stored(written) }
+    }
+
+    /// The `live` object with all of the manifest `new`, and without the fields that only the manifest `old` has.
+    pub fn merged(&self, live: &Value, old: &Value, new: &Value) -> Value {
+        let (api_version, kind) = type_of(new);
+        Merge::default().object(live, old, new, self.schema(api_version, kind))
     }
 
     /// Applies `new` over `old`, as one field manager would with server-side apply.
@@ -124,6 +134,14 @@ impl Validator {
             let message = format!("{} has a rule that ken cannot run", subject(&note.path));
             revision.refuse(note.path, message, "try the update with `kubectl apply --dry-run=server`");
         }
+    }
+}
+
+impl Refusal {
+    /// The refusal of a field that a cluster has said cannot change.
+    pub fn of_fixed_field(path: FieldPath) -> Refusal {
+        let message = format!("the cluster does not let {path} change");
+        Refusal { path, message, way_out: revision::RECREATE.to_owned() }
     }
 }
 

@@ -5,15 +5,16 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use ken::KubeVersion;
-use ken_validate::catalog::{Catalog, Shape, Type};
+use ken_object::json::{entries, map_at, remove, text};
 use serde_json::Value as Json;
 
-use ken_object::json::{entries, map_at, remove, text};
+use crate::KubeVersion;
+use crate::catalog::{Catalog, Shape, Type};
 
 /// Strings that the cluster fills in when they are empty. Elsewhere an empty string can have a meaning.
 const ASSIGNED: [&str; 3] = ["clusterIP", "nodeName", "volumeName"];
 
+/// Makes of a manifest what a Flux controller sends to the server.
 pub fn normalise(object: &mut Json) {
     remove(object, &["status"]);
     remove(map_at(object, "metadata"), &["creationTimestamp"]);

@@ -4,6 +4,7 @@
 pub mod contract;
 pub mod diff;
 pub mod explain;
+pub mod live;
 mod objects;
 pub mod policy;
 pub mod report;

@@ -18,19 +18,19 @@ use std::fmt;
 use ken_object::json::text;
 use ken_object::{Excerpts, Identity, Object, Scopes, Secrets, SecretsBuilder, Slot};
 use ken_source::{FieldPath, Location, SourceMap, Span};
-use ken_validate::Validator;
+use ken_validate::{Refusal, Validator};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use self::compare::{Difference, is_identical};
-use self::comparison::Comparer;
+use self::comparison::{Comparer, Comparison};
 use self::consequences::Surroundings;
 use self::edits::Edits;
 use self::encryption::Readable;
 pub use self::group::Group;
 pub use self::ignore::{Ignore, Ignored};
 pub use self::targets::Unseen;
-use crate::Objects;
+use crate::{Objects, live};
 
 /// The differences between two sets of objects. It holds no secret value.
 #[derive(Debug, Default)]
@@ -171,10 +171,21 @@ impl fmt::Display for Id {
 impl Diff {
     /// `sources` holds the texts of both sides.
     pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
-        let is_same =
-            |pair: &Pair| matches!(pair, [Some(old), Some(new)] if is_identical(&old.data, &new.data));
+        let is_same = |pair: &Pair| match pair {
+            [Some(old), Some(new)] => is_identical(&old.data, &new.data) && !is_refused(new),
+            _ => false,
+        };
         let mut pairs = pair_up(old, new);
         rename::join(&mut pairs);
+        let as_applied = |pair: &Pair| live::comparable(pair[0]?, pair[1]?, [old, new]);
+        let applied: Vec<_> = pairs.iter().map(as_applied).collect();
+        // What a live object loses here is never shown, but another object may hold a copy of a secret in it.
+        let mut live_secrets = Vec::new();
+        for (pair, applied) in pairs.iter_mut().zip(&applied) {
+            if let Some(applied) = applied {
+                live_secrets.extend(pair[0].replace(applied).filter(|whole| whole.kind() == "Secret"));
+            }
+        }
         let (same, pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_same);
         let all = same.len() + pairs.len();
         if pairs.is_empty() {
@@ -184,7 +195,7 @@ impl Diff {
         for twins in &same {
             secrets.add_equal_objects(&twins.iter().copied().flatten().collect::<Vec<_>>());
         }
-        let inputs = old.secret_inputs.iter().chain(&new.secret_inputs);
+        let inputs = old.secret_inputs.iter().chain(&new.secret_inputs).chain(live_secrets);
         for object in pairs.iter().flatten().flatten().copied().chain(inputs) {
             secrets.add_object(object);
         }
@@ -243,7 +254,13 @@ pub fn pair_up<'a>(old: &'a Objects, new: &'a Objects) -> Vec<Pair<'a>> {
             None => pairs.push([None, Some(object)]),
         }
     }
+    live::pairing::join(&mut pairs);
     pairs
+}
+
+/// Whether a cluster has said that it would not update an object to this form.
+fn is_refused(new: &Object) -> bool {
+    new.fixed_fields.as_ref().is_some_and(|fixed| !fixed.is_empty())
 }
 
 struct Context<'a> {
@@ -267,11 +284,12 @@ impl Context<'_> {
     fn readable_object(&self, pair: Pair<'_>, of_encryption: &[Change]) -> Option<ObjectDiff> {
         let object = pair[1].or(pair[0])?;
         let (action, comparison) = match pair {
-            [Some(old), Some(new)] => (Action::Update, Some(self.comparer.compare(old, new))),
+            [Some(old), Some(new)] => (Action::Update, Some(self.compare(old, new))),
             [None, _] => (Action::Create, None),
             [_, None] => (Action::Delete, None),
         };
-        if of_encryption.is_empty() && comparison.as_ref().is_some_and(|found| found.differences.is_empty()) {
+        let is_alike = comparison.as_ref().is_some_and(|found| found.differences.is_empty());
+        if is_alike && of_encryption.is_empty() && !is_refused(object) {
             return None;
         }
         let renamed_from = rename::old_name(pair).map(str::to_owned);
@@ -295,6 +313,17 @@ impl Context<'_> {
             changes: changes.chain(of_encryption.iter().cloned()).collect(),
             consequences,
         })
+    }
+
+    /// Where a cluster was asked, its word on what cannot change stands above ken's forecast, which explains more.
+    fn compare<'a>(&'a self, old: &'a Object, new: &'a Object) -> Comparison<'a> {
+        let mut comparison = self.comparer.compare(old, new);
+        if let Some(fixed) = &new.fixed_fields
+            && (fixed.is_empty() || comparison.refusals.is_empty())
+        {
+            comparison.refusals = fixed.iter().cloned().map(Refusal::of_fixed_field).collect();
+        }
+        comparison
     }
 
     fn change(&self, pair: Pair, difference: Difference) -> Change {

@@ -2,6 +2,7 @@ mod access;
 mod api;
 mod consequences;
 mod fields;
+mod live;
 mod properties;
 mod renames;
 mod secrets;

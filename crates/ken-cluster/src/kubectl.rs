@@ -98,6 +98,16 @@ impl Kubectl {
         Ok(objects)
     }
 
+    /// Where kubectl sends objects that name no namespace.
+    pub fn default_namespace(&self) -> Result<String> {
+        let query = ["config", "view", "--minify", "--output=jsonpath={.contexts[0].context.namespace}"];
+        let named = run(self.command().args(query))?.stdout;
+        Ok(match String::from_utf8_lossy(&named).trim() {
+            "" => "default".to_owned(),
+            namespace => namespace.to_owned(),
+        })
+    }
+
     /// The path in the server's address, if this kubectl leaves it out of raw requests, as those before 1.34 do.
     /// Behind a proxy for many clusters, another cluster could answer those.
     fn dropped_prefix(&self) -> Result<String> {
@@ -120,7 +130,8 @@ impl Kubectl {
         command
     }
 
-    fn command(&self) -> Command {
+    /// kubectl, with the flags that choose this cluster.
+    pub(crate) fn command(&self) -> Command {
         let mut command = Command::new("kubectl");
         if let Some(file) = &self.target.kubeconfig {
             command.arg("--kubeconfig").arg(file);
@@ -169,7 +180,8 @@ fn answer(path: &str, output: Output) -> Result<Json> {
     Err(unreadable(path, why).hint(hint).into())
 }
 
-fn encoded(text: &str) -> String {
+/// `text` as one part of a path or a query.
+pub(crate) fn encoded(text: &str) -> String {
     utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
 }
 

@@ -1,8 +1,11 @@
-//! Reads a live cluster through kubectl, and takes snapshots of what it judges by. See `docs/snapshots.md`.
+//! Reads a live cluster through kubectl, to compare with it and to take snapshots of what it judges by. See
+//! `docs/live.md` and `docs/snapshots.md`.
 //!
 //! | File | What it does |
 //! |---|---|
 //! | `kubectl` | Sends requests, and pages through lists |
+//! | `proxy` | Sends many requests, and dry runs, through one kubectl |
+//! | `live` | Compares objects with those in the cluster |
 //! | `api` | Finds the release, the kinds that are served, and their OpenAPI |
 //! | `snapshot` | Chooses the objects to record, and what to keep of each |
 //! | `parameters` | Finds the parameters of admission policies, and keeps secrets out |
@@ -14,7 +17,9 @@ mod api;
 pub mod codes;
 mod folder;
 mod kubectl;
+pub mod live;
 mod parameters;
+mod proxy;
 mod snapshot;
 
 pub use kubectl::{Kubectl, Resource, Target};

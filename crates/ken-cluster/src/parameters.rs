@@ -16,11 +16,8 @@ use crate::snapshot::{Source, identified};
 use crate::{Result, api};
 
 /// Annotations that hold a copy of their whole object.
-const COPIES: [&str; 3] = [
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "kapp.k14s.io/original",
-    "objectset.rio.cattle.io/applied",
-];
+const COPIES: [&str; 3] =
+    [ken_object::json::LAST_APPLIED, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];
 
 /// The objects to record, each cut down to what policies read of it.
 pub(crate) struct Parameters {

@@ -15,7 +15,7 @@ use ken_review::diff::{Diff, Effect, ObjectDiff};
 
 use crate::codes::GATE_TRIPPED;
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::{ForComposites, RunFlags, SchemaFlags, seconds_or_duration};
+use crate::flags::{ForComposites, LiveFlags, RunFlags, SchemaFlags, seconds_or_duration};
 
 // The first three are those of `kubectl diff`.
 const SAME: u8 = 0;
@@ -26,9 +26,10 @@ const REFUSED: u8 = 3;
 /// Shows what a change does to a cluster, with the source line of each field
 #[derive(clap::Args)]
 #[command(
-    override_usage = "ken diff [OPTIONS] <OLD> <NEW>\n       ken diff [OPTIONS] --base <GIT_REV> [DIR]\n       ken diff [OPTIONS] --xr <PATH> --base <GIT_REV> <COMPOSITION>",
+    override_usage = "ken diff [OPTIONS] <OLD> <NEW>\n       ken diff [OPTIONS] --base <GIT_REV> [DIR]\n       ken diff [OPTIONS] --live [NEW]\n       ken diff [OPTIONS] --xr <PATH> --base <GIT_REV> <COMPOSITION>",
     after_help = "Exit codes: 0 for no change, 1 for changes, 2 for an error, 3 for a tripped gate",
     mut_arg("timeout", |arg| arg.value_parser(seconds_or_duration).help("How long to wait for each answer over gRPC, or with --sandbox for each side [default: 1m]")),
+    mut_arg("context", |arg| arg.value_name("NAME|FILE|KEY=VALUE").help("With --live, the kubeconfig's context [default: the current one]. With --xr, the pipeline's context: a file, or one key")),
     mut_arg("entries", |arg| arg.help("Each a KCL project, a YAML file, a folder of them, or `-` for YAML on standard input"))
 )]
 pub struct Args {
@@ -50,6 +51,8 @@ pub struct Args {
     compositions: ForComposites,
     #[command(flatten)]
     schemas: SchemaFlags,
+    #[command(flatten)]
+    live: LiveFlags,
     /// Evaluate in a process that the kernel keeps from files, the network and other programs
     #[arg(long, help_heading = "Untrusted code")]
     sandbox: bool,
@@ -86,7 +89,8 @@ fn effects() -> impl TypedValueParser<Value = Effect> {
 pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     console.exit_with(FAILED);
     let FormatFlag { format } = args.run.format;
-    let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
+    let (mut invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
+    args.live.settle(&mut args.compositions, &mut invocation)?;
     let mut host = console.host()?;
     if args.sandbox {
         host = host.sandboxed(args.compositions.take_timeout());
@@ -94,6 +98,7 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     let base = args.base.as_deref();
     let sides = match args.compositions.inputs(&invocation)? {
         Some(inputs) => compose(&host, &invocation, &inputs, base, &mut console.messages),
+        None if args.live.live => load_live(&host, &invocation, &args.live, &mut console.messages),
         None => load(&host, &invocation, base, &mut console.messages),
     };
     console.progress("");
@@ -115,7 +120,8 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
         DiffFormat::Json => diff.json(),
     };
     console.deliver(&output, destination.as_deref())?;
-    let tripped = gates(&diff, &args.fail_on, args.max_changed);
+    let mut tripped = gates(&diff, &args.fail_on, args.max_changed);
+    tripped.extend(LiveFlags::gate(&args.fail_on, &console.messages));
     console.exit_with(match (tripped.is_empty(), diff.objects.is_empty()) {
         (false, _) => REFUSED,
         (true, false) => CHANGED,
@@ -160,6 +166,18 @@ fn load(
         messages.notes.push(note.to_owned());
     }
     Ok(([old, new], policies))
+}
+
+/// The objects of the cluster and of the new program or YAML, and the policies that the new ones have passed.
+fn load_live(
+    host: &Host,
+    invocation: &Invocation,
+    live: &LiveFlags,
+    messages: &mut Messages,
+) -> Outcome<([Objects; 2], Policies)> {
+    let validator = validator_of_new_side(host, invocation, messages)?;
+    let new = Side::New.contents(host, &host.request(invocation)?, validator, messages)?;
+    Ok((live.sides(host, new.objects, messages)?, new.policies))
 }
 
 /// It leaves admission until the two sides are paired, since a policy may treat an update otherwise than a create.

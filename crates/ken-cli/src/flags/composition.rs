@@ -86,6 +86,11 @@ impl ForComposites {
         self.flags.timeout.take()
     }
 
+    /// Takes each `--context` away, for a subcommand in which it can also be a kubeconfig's.
+    pub fn take_context(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.flags.context)
+    }
+
     /// The inputs of a Composition, or `None` without `--xr`. `invocation` has the flags that programs take too.
     pub fn inputs(self, invocation: &Invocation) -> Outcome<Option<Inputs>> {
         let inputs = self.flags.inputs(self.composites);

@@ -1,5 +1,6 @@
 pub mod base;
 mod identity;
+mod live;
 mod server;
 
 use crate::scratch::{Scratch, assert_has};

@@ -10,7 +10,7 @@
 //! | `owner`, `prune` | Which KCLRun or Kustomization applies it, and what would that delete? |
 //! | `trial`, `write` | What would applying it do, and which write shows that? |
 //! | `refusal` | Why does the server refuse it, and what of that may be told? |
-//! | `origins` | Which line set a field of the server's answer? |
+//! | `origins`, `spelling` | Which line set a field of the server's answer, and how did it write that? |
 
 mod discovery;
 mod lookup;
@@ -18,6 +18,7 @@ mod origins;
 mod owner;
 mod prune;
 mod refusal;
+mod spelling;
 mod trial;
 mod write;
 

@@ -14,6 +14,8 @@ use crate::proxy::Answer;
 
 /// Of an object with more faults, only these are told.
 const MOST_CAUSES: usize = 20;
+/// Of a long message, so many bytes are kept at each end.
+const KEPT: usize = 200;
 
 /// The fields that cannot change, if nothing else is wrong with an update.
 pub fn fixed_fields(answer: &Answer) -> Option<Box<[FieldPath]>> {
@@ -53,7 +55,7 @@ pub fn explain(answer: &Answer, object: &Object, live: Option<&Json>, secrets: &
     let has_secret = |data: &Json| data["kind"] == "Secret" || secrets.mask(data) != *data;
     let is_public = !has_secret(&object.data) && !live.is_some_and(has_secret);
     let fault = |path: FieldPath, said: &str, summary: String| {
-        let why = if is_public { first_line(said) } else { &summary };
+        let why = if is_public { shortened(&secrets.scrub(first_line(said))) } else { summary };
         let place = if path.is_root() { object.place() } else { object.underline(&path, Blame::Key) };
         let mut fault = Diagnostic::error(DRY_RUN_REFUSED, format!("{title}: the cluster refuses it: {why}"))
             .at(place, "")
@@ -99,6 +101,18 @@ fn causes(answer: &Answer) -> &[Json] {
 /// A diff of the live object's values can follow the first line.
 fn first_line(said: &str) -> &str {
     said.lines().next().unwrap_or_default()
+}
+
+/// The server may quote a whole pod template between the sort of a fault and its reason.
+fn shortened(said: &str) -> String {
+    if said.len() <= 2 * KEPT {
+        return said.to_owned();
+    }
+    format!(
+        "{} … {}",
+        &said[..said.floor_char_boundary(KEPT)],
+        &said[said.ceil_char_boundary(said.len() - KEPT)..]
+    )
 }
 
 /// The first field that `message` calls unknown, in the words of an apply or of any other write.

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use super::lookup::Located;
 use super::owner::{Owner, Owners};
-use super::{origins, refusal, write};
+use super::{origins, refusal, spelling, write};
 use crate::Result;
 use crate::codes::DRY_RUN_REFUSED;
 use crate::proxy::{Answer, DryRun, Proxy};
@@ -122,6 +122,7 @@ impl Trials<'_> {
     fn accepted(&self, mut live: Json, mut after: Json, manifest: &Object) -> Outcome {
         remove_bookkeeping(&mut live, &manifest.data);
         remove_bookkeeping(&mut after, &manifest.data);
+        spelling::respell_additions(&mut after, &live, &manifest.data, self.schemas);
         let mut new = origins::traced(after, manifest, self.schemas);
         new.fixed_fields = Some(Box::default());
         Outcome::Compared { old: Some(live), new: new.into(), gap: None }

@@ -54,16 +54,17 @@ fn merged(
     manifest: &Json,
     schemas: &Validator,
 ) -> Json {
+    let (api_version, kind) = json::type_of(live);
+    let schema = schemas.schema(api_version, kind);
     let is_earlier = |entry: &&Json| earlier.iter().any(|other| std::ptr::eq(*other, *entry));
     let (own, others): (Vec<_>, Vec<_>) =
         list(&live["metadata"]["managedFields"]).iter().partition(is_earlier);
     let fields = |group: &[&Json]| -> Vec<_> {
-        group.iter().map(|entry| managers::fields_of(live, entry, group)).collect()
+        group.iter().map(|entry| managers::fields_of(live, entry, group, schema)).collect()
     };
     let [own, others] = [fields(&own), fields(&others)];
     let claims = Claims { own: own.iter().collect(), others: others.iter().collect() };
-    let (api_version, kind) = json::type_of(live);
-    let rest = claims.without_dropped(live, manifest, schemas.schema(api_version, kind));
+    let rest = claims.without_dropped(live, manifest, schema);
 
     let mut last_applied = last_applied.unwrap_or_default();
     remove_bookkeeping(&mut last_applied, &Json::Null);

@@ -5,6 +5,7 @@
 
 use ken_object::flux::{KCL, KUSTOMIZE};
 use ken_object::json::{self, LAST_APPLIED, entries, list, text};
+use ken_validate::SchemaCursor;
 use serde_json::Value as Json;
 
 /// The field managers of the well-known tools that apply manifests, and remove what a manifest no longer has.
@@ -47,22 +48,27 @@ pub fn last_applied(live: &Json) -> Option<Json> {
 }
 
 /// Each manifest that is known to have been applied to `live`. Only its fields count, and not their values.
-pub(super) fn records(live: &Json, new: &Json, last_applied: Option<Json>) -> Vec<Json> {
+pub(super) fn records(
+    live: &Json,
+    new: &Json,
+    last_applied: Option<Json>,
+    schema: SchemaCursor,
+) -> Vec<Json> {
     // The entry of a client-side apply also has the server's defaults, and the annotation does not.
     let entries =
         appliers(live, new).into_iter().filter(|entry| last_applied.is_none() || !is_client_side(entry));
-    let mut records: Vec<_> = entries.map(|entry| fields_of(live, entry, &[entry])).collect();
+    let mut records: Vec<_> = entries.map(|entry| fields_of(live, entry, &[entry], schema)).collect();
     records.extend(last_applied);
     records
 }
 
 /// The part of `live` that `entry` owns. A manager that is not among `peers` keeps what it has put in a map.
-pub fn fields_of(live: &Json, entry: &Json, peers: &[&Json]) -> Json {
+pub fn fields_of(live: &Json, entry: &Json, peers: &[&Json], schema: SchemaCursor) -> Json {
     let is_peer = |other: &&Json| peers.iter().any(|peer| std::ptr::eq(*peer, *other));
     let others = list(&live["metadata"]["managedFields"]).iter().filter(|other| !is_peer(other));
     let others: Vec<_> = others.map(|other| &other["fieldsV1"]).collect();
     let set = &entry["fieldsV1"];
-    let mut owned = if is_leaf(set) { Json::Null } else { part(live, set, &others) };
+    let mut owned = if is_leaf(set) { Json::Null } else { part(live, set, &others, schema) };
     for key in ["apiVersion", "kind"] {
         json::set(&mut owned, &[key], live[key].clone());
     }
@@ -84,26 +90,28 @@ fn is_leaf(set: &Json) -> bool {
 }
 
 /// What `set` holds of `value`. `others` are the sets of the other managers at the same place.
-fn part(value: &Json, set: &Json, others: &[&Json]) -> Json {
-    // A manifest's `annotations: {}` is a leaf too, and does not own what others have put there since.
-    let child_part = |child: &Json, find: &dyn for<'s> Fn(&'s Json) -> Option<&'s Json>| {
+fn part(value: &Json, set: &Json, others: &[&Json], schema: SchemaCursor) -> Json {
+    // A manifest's `annotations: {}` is a leaf too, and does not own what the server or others have put there since.
+    let is_merged = value.is_object() && schema.is_built_in() && !schema.is_atomic();
+    let owns_all = is_leaf(set) && !is_merged;
+    let child_part = |child: &Json, schema, find: &dyn for<'s> Fn(&'s Json) -> Option<&'s Json>| {
         let others: Vec<_> = others.iter().filter_map(|other| find(other)).collect();
         match find(set) {
-            Some(inner) => Some(part(child, inner, &others)),
-            None => (is_leaf(set) && others.is_empty()).then(|| child.clone()),
+            Some(inner) => Some(part(child, inner, &others, schema)),
+            None => (owns_all && others.is_empty()).then(|| child.clone()),
         }
     };
     match value {
         Json::Object(fields) => {
             let field_part = |(key, child): (&String, &Json)| {
                 let name = format!("f:{key}");
-                Some((key.clone(), child_part(child, &|set| set.get(&name))?))
+                Some((key.clone(), child_part(child, schema.field(key), &|set| set.get(&name))?))
             };
             fields.iter().filter_map(field_part).collect()
         }
         Json::Array(items) => {
             let item_part = |item: &Json| {
-                let mut owned = child_part(item, &|set| Some(member(set, item)?.1))?;
+                let mut owned = child_part(item, schema.item(), &|set| Some(member(set, item)?.1))?;
                 // Whoever owns an item need not own the keys that name it, such as a port's default protocol.
                 let keys = member(set, item).map(|(keys, _)| keys).unwrap_or_default();
                 entries(&keys).for_each(|(key, value)| json::set(&mut owned, &[key], value.clone()));

@@ -60,7 +60,9 @@ pub(crate) fn comparable(old: &Object, new: &Object, sides: [&Objects; 2]) -> Op
 /// The part of `live` that applying `new` bears on, in the spelling of `new`. `others` are applied along with `new`.
 pub fn as_applied(live: &Json, new: &Json, schemas: &Validator, others: &[Object]) -> Json {
     let last_applied = managers::last_applied(live);
-    let records = managers::records(live, new, last_applied.clone());
+    let (api_version, kind) = json::type_of(live);
+    let schema = schemas.schema(api_version, kind);
+    let records = managers::records(live, new, last_applied.clone(), schema);
     let mut old = match last_applied {
         // Only the server can convert between versions, and `kubectl get` asks for the one that it prefers.
         Some(manifest)
@@ -70,11 +72,10 @@ pub fn as_applied(live: &Json, new: &Json, schemas: &Validator, others: &[Object
         }
         _ if records.is_empty() => filled::without_unnamed(live, new, others),
         _ => {
-            let (api_version, kind) = json::type_of(live);
             let narrower = Narrower { knows_defaults: schemas.has_schema(api_version, kind) };
             let records: Vec<_> = records.iter().map(with_folded_keys).collect();
             let records: Vec<_> = records.iter().collect();
-            narrower.value(live, &with_folded_keys(new), &records, schemas.schema(api_version, kind))
+            narrower.value(live, &with_folded_keys(new), &records, schema)
         }
     };
     remove_bookkeeping(&mut old, new);

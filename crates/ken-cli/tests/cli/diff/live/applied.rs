@@ -117,6 +117,11 @@ fn a_default_gives_way(cluster: &Cluster) {
         "worker: spec.strategy.type".to_owned(),
     ];
     assert_eq!(cluster.changes_to(&new, ""), expected);
+    let added = cluster.live_of(
+        &new.replace("readinessProbe:", "livenessProbe: {exec: {command: [ok]}}, readinessProbe:"),
+        "",
+    );
+    assert!(added.stdout.contains("livenessProbe") && !added.stdout.contains("periodSeconds"), "{added:?}");
     cluster.apply("", &new);
 }
 

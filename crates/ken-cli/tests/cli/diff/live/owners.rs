@@ -15,6 +15,7 @@ fn an_owner_prunes_what_its_inventory_has_and_the_new_side_lacks() {
         cluster.kubectl("wait --for=condition=established crd --all");
         a_run_prunes_by_its_rules(cluster);
         a_kustomization_prunes_only_if_it_is_all_there(cluster);
+        a_take_over_keeps_what_the_server_put_in_an_empty_map(cluster);
     });
 }
 
@@ -155,4 +156,19 @@ fn a_kustomization_prunes_only_if_it_is_all_there(cluster: &Cluster) {
 
     cluster.kubectl("delete kustomization/apps");
     assert_has(&cluster.live_of(&part, "").stderr, "it is not in this cluster");
+}
+
+/// A controller always names the `metadata` of a Job's pods, which the server then gives labels that cannot change.
+fn a_take_over_keeps_what_the_server_put_in_an_empty_map(cluster: &Cluster) {
+    let job = |metadata: &str, template: &str| {
+        let template =
+            format!("{template} spec: {{restartPolicy: Never, containers: [{{name: a, image: a}}]}}");
+        format!(
+            "{{apiVersion: batch/v1, kind: Job, metadata: {{name: once, {metadata}}}, spec: {{template: {{{template}}}}}}}"
+        )
+    };
+    cluster
+        .apply("--server-side --field-manager=kcl-controller", &job(&labels(KCL, "shop"), "metadata: {},"));
+    cluster.kubectl("annotate job/once by=hand");
+    assert_eq!(cluster.changes_to(&job("", ""), "--namespace default"), ["once: -metadata.annotations"]);
 }

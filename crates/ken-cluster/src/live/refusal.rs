@@ -17,18 +17,23 @@ const MOST_CAUSES: usize = 20;
 /// Of a long message, so many bytes are kept at each end.
 const KEPT: usize = 200;
 
-/// The fields that cannot change, if nothing else is wrong with an update.
-pub fn fixed_fields(answer: &Answer) -> Option<Box<[FieldPath]>> {
-    let is_fixed = |cause: &Json| {
-        is_about_fixed_field(text(&cause["reason"]), text(&cause["field"]), text(&cause["message"]))
-    };
+/// The fields that the server finds invalid, if it has no other objection.
+pub fn invalid_fields(answer: &Answer) -> Option<Box<[FieldPath]>> {
     let causes = causes(answer);
-    if answer.code != 422 || causes.is_empty() || !causes.iter().all(is_fixed) {
+    if answer.code != 422 || causes.is_empty() || !causes.iter().all(names_field) {
         return None;
     }
     let mut fields: Vec<_> = causes.iter().map(|cause| parse_path(text(&cause["field"]))).collect();
     fields.dedup();
     Some(fields.into())
+}
+
+/// Whether the server says of each of [`invalid_fields`] that it cannot change.
+pub fn calls_all_fixed(answer: &Answer) -> bool {
+    let is_fixed = |cause: &Json| {
+        is_about_fixed_field(text(&cause["reason"]), text(&cause["field"]), text(&cause["message"]))
+    };
+    causes(answer).iter().all(is_fixed)
 }
 
 /// Whether the server misses an object with this kind and name, such as a Namespace or a binding's Role.
@@ -75,8 +80,7 @@ pub fn explain(answer: &Answer, object: &Object, live: Option<&Json>, secrets: &
         };
         fault(parse_path(text(&cause["field"])), text(&cause["message"]), summary.to_owned())
     };
-    let placed =
-        causes(answer).iter().filter(|cause| !matches!(text(&cause["field"]), "" | "<nil>" | "patch"));
+    let placed = causes(answer).iter().filter(|cause| names_field(cause));
     let faults: Vec<_> = placed.take(MOST_CAUSES).map(of_cause).collect();
     if !faults.is_empty() {
         return faults;
@@ -96,6 +100,10 @@ pub fn explain(answer: &Answer, object: &Object, live: Option<&Json>, secrets: &
 
 fn causes(answer: &Answer) -> &[Json] {
     list(&answer.body["details"]["causes"])
+}
+
+fn names_field(cause: &Json) -> bool {
+    !matches!(text(&cause["field"]), "" | "<nil>" | "patch")
 }
 
 /// A diff of the live object's values can follow the first line.

@@ -78,16 +78,22 @@ impl Trials<'_> {
         if controller.is_some() {
             normalise(&mut body);
         }
+        let collection = served.collection(json::namespace(&body));
         let (live, answer) = match (located.live.clone(), located.path()) {
-            (Some(live), Some(path)) => self.update(&path, live, body, controller).await?,
+            (Some(live), Some(path)) => self.update(&path, live, body.clone(), controller).await?,
             (_, Some(path)) => {
                 (None, self.proxy.dry_run(DryRun::Apply(write::OWN_MANAGER), &path, &body).await?)
             }
-            (_, None) => {
-                let collection = served.collection(json::namespace(&body));
-                (None, self.proxy.dry_run(DryRun::Create, &collection, &body).await?)
-            }
+            (_, None) => (None, self.proxy.dry_run(DryRun::Create, &collection, &body).await?),
         };
+        if live.is_some()
+            && let Some(fields) = refusal::invalid_fields(&answer)
+            && (refusal::calls_all_fixed(&answer) || self.could_create(&collection, &body).await?)
+        {
+            manifest.fixed_fields = Some(fields);
+            let old = self.applied_part(located, &manifest);
+            return Ok(Outcome::Compared { old, new: manifest.into(), gap: None });
+        }
         Ok(match live {
             _ if !answer.is_success() => self.refused(located, manifest, &answer),
             None => Outcome::Compared { old: None, new: manifest.into(), gap: None },
@@ -119,6 +125,11 @@ impl Trials<'_> {
         }
     }
 
+    /// Whether only the live object is in the way of `body`. The server checks all else before it looks for the name.
+    async fn could_create(&self, collection: &str, body: &Json) -> Result<bool> {
+        Ok(self.proxy.dry_run(DryRun::Create, collection, body).await?.body["reason"] == "AlreadyExists")
+    }
+
     fn accepted(&self, mut live: Json, mut after: Json, manifest: &Object) -> Outcome {
         remove_bookkeeping(&mut live, &manifest.data);
         remove_bookkeeping(&mut after, &manifest.data);
@@ -128,15 +139,7 @@ impl Trials<'_> {
         Outcome::Compared { old: Some(live), new: new.into(), gap: None }
     }
 
-    fn refused(&self, located: &Located, mut manifest: Object, answer: &Answer) -> Outcome {
-        if let Some(fixed) = refusal::fixed_fields(answer).filter(|_| located.live.is_some()) {
-            manifest.fixed_fields = Some(fixed);
-            return Outcome::Compared {
-                old: self.applied_part(located, &manifest),
-                new: manifest.into(),
-                gap: None,
-            };
-        }
+    fn refused(&self, located: &Located, manifest: Object, answer: &Answer) -> Outcome {
         let mut created =
             self.all.iter().filter(|other| other.live.is_none()).map(|other| other.object.identity());
         let awaits_object = created.any(|Identity { kind, name, .. }| refusal::misses(answer, kind, name));

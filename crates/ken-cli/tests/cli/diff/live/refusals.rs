@@ -43,6 +43,11 @@ fn a_fixed_field_is_a_recreate(cluster: &Cluster) {
         assert_eq!(run.code, Some(3), "{run:?}");
         assert_has(&run.stdout, &format!("recreate  {told}"));
     }
+    // No field is fixed here, but the default `rollingUpdate` would stay and clash.
+    let clash = cluster.live_of(&deployment("web", "strategy: {type: Recreate}", ""), "--fail-on recreate");
+    assert_eq!(clash.code, Some(3), "{clash:?}");
+    assert_has(&clash.stdout, "rollingUpdate");
+
     // The server names each of these, so none is ever updated.
     let unnamed = "{apiVersion: batch/v1, kind: Job, metadata: {generateName: run-}, spec: {template: {spec: {restartPolicy: Never, \
                containers: [{name: a, image: a}]}}}}";

@@ -135,6 +135,18 @@ spec:
                     kind: {type: string}
                     name: {type: string}
                     namespace: {type: string}
+              healthCheckExprs:
+                description: CEL expressions that judge a kind in place of kstatus. An object's top-level fields are the variables.
+                type: array
+                items:
+                  type: object
+                  required: [apiVersion, current]
+                  properties:
+                    apiVersion: {description: Only its group counts., type: string}
+                    kind: {description: Every kind of the group if left out., type: string}
+                    inProgress: {description: True while the object is not ready yet. It is tried first., type: string}
+                    failed: {description: True when waiting will not help. It is tried second., type: string}
+                    current: {description: True when the object is healthy., type: string}
               serviceAccountName:
                 description: The service account in this namespace as which objects are read and written.
                 type: string

@@ -8,7 +8,7 @@ mod status;
 use ken_object::flux::KCL;
 
 pub use inventory::{Inventory, Target};
-pub use run::{ArgumentsReference, Key, Run, SecretKey, parse_duration};
+pub use run::{ArgumentsReference, HealthCheckExprs, Key, Run, SecretKey, parse_duration};
 pub use status::{Condition, Status, timestamp};
 
 pub const CRD: &str = include_str!("../../deploy/crd.yaml");
@@ -36,6 +36,7 @@ pub mod reason {
     pub const COMPILE_WARNED: &str = "CompileWarned";
     pub const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
     pub const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
+    pub const INVALID_CEL_EXPRESSION: &str = "InvalidCELExpression";
     pub const PROGRESSING: &str = "Progressing";
     pub const PROGRESSING_WITH_RETRY: &str = "ProgressingWithRetry";
     pub const PRUNE_FAILED: &str = "PruneFailed";

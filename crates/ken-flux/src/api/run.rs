@@ -55,6 +55,7 @@ pub struct Spec {
     pub config: Config,
     pub depends_on: Vec<Reference>,
     pub force: bool,
+    pub health_check_exprs: Vec<HealthCheckExprs>,
     pub health_checks: Vec<Reference>,
     pub interval: String,
     pub kube_config: Option<KubeConfig>,
@@ -105,6 +106,17 @@ pub struct Reference {
     pub kind: String,
     pub name: String,
     pub namespace: String,
+}
+
+/// CEL expressions that say how healthy the objects of a kind are.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HealthCheckExprs {
+    pub api_version: String,
+    pub kind: String,
+    pub current: String,
+    pub in_progress: String,
+    pub failed: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

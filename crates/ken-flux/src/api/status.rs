@@ -95,8 +95,13 @@ impl Status {
 
     pub fn mark_failed(&mut self, why: &str, message: &str, generation: i64) {
         self.set(Condition::READY, Some(false), why, message, generation);
-        if why == reason::PRUNE_NOT_APPROVED {
-            self.set(Condition::STALLED, Some(true), why, "Waiting for approval", generation);
+        let awaited = match why {
+            reason::PRUNE_NOT_APPROVED => Some("Waiting for approval"),
+            reason::INVALID_CEL_EXPRESSION => Some("Waiting for a change of the spec"),
+            _ => None,
+        };
+        if let Some(awaited) = awaited {
+            self.set(Condition::STALLED, Some(true), why, awaited, generation);
             self.remove(Condition::RECONCILING);
         } else {
             let retry = reason::PROGRESSING_WITH_RETRY;

@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::expressions::Expressions;
 use crate::api::Target;
 use crate::cluster::{Cluster, Error};
 use ken_object::json::{list, meta, text};
@@ -16,7 +17,22 @@ pub enum Unhealthy {
 
 type Health = Result<(), Unhealthy>;
 
-pub async fn unhealthy(cluster: &Cluster, targets: Vec<Target>) -> Vec<(Target, Unhealthy)> {
+/// What objects are judged by, besides kstatus.
+#[derive(Default)]
+pub struct Rules {
+    pub expressions: Expressions,
+}
+
+impl Rules {
+    fn judge(&self, target: &Target, object: &Json) -> Health {
+        match self.expressions.check_for(target) {
+            Some(check) => observed(object, &object["status"]).and_then(|()| check.judge(object)),
+            None => judge(target, object),
+        }
+    }
+}
+
+pub async fn unhealthy(cluster: &Cluster, rules: &Rules, targets: Vec<Target>) -> Vec<(Target, Unhealthy)> {
     let (mut found, mut silence) = (Vec::new(), None);
     for target in targets {
         let read = async {
@@ -28,7 +44,7 @@ pub async fn unhealthy(cluster: &Cluster, targets: Vec<Target>) -> Vec<(Target, 
         let read = read.await;
         silence = read.as_ref().err().filter(|error| error.is_silence()).cloned();
         let health = match read {
-            Ok(Some(live)) => judge(&target, &live),
+            Ok(Some(live)) => rules.judge(&target, &live),
             Ok(None) => pending("not found"),
             Err(error) if error.is_transient() => pending(error.to_string()),
             Err(error) => Err(Unhealthy::Failed(error.to_string())),
@@ -46,12 +62,18 @@ fn require(holds: bool, otherwise: &str) -> Health {
     if holds { Ok(()) } else { pending(otherwise) }
 }
 
+/// Fails if `report`, a status or a condition, is about an earlier generation of `object`.
+fn observed(object: &Json, report: &Json) -> Health {
+    let generation = &object["metadata"]["generation"];
+    let observed = &report["observedGeneration"];
+    let is_behind = generation.is_i64() && observed.is_i64() && generation != observed;
+    require(!is_behind, "its controller has not seen the latest change")
+}
+
 fn judge(target: &Target, object: &Json) -> Health {
     let live = Live { spec: &object["spec"], status: &object["status"] };
     require(meta(object, "deletionTimestamp").is_empty(), "being deleted")?;
-    let (generation, observed) = (&object["metadata"]["generation"], &live.status["observedGeneration"]);
-    let is_behind = generation.is_i64() && observed.is_i64() && generation != observed;
-    require(!is_behind, "its controller has not seen the latest change")?;
+    observed(object, live.status)?;
     if let Some(reason) = live.reason("Reconciling", "True") {
         return pending(format!("Reconciling: {reason}"));
     }

@@ -1,6 +1,7 @@
 //! The objects that a run manages: how they are prepared, compared, pruned and judged healthy.
 
 pub mod apply;
+pub mod expressions;
 pub mod guard;
 pub mod health;
 mod immutable;

@@ -5,13 +5,44 @@ use ken_object::flux::KCL;
 use super::Attempt;
 use crate::api::{Condition, Target, reason};
 use crate::failure::{Failure, Halt};
+use crate::objects::Desired;
+use crate::objects::expressions::Expressions;
+use crate::objects::health::Rules;
 use crate::objects::prepare::prepare;
 use crate::runtime::Input;
+use crate::secrecy::Arguments;
 use crate::source::Program;
+
+/// What the source's present revision renders.
+pub(super) struct Wanted {
+    pub revision: String,
+    pub objects: Vec<Desired>,
+    pub program: Program,
+    pub arguments: Arguments,
+}
 
 impl Attempt<'_> {
     /// Gives the message for the Ready condition.
     pub(super) async fn converge(&mut self) -> Result<String, Halt> {
+        let wanted = self.render_source().await?;
+        let rules = Rules { expressions: Expressions::compile(&self.run.spec.health_check_exprs)? };
+        let Wanted { revision, objects, program, arguments } = wanted;
+        let cluster = &program.cluster;
+
+        let desired: Vec<Target> = objects.iter().map(|it| it.target.clone()).collect();
+        let stale = self.guard(cluster, &desired, &revision).await?;
+        let uids = self.apply(&program, &arguments, &objects).await?;
+        let applied =
+            objects.into_iter().filter(|it| !KCL.leaves_alone(&it.body)).map(|it| it.target).collect();
+        self.controller.runs.mark_served(&self.run.key(), self.turn.count);
+
+        let in_use = self.prune(cluster, &desired, &uids, &stale).await?;
+        self.check_health(cluster, &rules, applied).await?;
+        let notes = in_use.iter().map(|it| format!("\n{it} is kept while it holds objects of this run"));
+        Ok(format!("Applied revision: {revision}{}", notes.collect::<String>()))
+    }
+
+    async fn render_source(&mut self) -> Result<Wanted, Halt> {
         let (controller, run) = (self.controller, self.run.clone());
         let source = Input::source_of(&run);
         let artifact = self.artifact(&source).await?;
@@ -37,18 +68,7 @@ impl Attempt<'_> {
             rendered.as_ref().ok().map(|it| it.digest.clone());
         self.note_warnings(rendered.as_ref().map_or("", |rendered| &rendered.warnings)).await;
         let objects = prepare(rendered?.objects, &run, &cluster).await?;
-
-        let desired: Vec<Target> = objects.iter().map(|it| it.target.clone()).collect();
-        let stale = self.guard(&cluster, &desired, revision).await?;
-        let uids = self.apply(&program, &arguments, &objects).await?;
-        let applied =
-            objects.into_iter().filter(|it| !KCL.leaves_alone(&it.body)).map(|it| it.target).collect();
-        controller.runs.mark_served(&run.key(), self.turn.count);
-
-        let in_use = self.prune(&cluster, &desired, &uids, &stale).await?;
-        self.check_health(&cluster, applied).await?;
-        let notes = in_use.iter().map(|it| format!("\n{it} is kept while it holds objects of this run"));
-        Ok(format!("Applied revision: {revision}{}", notes.collect::<String>()))
+        Ok(Wanted { revision: artifact.revision, objects, program, arguments })
     }
 
     /// Says that work has begun, if it is on something new. A routine check or a retry leaves the status be.

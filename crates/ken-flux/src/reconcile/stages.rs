@@ -10,6 +10,7 @@ use crate::cluster::{Cluster, Error};
 use crate::failure::{Failure, Halt, Retry, listing};
 use crate::objects::Desired;
 use crate::objects::apply::{Applier, Step};
+use crate::objects::health::Rules;
 use crate::objects::order::{Stage, stage};
 use crate::objects::prepare::{defined_by, prepare};
 use crate::runtime::Severity;
@@ -122,7 +123,7 @@ impl Attempt<'_> {
         let awaited = written.iter().filter(|it| stage(&it.target) != Stage::Rest);
         let targets: Vec<Target> = awaited.map(|it| it.target.clone()).collect();
         let fail = |message| Failure::new(APPLY_FAILED, message).retried(Retry::Soon);
-        self.await_health(cluster, targets).await?.map_err(fail)?;
+        self.await_health(cluster, &Rules::default(), targets).await?.map_err(fail)?;
 
         // Discovery follows a moment after a CRD is established.
         let mut patience = Patience::lasting(self.run.spec.timeout());

@@ -6,7 +6,7 @@ use super::Attempt;
 use crate::api::{self, Condition, Target, reason};
 use crate::cluster::Cluster;
 use crate::failure::{Failure, Halt, Retry, listing};
-use crate::objects::health::{Unhealthy, unhealthy};
+use crate::objects::health::{Rules, Unhealthy, unhealthy};
 use crate::runtime::Turn;
 
 const FIRST_POLL: Duration = Duration::from_millis(100);
@@ -33,7 +33,12 @@ impl Patience {
 }
 
 impl Attempt<'_> {
-    pub(super) async fn check_health(&mut self, cluster: &Cluster, applied: Vec<Target>) -> Result<(), Halt> {
+    pub(super) async fn check_health(
+        &mut self,
+        cluster: &Cluster,
+        rules: &Rules,
+        applied: Vec<Target>,
+    ) -> Result<(), Halt> {
         let (run, generation) = (self.run.clone(), self.run.metadata.generation);
         let named = run.spec.health_checks.iter().map(|it| {
             let api_version =
@@ -49,7 +54,7 @@ impl Attempt<'_> {
             return Ok(());
         }
 
-        let unhealthy = unhealthy(cluster, targets).await;
+        let unhealthy = unhealthy(cluster, rules, targets).await;
         let status = &mut self.record.status;
         // After a failed check, the failure stays on show while the check is repeated.
         let has_failed =
@@ -62,8 +67,8 @@ impl Attempt<'_> {
         if !unhealthy.is_empty() {
             self.record.save().await?;
         }
-        let outcome =
-            self.await_health(cluster, unhealthy.into_iter().map(|(target, _)| target).collect()).await?;
+        let awaited = unhealthy.into_iter().map(|(target, _)| target).collect();
+        let outcome = self.await_health(cluster, rules, awaited).await?;
 
         let status = &mut self.record.status;
         if let Err(message) = outcome {
@@ -84,12 +89,13 @@ impl Attempt<'_> {
     pub(super) async fn await_health(
         &mut self,
         cluster: &Cluster,
+        rules: &Rules,
         mut targets: Vec<Target>,
     ) -> Result<Result<(), String>, Halt> {
         let timeout = self.run.spec.timeout();
         let mut patience = Patience::lasting(timeout);
         loop {
-            let unhealthy = unhealthy(cluster, targets).await;
+            let unhealthy = unhealthy(cluster, rules, targets).await;
             if unhealthy.is_empty() {
                 return Ok(Ok(()));
             }

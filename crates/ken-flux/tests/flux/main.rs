@@ -16,6 +16,7 @@ macro_rules! world {
 
 mod applying;
 mod crashes;
+mod expressions;
 mod failures;
 mod harness;
 mod hosts;

@@ -4,6 +4,7 @@
 
 mod ast;
 mod check;
+pub(crate) mod condition;
 mod declaration;
 mod estimate;
 mod eval;

@@ -8,5 +8,3 @@ pub const USAGE: Code = Code("usage");
 pub const BAD_SNAPSHOT: Code = Code("bad-snapshot");
 /// The git revision to compare with cannot be read.
 pub const NO_REVISION: Code = Code("no-revision");
-/// A change to a kustomization is no change to the files beside it, which are all that a comparison reads.
-pub const KUSTOMIZATION_CHANGED: Code = Code("kustomization-changed");

@@ -24,6 +24,18 @@ impl Failure {
         Failure::Usage(message.into())
     }
 
+    /// Adds a hint to each error that says that it is on the old side of a comparison, which is called `name`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_old_side(mut self, name: &str) -> Failure {
+        if let Failure::Faults(faults) = &mut self {
+            for fault in faults.iter_mut().filter(|fault| fault.is_error()) {
+                fault.hints.push(format!("this is on the old side, {name}"));
+            }
+        }
+        self
+    }
+
     /// The errors, of which there is at least one.
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
         match self {

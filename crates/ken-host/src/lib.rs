@@ -32,15 +32,16 @@ mod amount;
 #[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
+pub mod git;
+#[doc(hidden)]
+pub mod kclrun;
+#[doc(hidden)]
 pub mod krm;
-mod kustomize;
 mod messages;
 mod policy;
 #[doc(hidden)]
 pub mod receipt;
 mod revision;
-#[doc(hidden)]
-pub mod side;
 #[doc(hidden)]
 pub mod snapshot;
 #[doc(hidden)]

@@ -113,7 +113,8 @@ impl Host {
         }
     }
 
-    pub(crate) fn policies_without_project(&self, request: &Request) -> Outcome<Policies> {
+    /// The policies of `request`, for objects that come from no one project.
+    pub fn policies_without_project(&self, request: &Request) -> Outcome<Policies> {
         self.policies_of(request, &module_of(&request.work_dir), &request.options)
     }
 

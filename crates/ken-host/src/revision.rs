@@ -6,22 +6,21 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use ken::{Diagnostic, Validator};
+use ken::Diagnostic;
 use ken_project::{LockUse, Reach, Request, Scratch, checkout_of};
-use ken_review::Objects;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::codes::NO_REVISION;
-use crate::side::{self, Contents, Side};
-use crate::{Host, Messages, Outcome};
+use crate::git::{self, command as git, output};
+use crate::{Host, Outcome};
 
 /// How many folders above the repository a relative path can still climb.
 const LEVELS_ABOVE: usize = 3;
 
 /// The files of one commit, which last as long as this does.
 pub struct Revision {
-    name: String,
+    commit: String,
     /// The top of the work tree.
     top: PathBuf,
     /// The top of the commit's files.
@@ -32,8 +31,7 @@ pub struct Revision {
 impl Revision {
     /// Reads `name` from the repository that holds the first entry of `request`, or its working directory.
     pub fn check_out(name: &str, request: &Request) -> Outcome<Revision> {
-        let subject =
-            resolve(&request.work_dir, request.entries.first().map_or(Path::new(""), PathBuf::as_path));
+        let subject = request.work_dir.join(request.entries.first().map_or(Path::new(""), PathBuf::as_path));
         let folder = subject.ancestors().find(|above| above.is_dir()).unwrap_or(&request.work_dir);
         let top = output(git(folder).args(["rev-parse", "--show-toplevel"]))
             .map_err(|fault| fault.hint("`--base` needs a project in a git work tree"))?;
@@ -55,61 +53,77 @@ impl Revision {
         write_tree(&top, &commit, &copy, &home.join("index"))?;
         // This makes the copy a checkout, which its files must stay in.
         fs::create_dir(copy.join(".git")).map_err(cannot_write)?;
-        let revision = Revision { name: name.to_owned(), top, copy, _scratch: scratch };
-        revision.borrow_vendored(folder).map_err(cannot_write)?;
+        let revision = Revision { commit, top, copy, _scratch: scratch };
+        revision.borrow_vendored().map_err(cannot_write)?;
         Ok(revision)
     }
 
-    /// What `request` gave at this revision. What did not exist then gives no objects.
-    pub fn contents(
-        &self,
-        host: &Host,
-        request: &Request,
-        validator: Validator,
-        messages: &mut Messages,
-    ) -> Outcome<Contents> {
-        let in_revision = |path: &PathBuf| self.path_of(&request.work_dir, path);
-        let named = if request.entries.is_empty() && request.settings.is_empty() {
-            std::slice::from_ref(&request.work_dir)
-        } else {
-            &request.entries[..]
-        };
-        if let Some(outside) = named.iter().find(|path| !in_revision(path).starts_with(&self.copy)) {
-            let message = format!("{} is not in the repository at {}", outside.display(), self.top.display());
-            return Err(Diagnostic::error(NO_REVISION, message).into());
-        }
-        let entries: Vec<_> = named.iter().map(in_revision).filter(|path| side::has_input(path)).collect();
-        if entries.is_empty() && !named.is_empty() {
-            messages.notes.push(format!("{} has no such project, so every object is new", self.name));
-            return Ok(Objects { schemas: validator, ..Objects::default() }.into());
-        }
-        let mut work_dir = in_revision(&request.work_dir);
-        if !work_dir.starts_with(&self.copy) {
-            work_dir.clone_from(&self.copy);
-        }
-        fs::create_dir_all(&work_dir).map_err(cannot_write)?;
+    /// The top of the work tree.
+    pub fn work_tree(&self) -> &Path {
+        &self.top
+    }
+
+    /// `host`, in the revision's form of its working directory.
+    pub fn host(&self, host: &Host) -> Outcome<Host> {
+        host.in_folder(&self.work_dir(host.work_dir())?).reaching(self.checkout())
+    }
+
+    /// `request` with its flags as they apply to the revision. Its entries are left as they are.
+    pub fn request(&self, request: &Request) -> Outcome<Request> {
         // A settings file or a package that git does not track is one of the flags, and the same for both sides.
         let locate = |path: &PathBuf| self.locate(&request.work_dir, path);
-        let request = Request {
-            entries: if request.entries.is_empty() { Vec::new() } else { entries },
+        let externals = request.externals.iter().map(|(name, folder)| (name.clone(), locate(folder)));
+        Ok(Request {
             settings: request.settings.iter().map(locate).collect(),
-            externals: request
-                .externals
-                .iter()
-                .map(|(name, folder)| (name.clone(), locate(folder)))
-                .collect(),
-            work_dir,
+            externals: externals.collect(),
+            work_dir: self.work_dir(&request.work_dir)?,
             // A change may be the very one that mends a stale lock.
             lock: LockUse::Follow,
             reach: self.reach(&request.reach),
             ..request.clone()
-        };
-        Side::Old(&self.name).contents(host, &request, validator, messages)
+        })
+    }
+
+    /// Where the revision would have the absolute `path`, which the user calls `name`. It must be in the repository.
+    pub fn own_path(&self, name: &Path, path: &Path) -> Outcome<PathBuf> {
+        let own = self.path_of(Path::new("/"), path);
+        if !own.starts_with(&self.copy) {
+            let message = format!("{} is not in the repository at {}", name.display(), self.top.display());
+            return Err(Diagnostic::error(NO_REVISION, message).into());
+        }
+        Ok(own)
+    }
+
+    /// Where the work tree would have `path` of the revision.
+    pub fn in_work_tree(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.copy).map_or(path.to_owned(), |inside| self.top.join(inside))
+    }
+
+    /// The files of the revision that the work tree lacks.
+    pub fn deleted_files(&self) -> Vec<PathBuf> {
+        let listing = output(git(&self.top).args(["ls-tree", "-r", "-z", "--name-only", &self.commit]))
+            .unwrap_or_default();
+        let deleted = git::paths_in(&listing).filter(|path| self.top.join(path).symlink_metadata().is_err());
+        deleted.map(|path| self.copy.join(path)).collect()
+    }
+
+    /// The revision's form of the working directory, which is made if the revision lacks it.
+    fn work_dir(&self, work_dir: &Path) -> Outcome<PathBuf> {
+        let own = self.path_of(work_dir, Path::new(""));
+        let nearest = own.ancestors().find(|above| above.symlink_metadata().is_ok());
+        if !nearest.is_some_and(|nearest| is_within(nearest, &self.copy)) {
+            return Ok(self.copy.clone());
+        }
+        Ok(fs::create_dir_all(&own).and_then(|()| own.canonicalize()).map_err(cannot_write)?)
+    }
+
+    fn checkout(&self) -> PathBuf {
+        checkout_of(&self.top).unwrap_or_else(|| self.top.clone())
     }
 
     /// How far the revision's files may reach: also into the work tree, from which they borrow `vendor`.
     pub fn reach(&self, given: &Reach) -> Reach {
-        given.clone().with(checkout_of(&self.top).unwrap_or_else(|| self.top.clone()))
+        given.clone().with(self.checkout())
     }
 
     /// `path` in the revision if that has it, and otherwise on the disk.
@@ -118,23 +132,40 @@ impl Revision {
         if in_revision.exists() { in_revision } else { work_dir.join(path).components().collect() }
     }
 
-    /// Where the revision would have `path`. A path outside the repository stays as it is.
+    /// Where the revision would have `path`. A path outside the repository stays as it is. A link inside it is the
+    /// revision's own, and may lead elsewhere than it does today.
     pub fn path_of(&self, work_dir: &Path, path: &Path) -> PathBuf {
-        let real = resolve(work_dir, path);
-        real.strip_prefix(&self.top).map_or(real.clone(), |inside| self.copy.join(inside))
+        let mut way = PathBuf::new();
+        for component in work_dir.join(path).components() {
+            let is_inside = way.starts_with(&self.top);
+            if component == Component::ParentDir {
+                way = way.canonicalize().unwrap_or(way);
+                way.pop();
+            } else {
+                way.push(component);
+            }
+            if !is_inside {
+                way = way.canonicalize().unwrap_or(way);
+            }
+        }
+        let Ok(inside) = way.strip_prefix(&self.top) else { return way };
+        let own: PathBuf = self.copy.join(inside).components().collect();
+        // An absolute link of the revision leads into the work tree, and would show today's files.
+        let today = own.canonicalize().ok().filter(|real| !real.starts_with(&self.copy));
+        let was = today.and_then(|real| Some(self.copy.join(real.strip_prefix(&self.top).ok()?)));
+        was.unwrap_or(own)
     }
 
     /// Links the work tree's `vendor` folders into the copy. They are seldom committed, and the name of each package
     /// in them holds its version, so they serve an old revision too.
-    fn borrow_vendored(&self, project: &Path) -> std::io::Result<()> {
-        for inside in project.ancestors().map_while(|above| above.strip_prefix(&self.top).ok()) {
-            let vendor = self.top.join(inside).join("vendor");
-            let copy = self.copy.join(inside);
-            if vendor.is_dir()
-                && is_within(&copy, &self.copy)
-                && fs::symlink_metadata(copy.join("vendor")).is_err()
-            {
-                symlink(vendor, copy.join("vendor"))?;
+    fn borrow_vendored(&self) -> std::io::Result<()> {
+        let files = WalkDir::new(&self.copy).into_iter().flatten();
+        let manifests: Vec<_> =
+            files.filter(|entry| entry.file_name() == "kcl.mod").map(DirEntry::into_path).collect();
+        for copy in manifests.iter().map(|manifest| manifest.with_file_name("vendor")) {
+            let vendor = self.in_work_tree(&copy);
+            if vendor.is_dir() && fs::symlink_metadata(&copy).is_err() {
+                symlink(vendor, copy)?;
             }
         }
         Ok(())
@@ -144,17 +175,6 @@ impl Revision {
 /// A link in the revision can lead anywhere, so this is asked before writing below one.
 fn is_within(folder: &Path, top: &Path) -> bool {
     folder.is_dir() && folder.canonicalize().is_ok_and(|real| real.starts_with(top))
-}
-
-/// An absolute path, with the links resolved in as much of it as exists.
-fn resolve(work_dir: &Path, path: &Path) -> PathBuf {
-    path.components().fold(work_dir.to_owned(), |mut real, component| {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            _ => real.push(component),
-        }
-        real.canonicalize().unwrap_or(real)
-    })
 }
 
 /// Makes the folder for the copy of `top`, amid links to its neighbours, so that a path dependency outside
@@ -197,28 +217,6 @@ fn write_tree(top: &Path, commit: &str, copy: &Path, index: &Path) -> Outcome {
         }
     }
     Ok(())
-}
-
-fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    command.arg("-C").arg(folder).stdin(Stdio::null());
-    for setting in ["sparseCheckout=false", "splitIndex=false", "fsmonitor=false", "hooksPath=/dev/null"] {
-        command.args(["-c", &format!("core.{setting}")]);
-    }
-    // A hook sets these for its own folder.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    command
-}
-
-fn output(command: &mut Command) -> Result<Vec<u8>, Box<Diagnostic>> {
-    let fault = |message: String| Box::new(Diagnostic::error(NO_REVISION, message));
-    let output = command
-        .output()
-        .map_err(|error| fault(format!("cannot run git: {}", ken_project::reason(&error))))?;
-    if !output.status.success() {
-        return Err(fault(format!("git says: {}", String::from_utf8_lossy(&output.stderr).trim())));
-    }
-    Ok(output.stdout)
 }
 
 fn cannot_write(error: std::io::Error) -> Diagnostic {

@@ -34,7 +34,7 @@ pub use boundary::Boundary;
 pub use check::{Checked, check};
 pub use config::split_argument;
 pub use init::{add_schemas, init};
-pub use listing::{list_files, read_file};
+pub use listing::{before_dots, list_files, read_file};
 pub use lock::LockUse;
 pub use open::{Opened, Request, open};
 pub use paths::{cannot_read, read_bounded, read_regular, read_stream, reason, relative, show};

@@ -10,13 +10,18 @@ use crate::check::gather;
 use crate::entries::kcl_files;
 use crate::paths::{Workplace, read_regular};
 
+/// The folder that `path` names, if it is written as `FOLDER/...`.
+pub fn before_dots(path: &Path) -> Option<&Path> {
+    let folder = path.parent().filter(|_| path.ends_with("..."))?;
+    Some(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })
+}
+
 /// A file stands for itself, a folder for its `.k` files, and `folder/...` for those in and below it.
 pub fn list_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let (place, mut files) = (as_typed(), Vec::new());
     for path in paths {
         let mut folders = Vec::new();
-        match path.parent().filter(|_| path.ends_with("...")) {
-            Some(top) if top.as_os_str().is_empty() => gather(PathBuf::from("."), &place, &mut folders)?,
+        match before_dots(path) {
             Some(top) => gather(top.to_owned(), &place, &mut folders)?,
             None if path.is_dir() => folders.push(path.clone()),
             None => files.push(path.clone()),

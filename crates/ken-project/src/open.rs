@@ -56,7 +56,7 @@ pub struct Request {
 
 impl Request {
     /// What the files in the folder `place` may name.
-    fn boundary_at(&self, place: &Path) -> Boundary {
+    pub fn boundary_at(&self, place: &Path) -> Boundary {
         Boundary::at(place, &self.boundary, &self.reach)
     }
 

@@ -1,5 +1,43 @@
-//! Finds what a GitOps repository deploys. See `docs/repositories.md`.
+//! Finds what a GitOps repository deploys, and renders, validates or compares it. See `docs/repositories.md`.
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | What is asked for | `repository` opens the sides, and `select` reads the paths, `--target` and [`Config`] |
+//! | What is there | `survey` and `recognise` sort the files. `discover`, `loose` and `moves` make targets of them |
+//! | In which order | `schedule` |
+//! | The objects of a target | `assemble`, with `kustomize`, `flux` and [`charts`]. [`tool`] runs the real programs |
+//! | The command | `render` and [`output_dir`], `vet`, and `compare` with `unseen` |
 
+mod artifact;
+mod assemble;
 pub mod charts;
+mod checkout;
 pub mod codes;
+mod compare;
+mod config;
+mod discover;
+mod exclude;
+mod flux;
+mod judge;
+mod kustomize;
+mod loose;
+mod moves;
+pub mod output_dir;
+mod recognise;
+mod render;
+mod repository;
+mod schedule;
+mod select;
+mod survey;
+mod target;
 pub mod tool;
+mod unseen;
+mod vet;
+
+pub use compare::{Comparison, Live, admit_change};
+pub use config::{Config, Gates};
+pub use flux::envsubst;
+pub use render::{Program, Renders, Reviewed};
+pub use repository::{Choices, Purpose, Repository};
+pub use select::{Selection, lone_program};
+pub use vet::Tally;

@@ -110,7 +110,7 @@ fn choose(paths: &[PathBuf], work_dir: &Path) -> Outcome<(Choice, BTreeMap<PathB
     let mut found = Vec::new();
     let mut tops = vec![work_dir.to_owned()];
     for path in paths {
-        let is_recursive = path.ends_with("...");
+        let is_recursive = ken_project::before_dots(path).is_some();
         let is_file = !is_recursive && work_dir.join(path).is_file();
         let file = if is_file { path.file_name() } else { None };
         let top = if is_recursive || is_file { path.parent().unwrap_or(path) } else { path };

@@ -26,7 +26,7 @@ const BUILD_VARIABLES: [(&str, &str); 8] = [
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    render: render::Args,
+    render: render::ProgramArgs,
 }
 
 #[derive(serde::Deserialize)]
@@ -56,7 +56,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let host = host.for_newer_cluster(minor.and_then(|minor| NewerCluster::of(minor, served_kinds())));
     // The sidecar holds other teams' repositories too.
     let repository = repository(host.work_dir(), &variable("SOURCE_PATH").unwrap_or_default());
-    args.render.execute(host.within(repository)?, console, |flags| application.over(&flags).over(&cluster))
+    let mut render = args.render.on(host.within(repository)?)?;
+    render.invocation = application.over(&render.invocation).over(&cluster);
+    render.execute(console)
 }
 
 /// Argo CD lists the cluster's API versions, and then each kind as in `apps/v1/Deployment`. Old releases list no kinds.

@@ -9,7 +9,12 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let request = console.host()?.request(&args.project.invocation()?)?;
+    let mut invocation = args.project.invocation()?;
+    // A folder stands for all below it anyway.
+    for entry in &mut invocation.entries {
+        *entry = ken_project::before_dots(entry).unwrap_or(entry).to_owned();
+    }
+    let request = console.host()?.request(&invocation)?;
     let checked = ken_project::check(&request, &console.sources, |folder| {
         console.progress(&format!("checking {folder}"))
     });

@@ -3,13 +3,31 @@ use std::path::{Path, PathBuf};
 use ken_host::files::{STDIN, is_stdin};
 use ken_host::receipt::{self, Recorded};
 use ken_host::{Host, Invocation};
+use ken_repo::output_dir::Update;
+use ken_repo::{Config, Purpose, Repository};
 
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::{RunFlags, SandboxFlags, SchemaFlags};
+use crate::flags::{RunFlags, SandboxFlags, SchemaFlags, TargetFlags};
 
 /// Evaluates a program and prints its Kubernetes objects, if the API server would accept them all
 #[derive(clap::Args)]
+#[command(mut_arg("entries", |arg| arg.help("KCL files or folders, `FOLDER/...` for every project below, a package's address, or `-` for standard input [default: the targets of ken.yaml, or the project in the working directory]")))]
 pub struct Args {
+    #[command(flatten)]
+    program: ProgramArgs,
+    #[command(flatten)]
+    targets: TargetFlags,
+    /// Write a file for each object to this folder, and remove those that ken wrote for objects that are gone
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "format", "receipt"])]
+    output_dir: Option<PathBuf>,
+    /// With --output-dir, write nothing, and fail if the folder is out of date
+    #[arg(long, requires = "output_dir")]
+    check: bool,
+}
+
+// The flags for one program, which the Argo CD plugin takes too.
+#[derive(clap::Args)]
+pub struct ProgramArgs {
     #[command(flatten)]
     run: RunFlags,
     /// Succeed when there are no objects. Empty output can prune a whole application
@@ -27,27 +45,63 @@ pub struct Args {
     sandbox: SandboxFlags,
 }
 
-pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    args.execute(console.host()?, console, |flags| flags)
+/// What the flags for one program ask for.
+pub struct Render {
+    host: Host,
+    pub invocation: Invocation,
+    destination: Option<PathBuf>,
+    annotate: bool,
+    receipt: Option<PathBuf>,
 }
 
-impl Args {
-    /// Renders on `host`. `layer` may lay other invocations over or under that of the flags.
-    pub fn execute(
-        self,
-        host: Host,
-        console: &mut Console,
-        layer: impl FnOnce(Invocation) -> Invocation,
-    ) -> Outcome {
-        let (flags, destination) = self.run.invocation_with(self.schemas, self.allow_empty)?;
-        let invocation = layer(flags);
+pub fn execute(args: Args, console: &mut Console) -> Outcome {
+    let render = args.program.on(console.host()?)?;
+    let Render { host, invocation, .. } = &render;
+    let choices = args.targets.choices(Purpose::Render);
+    let config = Config::find(host)?;
+    if args.output_dir.is_none()
+        && let Some(invocation) =
+            ken_repo::lone_program(invocation, config.as_ref(), &choices, host.work_dir())
+    {
+        return Render { invocation, ..render }.execute(console);
+    }
+    if render.receipt.is_some() {
+        return Err(Failure::usage("a receipt is for one KCL program: name its folder, or one `--target`"));
+    }
+    let renders = Repository::open(host, invocation, config, &choices)?
+        .render(render.annotate, &mut console.messages)?;
+    let Some(folder) = &args.output_dir else {
+        return console.deliver(
+            &renders.text(invocation.options.format.unwrap_or_default()),
+            render.destination.as_deref(),
+        );
+    };
+    let update = Update::plan(host, folder, &renders)?;
+    if args.check {
+        return update.check();
+    }
+    console.note(update.apply()?);
+    Ok(())
+}
+
+impl ProgramArgs {
+    /// What these flags ask of `host`.
+    pub fn on(self, host: Host) -> Outcome<Render> {
+        let (invocation, destination) = self.run.invocation_with(self.schemas, self.allow_empty)?;
         let host = self.sandbox.confine(host);
+        Ok(Render { host, invocation, destination, annotate: self.annotate, receipt: self.receipt })
+    }
+}
+
+impl Render {
+    /// Renders the one program that the invocation names.
+    pub fn execute(self, console: &mut Console) -> Outcome {
         if let Some(file) = &self.receipt {
-            return with_receipt(&host, &invocation, destination, file, console);
+            return with_receipt(&self.host, &self.invocation, self.destination, file, console);
         }
-        let project = host.open(&invocation)?;
+        let project = self.host.open(&self.invocation)?;
         let report = if self.annotate { project.render_annotated() } else { project.render() };
-        console.deliver_report(report, destination.or(project.output_file).as_deref())
+        console.deliver_report(report, self.destination.or(project.output_file).as_deref())
     }
 }
 

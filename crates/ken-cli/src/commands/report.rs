@@ -1,10 +1,10 @@
-use ken::Rules;
-use ken_host::Revision;
-use ken_review::report::{self, Subject};
+use ken_host::{Host, Messages};
+use ken_repo::{Choices, Config, Purpose, Repository, Reviewed};
+use ken_review::report::{self, Part, Subject};
 use ken_runner::Setup;
 
 use crate::console::{Console, Outcome};
-use crate::flags::{NoFormat, RunFlags, SandboxFlags, SchemaFlags, read_case};
+use crate::flags::{NoFormat, RunFlags, SandboxFlags, SchemaFlags, TargetFlags, read_case};
 
 /// Writes one HTML page that tells an auditor what a program deploys
 #[derive(clap::Args)]
@@ -18,6 +18,8 @@ pub struct Args {
     #[arg(long)]
     allow_empty: bool,
     #[command(flatten)]
+    targets: TargetFlags,
+    #[command(flatten)]
     schemas: SchemaFlags,
     #[command(flatten)]
     sandbox: SandboxFlags,
@@ -26,37 +28,47 @@ pub struct Args {
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let (invocation, destination) = args.run.invocation_with(args.schemas, args.allow_empty)?;
     let host = args.sandbox.confine(console.host()?);
-    let request = host.request(&invocation)?;
-    let project = host.open_with_schemas(&request, &invocation.schemas)?;
-    let (rendered, objects) = project.render_for_review(Rules::Full);
-    let digest = ken::digest(console.messages.output_of(rendered)?);
-    let objects = objects.unwrap_or_default();
-    let base = match &args.base {
-        Some(name) => {
-            let revision = Revision::check_out(name, &request)?;
-            Some(
-                revision.contents(&host, &request, project.validator.clone(), &mut console.messages)?.objects,
-            )
-        }
-        None => None,
-    };
-    let mut setup = Setup::new(&host, invocation.surroundings(), read_case)?;
-    setup.has_excerpts = console.shows_excerpts();
-    let contracts =
-        ken_runner::contracts(&request, project.module(), &objects, setup, &mut console.messages)?;
+    let choices = Choices { base: args.base.clone(), ..args.targets.choices(Purpose::Report) };
+    let repository = Repository::open(&host, &invocation, Config::find(&host)?, &choices)?;
+    let has_excerpts = console.shows_excerpts();
+    let describe =
+        |target, messages: &mut Messages| part(target, &host, args.base.as_deref(), has_excerpts, messages);
+    let parts = repository.review_each(&mut console.messages, describe)?;
+    let parts: Vec<_> = parts.into_iter().map(|(_, part)| part).collect();
+    console.deliver(&report::page(&parts), destination.as_deref())
+}
 
-    let module = project.module().file_name().unwrap_or_default();
-    let mut arguments: Vec<_> = project.options.arguments.iter().map(|(name, _)| name.as_str()).collect();
+/// What the page says of one target.
+fn part(
+    target: Reviewed,
+    host: &Host,
+    base: Option<&str>,
+    has_excerpts: bool,
+    messages: &mut Messages,
+) -> Outcome<Part> {
+    let mut name = target.name;
+    let mut contracts = Vec::new();
+    let mut arguments = Vec::new();
+    if let Some(program) = &target.program {
+        let mut setup = Setup::new(host, program.flags.surroundings(), read_case)?;
+        setup.has_excerpts = has_excerpts;
+        contracts =
+            ken_runner::contracts(&program.request, &program.module, &target.objects, setup, messages)?;
+        arguments.extend(program.arguments.iter().map(String::as_str));
+        if !target.is_in_list {
+            name = program.module.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        }
+    }
     arguments.sort_unstable();
     arguments.dedup();
     let subject = Subject {
-        name: &module.to_string_lossy(),
-        objects: &objects,
+        name: &name,
+        objects: &target.objects,
         contracts: &contracts,
-        base: args.base.as_deref().zip(base.as_ref()),
-        digest: &digest,
+        base: base.zip(target.old.as_ref()),
+        digest: &ken::digest(&target.output),
         arguments,
-        has_excerpts: console.shows_excerpts(),
+        has_excerpts,
     };
-    console.deliver(&report::page(&subject, &console.sources), destination.as_deref())
+    Ok(Part::new(&subject, &host.sources))
 }

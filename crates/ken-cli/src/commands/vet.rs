@@ -1,28 +1,31 @@
 use std::path::PathBuf;
 
-use ken::codes::NO_OBJECTS;
-use ken::{Diagnostic, Vetted};
-use ken_host::files::{self, is_stdin};
-use ken_host::{Invocation, Schemas, threads};
-use ken_project::codes::NO_INPUT;
-use ken_review::Objects;
+use ken_host::files::is_stdin;
+use ken_host::{Invocation, Schemas};
+use ken_repo::{Choices, Config, Purpose, Repository, Tally};
 
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::{SandboxFlags, SchemaFlags};
+use crate::flags::{SandboxFlags, SchemaFlags, TargetFlags};
 use crate::vet_code::CodeArgs;
-
-const IF_MEANT: &str = "if that is meant, pass --allow-empty";
 
 /// Validates YAML or JSON manifests as the API server would, or data against a KCL schema
 #[derive(clap::Args)]
-#[command(mut_arg("sandbox", |arg| arg.requires("policies").help("Run the code of the policies in a process that the kernel keeps from I/O")))]
+#[command(mut_arg("sandbox", |arg| arg.help("Run KCL, kustomize and helm in processes that the kernel keeps from other files and the network")))]
 pub struct Args {
-    /// Files, folders to search for .yaml, .yml and .json files, or `-` for standard input
-    #[arg(required = true, value_name = "FILES|DIRS|-")]
+    /// Files, folders, `FOLDER/...` to take in KCL programs too, or `-` for standard input [default: the targets of ken.yaml]
+    #[arg(value_name = "FILES|DIRS|-")]
     paths: Vec<PathBuf>,
     /// Succeed when there is no object
     #[arg(long)]
     allow_empty: bool,
+    /// Leave out the files and folders that match, as in `drafts/*.yaml`. Can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Leave out the objects of this kind, as in `Secret` or `Certificate.cert-manager.io`. Can be repeated
+    #[arg(long = "skip-kind", value_name = "KIND", value_delimiter = ',')]
+    skip_kinds: Vec<String>,
+    #[command(flatten)]
+    targets: TargetFlags,
     #[command(flatten)]
     schemas: SchemaFlags,
     #[command(flatten)]
@@ -33,65 +36,59 @@ pub struct Args {
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let schemas = Schemas::from(args.schemas);
+    let choices = Choices { exclude: args.exclude, ..args.targets.choices(Purpose::Vet) };
     if args.code.applies_to(&args.paths) {
         if !schemas.crds.is_empty() {
-            return Err(Failure::Usage("data is checked against either `--crd` or KCL code".to_owned()));
+            return Err(Failure::usage("data is checked against either `--crd` or KCL code"));
         }
-        if !schemas.policies.is_empty() || schemas.cluster.is_some() {
+        let is_for_manifests = !schemas.policies.is_empty() || schemas.cluster.is_some();
+        let is_for_repository = choices.charts || !choices.targets.is_empty() || !choices.exclude.is_empty();
+        if is_for_manifests || is_for_repository || !args.skip_kinds.is_empty() {
             return Err(Failure::usage(
-                "`--policy` and `--cluster` are for manifests, and not for data with KCL code",
+                "`--policy`, `--cluster` and the flags for repositories are for manifests, and not for data with KCL code",
             ));
         }
         return args.code.execute(args.paths, console);
     }
     let names_stdin = |paths: &[PathBuf]| paths.iter().any(|path| is_stdin(path));
     if names_stdin(&args.paths) && names_stdin(&schemas.crds) {
-        return Err(Failure::Usage("standard input cannot hold both the manifests and `--crd`".to_owned()));
+        return Err(Failure::usage("standard input cannot hold both the manifests and `--crd`"));
     }
     let host = args.sandbox.confine(console.host()?);
-    let validator = host.validator(&schemas, &mut console.messages.diagnostics)?;
-    let policies = host.policies(&Invocation { schemas, ..args.code.surroundings()? })?;
-    let paths = files::find(host.work_dir(), &args.paths, files::is_manifest)?;
-    if paths.is_empty() && !args.allow_empty {
-        let message = format!("there is no .yaml, .yml or .json file in {}", args.paths[0].display());
-        return Err(Diagnostic::error(NO_INPUT, message).hint(IF_MEANT).into());
+    let config = Config::find(&host)?;
+    if args.paths.is_empty() && choices.targets.is_empty() && config.is_none() {
+        return Err(Failure::usage("name the files or folders to validate, or `-` for standard input"));
     }
-
-    let mut files = Vec::new();
-    for path in &paths {
-        match host.read(path) {
-            Ok(file) => files.push(file),
-            Err(Failure::Faults(faults)) => console.report(faults),
-            Err(usage) => return Err(usage),
-        }
-    }
-    if !files.is_empty() {
-        let progress = |done, all| console.progress(&format!("checked {done} of {all} documents"));
-        let judge = |objects: &Objects| host.judge(&policies, objects);
-        let judge = (!policies.is_empty()).then_some(&judge as &dyn Fn(&Objects) -> _);
-        let mut vetted = ken::policy::vet_under(
-            judge,
-            ken::policy::Manifests { files: &files, ..Default::default() },
-            validator,
-            threads(),
-            progress,
-        );
-        console.progress("");
-        console.note(summary(&vetted));
-        if let Some(warning) = vetted.diagnostics.pop_if(|last| last.code == NO_OBJECTS && !last.is_error())
-            && !args.allow_empty
-        {
-            vetted.diagnostics.push(Diagnostic::error(NO_OBJECTS, warning.message).hint(IF_MEANT));
-        }
-        console.report(vetted.diagnostics);
-    }
+    let mut invocation = Invocation { entries: args.paths, schemas, ..args.code.surroundings()? };
+    invocation.options.allow_empty = args.allow_empty;
+    let tally = Repository::open(&host, &invocation, config, &choices)?
+        .vet(&args.skip_kinds, &mut console.messages)?;
+    console.messages.notes.extend(omissions(&tally));
+    console.note(summary(&tally));
     Ok(())
 }
 
-fn summary(vetted: &Vetted) -> String {
-    let total = vetted.valid + vetted.invalid + vetted.not_fully_checked;
-    let mut line = format!("{total} object{}: {} valid", if total == 1 { "" } else { "s" }, vetted.valid);
-    for (count, state) in [(vetted.invalid, "invalid"), (vetted.not_fully_checked, "not fully checked")] {
+fn omissions(tally: &Tally) -> Option<String> {
+    let parts = [
+        (tally.excluded, "excluded path or object", "excluded paths or objects"),
+        (tally.objects.skipped, "object of a skipped kind", "objects of skipped kinds"),
+        (tally.other_files, "file that is no manifest", "files that are no manifests"),
+        (tally.unexpanded, "chart, which --charts expands", "charts, which --charts expands"),
+    ];
+    let counted =
+        |(count, one, many): (usize, &str, &str)| format!("{count} {}", if count == 1 { one } else { many });
+    let parts: Vec<_> = parts.into_iter().filter(|(count, ..)| *count > 0).map(counted).collect();
+    (!parts.is_empty()).then(|| format!("left out: {}", parts.join("; ")))
+}
+
+fn summary(Tally { objects, targets, .. }: &Tally) -> String {
+    let total = objects.valid + objects.invalid + objects.not_fully_checked;
+    let mut line = format!("{total} object{}", if total == 1 { "" } else { "s" });
+    if *targets > 1 {
+        line += &format!(" in {targets} targets");
+    }
+    line += &format!(": {} valid", objects.valid);
+    for (count, state) in [(objects.invalid, "invalid"), (objects.not_fully_checked, "not fully checked")] {
         if count > 0 {
             line += &format!(", {count} {state}");
         }

@@ -10,6 +10,7 @@ mod packages;
 mod program;
 mod sandbox;
 mod schemas;
+mod targets;
 
 pub use budgets::BudgetFlags;
 pub use case::read_case;
@@ -20,3 +21,4 @@ pub use packages::{NetworkFlags, PackageFlags, SourceFlags};
 pub use program::{DataFormat, NoFormat, ProjectFlags, RunFlags};
 pub use sandbox::SandboxFlags;
 pub use schemas::SchemaFlags;
+pub use targets::TargetFlags;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use ken_host::kclrun::Config;
 use serde::Deserialize;
 
 use super::{REQUESTED_AT, Status};
@@ -85,18 +86,6 @@ pub struct ArgumentsReference {
 pub struct CommonMetadata {
     pub annotations: BTreeMap<String, String>,
     pub labels: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Config {
-    pub arguments: Vec<String>,
-    pub disable_none: bool,
-    pub overrides: Vec<String>,
-    pub path_selectors: Vec<String>,
-    pub settings: Vec<String>,
-    pub show_hidden: bool,
-    pub sort_keys: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -223,7 +223,7 @@ impl Program {
         };
         let controller =
             invocation::of_controller(&self.renderer.flags, KubeVersion::nearest(self.minor_release));
-        Ok((work_dir, invocation::of_run(&self.run, entries, arguments).over(&controller)))
+        Ok((work_dir, spec.config.invocation(entries, arguments).over(&controller)))
     }
 
     fn open(&self, request: &Request, sources: &Arc<SourceMap>) -> Result<Opened, Failure> {

@@ -6,7 +6,6 @@ mod invocation;
 mod projects;
 mod receipts;
 mod sharing;
-mod sides;
 
 use std::fs;
 

@@ -9,21 +9,20 @@ mod html;
 mod inventory;
 mod model;
 mod network;
+mod page;
 mod policies;
 mod promises;
 mod risks;
 mod secret_use;
 mod workloads;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use ken_source::SourceMap;
-use sha2::{Digest, Sha256};
 
 use self::coverage::Coverage;
 use self::html::{Html, ToHtml, counted, html, listed, number, table};
 use self::model::Model;
 use self::network::Network;
+pub use self::page::{Part, page};
 use self::risks::Risks;
 use crate::Objects;
 use crate::contract::Contract;
@@ -55,13 +54,14 @@ struct Section {
     body: Html,
 }
 
-/// The whole page. The same subject gives the same bytes.
-pub fn page(subject: &Subject, sources: &SourceMap) -> String {
-    let earlier = subject.base.iter().flat_map(|(_, base)| &base.items);
-    let secrets =
-        Secrets::of(subject.objects.items.iter().chain(&subject.objects.secret_inputs).chain(earlier));
-    let model = Model::new(subject.objects, &secrets);
-    let contracts = (!subject.contracts.is_empty()).then(|| Section {
+impl Part {
+    /// What a page says of `subject`. The same subject gives the same bytes.
+    pub fn new(subject: &Subject, sources: &SourceMap) -> Part {
+        let earlier = subject.base.iter().flat_map(|(_, base)| &base.items);
+        let secrets =
+            Secrets::of(subject.objects.items.iter().chain(&subject.objects.secret_inputs).chain(earlier));
+        let model = Model::new(subject.objects, &secrets);
+        let contracts = (!subject.contracts.is_empty()).then(|| Section {
         id: "promises",
         title: "What is promised",
         summary: promises::summary(subject.contracts),
@@ -70,8 +70,8 @@ pub fn page(subject: &Subject, sources: &SourceMap) -> String {
                        promise that is not met, has no test, or is about to be withdrawn.",
         body: promises::section(subject.contracts, &secrets),
     });
-    let verdicts = &subject.objects.policies;
-    let policies = (!verdicts.is_empty()).then(|| Section {
+        let verdicts = &subject.objects.policies;
+        let policies = (!verdicts.is_empty()).then(|| Section {
         id: "policies",
         title: "Which policies hold",
         summary: policies::summary(verdicts),
@@ -79,52 +79,40 @@ pub fn page(subject: &Subject, sources: &SourceMap) -> String {
                        someone has written a waiver for it, with a reason.",
         body: policies::section(verdicts, &secrets),
     });
-    let sections: Vec<_> =
-        contracts.into_iter().chain(policies).chain(sections(&model, subject, sources)).collect();
-    let card = |Section { id, title, summary: (summary, is_notable), .. }: &Section| {
-        let class = if *is_notable { "card notable" } else { "card" };
-        html!(
-            "<a class=\"{}\" href=\"#{}\"><span>{}</span> <strong>{}</strong></a>",
-            class,
-            id,
-            title,
-            summary
-        )
-    };
-    let section = |Section { id, title, introduction, body, .. }: &Section| {
-        html!(
-            "<section id=\"{0}\" aria-labelledby=\"{0}-title\"><h2 id=\"{0}-title\">{1}</h2><p class=\"lead\">{2}</p>\n{3}</section>\n",
-            id,
-            title,
-            introduction,
-            *body,
-        )
-    };
-    let arguments = match listed(&subject.arguments).as_str() {
-        "" => String::new(),
-        names => format!(" It was given values for {names}, and other values may give another result."),
-    };
-    // A browser reads CRLF as LF before it compares these with their digests.
-    let [style, script] =
-        [include_str!("page.css"), include_str!("page.js")].map(|it| it.replace("\r\n", "\n"));
-    let allow = |code: &str| format!("'sha256-{}'", BASE64.encode(Sha256::digest(code)));
-    format!(
-        include_str!("page.html"),
-        policy = format_args!(
-            "default-src 'none'; style-src {}; script-src {}; base-uri 'none'; form-action 'none'",
-            allow(&style),
-            allow(&script)
-        ),
-        name = subject.name.to_html().0,
-        cards = sections.iter().map(card).collect::<Html>().0,
-        sections = sections.iter().map(section).collect::<Html>().0,
-        version = env!("CARGO_PKG_VERSION"),
-        arguments = arguments.to_html().0,
-        digest = subject.digest.to_html().0,
-        data = fields::data(&model, sources, subject.has_excerpts).0,
-        style = style,
-        script = script,
-    )
+        let sections: Vec<_> =
+            contracts.into_iter().chain(policies).chain(sections(&model, subject, sources)).collect();
+        let card = |Section { id, title, summary: (summary, is_notable), .. }: &Section| {
+            let class = if *is_notable { "card notable" } else { "card" };
+            html!(
+                "<a class=\"{}\" href=\"#{}\"><span>{}</span> <strong>{}</strong></a>",
+                class,
+                id,
+                title,
+                summary
+            )
+        };
+        let section = |Section { id, title, introduction, body, .. }: &Section| {
+            html!(
+                "<section id=\"{0}\" aria-labelledby=\"{0}-title\"><h2 id=\"{0}-title\">{1}</h2><p class=\"lead\">{2}</p>\n{3}</section>\n",
+                id,
+                title,
+                introduction,
+                *body,
+            )
+        };
+        let arguments = match listed(&subject.arguments).as_str() {
+            "" => String::new(),
+            names => format!(" It was given values for {names}, and other values may give another result."),
+        };
+        Part {
+            name: subject.name.to_html(),
+            cards: sections.iter().map(card).collect(),
+            sections: sections.iter().map(section).collect(),
+            arguments: arguments.to_html(),
+            digest: subject.digest.to_html(),
+            data: fields::data(&model, sources, subject.has_excerpts),
+        }
+    }
 }
 
 fn sections(model: &Model, subject: &Subject, sources: &SourceMap) -> Vec<Section> {

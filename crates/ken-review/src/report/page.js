@@ -3,7 +3,8 @@
 // Data reaches the page only as text nodes.
 
 const ROWS_AT_FIRST = 20;
-const { objects, texts, places } = JSON.parse(document.getElementById("data").textContent);
+// One for each target.
+const parts = JSON.parse(document.getElementById("data").textContent);
 const search = document.getElementById("search");
 const dialog = document.querySelector("dialog");
 
@@ -13,7 +14,11 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function fieldsOf(index) {
+function partOf(node) {
+  return parts[node.closest("article")?.dataset.part ?? 0];
+}
+
+function fieldsOf({ objects, texts, places }, index) {
   const numbers = objects[index][2];
   return Array.from({ length: numbers.length / 3 }, (_, at) => ({
     path: texts[numbers[3 * at]],
@@ -45,8 +50,8 @@ const tables = [...document.querySelectorAll("table.rows")].map((table) => {
 
 // A row among all objects is also found by its fields.
 function wordsOf(state) {
-  const hasFields = state.table.closest("#objects");
-  const fields = (index) => fieldsOf(index).map(({ path, value }) => `${path} ${value}`).join(" ");
+  const hasFields = state.table.closest('section[id$="objects"]');
+  const fields = (index) => fieldsOf(partOf(state.table), index).map(({ path, value }) => `${path} ${value}`).join(" ");
   state.words ??= state.rows.map((row, index) =>
     `${row.textContent} ${hasFields ? fields(index) : ""}`.toLowerCase());
   return state.words;
@@ -131,9 +136,12 @@ function withPositions(fields, path) {
   return item ? withPositions(fields, item + path.slice(step.length)) : list;
 }
 
-function openObject(index, path) {
-  const [name, kind] = objects[index];
-  const fields = fieldsOf(index);
+// Opens the object that an address such as `#o12` or `#t3-o12` stands for, if there is one.
+function openObject(hash, path) {
+  const [, position = 0, index] = /^#(?:t(\d+)-)?o(\d+)$/.exec(hash) ?? [];
+  if (!parts[position]?.objects[index]) return;
+  const [name, kind] = parts[position].objects[index];
+  const fields = fieldsOf(parts[position], index);
   const rows = fields.map(fieldRow);
   const body = document.getElementById("fields");
   document.getElementById("object-name").replaceChildren(name, " ", element("span", "aside", kind));
@@ -152,7 +160,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-field]");
   if (!link) return;
   event.preventDefault();
-  openObject(Number(link.hash.slice("#o".length)), link.dataset.field);
+  openObject(link.hash, link.dataset.field);
 });
 document.getElementById("close").addEventListener("click", () => dialog.close());
 
@@ -160,7 +168,7 @@ document.getElementById("close").addEventListener("click", () => dialog.close())
 
 for (const box of document.querySelectorAll(".box")) {
   const light = (isLit) => () => {
-    for (const arrow of document.getElementsByClassName(box.dataset.arrows)) arrow.classList.toggle("lit", isLit);
+    for (const arrow of box.closest("svg").getElementsByClassName(box.dataset.arrows)) arrow.classList.toggle("lit", isLit);
   };
   for (const type of ["pointerenter", "focus"]) box.addEventListener(type, light(true));
   for (const type of ["pointerleave", "blur"]) box.addEventListener(type, light(false));
@@ -179,5 +187,4 @@ addEventListener("afterprint", () => {
 
 for (const part of document.querySelectorAll(".interactive")) part.hidden = false;
 filter();
-const linked = /^#o(\d+)$/.exec(location.hash)?.[1];
-if (objects[linked]) openObject(Number(linked), "");
+openObject(location.hash, "");

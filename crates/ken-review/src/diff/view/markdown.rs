@@ -1,6 +1,6 @@
 //! A pull-request comment. Users' text is always inside code, where no markup, link or mention works.
 
-use super::{MOST_NAMED, Section, counted, in_targets, label, line_of, named, one_line};
+use super::{MOST_NAMED, Namer, Section, counted, label, line_of, one_line};
 use crate::diff::{Diff, Effect};
 
 /// GitHub takes 65,536 characters. The rest is room for what a pipeline adds.
@@ -12,16 +12,17 @@ const MOST_DELETED_NAMED: usize = 30;
 impl Diff {
     /// At most 60,000 bytes, and it says what it left out.
     pub fn markdown(&self, excerpts: bool) -> String {
-        let mut out = format!("**{}**\n\n", self.summary());
+        let mut out = format!("**{}**\n\n", self.summary(code));
+        let names = self.namer(code);
         out.extend(self.ignored_line().map(|line| line + "\n\n"));
         let unseen = self.unseen.iter().map(|unseen| {
-            let targets = in_targets(&unseen.targets, code);
+            let targets = names.targets(&unseen.targets);
             format!("- **unseen** {}{targets}: {}\n", code(&unseen.subject), code(&unseen.reason))
         });
         let cut_unseen = fill(&mut out, unseen, MOST_BYTES / 4);
         let consequences = self.consequences().into_iter().map(|group| {
             let most = if group.what.effect == Effect::Delete { MOST_DELETED_NAMED } else { MOST_NAMED };
-            let objects = named(&group.objects, most, code);
+            let objects = names.objects(&group.objects, most);
             let mut line = format!("- **{}** {} in {objects}", label(&group.what), code(&group.what.message));
             line.extend(group.what.source.iter().map(|place| format!(", at {}", code(&line_of(place)))));
             line.extend(group.what.way_out.iter().map(|way_out| format!(". Way out: {way_out}")));
@@ -29,7 +30,7 @@ impl Diff {
         });
         let cut_consequences = cut_unseen + fill(&mut out, consequences, MOST_BYTES / 2);
         let sections = self.sections(excerpts);
-        let cut_sections = fill(&mut out, sections.iter().map(section), MOST_BYTES - 200);
+        let cut_sections = fill(&mut out, sections.iter().map(|part| section(part, names)), MOST_BYTES - 200);
         if cut_consequences + cut_sections > 0 {
             out += &format!(
                 "\n**Cut to fit a comment:** {} and {} of changes. `ken diff --format json` has them all.\n",
@@ -47,13 +48,13 @@ fn fill(out: &mut String, parts: impl ExactSizeIterator<Item = String>, limit: u
     all - parts.map_while(|part| (out.len() + part.len() <= limit).then(|| out.push_str(&part))).count()
 }
 
-fn section(section: &Section) -> String {
+fn section(section: &Section, names: Namer) -> String {
     let mut lines: String = section.lines.iter().take(MOST_LINES).map(|line| short(line) + "\n").collect();
     if section.lines.len() > MOST_LINES {
         lines += &format!("# cut: {}\n", counted(section.lines.len() - MOST_LINES, "more line"));
     }
     let fence = "`".repeat(longest_ticks(&lines).max(2) + 1);
-    let objects = named(&section.objects, MOST_NAMED, code);
+    let objects = names.objects(&section.objects, MOST_NAMED);
     format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.verb())
 }
 

@@ -37,7 +37,7 @@ impl Section<'_> {
 }
 
 impl Diff {
-    fn summary(&self) -> String {
+    fn summary(&self, show: fn(&str) -> String) -> String {
         let [created, updated, deleted] =
             [Action::Create, Action::Update, Action::Delete].map(|action| self.count(action));
         let mut summary = if self.is_empty() {
@@ -56,7 +56,15 @@ impl Diff {
             (all, 0) => summary += &format!(", in {all} targets"),
             (all, affected) => summary += &format!(", in {affected} of {all} targets"),
         }
+        if let [only] = Vec::from_iter(self.affected())[..] {
+            summary += &format!(": {}", show(only));
+        }
         summary
+    }
+
+    /// Names objects and targets, each as `show` writes it.
+    fn namer(&self, show: fn(&str) -> String) -> Namer {
+        Namer { show, names_targets: self.affected().len() > 1 }
     }
 
     /// One line for all that `--ignore` left out, if it did.
@@ -144,35 +152,44 @@ fn change_lines(change: &Change, excerpts: bool) -> Vec<String> {
     lines
 }
 
-/// The first `most` of `objects` and of their targets, each name as `show` writes it. An object that several targets
-/// have is named once.
-fn named(objects: &[&ObjectDiff], most: usize, show: impl Fn(&str) -> String) -> String {
-    let mut seen = FxHashSet::default();
-    let names = objects.iter().map(|object| object.id.to_string());
-    let names: Vec<_> = names
-        .zip(objects)
-        .filter(|(name, object)| object.target.is_none() || seen.insert(name.clone()))
-        .map(|(name, _)| name)
-        .collect();
-    let targets: BTreeSet<_> = objects.iter().filter_map(|object| object.target.as_ref()).collect();
-    listed(&names, most, "objects", &show) + &in_targets(&Vec::from_iter(targets), &show)
+#[derive(Clone, Copy)]
+struct Namer {
+    show: fn(&str) -> String,
+    /// If the change reaches only one target, the summary names it once for all.
+    names_targets: bool,
 }
 
-/// As in ` in 2 targets: north, south`. It is empty if there are none.
-fn in_targets(targets: &[impl AsRef<str>], show: impl Fn(&str) -> String) -> String {
-    if targets.is_empty() {
-        String::new()
-    } else {
-        format!(" in {}", listed(targets, MOST_NAMED, "targets", show))
+impl Namer {
+    /// The first `most` of `objects`, and their targets. An object that several targets have is named once.
+    fn objects(self, objects: &[&ObjectDiff], most: usize) -> String {
+        let mut seen = FxHashSet::default();
+        let mut names = Vec::new();
+        for object in objects {
+            let name = object.id.to_string();
+            if object.target.is_none() || seen.insert(name.clone()) {
+                names.push(name);
+            }
+        }
+        let targets: BTreeSet<_> = objects.iter().filter_map(|object| object.target.as_ref()).collect();
+        self.listed(&names, most, "objects") + &self.targets(&Vec::from_iter(targets))
     }
-}
 
-fn listed(names: &[impl AsRef<str>], most: usize, noun: &str, show: impl Fn(&str) -> String) -> String {
-    let first = names.iter().take(most).map(|name| show(name.as_ref())).collect::<Vec<_>>().join(", ");
-    match names.len() {
-        1 => first,
-        all if all <= most => format!("{all} {noun}: {first}"),
-        all => format!("{all} {noun}: {first} and {} more", all - most),
+    /// As in ` in 2 targets: north, south`.
+    fn targets(self, targets: &[impl AsRef<str>]) -> String {
+        if targets.is_empty() || !self.names_targets {
+            return String::new();
+        }
+        format!(" in {}", self.listed(targets, MOST_NAMED, "targets"))
+    }
+
+    fn listed(self, names: &[impl AsRef<str>], most: usize, noun: &str) -> String {
+        let first =
+            names.iter().take(most).map(|name| (self.show)(name.as_ref())).collect::<Vec<_>>().join(", ");
+        match names.len() {
+            1 => first,
+            all if all <= most => format!("{all} {noun}: {first}"),
+            all => format!("{all} {noun}: {first} and {} more", all - most),
+        }
     }
 }
 

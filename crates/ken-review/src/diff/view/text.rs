@@ -1,4 +1,4 @@
-use super::{MOST_NAMED, in_targets, label, line_of, named, one_line};
+use super::{MOST_NAMED, label, line_of, one_line};
 use crate::diff::{Diff, Effect};
 
 impl Diff {
@@ -12,13 +12,14 @@ impl Diff {
             (true, line) => out += &format!("\x1b[{style}m{line}\x1b[0m\n"),
             (false, line) => out += &format!("{line}\n"),
         };
-        write("1", &self.summary());
+        let names = self.namer(str::to_owned);
+        write("1", &self.summary(str::to_owned));
         for (position, unseen) in self.unseen.iter().enumerate() {
             if position == 0 {
                 write("", "");
             }
             write("1;35", &format!("{:<9} {}", "unseen", unseen.reason));
-            write("", &format!("{:<9} {}{}", "", unseen.subject, in_targets(&unseen.targets, str::to_owned)));
+            write("", &format!("{:<9} {}{}", "", unseen.subject, names.targets(&unseen.targets)));
         }
         for (position, group) in self.consequences().iter().enumerate() {
             if position == 0 {
@@ -28,7 +29,7 @@ impl Diff {
             write(style, &format!("{:<9} {}", label(&group.what), group.what.message));
             if group.what.effect != Effect::Delete {
                 let source = group.what.source.as_ref().map(|place| format!("  (at {})", line_of(place)));
-                let objects = named(&group.objects, MOST_NAMED, str::to_owned);
+                let objects = names.objects(&group.objects, MOST_NAMED);
                 write("", &format!("{:<9} {objects}{}", "", source.unwrap_or_default()));
                 if let Some(way_out) = &group.what.way_out {
                     write("2", &format!("{:<9} way out: {way_out}", ""));
@@ -37,13 +38,13 @@ impl Diff {
             }
             for copies in group.objects.chunk_by(|left, right| left.id == right.id) {
                 let source = copies[0].source.as_ref().map(|place| format!("  (was at {})", line_of(place)));
-                let object = named(copies, MOST_NAMED, str::to_owned);
+                let object = names.objects(copies, MOST_NAMED);
                 write("", &format!("{:<9} {object}{}", "", source.unwrap_or_default()));
             }
         }
         for section in self.sections(excerpts) {
             write("", "");
-            write("1", &format!("{} {}", section.verb(), named(&section.objects, MOST_NAMED, str::to_owned)));
+            write("1", &format!("{} {}", section.verb(), names.objects(&section.objects, MOST_NAMED)));
             for line in &section.lines {
                 let style = match line.chars().next() {
                     Some('+') => "32",

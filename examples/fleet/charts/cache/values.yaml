@@ -1,0 +1,3 @@
+image: registry.example.com/cache:7.2
+loginSecret: ""
+storage: 1Gi

@@ -1,0 +1,4 @@
+resources:
+  - shop.yaml
+  - status.yaml
+  - cache.yaml

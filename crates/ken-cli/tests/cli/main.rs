@@ -21,6 +21,7 @@ mod packages;
 mod projects;
 mod receipts;
 mod report;
+mod repository;
 mod run;
 mod sandbox;
 mod scratch;

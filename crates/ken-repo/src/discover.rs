@@ -171,10 +171,7 @@ impl Area {
             Plan::new(checkout, &Artifact::disk(checkout.boundary(folder)), folder, |_| ())
         };
         let plans: Vec<_> = self.survey.kustomizations.iter().map(plan_of).collect();
-        let mut bases = FileSet::default();
-        for plan in plans.iter().filter(|plan| !plan.is_component()) {
-            plan.layers.iter().skip(1).for_each(|(file, _)| bases.insert(file));
-        }
+        let bases = bases_among(&plans);
         let mut of_file = BTreeMap::new();
         let mut found = Vec::new();
         for (folder, plan) in self.survey.kustomizations.iter().zip(&plans) {
@@ -259,6 +256,24 @@ impl Area {
         }
         entries
     }
+}
+
+/// The files of the kustomizations that others build on. Two that list each other are none, or else neither would be
+/// built, and their fault would not show.
+fn bases_among(plans: &[Plan]) -> FileSet {
+    let mut uses = HashSet::new();
+    for plan in plans.iter().filter(|plan| !plan.is_component()) {
+        if let [(user, _), layers @ ..] = &plan.layers[..] {
+            uses.extend(layers.iter().map(|(base, _)| (user, base)));
+        }
+    }
+    let mut bases = FileSet::default();
+    for (user, base) in &uses {
+        if !uses.contains(&(base, user)) {
+            bases.insert(base);
+        }
+    }
+    bases
 }
 
 impl Deployers {

@@ -184,7 +184,9 @@ impl Repository {
         let mut is_dropped = Vec::new();
         let mut empty_programs = Vec::new();
         for (position, Done { job, trail, result }) in done.iter().enumerate() {
-            let is_empty = trail.is_empty && result.is_some();
+            // A Kustomization that cannot be built has no objects either, and its error must stay.
+            let has_failed = result.is_none() || trail.messages.diagnostics.iter().any(Diagnostic::is_error);
+            let is_empty = trail.is_empty && !has_failed;
             let may_be_empty =
                 self.purpose == Purpose::Compare || self.new.checkout.flags.options.allow_empty;
             is_dropped.push(match job.standing() {

@@ -106,7 +106,7 @@ impl<'t> Parser<'t, '_, '_> {
                 part_of(value, &start, length.as_deref()).ok_or_else(malformed)?
             }
             "#" | "##" | "%" | "%%" => {
-                trimmed(value, operator, &self.argument(&['}'], false)?.ok_or_else(malformed)?).to_owned()
+                trimmed(value, operator, &self.argument(&['}'], false)?.ok_or_else(malformed)?)
             }
             _ => {
                 let old = self
@@ -168,19 +168,25 @@ fn part_of(value: &str, start: &str, length: Option<&str>) -> Option<String> {
 }
 
 /// `value` without the shortest or, with a doubled operator, the longest start or end that `pattern` matches.
-fn trimmed<'a>(value: &'a str, operator: &str, pattern: &str) -> &'a str {
+fn trimmed(value: &str, operator: &str, pattern: &str) -> String {
+    let is_longest = operator.len() == 2;
+    if operator.starts_with('#') {
+        return without_start(value, pattern, is_longest).to_owned();
+    }
+    // Flux reverses the pattern with the value. That breaks a class such as `[a-z]`, so it then trims nothing.
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    reversed(without_start(&reversed(value), &reversed(pattern), is_longest))
+}
+
+fn without_start<'a>(value: &'a str, pattern: &str, is_longest: bool) -> &'a str {
     let mut pattern = pattern.replace("[^", "[!");
     while pattern.contains("**") {
         pattern = pattern.replace("**", "*");
     }
     let Ok(pattern) = Pattern::new(&pattern) else { return value };
-    let is_prefix = operator.starts_with('#');
-    let mut cuts = (1..=value.len()).filter_map(|length| {
-        let (head, tail) = value.split_at_checked(if is_prefix { length } else { value.len() - length })?;
-        let (cut, kept) = if is_prefix { (head, tail) } else { (tail, head) };
-        pattern.matches(cut).then_some(kept)
-    });
-    (if operator.len() == 1 { cuts.next() } else { cuts.next_back() }).unwrap_or(value)
+    let splits = (1..=value.len()).filter_map(|length| value.split_at_checked(length));
+    let mut rests = splits.filter(|(start, _)| pattern.matches(start)).map(|(_, rest)| rest);
+    (if is_longest { rests.next_back() } else { rests.next() }).unwrap_or(value)
 }
 
 fn replaced(value: &str, operator: &str, old: &str, new: Option<&str>) -> Option<String> {

@@ -16,11 +16,12 @@ components: [../tiered]
 images: [{name: web, newTag: '2'}]
 patches:
   - target: {kind: Deployment}
-    patch: '[{op: replace, path: /spec/replicas, value: 5}]'
+    patch: '- {op: replace, path: /spec/replicas, value: 5}'
 postBuild:
   substitute: {region: eu}
 ";
-const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonAnnotations: {tier: gold}\n";
+const COMPONENT: &str =
+    "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonAnnotations: {tier: gold}\n";
 
 /// The folder `apps/web` has no kustomization, so Flux makes one.
 fn cluster() -> Option<Scratch> {
@@ -58,7 +59,10 @@ fn a_change_to_the_flux_object_shows_in_what_it_applies() {
     let Some(scratch) = cluster() else { return };
     edit(&scratch, "clusters/prod/web.yaml", "region: eu", "region: us");
     let review = review(&scratch, "clusters");
-    assert_eq!(review.changes(), ["update ConfigMap shop/eu-settings", "update Kustomization flux-system/web"]);
+    assert_eq!(
+        review.changes(),
+        ["update ConfigMap shop/eu-settings", "update Kustomization flux-system/web"]
+    );
     assert_eq!(review.source_of("data.region"), "clusters/prod/web.yaml:18");
     assert!(review.unseen().is_empty());
 }
@@ -176,7 +180,8 @@ spec:
       sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}
   values: {hasSettings: true}
 ";
-    let settings = format!("{{{{ if .Values.hasSettings }}}}\n{}{{{{ end }}}}\n", config_map("settings", "{}"));
+    let settings =
+        format!("{{{{ if .Values.hasSettings }}}}\n{}{{{{ end }}}}\n", config_map("settings", "{}"));
     let Some(scratch) = checkout_with_tools(&[
         ("clusters/prod/apps.yaml", &flux_kustomization("apps", "./apps", "")),
         ("apps/web.yaml", release),

@@ -64,7 +64,10 @@ fn a_change_points_at_the_setting_that_made_it() {
     let review = review(&scratch, "prod");
     assert_eq!(review.changes(), ["update Deployment shop/prod-web"]);
     assert_eq!(review.source_of("spec.replicas"), "prod/replicas.yaml:6");
-    assert_eq!(review.source_of("spec.template.spec.containers[name=web].image"), "prod/kustomization.yaml:9");
+    assert_eq!(
+        review.source_of("spec.template.spec.containers[name=web].image"),
+        "prod/kustomization.yaml:9"
+    );
 }
 
 #[test]
@@ -128,13 +131,19 @@ fn the_sandbox_gives_the_same_build() {
 }
 
 #[test]
-fn kustomizations_that_list_each_other_are_an_error() {
+fn a_kustomization_that_cannot_be_built_fails_beside_good_manifests() {
     let Some(scratch) = overlay() else { return };
-    scratch.write("base/kustomization.yaml", "resources: [../prod]\n");
-    for command in ["render prod", "vet ."] {
-        let run = scratch.ken(command);
-        assert_eq!(run.code, Some(1), "{command}: {}", run.stderr);
-        assert_has(&run.stderr, "error[");
+    scratch.write("good.yaml", config_map("good", "{}"));
+    for (settings, code) in [
+        ("resources: [../prod]", "tool-failed"),
+        ("resources: [web.yaml, web.yaml]", "tool-failed"),
+        ("resources: [missing.yaml]", "bad-kustomization"),
+    ] {
+        scratch.write("base/kustomization.yaml", settings);
+        for command in ["render prod", "render ./...", "vet .", "vet ./..."] {
+            scratch.ken(command).error(code);
+        }
+        assert_eq!(scratch.ken("diff --base HEAD").code, Some(2), "{settings}");
     }
 }
 

@@ -13,7 +13,8 @@ fn what_a_diff_ignores_is_counted_and_leaves_the_exit_code_alone() {
     edit(&scratch, "legacy/preview.yaml", "small", "large");
     assert_eq!(review(&scratch, "").objects().len(), 2);
     for rule in ["ConfigMap", "preview=7", "preview=*", "./legacy", "legacy/*.yaml"] {
-        let review = review(&scratch, &format!("--ignore {rule} --ignore Deployment:spec.replicas --max-changed 0"));
+        let review =
+            review(&scratch, &format!("--ignore {rule} --ignore Deployment:spec.replicas --max-changed 0"));
         assert_eq!(review.code, 0, "{rule}: {}", review.json);
         assert_eq!(review.json["ignored"], json!({"objects": 1, "fields": 1, "files": 0}), "{rule}");
     }

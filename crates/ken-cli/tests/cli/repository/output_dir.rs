@@ -48,7 +48,11 @@ fn only_its_own_files_are_removed() {
     scratch.write("out/clusters/north/copy.yaml", scratch.read("out/clusters/north/configmap_a.yaml"));
     fs::remove_dir_all(scratch.path("clusters/north")).unwrap();
     scratch.ken(RENDER).output();
-    let left = ["out/clusters/north/copy.yaml", "out/clusters/north/notes.yaml", "out/clusters/south/configmap_b.yaml"];
+    let left = [
+        "out/clusters/north/copy.yaml",
+        "out/clusters/north/notes.yaml",
+        "out/clusters/south/configmap_b.yaml",
+    ];
     assert_eq!(files(&scratch, "out").keys().collect::<Vec<_>>(), left);
 }
 
@@ -66,7 +70,9 @@ fn nothing_changes_if_a_target_fails_or_a_file_is_in_the_way() {
     scratch.write("out/clusters/south/configmap_c.yaml", "by: hand\n");
     let before = files(&scratch, "out");
     edit(&scratch, "clusters/north/main.k", "small", "large");
-    for (broken, code) in [(program("b", "{size = 7}"), "wrong-field-type"), (program("c", "{}"), "cannot-write")] {
+    for (broken, code) in
+        [(program("b", "{size = 7}"), "wrong-field-type"), (program("c", "{}"), "cannot-write")]
+    {
         scratch.write("clusters/south/main.k", broken);
         scratch.ken(RENDER).error(code);
         assert_eq!(files(&scratch, "out"), before);
@@ -84,7 +90,9 @@ fn check_names_each_stale_file_and_writes_none() {
     edit(&scratch, "clusters/north/main.k", "small", "large");
     scratch.write("clusters/south/main.k", program("c", "{}"));
     let errors = check().error("stale-output");
-    for line in ["configmap_a.yaml differs", "configmap_b.yaml is no longer rendered", "configmap_c.yaml is missing"] {
+    for line in
+        ["configmap_a.yaml differs", "configmap_b.yaml is no longer rendered", "configmap_c.yaml is missing"]
+    {
         assert_has(&errors, line);
     }
     assert_eq!(files(&scratch, "out"), before);
@@ -92,12 +100,15 @@ fn check_names_each_stale_file_and_writes_none() {
 
 #[test]
 fn a_name_cannot_lead_out_of_the_folder_or_meet_another() {
-    let roles = "items = [{apiVersion = 'rbac.authorization.k8s.io/v1', kind = 'ClusterRole', metadata.name = name} \
-                 for name in ['system:Web', 'system:web', '..x', 'n' * 250]]\n";
+    let roles = "items = [{apiVersion = 'rbac.authorization.k8s.io/v1', kind = 'ClusterRole', metadata.name = role} \
+                 for role in ['system:Web', 'system:web', '..x', 'n' * 250]]\n";
     let scratch = Scratch::new(&[("main.k", roles)]);
     scratch.ken("render --output-dir out").output();
     let mut names: Vec<_> = files(&scratch, "out").into_keys().map(|name| name.to_lowercase()).collect();
     names.dedup();
     assert_eq!(names.len(), 4);
-    assert!(names.iter().all(|name| name.starts_with("out/clusterrole_") && !name.contains(':')), "{names:?}");
+    assert!(
+        names.iter().all(|name| name.starts_with("out/clusterrole_") && !name.contains(':')),
+        "{names:?}"
+    );
 }

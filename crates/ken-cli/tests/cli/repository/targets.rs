@@ -71,7 +71,7 @@ fn one_change_to_many_targets_is_shown_once_in_each_view() {
         let view = scratch.ken(&format!("diff --base HEAD --format {format}")).stdout;
         assert_eq!(view.matches("+ debug").count(), 1, "{view}");
         assert_has(&view, "in 2 of 3 targets");
-        assert_has(&view, "clusters/north, clusters/south");
+        assert_has(&view.replace('`', ""), "clusters/north, clusters/south");
     }
     let review = review(&scratch, "");
     assert_eq!(

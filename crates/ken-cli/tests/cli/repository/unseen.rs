@@ -1,6 +1,8 @@
 //! A diff names each change that it cannot account for.
 
-use super::{DEPLOYMENT, checkout, checkout_with_tools, config_map, edit, flux_kustomization, program, review};
+use super::{
+    DEPLOYMENT, checkout, checkout_with_tools, config_map, edit, flux_kustomization, program, review,
+};
 use crate::diff::base::git;
 
 #[test]
@@ -41,9 +43,10 @@ fn documentation_ci_files_and_other_code_are_no_change() {
 
 #[test]
 fn a_manifest_that_its_kustomization_does_not_list_is_unseen() {
-    let Some(scratch) =
-        checkout_with_tools(&[("web/kustomization.yaml", "resources: [web.yaml]"), ("web/web.yaml", DEPLOYMENT)])
-    else {
+    let Some(scratch) = checkout_with_tools(&[
+        ("web/kustomization.yaml", "resources: [web.yaml]"),
+        ("web/web.yaml", DEPLOYMENT),
+    ]) else {
         return;
     };
     scratch.write("web/forgotten.yaml", config_map("forgotten", "{}"));
@@ -53,13 +56,18 @@ fn a_manifest_that_its_kustomization_does_not_list_is_unseen() {
 
 #[test]
 fn a_change_to_what_deploys_another_repository_is_unseen_unless_it_is_timing() {
-    let foreign = flux_kustomization("tenant", "./deploy", "").replace("name: flux-system}\n", "name: tenant}\n");
+    let foreign =
+        flux_kustomization("tenant", "./deploy", "").replace("name: flux-system}\n", "name: tenant}\n");
     let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
                   metadata: {name: tenant, namespace: flux-system}\n\
                   spec: {interval: 1m, url: 'https://example.com/tenant', ref: {tag: v1}}\n";
     let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop}\n\
                        spec: {source: {targetRevision: v1}}\n";
-    let files = [("prod/tenant.yaml", foreign.as_str()), ("prod/source.yaml", source), ("prod/argo.yaml", application)];
+    let files = [
+        ("prod/tenant.yaml", foreign.as_str()),
+        ("prod/source.yaml", source),
+        ("prod/argo.yaml", application),
+    ];
     let Some(scratch) = checkout_with_tools(&files) else { return };
     edit(&scratch, "prod/tenant.yaml", "10m", "5m");
     assert_eq!(review(&scratch, "--fail-on delete").code, 1);

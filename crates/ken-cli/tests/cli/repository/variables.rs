@@ -4,7 +4,9 @@ use std::io::{Seek, Write};
 
 use ken_repo::envsubst::{Value, expand};
 
-use super::{DEPLOYMENT, checkout_with_tools, config_map, edit, encrypted_secret, flux_kustomization, review};
+use super::{
+    DEPLOYMENT, checkout_with_tools, config_map, edit, encrypted_secret, flux_kustomization, review,
+};
 use crate::apiserver::are_installed;
 use crate::scratch::{Run, Scratch, assert_has};
 
@@ -25,7 +27,8 @@ fn expansions() -> Vec<String> {
         forms.extend(["/", "//", "/#", "/%"].map(|operator| format!("{operator}{replacement}")));
     }
     let names = VARIABLES.iter().map(|(name, _)| *name).chain(["unset"]);
-    let mut lines = Vec::from(["$host", "$$host", "$${host}", "$", "${#host}", "a${two}${two}b"].map(String::from));
+    let mut lines =
+        Vec::from(["$host", "$$host", "$${host}", "$", "${#host}", "a${two}${two}b"].map(String::from));
     lines.extend(names.flat_map(|name| forms.iter().map(move |form| format!("${{{name}{form}}}"))));
     lines
 }
@@ -64,7 +67,9 @@ fn what_flux_cannot_read_is_refused() {
     if !are_installed(&["flux"]) {
         return;
     }
-    for line in ["${", "${}", "${host", "${host.name}", "${host[0]}", "${ host }", "${host/a}", "${host:-${}}"] {
+    for line in
+        ["${", "${}", "${host", "${host.name}", "${host[0]}", "${ host }", "${host/a}", "${host:-${}}"]
+    {
         assert_ne!(flux_envsubst(&format!("{line}\n")).code, Some(0), "{line}");
         assert!(expand(line, &mut value_of).is_err(), "{line}");
     }
@@ -84,7 +89,9 @@ const PLAIN_SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata: {name: clust
 
 #[test]
 fn a_value_from_a_secret_is_masked_where_it_is_copied_to() {
-    let Some(scratch) = cluster(PLAIN_SECRET, &config_map("web", "{greeting: 'say ${word}'}")) else { return };
+    let Some(scratch) = cluster(PLAIN_SECRET, &config_map("web", "{greeting: 'say ${word}'}")) else {
+        return;
+    };
     edit(&scratch, "clusters/prod/secret.yaml", "correct-horse", "battery-staple");
     for format in ["text", "markdown", "json"] {
         let run = scratch.ken(&format!("diff --base HEAD --allow-unknown-kinds --format {format}"));
@@ -113,7 +120,9 @@ fn an_encrypted_variable_is_not_checked_not_rendered_and_not_passed() {
 
 #[test]
 fn a_variable_that_nothing_sets_is_a_warning_and_a_stray_brace_an_error() {
-    let Some(scratch) = cluster(PLAIN_SECRET, &config_map("web", "{greeting: 'say ${wrod}'}")) else { return };
+    let Some(scratch) = cluster(PLAIN_SECRET, &config_map("web", "{greeting: 'say ${wrod}'}")) else {
+        return;
+    };
     let vet = || scratch.ken("vet clusters --allow-unknown-kinds");
     assert_has(&vet().stderr, "warning[unset-variable]");
     edit(&scratch, "web/web.yaml", "${wrod}", "${items[0]}");

@@ -99,9 +99,8 @@ impl Rendering {
             setter => rendering.place(&setter, field),
         };
         let mut object = Object::new(self.data_of(part).clone(), place_of);
-        // Crossplane tells composed resources apart by their keys, whatever their names, and so does a review.
         if let Part::Resource(key) = part {
-            object.alias = Some(format!("{}/{key}", name(&self.composite.data)));
+            object.alias = Some(self.alias_of(key));
         }
         object
     }
@@ -109,6 +108,20 @@ impl Rendering {
     /// The XR, then the composed resources, each with the origins of its fields.
     pub fn objects(self: &Rc<Self>) -> Vec<Object> {
         self.parts().map(|part| self.object(part)).collect()
+    }
+
+    /// The observed resources, each with the alias of its composed resource.
+    fn live_objects(&self) -> impl Iterator<Item = Object> {
+        self.observed.iter().map(|(key, observed)| {
+            let mut live = Object::clone(observed);
+            live.alias = Some(self.alias_of(key));
+            live
+        })
+    }
+
+    /// Crossplane tells composed resources apart by their keys, whatever their names, and so does a review.
+    fn alias_of(&self, key: &str) -> String {
+        format!("{}/{key}", name(&self.composite.data))
     }
 
     fn documents(self: &Rc<Self>, extras: Extras) -> Vec<Object> {
@@ -190,7 +203,8 @@ impl Composed {
             }
             items.append(&mut objects);
         }
-        self.with_items(items)
+        let observed = self.renderings.iter().flat_map(|rendering| rendering.live_objects()).collect();
+        Objects { observed, ..self.with_items(items) }
     }
 
     /// The objects in [`Composed::yaml`], under their own names.

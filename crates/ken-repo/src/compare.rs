@@ -6,12 +6,12 @@ use ken_host::{Failure, Messages, Outcome};
 use ken_project::read_regular;
 use ken_project::reads::FileSet;
 use ken_review::Objects;
-use ken_review::diff::{Diff, Ignore, Unseen};
+use ken_review::diff::{Diff, Rules as ReviewRules, Unseen};
 
 use crate::assemble::{Trail, assemble};
 use crate::checkout::Checkout;
 use crate::codes::{MISSING_TOOL, PASSED_OVER};
-use crate::config::{self, Gates};
+use crate::config::Config;
 use crate::judge::{Judged, judge};
 use crate::repository::Repository;
 use crate::schedule::Job;
@@ -30,30 +30,24 @@ pub struct Comparison {
 }
 
 impl Repository {
-    /// The gates of ken.yaml. Those of the old side hold too, so that a change cannot lift them for itself.
-    pub fn gates(&self) -> Gates {
-        let mut gates = Gates::default();
-        self.sides()
-            .iter()
-            .flat_map(|side| &side.checkout.config)
-            .for_each(|config| gates.add(&config.gates));
-        gates
+    /// The ken.yaml of each side, the new one last.
+    pub fn configs(&self) -> Vec<Option<&Config>> {
+        self.sides().iter().map(|side| side.checkout.config.as_ref()).collect()
     }
 
-    /// Compares each target with its old side, or with what `live` reads. `ignore` adds to the rules of ken.yaml.
+    /// Compares each target with its old side, or with what `live` reads.
     pub fn compare(
         &self,
-        ignore: &[Ignore],
+        rules: &ReviewRules,
         live: Option<Live>,
         messages: &mut Messages,
     ) -> Outcome<Comparison> {
-        let rules = [ignore, &self.agreed_rules(messages)].concat();
         if live.is_some() && self.new.targets.len() + usize::from(!self.new.files.is_empty()) > 1 {
             return Err(Failure::usage(
                 "a cluster is compared with one target: name one folder, or pass one `--target`",
             ));
         }
-        let finished = self.each_target(messages, |job, trail| self.compare_job(job, &rules, live, trail));
+        let finished = self.each_target(messages, |job, trail| self.compare_job(job, rules, live, trail));
         let mut finished = finished.or_fail(messages)?;
 
         let has_new_side = finished.results.iter().any(|(_, (_, is_present))| *is_present);
@@ -66,7 +60,7 @@ impl Repository {
             diffs.iter().filter(|(_, diff)| !diff.is_empty()).map(|(name, _)| name.clone()).collect();
         let mut diff = Diff::of_targets(diffs);
         if let Some(old) = &self.old {
-            let (files, ignored) = unseen::of_files([old, &self.new], &finished.reads, &rules);
+            let (files, ignored) = unseen::of_files([old, &self.new], &finished.reads, &rules.ignore);
             diff.unseen.extend(files);
             diff.ignored.files += ignored;
         }
@@ -90,31 +84,11 @@ impl Repository {
         Ok(Comparison { diff, affected })
     }
 
-    /// The rules that both sides' ken.yaml have. A change cannot hide itself by adding one.
-    fn agreed_rules(&self, messages: &mut Messages) -> Vec<Ignore> {
-        let rules_of = |checkout: &Checkout| {
-            checkout.config.as_ref().map(|config| config.ignore.clone()).unwrap_or_default()
-        };
-        let mut rules = rules_of(&self.new.checkout);
-        let all = rules.len();
-        if let Some(old) = &self.old {
-            let agreed = rules_of(&old.checkout);
-            rules.retain(|rule| agreed.contains(rule));
-        }
-        if rules.len() < all {
-            messages.notes.push(format!(
-                "the change adds to `ignore` in {}, which holds only once it is in the base",
-                config::FILE
-            ));
-        }
-        rules
-    }
-
     /// The diff of one target, and whether the new side has it.
     fn compare_job(
         &self,
         job: &Job,
-        rules: &[Ignore],
+        rules: &ReviewRules,
         live: Option<Live>,
         trail: &mut Trail,
     ) -> Outcome<(Diff, bool)> {
@@ -191,7 +165,7 @@ impl Repository {
             );
         }
 
-        let mut diff = Diff::ignoring(rules, &mut sides, sources);
+        let mut diff = Diff::by_rules(rules, &mut sides, sources);
         if let Some(target) = &job.new {
             let old_home = job.old.as_ref().map_or(&target.home, |old| &old.home);
             let old_insight = if live.is_some() { &new.insight } else { &old.insight };
@@ -204,7 +178,7 @@ impl Repository {
                     insight: &new.insight,
                 },
             ];
-            diff.unseen = unseen::of_objects(&diff, compared, rules, &mut trail.reads);
+            diff.unseen = unseen::of_objects(&diff, compared, &rules.ignore, &mut trail.reads);
         }
         if self.new.checkout.request.options.leak {
             // The process is about to end.

@@ -7,11 +7,12 @@ use ken::{Diagnostic, Json, SourceFile};
 use ken_host::{Host, Invocation, Outcome};
 use ken_policy::form::Form;
 use ken_project::{Boundary, relative};
-use ken_review::diff::{Effect, Ignore};
+use ken_review::diff::{Dangerous, Effect};
 use ken_yaml::{Data, Node};
 
 use crate::artifact::normalised;
 use crate::codes::BAD_CONFIG;
+use crate::terms::Terms;
 
 /// The name of the file.
 pub const FILE: &str = "ken.yaml";
@@ -34,36 +35,12 @@ pub struct Config {
     pub sources: Vec<String>,
     /// As `--charts`.
     pub charts: bool,
-    /// As the flags of `ken diff`.
-    pub gates: Gates,
-    /// As `--ignore`.
-    pub ignore: Vec<Ignore>,
+    /// Its `diff` section.
+    pub terms: Terms,
     /// As `--exclude`, from `folder`.
     pub exclude: Vec<String>,
     /// As `--skip-kind`.
     pub skip_kinds: Vec<String>,
-}
-
-/// What makes a diff exit with 3.
-#[derive(Clone, Debug, Default)]
-pub struct Gates {
-    /// The consequences that no change may have.
-    pub fail_on: Vec<Effect>,
-    /// The most objects that may change.
-    pub max_changed: Option<usize>,
-}
-
-impl Gates {
-    /// Adds the gates of `other`.
-    pub fn add(&mut self, other: &Gates) {
-        self.fail_on.extend(&other.fail_on);
-        self.max_changed = self.max_changed.into_iter().chain(other.max_changed).min();
-    }
-
-    /// Whether there is no gate.
-    pub fn is_empty(&self) -> bool {
-        self.fail_on.is_empty() && self.max_changed.is_none()
-    }
 }
 
 /// An entry of `targets`.
@@ -135,10 +112,12 @@ impl Reader<'_> {
             let path = normalised(&self.work_dir.join(self.path(self.form.required(&entry.value, "path")?)?));
             config.targets.push(NamedTarget { name: self.form.word(&name)?, path, flags });
         }
-        if let Some(diff) = self.section(&top, "diff", &["failOn", "maxChanged", "ignore"])? {
-            config.gates.fail_on = self.each(diff, "failOn", |node| self.effect(node))?;
-            config.gates.max_changed = diff.get("maxChanged").map(|node| self.parsed(node)).transpose()?;
-            config.ignore = self.each(diff, "ignore", |node| self.parsed(node))?;
+        if let Some(diff) = self.section(&top, "diff", &["failOn", "maxChanged", "ignore", "dangerous"])? {
+            config.terms.gates.fail_on = self.each(diff, "failOn", |node| self.effect(node))?;
+            config.terms.gates.max_changed =
+                diff.get("maxChanged").map(|node| self.parsed(node)).transpose()?;
+            config.terms.rules.ignore = self.each(diff, "ignore", |node| self.parsed(node))?;
+            config.terms.rules.dangerous = self.each(diff, "dangerous", |node| self.dangerous(node))?;
         }
         if let Some(vet) = self.section(&top, "vet", &["exclude", "skipKinds"])? {
             self.each(vet, "exclude", |node| self.parsed::<glob::Pattern>(node))?;
@@ -204,6 +183,19 @@ impl Reader<'_> {
             .text(node)?
             .parse()
             .map_err(|error: T::Err| self.form.error(node.span, error.to_string()).into())
+    }
+
+    /// A field alone, or a map with its `field`, `effect` and `reason`.
+    fn dangerous(&self, node: &Node) -> Result<Dangerous> {
+        if node.as_map().is_none() {
+            return Ok(Dangerous { fields: self.parsed(node)?, effect: Effect::Unprotect, reason: None });
+        }
+        self.form.map(node, &["field", "effect", "reason"])?;
+        Ok(Dangerous {
+            fields: self.parsed(self.form.required(node, "field")?)?,
+            effect: node.get("effect").map_or(Ok(Effect::Unprotect), |effect| self.effect(effect))?,
+            reason: node.get("reason").map(|reason| self.form.text(reason)).transpose()?,
+        })
     }
 
     fn effect(&self, node: &Node) -> Result<Effect> {

@@ -6,7 +6,7 @@
 //! | What is there | `survey` and `recognise` sort the files. `discover`, `loose` and `moves` make targets of them |
 //! | In which order | `schedule` |
 //! | The objects of a target | `assemble`, with `kustomize`, `flux` and [`charts`]. [`tool`] runs the real programs |
-//! | The command | `render` and [`output_dir`], `vet`, and `compare` with `unseen` |
+//! | The command | `render` and [`output_dir`], `vet`, and `compare` with `terms` and `unseen` |
 
 mod artifact;
 mod assemble;
@@ -30,14 +30,16 @@ mod schedule;
 mod select;
 mod survey;
 mod target;
+mod terms;
 pub mod tool;
 mod unseen;
 mod vet;
 
 pub use compare::{Comparison, Live, admit_change};
-pub use config::{Config, Gates};
+pub use config::Config;
 pub use flux::envsubst;
 pub use render::{Program, Renders, Reviewed};
 pub use repository::{Choices, Purpose, Repository};
 pub use select::{Selection, lone_program};
+pub use terms::{Gates, Terms};
 pub use vet::Tally;

@@ -18,6 +18,8 @@ pub struct Objects {
     pub program: BTreeMap<String, Arc<SourceFile>>,
     /// What went into the objects and is not among them, such as Secrets and arguments. It may hold secrets.
     pub secret_inputs: Vec<Object>,
+    /// The live forms of composed resources, each with the alias of its item.
+    pub observed: Vec<Object>,
     /// What each rule of the policies said of a render.
     pub policies: Vec<RuleVerdict>,
 }

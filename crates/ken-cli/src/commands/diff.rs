@@ -4,8 +4,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ken::{Delivery, Diagnostic};
 use ken_compose::{Composer, Inputs, Validation};
 use ken_host::{Host, Invocation, Messages, Revision};
-use ken_repo::{Choices, Comparison, Config, Gates, Live, Purpose, Repository};
-use ken_review::diff::{Diff, Effect, Ignore, ObjectDiff};
+use ken_repo::{Choices, Comparison, Config, Gates, Live, Purpose, Repository, Terms};
+use ken_review::diff::{Diff, Effect, Ignore, ObjectDiff, Rules};
 
 use crate::codes::GATE_TRIPPED;
 use crate::console::{Console, Failure, Outcome};
@@ -102,25 +102,23 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     }
     let purpose = if args.live.live { Purpose::Live } else { Purpose::Compare };
     let choices = Choices { base: args.base, ..args.targets.choices(purpose) };
-    let mut gates = Gates { fail_on: args.fail_on, max_changed: args.max_changed };
+    let asked = Gates { fail_on: args.fail_on, max_changed: args.max_changed };
+    let mut terms = Terms { gates: asked.clone(), rules: Rules { ignore: args.ignore, ..Rules::default() } };
     let messages = &mut console.messages;
     let Comparison { diff, affected } = match args.compositions.inputs(&invocation)? {
         Some(_) if choices.charts || !choices.targets.is_empty() => {
             return Err(Failure::usage("`--target` and `--charts` do not go with `--xr`"));
         }
         Some(inputs) => {
-            let diff = compose(&host, &invocation, &inputs, choices.base.as_deref(), &args.ignore, messages);
+            let diff = compose(&host, &invocation, &inputs, choices.base.as_deref(), &mut terms, messages);
             host.progress("");
             Comparison { diff: diff?, affected: Vec::new() }
         }
         None => {
             let repository = Repository::open(&host, &invocation, Config::find(&host)?, &choices)?;
-            // A job that only lists targets is not the one that guards them.
-            if !args.affected {
-                gates.add(&repository.gates());
-            }
+            terms.add_sides(&repository.configs(), messages);
             let read_cluster = |new, messages: &mut Messages| args.live.sides(&host, new, messages);
-            repository.compare(&args.ignore, args.live.live.then_some(&read_cluster as Live), messages)?
+            repository.compare(&terms.rules, args.live.live.then_some(&read_cluster as Live), messages)?
         }
     };
 
@@ -139,6 +137,8 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
             diff.unseen.iter().map(|unseen| format!("unseen: {}: {}", unseen.subject, unseen.reason));
         console.messages.notes.extend(unseen);
     }
+    // A job that only lists targets is not the one that guards them.
+    let gates = if args.affected { asked } else { terms.gates };
     let mut tripped = tripped_gates(&diff, &gates, args.allow_unseen);
     if !args.allow_unseen {
         tripped.extend(LiveFlags::gate(&gates.fail_on, &console.messages));
@@ -158,7 +158,7 @@ fn compose(
     invocation: &Invocation,
     inputs: &Inputs,
     base: Option<&str>,
-    ignore: &[Ignore],
+    terms: &mut Terms,
     messages: &mut Messages,
 ) -> Outcome<Diff> {
     let composer = Composer::new(host, inputs, invocation)?;
@@ -185,15 +185,25 @@ fn compose(
     if old.items.is_empty() {
         messages.notes.push(format!("{old_name} has no Composition for these XRs, so every object is new"));
     }
+    let config = Config::find(host)?;
+    let old_config = match &revision {
+        Some(revision) => {
+            Config::find(&revision.host(host)?).map_err(|failure| failure.on_old_side(&old_name))?
+        }
+        None => config.clone(),
+    };
+    terms.add_sides(&[old_config.as_ref(), config.as_ref()], messages);
     let mut sides = [old, new];
     ken_repo::admit_change(&sides, &composer.policies, &host.sources, messages)?;
-    Ok(Diff::ignoring(ignore, &mut sides, &host.sources))
+    Ok(Diff::by_rules(&terms.rules, &mut sides, &host.sources))
 }
 
 fn tripped_gates(diff: &Diff, gates: &Gates, allows_unseen: bool) -> Vec<Diagnostic> {
     let mut messages = Vec::new();
     for effect in Effect::ALL.into_iter().filter(|effect| gates.fail_on.contains(effect)) {
-        let objects: Vec<&ObjectDiff> = diff.with_effect(effect).collect();
+        // An object that several targets have counts once.
+        let mut objects: Vec<&ObjectDiff> = diff.with_effect(effect).collect();
+        objects.dedup_by_key(|object| &object.id);
         if let [first, others @ ..] = &objects[..] {
             let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
             messages.push(format!("`--fail-on {}` is tripped by {}{more}", effect.name(), first.id));

@@ -21,8 +21,8 @@ pub struct Group<'a, T> {
 impl Diff {
     /// The most serious first.
     pub fn consequences(&self) -> Vec<Group<'_, Consequence>> {
-        let all =
-            self.objects.iter().flat_map(|object| object.consequences.iter().map(move |what| (what, object)));
+        let objects = self.objects.iter().chain(&self.drift);
+        let all = objects.flat_map(|object| object.consequences.iter().map(move |what| (what, object)));
         let key = |what: &Consequence| (what.effect, what.severe, what.message.clone(), what.way_out.clone());
         let groups = gather(all, key, |what, id| Consequence {
             message: general_text(&what.message, id),
@@ -39,8 +39,12 @@ impl Diff {
 
     /// The changes of updated objects.
     pub fn changes(&self) -> Vec<Group<'_, Change>> {
-        let all =
-            self.objects.iter().flat_map(|object| object.changes.iter().map(move |what| (what, object)));
+        Diff::changes_of(&self.objects)
+    }
+
+    /// The changes of `objects`.
+    pub fn changes_of(objects: &[ObjectDiff]) -> Vec<Group<'_, Change>> {
+        let all = objects.iter().flat_map(|object| object.changes.iter().map(move |what| (what, object)));
         let key = |change: &Change| {
             let [old, new] = [&change.old, &change.new].map(|value| value.as_ref().map(Json::to_string));
             (change.path.clone(), old, new, change.secret_changes.clone())

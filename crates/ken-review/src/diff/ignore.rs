@@ -8,7 +8,7 @@ use ken_object::Object;
 use ken_source::{FieldPath, SourceMap, Step};
 use serde_json::Value as Json;
 
-use super::{Diff, Id, pair_up};
+use super::{Diff, FieldPattern, Id, Rules, pair_up};
 use crate::Objects;
 
 /// One thing to leave out of a diff, as a user writes it.
@@ -19,12 +19,7 @@ pub enum Ignore {
     /// `team=shop`, or `preview=*`.
     Label(String, Pattern),
     /// `spec.replicas`, or `Deployment:spec.replicas`.
-    Field {
-        /// The kind that it is limited to.
-        kind: Option<String>,
-        /// The path, split at its dots and brackets.
-        steps: Vec<String>,
-    },
+    Field(FieldPattern),
     /// `./legacy`, or `deploy/*.jsonnet`.
     Files(Pattern),
 }
@@ -64,20 +59,13 @@ impl FromStr for Ignore {
         if is_file {
             return Ok(Ignore::Files(pattern(text.trim_start_matches("./").trim_end_matches('/'))?));
         }
-        let (kind, path) = match text.split_once(':') {
-            _ if !text.starts_with(char::is_uppercase) => (None, text),
-            Some((kind, path)) => (Some(kind.to_owned()), path),
-            None => return Ok(Ignore::Kind(text.to_owned())),
-        };
-        let steps = path.split(['.', '[', ']', '"']).filter(|step| !step.is_empty());
-        let steps: Vec<_> = steps.map(str::to_owned).collect();
-        if steps.iter().all(|step| step.starts_with('*')) {
-            return Err(
-                "name a kind, a label as KEY=VALUE, a field such as spec.replicas, or files as ./PATTERN"
-                    .to_owned(),
-            );
+        if text.starts_with(char::is_uppercase) && !text.contains(':') {
+            return Ok(Ignore::Kind(text.to_owned()));
         }
-        Ok(Ignore::Field { kind, steps })
+        text.parse().map(Ignore::Field).map_err(|_| {
+            "name a kind, a label as KEY=VALUE, a field such as spec.replicas, or files as ./PATTERN"
+                .to_owned()
+        })
     }
 }
 
@@ -99,28 +87,25 @@ impl Ignore {
             Ignore::Files(_) => {
                 sources.file_at(object.place().start).is_some_and(|file| self.covers_file(file.name()))
             }
-            Ignore::Field { .. } => false,
+            Ignore::Field(_) => false,
         }
     }
 
     /// The fields of `object` that this leaves out.
     fn fields_of(&self, object: &Object) -> Vec<FieldPath> {
-        let mut found = Vec::new();
-        if let Ignore::Field { kind, steps } = self
-            && kind.as_ref().is_none_or(|kind| object.identity().has_kind(kind))
-        {
-            find(&object.data, steps, &mut FieldPath::default(), &mut found);
-        }
+        let Ignore::Field(pattern) = self else { return Vec::new() };
+        let mut found = pattern.fields_of(object);
         found.retain(|path| !is_identity(path));
         found
     }
 }
 
 impl Diff {
-    /// As [`Diff::between`], without what `rules` leave out. An ignored field has no consequences either.
-    pub fn ignoring(rules: &[Ignore], sides: &mut [Objects; 2], sources: &SourceMap) -> Diff {
+    /// As [`Diff::between`], by a user's own rules. An ignored field has no consequences either.
+    pub fn by_rules(rules: &Rules, sides: &mut [Objects; 2], sources: &SourceMap) -> Diff {
+        let Rules { ignore: rules, dangerous } = rules;
         if rules.is_empty() {
-            return Diff::between(&sides[0], &sides[1], sources);
+            return Diff::of_sides([&sides[0], &sides[1]], dangerous, sources);
         }
         let mut ids = Vec::new();
         let mut fields = 0;
@@ -136,7 +121,8 @@ impl Diff {
         sides.iter_mut().for_each(|side| remove_fields(rules, side));
 
         ids.sort();
-        let mut diff = Diff::between(&sides[0], &sides[1], sources);
+        let mut diff = Diff::of_sides([&sides[0], &sides[1]], dangerous, sources);
+        diff.drift.retain(|object| ids.binary_search(&object.id).is_err());
         let objects = diff.objects.extract_if(.., |object| ids.binary_search(&object.id).is_ok()).count();
         diff.ignored = Ignored { objects, fields, files: 0 };
         diff
@@ -179,48 +165,6 @@ fn remove(value: &mut Json, steps: &[Step]) {
         }
         (Json::Array(items), [Step::Index(index), rest @ ..]) => {
             items.get_mut(*index).into_iter().for_each(|item| remove(item, rest));
-        }
-        _ => {}
-    }
-}
-
-/// Adds the paths below `here` that `steps` match. `*` is any one key or item, and `**` any number of them.
-fn find(value: &Json, steps: &[String], here: &mut FieldPath, found: &mut Vec<FieldPath>) {
-    let Some((first, rest)) = steps.split_first() else { return found.push(here.clone()) };
-    if first == "**" {
-        find(value, rest, here, found);
-    }
-    let mut descend = |step: Step, inner: &Json, matched: Option<usize>| {
-        let matched = match first.as_str() {
-            "**" => Some(0),
-            "*" => Some(1),
-            _ => matched,
-        };
-        if let Some(matched) = matched {
-            here.0.push(step);
-            find(inner, &steps[matched..], here, found);
-            here.0.pop();
-        }
-    };
-    match value {
-        Json::Object(fields) => {
-            for (key, inner) in fields {
-                // A key such as `helm.sh/chart` takes as many steps as it has parts.
-                let parts = key.split('.').count();
-                let is_same = steps
-                    .get(..parts)
-                    .is_some_and(|taken| key.split('.').eq(taken.iter().map(String::as_str)));
-                descend(key.as_str().into(), inner, is_same.then_some(parts));
-            }
-        }
-        Json::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                let is_same = match first.split_once('=') {
-                    Some((key, wanted)) => wanted == "*" || item[key] == wanted,
-                    None => first.parse() == Ok(index),
-                };
-                descend(index.into(), item, is_same.then_some(1));
-            }
         }
         _ => {}
     }

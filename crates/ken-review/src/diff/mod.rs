@@ -3,11 +3,13 @@
 mod compare;
 mod comparison;
 mod consequences;
+mod drift;
 mod edits;
 mod encryption;
 mod group;
 mod ignore;
 mod masking;
+mod pattern;
 mod rename;
 mod targets;
 mod view;
@@ -24,11 +26,13 @@ use serde_json::Value as Json;
 
 use self::compare::{Difference, is_identical};
 use self::comparison::{Comparer, Comparison};
+pub use self::consequences::Dangerous;
 use self::consequences::Surroundings;
 use self::edits::Edits;
 use self::encryption::Readable;
 pub use self::group::Group;
 pub use self::ignore::{Ignore, Ignored};
+pub use self::pattern::FieldPattern;
 pub use self::targets::Unseen;
 use crate::{Objects, live};
 
@@ -44,6 +48,18 @@ pub struct Diff {
     pub unseen: Vec<Unseen>,
     /// How much was left out on request.
     pub ignored: Ignored,
+    /// The objects whose new form departs from the observed one in fields that the change does not account for. The
+    /// old side of each is the observed value.
+    pub drift: Vec<ObjectDiff>,
+}
+
+/// What a user has said about the fields of a project.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// What to leave out.
+    pub ignore: Vec<Ignore>,
+    /// The fields whose change has an effect that ken cannot know.
+    pub dangerous: Vec<Dangerous>,
 }
 
 #[derive(Debug)]
@@ -108,9 +124,9 @@ pub struct Consequence {
     pub message: String,
     /// The old and the new image, if `message` tells that one replaces the other.
     pub images: Option<[String; 2]>,
-    /// Where the field is set that the server would refuse to update, or else where it was set.
+    /// Where the field at fault is set, or else where it was set.
     pub source: Option<Location>,
-    /// How to get to the new object when the server would refuse the update.
+    /// How to get to the new object when an update cannot do it.
     pub way_out: Option<String>,
 }
 
@@ -119,6 +135,7 @@ pub struct Consequence {
 pub enum Effect {
     Delete,
     Recreate,
+    Unprotect,
     Break,
     Access,
     Restart,
@@ -126,13 +143,21 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub const ALL: [Effect; 6] =
-        [Effect::Delete, Effect::Recreate, Effect::Break, Effect::Access, Effect::Restart, Effect::Image];
+    pub const ALL: [Effect; 7] = [
+        Effect::Delete,
+        Effect::Recreate,
+        Effect::Unprotect,
+        Effect::Break,
+        Effect::Access,
+        Effect::Restart,
+        Effect::Image,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Effect::Delete => "delete",
             Effect::Recreate => "recreate",
+            Effect::Unprotect => "unprotect",
             Effect::Break => "break",
             Effect::Access => "access",
             Effect::Restart => "restart",
@@ -171,6 +196,10 @@ impl fmt::Display for Id {
 impl Diff {
     /// `sources` holds the texts of both sides.
     pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
+        Diff::of_sides([old, new], &[], sources)
+    }
+
+    fn of_sides([old, new]: [&Objects; 2], dangerous: &[Dangerous], sources: &SourceMap) -> Diff {
         let is_same = |pair: &Pair| match pair {
             [Some(old), Some(new)] => is_identical(&old.data, &new.data) && !is_refused(new),
             _ => false,
@@ -186,16 +215,18 @@ impl Diff {
                 live_secrets.extend(pair[0].replace(applied).filter(|whole| whole.kind() == "Secret"));
             }
         }
+        let departures = drift::departures(&pairs, &new.observed);
         let (same, pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_same);
         let all = same.len() + pairs.len();
-        if pairs.is_empty() {
+        if pairs.is_empty() && departures.is_empty() {
             return Diff { unchanged: all, ..Diff::default() };
         }
         let mut secrets = SecretsBuilder::default();
         for twins in &same {
             secrets.add_equal_objects(&twins.iter().copied().flatten().collect::<Vec<_>>());
         }
-        let inputs = old.secret_inputs.iter().chain(&new.secret_inputs).chain(live_secrets);
+        let inputs =
+            old.secret_inputs.iter().chain(&new.secret_inputs).chain(&new.observed).chain(live_secrets);
         for object in pairs.iter().flatten().flatten().copied().chain(inputs) {
             secrets.add_object(object);
         }
@@ -207,17 +238,19 @@ impl Diff {
             excerpts: Excerpts::new(secrets, sources),
             edits: Edits::between(old, new),
             comparer: Comparer::new(old, new),
-            surroundings: Surroundings::of(old, new),
+            surroundings: Surroundings::of([old, new], &pairs, dangerous),
         };
         let mut objects: Vec<_> = pairs.into_iter().filter_map(|pair| context.object(pair)).collect();
         objects.sort_by(|left, right| left.id.cmp(&right.id));
-        Diff { unchanged: all - objects.len(), objects, ..Diff::default() }
+        let drift = context.drift(&departures);
+        Diff { unchanged: all - objects.len(), objects, drift, ..Diff::default() }
     }
 
     /// The objects that suffer `effect`.
     pub fn with_effect(&self, effect: Effect) -> impl Iterator<Item = &ObjectDiff> {
         self.objects
             .iter()
+            .chain(&self.drift)
             .filter(move |object| object.consequences.iter().any(|found| found.effect == effect))
     }
 

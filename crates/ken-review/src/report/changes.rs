@@ -37,6 +37,7 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
         let headline = match effect {
             Effect::Delete => "Is removed from the cluster",
             Effect::Recreate => "Must be removed and made anew",
+            Effect::Unprotect => "Loses a safeguard against losing or exposing data",
             Effect::Break => "May break for those who use it",
             Effect::Access => "Widens access",
             Effect::Restart => "Restarts",

@@ -41,6 +41,7 @@ pub struct PackedObjects {
     /// Virtual paths, each with an index into `files`.
     program: Vec<(String, usize)>,
     secret_inputs: Vec<PackedObject>,
+    observed: Vec<PackedObject>,
     policies: Vec<RuleVerdict>,
 }
 
@@ -101,6 +102,7 @@ impl PackedObjects {
             |all: &[Object]| all.iter().map(|object| PackedObject::pack(object, &mut table)).collect();
         let items = pack_all(&objects.items);
         let secret_inputs = pack_all(&objects.secret_inputs);
+        let observed = pack_all(&objects.observed);
         let program =
             objects.program.iter().map(|(path, file)| (path.clone(), table.index_of(file))).collect();
         let files = table.files.iter().map(|file| (file.name().to_owned(), file.text().to_owned())).collect();
@@ -110,6 +112,7 @@ impl PackedObjects {
             schemas: PackedSchemas::pack(&objects.schemas),
             program,
             secret_inputs,
+            observed,
             policies: objects.policies.clone(),
         }
     }
@@ -128,6 +131,7 @@ impl PackedObjects {
             schemas: self.schemas.unpack()?,
             program: program.collect::<Option<_>>()?,
             secret_inputs: unpack_all(self.secret_inputs)?,
+            observed: unpack_all(self.observed)?,
             policies: self.policies,
         })
     }

@@ -51,8 +51,14 @@ impl Rendered {
     pub fn for_review(self) -> (Report, Option<Objects>) {
         let Rendered { output, objects, diagnostics, printed, validator, program, arguments, policies } =
             self;
-        let objects =
-            Objects { items: objects, schemas: validator, program, secret_inputs: arguments, policies };
+        let objects = Objects {
+            items: objects,
+            schemas: validator,
+            program,
+            secret_inputs: arguments,
+            policies,
+            observed: Vec::new(),
+        };
         let objects = output.is_some().then_some(objects);
         (Report { output, diagnostics, printed }, objects)
     }

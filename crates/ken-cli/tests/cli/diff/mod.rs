@@ -1,4 +1,5 @@
 pub mod base;
+mod cloud;
 mod identity;
 mod live;
 mod server;

@@ -71,7 +71,7 @@ fn a_path_may_not_leave_the_checkout() {
     let scratch = repository();
     for target in ["{path: ..}", "{path: app, crds: [/etc]}", "{path: app, settings: [../kcl.yaml]}"] {
         scratch.write("ken.yaml", format!("targets:\n  prod: {target}\n"));
-        assert_has(&scratch.ken("render").error("outside-checkout"), "ken.yaml:2");
+        assert_has(&scratch.ken("render").error("outside-project"), "ken.yaml:2");
     }
 }
 
@@ -89,7 +89,8 @@ fn the_json_schema_takes_what_ken_takes() {
 {targets: {a: {path: a.yaml, arguments: {n: [1]}, crds: [], kubeVersion: '1.33', allowUnknownKinds: true, policies: [],
   settings: [], overrides: []}}, arguments: {}, crds: [], kubeVersion: '1.34', allowUnknownKinds: false, policies: [],
   sources: [fleet], charts: false, locked: false, vet: {exclude: [drafts], skipKinds: [Lamp]},
-  diff: {failOn: [delete, recreate, break, access, restart, image], maxChanged: 5, ignore: [Job]}}";
+  diff: {failOn: [delete, recreate, unprotect, break, access, restart, image], maxChanged: 5, ignore: [Job],
+  dangerous: [spec.engine, {field: 'Instance:spec.size', effect: recreate, reason: it is slow}]}}";
     let cases = [
         (every_key, true),
         ("{}", true),
@@ -101,6 +102,8 @@ fn the_json_schema_takes_what_ken_takes() {
         ("{crds: a.yaml}", false),
         ("{diff: {failOn: [deletion]}}", false),
         ("{diff: {maxChanged: -1}}", false),
+        ("{diff: {dangerous: [{effect: recreate}]}}", false),
+        ("{diff: {dangerous: [{field: spec.size, why: slow}]}}", false),
         ("{vet: {skip: [Lamp]}}", false),
     ];
     let schema = concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas/ken.schema.json");

@@ -1,5 +1,6 @@
 //! What is lost with an object.
 
+use super::cloud::Operator;
 use super::texts;
 use crate::diff::{Consequence, Effect};
 use ken_object::Object;
@@ -30,7 +31,8 @@ pub fn of(object: &Object) -> Consequence {
         _ if prunes(object) => Some("every object that it applied is deleted with it"),
         _ => None,
     };
-    let (severe, message) = match (loss, is_orphaned(object)) {
+    let is_orphaned = Operator::of(object).map(|operator| operator.orphans(object));
+    let (severe, message) = match (loss, is_orphaned) {
         (Some(loss), _) => (true, loss),
         (_, Some(false)) => (true, "the cloud resource behind it is destroyed"),
         (_, Some(true)) => (false, "it is deleted, and the cloud resource behind it is kept"),
@@ -57,25 +59,5 @@ fn prunes(object: &Object) -> bool {
         }
         ("argoproj.io", "ApplicationSet") => spec["syncPolicy"]["preserveResourcesOnDeletion"] != true,
         _ => false,
-    }
-}
-
-/// Whether the cloud resource outlives its object. None for an object that stands for no such resource.
-fn is_orphaned(object: &Object) -> Option<bool> {
-    let (group, spec) = (object.identity().group, &object.data["spec"]);
-    let annotation = |key: &str| text(&object.data["metadata"]["annotations"][key]);
-    if spec.get("forProvider").is_some() {
-        let policies = texts(&spec["managementPolicies"]);
-        let is_default = !spec["managementPolicies"].is_array() || policies == ["*"];
-        // Crossplane lets a list of policies win over `deletionPolicy`.
-        Some(if is_default { spec["deletionPolicy"] == "Orphan" } else { !policies.contains(&"Delete") })
-    } else if group.ends_with(".cnrm.cloud.google.com") {
-        Some(annotation("cnrm.cloud.google.com/deletion-policy") == "abandon")
-    } else if group.ends_with(".services.k8s.aws") {
-        Some(annotation("services.k8s.aws/deletion-policy") == "retain")
-    } else if group.ends_with(".azure.com") && spec.get("owner").or(spec.get("location")).is_some() {
-        Some(["skip", "detach-on-delete"].contains(&annotation("serviceoperator.azure.com/reconcile-policy")))
-    } else {
-        None
     }
 }

@@ -1,6 +1,8 @@
 //! What applying a change does to a cluster, beyond setting fields.
 
 mod api;
+mod cloud;
+mod dangerous;
 mod deletion;
 mod guards;
 mod immutable;
@@ -8,31 +10,45 @@ mod mesh;
 mod network;
 mod privileges;
 mod rbac;
+mod safeguards;
 
-use ken_source::SourceMap;
+use ken_source::{FieldPath, SourceMap};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::compare::Difference;
 use super::comparison::Comparison;
+use super::drift::Observed;
 use super::{Consequence, Effect, Pair};
 use crate::Objects;
 use ken_object::Object;
 use ken_object::json::{list, text};
 
 pub use self::api::is_description;
+pub use self::dangerous::Dangerous;
 
 /// What the other objects mean for the consequences of one.
 pub struct Surroundings<'a> {
     isolation: network::Isolation<'a>,
     aggregations: rbac::Aggregations<'a>,
+    successors: cloud::Successors<'a>,
+    observed: Observed<'a>,
+    dangerous: &'a [Dangerous],
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn of(old: &'a Objects, new: &'a Objects) -> Surroundings<'a> {
+    /// `pairs` are the objects that change.
+    pub fn of(
+        [old, new]: [&'a Objects; 2],
+        pairs: &[Pair<'a>],
+        dangerous: &'a [Dangerous],
+    ) -> Surroundings<'a> {
         Surroundings {
             isolation: network::Isolation::by(&old.items),
             aggregations: rbac::Aggregations::of(&new.items),
+            successors: cloud::Successors::among(pairs),
+            observed: Observed::of(&new.observed),
+            dangerous,
         }
     }
 }
@@ -47,10 +63,20 @@ pub fn of(
     let Some(object) = pair[1].or(pair[0]) else { return Vec::new() };
     let mut found = Vec::new();
     match (pair, comparison) {
-        ([Some(old), None], _) => found.push(deletion::of(old)),
+        ([Some(old), None], _) => {
+            found.push(deletion::of(old));
+            found.extend(surroundings.successors.replacement_of(old, sources));
+            found.extend(safeguards::lost_with(old));
+        }
         ([Some(old), Some(new)], Some(comparison)) => {
             let refusals = comparison.refusals.iter();
             found.extend(refusals.map(|refusal| immutable::recreate(refusal, [old, new], sources)));
+            found.extend(cloud::replacements([old, new], surroundings.observed.form_of(new), sources));
+            found.extend(safeguards::lifted([old, new], &comparison.differences, sources));
+            let declared = surroundings.dangerous.iter();
+            found.extend(
+                declared.filter_map(|field| field.effect_of([old, new], &comparison.differences, sources)),
+            );
             found.extend(restart(new, comparison.has_new_template));
             found.extend(comparison.differences.iter().flat_map(images));
         }
@@ -81,6 +107,12 @@ impl Consequence {
             source: None,
             way_out: None,
         }
+    }
+
+    /// Points at the line that sets `field` on the new side, or else at the one that set it on the old.
+    fn at(self, field: &FieldPath, [old, new]: [&Object; 2], sources: &SourceMap) -> Consequence {
+        let side = if new.at(field).is_some() { new } else { old };
+        Consequence { source: sources.locate(side.place_of(field).start), ..self }
     }
 
     /// One image replaces another.

@@ -34,6 +34,9 @@ impl Diff {
             let unseen = |Unseen { subject, reason, targets }: &Unseen| json!({"subject": subject, "reason": reason, "targets": targets});
             members.push(("unseen", self.unseen.iter().map(unseen).collect()));
         }
+        if !self.drift.is_empty() {
+            members.push(("drift", self.drift.iter().map(object).collect()));
+        }
         if self.ignored != Ignored::default() {
             let Ignored { objects, fields, files } = self.ignored;
             members.push(("ignored", json!({"objects": objects, "fields": fields, "files": files})));

@@ -55,7 +55,7 @@ fn section(section: &Section, names: Namer) -> String {
     }
     let fence = "`".repeat(longest_ticks(&lines).max(2) + 1);
     let objects = names.objects(&section.objects, MOST_NAMED);
-    format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.verb())
+    format!("\n**{}** {objects}\n\n{fence}diff\n{lines}{fence}\n", section.verb)
 }
 
 fn code(text: &str) -> String {

@@ -12,7 +12,7 @@ use ken_source::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use super::{Action, Change, Consequence, Diff, Ignored, ObjectDiff};
+use super::{Action, Change, Consequence, Diff, Group, Ignored, ObjectDiff};
 
 /// How many objects a heading names.
 const MOST_NAMED: usize = 5;
@@ -21,18 +21,31 @@ const MOST_BODIES: usize = 3;
 
 /// What happens to some objects. Each line starts with `+`, `-`, `@`, `#` or a space, as in a unified diff.
 struct Section<'a> {
-    action: Action,
+    verb: &'static str,
     objects: Vec<&'a ObjectDiff>,
     lines: Vec<String>,
 }
 
-impl Section<'_> {
-    fn verb(&self) -> &'static str {
-        if self.objects.iter().all(|object| object.renamed_from.is_some()) {
-            "rename"
-        } else {
-            self.action.name()
+impl<'a> Section<'a> {
+    fn new(action: Action, objects: Vec<&'a ObjectDiff>, lines: Vec<String>) -> Section<'a> {
+        let is_rename = objects.iter().all(|object| object.renamed_from.is_some());
+        Section { verb: if is_rename { "rename" } else { action.name() }, objects, lines }
+    }
+
+    /// One section for each set of objects that share some `changes`, the largest first.
+    fn of_changes(changes: Vec<Group<'a, Change>>, excerpts: bool) -> Vec<Section<'a>> {
+        let mut sections = Vec::new();
+        let mut positions = FxHashMap::default();
+        for group in changes {
+            let key: Vec<_> = group.objects.iter().map(|object| std::ptr::from_ref(*object)).collect();
+            let at = *positions.entry(key).or_insert(sections.len());
+            if at == sections.len() {
+                sections.push(Section::new(Action::Update, group.objects, Vec::new()));
+            }
+            sections[at].lines.extend(change_lines(&group.what, excerpts));
         }
+        sections.sort_by_key(|section| std::cmp::Reverse(section.objects.len()));
+        sections
     }
 }
 
@@ -50,6 +63,9 @@ impl Diff {
         };
         if !self.unseen.is_empty() {
             summary += &format!(", {} unseen", self.unseen.len());
+        }
+        if !self.drift.is_empty() {
+            summary += &format!(", {} with drift", self.drift.len());
         }
         match (self.targets.len(), self.affected().len()) {
             (0, _) => {}
@@ -79,20 +95,11 @@ impl Diff {
         (!parts.is_empty()).then(|| format!("Ignored: {}", parts.join(", ")))
     }
 
-    /// Updates and creations. Deletions are all among the consequences.
+    /// Updates, creations and drift. Deletions are all among the consequences.
     fn sections(&self, excerpts: bool) -> Vec<Section<'_>> {
-        let (mut sections, mut positions) = (Vec::<Section>::new(), FxHashMap::default());
         let (descriptions, changes): (Vec<_>, Vec<_>) =
             self.changes().into_iter().partition(|group| group.what.is_description);
-        for group in changes {
-            let key: Vec<_> = group.objects.iter().map(|object| std::ptr::from_ref(*object)).collect();
-            let at = *positions.entry(key).or_insert(sections.len());
-            if at == sections.len() {
-                sections.push(Section { action: Action::Update, objects: group.objects, lines: Vec::new() });
-            }
-            sections[at].lines.extend(change_lines(&group.what, excerpts));
-        }
-        sections.sort_by_key(|section| std::cmp::Reverse(section.objects.len()));
+        let mut sections = Section::of_changes(changes, excerpts);
 
         if !descriptions.is_empty() {
             let has_description =
@@ -100,7 +107,7 @@ impl Diff {
             let objects = self.objects.iter().filter(has_description).collect();
             let count = counted(descriptions.len(), "description");
             let lines = vec![format!("# not shown: {count} of fields, which `--format json` has")];
-            sections.push(Section { action: Action::Update, objects, lines });
+            sections.push(Section::new(Action::Update, objects, lines));
         }
 
         let creations = self.creations();
@@ -110,13 +117,18 @@ impl Diff {
                 let source =
                     group.objects[0].source.iter().map(|place| format!("# named at {}", line_of(place)));
                 let lines = source.chain(value::marked('+', &group.what)).collect();
-                sections.push(Section { action: Action::Create, objects: group.objects.clone(), lines });
+                sections.push(Section::new(Action::Create, group.objects.clone(), lines));
             }
             if !others.is_empty() {
                 let objects = others.iter().flat_map(|group| group.objects.iter().copied()).collect();
                 let lines = vec!["# not shown: `--format json` has every field".to_owned()];
-                sections.push(Section { action: Action::Create, objects, lines });
+                sections.push(Section::new(Action::Create, objects, lines));
             }
+        }
+        for mut section in Section::of_changes(Diff::changes_of(&self.drift), excerpts) {
+            section.verb = "drift";
+            section.lines.insert(0, "# - is the live value, and + the desired one".to_owned());
+            sections.push(section);
         }
         sections
     }

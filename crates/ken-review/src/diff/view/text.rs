@@ -2,9 +2,9 @@ use super::{MOST_NAMED, label, line_of, one_line};
 use crate::diff::{Diff, Effect};
 
 impl Diff {
-    /// For a terminal or a log. It is empty when nothing changed.
+    /// For a terminal or a log. It is empty when nothing has changed or drifted.
     pub fn text(&self, colour: bool, excerpts: bool) -> String {
-        if self.is_empty() {
+        if self.is_empty() && self.drift.is_empty() {
             return String::new();
         }
         let mut out = String::new();
@@ -44,7 +44,7 @@ impl Diff {
         }
         for section in self.sections(excerpts) {
             write("", "");
-            write("1", &format!("{} {}", section.verb(), names.objects(&section.objects, MOST_NAMED)));
+            write("1", &format!("{} {}", section.verb, names.objects(&section.objects, MOST_NAMED)));
             for line in &section.lines {
                 let style = match line.chars().next() {
                     Some('+') => "32",

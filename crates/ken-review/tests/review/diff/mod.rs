@@ -1,5 +1,6 @@
 mod access;
 mod api;
+mod cloud;
 mod consequences;
 mod fields;
 mod live;

@@ -21,7 +21,7 @@ struct Manifest<'a> {
 }
 
 /// The targets of plain manifests: for each, its name and what it is on each of `sides`. They are one target, unless
-/// they are below a `DIR/...` and cannot all be for one cluster.
+/// they cannot all be for one cluster: below a `DIR/...`, or as the old side of a comparison shows.
 pub fn targets(sides: &[&Side], taken: &FileSet, programs_shadow: bool) -> Vec<Vec<Option<Target>>> {
     let mut manifests = BTreeMap::<PathBuf, Manifest>::new();
     for (position, side) in sides.iter().enumerate() {
@@ -42,17 +42,18 @@ pub fn targets(sides: &[&Side], taken: &FileSet, programs_shadow: bool) -> Vec<V
 
     let mut together = Vec::new();
     let mut groups = BTreeMap::<PathBuf, Vec<&Manifest>>::new();
-    let mut below_dots = BTreeMap::<&Path, Vec<(&Path, &Manifest)>>::new();
+    let mut by_scope = BTreeMap::<&Path, Vec<(&Path, &Manifest)>>::new();
     for (name, manifest) in &manifests {
         match rendered_target(name, manifest, sides) {
             Some(target) => groups.entry(target).or_default().push(manifest),
-            None if manifest.has_dots => {
-                below_dots.entry(&manifest.scope).or_default().push((name, manifest))
-            }
-            None => together.push(manifest),
+            None => by_scope.entry(&manifest.scope).or_default().push((name, manifest)),
         }
     }
-    for (scope, files) in below_dots {
+    for (scope, files) in by_scope {
+        if !files.iter().any(|(_, manifest)| manifest.has_dots) && !were_for_several_clusters(&files, sides) {
+            together.extend(files.iter().map(|(_, manifest)| *manifest));
+            continue;
+        }
         let slots = files.iter().map(|(name, manifest)| (*name, slots_of(manifest, sides))).collect();
         split(scope, &files, &slots, &mut groups);
     }
@@ -101,6 +102,22 @@ fn rendered_target(name: &Path, manifest: &Manifest, sides: &[&Side]) -> Option<
     Some(Path::new(".").join(folder).join(stamp.target?).components().skip(1).collect())
 }
 
+/// Whether the old side of a comparison has one object in two folders. As one target, it would hide the deletion of
+/// either copy. A copy that only the new side has is a mistake, and stays an error.
+fn were_for_several_clusters(files: &[(&Path, &Manifest)], sides: &[&Side]) -> bool {
+    let [old, _] = sides else { return false };
+    let is_one_folder = files.windows(2).all(|pair| pair[0].0.parent() == pair[1].0.parent());
+    !is_one_folder && has_clash(files.iter().map(|(name, manifest)| (*name, slots_of(manifest, &[old]))))
+}
+
+/// Whether files in different folders have the same object on one side.
+fn has_clash<'a>(mut files: impl Iterator<Item = (&'a Path, Slots)>) -> bool {
+    let mut homes = HashMap::new();
+    files.any(|(name, slots)| {
+        slots.into_iter().any(|slot| *homes.entry(slot).or_insert(name.parent()) != name.parent())
+    })
+}
+
 type Slots = Vec<(usize, Slot)>;
 
 /// The objects of a manifest, each with the position of its side.
@@ -132,10 +149,7 @@ fn split<'m, 'a>(
     let subfolder_of = |name: &Path| -> Option<PathBuf> {
         (name.iter().count() > depth + 1).then(|| name.iter().take(depth + 1).collect())
     };
-    let mut homes = HashMap::new();
-    let has_clash = files.iter().any(|(name, _)| {
-        slots[name].iter().any(|slot| *homes.entry(slot).or_insert(name.parent()) != name.parent())
-    });
+    let has_clash = has_clash(files.iter().map(|(name, _)| (*name, slots[name].clone())));
     let mut below = BTreeMap::<PathBuf, Vec<_>>::new();
     for (name, manifest) in files {
         match subfolder_of(name).filter(|_| has_clash) {

@@ -155,6 +155,17 @@ impl Planner<'_> {
         self.plan.kustomizations.insert(folder.to_owned(), settings.clone());
 
         let referrer = Referrer { folder, file: file.as_deref() };
+        if !list(&settings["helmCharts"]).is_empty() {
+            let fault = Diagnostic::error(
+                BAD_KUSTOMIZATION,
+                "ken does not let kustomize download and run charts",
+            )
+            .at(referrer.place_of("helmCharts"), "")
+            .hint(
+                "give ken the output of `kustomize build --enable-helm`, or use a HelmRelease and --charts",
+            );
+            self.plan.faults.push(fault);
+        }
         // Components are applied after the resources, so they come first among the layers.
         let references = texts(&settings, &["components"])
             .into_iter()

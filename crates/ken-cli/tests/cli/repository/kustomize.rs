@@ -138,6 +138,7 @@ fn a_kustomization_that_cannot_be_built_fails_beside_good_manifests() {
         ("resources: [../prod]", "tool-failed"),
         ("resources: [web.yaml, web.yaml]", "tool-failed"),
         ("resources: [missing.yaml]", "bad-kustomization"),
+        ("helmCharts: [{name: web}]", "bad-kustomization"),
     ] {
         scratch.write("base/kustomization.yaml", settings);
         for command in ["render prod", "render ./...", "vet .", "vet ./..."] {

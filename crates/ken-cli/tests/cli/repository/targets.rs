@@ -124,6 +124,20 @@ fn a_link_that_leads_elsewhere_shows_what_is_lost() {
 }
 
 #[test]
+fn plain_manifests_of_two_clusters_do_not_hide_each_other() {
+    let settings = config_map("settings", "{}");
+    let scratch =
+        checkout(&[("clusters/north/a.yaml", &settings), ("clusters/south/b.yaml", &config_map("b", "{}"))]);
+    scratch.write("clusters/south/a.yaml", &settings);
+    assert_has(&scratch.ken("diff --base HEAD clusters").stderr, "error[duplicate-object]");
+    commit(&scratch, "");
+    git(&scratch, "", "rm -q clusters/south/a.yaml");
+    for folder in ["", "clusters", "clusters/..."] {
+        assert_eq!(review(&scratch, folder).changes(), ["delete ConfigMap settings in clusters/south"]);
+    }
+}
+
+#[test]
 fn plain_manifests_that_become_a_program_are_no_change() {
     let scratch = checkout(&[("apps/web/settings.yaml", &config_map("web", "{size: small}"))]);
     git(&scratch, "", "rm -q apps/web/settings.yaml");

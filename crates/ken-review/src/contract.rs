@@ -11,15 +11,16 @@ pub struct Contract {
     pub guarantees: Vec<Promise>,
     pub invariants: Vec<Promise>,
     pub non_guarantees: Vec<String>,
-    pub not_validated_locally: Vec<String>,
+    /// Only tests that ran elsewhere can hold these.
+    pub not_validated_locally: Vec<Promise>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Promise {
-    /// Empty for an invariant that is only a sentence.
+    /// Empty for one that is only a sentence.
     pub id: String,
     pub statement: String,
-    /// An invariant has neither.
+    /// Only a guarantee has them.
     pub standing: Option<(Status, Target)>,
     pub span: Span,
     pub tests: Vec<Evidence>,
@@ -51,6 +52,27 @@ pub struct Evidence {
     pub passed: Option<bool>,
     /// The first objects that break it, each with its author's words on why.
     pub culprits: Vec<String>,
+    /// For a test that ran elsewhere, and whose result was read from a file.
+    pub observation: Option<Observation>,
+}
+
+/// When and where a test ran, and what it saw there.
+#[derive(Clone, Debug, Default)]
+pub struct Observation {
+    /// As the results spell it, in ISO 8601.
+    pub time: Option<String>,
+    /// The kubeconfig's context, if the test used a cluster.
+    pub context: Option<String>,
+    /// What the cluster said of each object that the test waited for.
+    pub said: Vec<String>,
+}
+
+impl Observation {
+    /// As in `on staging at 2026-03-01T10:00:00Z`.
+    pub fn occasion(&self) -> String {
+        let cluster = self.context.as_ref().map(|context| format!("on {context} ")).unwrap_or_default();
+        format!("{cluster}at {}", self.time.as_deref().unwrap_or("an unknown time"))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,8 +98,16 @@ impl Verdict {
 }
 
 impl Contract {
+    /// Those that have a verdict. What is not validated locally has one only if a test ran elsewhere.
     pub fn promises(&self) -> impl Iterator<Item = &Promise> {
-        self.guarantees.iter().chain(&self.invariants)
+        let observed = self.not_validated_locally.iter().filter(|promise| !promise.tests.is_empty());
+        self.guarantees.iter().chain(&self.invariants).chain(observed)
+    }
+
+    /// The statements that are not validated locally, and for which no test ran elsewhere either.
+    pub fn untested(&self) -> Vec<String> {
+        let untested = self.not_validated_locally.iter().filter(|promise| promise.tests.is_empty());
+        untested.map(|promise| promise.statement.clone()).collect()
     }
 
     /// How many promises have each verdict, the worst first.
@@ -125,6 +155,11 @@ impl Promise {
             Some((Status::Unmet, Target::Commit)) => "not met yet, with a commitment to meet it",
             Some((Status::Unmet, Target::Drop)) => "not met, and will be dropped",
         })
+    }
+
+    /// The tests that ran elsewhere.
+    pub fn observations(&self) -> impl Iterator<Item = (&Evidence, &Observation)> {
+        self.tests.iter().filter_map(|test| Some((test, test.observation.as_ref()?)))
     }
 
     /// Why the verdict is not PASS, as clauses in lower case.

@@ -8,6 +8,7 @@ mod folder;
 mod golden;
 mod loaded;
 mod plan;
+mod results;
 mod run;
 mod subject;
 mod worker;
@@ -23,6 +24,7 @@ use ken_project::Request;
 pub use self::case::{CaseReader, Command};
 pub use self::contracts::contracts;
 pub use self::plan::Plan;
+pub use self::results::Results;
 pub use self::run::Run;
 
 /// What holds for a whole run.
@@ -35,6 +37,8 @@ pub struct Setup {
     pub threads: NonZeroUsize,
     /// Whether a diff may quote source lines.
     pub has_excerpts: bool,
+    /// Tests that ran elsewhere, which count for the promises that they name.
+    pub results: Arc<Results>,
     host: Host,
     /// What each case's own invocation is laid over.
     inherited: Invocation,
@@ -67,6 +71,7 @@ impl Setup {
             fail_fast: false,
             threads: ken_host::threads(),
             has_excerpts: true,
+            results: Arc::default(),
             inherited: invocation.surroundings(),
             request: host.request(&invocation)?,
             host,

@@ -7,14 +7,14 @@ use std::thread;
 
 use ken::{Diagnostic, SourceMap};
 use ken_host::Outcome;
-use ken_review::contract::Contract;
+use ken_review::contract::{Contract, Verdict};
 use ken_source::with_large_stack;
 use ken_test::codes::{CASE_FAILED, GOLDEN_DIFFERS};
 use ken_test::{Check, Finding, contract};
 
-use crate::Setup;
 use crate::plan::{Entry, Job, Plan};
 use crate::worker::{Done, Worker};
+use crate::{Results, Setup};
 
 /// What came of a plan. Its places are in the host's source map.
 pub struct Run {
@@ -32,6 +32,7 @@ impl Run {
     /// Whether every check ran and passed, and every contract holds.
     pub fn passed(&self) -> bool {
         self.faults.is_empty()
+            && !Contract::tally(&self.contracts).contains_key(&Verdict::Fail)
             && self.checks.iter().all(|check| check.finding.as_ref().is_some_and(Finding::passed))
     }
 }
@@ -62,7 +63,7 @@ impl Plan {
         });
         host.progress("");
         told?;
-        Ok(Run { warnings, ..judge(entries, contracts, &host.sources) })
+        Ok(Run { warnings, ..judge(entries, contracts, &setup.results, &host.sources) })
     }
 }
 
@@ -86,7 +87,12 @@ fn settle(done: Done, check: &Check, setup: &Setup) -> Finding {
 }
 
 /// Holds the contracts against the checks that name their promises.
-fn judge(entries: Vec<Entry>, mut contracts: BTreeMap<PathBuf, Contract>, sources: &SourceMap) -> Run {
+fn judge(
+    entries: Vec<Entry>,
+    mut contracts: BTreeMap<PathBuf, Contract>,
+    results: &Results,
+    sources: &SourceMap,
+) -> Run {
     let mut faults = Vec::new();
     let mut seen = HashSet::new();
     for Entry { check, contract, is_chosen } in &entries {
@@ -99,6 +105,7 @@ fn judge(entries: Vec<Entry>, mut contracts: BTreeMap<PathBuf, Contract>, source
             contract::add_evidence(contract, check, sources);
         }
     }
+    faults.extend(results.add_to(&mut contracts));
     faults.extend(contracts.values().flat_map(contract::unproven));
     let checks = entries.into_iter().filter(|entry| entry.is_chosen).map(|entry| entry.check).collect();
     Run { checks, contracts: contracts.into_values().collect(), faults, warnings: Vec::new() }

@@ -9,5 +9,6 @@ pub const BAD_CASE: Code = Code("bad-case");
 pub const CASE_FAILED: Code = Code("case-failed");
 pub const GOLDEN_DIFFERS: Code = Code("golden-differs");
 pub const BAD_CONTRACT: Code = Code("bad-contract");
+pub const BAD_RESULTS: Code = Code("bad-results");
 pub const UNKNOWN_GUARANTEE: Code = Code("unknown-guarantee");
 pub const UNPROVEN_GUARANTEE: Code = Code("unproven-guarantee");

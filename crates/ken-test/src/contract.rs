@@ -27,12 +27,13 @@ pub fn read(file: &SourceFile) -> Result<Contract> {
     let contract = Contract {
         file: file.name().to_owned(),
         guarantees: promises("guarantees", guarantee)?,
-        invariants: promises("invariants", invariant)?,
+        invariants: promises("invariants", sentence_or_named)?,
         non_guarantees: sentences("nonGuarantees")?,
-        not_validated_locally: sentences("notValidatedLocally")?,
+        not_validated_locally: promises("notValidatedLocally", sentence_or_named)?,
     };
     let mut seen = BTreeMap::new();
-    for promise in contract.promises().filter(|promise| !promise.id.is_empty()) {
+    let all = contract.promises().chain(&contract.not_validated_locally);
+    for promise in all.filter(|promise| !promise.id.is_empty()) {
         if let Some(first) = seen.insert(&promise.id, promise.span) {
             return Err(form.repeated(format!("the id `{}`", promise.id), promise.span, first));
         }
@@ -46,7 +47,7 @@ fn guarantee(form: Form, node: &Node) -> Result<Promise> {
     Ok(Promise { standing: Some(standing), ..named(form, node)? })
 }
 
-fn invariant(form: Form, node: &Node) -> Result<Promise> {
+fn sentence_or_named(form: Form, node: &Node) -> Result<Promise> {
     if node.get("id").or(node.get("statement")).is_some() {
         return form.map(node, &["id", "statement"]).and_then(|()| named(form, node));
     }
@@ -69,6 +70,9 @@ pub fn unknown_claims(check: &Check, contract: Option<&Contract>) -> Vec<Diagnos
     let unknown = check.claims.iter().filter(|claim| ids().all(|id| id != claim.id));
     let errors = unknown.map(|claim| {
         let (place, hint) = match contract {
+            Some(contract) if contract.not_validated_locally.iter().any(|promise| promise.id == claim.id) => {
+                ("which is not validated locally".to_owned(), "if this test shows it, make it a guarantee")
+            }
             Some(contract) => {
                 (format!("which is not in {}", contract.file), "add it there, or correct the id")
             }
@@ -94,6 +98,7 @@ pub fn add_evidence(contract: &mut Contract, check: &Check, sources: &SourceMap)
             place: place.unwrap_or_default(),
             passed,
             culprits,
+            observation: None,
         });
     }
 }

@@ -6,7 +6,7 @@ use ken::diagnostics::{self, Style, harmless};
 use ken_review::contract::{self, Contract, Promise};
 use ken_source::{Diagnostic, SourceMap, Span};
 
-use crate::text::explanation;
+use crate::text::{explanation, observed};
 use crate::{Check, Verdict};
 
 struct TestCase {
@@ -40,7 +40,7 @@ pub fn xml(
     }
     for contract in contracts {
         let unvalidated =
-            contract.not_validated_locally.iter().map(|it| format!("Not validated locally: {it}\n"));
+            contract.untested().into_iter().map(|sentence| format!("Not validated locally: {sentence}\n"));
         suites.push((&contract.file, contract.promises().map(of_promise).collect(), unvalidated.collect()));
     }
     let of_fault = |fault: &Diagnostic| {
@@ -108,7 +108,11 @@ fn of_promise(promise: &Promise) -> TestCase {
         span: promise.span,
         time: Duration::ZERO,
         problem,
-        output: promise.statement.clone(),
+        output: [promise.statement.clone()]
+            .into_iter()
+            .chain(observed(promise))
+            .collect::<Vec<_>>()
+            .join("\n"),
     }
 }
 

@@ -70,10 +70,12 @@ impl<'a> Log<'a> {
             let source =
                 if contracts.len() > 1 { format!(" ({})", one_line(&contract.file)) } else { String::new() };
             text += &format!("\nNot validated locally{source}:\n");
-            text += &match &contract.not_validated_locally[..] {
-                [] => "  the contract lists nothing\n".to_owned(),
-                sentences => bullets(sentences),
-            };
+            if contract.not_validated_locally.is_empty() {
+                text += "  the contract lists nothing\n";
+            }
+            let tested = contract.not_validated_locally.iter().filter(|promise| !promise.tests.is_empty());
+            text.extend(tested.map(|promise| self.promise(promise)));
+            text += &bullets(&contract.untested());
         }
         text
     }
@@ -96,7 +98,12 @@ impl<'a> Log<'a> {
         let id = if promise.id.is_empty() { String::new() } else { format!("{}: ", promise.id) };
         let line =
             format!("  {}{padding}  {id}{}\n", self.paint(verdict.name()), one_line(&promise.statement));
-        promise.reasons().iter().fold(line, |text, reason| text + "        " + &one_line(reason) + "\n")
+        let observed = observed(promise);
+        // A line that tells when a test failed also tells that it did.
+        let is_told = |reason: &String| observed.iter().any(|line| line.starts_with(reason.as_str()));
+        let reasons = promise.reasons().into_iter().filter(|reason| !is_told(reason));
+        let details = reasons.chain(observed.iter().cloned());
+        details.fold(line, |text, detail| text + "        " + &one_line(&detail) + "\n")
     }
 
     fn paint(&self, verdict: &str) -> String {
@@ -108,6 +115,17 @@ impl<'a> Log<'a> {
         };
         format!("\x1b[{colour}m{verdict}\x1b[0m")
     }
+}
+
+/// A line for each test that ran elsewhere, and below it what the cluster said.
+pub(crate) fn observed(promise: &Promise) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (test, observation) in promise.observations() {
+        let result = test.passed.map_or("was not run", |passed| if passed { "passed" } else { "failed" });
+        lines.push(format!("{} {result} {}", test.name, observation.occasion()));
+        lines.extend(observation.said.iter().map(|said| format!("  {said}")));
+    }
+    lines
 }
 
 /// Why a check did not pass.

@@ -1,11 +1,12 @@
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ken::Diagnostic;
 use ken::diagnostics::Style;
 use ken_host::{Invocation, OutputOptions};
-use ken_runner::{Plan, Setup};
+use ken_runner::{Plan, Results, Setup};
 use ken_test::text::Log;
 use ken_test::{Claim, codes, junit};
 use regex::Regex;
@@ -38,6 +39,9 @@ pub struct Args {
     /// Also write the results as JUnit XML to this file, or with `-` to standard output alone
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Count the tests in this JUnit XML from pytest for the promises that they name. Can be repeated
+    #[arg(long, value_name = "FILE")]
+    results: Vec<PathBuf>,
     /// How many tests to run at one time [default: the number of processors]
     #[arg(short, long, value_name = "COUNT")]
     jobs: Option<NonZeroUsize>,
@@ -74,13 +78,14 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         ..args.packages.invocation()?
     };
     let mut setup = Setup::new(&args.sandbox.confine(console.host()?), invocation, read_case)?;
+    setup.results = Arc::new(Results::read(&args.results, &console.host()?)?);
     setup.update = args.update;
     setup.fail_fast = args.fail_fast;
     setup.threads = args.jobs.unwrap_or(setup.threads);
     setup.has_excerpts = console.shows_excerpts();
     let is_wanted = |name: &str, _: &[Claim]| args.run.as_ref().is_none_or(|pattern| pattern.is_match(name));
     let plan = Plan::of(&args.paths, &is_wanted, &setup, &mut console.messages)?;
-    if plan.is_empty() && !args.allow_empty {
+    if plan.is_empty() && !args.allow_empty && (args.results.is_empty() || args.run.is_some()) {
         // A misspelt pattern or folder would pass for ever.
         let message = match &args.run {
             Some(pattern) => format!("no test matches `{pattern}`"),
@@ -99,8 +104,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     };
     let writes_text = args.junit.as_deref() != Some(Path::new("-"));
     let mut log = Log::new(&sources, style, plan.has_several_suites());
-    let run =
+    let mut run =
         plan.run(&setup, |check| if writes_text { console.write_stdout(&log.check(check)) } else { Ok(()) })?;
+    run.faults.extend(setup.results.unused());
 
     let findings = run.checks.iter().filter_map(|check| check.finding.as_ref());
     if !console.is_for_people() {

@@ -41,8 +41,12 @@ pub fn section(contracts: &[Contract], secrets: &Secrets) -> Html {
             table(&HEADINGS, promises.into_iter().map(|it| row(it, secrets)), "The authors promise nothing."),
             sentences(&contract.non_guarantees, "The authors list nothing."),
             sentences(
-                &contract.not_validated_locally,
-                "The authors list nothing, which does not mean that there is nothing."
+                &contract.untested(),
+                if contract.not_validated_locally.is_empty() {
+                    "The authors list nothing, which does not mean that there is nothing."
+                } else {
+                    "All that the authors list has a result above. That does not mean that there is nothing more."
+                }
             ),
         )
     };
@@ -62,18 +66,33 @@ fn row(promise: &Promise, secrets: &Secrets) -> Vec<Html> {
         html!("<span class=\"level {}\">{}</span>", class, word),
         html!("<div>{}</div>{}", secrets.scrub(&promise.statement), aside(&promise.id)),
         html!(
-            "<div>{}</div>{}",
+            "<div>{}</div>{}{}",
             standing(promise),
-            lines(culprits.into_iter().map(|it| alert(secrets.scrub(it))))
+            lines(culprits.into_iter().map(|it| alert(secrets.scrub(it)))),
+            observations(promise, secrets)
         ),
         tests(promise),
     ]
 }
 
+/// What each test that ran elsewhere saw, and when.
+fn observations(promise: &Promise, secrets: &Secrets) -> Html {
+    let told = promise.observations().map(|(test, observation)| {
+        let result = test.passed.map_or("Skipped", |passed| if passed { "Passed" } else { "Failed" });
+        let said = lines(observation.said.iter().map(|line| aside(secrets.scrub(line))));
+        html!("{} {}.{}", result, secrets.scrub(&observation.occasion()), said)
+    });
+    lines(told)
+}
+
 fn standing(promise: &Promise) -> String {
     let is_disputed = promise.verdict() == Verdict::Fail;
     let Some((status, target)) = promise.standing else {
+        let is_observed = promise.observations().count() == promise.tests.len().max(1);
         return match promise.verdict() {
+            Verdict::Fail if is_observed => "Not true when it was tested.",
+            Verdict::Pass if is_observed => "True when it was tested. It may have changed since.",
+            _ if is_observed => "A test of it was skipped.",
             Verdict::Fail => "Said to be always true, but a test disagrees.",
             Verdict::Pass => "True of everything that was tested.",
             _ => "Said to be always true, with nothing to show it.",

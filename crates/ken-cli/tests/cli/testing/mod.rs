@@ -3,6 +3,7 @@ mod contracts;
 mod invariants;
 mod lambdas;
 mod policy;
+mod results;
 
 use crate::scratch::{KEN, Run, Scratch, assert_has};
 

@@ -1,8 +1,8 @@
-//! Turns CRDs, XRDs, OpenAPI, JSON Schema, Go structs and Helm charts into KCL schemas or Rust types, and
+//! Turns CRDs, XRDs, OpenAPI, JSON Schema, Go structs and Helm charts into KCL, Rust or Python types, and
 //! plain YAML or JSON into KCL values. Documents go in and a list of files comes out: nothing here touches a disk.
 //!
 //! Each source becomes JSON Schema (`sources`), that becomes one model (`lower`, `model`), and the model is
-//! written out (`kcl`, `rust`).
+//! written out (`kcl`, `rust`, `python`).
 //!
 //! ```
 //! let text = r#"{"type": "object", "properties": {"port": {"type": "integer"}}}"#;
@@ -20,6 +20,7 @@ mod model;
 mod naming;
 mod notes;
 mod options;
+mod python;
 mod rust;
 mod sources;
 
@@ -91,10 +92,12 @@ pub fn import(
         Source::Helm => sources::helm::read(inputs, &mut out)?,
         Source::Manifests => files = kcl::project::write(inputs, options, &mut out.notes)?,
         Source::Kubernetes => sources::builtin::read(options, &mut out),
+        Source::Data if options.language != Language::Kcl => sources::samples::read(inputs, &mut out)?,
         Source::Data => files = kcl::data::write(inputs, options, &mut out.notes)?,
     }
     let lower::Output { mut model, mut notes, .. } = out;
-    if !notes.has_errors() && !matches!(source, Source::Data | Source::Manifests) {
+    let is_program = options.language == Language::Kcl && matches!(source, Source::Data | Source::Manifests);
+    if !notes.has_errors() && !is_program {
         if options.single_file && options.language == Language::Kcl {
             let module = Rc::new(model::Module { folder: Vec::new(), stem: "models".to_owned() });
             model.definitions.iter_mut().for_each(|definition| definition.module = Rc::clone(&module));
@@ -106,6 +109,7 @@ pub fn import(
         files.extend(match options.language {
             Language::Kcl => kcl::write(&model, options, &mut notes),
             Language::Rust => rust::write(&model, source, options, &mut notes)?,
+            Language::Python => python::write(&model, source, inputs, options, &mut notes),
         });
     }
     if source == Source::Crd {

@@ -72,7 +72,7 @@ impl Notes {
             let message = format!("the generated code does not check {}", rules.join(", "));
             let warning = Diagnostic::warning(codes::RULE_NOT_GENERATED, message).hint(match language {
                 Language::Kcl => "`ken render` checks them, from the CRDs that are kept beside the code",
-                Language::Rust => "the API server and `ken vet` check them",
+                Language::Rust | Language::Python => "the API server and `ken vet` check them",
             });
             self.add(warning, &At::default());
         }

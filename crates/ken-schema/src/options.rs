@@ -23,6 +23,7 @@ pub enum Language {
     #[default]
     Kcl,
     Rust,
+    Python,
 }
 
 /// How the schemas of CRDs are put into folders.

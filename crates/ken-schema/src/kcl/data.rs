@@ -9,17 +9,12 @@ use super::literal;
 use crate::document::{self, At};
 use crate::naming::{self, Unique};
 use crate::notes::Notes;
-use crate::{GeneratedFile, Language, Options, Result, Role, codes, sources};
+use crate::{GeneratedFile, Options, Result, Role, codes, sources};
 
 const WIDEST_INLINE_LIST: usize = 60;
 
 /// One program for each input, or one for them all.
 pub fn write(inputs: &[Arc<SourceFile>], options: &Options, notes: &mut Notes) -> Result<Vec<GeneratedFile>> {
-    if options.language != Language::Kcl {
-        let fault = Diagnostic::error(codes::CANNOT_GENERATE, "plain data has no Rust types")
-            .hint("if the input is a schema, say which kind with `-m`");
-        return Err(vec![fault]);
-    }
     let mut stems = Unique::default();
     let mut files = Vec::new();
     for group in inputs.chunks(if options.single_file { inputs.len().max(1) } else { 1 }) {
@@ -36,7 +31,7 @@ pub fn write(inputs: &[Arc<SourceFile>], options: &Options, notes: &mut Notes) -
 }
 
 /// Manifests are read as Kubernetes reads them, where `yes` is true, and other files as YAML 1.2.
-fn documents(file: &SourceFile) -> Result<Vec<Node<'_>>> {
+pub fn documents(file: &SourceFile) -> Result<Vec<Node<'_>>> {
     let mut nodes = document::nodes(file, Dialect::CORE)?;
     if nodes.iter().any(|node| node.get("apiVersion").is_some() && node.get("kind").is_some()) {
         nodes = document::nodes(file, Dialect::KUBERNETES_DATA)?;

@@ -35,7 +35,7 @@ pub fn write(
     if source != Source::Crd {
         let ids: Vec<_> = (0..model.definitions.len()).map(DefinitionId).collect();
         let stem = match (source, modules.keys().next()) {
-            (Source::JsonSchema | Source::Go, Some(only)) if modules.len() == 1 => &only.stem,
+            (Source::JsonSchema | Source::Go | Source::Data, Some(only)) if modules.len() == 1 => &only.stem,
             _ => "mod",
         };
         return Ok(vec![file(format!("{stem}.rs"), &types(model, &ids, source, options, notes)?)]);
@@ -105,7 +105,7 @@ fn types(
 }
 
 /// `GroupIoV1WidgetSpec` gives `WidgetSpec`. The prefix has the letters of the file's stem.
-fn shorten(name: &str, root: &str, stem: &str) -> String {
+pub fn shorten(name: &str, root: &str, stem: &str) -> String {
     let prefix = stem.trim_end_matches("_swagger").replace('_', "");
     match name.split_at_checked(prefix.len()) {
         Some((start, rest)) if start.eq_ignore_ascii_case(&prefix) => format!("{root}{rest}"),

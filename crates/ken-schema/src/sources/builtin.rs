@@ -65,7 +65,7 @@ fn schema(shape: &Shape, language: Language) -> Value {
         Shape::Int32 | Shape::Int64 => json!({"type": "integer"}),
         Shape::Number => json!({"type": "number"}),
         // Programs that were written for the `k8s` package rely on its being `str`.
-        Shape::Quantity if language == Language::Rust => json!({"type": ["string", "number"]}),
+        Shape::Quantity if language != Language::Kcl => json!({"type": ["string", "number"]}),
         Shape::String | Shape::Enum(_) | Shape::Bytes | Shape::Time | Shape::MicroTime | Shape::Quantity => {
             json!({"type": "string"})
         }

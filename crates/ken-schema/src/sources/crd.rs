@@ -211,7 +211,7 @@ impl Places {
         }
         match self.kinds.entry((module.folder.clone(), kind.clone())) {
             Entry::Vacant(entry) => drop(entry.insert(api_version.to_owned())),
-            Entry::Occupied(_) if options.language == Language::Rust => {}
+            Entry::Occupied(_) if options.language != Language::Kcl => {}
             Entry::Occupied(entry) => {
                 let (other, folder) = (entry.get(), module.folder.join("/"));
                 let message = format!(

@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod crd;
 pub mod go;
 pub mod helm;
+pub mod samples;
 pub mod schemas;
 pub mod stored;
 mod templated;

@@ -13,7 +13,7 @@ use ken_source::stored_crds;
 
 use crate::console::{Console, Failure, Outcome};
 
-/// Generates KCL schemas or Rust types from CRDs, OpenAPI, JSON Schema, Go or Helm charts, and KCL from YAML or JSON
+/// Generates KCL, Rust or Python types from CRDs, OpenAPI, JSON Schema, Go or Helm charts, and KCL from YAML or JSON
 #[derive(clap::Args)]
 pub struct Args {
     /// Files and folders to read, or `-` for standard input
@@ -22,7 +22,7 @@ pub struct Args {
     /// What the inputs are
     #[arg(short, long, value_enum, default_value_t)]
     mode: Mode,
-    /// The folder to write into, a file that ends in .k or .rs, or `-` for standard output
+    /// The folder to write into, a file that ends in .k, .rs or .py, or `-` for standard output
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// The package's folder inside the output [default for CRDs and OpenAPI: models]
@@ -84,7 +84,10 @@ enum Mode {
 enum Lang {
     #[default]
     Kcl,
+    /// Types for serde
     Rust,
+    /// Models for pydantic 2
+    Python,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -210,6 +213,7 @@ impl Args {
         match self.lang {
             Lang::Kcl => Language::Kcl,
             Lang::Rust => Language::Rust,
+            Lang::Python => Language::Python,
         }
     }
 
@@ -233,14 +237,18 @@ impl Args {
     }
 
     fn target(&self, source: Source) -> Outcome<Target> {
-        let (own, other) = if self.language() == Language::Kcl { ("k", "rs") } else { ("rs", "k") };
+        let own = match self.lang {
+            Lang::Kcl => "k",
+            Lang::Rust => "rs",
+            Lang::Python => "py",
+        };
         let names_file = |path: &Path, extension| {
             path.extension().is_some_and(|found| found == extension) && !path.is_dir()
         };
         let target = match &self.output {
             Some(path) if is_stdin(path) => Target::Stdout,
             Some(path) if names_file(path, own) => Target::File(path.clone()),
-            Some(path) if names_file(path, other) => {
+            Some(path) if ["k", "rs", "py"].into_iter().any(|other| names_file(path, other)) => {
                 return Err(Failure::Usage(format!(
                     "{} does not suit the language: see `--lang`",
                     path.display()

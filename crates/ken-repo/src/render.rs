@@ -6,7 +6,7 @@ use ken::codes::NO_OBJECTS;
 use ken::{Diagnostic, Format, Json, Rules, Validator};
 use ken_host::{Invocation, Messages, Outcome};
 use ken_project::{Request, reads};
-use ken_review::Objects;
+use ken_review::{Objects, origins};
 
 use crate::assemble::{Trail, assemble, open_program};
 use crate::checkout::documents_of_text;
@@ -83,20 +83,7 @@ impl Repository {
                 return self.render_program(target, annotate, trail);
             }
             let Reviewed { objects, output, .. } = self.review(target, trail)?;
-            if let Some((object, unknown)) = objects.items.iter().find_map(|object| {
-                Some((object, object.unchecked.iter().find(|field| field.reason == UNKNOWN)?))
-            }) {
-                let message = format!("{}: cannot be rendered, as {UNKNOWN}", object.identity().title());
-                let fault = Diagnostic::error(BAD_SUBSTITUTION, message)
-                    .at(object.place_of(&unknown.path), "")
-                    .with_path(unknown.path.clone());
-                return Err(fault
-                    .hint(
-                        "only Flux can apply it: render the folder of its Kustomization to keep the variable",
-                    )
-                    .without_excerpts()
-                    .into());
-            }
+            refuse_unknown_values(&objects)?;
             match annotate {
                 true => Ok(ken_review::explain::annotate(
                     &output,
@@ -107,6 +94,15 @@ impl Repository {
             }
         })?;
         Ok(Renders { streams, selection: self.new.selection.clone() })
+    }
+
+    /// As [`Repository::render`], as JSON that has the source of each field.
+    pub fn render_with_origins(&self, messages: &mut Messages) -> Outcome<String> {
+        let targets = self.review_each(messages, |Reviewed { name, objects, .. }, _| {
+            refuse_unknown_values(&objects)?;
+            Ok(origins::target(&name, &objects, &self.new.checkout.host.sources))
+        })?;
+        Ok(origins::document(targets.into_iter().map(|(_, target)| target)))
     }
 
     /// Has `work` make something of each target. It runs on the thread that made the objects.
@@ -234,4 +230,23 @@ impl Repository {
             program,
         })
     }
+}
+
+/// Fails at the first variable that only a cluster can fill in.
+fn refuse_unknown_values(objects: &Objects) -> Outcome {
+    if let Some((object, unknown)) = objects
+        .items
+        .iter()
+        .find_map(|object| Some((object, object.unchecked.iter().find(|field| field.reason == UNKNOWN)?)))
+    {
+        let message = format!("{}: cannot be rendered, as {UNKNOWN}", object.identity().title());
+        let fault = Diagnostic::error(BAD_SUBSTITUTION, message)
+            .at(object.place_of(&unknown.path), "")
+            .with_path(unknown.path.clone());
+        return Err(fault
+            .hint("only Flux can apply it: render the folder of its Kustomization to keep the variable")
+            .without_excerpts()
+            .into());
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod explain;
 pub mod live;
 mod objects;
+pub mod origins;
 pub mod policy;
 pub mod report;
 

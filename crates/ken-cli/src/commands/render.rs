@@ -23,6 +23,9 @@ pub struct Args {
     /// With --output-dir, write nothing, and fail if the folder is out of date
     #[arg(long, requires = "output_dir")]
     check: bool,
+    /// Print the objects as JSON for other programs, with the source of each field
+    #[arg(long, conflicts_with_all = ["format", "annotate", "receipt", "output_dir"])]
+    origins: bool,
 }
 
 // The flags for one program, which the Argo CD plugin takes too.
@@ -59,6 +62,11 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let Render { host, invocation, .. } = &render;
     let choices = args.targets.choices(Purpose::Render);
     let config = Config::find(host)?;
+    if args.origins {
+        let repository = Repository::open(host, invocation, config, &choices)?;
+        let output = repository.render_with_origins(&mut console.messages)?;
+        return console.deliver(&output, render.destination.as_deref());
+    }
     if args.output_dir.is_none()
         && let Some(invocation) =
             ken_repo::lone_program(invocation, config.as_ref(), &choices, host.work_dir())

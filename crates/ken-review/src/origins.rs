@@ -1,0 +1,55 @@
+//! Objects as JSON for other programs, with the source of each field. See `schemas/origins.schema.json`.
+
+use ken_object::{Object, Secrets};
+use ken_source::{FieldPath, SourceMap};
+use serde_json::{Map, Value as Json, json};
+
+use crate::Objects;
+
+/// The whole document, from what [`target`] made of each target.
+pub fn document(targets: impl IntoIterator<Item = Json>) -> String {
+    format!("{}\n", json!({"version": 1, "targets": Json::from_iter(targets)}))
+}
+
+/// One target's objects. Like any render, it holds their secret values.
+pub fn target(name: &str, objects: &Objects, sources: &SourceMap) -> Json {
+    let secrets = Secrets::of(objects.items.iter().chain(&objects.secret_inputs));
+    let described = objects.items.iter().map(|object| {
+        let mut walk = Walk { object, sources, path: FieldPath::default(), origins: Map::new() };
+        walk.below(&object.data, "");
+        let (_, secret_values) = secrets.split_at(&object.data, &FieldPath::default());
+        json!({"data": object.data, "origins": walk.origins, "secrets": secret_values})
+    });
+    json!({"name": name, "objects": Json::from_iter(described)})
+}
+
+struct Walk<'a> {
+    object: &'a Object,
+    sources: &'a SourceMap,
+    path: FieldPath,
+    /// By JSON Pointer.
+    origins: Map<String, Json>,
+}
+
+impl Walk<'_> {
+    fn below(&mut self, value: &Json, pointer: &str) {
+        for (key, inner) in value.as_object().into_iter().flatten() {
+            self.path.0.push(key.as_str().into());
+            self.field(inner, format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")));
+            self.path.0.pop();
+        }
+        for (index, inner) in value.as_array().into_iter().flatten().enumerate() {
+            self.path.0.push(index.into());
+            self.field(inner, format!("{pointer}/{index}"));
+            self.path.0.pop();
+        }
+    }
+
+    fn field(&mut self, value: &Json, pointer: String) {
+        if let Some(place) = self.sources.locate(self.object.place_of(&self.path).start) {
+            let place = json!({"file": place.file, "line": place.line, "column": place.column});
+            self.origins.insert(pointer.clone(), place);
+        }
+        self.below(value, &pointer);
+    }
+}

@@ -8,3 +8,5 @@ pub const BAD_PARAMETERS: Code = Code("bad-parameters");
 pub const EDITOR_CONNECTION: Code = Code("editor-connection");
 /// A change has a consequence that `--fail-on` or `--max-changed` forbids.
 pub const GATE_TRIPPED: Code = Code("gate-tripped");
+/// With `--check`: a generated file is not what the command would write.
+pub const STALE_OUTPUT: Code = Code("stale-output");

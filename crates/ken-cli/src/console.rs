@@ -128,6 +128,19 @@ impl Console {
         }
     }
 
+    /// Fails unless the file at `path` holds `output`, whatever its line ends. `command` is what would write it.
+    pub fn require_fresh(&self, output: &str, path: &Path, command: &str) -> Outcome {
+        let state = if !path.exists() {
+            "is missing"
+        } else if self.host()?.read(path)?.text().lines().ne(output.lines()) {
+            "is out of date"
+        } else {
+            return Ok(());
+        };
+        let error = Diagnostic::error(crate::codes::STALE_OUTPUT, format!("{} {state}", path.display()));
+        Err(error.hint(format!("run `{command}` without `--check`")).into())
+    }
+
     /// Makes a result ready to take the place of the file at `path`, which must not be an input of this run.
     pub fn draft<'a>(&self, output: &'a str, path: &Path) -> Outcome<Draft<'a>> {
         self.host()?.admit(path)?;

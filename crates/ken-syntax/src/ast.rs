@@ -64,6 +64,30 @@ pub enum StmtKind {
     Schema(Rc<SchemaDef>),
 }
 
+impl Stmt {
+    /// The names that the statement sets, in order.
+    pub fn assigned_names(&self) -> Vec<&Name> {
+        let mut names = Vec::new();
+        each_target(self, &mut |name| names.push(name));
+        names
+    }
+}
+
+/// Visits each name that a statement sets, in order.
+pub fn each_target<'s>(statement: &'s Stmt, visit: &mut impl FnMut(&'s Name)) {
+    match &statement.kind {
+        StmtKind::Assign { targets, .. } => targets.iter().for_each(|target| visit(&target.name)),
+        StmtKind::Update { target, .. } => visit(&target.name),
+        StmtKind::Unify { target, .. } => visit(target),
+        StmtKind::Attribute(attribute) => visit(&attribute.name),
+        StmtKind::If(choice) => {
+            let branches = choice.branches.iter().flat_map(|branch| &branch.body);
+            branches.chain(&choice.otherwise).for_each(|inner| each_target(inner, visit));
+        }
+        _ => {}
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Import {
     pub leading_dots: usize,

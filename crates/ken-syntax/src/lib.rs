@@ -5,6 +5,7 @@
 
 pub mod ast;
 pub mod codes;
+pub mod docstring;
 mod format;
 mod lexer;
 mod literal;
@@ -23,7 +24,7 @@ pub use mend::{Mended, mend};
 pub use options::option_names;
 pub use outline::{Outline, outline, parse_definition};
 pub use overrides::apply_overrides;
-pub use words::{Word, occurrences};
+pub use words::{Word, occurrences, words};
 
 #[derive(Clone, Debug, Default)]
 pub struct Parsed {

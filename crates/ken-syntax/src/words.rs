@@ -30,8 +30,13 @@ impl Word {
     }
 }
 
+/// Each name and keyword of the code, in order, without its `$`.
+pub fn words(file: &SourceFile) -> impl Iterator<Item = (Span, &str)> {
+    let words = lex(file.text(), file.base()).tokens.into_iter().filter(|token| token.kind.is_word());
+    words.map(|token| (token.span, file.slice(token.span).trim_start_matches('$')))
+}
+
 /// Each place where `name` is a word of the code, with or without a `$`.
 pub fn occurrences(file: &SourceFile, name: &str) -> Vec<Span> {
-    let words = lex(file.text(), file.base()).tokens.into_iter().filter(|token| token.kind.is_word());
-    words.map(|token| token.span).filter(|span| file.slice(*span).trim_start_matches('$') == name).collect()
+    words(file).filter(|(_, word)| *word == name).map(|(span, _)| span).collect()
 }

@@ -26,6 +26,7 @@ mod completions;
 pub mod compose;
 mod diff;
 mod explain;
+mod export;
 mod fmt;
 mod import;
 mod init;
@@ -56,6 +57,7 @@ commands! {
     Krm => krm,
     Argocd => argocd,
     Import => import,
+    Export => export,
     Mod => packages,
     Registry => registry,
     Fmt => fmt,

@@ -10,6 +10,7 @@ mod compose;
 mod determinism;
 mod diff;
 mod explain;
+mod export;
 mod files;
 mod fmt;
 mod hooks;

@@ -1,6 +1,7 @@
 //! The statements of a package or a schema, as nodes that can run in any order.
 
 use ken_source::{Span, Str};
+pub use ken_syntax::ast::each_target;
 use ken_syntax::ast::{self, ExprKind, StmtKind};
 use rustc_hash::FxHashMap;
 
@@ -31,21 +32,6 @@ impl<'n> BlockBuilder<'n> {
 
     fn variable(&self, name: &ast::Name) -> Result<u32> {
         self.slots.get(&name.text).copied().ok_or_else(|| unknown_name(&name.text, name.span))
-    }
-}
-
-/// Visits each name that a statement sets, in order.
-pub fn each_target<'s>(statement: &'s ast::Stmt, visit: &mut impl FnMut(&'s ast::Name)) {
-    match &statement.kind {
-        StmtKind::Assign { targets, .. } => targets.iter().for_each(|target| visit(&target.name)),
-        StmtKind::Update { target, .. } => visit(&target.name),
-        StmtKind::Unify { target, .. } => visit(target),
-        StmtKind::Attribute(attribute) => visit(&attribute.name),
-        StmtKind::If(choice) => {
-            let branches = choice.branches.iter().flat_map(|branch| &branch.body);
-            branches.chain(&choice.otherwise).for_each(|inner| each_target(inner, visit));
-        }
-        _ => {}
     }
 }
 

@@ -5,10 +5,9 @@ use std::rc::Rc;
 
 use ken_source::Span;
 use ken_syntax::ast::{Expr, ExprKind, Literal, Name, SchemaDef, Stmt, StmtKind};
+use ken_syntax::docstring::{Docstring, comment_above, dedented};
 use ken_types::{Import, ImportTarget, PackageId, Program, stdlib};
 use rustc_hash::FxHashMap;
-
-use super::docstring::{Docstring, dedented};
 
 pub enum Declared<'p> {
     Schema(Rc<SchemaDef>),
@@ -103,12 +102,7 @@ impl Docs<'_> {
 
     fn comment_above(&self, span: Span) -> Option<String> {
         let file = self.program.sources.file_at(span.start)?;
-        let above = file.slice(Span::new(file.base(), span.start)).rsplit('\n').skip(1).map(str::trim_start);
-        let comments =
-            above.skip_while(|line| line.starts_with('@')).map_while(|line| line.strip_prefix('#'));
-        let mut lines: Vec<&str> = comments.collect();
-        lines.reverse();
-        Some(dedented(&lines))
+        Some(comment_above(&file, span))
     }
 }
 

@@ -3,7 +3,6 @@
 mod completion;
 mod declared;
 mod diagnostics;
-mod docstring;
 mod formatting;
 mod hover;
 mod imports;

@@ -1,14 +1,20 @@
-//! A schema's docstring, in the form that `ken import` and `kcl import` write.
+//! Documentation in source: a schema's docstring, in the form that `ken import` and `kcl import` write, and comments.
 
-use ken_syntax::ast::{SchemaDef, StmtKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use ken_source::{SourceFile, Span};
+
+use crate::ast::{SchemaDef, StmtKind};
+
+/// The parts of a schema's docstring.
 #[derive(Default)]
 pub struct Docstring {
     /// What comes before the first heading.
     pub summary: String,
     /// From the section `Attributes`, where `name : type` starts a line and its text is indented below.
-    pub attributes: FxHashMap<String, String>,
+    pub attributes: BTreeMap<String, String>,
+    /// The section `Examples`.
+    pub examples: String,
 }
 
 impl Docstring {
@@ -19,7 +25,7 @@ impl Docstring {
             StmtKind::Unify { target, .. } => Some(target.text.as_str()),
             _ => None,
         });
-        let declared: FxHashSet<&str> = declared.collect();
+        let declared: BTreeSet<&str> = declared.collect();
         let lines: Vec<&str> = unquoted(written).lines().collect();
         let is_rule = |line: &&str| line.trim().len() >= 3 && line.trim().bytes().all(|byte| byte == b'-');
         let margin = |line: &str| line.len() - line.trim_start().len();
@@ -30,7 +36,7 @@ impl Docstring {
         let mut headings = (0..lines.len()).filter(is_heading).peekable();
         let summary = dedented(&lines[..headings.peek().copied().unwrap_or(lines.len())]);
 
-        let mut attributes = FxHashMap::default();
+        let mut attributes = BTreeMap::new();
         if let Some(heading) = headings.find(|at| lines[*at].trim() == "Attributes") {
             let section = &lines[heading + 2..headings.next().unwrap_or(lines.len()).max(heading + 2)];
             let named = |line: &str| {
@@ -44,8 +50,27 @@ impl Docstring {
                 }
             }
         }
-        Docstring { summary, attributes }
+        let examples = (0..lines.len()).filter(is_heading).find(|at| lines[*at].trim() != "Attributes");
+        let examples = examples.map(|heading| {
+            let end = (heading + 2..lines.len()).find(is_heading).unwrap_or(lines.len());
+            dedented(&lines[heading + 2..end])
+        });
+        Docstring { summary, attributes, examples: examples.unwrap_or_default() }
     }
+}
+
+/// The text of a module's docstring. `written` has its quotes.
+pub fn text(written: &str) -> String {
+    dedented(&unquoted(written).lines().collect::<Vec<_>>())
+}
+
+/// The comment on the lines above `span` and its decorators. Empty if there is none.
+pub fn comment_above(file: &SourceFile, span: Span) -> String {
+    let above = file.slice(Span::new(file.base(), span.start)).rsplit('\n').skip(1).map(str::trim_start);
+    let comments = above.skip_while(|line| line.starts_with('@')).map_while(|line| line.strip_prefix('#'));
+    let mut lines: Vec<&str> = comments.collect();
+    lines.reverse();
+    dedented(&lines)
 }
 
 fn unquoted(written: &str) -> &str {

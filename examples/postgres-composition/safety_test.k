@@ -7,3 +7,8 @@ invariant_databases_keep_their_data = lambda object {
     assert object.spec.forProvider.deletionProtection, "it has no deletion protection"
     assert object.spec.deletionPolicy == "Orphan", "it would be destroyed with its claim"
 }
+
+invariant_teams_get_the_storage_that_they_ask_for = lambda object, xr {
+    """Kinds: Instance"""
+    assert object.spec.forProvider.allocatedStorage == xr.spec.storageGB
+}

@@ -139,6 +139,7 @@ impl Rendering {
                 _ => rendering.composite.origin_of(field).map_or(Span::NONE, |origin| origin.span()),
             });
         }
+        Object::compose_for(&mut documents, self.composite.data.clone());
         let steps = self.pipeline.composition.steps().zip(&self.run.steps).filter(|_| extras.results);
         let results =
             steps.flat_map(|(step, run)| run.results.iter().map(move |it| output::result(step.name(), it)));

@@ -69,7 +69,9 @@ pub fn hold_to_policies(
     }
     let mut objects = Vec::new();
     for rendering in renderings {
-        objects.extend(rendering.resources.keys().map(|key| as_applied(rendering, key)));
+        let mut own: Vec<_> = rendering.resources.keys().map(|key| as_applied(rendering, key)).collect();
+        Object::compose_for(&mut own, rendering.composite.data.clone());
+        objects.extend(own);
     }
     let faults = request.policies.judge(&objects, validator, &request.sources).diagnostics;
     let programs = programs_of(renderings);

@@ -33,6 +33,8 @@ pub fn hold(
             objects.push(as_applied(key, &Object::without_origins(data), namespace));
         }
     }
+    let composite = crate::wire::json_of(composite).map_err(|error| Failure::new(Stage::Input, *error))?;
+    Object::compose_for(&mut objects, composite);
     let diagnostics = enforcer.judge(Batch { objects: &objects, judged, validator, sources }).diagnostics;
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Err(Failure { stage: Stage::Policy, diagnostics });

@@ -5,6 +5,7 @@
 
 mod client;
 mod features;
+mod inline;
 mod project;
 mod server;
 mod text;

@@ -70,6 +70,16 @@ impl Text {
     }
 }
 
+/// `typed` after an editor's changes.
+pub fn edited(typed: &str, changes: Vec<lsp_types::TextDocumentContentChangeEvent>) -> String {
+    changes.into_iter().fold(typed.to_owned(), |typed, change| {
+        let Some(range) = change.range else { return change.text };
+        let text = Text::verbatim(typed);
+        let (start, end) = (text.offset(range.start), text.offset(range.end));
+        [&text.as_str()[..start], &change.text, &text.as_str()[end.max(start)..]].concat()
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -16,6 +16,8 @@ pub struct Object {
     pub data: Json,
     /// What a review calls it where its name does not tell it apart: `XR/KEY` for a composed resource.
     pub alias: Option<String>,
+    /// The XR that a composed resource was made for. The objects of one XR share it.
+    pub composite: Option<Rc<Json>>,
     /// What the gate could not check of it. Before the gate, a host may list values that it does not know, and the
     /// gate then finds no fault that depends on them.
     pub unchecked: Vec<Unchecked>,
@@ -64,7 +66,14 @@ impl Object {
 
     /// As [`Object::new`], for origins that can say more.
     pub fn with_origins(data: Json, origins: impl Origins) -> Object {
-        Object { data, alias: None, unchecked: Vec::new(), fixed_fields: None, origins: Rc::new(origins) }
+        Object {
+            data,
+            alias: None,
+            composite: None,
+            unchecked: Vec::new(),
+            fixed_fields: None,
+            origins: Rc::new(origins),
+        }
     }
 
     /// Data that came from no file, such as an object from a cluster.
@@ -84,10 +93,17 @@ impl Object {
         Object {
             data,
             alias: self.alias.clone(),
+            composite: self.composite.clone(),
             unchecked: Vec::new(),
             fixed_fields: self.fixed_fields.clone(),
             origins,
         }
+    }
+
+    /// Notes that `objects` were composed for the XR `composite`.
+    pub fn compose_for(objects: &mut [Object], composite: Json) {
+        let composite = Rc::new(composite);
+        objects.iter_mut().for_each(|object| object.composite = Some(Rc::clone(&composite)));
     }
 
     /// The origins, if they are of this type.

@@ -36,6 +36,17 @@ const SCHEMAS: [(&str, &str); 5] = [
     ("seam.k", include_str!("../../../stdlib/ken/seam.k")),
 ];
 
+/// A Composition's project. The files end in `.txt` here, so that no tool takes them for a part of ken's own.
+const COMPOSITION: [(&str, &str); 7] = [
+    ("composition.yaml", include_str!("../templates/composition/composition.yaml.txt")),
+    ("xr.yaml", include_str!("../templates/composition/xr.yaml.txt")),
+    ("ken-test.yaml", include_str!("../templates/composition/ken-test.yaml.txt")),
+    ("safety_test.k", include_str!("../templates/composition/safety_test.k.txt")),
+    ("function/kcl.mod", include_str!("../templates/composition/function/kcl.mod.txt")),
+    ("function/api.k", include_str!("../templates/composition/function/api.k.txt")),
+    ("function/main.k", include_str!("../templates/composition/function/main.k.txt")),
+];
+
 /// Makes `folder` a module, with a first program and its tests if it has no KCL yet. Gives the files that it created.
 pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
     let found = fs::create_dir_all(folder).and_then(|()| Ok((fs::canonicalize(folder)?, kcl_files(folder)?)));
@@ -46,6 +57,17 @@ pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
 
     let program = [("main.k", PROGRAM), ("main_test.k", TESTS)].into_iter().filter(|_| programs.is_empty());
     create(folder, [("kcl.mod", manifest.as_str())].into_iter().chain(program))
+}
+
+/// Starts a Crossplane Composition in `folder`, unless it has one. Gives the files that it created.
+pub fn init_composition(folder: &Path) -> Result<Vec<PathBuf>> {
+    if ["composition.yaml", "composition.yml", "composition.k"].iter().any(|name| folder.join(name).exists())
+    {
+        return Ok(Vec::new());
+    }
+    let function = folder.join("function");
+    fs::create_dir_all(&function).map_err(|error| cannot_write(&function, &error))?;
+    create(folder, COMPOSITION.into_iter())
 }
 
 /// Copies the package `ken` into the module `folder`. Gives the files that it created.

@@ -33,7 +33,7 @@ mod write;
 pub use boundary::Boundary;
 pub use check::{Checked, check};
 pub use config::split_argument;
-pub use init::{add_schemas, init};
+pub use init::{add_schemas, init, init_composition};
 pub use listing::{before_dots, list_files, read_file};
 pub use lock::LockUse;
 pub use open::{Opened, Request, open};

@@ -5,6 +5,7 @@ use ken::{Diagnostic, Report, Rules, SourceMap, Span, Validator};
 use ken_compose::{Composer, Job, Purpose};
 use ken_host::{Host, OpenProject, Outcome};
 use ken_review::Objects;
+use ken_test::parts::{self, Part};
 use ken_test::{Finding, codes};
 
 use crate::case::{Recipe, errors_of};
@@ -49,6 +50,21 @@ impl Subject {
             output: report.output.unwrap_or_default(),
             objects,
             arguments: project.options.arguments,
+        }
+    }
+
+    /// The finding of a case with `contains` or `lacks`. `name` is what messages call the output.
+    pub fn held_to(self, expected: &[Part], name: &str, sources: &SourceMap) -> Finding {
+        let printed =
+            || parts::documents(&*sources.add(name, self.output.as_str()).map_err(Diagnostic::from)?);
+        let faults = match self.objects.map_or_else(printed, |objects| Ok(objects.items)) {
+            Ok(objects) => parts::faults(expected, &objects),
+            Err(error) => return Finding::error([*error]),
+        };
+        if faults.is_empty() {
+            self.finding
+        } else {
+            Finding { printed: self.finding.printed, ..Finding::failed(faults) }
         }
     }
 

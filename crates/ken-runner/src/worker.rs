@@ -121,6 +121,9 @@ impl<'a> Worker<'a> {
     ) -> (Finding, Option<(Golden, String)>) {
         let golden = match expects {
             Expects::Failure(text) => return (subject.refused_with(text, sources), None),
+            Expects::Parts(parts) if subject.finding.passed() => {
+                return (subject.held_to(parts, OUTPUT, sources), None);
+            }
             Expects::Golden(path) if subject.finding.passed() => {
                 Golden { folder: folder.project.clone(), path: path.clone() }
             }

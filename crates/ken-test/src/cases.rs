@@ -6,6 +6,7 @@ use ken_policy::form::Form;
 use ken_source::{SourceFile, Span};
 use ken_yaml::{Data, Node};
 
+use crate::parts::Part;
 use crate::{Claim, Result, codes, contract};
 
 pub const FILE: &str = "ken-test.yaml";
@@ -33,6 +34,8 @@ pub enum Command {
 pub enum Expects {
     /// The output is the data in this file, whose path starts at the folder and stays in it.
     Golden(String),
+    /// The output has some parts of objects, and lacks others.
+    Parts(Vec<Part>),
     Success,
     /// The command fails with an error that holds this text.
     Failure(String),
@@ -68,11 +71,18 @@ pub fn read(file: &SourceFile) -> Result<Vec<Case>> {
 }
 
 fn case(form: Form, node: &Node) -> Result<Case> {
-    form.map(node, &["name", "command", "golden", "fails", "holds"])?;
+    form.map(node, &["name", "command", "golden", "fails", "contains", "lacks", "holds"])?;
     let (name, line) = (form.required(node, "name")?, form.required(node, "command")?);
     let (name, span) = (form.word(name)?, name.span);
     let (command, arguments) = command(form, line)?;
+    let parts = parts(form, node, command)?;
     let expects = match (node.get("golden"), node.get("fails")) {
+        (None, None) if !parts.is_empty() => Expects::Parts(parts),
+        (Some(other), _) | (_, Some(other)) if !parts.is_empty() => {
+            return Err(form
+                .error(other.span, "a case with `contains` or `lacks` has no `golden` and no `fails`")
+                .into());
+        }
         (Some(golden), Some(_)) => {
             return Err(form.error(golden.span, "a case that `fails` has no output to keep").into());
         }
@@ -84,6 +94,26 @@ fn case(form: Form, node: &Node) -> Result<Case> {
     let claim = |id: &Node| Ok(Claim { id: form.word(id)?, span: id.span });
     let claims = form.list(node, "holds")?.iter().map(claim).collect::<Result<_>>()?;
     Ok(Case { name, span, command, arguments, command_span: line.span, expects, claims })
+}
+
+fn parts(form: Form, case: &Node, command: Command) -> Result<Vec<Part>> {
+    let mut parts = Vec::new();
+    for (key, is_wanted) in [("contains", true), ("lacks", false)] {
+        for node in form.list(case, key)? {
+            if node.as_map().is_none_or(<[_]>::is_empty) {
+                return Err(form
+                    .error(
+                        node.span,
+                        format!("each item of `{key}` must be a map with some fields of an object"),
+                    )
+                    .into());
+            }
+            let place = format!("{}:{}", form.file.name(), form.file.locate(node.span.start).line);
+            let part = Part { fields: node.to_json(), is_wanted, place };
+            parts.push(if command == Command::Compose { part.with_resource_as_annotation() } else { part });
+        }
+    }
+    Ok(parts)
 }
 
 fn command(form: Form, line: &Node) -> Result<(Command, Vec<String>)> {

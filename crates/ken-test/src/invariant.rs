@@ -28,6 +28,12 @@ impl Package {
         if invariant.names_kinds() && !objects.iter().any(|object| invariant.applies_to(object)) {
             return Ok(Finding { detail: "no object is of its kinds\n".to_owned(), ..Finding::default() });
         }
+        if invariant.takes_xr() && objects.iter().all(|object| object.composite.is_none()) {
+            return Ok(Finding {
+                detail: "no object was composed for an XR\n".to_owned(),
+                ..Finding::default()
+            });
+        }
         let subjects = Subjects::new(objects, objects.len());
         let Held { breaches, printed } = invariant.hold(&mut caller, &subjects, |_| false)?;
         let mut finding = Finding::default();

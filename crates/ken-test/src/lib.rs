@@ -10,6 +10,7 @@ pub mod golden;
 mod invariant;
 pub mod junit;
 mod package;
+pub mod parts;
 pub mod results;
 pub mod text;
 

@@ -3,6 +3,7 @@
 mod check;
 pub mod codes;
 mod load;
+pub mod params;
 mod program;
 pub mod stdlib;
 mod ty;

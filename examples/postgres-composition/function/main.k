@@ -1,11 +1,10 @@
-import models.v1alpha1 as platform
 import models.v1beta1 as provider
 
 _REGION = "eu-west-1"
 
 _params = option("params")
-_xr: platform.XPostgresInstance = _params.oxr
-_claim = _xr.spec.claimRef
+_xr: XPostgresInstance = _params.oxr
+_claim = _params.oxr.spec.claimRef
 
 # What the provider has reported so far. At first there is nothing.
 _status = _params.ocds?.database?.Resource?.status
@@ -56,7 +55,7 @@ _backups = provider.BackupPlan {
     spec.forProvider = {
         region = _REGION
         instanceId = _status.atProvider.id
-        retentionDays = 14
+        retentionDays = _xr.spec.retentionDays
     }
 } if _is_ready or "backups" in _params.ocds else None
 

@@ -116,7 +116,7 @@ fn as_text(exported: Exported<Json>) -> Exported<String> {
     Exported { value: format!("{:#}\n", exported.value), warnings: exported.warnings }
 }
 
-/// Each package in and below the one folder that is named, with its dotted name. Empty if files are named.
+/// Each package with a schema in and below the one folder that is named, with its dotted name. Empty if files are named.
 fn packages_below(host: &Host, invocation: &Invocation) -> Outcome<Vec<(String, Invocation)>> {
     let top = match &invocation.entries[..] {
         [] if invocation.source == Default::default() => Path::new("."),
@@ -128,7 +128,13 @@ fn packages_below(host: &Host, invocation: &Invocation) -> Outcome<Vec<(String, 
         _ => is_code(path) && !path.to_string_lossy().ends_with("_test.k"),
     };
     let files = files::find(host.work_dir(), &[top.to_owned()], is_wanted)?;
-    let folders: BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
+    let mut folders = BTreeSet::new();
+    for file in &files {
+        // A folder with no schema, such as one of examples, need not even compile.
+        if host.read(file)?.text().lines().any(|line| line.starts_with("schema ")) {
+            folders.extend(file.parent());
+        }
+    }
     let package = |folder: &Path| {
         let parts: Vec<_> =
             folder.strip_prefix(top).unwrap_or(folder).iter().map(|part| part.to_string_lossy()).collect();

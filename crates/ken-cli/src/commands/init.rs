@@ -11,12 +11,17 @@ pub struct Args {
     /// Also copy in the package `ken`: components, seams, strategic merge and content hashes
     #[arg(long)]
     schemas: bool,
+    /// Start a Crossplane Composition instead: the XR's schema, a function, an example and tests
+    #[arg(long)]
+    composition: bool,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let mut created = ken_project::init(&args.folder)?;
+    let start = if args.composition { ken_project::init_composition } else { ken_project::init };
+    let mut created = start(&args.folder)?;
     if args.schemas {
-        created.extend(ken_project::add_schemas(&args.folder)?);
+        let module = if args.composition { args.folder.join("function") } else { args.folder };
+        created.extend(ken_project::add_schemas(&module)?);
     }
     if created.is_empty() {
         console.note("there is a project here already");

@@ -21,6 +21,7 @@ macro_rules! commands {
 }
 
 mod argocd;
+mod bundle;
 mod check;
 mod completions;
 pub mod compose;
@@ -46,6 +47,7 @@ commands! {
     Render => render,
     Run => run,
     Compose => compose,
+    Bundle => bundle,
     Check => check,
     Test => test,
     Vet => vet,

@@ -26,6 +26,9 @@ fn a_folder_gives_one_page_for_all_its_packages_and_check_sees_a_change() {
         ("kcl.mod", "[package]\nname = \"shop\"\nversion = \"1.2.0\"\n"),
         ("web/app.k", "import net_\nschema App:\n    port: net_.Port\n"),
         ("net_/port.k", "schema Port:\n    number: int\n"),
+        ("web/one.k", "app = 1\n"),
+        ("web/other.k", "app = 2\n"),
+        ("examples/main.k", "import absent\n"),
         ("web/app_test.k", "schema Fixture:\n    a: int\n"),
     ]);
     scratch.ken("export --to markdown -o shop.md").output();

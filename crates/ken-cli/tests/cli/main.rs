@@ -4,6 +4,7 @@
 mod admission;
 mod apiserver;
 mod arguments;
+mod bundle;
 mod check;
 mod checkout;
 mod compose;

@@ -1,5 +1,6 @@
 //! From paths to a [`Request`], for `ken compose`, `ken diff`, `ken explain` and `ken test`.
 
+mod kcl;
 mod reader;
 
 use std::cell::RefCell;
@@ -76,6 +77,8 @@ pub struct Composer<'a> {
     inputs: &'a Inputs,
     limits: Limits,
     network: Network,
+    /// The flags that hold for a Composition or an XRD that is written in KCL.
+    for_kcl: Invocation,
     /// What the composed resources are held to.
     pub policies: Policies,
     /// What standard input and pipes held, since they can be read only once.
@@ -96,6 +99,7 @@ impl<'a> Composer<'a> {
             inputs,
             limits: invocation.budgets.limits(),
             network,
+            for_kcl: Invocation { network, budgets: invocation.budgets, ..Invocation::default() },
             policies: host.policies(invocation)?,
             streams: RefCell::default(),
         })
@@ -162,7 +166,7 @@ impl<'a> Composer<'a> {
         if let Some(revision) = revision {
             compositions.retain(|path| revision.path_of(self.host.work_dir(), path).exists());
         }
-        let definitions = in_revision.files_of_kind(&inputs.definitions, "CompositeResourceDefinition")?;
+        let definitions = in_revision.definitions(&inputs.definitions, &self.for_kcl)?;
         if let Some(folder) = inputs.definitions.first()
             && definitions.is_empty()
             && revision.is_none()
@@ -175,7 +179,7 @@ impl<'a> Composer<'a> {
             sources: Arc::clone(&self.host.sources),
             work_dir: in_revision.locate(Path::new("")),
             composites: in_revision.files(&inputs.composites)?,
-            compositions: in_revision.files_of_kind(&compositions, "Composition")?,
+            compositions: in_revision.compositions(&compositions, &self.for_kcl)?,
             definitions: definitions.into_iter().map(|(file, _)| file).collect(),
             observed: on_disk.exports(&inputs.observed)?,
             required: on_disk.exports(&inputs.required)?,

@@ -15,7 +15,7 @@ use crate::codes::BAD_COMPOSE_INPUT;
 use crate::{ContextPart, Inputs};
 
 /// A file, and the real folder that holds it.
-type FileInFolder = (Arc<SourceFile>, PathBuf);
+pub type FileInFolder = (Arc<SourceFile>, PathBuf);
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
@@ -107,7 +107,7 @@ impl Reader<'_> {
     }
 
     /// A stream has no folder, so its relative paths start at the working directory.
-    fn folder_of(self, file: &Path) -> PathBuf {
+    pub fn folder_of(self, file: &Path) -> PathBuf {
         match file.parent().map(Path::canonicalize) {
             Some(Ok(folder)) if file.is_file() => folder,
             _ => self.host.work_dir().to_owned(),
@@ -136,7 +136,7 @@ impl Reader<'_> {
 
 fn not_yaml(code: &Path) -> Diagnostic {
     Diagnostic::error(BAD_COMPOSE_INPUT, format!("{} is KCL, where YAML is expected", code.display()))
-        .hint("if it makes that YAML, pipe it in, as in `ken run composition.k | ken compose xr.yaml -`")
+        .hint("if it makes that YAML, pipe it in, as in `ken run xr.k | ken compose - composition.yaml`")
         .hint("if it is a step's program, name its Composition, and add `--source STEP=PATH`")
 }
 

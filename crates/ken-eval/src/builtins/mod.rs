@@ -75,6 +75,13 @@ pub struct State {
     patterns: modules::Patterns,
 }
 
+impl State {
+    /// The values that `option(name)` has given. Only a traced run has more than one.
+    pub fn parsed_arguments<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.options.iter().filter(move |((key, _), _)| key == name).map(|(_, value)| value)
+    }
+}
+
 /// A function that needs no import.
 pub fn global(name: &str) -> Option<&'static Builtin> {
     (globals::TABLE.find)(name)

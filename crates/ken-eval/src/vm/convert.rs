@@ -115,7 +115,9 @@ impl Vm<'_> {
                 }
             }
             (None, Type::Union(members), _) => {
-                if let Some(member) = self.as_member(value, ty, members, span, depth)? {
+                if let Some(member) =
+                    self.choosing_among(members, |vm| vm.as_member(value, ty, members, span, depth))?
+                {
                     *value = member;
                 }
             }

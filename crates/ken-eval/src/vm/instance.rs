@@ -100,13 +100,9 @@ impl Vm<'_> {
         config: &Dict,
         site: Span,
     ) -> Result<Dict> {
-        self.make_and_settle(Request {
-            schema,
-            arguments: arguments.as_ref(),
-            config,
-            source: Source::Config,
-            site,
-        })
+        let request = Request { schema, arguments: arguments.as_ref(), config, source: Source::Config, site };
+        self.make_and_settle(request)
+            .or_else(|error| self.read_as_observed(schema, config, error, |vm| vm.make_and_settle(request)))
     }
 
     /// Makes an instance again after a merge or a write.
@@ -189,7 +185,10 @@ impl Vm<'_> {
             return Ok(None);
         }
         let Some(slot) = plan.blank.position(entry.key()) else {
-            if plan.index_signature.is_none() && !plan.open {
+            if plan.index_signature.is_none()
+                && !plan.open
+                && !self.takes_undeclared(plan, request.config, entry.key())
+            {
                 let error =
                     unknown_attribute(request.schema, plan, entry.key()).with_path([entry.key().as_str()]);
                 return Err(error.at(or_site(entry, request.site), "set here").into());
@@ -353,7 +352,8 @@ impl Vm<'_> {
             rotated.rotate_left(1);
         }
         for entry in &mut extras {
-            entry.configured = true;
+            // What only an observed resource may have is left out when its instance is checked again.
+            entry.configured = plan.index_signature.is_some() || plan.open;
             let Some(signature) = &plan.index_signature else { continue };
             let (key, origin) = (entry.key().clone(), or_site(entry, request.site));
             key_variable.inspect(|variable| scope.set_final(*variable, key.clone().into()));

@@ -40,6 +40,7 @@ impl Vm<'_> {
     /// What `read` gives for a key that `dict` lacks.
     #[inline]
     pub(super) fn missing_key(&mut self, dict: &Dict, key: &Str, read: Read) -> Result<Value> {
+        self.refuse_misspelt_param(dict, key, read.span)?;
         if read.is_tested {
             return Ok(Value::Undefined);
         }

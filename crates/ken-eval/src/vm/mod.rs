@@ -18,6 +18,7 @@ mod instance;
 mod marks;
 mod merge;
 mod missing;
+mod observed;
 mod operator;
 mod order;
 mod package;
@@ -100,6 +101,8 @@ pub(crate) struct Vm<'p> {
     /// Some text bears a [`Mark`](crate::value::Mark).
     any_marked: bool,
     slips: missing::Slips,
+    /// Set while an observed resource is read through a schema.
+    observed: Option<observed::Observed>,
     offsets: characters::RecentOffsets,
     conversions: conversions::Conversions,
     tracer: Option<Box<tracer::Tracer>>,
@@ -141,6 +144,7 @@ impl<'p> Vm<'p> {
             unsettled: settle::Unsettled::default(),
             any_marked: false,
             slips: missing::Slips::default(),
+            observed: None,
             offsets: characters::RecentOffsets::default(),
             conversions: conversions::Conversions::default(),
             tracer: None,

@@ -183,6 +183,14 @@ impl Lowerer<'_, '_> {
         if !attribute.is_public() || matches!(attribute.initial, Initial::Computed(_)) {
             return Err(format!("the schema works out `{name}` itself"));
         }
+        let may_be_unset = attribute.is_optional && attribute.default().is_none();
+        if may_be_unset
+            && place.variable.is_none()
+            && place.steps.is_empty()
+            && self.reader.constants.is_variable(self.package, name)
+        {
+            return Err(format!("where `{name}` is not set, KCL reads the top-level variable of that name"));
+        }
         place.ty = attribute.ty.clone();
         place.steps.push(Step { attribute: Rc::clone(attribute), is_safe });
         Ok(place)

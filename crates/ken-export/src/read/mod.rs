@@ -57,7 +57,7 @@ impl Model {
         let program =
             Program::load(Rc::clone(&input.files), Arc::clone(&input.sources), input.project.clone())?;
         let mut faults = ken_types::check(&program, Depth::Reachable);
-        faults.retain(Diagnostic::is_error);
+        faults.retain(|fault| fault.is_error() && !is_in_statement(fault.span(), &program));
         if !faults.is_empty() {
             return Err(faults);
         }
@@ -76,6 +76,13 @@ impl Model {
         }
         reader.read_pending()
     }
+}
+
+/// Whether `span` is in code that only a run needs. A folder of several programs has faults there if it is read as one.
+fn is_in_statement(span: Span, program: &Program) -> bool {
+    let statements = program.package(PackageId::MAIN).files.iter().flat_map(|file| &file.statements);
+    let mut code = statements.filter(|statement| !matches!(statement.kind, ast::StmtKind::TypeAlias { .. }));
+    code.any(|statement| (statement.span.start..statement.span.end).contains(&span.start))
 }
 
 impl Reader<'_> {

@@ -12,7 +12,7 @@ use lsp_types::{
 };
 
 use super::Document;
-use crate::text::{BYTE_ORDER_MARK, Text};
+use crate::text::{BYTE_ORDER_MARK, edited};
 use crate::uri;
 
 /// A search ends after this many files and folders, as the editor may have opened a whole disk.
@@ -54,12 +54,7 @@ impl Workspace {
         changes: Vec<TextDocumentContentChangeEvent>,
     ) -> Option<String> {
         let old = self.opened(&id.uri)?;
-        let typed = changes.into_iter().fold(old.typed.clone(), |typed, change| {
-            let Some(range) = change.range else { return change.text };
-            let text = Text::verbatim(typed);
-            let (start, end) = (text.offset(range.start), text.offset(range.end));
-            [&text.as_str()[..start], &change.text, &text.as_str()[end.max(start)..]].concat()
-        });
+        let typed = edited(&old.typed, changes);
         self.put(Document::new(old.path.clone(), old.uri.clone(), Some(id.version), typed));
         Some(old.path.clone())
     }

@@ -1,6 +1,7 @@
 //! The main loop. Messages come first; diagnostics are worked out whenever none is waiting, so that a burst
 //! of edits is checked once.
 
+mod manifests;
 mod notifications;
 mod publisher;
 mod requests;
@@ -20,6 +21,7 @@ use serde_json::{Value, json};
 
 use self::publisher::Publisher;
 use crate::client::{Client, server_capabilities};
+use crate::inline::Manifest;
 use crate::project::Workspace;
 use crate::transport::{Incoming, MOST_WAITING};
 use crate::{features, uri};
@@ -42,6 +44,8 @@ pub struct Server<W> {
     client: Client,
     workspace: Workspace,
     publisher: Publisher,
+    /// The open YAML files, by their URIs. Those also stand for them in `edited`.
+    manifests: FxHashMap<String, Manifest>,
     waiting: VecDeque<Incoming>,
     /// The paths of the open files that have changed since they were checked, the latest last.
     edited: Vec<String>,
@@ -59,6 +63,7 @@ impl<W: Write> Server<W> {
             client: Client::default(),
             workspace: Workspace::new(stores, reach),
             publisher: Publisher::default(),
+            manifests: FxHashMap::default(),
             waiting: VecDeque::new(),
             edited: Vec::new(),
             affected: Vec::new(),
@@ -110,6 +115,9 @@ impl<W: Write> Server<W> {
     }
 
     fn check(&mut self, path: &str) -> io::Result<()> {
+        if self.manifests.contains_key(path) {
+            return self.check_manifest(path);
+        }
         self.affected.retain(|other| other != path);
         self.read_folders.remove(path);
         match guarded(|| features::diagnostics(&self.workspace, path)) {
@@ -144,7 +152,7 @@ impl<W: Write> Server<W> {
                 Ok(Value::Null)
             }
             _ if self.is_cancelled(&request) => refusal(ErrorCode::RequestCanceled, "cancelled"),
-            _ => guarded(|| requests::answer(&self.workspace, self.client, request))
+            _ => guarded(|| self.answer(request))
                 .unwrap_or_else(|| refusal(ErrorCode::InternalError, OWN_FAULT)),
         };
         self.send(match result {

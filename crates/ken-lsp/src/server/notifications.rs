@@ -16,8 +16,20 @@ const WATCHED: [&str; 4] = ["**/*.k", "**/kcl.mod", "**/kcl.mod.lock", "**/kcl.y
 
 impl<W: Write> Server<W> {
     pub(super) fn take_notice(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
+        let is_yaml = params["textDocument"]["uri"].as_str().is_some_and(ken_source::path::is_yaml);
         let taken = match method.as_str() {
             Initialized::METHOD if self.client.watches_files => return self.ask_to_watch(),
+            DidOpenTextDocument::METHOD if is_yaml => read::<DidOpenTextDocument>(params).map(|opened| {
+                let key = self.open_manifest(opened.text_document);
+                self.queue(key);
+            }),
+            DidChangeTextDocument::METHOD if is_yaml => {
+                read::<DidChangeTextDocument>(params).map(|changed| {
+                    if let Some(key) = self.change_manifest(changed) {
+                        self.queue(key);
+                    }
+                })
+            }
             DidOpenTextDocument::METHOD => read::<DidOpenTextDocument>(params).map(|it| {
                 let path = self.workspace.open(it.text_document);
                 self.note_edit(path);
@@ -27,6 +39,7 @@ impl<W: Write> Server<W> {
                 self.note_edit(path);
             }),
             DidCloseTextDocument::METHOD => match read::<DidCloseTextDocument>(params) {
+                Ok(closed) if is_yaml => return self.close_manifest(&closed.text_document.uri),
                 Ok(it) => return self.close(&it.text_document.uri),
                 Err(error) => Err(error),
             },
@@ -46,6 +59,11 @@ impl<W: Write> Server<W> {
     fn note_edit(&mut self, path: Option<String>) {
         let Some(path) = path else { return };
         self.note_change(Some(&path));
+        self.queue(path);
+    }
+
+    /// Has a file checked before all that were edited earlier.
+    fn queue(&mut self, path: String) {
         self.edited.retain(|other| *other != path);
         self.edited.push(path);
     }

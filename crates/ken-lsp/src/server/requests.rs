@@ -11,7 +11,7 @@ use crate::client::Client;
 use crate::features;
 use crate::project::Workspace;
 
-type Answer<T> = Result<T, (ErrorCode, String)>;
+pub type Answer<T> = Result<T, (ErrorCode, String)>;
 
 pub fn answer(
     workspace: &Workspace,

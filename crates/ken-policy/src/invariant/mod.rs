@@ -31,6 +31,8 @@ use crate::{Result, codes};
 const EACH: &str = "object";
 /// The parameter that takes the list of all objects.
 const ALL: &str = "objects";
+/// The parameter that takes the XR. With it, an invariant sees the objects of one XR at a time.
+const XR: &str = "xr";
 
 /// For this many breaches of an invariant, a failed `assert` tells what it compared.
 pub const MOST_EXPLAINED: usize = 5;
@@ -74,6 +76,11 @@ impl<'p> Invariant<'p> {
         self.lambda.params.iter().any(|param| param.name.text == EACH)
     }
 
+    /// Whether it is only for composed resources.
+    pub fn takes_xr(&self) -> bool {
+        self.lambda.params.iter().any(|param| param.name.text == XR)
+    }
+
     /// Whether `object` is of the kinds that it is for.
     pub fn applies_to(&self, object: &Object) -> bool {
         self.kinds.is_empty() || self.kinds.iter().any(|kind| object.kind() == kind.id)
@@ -96,6 +103,33 @@ impl<'p> Invariant<'p> {
         caller: &mut Caller,
         subjects: &Subjects,
         mut is_waived: impl FnMut(Option<&Object>) -> bool,
+    ) -> Result<Held> {
+        if !self.takes_xr() {
+            return self.hold_together(caller, subjects, &mut is_waived);
+        }
+        let mut all = Held { breaches: Vec::new(), printed: String::new() };
+        for (start, group) in subjects.by_composite() {
+            let held = self.hold_together(caller, &group, &mut is_waived)?;
+            let has_run_away = held.breaches.iter().any(|breach| breach.fault.code == BUDGET_EXCEEDED);
+            let composite =
+                group.objects[0].composite.as_deref().map(ken_object::json::title).unwrap_or_default();
+            for Breach { object, field, fault } in held.breaches {
+                let fault = fault.hint(format!("the XR is {composite}"));
+                all.breaches.push(Breach { object: object.map(|position| start + position), field, fault });
+            }
+            all.printed += &held.printed;
+            if has_run_away {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    fn hold_together(
+        &self,
+        caller: &mut Caller,
+        subjects: &Subjects,
+        is_waived: &mut dyn FnMut(Option<&Object>) -> bool,
     ) -> Result<Held> {
         let mut rounds = vec![None];
         if self.takes_each() {
@@ -148,7 +182,8 @@ impl<'p> Invariant<'p> {
         is_explained: bool,
     ) -> Result<Option<Diagnostic>> {
         let explained = is_explained.then_some(subjects.objects);
-        let mut fault = self.call(caller, subjects.value(position), subjects.values.clone(), explained)?;
+        let mut fault =
+            self.call(caller, subjects.value(position), subjects.values.clone(), &subjects.xr, explained)?;
         if let Some(fault) = &mut fault {
             subjects.secrets().mask_diagnostic(fault);
         }
@@ -160,9 +195,10 @@ impl<'p> Invariant<'p> {
         caller: &mut Caller,
         each: Value,
         all: Value,
+        xr: &Value,
         explained: Option<&[Object]>,
     ) -> Result<Option<Diagnostic>> {
-        let arguments = [(EACH.into(), each), (ALL.into(), all)];
+        let arguments = [(EACH.into(), each), (ALL.into(), all), (XR.into(), xr.clone())];
         match self.lambdas.call(caller, self.name, self.lambda, &arguments, explained) {
             Ok(answers) => verdict::judge(&answers, self.name, self.lambda, self.lambdas.program),
             Err(mut error) => {
@@ -198,7 +234,7 @@ impl<'p> Invariant<'p> {
         let floor = probes.saturating_sub(MOST_PROBES);
         let mut probe = |each: Value, all: Value| {
             *probes = probes.checked_sub(1).filter(|left| *left >= floor)?;
-            match self.call(caller, each, all, None) {
+            match self.call(caller, each, all, &subjects.xr, None) {
                 Ok(None) => Some(Ending::Holds),
                 Ok(Some(other)) if other.code == BUDGET_EXCEEDED => {
                     *probes = 0;

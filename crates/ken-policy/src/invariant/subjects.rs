@@ -1,6 +1,7 @@
 //! The objects that invariants are called with.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use ken_eval::value::{Dict, Value};
 use ken_object::{Object, Secrets, SecretsBuilder};
@@ -14,6 +15,8 @@ pub struct Subjects<'o> {
     pub(super) judged: usize,
     /// The list of all.
     pub(super) values: Value,
+    /// The XR that all were composed for, if they are the objects of one.
+    pub(super) xr: Value,
     secrets: OnceCell<Secrets>,
     decoys: OnceCell<Vec<Object>>,
 }
@@ -22,12 +25,41 @@ impl<'o> Subjects<'o> {
     /// Invariants are called with each of the first `judged` objects, and see all of them in their `objects`.
     pub fn new(objects: &'o [Object], judged: usize) -> Subjects<'o> {
         let values = objects.iter().map(|object| value_of(&object.data)).collect::<Vec<_>>().into();
-        Subjects { objects, judged, values, secrets: OnceCell::new(), decoys: OnceCell::new() }
+        Subjects {
+            objects,
+            judged,
+            values,
+            xr: Value::None,
+            secrets: OnceCell::new(),
+            decoys: OnceCell::new(),
+        }
     }
 
-    /// The secrets of all the objects.
+    /// The objects of each XR, with the position of the first. Objects that no XR composed are left out.
+    pub(super) fn by_composite(&self) -> Vec<(usize, Subjects<'o>)> {
+        let composite = |object: &Object| object.composite.as_ref().map(Rc::as_ptr);
+        let mut groups = Vec::new();
+        let mut start = 0;
+        for objects in self.objects.chunk_by(|left, right| composite(left) == composite(right)) {
+            if let Some(xr) = &objects[0].composite {
+                let judged = self.judged.saturating_sub(start).min(objects.len());
+                groups.push((start, Subjects { xr: value_of(xr), ..Subjects::new(objects, judged) }));
+            }
+            start += objects.len();
+        }
+        groups
+    }
+
+    /// The secrets of all the objects, and of the XRs that they were composed for.
     pub fn secrets(&self) -> &Secrets {
-        self.secrets.get_or_init(|| Secrets::of(self.objects))
+        self.secrets.get_or_init(|| {
+            let mut composites: Vec<_> =
+                self.objects.iter().filter_map(|object| object.composite.as_ref()).collect();
+            composites.dedup_by_key(|composite| Rc::as_ptr(composite));
+            let composites: Vec<_> =
+                composites.into_iter().map(|data| Object::without_origins(Json::clone(data))).collect();
+            Secrets::of(self.objects.iter().chain(&composites))
+        })
     }
 
     /// The object at `position` as a value, or `None` for no position.
@@ -40,7 +72,15 @@ impl<'o> Subjects<'o> {
     pub(super) fn decoys(&self) -> Option<Subjects<'_>> {
         let decoys = self.decoys.get_or_init(|| self.objects.iter().map(decoy).collect());
         let differs = decoys.iter().zip(self.objects).any(|(decoy, object)| decoy.data != object.data);
-        differs.then(|| Subjects::new(decoys, self.judged))
+        let composite = self
+            .objects
+            .first()
+            .and_then(|object| object.composite.as_deref())
+            .filter(|_| !self.xr.is_nullish());
+        let xr = composite.map(|data| decoy(&Object::without_origins(data.clone())).data);
+        let differs = differs || xr.as_ref() != composite;
+        differs
+            .then(|| Subjects { xr: value_of(&xr.unwrap_or_default()), ..Subjects::new(decoys, self.judged) })
     }
 }
 

@@ -4,7 +4,7 @@ use ken_source::{Diagnostic, Span};
 use ken_syntax::ast::{Expr, ExprKind, Lambda, Name, Stmt, StmtKind};
 use ken_types::Program;
 
-use super::{ALL, EACH};
+use super::{ALL, EACH, XR};
 use crate::lambdas::tree::{branches, flattened, split_docstring};
 use crate::lambdas::{Answer, Claim, only_calls};
 use crate::{Result, codes};
@@ -12,7 +12,7 @@ use crate::{Result, codes};
 /// Refuses an invariant that cannot be called, or cannot fail.
 pub fn check_shape(name: &Name, lambda: &Lambda, kinds: &[Claim]) -> Result<()> {
     let (_, body) = split_docstring(lambda);
-    let is_known = |name: &Name| name.text == EACH || name.text == ALL;
+    let is_known = |name: &Name| [EACH, ALL, XR].contains(&name.text.as_str());
     let stray = lambda.params.iter().find(|param| !is_known(&param.name) && param.default.is_none());
     let bad = |why: &str| Diagnostic::error(codes::BAD_TEST, format!("the invariant `{}` {why}", name.text));
     let parameters =
@@ -20,7 +20,7 @@ pub fn check_shape(name: &Name, lambda: &Lambda, kinds: &[Claim]) -> Result<()> 
     let error = match stray {
         Some(param) => bad(&format!("takes `{}`", param.name.text))
             .at(param.name.span, "nothing gives this a value")
-            .suggest(&param.name.text, [EACH, ALL])
+            .suggest(&param.name.text, [EACH, ALL, XR])
             .hint(parameters),
         None if !lambda.params.iter().any(|param| is_known(&param.name)) => {
             bad("sees no object").at(name.span, "").hint(parameters)

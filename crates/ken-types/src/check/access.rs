@@ -14,7 +14,7 @@ impl Checker<'_> {
         }
         let found = match self.types.kind(self.types.base(ty)).clone() {
             Kind::Any => return Ty::ANY,
-            Kind::Union(_) => return self.mention_in_union(ty, name),
+            Kind::Union(_) => return self.select_in_union(ty, name),
             Kind::Module(module) => return self.module_member(&module, name),
             Kind::Instance(id) => return self.attribute_of(id, name),
             Kind::Schema(_) if name.text == "instances" => Some((self.instances_method(), Span::NONE)),
@@ -108,6 +108,7 @@ impl Checker<'_> {
             (Kind::Record(_), None) => {
                 self.dict_parts(ty).map_or(Ty::ANY, |(_, values)| self.if_uniform(values))
             }
+            (Kind::Union(_), _) if self.may_have_parts(ty) => self.index_in_union(ty, key, index.span),
             _ if self.may_have_parts(ty) => Ty::ANY,
             _ => self.has_no_parts(ty, "indexed", span),
         }

@@ -119,7 +119,7 @@ impl Checker<'_> {
     }
 
     /// Notes each attribute that `name` may be of a union. Its type is left to the evaluator.
-    pub(super) fn mention_in_union(&mut self, union: Ty, name: &Name) -> Ty {
+    pub(super) fn mention_in_union(&mut self, union: Ty, name: &Name) {
         if self.notes.is_some() {
             for member in self.types.members(union) {
                 if let Kind::Instance(id) = *self.types.kind(member)
@@ -129,6 +129,5 @@ impl Checker<'_> {
                 }
             }
         }
-        Ty::ANY
     }
 }

@@ -23,7 +23,10 @@ impl Checker<'_> {
             Kind::Function(index) => {
                 let signature = self.types.signature(index);
                 self.arguments(name, &signature, args, span);
-                return signature.returns;
+                return self
+                    .params_call(callee, args)
+                    .filter(|_| signature.returns == Ty::ANY)
+                    .unwrap_or(signature.returns);
             }
             Kind::Schema(id) => return self.construct(id, args, span),
             _ => self.unchecked_arguments(args),

@@ -113,7 +113,8 @@ impl Checker<'_> {
 
     fn either(&mut self, first: &Expr, second: &Expr, want: Want) -> Ty {
         let types = [self.infer(first, want.as_hint()), self.infer(second, want.as_hint())];
-        self.types.join(types)
+        // A loose type covers any fallback, as in `option("params") or {}`.
+        if self.likely_kind(types[0]).is_some() { types[0] } else { self.types.join(types) }
     }
 
     fn cast(&mut self, value: &Expr, ty: &ast::Type, span: Span) -> Ty {

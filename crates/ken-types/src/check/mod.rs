@@ -22,6 +22,7 @@ mod globals;
 mod key;
 mod lambda;
 mod library;
+mod loose;
 mod mismatch;
 mod names;
 mod offers;

@@ -21,7 +21,7 @@ fn backups_come_once_the_database_is_ready_and_then_stay() {
         ("all-ready", "BackupPlan Secret Instance", "True"),
         ("restarting", "BackupPlan Secret Instance", "False"),
     ] {
-        let flags = format!("--xrd xrd.yaml -o observed/{stage}.yaml");
+        let flags = format!("--xrd function/api.k -o observed/{stage}.yaml");
         assert_eq!(scratch.compose(&flags).stderr, "");
         let documents = scratch.composed(&flags);
         let found: Vec<_> = documents[1..].iter().filter_map(|it| it["kind"].as_str()).collect();
@@ -40,7 +40,7 @@ fn slips_are_caught_by_types_crds_and_invariants() {
     ] {
         let scratch = example();
         scratch.edit("function/main.k", right, wrong);
-        let error = scratch.compose("--xrd xrd.yaml --no-excerpts").error(code);
+        let error = scratch.compose("--xrd function/api.k --no-excerpts").error(code);
         assert_has(&error, &scratch.line_of("function/main.k", wrong));
     }
     let scratch = example();
@@ -51,5 +51,26 @@ fn slips_are_caught_by_types_crds_and_invariants() {
 
 #[test]
 fn its_schemas_are_what_its_definitions_give() {
-    example().ken("import crds xrd.yaml -o function --check").output();
+    example().ken("import crds -o function --check").output();
+}
+
+#[test]
+fn its_bundle_is_up_to_date_and_composes_the_same() {
+    let scratch = example();
+    scratch.ken("bundle --check --strict").output();
+    for stage in ["creating", "database-ready", "all-ready", "restarting"] {
+        let command = format!(
+            "compose xr.yaml bundle/composition.yaml --xrd bundle/xrd.yaml --crd crds -o observed/{stage}.yaml"
+        );
+        assert_eq!(scratch.ken(&command).output(), scratch.read(&format!("golden/{stage}.yaml")));
+    }
+}
+
+#[test]
+fn its_bundle_gives_the_same_resources_on_reference_kcl() {
+    let scratch = example();
+    scratch.write("xr.json", scratch.composed("--xrd function/api.k -x")[0].to_string());
+    for stage in ["creating", "database-ready", "all-ready", "restarting"] {
+        crate::bundle::assert_same_on_reference(&scratch, "xr.json", &format!("observed/{stage}.yaml"));
+    }
 }

@@ -17,6 +17,7 @@ use crate::part::Part;
 use crate::pipeline::{Cluster, Given, Log, Pipeline, Run, Runner};
 use crate::read::composite::Composite;
 use crate::read::observed::Observed;
+use crate::trace::PartOrigins;
 use ken_object::json::{name, path, remove, set};
 
 /// What the pipelines made of all XRs.
@@ -92,13 +93,14 @@ impl Rendering {
 
     /// `part`, with the origins of its fields.
     pub fn object(self: &Rc<Self>, part: Part<&str>) -> Object {
-        let rendering = Rc::clone(self);
-        let kept_part = part.owned();
-        let place_of = move |field: &FieldPath| match rendering.setter(kept_part.borrowed(), field) {
+        let place_of = |rendering: &Rendering, part: Part<&str>, field: &FieldPath| match rendering
+            .setter(part, field)
+        {
             Setter::Crossplane if *field != path(["metadata", "name"]) => Span::NONE,
             setter => rendering.place(&setter, field),
         };
-        let mut object = Object::new(self.data_of(part).clone(), place_of);
+        let origins = PartOrigins { rendering: Rc::clone(self), part: part.owned(), place_of };
+        let mut object = Object::with_origins(self.data_of(part).clone(), origins);
         if let Part::Resource(key) = part {
             object.alias = Some(self.alias_of(key));
         }
@@ -234,9 +236,6 @@ impl Composed {
                 program.extend(kcl.files().map(|(path, file)| (key(path), Arc::clone(file))));
             }
         }
-        // One file may hold several Compositions, and its edits must count once.
-        let mut seen = std::collections::HashSet::new();
-        program.retain(|_, file| seen.insert(file.name().to_owned()));
         let secret_inputs =
             self.secrets.iter().map(|secret| Object::without_origins(secret.data.clone())).collect();
         Objects { items, schemas: self.validator, program, secret_inputs, ..Objects::default() }

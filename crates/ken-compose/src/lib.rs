@@ -17,6 +17,7 @@ mod pipeline;
 mod read;
 mod review;
 mod session;
+mod trace;
 mod validate;
 
 use std::path::PathBuf;

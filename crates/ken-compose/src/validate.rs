@@ -17,6 +17,7 @@ use crate::composed::Rendering;
 use crate::origin::Setter;
 use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
+use crate::trace::PartOrigins;
 
 /// A cluster would have given the XR a uid, without which no reference to it is valid.
 const STAND_IN_UID: &str = "00000000-0000-0000-0000-000000000000";
@@ -232,12 +233,13 @@ fn written(rendering: &Rc<Rendering>, part: Part<&str>, data: Json) -> Object {
     let part = part.owned();
     let documents =
         kcl_steps(rendering).flat_map(|(_, run)| run.parts.get(&part)).flatten().cloned().collect();
-    let rendering = Rc::clone(rendering);
-    let place_of = move |field: &FieldPath| match part.borrowed() {
+    let place_of = |rendering: &Rendering, part: Part<&str>, field: &FieldPath| match part {
         Part::Resource(key) if field.is_root() => rendering.place_of_resource(key),
         part => rendering.place_of(part, field),
     };
-    Written::new(documents).placed_by(place_of).into_object(data)
+    Written::new(documents)
+        .placed_by(PartOrigins { rendering: Rc::clone(rendering), part, place_of })
+        .into_object(data)
 }
 
 /// What the pipeline asks for, and Crossplane does not do.

@@ -92,6 +92,14 @@ impl OpenProject {
         })
     }
 
+    /// Lists the fields that follow from a line, as `ken explain --uses` does. A sandboxed host refuses this.
+    pub fn explain_uses(&self, file: &str, line: usize) -> Report {
+        self.with_warnings(match self.sandbox {
+            Some(_) => failed(not_in_sandbox()),
+            None => ken::explain_uses(&self.input, &self.options, self.validator.clone(), file, line),
+        })
+    }
+
     /// Renders under `rules`, and gives the objects as a diff, a report or an invariant takes them.
     #[doc(hidden)]
     pub fn render_for_review(&self, rules: Rules) -> (Report, Option<Objects>) {

@@ -1,7 +1,7 @@
 //! Faults of many objects. One line can make a thousand objects, so its fault is told once, with the objects
 //! that have it.
 
-use ken_source::{Code, Diagnostic, FieldPath, Span};
+use ken_source::{Code, Diagnostic, FieldPath, Label, Span};
 use rustc_hash::FxHashMap;
 
 const MOST_NAMED: usize = 5;
@@ -31,6 +31,12 @@ struct Likeness {
     path: Option<FieldPath>,
 }
 
+impl Likeness {
+    fn of(place: Span, Diagnostic { code, message, path, .. }: &Diagnostic) -> Likeness {
+        Likeness { code: *code, message: message.clone(), place, path: path.clone() }
+    }
+}
+
 impl Findings {
     /// Adds a diagnostic that is about no one object, or that names its object itself.
     pub fn add(&mut self, diagnostic: Diagnostic) {
@@ -40,6 +46,29 @@ impl Findings {
     /// Adds a diagnostic whose message does not name its `subject`.
     pub fn add_about(&mut self, subject: &str, diagnostic: Diagnostic) {
         self.group(diagnostic.span(), diagnostic).name(subject);
+    }
+
+    /// As [`Findings::add_about`]. `trace` may put the origin of a value before the diagnostic's place. Equal ones are
+    /// still told once, with the origin for each subject that is named.
+    pub fn add_traced(
+        &mut self,
+        subject: &str,
+        mut diagnostic: Diagnostic,
+        trace: impl FnOnce(&mut Diagnostic),
+    ) {
+        let place = diagnostic.span();
+        let known =
+            self.positions.get(&Likeness::of(place, &diagnostic)).map(|position| &self.groups[*position]);
+        if known.is_none_or(|group| group.subjects.len() <= MOST_NAMED) {
+            trace(&mut diagnostic);
+        }
+        let origin = diagnostic.span();
+        let group = self.group(place, diagnostic);
+        group.name(subject);
+        let Diagnostic { labels, trace, .. } = &mut group.diagnostic;
+        if origin != place && labels.iter().chain(&*trace).all(|label| label.span != origin) {
+            trace.push(Label { span: origin, message: format!("the value for {subject} comes from here") });
+        }
     }
 
     /// As [`Findings::add_about`], for a diagnostic that is the same wherever it points, such as a lack of a CRD.
@@ -65,14 +94,13 @@ impl Findings {
 
     fn group(&mut self, place: Span, diagnostic: Diagnostic) -> &mut Group {
         self.has_errors |= diagnostic.is_error();
-        let Diagnostic { code, message, path, .. } = &diagnostic;
-        let likeness = Likeness { code: *code, message: message.clone(), place, path: path.clone() };
-        let position = *self.positions.entry(likeness).or_insert(self.groups.len());
+        let position = *self.positions.entry(Likeness::of(place, &diagnostic)).or_insert(self.groups.len());
         if let Some(known) = self.groups.get_mut(position) {
             known.diagnostic.severity = known.diagnostic.severity.max(diagnostic.severity);
             // One line may make both a Secret and a ConfigMap.
+            let shares_place = |label: &Label| diagnostic.labels.iter().any(|other| other.span == label.span);
             known.diagnostic.hide_excerpts |=
-                diagnostic.hide_excerpts && known.diagnostic.span() == diagnostic.span();
+                diagnostic.hide_excerpts && known.diagnostic.labels.iter().any(shares_place);
         } else {
             self.groups.push(Group { diagnostic, subjects: Vec::new(), unnamed: 0 });
         }

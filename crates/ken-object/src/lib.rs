@@ -20,4 +20,4 @@ pub use findings::Findings;
 pub use identity::{Identity, Scopes, Slot};
 pub use list::List;
 pub use object::{Blame, Object, Origins, Unchecked};
-pub use secrets::{Excerpts, MASK, Secrets, SecretsBuilder, SourceSecrets, may_hold_secret};
+pub use secrets::{Excerpts, MASK, Secrets, SecretsBuilder, SourceSecrets, may_hold_secret, shows_only};

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::rc::Rc;
 
+use ken_source::provenance::{Digest, Traced};
 use ken_source::{FieldPath, Span};
 use serde_json::Value as Json;
 
@@ -42,6 +43,12 @@ pub trait Origins: Any {
     /// What an error about `path` underlines. Only YAML has a place for a value apart from its key.
     fn underline(&self, path: &FieldPath, _blame: Blame) -> Span {
         self.place_of(path)
+    }
+
+    /// The history of the field at `path`, if a program made it. The first question may run the program again.
+    #[doc(hidden)]
+    fn trace(&self, _path: &FieldPath) -> Option<Traced> {
+        None
     }
 }
 
@@ -136,6 +143,22 @@ impl Object {
     /// Where the deepest part of `path` that exists was set. It may be [`Span::NONE`].
     pub fn place_of(&self, path: &FieldPath) -> Span {
         self.origins.place_of(path)
+    }
+
+    /// The history of the field at `path`, if a program made it and nothing has changed it since. The first question
+    /// may run the program again.
+    #[doc(hidden)]
+    pub fn trace(&self, path: &FieldPath) -> Option<Traced> {
+        let value = self.at(path)?;
+        let traced = self.origins.trace(path)?;
+        let digest = match value {
+            Json::Null => Digest::NULL,
+            Json::Bool(flag) => Digest::of_flag(*flag),
+            Json::Number(number) => Digest::of_number(number.as_f64()?),
+            Json::String(text) => Digest::of_text(text),
+            Json::Array(_) | Json::Object(_) => Digest::default(),
+        };
+        (traced.provenance.field(traced.field).digest == digest).then_some(traced)
     }
 
     /// Those of [`Object::unchecked`] at which a `${…}` is still to be filled in. Once the gate has added its own

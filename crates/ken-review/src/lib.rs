@@ -9,5 +9,6 @@ mod objects;
 pub mod origins;
 pub mod policy;
 pub mod report;
+pub mod trace;
 
 pub use objects::Objects;

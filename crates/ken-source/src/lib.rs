@@ -8,6 +8,7 @@ pub mod gauge;
 mod map;
 mod memory;
 pub mod path;
+pub mod provenance;
 mod slip;
 mod span;
 pub mod stored_crds;

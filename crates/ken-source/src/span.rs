@@ -1,5 +1,7 @@
+use serde::{Deserialize, Serialize};
+
 /// A range of bytes in the [`SourceMap`](crate::SourceMap), where all files share one run of offsets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub start: u32,
     pub end: u32,

@@ -16,12 +16,14 @@ pub mod diagnostics;
 mod digest;
 #[doc(hidden)]
 pub mod gate;
+mod history;
 mod input;
 mod manifests;
 mod pipeline;
 #[doc(hidden)]
 pub mod policy;
 mod render;
+mod rerun;
 mod unread;
 mod vet;
 mod written;
@@ -43,7 +45,7 @@ pub use ken_validate::{
 };
 pub use manifests::{Vetted, add_definitions, vet_manifests};
 pub use pipeline::{check, run};
-pub use render::{Rendered, explain, render, render_annotated, render_objects};
+pub use render::{Rendered, explain, explain_uses, render, render_annotated, render_objects};
 /// The data of an [`Object`], and what a [`Validator`] takes.
 pub use serde_json::Value as Json;
 pub use vet::{Expectation, vet};
@@ -51,6 +53,7 @@ pub use vet::{Expectation, vet};
 #[doc(hidden)]
 pub use {
     compiled::Evaluated,
+    history::History,
     manifests::{admit_objects, objects_in, parallel, read_objects},
-    render::history,
+    rerun::trace_documents,
 };

@@ -61,10 +61,11 @@ pub(crate) fn static_faults(program: &Program, depth: Depth) -> Vec<Diagnostic> 
 pub(crate) fn evaluate(
     input: &Input,
     options: &Options,
-    write: impl FnOnce(&Program, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<String>,
+    write: impl FnOnce(&Rc<Program>, &Outcome, &mut Vec<Diagnostic>) -> ken_eval::Result<String>,
 ) -> Report {
     with_large_stack(|| match load(input, &options.overrides) {
         Ok(program) => {
+            let program = Rc::new(program);
             let report =
                 evaluate_loaded(&program, options, |outcome, faults| write(&program, outcome, faults));
             discard(program, options);

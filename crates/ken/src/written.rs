@@ -5,8 +5,11 @@ use std::rc::Rc;
 use ken_eval::output::Document;
 use ken_eval::value::{Dict, Entry, Value};
 use ken_object::{Identity, Object, Origins};
+use ken_source::provenance::Traced;
 use ken_source::{FieldPath, Label, Span, Step};
 use serde_json::Value as Json;
+
+use crate::rerun::Rerun;
 
 /// The values behind an object. They know more than its data does: where each field was set, and what was left
 /// out or formatted on the way.
@@ -17,15 +20,21 @@ pub struct Written {
     route: Option<Rc<FieldPath>>,
     /// Answers for places, where a host knows better than the documents alone.
     places: Option<Box<dyn Origins>>,
+    /// The render that made it, and its position in the output.
+    run: Option<(Rc<Rerun>, usize)>,
 }
 
 impl Written {
     pub fn new(documents: Vec<Document>) -> Written {
-        Written { documents, route: None, places: None }
+        Written { documents, route: None, places: None, run: None }
     }
 
     pub(crate) fn at_route(self, route: &Rc<FieldPath>) -> Written {
         Written { route: Some(Rc::clone(route)), ..self }
+    }
+
+    pub(crate) fn in_run(self, run: &Rc<Rerun>, position: usize) -> Written {
+        Written { run: Some((Rc::clone(run), position)), ..self }
     }
 
     pub fn placed_by(self, places: impl Origins) -> Written {
@@ -39,6 +48,12 @@ impl Written {
     /// The values that `object` was written from. An object from a file has none.
     pub fn documents_of(object: &Object) -> &[Document] {
         object.origins::<Written>().map_or(&[], |written| &written.documents)
+    }
+
+    /// The history of the whole of `object`, or why its render could not be traced.
+    pub(crate) fn traced(object: &Object) -> ken_eval::Result<Option<Traced>> {
+        let run = object.origins::<Written>().and_then(|written| written.run.as_ref());
+        run.map_or(Ok(None), |(run, position)| run.object(*position))
     }
 
     pub(crate) fn route_of(object: &Object) -> Option<&Rc<FieldPath>> {
@@ -63,6 +78,14 @@ impl Origins for Written {
             several => several.iter().rfind(|document| has_field(document, path)).or(several.last()),
         };
         document.map_or(Span::NONE, |document| place_of(document, path))
+    }
+
+    fn trace(&self, path: &FieldPath) -> Option<Traced> {
+        if let Some(places) = &self.places {
+            return places.trace(path);
+        }
+        let (run, position) = self.run.as_ref()?;
+        run.object(*position).ok()??.follow(path.steps())
     }
 }
 

@@ -67,7 +67,7 @@ fn names_the_argument_that_would_change_the_field() {
     assert_has(&text, "-D debug was not given");
     assert_has(
         &explain("ConfigMap/db", "data.region", r#"-D 'params={"region":"us"}'"#),
-        "-D params, read at main.k:24",
+        "-D params.region=\"us\", read at main.k:24",
     );
 }
 
@@ -121,6 +121,22 @@ settings = _object("ConfigMap", {data.zone = _values.zone})
     let text =
         Scratch::new(&[("main.k", program)]).ken("explain --object ConfigMap/db --field data.zone").output();
     assert!(text.contains("zone = \"eu\"") && !text.contains("hunter2"), "{text}");
+}
+
+#[test]
+fn uses_takes_a_file_as_people_name_it_and_refuses_what_is_not_there() {
+    let scratch = layers();
+    let whole_path = format!("{}:1", scratch.path("teams/owners.k").display());
+    for line in ["teams/owners.k:1", "./teams/owners.k:1:10", "owners.k:1", &whole_path] {
+        let text = scratch.ken(&format!("explain --uses {line}")).output();
+        assert_has(&text, "reaches 2 fields of 2 objects\n\nConfigMap shop/web\n  data.owner = \"sre\"\n");
+    }
+    assert_eq!(scratch.ken("explain --uses main.k:1").output(), "main.k:1 reaches no field of 2 objects\n");
+    scratch.ken("explain --uses teams/owners.k:2").error("no-such-line");
+    assert_has(&scratch.ken("explain --uses mian.k:2").error("no-such-line"), "did you mean `main.k`");
+    for flags in ["--uses main.k", "--uses main.k:0", "--uses main.k:1 --field kind", "--field kind"] {
+        assert_eq!(scratch.ken(&format!("explain {flags}")).code, Some(2), "{flags}");
+    }
 }
 
 #[test]

@@ -74,7 +74,7 @@ pub fn followed(
         let (whose, span) = whose(composed, rendering, source, &leaf);
         let is_secret = data["kind"] == "Secret" && leaf.steps().first() != Some(&"metadata".into());
         let value = at(data, leaf.steps()).filter(|_| !is_secret).cloned();
-        Fact { role: Role::Input(format!("{leaf} {whose}")), span, value, depth: 0 }
+        Fact { role: Role::Input(format!("{leaf} {whose}")), span, value, ..Fact::default() }
     };
     candidates.into_iter().take(MOST_TRIES).filter(matters).take(MOST_FACTS).map(fact).collect()
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use ken::Diagnostic;
 use ken::diagnostics::harmless;
 use ken_object::Secrets;
-use ken_review::explain::{self, Explanation, Fact, Role, codes::NO_SUCH_OBJECT};
+use ken_review::explain::{self, Explanation, Fact, Line, Role, codes::NO_SUCH_OBJECT};
 use ken_source::FieldPath;
 
 use crate::composed::{Composed, Rendering};
@@ -36,6 +36,16 @@ impl Composed {
         Ok(text.lines().map(|line| harmless(line) + "\n").collect())
     }
 
+    /// Lists the fields of the XRs and their resources that follow from `line`.
+    pub fn explain_uses(&self, line: &Line) -> Result<String, Box<Diagnostic>> {
+        let objects: Vec<_> = self.renderings.iter().flat_map(Rendering::objects).collect();
+        let composites = self.renderings.iter().map(|rendering| &*rendering.composite.written);
+        let secrets =
+            Secrets::of(objects.iter().chain(self.secrets.iter().map(|secret| &**secret)).chain(composites));
+        let text = explain::uses(&objects, line, &secrets, &self.sources)?;
+        Ok(text.lines().map(|line| harmless(line) + "\n").collect())
+    }
+
     fn history(
         &self,
         rendering: &Rendering,
@@ -50,8 +60,11 @@ impl Composed {
             Setter::Kcl { kcl, run, document } => {
                 explanation = kcl.history(run, document, field)?;
                 // Every input comes through this one argument. The inputs themselves say more.
-                for facts in [&mut explanation.sources, &mut explanation.conditions] {
-                    facts.retain(|fact| !matches!(&fact.role, Role::Argument(name, _) if name == "params"));
+                for fact in explanation.sources.iter_mut().chain(&mut explanation.conditions) {
+                    if matches!(&fact.role, Role::Argument(name, _) if name.split(['.', '[']).next() == Some("params"))
+                    {
+                        *fact = Fact { role: Role::Set, value: None, ..*fact };
+                    }
                 }
                 if let Some(step) = steps.pop() {
                     explanation.inputs = inputs::followed(self, rendering, part, field, step, &explanation);

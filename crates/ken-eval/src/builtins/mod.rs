@@ -19,6 +19,7 @@ use std::rc::Rc;
 use ken_source::{Diagnostic, Files, Span, Str};
 use ken_types::Project;
 
+pub(crate) use self::modules::YAML_DIALECT;
 use self::table::Table;
 use crate::value::{Function, Value};
 use crate::{Lineage, Meter, Result, Settings, Stream};
@@ -49,7 +50,8 @@ pub struct Call<'a> {
 pub trait Runtime {
     fn meter(&mut self) -> &mut Meter;
     fn settings(&self) -> &Settings;
-    fn is_traced(&self) -> bool;
+    /// Says that the result is made from the file at this virtual path. Only a traced run keeps that.
+    fn note_file(&mut self, path: &str, content: &[u8]);
     fn project(&self) -> &Project;
     fn files(&self) -> &dyn Files;
     /// The virtual path of the source file that holds `span`.

@@ -9,8 +9,8 @@ use crate::Result;
 use crate::output::text;
 use crate::value::Value;
 
-/// Parsed arguments. Their entries point to the first call that read them, and in a traced run to each.
-pub(super) type Cache = FxHashMap<(Str, Option<u32>), Value>;
+/// Parsed arguments. Their entries point to the first call that read them.
+pub(super) type Cache = FxHashMap<Str, Value>;
 
 pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
     let key = call.text(0)?;
@@ -50,13 +50,12 @@ fn written<'a>(call: &'a Call<'_>, key: &str) -> Option<&'a str> {
 
 /// An argument is JSON if it parses as such, and otherwise a string.
 fn argument(call: &mut Call<'_>, key: &Str) -> Result<Option<Value>> {
-    let slot = (key.clone(), call.runtime.is_traced().then_some(call.span.start));
-    if let Some(value) = call.runtime.state().options.get(&slot) {
+    if let Some(value) = call.runtime.state().options.get(key) {
         return Ok(Some(value.clone()));
     }
     let Some(text) = written(call, key).map(Str::from) else { return Ok(None) };
     let value = parse_json(call, &text)?.unwrap_or_else(|_| text.into());
-    call.runtime.state().options.insert(slot, value.clone());
+    call.runtime.state().options.insert(key.clone(), value.clone());
     call.runtime.state().argument_reads.push(call.span.into());
     Ok(Some(value))
 }

@@ -36,6 +36,8 @@ pub struct Expr {
 
 pub enum Kind {
     Constant(Value),
+    /// A constant in a traced run. It keeps its place, and is never folded into a list or a dict.
+    Literal(Value),
     Read(Name),
     Text(Vec<TextPart>),
     Unary(UnaryOp, Box<Expr>),

@@ -144,7 +144,7 @@ impl Lowerer<'_, '_> {
                         self.add_node(builder, Action::Discard(lowered), guard, value.span);
                     } else if builder.emits {
                         self.add_node(builder, Action::Emit(lowered), guard, value.span);
-                    } else if !matches!(lowered.kind, Kind::Constant(_)) {
+                    } else if !matches!(lowered.kind, Kind::Constant(_) | Kind::Literal(_)) {
                         self.add_node(builder, Action::Evaluate(lowered), guard, value.span);
                     }
                 }

@@ -58,7 +58,12 @@ fn mark_tested(expr: &mut Expr) {
 
 impl Lowerer<'_, '_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        let kind = self.nested(1, |this| this.expr_kind(expr))?;
+        let kind = match self.nested(1, |this| this.expr_kind(expr))? {
+            Kind::Constant(value) if self.linker.is_traced && !matches!(value, Value::Function(_)) => {
+                Kind::Literal(value)
+            }
+            kind => kind,
+        };
         Ok(Expr { kind, span: expr.span })
     }
 

@@ -40,6 +40,8 @@ pub struct Linker<'p> {
     /// One copy of each key, so that most comparisons end at the pointer.
     keys: FxHashSet<Str>,
     pub warnings: Vec<Diagnostic>,
+    /// Whether the code is for a traced run.
+    pub is_traced: bool,
 }
 
 impl<'p> Linker<'p> {
@@ -54,6 +56,7 @@ impl<'p> Linker<'p> {
             aliases_under_way: 0,
             keys: FxHashSet::default(),
             warnings: Vec::new(),
+            is_traced: false,
         }
     }
 

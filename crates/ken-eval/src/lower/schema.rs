@@ -241,7 +241,9 @@ fn constant_defaults(block: &Block, attributes: usize) -> Option<Dict> {
         let (value, op) = match &node.action {
             _ if slot >= attributes || node.target() != Some(slot as u32) => return None,
             Action::Set(_, write) => match &write.value.kind {
-                Kind::Constant(value) if write.replaces() => (value.clone(), Op::Override),
+                Kind::Constant(value) | Kind::Literal(value) if write.replaces() => {
+                    (value.clone(), Op::Override)
+                }
                 _ => return None,
             },
             _ => (Value::Undefined, Op::Union),

@@ -31,8 +31,8 @@ impl List {
     #[inline]
     pub fn extend(&mut self, more: &List) {
         gauge::add(size_of_val(more.items.as_slice()));
+        self.notes.append(self.items.len(), &more.notes);
         self.items.extend_from_slice(more);
-        self.notes.add_missing(more.notes.missing());
     }
 
     /// The item at `position`, to change it.
@@ -56,7 +56,7 @@ impl List {
     #[inline]
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
         gauge::remove(size_of_val(self.items.as_slice()));
-        self.notes.change_all();
+        self.notes.move_all();
         let result = change(&mut self.items);
         gauge::add(size_of_val(self.items.as_slice()));
         result

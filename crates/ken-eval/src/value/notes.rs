@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 
-use super::MissingKey;
 use super::list::Lookup;
+use super::{MissingKey, Origin};
 use crate::ir::Type;
 
 /// Facts about a collection that are no part of its value.
@@ -20,6 +20,8 @@ struct Facts {
     lookup: Lookup,
     /// A missing key that was spread or merged into the collection, and so added nothing.
     missing: Option<Rc<MissingKey>>,
+    /// In a traced run, the origins of a list's first items.
+    item_origins: Vec<Origin>,
 }
 
 /// Checking fewer members again is quicker than remembering them.
@@ -98,6 +100,47 @@ impl Notes {
         }
     }
 
+    /// Records that any item may change its position.
+    #[inline]
+    pub fn move_all(&mut self) {
+        self.change_all();
+        if let Some(facts) = self.0.get_mut() {
+            facts.item_origins.clear();
+        }
+    }
+
+    /// The origin of a list's item. Only a traced run has them.
+    pub fn item_origin(&self, position: usize) -> Option<Origin> {
+        self.read(|facts| facts.item_origins.get(position).copied())
+    }
+
+    pub fn set_item_origin(&mut self, position: usize, origin: Origin) {
+        self.write(|facts| {
+            facts.item_origins.resize(facts.item_origins.len().max(position + 1), Origin::NONE);
+            facts.item_origins[position] = origin;
+        });
+    }
+
+    /// Takes over what is known of a collection whose members are added to this one's, from `position` on.
+    #[inline]
+    pub fn append(&mut self, position: usize, other: &Notes) {
+        other.read(|facts| {
+            self.append_facts(position, facts);
+            Some(())
+        });
+    }
+
+    #[inline(never)]
+    fn append_facts(&mut self, position: usize, other: &Facts) {
+        self.add_missing(other.missing.clone());
+        if !other.item_origins.is_empty() {
+            self.write(|facts| {
+                facts.item_origins.resize(position, Origin::NONE);
+                facts.item_origins.extend_from_slice(&other.item_origins);
+            });
+        }
+    }
+
     /// Runs `search` with what earlier searches of the list have learnt.
     pub(super) fn with_lookup<T>(&self, search: impl FnOnce(&mut Lookup) -> T) -> T {
         let mut lookup = self.write(|facts| std::mem::take(&mut facts.lookup));
@@ -127,7 +170,7 @@ impl Clone for Notes {
     #[inline]
     fn clone(&self) -> Notes {
         let mut copy = Notes::default();
-        copy.add_missing(self.missing());
+        copy.append(0, self);
         copy
     }
 }

@@ -142,7 +142,9 @@ impl Vm<'_> {
                 let items: Vec<Value> =
                     slice_positions(list.len(), numbers)?.map(|at| list[at].clone()).collect();
                 self.meter.steps(items.len())?;
-                Ok(items.into())
+                let mut slice = items.into();
+                self.tracing(|tracer| tracer.inherit_items(&mut slice, std::slice::from_ref(&value)));
+                Ok(slice)
             }
             Value::Str(text) => {
                 let characters = self.characters(text)?;

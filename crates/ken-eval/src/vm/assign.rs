@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use ken_source::provenance::{EventKind, Relation};
 use ken_source::{Diagnostic, Span};
 use ken_syntax::ast::BinaryOp;
 use smallvec::SmallVec;
@@ -9,8 +10,10 @@ use smallvec::SmallVec;
 use super::access::{not_indexable, position};
 use super::fault::Context;
 use super::merge::Merge;
+use super::tracer::Change;
 use super::{Env, Vm};
 use crate::ir::{Step, Store, Write, WriteMode};
+use crate::trace::origin_of;
 use crate::value::{Entry, Op, Value};
 use crate::{Error, Result, codes};
 
@@ -52,17 +55,44 @@ impl Vm<'_> {
     pub(super) fn eval_operands(&mut self, write: &Write, env: Env) -> Result<Operands> {
         let mark = self.mark();
         let value = self.eval(&write.value, env)?;
-        let span =
-            if self.tracer.is_some() { self.origin(mark, write.span, &value).span() } else { write.span };
-        self.tracing(|tracer| tracer.causes.pop());
-        let mut operands = Operands { value, keys: SmallVec::new(), span };
+        let mut operands = Operands { value, keys: SmallVec::new(), span: write.span };
+        if self.tracer.is_some() {
+            return self.eval_keys_traced(mark, operands, write, env);
+        }
+        self.eval_keys(&mut operands, write, env)?;
+        Ok(operands)
+    }
+
+    /// Also makes the event of the assignment, whose right side was read since `mark`.
+    #[inline(never)]
+    fn eval_keys_traced(
+        &mut self,
+        mark: usize,
+        mut operands: Operands,
+        write: &Write,
+        env: Env,
+    ) -> Result<Operands> {
+        if !matches!(write.mode, WriteMode::Replace) {
+            self.tracing(|tracer| tracer.hand_down_choices(mark, &mut operands.value));
+        }
+        let after_value = self.mark();
+        self.eval_keys(&mut operands, write, env)?;
+        self.tracing(|tracer| {
+            tracer.recast(after_value, Relation::Key);
+            operands.span = origin_of(tracer.take(mark, EventKind::Set, write.span, &operands.value)).span();
+        });
+        Ok(operands)
+    }
+
+    #[inline(always)]
+    fn eval_keys(&mut self, operands: &mut Operands, write: &Write, env: Env) -> Result<()> {
         for step in &write.path {
             operands.keys.push(match step {
                 Step::Field(name) => name.clone().into(),
                 Step::Index(index) => self.eval(index, env)?,
             });
         }
-        Ok(operands)
+        Ok(())
     }
 
     pub(super) fn write_into(&mut self, target: &mut Value, operands: Operands, write: &Write) -> Result<()> {
@@ -90,7 +120,11 @@ impl Vm<'_> {
             (Value::List(list), Value::Int(index)) => {
                 let at = position(*index, list.len())?;
                 self.meter.steps(if Rc::strong_count(list) > 1 { list.len() } else { 0 })?;
-                self.write_at(Rc::make_mut(list).item_mut(at), rest, value, mode, span)
+                let list = Rc::make_mut(list);
+                if self.tracer.is_some() && rest.is_empty() {
+                    list.notes.set_item_origin(at, span.into());
+                }
+                self.write_at(list.item_mut(at), rest, value, mode, span)
             }
             (Value::Dict(dict), Value::Str(key)) => {
                 self.meter.glance(key)?;
@@ -103,9 +137,10 @@ impl Vm<'_> {
                 entry.configured = true;
                 entry.is_data |= self.linker.is_data_key(key);
                 if rest.is_empty() {
-                    entry.origin = self
-                        .tracing(|tracer| tracer.written(entry, span, matches!(mode, WriteMode::Replace)))
-                        .unwrap_or(span.into());
+                    let change =
+                        if matches!(mode, WriteMode::Replace) { Change::Replace } else { Change::Add };
+                    entry.origin =
+                        self.tracing(|tracer| tracer.written(entry, span, change)).unwrap_or(span.into());
                 }
                 self.write_at(&mut entry.value, rest, value, mode, span).inside(|| key.to_string())?;
                 match dict.instance {
@@ -135,9 +170,9 @@ impl Vm<'_> {
             return Err(writes_outer_variable(store));
         }
         self.tracing(|tracer| {
-            let event =
-                tracer.stored(env.base + store.slot as usize, operands.span, was_set, write.replaces());
-            tracer.causes.extend(event.filter(|_| is_result));
+            let slot = env.base + store.slot as usize;
+            let event = tracer.stored(slot, operands.span, was_set, Change::of_write(write));
+            event.into_iter().filter(|_| is_result).for_each(|event| tracer.read(event));
         });
         let mut value = match (&store.before, self.slot(env, store.slot).take()) {
             (Some(before), None) => self.read(before, env)?,

@@ -57,6 +57,7 @@ impl Vm<'_> {
             }
             // A method is called without being made into a value first.
             Kind::Select { value, name, optional, .. } => {
+                let mark = self.mark();
                 let receiver = self.eval(value, env)?;
                 if *optional && !receiver.is_truthy() {
                     return Ok(Value::Undefined);
@@ -65,6 +66,7 @@ impl Vm<'_> {
                     self.eval_args(&call.args, env, &mut positional, &mut named)?;
                     return self.call_builtin(method, Some(receiver), &mut positional, &mut named, span);
                 }
+                self.tracing(|tracer| tracer.tested(mark, &receiver));
                 match self.select(&receiver, name, Read::UNFOLLOWED).at(call.callee.span)? {
                     absent if *optional && absent.is_nullish() => return Ok(Value::Undefined),
                     callee => callee,
@@ -174,11 +176,11 @@ impl Vm<'_> {
         if self.unsettled.ever && builtin.name.contains(".encode") {
             positional.iter().try_for_each(|value| self.settle(value))?;
         }
-        let traced = self.tracer.is_some().then(|| self.enter_builtin_traced(builtin, positional, named));
+        let traced = self.enter_builtin_traced(builtin, positional, named, span);
         let mut result =
             (builtin.run)(&mut builtins::Call { builtin, runtime: self, receiver, positional, named, span })?;
-        if let Some((mark, kind)) = traced {
-            self.leave_builtin_traced(mark, kind, span, &mut result)?;
+        if let Some(call) = traced {
+            self.leave_builtin_traced(call, &mut result)?;
         }
         self.mark_result(&mut result, inherited, span);
         Ok(result)
@@ -210,7 +212,7 @@ impl Vm<'_> {
             };
             let is_instance = |value: &Value| value.as_dict().is_some_and(|dict| dict.instance.is_some());
             let was_instance = given.as_deref().is_some_and(is_instance);
-            let value = self.bind_param(param, given.map(std::mem::take), env, span)?;
+            let value = self.bind_param(param, Some(slot), given.map(std::mem::take), env, span)?;
             // An instance that was made from the caller's dict is the lambda's own.
             if param.echo.is_some() && !was_instance && is_instance(&value) {
                 converted.push(slot as usize);
@@ -235,18 +237,25 @@ impl Vm<'_> {
         Ok(result)
     }
 
-    /// A parameter that has neither an argument nor a default is `None`.
+    /// A parameter that has neither an argument nor a default is `None`. A lambda's has a `slot`.
     #[inline]
     pub(super) fn bind_param(
         &mut self,
         param: &ir::Param,
+        slot: Option<ir::Slot>,
         given: Option<Value>,
         env: Env,
         call: Span,
     ) -> Result<Value> {
         let mut value = match (given, &param.default) {
             (Some(value), _) => value,
-            (None, Some(default)) => self.eval(default, env)?,
+            (None, Some(default)) => {
+                let mark = self.mark();
+                let value = self.eval(default, env)?;
+                let slot = slot.map(|slot| env.base + slot as usize);
+                self.tracing(|tracer| tracer.defaulted(mark, slot, param.span, &value));
+                value
+            }
             (None, None) => Value::None,
         };
         if let Some(ty) = &param.ty {
@@ -277,6 +286,9 @@ impl Vm<'_> {
             let is_result = gives_result && index + 1 == statements.len();
             self.meter.tick()?;
             match statement {
+                Statement::Expr(expr) if !is_result && self.tracer.is_some() => {
+                    self.eval_unused_traced(expr, env)?
+                }
                 Statement::Expr(expr) => {
                     let value = self.eval(expr, env)?;
                     if self.watch.is_some() {
@@ -309,8 +321,14 @@ impl Runtime for Vm<'_> {
         self.settings
     }
 
-    fn is_traced(&self) -> bool {
-        self.tracer.is_some()
+    fn note_file(&mut self, path: &str, content: &[u8]) {
+        let Some(tracer) = &mut self.tracer else { return };
+        let program = self.linker.program;
+        let add = |text: &[u8]| {
+            program.sources.add_shared(program.files.display_name(path), text.to_vec(), |_| true)
+        };
+        // A file that is not text still has a name.
+        tracer.inputs.file = add(content).or_else(|_| add(&[])).ok().map(|file| file.span());
     }
 
     fn project(&self) -> &Project {

@@ -3,15 +3,16 @@
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
+use ken_source::provenance::Relation;
 use ken_source::{Diagnostic, Span, Str};
 use ken_syntax::ast::QuantifierOp;
 
 use super::access::{out_of_range, position};
 use super::fault::{Context, fault};
 use super::merge::Merge;
+use super::tracer::Change;
 use super::{Env, Vm};
 use crate::ir::{Arg, Clause, Config, Expr, Field, Item, Key, LoopSlots, Pair, Part, Quantifier, Slot};
-use crate::trace::EventKind;
 use crate::value::{Dict, Entry, List, Op, Value};
 use crate::{Error, Result, codes};
 
@@ -33,11 +34,12 @@ impl Vm<'_> {
         self.meter.steps(items.len())?;
         for item in items {
             match item {
+                Item::Value(value) if self.tracer.is_some() => self.push_traced(list, value, env)?,
                 Item::Value(value) => list.push(self.eval(value, env)?),
                 Item::Choice(choice) => {
                     self.choose(choice, env, |vm, chosen| vm.add_items(list, chosen, env))?
                 }
-                Item::Spread(source) => match self.eval(source, env)? {
+                Item::Spread(source) => match self.eval_part(source, env)? {
                     Value::None | Value::Undefined => {}
                     Value::Missing(missing) => list.notes.add_missing(Some(missing)),
                     Value::List(more) => {
@@ -83,7 +85,7 @@ impl Vm<'_> {
                     self.choose(choice, env, |vm, chosen| vm.add_parts(dict, chosen, env))?
                 }
                 Part::Spread(source) => {
-                    let more = self.eval(source, env)?;
+                    let more = self.eval_part(source, env)?;
                     self.add_spread(dict, more, source.span)?;
                 }
             }
@@ -129,13 +131,14 @@ impl Vm<'_> {
             Key::Fixed(key) => (pair.quoted, key.clone()),
             Key::Computed(key) => {
                 let key = self.key(key, env)?;
+                self.tracing(|tracer| tracer.recast(mark, Relation::Key));
                 (self.linker.is_data_key(&key), key)
             }
         };
         let value = self.eval(&pair.value, env)?;
-        let origin = self.origin(mark, pair.span, &value);
-        let mut entry = Entry::new(key, value, pair.op, origin);
+        let mut entry = Entry::new(key, value, pair.op, pair.span.into());
         entry.is_data = is_data;
+        self.tracing(|tracer| tracer.close_entry(mark, &mut entry));
         Ok(entry)
     }
 
@@ -156,7 +159,9 @@ impl Vm<'_> {
                     dict.len() - 1
                 });
                 let target = dict.entry_mut(at);
-                target.origin = entry.origin;
+                target.origin = self
+                    .tracing(|tracer| tracer.written(target, entry.origin.span(), Change::Add))
+                    .unwrap_or(entry.origin);
                 self.edit_item(&mut target.value, index, &entry, pair)?;
                 at
             }
@@ -168,7 +173,7 @@ impl Vm<'_> {
         let Some(slot) = sibling else { return };
         *self.slot(env, slot) = Some(entry.value.clone());
         self.tracing(|tracer| {
-            *tracer.slot(env.base + slot as usize) = Some(tracer.event_of(entry.origin, &entry.value))
+            *tracer.slot(env.base + slot as usize) = Some(tracer.trace.event_of(entry.origin, &entry.value))
         });
     }
 
@@ -189,7 +194,11 @@ impl Vm<'_> {
                 let at = position(index, length)?;
                 list.edit(|items| items.remove(at));
             }
-            (Op::Override, value) => list[position(index, length)?] = value.clone(),
+            (Op::Override, value) => {
+                let at = position(index, length)?;
+                list[at] = value.clone();
+                self.tracing(|_| list.notes.set_item_origin(at, entry.origin));
+            }
             (Op::Insert | Op::Prepend, value) => {
                 let more = super::merge::inserted_items(entry.key(), value)?;
                 let at = if index == length as i64 {
@@ -216,7 +225,7 @@ impl Vm<'_> {
     ) -> Result<Value> {
         let mut list = List::new(Vec::new());
         let source = self.run_clauses(clauses, env, &mut |vm| match item {
-            Item::Value(value) => vm.eval(value, env).map(|value| list.push(value)),
+            Item::Value(value) if vm.tracer.is_none() => vm.eval(value, env).map(|value| list.push(value)),
             other => vm.add_items(&mut list, std::slice::from_ref(other), env),
         })?;
         list.notes.add_missing(source.missing_key());
@@ -272,13 +281,7 @@ impl Vm<'_> {
     fn eval_source(&mut self, source: &Expr, slots: LoopSlots, env: Env) -> Result<Value> {
         let mark = self.mark();
         let value = self.eval(source, env)?;
-        self.tracing(|tracer| {
-            let event = tracer.close(mark, EventKind::Link, source.span, &value);
-            [Some(slots.0), slots.1]
-                .iter()
-                .flatten()
-                .for_each(|slot| *tracer.slot(env.base + *slot as usize) = Some(event));
-        });
+        self.tracing(|tracer| tracer.enter_loop(mark, source.span, &value, env.base + slots.0 as usize));
         Ok(value)
     }
 
@@ -294,6 +297,7 @@ impl Vm<'_> {
     ) -> Result<()> {
         let mut characters = source.as_str().unwrap_or_default().chars();
         let (item_slot, mut changed) = (slots.1.unwrap_or(slots.0), None);
+        let traced = self.tracing(|tracer| *tracer.slot(env.base + slots.0 as usize)).flatten();
         for at in 0.. {
             match (source, slots.1) {
                 (Value::List(list), second) => {
@@ -320,7 +324,17 @@ impl Vm<'_> {
                 }
             }
             self.meter.steps(1)?;
-            let flow = self.with_own_conditions(|vm| body(vm, at))?;
+            let under = traced.and_then(|whole| {
+                self.tracing(|tracer| {
+                    tracer.enter_round(whole, source, at, slots, env.base);
+                    tracer.under
+                })
+            });
+            let flow = body(self, at)?;
+            // The conditions of one round do not hold for the next.
+            if let Some(under) = under {
+                self.tracing(|tracer| tracer.under = under);
+            }
             if !self.overwritten.is_empty() && self.was_overwritten(item_slot, env) {
                 let item = self.slot(env, item_slot).take().unwrap_or_default();
                 match changed.get_or_insert_with(|| source.clone()) {
@@ -343,14 +357,19 @@ impl Vm<'_> {
     pub(super) fn eval_quantifier(&mut self, quantifier: &Quantifier, env: Env) -> Result<Value> {
         let Quantifier { op, slots, test, guard, .. } = quantifier;
         let source = self.eval_source(&quantifier.source.value, *slots, env)?;
+        let start = self.mark();
         let (mut list, mut dict, mut decided) = (List::new(Vec::new()), Dict::new(), false);
         self.for_each(&source, &quantifier.source, *slots, env, |vm, at| {
             let applies = guard.as_ref().map_or(Ok(true), |guard| vm.holds(guard, env))?;
+            let mark = vm.mark();
             let result = if applies { Some(vm.eval(test, env)?) } else { None };
             match (op, result, &source) {
                 (QuantifierOp::All, Some(result), _) => decided = !result.is_truthy(),
                 (QuantifierOp::Any, Some(result), _) => decided = result.is_truthy(),
-                (QuantifierOp::Map, Some(result), _) => list.push(result),
+                (QuantifierOp::Map, Some(result), _) => {
+                    list.push(result);
+                    vm.tracing(|tracer| tracer.close_item(mark, test.span, &mut list));
+                }
                 (QuantifierOp::Filter, Some(result), _) if !result.is_truthy() => {}
                 (QuantifierOp::Filter, _, Value::List(items)) => list.push(items[at].clone()),
                 (QuantifierOp::Filter, _, Value::Dict(entries)) => dict.push(entries.entries()[at].clone()),
@@ -359,7 +378,7 @@ impl Vm<'_> {
             Ok(if decided { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })
         .at(quantifier.source.value.span)?;
-        match (op, &source) {
+        let mut result = match (op, &source) {
             (QuantifierOp::All, _) => Ok(Value::Bool(!decided)),
             (QuantifierOp::Any, _) => Ok(Value::Bool(decided)),
             (QuantifierOp::Filter, Value::Dict(_)) => {
@@ -371,6 +390,12 @@ impl Vm<'_> {
                 list.notes.add_missing(source.missing_key());
                 Ok(Value::List(list.into()))
             }
+        }?;
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| *op == QuantifierOp::Filter) {
+            tracer.recast(start, Relation::Choice);
+            tracer.inherit_items(&mut result, &[source]);
+            tracer.read_members(&result);
         }
+        Ok(result)
     }
 }

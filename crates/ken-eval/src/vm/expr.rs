@@ -35,7 +35,7 @@ impl Vm<'_> {
     fn compute(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         self.meter.tick()?;
         match &expr.kind {
-            Kind::Constant(value) => Ok(value.clone()),
+            Kind::Constant(value) | Kind::Literal(value) => Ok(value.clone()),
             Kind::Read(name) => self.read(name, env),
             Kind::Text(parts) => self.interpolate(parts, env, expr.span),
             Kind::Unary(op, operand) => {

@@ -120,7 +120,7 @@ impl Vm<'_> {
             match part {
                 Part::Pair(pair) => additions.push(Addition::Pair(pair, self.entry_of(pair, env)?)),
                 Part::Spread(source) => {
-                    additions.push(Addition::Spread(self.eval(source, env)?, source.span))
+                    additions.push(Addition::Spread(self.eval_part(source, env)?, source.span))
                 }
                 Part::Choice(choice) => {
                     self.choose(choice, env, |vm, chosen| vm.eval_additions(chosen, additions, env))?
@@ -130,12 +130,12 @@ impl Vm<'_> {
         Ok(())
     }
 
-    /// Makes `places` `Undefined`. A traced run keeps all values, for their history.
+    /// Makes `places` `Undefined`. A run that keeps history needs all values.
     #[inline]
     pub(super) fn release(&mut self, places: &[Place], env: Env) {
         for place in places {
             // An unset slot stays so, as its name means something else meanwhile.
-            if self.tracer.is_none()
+            if !self.keeps_history()
                 && let Some(value @ (Value::Str(_) | Value::List(_) | Value::Dict(_))) =
                     self.slot(env, place.slot)
             {

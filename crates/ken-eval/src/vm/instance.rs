@@ -12,6 +12,7 @@ use super::progress::Callee;
 use super::scope::Progress;
 use super::{Env, Scope, Vm};
 use crate::ir::{Action, Call, Deprecation, Expr, Plan};
+use crate::trace::origin_of;
 use crate::value::{Arguments, Dict, Entry, Function, Instance, Op, Schema, Standing, Value};
 use crate::{Result, codes};
 
@@ -144,7 +145,7 @@ impl Vm<'_> {
         self.unsettled.working += 1;
         let made = self.while_making(|vm| {
             vm.in_frame(plan.frame, |vm, base| {
-                match plan.declarative && plan.recursion.is_none() && vm.tracer.is_none() {
+                match plan.declarative && plan.recursion.is_none() && !vm.keeps_history() {
                     true => vm.fill_in(&plan, request, base),
                     false => vm.work_out(&plan, request, base),
                 }
@@ -241,6 +242,7 @@ impl Vm<'_> {
             (0..).zip(made.iter()).for_each(|(slot, (_, value))| scope.set_final(slot, value.clone()));
             scope.extras.replace(extras);
             self.finish(plan, request, &mut made, Env { base, scope: Some(&scope) })?;
+            self.tracing(|tracer| tracer.left(&scope));
         }
         Ok(made)
     }
@@ -268,7 +270,7 @@ impl Vm<'_> {
                     arguments.positional.get(position).or_else(named)
                 });
                 // An argument is complete when it is given, as no later merge can reach it.
-                let value = self.bind_param(param, given.cloned(), env, request.site)?;
+                let value = self.bind_param(param, None, given.cloned(), env, request.site)?;
                 self.settle_if_pending(&value)?;
                 scope.set_final(*variable, value);
                 self.tracing(|tracer| tracer.parameter(&scope, *variable, position, &param.name));
@@ -277,6 +279,7 @@ impl Vm<'_> {
         let run = |vm: &mut Self| {
             let mut made = vm.run_body_of(plan, &scope)?;
             vm.finish(plan, request, &mut made, env)?;
+            vm.tracing(|tracer| tracer.left(&scope));
             Ok(made)
         };
         match &plan.recursion {
@@ -331,8 +334,10 @@ impl Vm<'_> {
                 && let Some(event) = tracer.variable(scope, slot)
             {
                 let attribute = &plan.attributes[slot as usize];
-                tracer.typed(event, attribute.ty.as_ref().map(|_| attribute.span));
-                entry.origin = event.origin();
+                if attribute.ty.is_some() {
+                    tracer.checked(event, attribute.span);
+                }
+                entry.origin = origin_of(event);
             }
             made.push(entry);
         }

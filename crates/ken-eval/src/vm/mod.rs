@@ -27,9 +27,12 @@ mod scope;
 mod settle;
 mod switches;
 mod traced;
+mod traced_inputs;
+mod traced_members;
 mod tracer;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use caller::{Caller, Comparison};
 use ken_source::Diagnostic;
@@ -38,7 +41,7 @@ pub(crate) use scope::Scope;
 
 use crate::ir::{FrameSize, Slot};
 use crate::lower::{Linker, Lowered};
-use crate::trace::Trace;
+use crate::trace::{Depth, Trace};
 use crate::value::Value;
 use crate::{Evaluation, Meter, Outcome, Result, Settings, builtins};
 
@@ -65,11 +68,13 @@ pub fn evaluate_again(program: &Program, settings: &Settings, lowered: &mut Lowe
 
 /// Runs a program again, keeping the history of every value. The origins in the outcome, and the places in an
 /// error, mean something only through the trace.
-pub fn evaluate_traced(program: &Program, settings: &Settings) -> Result<(Outcome, Trace)> {
+pub fn evaluate_traced(program: &Program, settings: &Settings, depth: Depth) -> Result<(Outcome, Trace)> {
     ken_source::with_large_stack(|| {
+        let empty = || Trace::new(depth, Arc::clone(&program.sources));
         let mut vm = Vm::new(program, settings);
-        vm.tracer = Some(Box::default());
-        Ok((vm.run_main()?, vm.tracer.take().unwrap_or_default().trace))
+        vm.linker.is_traced = true;
+        vm.tracer = Some(Box::new(tracer::Tracer::new(empty())));
+        Ok((vm.run_main()?, vm.tracer.take().map_or_else(empty, |tracer| tracer.trace)))
     })
 }
 

@@ -12,6 +12,7 @@ use ken_source::{Diagnostic, Label, Span};
 use super::fault::Context;
 use super::merge::Merge;
 use super::scope::Progress;
+use super::tracer::Change;
 use super::{Env, Scope, Vm};
 use crate::ir::{Action, Kind, Node, Type, Write};
 use crate::value::{Op, Value};
@@ -300,7 +301,7 @@ impl Vm<'_> {
                 self.value_before(scope, variable, index, true)?;
             }
         }
-        self.tracing(|tracer| tracer.set(scope, variable, index, operands.span, write.replaces()));
+        self.tracing(|tracer| tracer.set(scope, variable, index, operands.span, Change::of_write(write)));
         let edits_given =
             !write.path.is_empty() && given.is_some_and(|given| is_same_instance(&given.value, &value));
         self.write_into(&mut value, operands, write)

@@ -9,6 +9,7 @@ use super::fault::Context;
 use super::scope::Progress;
 use super::{Scope, Vm};
 use crate::ir::FrameSize;
+use crate::trace::origin_of;
 use crate::value::{Dict, Entry, Op, Schema, Value};
 use crate::{Lineage, Outcome, Result};
 
@@ -80,12 +81,7 @@ impl Vm<'_> {
             let name = scope.block.variables[variable as usize].name.clone();
             let value = self.read_variable(&scope, variable)?;
             let event = self.tracing(|tracer| tracer.variable(&scope, variable)).flatten();
-            variables.push(Entry::new(
-                name,
-                value,
-                Op::Override,
-                event.map_or(origin.into(), |event| event.origin()),
-            ));
+            variables.push(Entry::new(name, value, Op::Override, event.map_or(origin.into(), origin_of)));
         }
         let outcome = Outcome {
             variables,

@@ -1,31 +1,44 @@
-//! Keeping a [`Trace`] while a program runs.
+//! Keeping a [`Trace`] while a program runs: the events of variables, parameters and entries.
 //!
 //! Each read pushes the event that made its value. An entry or a statement then takes what was pushed while
 //! it ran as its causes.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
+use ken_source::provenance::{Cause, Digest, EventId, EventKind, Relation};
 use ken_source::{Span, Str};
 use rustc_hash::FxHashMap;
 
 use super::Scope;
 use super::scope::Progress;
-use crate::ir::{Action, Lambda};
-use crate::trace::{Event, EventId, EventKind, Trace};
+use super::traced_inputs::Inputs;
+use crate::ir::{Action, Lambda, Write};
+use crate::trace::{Trace, is_collection, origin_of};
 use crate::value::{Entry, Function, Op, Origin, Value};
 
-#[derive(Default)]
 pub struct Tracer {
     pub trace: Trace,
-    pub causes: Vec<EventId>,
+    /// What has been read, and is not yet part of an event.
+    pub causes: Vec<Cause>,
+    /// The last condition that was tested on the way here.
     pub under: Option<EventId>,
+    pub call: CallEvents,
+    pub inputs: Inputs,
     /// Beside the slots of the frames.
     slots: Vec<Option<EventId>>,
-    /// The arguments of the call being made, and whether the next lambda to run is its callee.
-    pub arguments: (Vec<(Option<Str>, EventId)>, bool),
+    /// The default that a schema's parameter has just taken.
+    default: Option<EventId>,
     /// These hold on to what they are keyed by, so that no address is used twice.
-    scopes: FxHashMap<*const Scope, (Rc<Scope>, ScopeEvents)>,
-    captures: FxHashMap<*const Function, (Rc<Function>, Vec<Option<EventId>>)>,
+    scopes: FxHashMap<*const Scope, (Weak<Scope>, ScopeEvents)>,
+    captures: FxHashMap<*const Function, (Weak<Function>, Vec<Option<EventId>>)>,
+}
+
+/// The arguments of the call being made.
+#[derive(Default)]
+pub struct CallEvents {
+    pub arguments: Vec<(Option<Str>, EventId)>,
+    /// Whether the next lambda to run is the callee, and not one that a built-in calls.
+    pub is_direct: bool,
 }
 
 #[derive(Default)]
@@ -34,86 +47,151 @@ struct ScopeEvents {
     finals: FxHashMap<u32, EventId>,
 }
 
-fn is_collection(value: &Value) -> bool {
-    matches!(value, Value::List(_) | Value::Dict(_))
+/// What a later value does to an earlier one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Replace,
+    /// As `+=` and a merge do.
+    Add,
+    /// As `earlier.field = later` does.
+    SetMember,
+}
+
+impl Change {
+    pub fn of_write(write: &Write) -> Change {
+        match write.path.as_slice() {
+            _ if write.replaces() => Change::Replace,
+            [] => Change::Add,
+            _ => Change::SetMember,
+        }
+    }
+
+    fn of_entry(entry: &Entry) -> Change {
+        if entry.op == Op::Override || !is_collection(&entry.value) { Change::Replace } else { Change::Add }
+    }
 }
 
 impl Tracer {
-    fn add(&mut self, event: Event) -> EventId {
-        self.trace.events.push(event);
-        EventId(self.trace.events.len() as u32 - 1)
-    }
-
-    fn add_plain(&mut self, kind: EventKind, span: Span, value: Option<&Value>) -> EventId {
-        let value = value.filter(|value| !is_collection(value)).cloned();
-        self.add(Event {
-            kind,
-            span,
-            value,
+    pub fn new(trace: Trace) -> Tracer {
+        Tracer {
+            trace,
             causes: Vec::new(),
             under: None,
-            replaced: Vec::new(),
-            checks: Vec::new(),
-        })
-    }
-
-    fn edit(&mut self, id: EventId) -> &mut Event {
-        &mut self.trace.events[id.0 as usize]
-    }
-
-    /// Makes an event of all that was read since `mark`, and pushes it in their place.
-    pub fn close(&mut self, mark: usize, kind: EventKind, span: Span, value: &Value) -> EventId {
-        let (mut causes, under) = (self.causes.split_off(mark.min(self.causes.len())), self.under);
-        causes.dedup();
-        let id = self.add_plain(kind, span, Some(value));
-        (self.edit(id).causes, self.edit(id).under) = (causes, under);
-        self.causes.push(id);
-        id
-    }
-
-    /// The event of an entry, made now if the entry is a constant.
-    pub fn event_of(&mut self, origin: Origin, value: &Value) -> EventId {
-        self.trace
-            .event_at(origin)
-            .unwrap_or_else(|| self.add_plain(EventKind::Set, origin.span(), Some(value)))
-    }
-
-    /// `later`, as it is once it has replaced `earlier` or has been added to it.
-    fn after(&mut self, later: EventId, earlier: Option<EventId>, replaces: bool) -> EventId {
-        const LONGEST_HISTORY: usize = 32;
-        let mut event = self.trace.event(later).clone();
-        if let Some(earlier) = earlier {
-            let history = [earlier].into_iter().chain(self.trace.event(earlier).replaced.iter().copied());
-            let place = |id: &EventId| self.trace.event(*id).span.start;
-            let is_new = |id: &EventId| {
-                place(id) != event.span.start && event.replaced.iter().all(|known| place(known) != place(id))
-            };
-            let new: Vec<EventId> = history.filter(is_new).take(LONGEST_HISTORY).collect();
-            if replaces {
-                event.replaced.extend(new);
-            } else {
-                // What it holds now is more than what was added.
-                event.causes.push(earlier);
-                event.value = None;
-            }
-            event.replaced.truncate(LONGEST_HISTORY);
+            call: CallEvents::default(),
+            inputs: Inputs::default(),
+            slots: Vec::new(),
+            default: None,
+            scopes: FxHashMap::default(),
+            captures: FxHashMap::default(),
         }
-        self.add(event)
+    }
+
+    /// Whether the run keeps what values replaced. It must then run every statement, and release no value.
+    pub fn keeps_history(&self) -> bool {
+        self.trace.history.is_some()
+    }
+
+    /// What was read since `mark`.
+    pub fn since(&mut self, mark: usize) -> &mut [Cause] {
+        self.causes.get_mut(mark..).unwrap_or_default()
+    }
+
+    pub fn read(&mut self, event: EventId) {
+        self.causes.push(Cause::new(event, Relation::Value));
+    }
+
+    /// Makes an event of all that was read since `mark`, and takes that away.
+    #[inline(never)]
+    pub fn take(&mut self, mark: usize, kind: EventKind, span: Span, value: &Value) -> EventId {
+        let event =
+            self.trace.add(kind, span, value, self.causes.get(mark..).unwrap_or_default(), self.under);
+        self.causes.truncate(mark);
+        event
+    }
+
+    /// As [`Tracer::take`], and the event counts as read.
+    pub fn close(&mut self, mark: usize, kind: EventKind, span: Span, value: &Value) -> EventId {
+        let event = self.take(mark, kind, span, value);
+        self.read(event);
+        event
+    }
+
+    /// Says that the values which were read since `mark` have this `relation` to the result.
+    #[inline(never)]
+    pub fn recast(&mut self, mark: usize, relation: Relation) {
+        let values = self.since(mark).iter_mut().filter(|cause| cause.relation == Relation::Value);
+        values.for_each(|cause| cause.relation = relation);
+    }
+
+    /// Says that the members of `value`, which was read since `mark`, do not matter, as when it is only tested.
+    #[inline(never)]
+    pub fn tested(&mut self, mark: usize, value: &Value) {
+        if is_collection(value) {
+            self.recast(mark, Relation::Container);
+        }
+    }
+
+    /// `later`, as it is once it has changed `earlier`.
+    fn after(&mut self, later: EventId, earlier: Option<EventId>, change: Change) -> EventId {
+        const LONGEST_HISTORY: usize = 32;
+        let Some(earlier) = earlier else { return later };
+        let mut replaced = self.trace.replaced(later).to_vec();
+        let event = if change != Change::Replace {
+            self.sum(later, earlier, change)
+        } else if self.keeps_history() {
+            let place = |event: EventId| self.trace.provenance.event(event).span.start;
+            for &old in [earlier].iter().chain(self.trace.replaced(earlier)) {
+                if [later].iter().chain(&replaced).all(|known| place(*known) != place(old)) {
+                    replaced.push(old);
+                }
+            }
+            replaced.truncate(LONGEST_HISTORY);
+            self.trace.derive(later, &[])
+        } else {
+            later
+        };
+        if let Some(history) = self.trace.history.as_mut().filter(|_| !replaced.is_empty()) {
+            history.replaced.insert(event, replaced);
+        }
+        event
+    }
+
+    /// The event of a value that is more than `later`, which was added to it.
+    fn sum(&mut self, later: EventId, earlier: EventId, change: Change) -> EventId {
+        let before = *self.trace.provenance.event(earlier);
+        let mut event = *self.trace.provenance.event(later);
+        let is_same_collection = change == Change::SetMember;
+        event.kind = EventKind::Merged;
+        event.digest = Digest::default();
+        event.under = None;
+        event.readers = 0;
+        event.is_collection |= before.is_collection;
+        event.is_chosen = is_same_collection && before.is_chosen;
+        let causes = [
+            Cause::inner(later, Relation::Value),
+            Cause { event: earlier, relation: Relation::Value, is_inner: !is_same_collection },
+        ];
+        self.trace.push(event, &causes, &Value::Undefined)
+    }
+
+    fn event_if_set(&mut self, entry: &Entry) -> Option<EventId> {
+        (!entry.value.is_undefined()).then(|| self.trace.event_of(entry.origin, &entry.value))
     }
 
     /// The origin of an entry that `later` is about to be merged into.
+    #[inline(never)]
     pub fn merged(&mut self, earlier: &Entry, later: &Entry) -> Origin {
-        let before = (!earlier.value.is_undefined()).then(|| self.event_of(earlier.origin, &earlier.value));
-        let now = self.event_of(later.origin, &later.value);
-        self.after(now, before, later.op == Op::Override || !is_collection(&later.value)).origin()
+        let before = self.event_if_set(earlier);
+        let now = self.trace.event_of(later.origin, &later.value);
+        origin_of(self.after(now, before, Change::of_entry(later)))
     }
 
     /// The origin of an entry that an assignment, whose right side is the event at `written`, is about to change.
-    pub fn written(&mut self, earlier: &Entry, written: Span, replaces: bool) -> Origin {
-        let before = (!earlier.value.is_undefined()).then(|| self.event_of(earlier.origin, &earlier.value));
-        self.trace
-            .event_at(written.into())
-            .map_or(written.into(), |now| self.after(now, before, replaces).origin())
+    #[inline(never)]
+    pub fn written(&mut self, earlier: &Entry, written: Span, change: Change) -> Origin {
+        let before = self.event_if_set(earlier);
+        let now = self.trace.event_at(written.into());
+        now.map_or(written.into(), |now| origin_of(self.after(now, before, change)))
     }
 
     pub fn slot(&mut self, slot: usize) -> &mut Option<EventId> {
@@ -122,32 +200,33 @@ impl Tracer {
     }
 
     /// A lambda's assignment, whose right side is the event at `written`.
-    pub fn stored(&mut self, slot: usize, written: Span, was_set: bool, replaces: bool) -> Option<EventId> {
+    #[inline(never)]
+    pub fn stored(&mut self, slot: usize, written: Span, was_set: bool, change: Change) -> Option<EventId> {
         let before = self.slot(slot).filter(|_| was_set);
-        *self.slot(slot) = self.trace.event_at(written.into()).map(|now| self.after(now, before, replaces));
+        *self.slot(slot) = self.trace.event_at(written.into()).map(|now| self.after(now, before, change));
         *self.slot(slot)
     }
 
     pub fn captured(&mut self, function: &Rc<Function>, code: &Lambda, base: usize) {
-        let events = code.captures.iter().map(|(outer, _)| *self.slot(base + *outer as usize)).collect();
-        self.captures.insert(Rc::as_ptr(function), (Rc::clone(function), events));
+        if !code.captures.is_empty() {
+            let events = code.captures.iter().map(|(outer, _)| *self.slot(base + *outer as usize)).collect();
+            self.captures.insert(Rc::as_ptr(function), (Rc::downgrade(function), events));
+        }
     }
 
     /// The event of the argument for a parameter. When a built-in makes the call, it is all of its arguments.
-    pub fn argument(&mut self, position: usize, name: &Str) -> Option<EventId> {
-        let (arguments, is_direct) = &self.arguments;
+    pub fn argument(&mut self, position: usize, name: &str) -> Option<EventId> {
+        let CallEvents { arguments, is_direct } = &self.call;
         if *is_direct {
             let positional = arguments.get(position).filter(|(given, _)| given.is_none());
-            return positional
-                .or_else(|| arguments.iter().find(|(given, _)| given.as_ref() == Some(name)))
-                .map(|(_, id)| *id);
+            let named = || arguments.iter().find(|(given, _)| given.as_deref() == Some(name));
+            return positional.or_else(named).map(|(_, event)| *event);
         }
-        let causes = arguments.iter().map(|(_, id)| *id).collect();
-        let id = self.add_plain(EventKind::Link, Span::NONE, None);
-        self.edit(id).causes = causes;
-        Some(id)
+        let causes: Vec<_> = arguments.iter().map(|(_, event)| Cause::new(*event, Relation::Value)).collect();
+        Some(self.trace.add(EventKind::Link, Span::NONE, &Value::Undefined, &causes, None))
     }
 
+    #[inline(never)]
     pub fn entered(&mut self, function: &Rc<Function>, code: &Lambda, base: usize) {
         self.slots.truncate(base);
         let captured = self.captures.get(&Rc::as_ptr(function)).map(|(_, events)| events.clone());
@@ -159,12 +238,27 @@ impl Tracer {
         }
     }
 
+    /// A parameter has taken its default, which was read since `mark`. A lambda's has a `slot`.
+    #[inline(never)]
+    pub fn defaulted(&mut self, mark: usize, slot: Option<usize>, span: Span, value: &Value) {
+        let event = Some(self.take(mark, EventKind::Default, span, value));
+        match slot {
+            Some(slot) => *self.slot(slot) = event,
+            None => self.default = event,
+        }
+    }
+
     fn events_of(&mut self, scope: &Rc<Scope>) -> &mut ScopeEvents {
-        &mut self
-            .scopes
-            .entry(Rc::as_ptr(scope))
-            .or_insert_with(|| (Rc::clone(scope), ScopeEvents::default()))
-            .1
+        let fresh = || (Rc::downgrade(scope), ScopeEvents::default());
+        &mut self.scopes.entry(Rc::as_ptr(scope)).or_insert_with(fresh).1
+    }
+
+    /// An instance is made. Only a closure can still read its scope.
+    #[inline(never)]
+    pub fn left(&mut self, scope: &Rc<Scope>) {
+        if !scope.captured.get() {
+            self.scopes.remove(&Rc::as_ptr(scope));
+        }
     }
 
     /// The condition that let a node run, or kept it from running.
@@ -182,19 +276,22 @@ impl Tracer {
         self.events_of(scope).nodes.extend(condition.map(|condition| (node, condition)));
     }
 
+    #[inline(never)]
     pub fn parameter(&mut self, scope: &Rc<Scope>, variable: u32, position: usize, name: &Str) {
-        let event = if self.arguments.1 { self.argument(position, name) } else { None };
+        let given = if self.call.is_direct { self.argument(position, name) } else { None };
+        let event = self.default.take().or(given);
         self.events_of(scope).finals.extend(event.map(|event| (variable, event)));
     }
 
     /// A statement of a package or a schema, whose right side is the event at `written`.
-    pub fn set(&mut self, scope: &Rc<Scope>, variable: u32, node: u32, written: Span, replaces: bool) {
+    #[inline(never)]
+    pub fn set(&mut self, scope: &Rc<Scope>, variable: u32, node: u32, written: Span, change: Change) {
         let Some(now) = self.trace.event_at(written.into()) else { return };
-        let before = self.last_set(scope, variable, node);
-        let event = self.after(now, before, replaces);
         if !scope.is_package {
-            self.edit(event).kind = EventKind::Default;
+            self.trace.provenance.event_mut(now).kind = EventKind::Default;
         }
+        let before = self.last_set(scope, variable, node);
+        let event = self.after(now, before, change);
         self.events_of(scope).nodes.insert(node, event);
     }
 
@@ -206,54 +303,76 @@ impl Tracer {
     }
 
     /// The event of the value that a read of the variable now sees.
+    #[inline(never)]
     pub fn variable(&mut self, scope: &Rc<Scope>, variable: u32) -> Option<EventId> {
         if let Some(known) = self.events_of(scope).finals.get(&variable) {
             return Some(*known);
         }
         let is_final = scope.is_final(variable);
-        let setters = &scope.block.variables[variable as usize].setters;
         let mut event = self.last_set(scope, variable, if is_final { u32::MAX } else { scope.current.get() });
         let (given, is_fixed) = scope.variable(variable, |state| (state.given.clone(), state.fixed));
         if let Some(given) = given.filter(|given| is_fixed || !given.value.is_nullish()) {
-            let nodes = setters.iter().rev().map(|setter| &scope.block.nodes[*setter as usize]);
-            let unused =
-                nodes.filter(|node| node.guard.is_none()).find(|node| matches!(node.action, Action::Set(..)));
+            let change = Change::of_entry(&given);
             let default =
-                event.or_else(|| unused.map(|node| self.add_plain(EventKind::Default, node.span, None)));
-            let now = self.event_of(given.origin, &given.value);
-            event = Some(self.after(now, default, given.op == Op::Override || !is_collection(&given.value)));
+                event.or_else(|| self.unused_default(scope, variable).filter(|_| change == Change::Replace));
+            let now = self.trace.event_of(given.origin, &given.value);
+            event = Some(self.after(now, default, change));
         } else if let Some(set) = event.filter(|_| is_final) {
-            // A later statement that was passed over explains the value as much as the one that ran.
-            let passed_over = setters
-                .iter()
-                .rev()
-                .take_while(|setter| matches!(scope.progress(**setter), Progress::Skipped));
-            let conditions: Vec<EventId> =
-                passed_over.filter_map(|setter| self.guard_of(scope, *setter)).collect();
-            self.edit(set).causes.extend(conditions);
+            let passed_over = self.passed_over(scope, variable);
+            if !passed_over.is_empty() {
+                event = Some(self.trace.derive(set, &passed_over));
+            }
         }
         self.events_of(scope).finals.extend(event.filter(|_| is_final).map(|event| (variable, event)));
         event
     }
 
-    pub fn typed(&mut self, event: EventId, declaration: Option<Span>) {
-        let checks = &mut self.edit(event).checks;
-        checks.extend(declaration.filter(|span| !checks.contains(span)));
+    /// The default of an attribute that the config has set, so that it never ran.
+    fn unused_default(&mut self, scope: &Scope, variable: u32) -> Option<EventId> {
+        self.trace.history.as_ref()?;
+        let setters = &scope.block.variables[variable as usize].setters;
+        let mut nodes = setters.iter().rev().map(|setter| &scope.block.nodes[*setter as usize]);
+        let node = nodes.find(|node| node.guard.is_none() && matches!(node.action, Action::Set(..)))?;
+        Some(self.trace.add(EventKind::Default, node.span, &Value::Undefined, &[], None))
+    }
+
+    /// The conditions that kept a variable's last statements from running. They explain its value as much as the
+    /// statement that did run.
+    fn passed_over(&mut self, scope: &Rc<Scope>, variable: u32) -> Vec<Cause> {
+        let setters = scope.block.variables[variable as usize].setters.iter().rev();
+        let skipped = setters.take_while(|setter| matches!(scope.progress(**setter), Progress::Skipped));
+        let cause = |setter: &u32| {
+            let action = &scope.block.nodes[*setter as usize].action;
+            let is_inner = !matches!(action, Action::Set(_, write) if write.replaces());
+            Some(Cause { event: self.guard_of(scope, *setter)?, relation: Relation::Choice, is_inner })
+        };
+        skipped.filter_map(cause).collect()
+    }
+
+    /// Notes that the value of `event` passed the check or the declared type at `span`.
+    pub fn checked(&mut self, event: EventId, span: Span) {
+        if let Some(history) = &mut self.trace.history {
+            let checks = history.checks.entry(event).or_default();
+            if !checks.contains(&span) {
+                checks.push(span);
+            }
+        }
     }
 
     /// Notes that what was read since `mark` passed the check at `span`.
+    #[inline(never)]
     pub fn passed(&mut self, mark: usize, span: Span) {
         let mut read = self.causes.split_off(mark.min(self.causes.len()));
-        while let Some(id) = read.pop() {
-            let event = self.edit(id);
-            match event.kind {
-                EventKind::Condition | EventKind::Link
-                    if event.span.start >= span.start && event.span.end <= span.end =>
-                {
-                    read.append(&mut event.causes);
-                }
-                _ if !event.checks.contains(&span) => event.checks.push(span),
-                _ => {}
+        while let Some(cause) = read.pop().filter(|_| self.keeps_history()) {
+            let event = self.trace.provenance.event(cause.event);
+            let is_part_of_check = matches!(event.kind, EventKind::Condition | EventKind::Link)
+                && event.span.start >= span.start
+                && event.span.end <= span.end;
+            if is_part_of_check {
+                let inside = self.trace.provenance.causes(cause.event).iter();
+                read.extend(inside.filter(|cause| cause.relation != Relation::Choice));
+            } else {
+                self.checked(cause.event, span);
             }
         }
     }

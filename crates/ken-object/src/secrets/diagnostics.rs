@@ -47,7 +47,9 @@ impl SourceSecrets<'_> {
     /// format of diagnostics prints this, and quotes no line that [holds a secret](SourceSecrets::holds_secret).
     pub fn mask(&mut self, diagnostic: &Diagnostic) -> Diagnostic {
         let mut safe = diagnostic.clone();
-        if self.sets_secret(diagnostic.span()) {
+        // An error about a field starts at the origins of its value, and the field's own line comes after them.
+        let places = if diagnostic.path.is_some() { diagnostic.labels.len() } else { 1 };
+        if diagnostic.labels.iter().take(places).any(|label| self.sets_secret(label.span)) {
             safe.found.take_if(|found| !is_type_name(found));
             // The value may come from anywhere. A fault with a path quotes the names of fields instead.
             if safe.path.is_none() {

@@ -64,6 +64,23 @@ impl<'a> Excerpts<'a> {
     }
 }
 
+/// Whether all the data on the line on which `span` starts `is_public`, so that it can be quoted as it is.
+pub fn shows_only(span: Span, sources: &SourceMap, is_public: impl Fn(&str) -> bool) -> bool {
+    let Some(file) = sources.file_at(span.start) else { return false };
+    let line = file.slice(file.whole_lines(Span::point(span.start)));
+    if line.len() > REACH {
+        return false;
+    }
+    if file.name().ends_with(".k") {
+        return redact(line, is_public).is_some_and(|kept| line.starts_with(&kept));
+    }
+    // In YAML any word may be data, but for the key that the line starts with.
+    let data = line.split_once(": ").or(line.split_once(" = ")).map_or(line, |(_, data)| data);
+    let mut words =
+        data.split(|character: char| character.is_whitespace() || "\"',:{}[]".contains(character));
+    words.all(|word| word == "-" || is_public(word))
+}
+
 /// `line` without its comment, and with `…` for each string and long number that is not `is_public`. `None` if the
 /// line may begin inside a string.
 fn redact(line: &str, is_public: impl Fn(&str) -> bool) -> Option<String> {

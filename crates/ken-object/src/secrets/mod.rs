@@ -31,7 +31,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 pub use self::builder::SecretsBuilder;
-pub use self::excerpts::Excerpts;
+pub use self::excerpts::{Excerpts, shows_only};
 use self::fields::Field;
 use self::known::Known;
 use self::names::Secrecy;

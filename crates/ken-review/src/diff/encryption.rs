@@ -112,7 +112,7 @@ fn change(holder: &Object, key: &str, [old, new]: [Option<Json>; 2], sources: &S
         secret: is_of_values,
         secret_changes: Vec::new(),
         source: sources.locate(holder.place_of(&path).start),
-        cause: None,
+        origins: Vec::new(),
         excerpt: None,
     }
 }

@@ -16,6 +16,8 @@ const FEWEST_ABRIDGED: usize = 3;
 pub struct Group<'a, T> {
     pub what: T,
     pub objects: Vec<&'a ObjectDiff>,
+    /// What it stands for, as the objects have it.
+    pub members: Vec<&'a T>,
 }
 
 impl Diff {
@@ -73,30 +75,34 @@ fn gather<'a, T: Clone + 'a, K: Eq + Hash>(
     key: impl Fn(&T) -> K,
     general: impl Fn(&T, &Id) -> T,
 ) -> Vec<Group<'a, T>> {
-    let (mut exact, mut positions) = (Vec::<Group<&T>>::new(), FxHashMap::default());
+    let (mut exact, mut positions) = (Vec::<Group<T>>::new(), FxHashMap::default());
     for (what, object) in all {
         let at = *positions.entry(key(what)).or_insert(exact.len());
         match exact.get_mut(at) {
-            Some(group) if !is_last(group, object) => group.objects.push(object),
+            Some(group) if !is_last(group, object) => {
+                group.objects.push(object);
+                group.members.push(what);
+            }
             // Twice in one object, as when a list loses two equal items.
-            _ => exact.push(Group { what, objects: vec![object] }),
+            _ => exact.push(Group { what: what.clone(), objects: vec![object], members: vec![what] }),
         }
     }
     let mut groups: Vec<Group<T>> = Vec::new();
     positions.clear();
-    for Group { what, objects } in exact {
+    for Group { what, objects, members } in exact {
         if let [only] = objects[..] {
-            let form = general(what, &only.id);
+            let form = general(&what, &only.id);
             let at = *positions.entry(key(&form)).or_insert(groups.len());
             if let Some(group) = groups.get_mut(at).filter(|group| !is_last(group, only)) {
                 if group.objects.len() == 1 {
                     group.what = general(&group.what, &group.objects[0].id);
                 }
                 group.objects.push(only);
+                group.members.extend(members);
                 continue;
             }
         }
-        groups.push(Group { what: what.clone(), objects });
+        groups.push(Group { what, objects, members });
     }
     groups
 }
@@ -119,13 +125,14 @@ fn merge<'a, T, K: Eq + Hash>(
     }
     let mut groups: Vec<_> = groups.into_iter().map(Some).collect();
     for (what, positions) in alike.into_values().filter(|(_, positions)| positions.len() >= FEWEST_ABRIDGED) {
-        let members = positions.iter().filter_map(|at| groups[*at].as_ref());
-        let mut objects: Vec<_> = members.flat_map(|group| group.objects.iter().copied()).collect();
+        let joined = positions.iter().filter_map(|at| groups[*at].as_ref());
+        let members = joined.clone().flat_map(|group| group.members.iter().copied()).collect();
+        let mut objects: Vec<_> = joined.flat_map(|group| group.objects.iter().copied()).collect();
         objects.sort_by_key(|object| std::ptr::from_ref(*object));
         objects.dedup_by_key(|object| std::ptr::from_ref(*object));
         if objects.len() >= FEWEST_ABRIDGED {
             positions.iter().for_each(|at| groups[*at] = None);
-            groups[positions[0]] = Some(Group { what, objects });
+            groups[positions[0]] = Some(Group { what, objects, members });
         }
     }
     groups.into_iter().flatten().collect()

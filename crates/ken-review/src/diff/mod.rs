@@ -1,14 +1,15 @@
 //! What changed between two sets of objects, and what that does to a cluster.
 
+mod code;
 mod compare;
 mod comparison;
 mod consequences;
 mod drift;
-mod edits;
 mod encryption;
 mod group;
 mod ignore;
 mod masking;
+mod origins;
 mod pattern;
 mod rename;
 mod targets;
@@ -18,8 +19,8 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use ken_object::json::text;
-use ken_object::{Excerpts, Identity, Object, Scopes, Secrets, SecretsBuilder, Slot};
-use ken_source::{FieldPath, Location, SourceMap, Span};
+use ken_object::{Identity, Object, Scopes, Secrets, SecretsBuilder, Slot};
+use ken_source::{FieldPath, Location, SourceMap};
 use ken_validate::{Refusal, Validator};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
@@ -28,10 +29,11 @@ use self::compare::{Difference, is_identical};
 use self::comparison::{Comparer, Comparison};
 pub use self::consequences::Dangerous;
 use self::consequences::Surroundings;
-use self::edits::Edits;
 use self::encryption::Readable;
 pub use self::group::Group;
 pub use self::ignore::{Ignore, Ignored};
+pub use self::origins::Origin;
+use self::origins::{ChangedField, Lines};
 pub use self::pattern::FieldPattern;
 pub use self::targets::Unseen;
 use crate::{Objects, live};
@@ -110,9 +112,9 @@ pub struct Change {
     pub secret_changes: Vec<String>,
     /// Where the field was set: on the old side, if it is removed.
     pub source: Option<Location>,
-    /// The edited line that most likely caused it, if that is another.
-    pub cause: Option<Location>,
-    /// The line of `cause`, or else that of `source`, if it is KCL and safe to show.
+    /// The literals, arguments and files that are behind it, the best first.
+    pub origins: Vec<Origin>,
+    /// The line of `source`, if it is KCL and safe to show.
     pub excerpt: Option<String>,
 }
 
@@ -232,11 +234,9 @@ impl Diff {
         }
         let secrets = &secrets.build();
         let context = Context {
-            sides: [old, new],
             sources,
             secrets,
-            excerpts: Excerpts::new(secrets, sources),
-            edits: Edits::between(old, new),
+            lines: Lines::new([old, new], sources, secrets),
             comparer: Comparer::new(old, new),
             surroundings: Surroundings::of([old, new], &pairs, dangerous),
         };
@@ -297,11 +297,9 @@ fn is_refused(new: &Object) -> bool {
 }
 
 struct Context<'a> {
-    sides: [&'a Objects; 2],
     sources: &'a SourceMap,
     secrets: &'a Secrets,
-    excerpts: Excerpts<'a>,
-    edits: Edits<'a>,
+    lines: Lines<'a>,
     comparer: Comparer<'a>,
     surroundings: Surroundings<'a>,
 }
@@ -360,27 +358,21 @@ impl Context<'_> {
     }
 
     fn change(&self, pair: Pair, difference: Difference) -> Change {
-        let found = |side: usize| -> Option<(&Object, &Json, &FieldPath)> {
-            let (value, path) = difference.sides[side].as_ref()?;
-            Some((pair[side]?, *value, path))
+        let found = |side: usize| -> Option<(&Object, &FieldPath)> {
+            let (_, path) = difference.sides[side].as_ref()?;
+            Some((pair[side]?, path))
         };
-        let masked =
-            [0, 1].map(|side| found(side).map(|(object, _, path)| self.secrets.split_at(&object.data, path)));
+        let sides = [found(0), found(1)];
+        let masked = sides.map(|side| side.map(|(object, path)| self.secrets.split_at(&object.data, path)));
         let secret_changes = match &masked {
             [Some(old), Some(new)] => masking::changed_lines(old, new),
             _ => Vec::new(),
         };
         let [old, new] = masked.map(|side| side.map(|(shown, _)| shown));
         let secret = [old.as_ref(), new.as_ref()] != difference.values();
-        let side = usize::from(new.is_some());
-        let place = found(side).map_or(Span::NONE, |(object, _, path)| object.place_of(path));
-        let cause = found(side).and_then(|(_, value, _)| self.edits.cause(side, value, place));
-        let source = self.sources.locate(place.start);
-        let mut program = self.sides[side].program.values().map(|file| file.span());
-        let is_shown = !secret && program.any(|file| (file.start..=file.end).contains(&place.start));
-        let shown = [&old, &new].map(|value| value.as_ref().map(Json::to_string));
-        let is_public = |text: &str| shown.iter().flatten().any(|value| value.contains(text));
-        let excerpt = is_shown.then(|| self.excerpts.line(cause.unwrap_or(place), is_public)).flatten();
+        let shown = (!secret).then(|| old.iter().chain(&new).map(Json::to_string).collect());
+        let field = ChangedField { sides, shown };
+        let place = field.place();
         Change {
             path: self.secrets.scrub(&difference.path),
             pointer: masking::pointer(&difference.pointer, self.secrets),
@@ -389,9 +381,9 @@ impl Context<'_> {
             is_description: consequences::is_description(&difference.keys),
             secret,
             secret_changes,
-            source,
-            cause: cause.and_then(|line| self.sources.locate(line.start)),
-            excerpt: excerpt.map(|line| line.trim().to_owned()),
+            source: self.sources.locate(place.start),
+            origins: self.lines.origins(&field),
+            excerpt: self.lines.excerpt(place, &field),
         }
     }
 }

@@ -4,12 +4,14 @@ mod annotate;
 pub mod codes;
 mod select;
 mod text;
+mod uses;
 
 pub use annotate::annotate;
 use ken_source::Span;
 pub use select::{find_field, find_object};
 use serde_json::Value as Json;
 pub use text::text;
+pub use uses::{Line, uses};
 
 /// The history of one field. It holds secret values: show only what [`text()`] makes of it.
 #[derive(Debug, Default)]
@@ -17,6 +19,7 @@ pub struct Explanation {
     pub set_at: Fact,
     /// Latest first.
     pub overrode: Vec<Fact>,
+    /// The literals, arguments and files that it came from, the best first. Each is followed by its steps.
     pub sources: Vec<Fact>,
     pub conditions: Vec<Fact>,
     pub checks: Vec<Span>,
@@ -35,8 +38,10 @@ pub struct Fact {
     pub span: Span,
     /// Absent for a list or a dict, and for a default that never had to be worked out.
     pub value: Option<Json>,
-    /// How many facts lie between it and the top of its section. It follows the one that it fed.
+    /// How far it is indented.
     pub depth: usize,
+    /// Whether it is on the way from the last source before it to the field.
+    pub is_step: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -49,6 +54,10 @@ pub enum Role {
     /// A read of a `-D` argument, and whether that was given.
     Argument(String, bool),
     Condition,
+    /// A file that was read whole.
+    File,
+    /// A value in a file that was decoded.
+    Data,
     /// What a composition is given, and what to call that.
     Input(String),
 }

@@ -19,7 +19,7 @@ struct Page<'a> {
     sources: &'a SourceMap,
     /// All that went into a secret is secret too, and so is what it replaced.
     is_secret: bool,
-    /// The depth of the secret fact whose sources are being listed.
+    /// The depth of the secret fact whose steps or sources are being listed.
     below_secret: Option<usize>,
     /// The object as it may be shown.
     public: String,
@@ -44,25 +44,25 @@ pub fn text(
         below_secret: None,
         public: secrets.mask(&object.data).to_string(),
     };
-    let value = if value == MASK { MASK.to_owned() } else { shortened(value) };
-    page.line(0, &format!("{}: {field} = {value}", object.identity()));
+    page.line(0, &format!("{}: {field} = {}", object.identity(), shortened(value)));
 
+    page.facts("It follows these inputs", &explanation.inputs);
+    page.facts("It comes from", &explanation.sources);
     let heading =
         if explanation.set_at.role == Role::Default { "It is a schema's default" } else { "It was set at" };
-    page.section(heading, [&explanation.set_at.span], |page, span| page.place(1, "", **span));
-    page.section("It overrode", &explanation.overrode, Page::fact);
-    page.section("It came from", &explanation.sources, Page::fact);
-    page.section("It depends on these conditions", &explanation.conditions, Page::fact);
-    page.section("It follows these inputs", &explanation.inputs, Page::fact);
-    page.section("These types and checks held", &explanation.checks, |page, span| page.place(1, "", **span));
+    page.places(heading, &[explanation.set_at.span]);
+    page.facts("It overrode", &explanation.overrode);
+    page.facts("It depends on these conditions", &explanation.conditions);
+    page.places("These types and checks held", &explanation.checks);
     if explanation.cut {
         page.line(0, "\nMore went into it than is shown. Ask about a field inside it for the rest.");
     }
     page.out
 }
 
-fn shortened(value: &Json) -> String {
-    let text = value.to_string();
+/// A masked value on one line.
+pub(super) fn shortened(value: &Json) -> String {
+    let text = if value == MASK { MASK.to_owned() } else { value.to_string() };
     if text.len() <= LONGEST_VALUE {
         text
     } else {
@@ -79,27 +79,41 @@ impl Page<'_> {
         let _ = writeln!(self.out, "{}{text}", "  ".repeat(depth));
     }
 
-    fn section<T>(
-        &mut self,
-        heading: &str,
-        items: impl IntoIterator<Item = T>,
-        mut show: impl FnMut(&mut Self, &T),
-    ) {
-        for (position, item) in items.into_iter().enumerate() {
-            if position == 0 {
-                self.below_secret = None;
-                self.line(0, &format!("\n{heading}:"));
-            }
-            show(self, &item);
+    fn heading(&mut self, heading: &str) {
+        self.below_secret = None;
+        self.line(0, &format!("\n{heading}:"));
+    }
+
+    fn places(&mut self, heading: &str, spans: &[Span]) {
+        if !spans.is_empty() {
+            self.heading(heading);
+        }
+        spans.iter().for_each(|span| self.place(1, "", *span, true));
+    }
+
+    /// A source is secret if any of its steps is, since it went into that.
+    fn facts(&mut self, heading: &str, facts: &[Fact]) {
+        if !facts.is_empty() {
+            self.heading(heading);
+        }
+        for way in facts.chunk_by(|_, next| next.is_step) {
+            let depth = way[0].depth;
+            let is_secret = way.iter().any(|fact| self.is_secret_value(fact));
+            self.below_secret =
+                self.below_secret.filter(|outer| *outer < depth).or(is_secret.then_some(depth));
+            way.iter().for_each(|fact| self.fact(fact));
         }
     }
 
-    fn place(&mut self, depth: usize, lead: &str, span: Span) {
+    fn place(&mut self, depth: usize, lead: &str, span: Span, is_quoted: bool) {
         let place = self
             .sources
             .locate(span.start)
             .map_or("an unknown place".to_owned(), |at| format!("{}:{}", at.file, at.line));
-        let source = self.excerpts.line(span, |text| self.public.contains(text)).filter(|_| !self.hides());
+        let source = self
+            .excerpts
+            .line(span, |text| self.public.contains(text))
+            .filter(|_| is_quoted && !self.hides());
         let source = source.map(|line| format!("  | {}", line.trim())).unwrap_or_default();
         self.line(depth, &format!("{lead}{place}{source}"));
     }
@@ -117,16 +131,20 @@ impl Page<'_> {
         self.secrets.is_in(&text) || is_suspect && !self.public.contains(&text)
     }
 
-    fn fact(&mut self, fact: &&Fact) {
-        let is_secret = self.is_secret_value(fact);
-        self.below_secret =
-            self.below_secret.filter(|depth| *depth < fact.depth).or(is_secret.then_some(fact.depth));
+    fn fact(&mut self, fact: &Fact) {
         let value = fact.value.as_ref().map(|value| match value {
             Json::Bool(_) if fact.role == Role::Condition => value.to_string(),
             _ if self.hides() => MASK.to_owned(),
             _ => shortened(value),
         });
         let lead = match (&fact.role, value) {
+            (Role::File, _) => {
+                let file = self.sources.file_at(fact.span.start);
+                return self.line(
+                    fact.depth + 1,
+                    &format!("the file {}", file.as_ref().map_or("", |file| file.name())),
+                );
+            }
             (Role::Argument(name, true), Some(value)) => format!("-D {name}={value}, read at "),
             (Role::Argument(name, true), None) => format!("-D {name}, read at "),
             (Role::Argument(name, false), Some(value)) => format!("{value}, as -D {name} was not given, at "),
@@ -137,9 +155,12 @@ impl Page<'_> {
             (Role::Default, None) => "the default at ".to_owned(),
             (Role::Overridden, Some(value)) => format!("which overrode {value} at "),
             (Role::Overridden, None) => "which overrode ".to_owned(),
-            (Role::Condition | Role::Set, Some(value)) => format!("{value} at "),
-            (Role::Condition | Role::Set, None) => String::new(),
+            (Role::Condition | Role::Set | Role::Data, Some(value)) => format!("{value} at "),
+            (Role::Condition | Role::Set | Role::Data, None) => String::new(),
         };
-        self.place(fact.depth + 1, &lead, fact.span);
+        let is_passed_on = fact.is_step && fact.role != Role::Overridden;
+        let lead = if is_passed_on { format!("then {lead}") } else { lead };
+        // Only in KCL can the other literals of a line be told from the code, and be left out.
+        self.place(fact.depth + 1, &lead, fact.span, fact.role != Role::Data);
     }
 }

@@ -53,8 +53,9 @@ pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
     let changes = diff.changes().into_iter().filter(|group| !group.what.is_description).map(|group| {
         let (change, path) = (&group.what, &group.what.path);
         let source = change
-            .cause
-            .as_ref()
+            .origins
+            .first()
+            .map(|origin| &origin.place)
             .or(change.source.as_ref())
             .map(|at| format!("{}, line {}", at.file, at.line));
         vec![

@@ -1,5 +1,7 @@
 //! The work that gets a worker of its own.
 
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ken::policy::{Judgement, Policies};
@@ -14,8 +16,8 @@ use super::answers::Answers;
 use super::process::Process;
 use crate::Error;
 use crate::wire::{
-    self, Judge, Message, Order, PackedFaults, PackedJob, PackedJudgement, PackedObjects, PackedPrograms,
-    PackedSchemas, PackedTask, Product, Render, Transform,
+    self, Judge, LaterTraces, Message, Order, PackedFaults, PackedJob, PackedJudgement, PackedObjects,
+    PackedPrograms, PackedSchemas, PackedTask, PackedTraces, Product, Render, Transform,
 };
 
 impl Sandbox {
@@ -59,7 +61,7 @@ impl Sandbox {
     }
 
     /// [`ken::render_objects`] in a worker of its own, under [`Rules::Baseline`] or else [`Rules::Full`]. The
-    /// objects know where each field was set, but not its history.
+    /// objects know where each field was set. The first question about the origin of a value starts another worker.
     #[doc(hidden)]
     pub fn render_for_review(
         &self,
@@ -75,7 +77,7 @@ impl Sandbox {
     /// [`Job::run`] in a worker of its own. `opened` has the programs of [`Job::runs`], up to the first that failed.
     #[doc(hidden)]
     pub fn transform(&self, job: &Job, opened: Vec<Opened>, sources: &SourceMap) -> Result<Report, Error> {
-        let (opened, mut answers) = pack_programs(opened, sources)?;
+        let (opened, mut answers) = pack_programs(&opened, sources)?;
         let order = Transform { job: PackedJob::pack(job), opened };
         let most_bytes = self.room_for_text(job.limits).saturating_add(2 * job.input.text().len());
         Process::start(self, Duration::ZERO)?.order(
@@ -96,17 +98,18 @@ impl Sandbox {
         description: &impl Serialize,
         validator: &Validator,
         opened: Vec<Opened>,
-        sources: &SourceMap,
+        sources: &Arc<SourceMap>,
     ) -> Result<(Report, Option<Objects>), Error> {
-        let (opened, mut answers) = pack_programs(opened, sources)?;
-        let description = postcard::to_extend(description, Vec::new()).map_err(unavailable)?;
-        let order = Order::Task(Box::new(PackedTask {
-            description,
-            schemas: PackedSchemas::pack(validator),
+        let task = Rc::new(Delegation {
+            sandbox: self.clone(),
+            description: postcard::to_extend(description, Vec::new()).map_err(unavailable)?,
+            validator: validator.clone(),
             opened,
-        }));
-        let mut process = Process::start(self, Duration::ZERO)?;
-        process.order(&order, self.memory, &mut answers, |message| result_in(message, true, sources))
+            sources: Arc::clone(sources),
+        });
+        let again = Rc::clone(&task);
+        let traces = LaterTraces::new(sources, move || again.order(true, traces_in).ok());
+        task.order(false, |message| result_in(message, Some(&traces), sources))
     }
 
     /// [`Policies::judge`] in a worker of its own. The judgement has no verdicts for a report.
@@ -143,15 +146,37 @@ impl Sandbox {
         product: Product,
         lookup: impl FnMut(&str, &str) -> Result<Option<Value>, String>,
     ) -> Result<(Report, Option<Objects>), Error> {
+        let traces = matches!(product, Product::Objects { .. }).then(|| self.later_traces(input, options));
         let order = Render { options: options.clone(), product, schemas: PackedSchemas::pack(validator) };
-        let wants_objects = matches!(product, Product::Objects { .. });
-        let most_bytes = if wants_objects { self.memory } else { self.room_for_text(options.limits) };
+        self.order_render(input, order, lookup, |message| result_in(message, traces.as_ref(), &input.sources))
+    }
+
+    fn later_traces(&self, input: &Input, options: &Options) -> Rc<LaterTraces> {
+        let sandbox = self.clone();
+        let program = input.clone();
+        let options = options.clone();
+        LaterTraces::new(&input.sources, move || {
+            let schemas = PackedSchemas::pack(&Validator::default());
+            let order = Render { options: options.clone(), product: Product::Traces, schemas };
+            sandbox.order_render(&program, order, no_lookup, traces_in).ok()
+        })
+    }
+
+    fn order_render<T>(
+        &self,
+        input: &Input,
+        order: Render,
+        lookup: impl FnMut(&str, &str) -> Result<Option<Value>, String>,
+        read: impl FnOnce(Message<'_>) -> Option<T>,
+    ) -> Result<T, Error> {
+        let is_text = !matches!(order.product, Product::Objects { .. } | Product::Traces);
+        let most_bytes = if is_text { self.room_for_text(order.options.limits) } else { self.memory };
         let mut answers = Answers::new(|| Ok(input.clone()), Box::new(lookup));
         Process::start(self, Duration::ZERO)?.order(
             &Order::Render(Box::new(order)),
             most_bytes,
             &mut answers,
-            |message| result_in(message, wants_objects, &input.sources),
+            read,
         )
     }
 
@@ -161,20 +186,39 @@ impl Sandbox {
     }
 }
 
+/// A task with its parts. It is kept, as it is done again if somebody asks where its values came from.
+struct Delegation {
+    sandbox: Sandbox,
+    description: Vec<u8>,
+    validator: Validator,
+    opened: Vec<Opened>,
+    sources: Arc<SourceMap>,
+}
+
+impl Delegation {
+    fn order<T>(&self, is_traced: bool, read: impl FnOnce(Message<'_>) -> Option<T>) -> Result<T, Error> {
+        let (opened, mut answers) = pack_programs(&self.opened, &self.sources)?;
+        let schemas = PackedSchemas::pack(&self.validator);
+        let task = PackedTask { is_traced, description: self.description.clone(), schemas, opened };
+        let mut process = Process::start(&self.sandbox, Duration::ZERO)?;
+        process.order(&Order::Task(Box::new(task)), self.sandbox.memory, &mut answers, read)
+    }
+}
+
 /// The programs as a worker gets them, and what answers its questions about their files.
 fn pack_programs(
-    opened: Vec<Opened>,
+    opened: &[Opened],
     sources: &SourceMap,
 ) -> Result<(PackedPrograms, Answers<'static>), Error> {
     let mut packed = PackedPrograms::new();
     let mut inputs = Vec::new();
     for Opened { program, diagnostics } in opened {
-        let faults = PackedFaults::pack(&diagnostics, sources).map_err(unavailable)?;
+        let faults = PackedFaults::pack(diagnostics, sources).map_err(unavailable)?;
         packed.push((
             program.as_ref().map(|(input, options)| (input.project.clone(), options.clone())),
             faults,
         ));
-        inputs.push(program.map(|(input, _)| input));
+        inputs.push(program.as_ref().map(|(input, _)| input.clone()));
     }
     Ok((packed, Answers::of_programs(inputs)))
 }
@@ -184,17 +228,23 @@ fn unavailable(error: postcard::Error) -> Error {
 }
 
 /// The report and the objects in a worker's last message. Nothing unless it has either output or an error.
+/// Objects are expected only with `traces`.
 fn result_in(
     message: Message<'_>,
-    wants_objects: bool,
+    traces: Option<&Rc<LaterTraces>>,
     sources: &SourceMap,
 ) -> Option<(Report, Option<Objects>)> {
     let (report, packed) = report_in(message, sources)?;
     let mut objects = None;
-    if wants_objects && report.output.is_some() {
-        objects = Some(wire::decode::<PackedObjects>(packed)?.unpack(sources)?);
+    if traces.is_some() && report.output.is_some() {
+        objects = Some(wire::decode::<PackedObjects>(packed)?.unpack_with(sources, traces)?);
     }
     (report.output.is_none() == has_error(&report)).then_some((report, objects))
+}
+
+fn traces_in(message: Message<'_>) -> Option<PackedTraces> {
+    let Message::Rendered { objects, .. } = message else { return None };
+    wire::decode(objects)
 }
 
 /// The report in a worker's last message, and the objects that are packed beside it.

@@ -9,6 +9,7 @@ mod finding;
 mod objects;
 mod orders;
 mod places;
+mod traces;
 
 use std::io::{self, Read, Write};
 
@@ -22,6 +23,7 @@ pub use self::objects::{PackedObjects, PackedSchemas};
 pub use self::orders::{
     Check, Judge, PackedJob, PackedJudgement, PackedPrograms, PackedTask, Product, Render, Transform,
 };
+pub use self::traces::{LaterTraces, PackedTraces};
 use crate::probe::Probe;
 
 /// What a worker does to itself before it takes any order.
@@ -65,7 +67,7 @@ pub enum Message<'a> {
         printed: &'a str,
         #[serde(borrow)]
         faults: Faults<'a>,
-        /// [`PackedObjects`], if they were asked for. Otherwise it is empty, and the host never decodes it.
+        /// [`PackedObjects`] or [`PackedTraces`], if they were asked for. Otherwise it is empty, and the host never decodes it.
         #[serde(serialize_with = "bytes")]
         objects: &'a [u8],
     },

@@ -4,14 +4,17 @@
 //! its place beforehand, and the receiver gets a table of the answers.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use ken::{Delivery, Json, NewerCluster, Object, SourceMap, Unchecked, Validator};
+use ken::{Delivery, Json, NewerCluster, Object, Origins, SourceMap, Unchecked, Validator};
 use ken_review::Objects;
 use ken_review::policy::RuleVerdict;
+use ken_source::provenance::Traced;
 use ken_source::{FieldPath, SourceFile, Span, Step};
 use serde::{Deserialize, Serialize};
 
+use super::LaterTraces;
 use super::places::{At, FileTable, span_in};
 
 /// What a [`Validator`] knows.
@@ -53,6 +56,25 @@ struct PackedObject {
     unchecked: Vec<(FieldPath, String)>,
     /// A field that was set where its parent was is left out.
     places: Vec<(FieldPath, At)>,
+}
+
+/// The origins of an object that came from another process.
+struct Received {
+    places: HashMap<Vec<Step>, Span>,
+    /// Those of its render, and its position in that.
+    traces: Option<(Rc<LaterTraces>, usize)>,
+}
+
+impl Origins for Received {
+    fn place_of(&self, path: &FieldPath) -> Span {
+        let mut prefixes = (0..=path.steps().len()).rev().map(|length| &path.steps()[..length]);
+        prefixes.find_map(|prefix| self.places.get(prefix).copied()).unwrap_or(Span::NONE)
+    }
+
+    fn trace(&self, path: &FieldPath) -> Option<Traced> {
+        let (traces, position) = self.traces.as_ref()?;
+        traces.field(*position, path)
+    }
 }
 
 impl PackedSchemas {
@@ -119,19 +141,30 @@ impl PackedObjects {
 
     /// Adds the files to `sources`, and gives objects that point into them. Nothing if any is malformed.
     pub fn unpack(self, sources: &SourceMap) -> Option<Objects> {
+        self.unpack_with(sources, None)
+    }
+
+    /// As [`PackedObjects::unpack`]. The objects ask `traces` where their values came from.
+    pub fn unpack_with(self, sources: &SourceMap, traces: Option<&Rc<LaterTraces>>) -> Option<Objects> {
         let copies = self.files.iter().map(|(name, text)| sources.add_copy(name, text).ok());
         let files: Vec<_> = copies.collect::<Option<_>>()?;
-        let unpack_all = |all: Vec<PackedObject>| {
-            all.into_iter().map(|object| object.unpack(&files)).collect::<Option<_>>()
+        if let Some(traces) = traces {
+            traces.files.replace(files.clone());
+        }
+        let unpack_all = |all: Vec<PackedObject>, traces: Option<&Rc<LaterTraces>>| {
+            let unpack = |(position, object): (usize, PackedObject)| {
+                object.unpack(&files, traces.map(|traces| (Rc::clone(traces), position)))
+            };
+            all.into_iter().enumerate().map(unpack).collect::<Option<_>>()
         };
         let program =
             self.program.into_iter().map(|(path, index)| Some((path, Arc::clone(files.get(index)?))));
         Some(Objects {
-            items: unpack_all(self.items)?,
+            items: unpack_all(self.items, traces)?,
             schemas: self.schemas.unpack()?,
             program: program.collect::<Option<_>>()?,
-            secret_inputs: unpack_all(self.secret_inputs)?,
-            observed: unpack_all(self.observed)?,
+            secret_inputs: unpack_all(self.secret_inputs, None)?,
+            observed: unpack_all(self.observed, None)?,
             policies: self.policies,
         })
     }
@@ -161,14 +194,11 @@ impl PackedObject {
         PackedObject { data: object.data.to_string(), alias: object.alias.clone(), unchecked, places }
     }
 
-    fn unpack(self, files: &[Arc<SourceFile>]) -> Option<Object> {
+    fn unpack(self, files: &[Arc<SourceFile>], traces: Option<(Rc<LaterTraces>, usize)>) -> Option<Object> {
         let places =
             self.places.into_iter().map(|(path, at)| Some((path.steps().to_vec(), span_in(files, at)?)));
-        let places: HashMap<Vec<Step>, Span> = places.collect::<Option<_>>()?;
-        let mut object = Object::new(serde_json::from_str(&self.data).ok()?, move |path| {
-            let mut prefixes = (0..=path.steps().len()).rev().map(|length| &path.steps()[..length]);
-            prefixes.find_map(|prefix| places.get(prefix).copied()).unwrap_or(Span::NONE)
-        });
+        let origins = Received { places: places.collect::<Option<_>>()?, traces };
+        let mut object = Object::with_origins(serde_json::from_str(&self.data).ok()?, origins);
         object.alias = self.alias;
         object.unchecked =
             self.unchecked.into_iter().map(|(path, reason)| Unchecked { path, reason }).collect();

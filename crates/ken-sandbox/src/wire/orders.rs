@@ -27,6 +27,8 @@ pub enum Product {
     Annotated,
     /// The text and the objects of [`ken::render_objects`].
     Objects { is_baseline: bool },
+    /// The provenance of those objects.
+    Traces,
     /// The names that [`ken::policy::invariants`] gives.
     Invariants,
 }
@@ -65,6 +67,8 @@ pub struct Transform {
 /// Work that the binary itself defines. See [`Task`](crate::Task).
 #[derive(Serialize, Deserialize)]
 pub struct PackedTask {
+    /// Whether it is to give the provenance of the objects in their place.
+    pub is_traced: bool,
     pub description: Vec<u8>,
     pub schemas: PackedSchemas,
     pub opened: PackedPrograms,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ken::{Input, Report, Rules, SourceMap};
 use ken_krm::function::Opened;
+use ken_review::Objects;
 use serde::Serialize;
 
 use super::link::{HostFiles, ask, decode, send};
@@ -12,7 +13,7 @@ use super::{input, refuse};
 use crate::task::{Task, TaskHandler};
 use crate::wire::{
     Faults, Judge, Message, PackedFaults, PackedJudgement, PackedObjects, PackedPrograms, PackedTask,
-    Product, Question, Render, Transform,
+    PackedTraces, Product, Question, Render, Transform,
 };
 
 pub fn render(Render { mut options, product, schemas }: Render) {
@@ -27,13 +28,14 @@ pub fn render(Render { mut options, product, schemas }: Render) {
         Product::Manifests => (ken::render(&input, &options, validator), None),
         Product::Annotated => (ken::render_annotated(&input, &options, validator), None),
         Product::Invariants => (ken::policy::invariants(&input, &options), None),
+        // The objects have been judged before.
+        Product::Traces => ken::render_objects(&input, &options, validator, Rules::Baseline).for_review(),
         Product::Objects { is_baseline } => {
             let rules = if is_baseline { Rules::Baseline } else { Rules::Full };
             ken::render_objects(&input, &options, validator, rules).for_review()
         }
     };
-    let objects = objects.map(|objects| encoded(&PackedObjects::pack(&objects, &input.sources)));
-    reply(&report, &objects.unwrap_or_default(), &input.sources);
+    reply_with_objects(&report, objects, matches!(product, Product::Traces), &input.sources);
 }
 
 pub fn transform(Transform { job, opened }: Transform) {
@@ -44,14 +46,13 @@ pub fn transform(Transform { job, opened }: Transform) {
     reply(&report, &[], &sources);
 }
 
-pub fn task(PackedTask { description, schemas, opened }: PackedTask, work: TaskHandler) {
+pub fn task(PackedTask { is_traced, description, schemas, opened }: PackedTask, work: TaskHandler) {
     let sources = Arc::<SourceMap>::default();
     let programs = unpack_programs(opened, &sources);
     let validator = received(schemas.unpack(), "a CRD");
     let task = Task { description, validator, programs, sources: Arc::clone(&sources) };
     let (report, objects) = received(work(task), "its task");
-    let objects = objects.map(|objects| encoded(&PackedObjects::pack(&objects, &sources)));
-    reply(&report, &objects.unwrap_or_default(), &sources);
+    reply_with_objects(&report, objects, is_traced, &sources);
 }
 
 fn unpack_programs(programs: PackedPrograms, sources: &Arc<SourceMap>) -> Vec<Opened> {
@@ -75,6 +76,15 @@ pub fn judge(Judge { policies, objects }: Judge) {
         refused: judgement.refused.into_iter().collect(),
         unchecked: judgement.unchecked.into_iter().collect(),
     })));
+}
+
+fn reply_with_objects(report: &Report, objects: Option<Objects>, is_traced: bool, sources: &SourceMap) {
+    let packed = match objects {
+        Some(objects) if is_traced => encoded(&PackedTraces::pack(&objects.items, sources)),
+        Some(objects) => encoded(&PackedObjects::pack(&objects, sources)),
+        None => Vec::new(),
+    };
+    reply(report, &packed, sources);
 }
 
 fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {

@@ -10,6 +10,8 @@
 //! 6. `admission`: the Namespaces, LimitRanges and policies of the output and the cluster let it in.
 //! 7. `duplicates`: no earlier object is the same one.
 //!
+//! An error about a value then starts at its `origins`.
+//!
 //! In 5 and 6, no fault counts that depends on a value which is `unknown`. Of an `encrypted` object, they get the shape.
 //!
 //! Then the [policies](crate::policy) of `--policy` judge the objects together.
@@ -24,12 +26,14 @@ mod definitions;
 mod duplicates;
 mod encrypted;
 mod hidden;
+mod origins;
 mod rules;
 mod unknown;
 mod verdict;
 
 use ken_eval::{Limits, Meter};
 use ken_object::{Findings, Object, Secrets, Slot, Unchecked};
+use ken_review::trace::Follower;
 use ken_source::Diagnostic;
 use ken_validate::Validator;
 use rustc_hash::FxHashSet;
@@ -74,6 +78,7 @@ pub struct Gate<'a> {
     sought: FxHashSet<(String, String)>,
     duplicates: Duplicates,
     findings: Findings,
+    follower: Follower,
 }
 
 impl<'a> Gate<'a> {
@@ -87,6 +92,7 @@ impl<'a> Gate<'a> {
             sought: FxHashSet::default(),
             duplicates: Duplicates::default(),
             findings: Findings::default(),
+            follower: Follower::default(),
         }
     }
 
@@ -157,7 +163,11 @@ impl<'a> Gate<'a> {
                 Some(subject) if fault.code == codes::NOT_CHECKED => {
                     self.findings.add_about_anywhere(subject, fault)
                 }
-                Some(subject) => self.findings.add_about(subject, fault),
+                Some(subject) => self.findings.add_traced(subject, fault, |fault| {
+                    if let Some(object) = object {
+                        origins::start_at_origins(fault, object, &self.follower);
+                    }
+                }),
             }
         }
         !is_refused

@@ -1,10 +1,11 @@
 //! From all that a program made to Kubernetes objects that have passed the gate.
 
 mod explain;
-mod find;
+pub(crate) mod find;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use ken_eval::output::{self, Document};
@@ -16,10 +17,11 @@ use ken_source::{Diagnostic, SourceFile};
 use ken_types::Program;
 use ken_validate::{CLUSTER_KINDS, Validator};
 
-pub use self::explain::{explain, history, render_annotated};
+pub use self::explain::{explain, explain_uses, render_annotated};
 pub(crate) use self::find::{list_of, looks_like_object};
 use crate::gate::{Gate, ImportedCrds, Rules, Written, lost_objects};
 use crate::pipeline::{discard, evaluate, leave_doubts_to_gate};
+use crate::rerun::{Rerun, roomy};
 use crate::written::text;
 use crate::{Format, Input, Options, Report, codes};
 
@@ -121,7 +123,7 @@ impl Admission {
     /// Gives the output, which counts only if no error was added to `diagnostics`.
     fn run(
         &mut self,
-        program: &Program,
+        program: &Rc<Program>,
         outcome: &Outcome,
         options: &Options,
         diagnostics: &mut Vec<Diagnostic>,
@@ -145,10 +147,15 @@ impl Admission {
         let is_empty = found.documents.is_empty() && found.strays.is_empty() && lost.is_empty();
         gate.add_lost(lost);
 
+        // A plain render is traced only to place an error, which is no reason to go past the user's budgets.
+        let limits =
+            if self.kept.is_some() && !has_policies { roomy(options.limits) } else { options.limits };
+        let rerun = Rc::new(Rerun::new(program, options, limits));
         let mut object_at = |position: usize| -> ken_eval::Result<Object> {
             let document = &found.documents[position];
             let data = output::to_json(&document.value, document.filter, meter)?;
-            Ok(Written::new(vec![document.clone()]).at_route(&found.routes[position]).into_object(data))
+            let written = Written::new(vec![document.clone()]).at_route(&found.routes[position]);
+            Ok(written.in_run(&rerun, position).into_object(data))
         };
         let positions = 0..found.documents.len();
         let type_at = |position: usize| type_of(&found.documents[position]);

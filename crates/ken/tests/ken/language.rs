@@ -8,7 +8,10 @@ use std::{env, fs};
 
 use ken::diagnostics::{self, Style};
 use ken::{Dependency, Format, Input, Options, Report};
+use ken_eval::trace::Depth;
+use ken_eval::{Meter, Outcome, Settings, output};
 use ken_source::{MemoryFiles, path};
+use ken_types::Program;
 
 use crate::{files_below, repository};
 
@@ -120,6 +123,37 @@ fn assert_compiled_agrees(case: &Case, expected: &Report) {
             for _ in 0..2 {
                 assert_eq!(format!("{:?}", compiled.run(&options)), format!("{expected:?}"));
             }
+            assert_traced_agrees(compiled.program(), &options);
+        }
+    }
+}
+
+/// A traced run takes other ways through the evaluator. Its origins are true only if it gives the same values.
+fn assert_traced_agrees(program: &Program, options: &Options) {
+    let mut settings = Settings {
+        arguments: options.arguments.clone(),
+        strict_range_check: options.strict_range_check,
+        debug: options.debug,
+        ..Settings::default()
+    };
+    // The cases that show how work grows would take long, and show nothing new here.
+    settings.limits.steps = 200_000;
+    let text = |outcome: &Outcome| {
+        let meter = &mut Meter::new(settings.limits);
+        ken_source::with_large_stack(|| {
+            output::print(outcome, &options.output(), output::Format::Yaml, meter)
+        })
+        .ok()
+    };
+    let Ok(plain) = ken_eval::evaluate(program, &settings).result else { return };
+    let expected = text(&plain);
+    for depth in [Depth::Places, Depth::History] {
+        match ken_eval::evaluate_traced(program, &settings, depth) {
+            Ok((outcome, trace)) => {
+                assert_eq!(text(&outcome), expected);
+                assert!(trace.provenance.is_well_formed());
+            }
+            Err(error) => assert_eq!(error.code, ken_eval::codes::BUDGET_EXCEEDED, "{}", error.message),
         }
     }
 }

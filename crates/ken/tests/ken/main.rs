@@ -8,6 +8,7 @@
 
 mod diagnostics;
 mod language;
+mod origins;
 mod unknown;
 mod workspace;
 

@@ -35,9 +35,9 @@ fn a_change_is_shown_once_for_all_the_xrs_that_it_reaches() {
     let expected = format!(
         "0 to create, 2 to update, 0 to delete, 7 unchanged\n\n\
          update 2 objects: ConfigMap apps/blog/second, ConfigMap apps/shop/second\n  @ data.disk\n  \
-         # set at {}, likely from {}: disk = 'large'\n  - small\n  + large\n",
-        scratch.line_of("composition.yaml", "'second'"),
+         # from {}: disk = 'large'\n  # set at {}\n  - small\n  + large\n",
         scratch.line_of("composition.yaml", "'large'"),
+        scratch.line_of("composition.yaml", "'second'"),
     );
     let from_stdin = scratch.ken_with_stdin(&format!("{DIFF} -"), &xrs());
     for run in [scratch.ken(&format!("{DIFF} cluster.yaml")), from_stdin] {
@@ -46,6 +46,26 @@ fn a_change_is_shown_once_for_all_the_xrs_that_it_reaches() {
     let script = format!("{} {DIFF} <(cat cluster.yaml)", crate::scratch::KEN);
     let from_pipe = scratch.command("bash", "").args(["-c", &script]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&from_pipe.stdout), expected);
+}
+
+#[test]
+fn a_value_is_followed_into_the_xr_and_its_definition() {
+    let scratch = committed();
+    let default = scratch.line_of("xrd.yaml", "default: basic");
+    scratch.edit("xrd.yaml", "default: basic", "default: gold");
+    for flags in ["", "--sandbox"] {
+        assert_has(
+            &scratch.ken(&format!("{DIFF} xr.yaml {flags}")).stdout,
+            &format!("@ data.tier\n  # from {default}"),
+        );
+    }
+    let uses = scratch.ken("explain composition.yaml --xr xr.yaml --xrd xrd.yaml --uses xr.yaml:6").output();
+    assert_has(&uses, "ConfigMap apps/shop/second\n  data.disk = \"small\"  (chosen by it)\n");
+    assert!(!uses.contains("first"), "{uses}");
+
+    scratch.edit("composition.yaml", "tier = oxr.spec.tier", "tier = oxr.spec.size");
+    let errors = scratch.compose("--xrd xrd.yaml --no-excerpts").error("wrong-field-type");
+    assert_has(&errors, "at xr.yaml:6:3: the value comes from here");
 }
 
 #[test]
@@ -136,6 +156,7 @@ fn a_field_is_explained_back_to_the_inputs() {
         .nth(1)
         .unwrap()
         .lines()
+        .take_while(|line| !line.is_empty())
         .map(|it| it.split("  |").next().unwrap().trim())
         .collect();
     let default =

@@ -41,7 +41,7 @@ fn a_revision_is_read_with_its_path_dependencies_and_leaves_no_trace() {
         let run = scratch
             .ken_in(folder, &format!("diff --base HEAD {args} --within {}", scratch.path("").display()));
         assert_eq!(run.code, Some(1), "{}", run.stderr);
-        assert_has(&run.stdout, "main.k:1: size = 'large'\n  - small\n  + large\n");
+        assert_has(&run.stdout, "main.k:1: size = 'large'\n  # set at ");
     }
     assert_eq!((index(), git(&scratch, "repo", "status --short")), (before, "M  lib/main.k\n".to_owned()));
 }

@@ -2,6 +2,7 @@ pub mod base;
 mod cloud;
 mod identity;
 mod live;
+mod origins;
 mod server;
 
 use crate::scratch::{Scratch, assert_has};
@@ -20,7 +21,7 @@ fn projects_files_folders_and_standard_input_compare_with_each_other() {
     assert_eq!(scratch.ken_with_stdin("diff - app", MAP).output(), "");
     let changed = scratch.ken("diff a.yaml app -D k=w");
     assert_eq!(changed.code, Some(1));
-    assert_has(&changed.stdout, "# set at app/main.k:4");
+    assert_has(&changed.stdout, "# from the argument k, read at app/main.k:4");
 }
 
 #[test]

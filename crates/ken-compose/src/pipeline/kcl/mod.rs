@@ -4,17 +4,21 @@ mod embedded;
 mod load;
 mod open;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use ken::gate::{ImportedCrds, Written, place_of};
-use ken::{Compiled, Diagnostic, Object, Options};
+use ken::{Compiled, Diagnostic, History, Object, Options};
 use ken_eval::output::Document;
+use ken_eval::trace::{Depth, Trace};
 use ken_eval::value::Origin;
 use ken_function::proto::{RunFunctionRequest, RunFunctionResponse};
 use ken_function::{Input, Redactor};
 use ken_host::source::Loaded;
 use ken_review::explain::Explanation;
+use ken_source::provenance::{FieldId, Provenance, Traced};
 use ken_source::{FieldPath, SourceFile, Span};
 use ken_types::{PackageId, Program};
 
@@ -44,9 +48,17 @@ pub struct KclRun {
     /// The objects that the program made and did not give.
     pub lost: Vec<Diagnostic>,
     argument_reads: Vec<Origin>,
+    /// The provenance of the call and of each of its items, once somebody has asked.
+    traced: OnceCell<Option<(Rc<Provenance>, Vec<FieldId>)>>,
 }
 
 impl KclRun {
+    /// The position of `document` among the items.
+    fn position_of(&self, document: &Document) -> Option<usize> {
+        let address = |document: &Document| document.value.as_dict().map(std::ptr::from_ref);
+        self.items.iter().position(|item| address(item) == address(document))
+    }
+
     /// All that the program is given has the place of the `option` call. The line that hands it on says more.
     fn as_far_as_written(&self, document: &Document, field: &FieldPath) -> FieldPath {
         let mut field = field.clone();
@@ -107,7 +119,15 @@ impl Kcl {
         let parts = parts.map(|(part, object)| (part, Written::documents_of(object).to_vec())).collect();
         Ok((
             answer.response,
-            KclRun { options, items: documents, parts, meta: answer.meta, lost, argument_reads },
+            KclRun {
+                options,
+                items: documents,
+                parts,
+                meta: answer.meta,
+                lost,
+                argument_reads,
+                traced: OnceCell::new(),
+            },
         ))
     }
 
@@ -131,17 +151,39 @@ impl Kcl {
         document: &Document,
         field: &FieldPath,
     ) -> Result<Explanation, Box<Diagnostic>> {
-        let address = |document: &Document| document.value.as_dict().map(std::ptr::from_ref);
-        let position = run.items.iter().position(|item| address(item) == address(document));
-        let field = run.as_far_as_written(document, field);
-        let history = ken::history(self.program(), &run.options, &field, |outcome, _| {
-            let items = ken_krm::output(outcome, &run.options)?.items;
-            Ok(position.and_then(|at| Written::documents_of(items.get(at)?).first().cloned()))
-        });
-        let mut history = history.map_err(|error| self.embedding.diagnostic(*error))?;
-        let Explanation { set_at, overrode, sources, conditions, checks, .. } = &mut history;
-        let facts = overrode.iter_mut().chain(sources).chain(conditions).chain([set_at]);
-        facts.map(|fact| &mut fact.span).chain(checks).for_each(|span| *span = self.embedding.span(*span));
+        let (trace, items) =
+            self.trace(run, Depth::History).map_err(|error| self.embedding.diagnostic(*error))?;
+        let Some(item) = run.position_of(document).and_then(|position| items.get(position)) else {
+            return Ok(Explanation::default());
+        };
+        let mut history = History::new(trace).explain(*item, &run.as_far_as_written(document, field));
+        history.checks.iter_mut().for_each(|check| *check = self.embedding.span(*check));
         Ok(history)
+    }
+
+    /// The provenance of `document`, which is one of the items of `run`. The first question has `place_inputs` amend it.
+    pub fn traced(
+        &self,
+        run: &KclRun,
+        document: &Document,
+        place_inputs: impl FnOnce(&mut Provenance),
+    ) -> Option<Traced> {
+        let traced = run.traced.get_or_init(|| {
+            let (Trace { mut provenance, .. }, items) = self.trace(run, Depth::Places).ok()?;
+            place_inputs(&mut provenance);
+            Some((Rc::new(provenance), items))
+        });
+        let (provenance, items) = traced.as_ref()?;
+        Some(Traced { provenance: Rc::clone(provenance), field: *items.get(run.position_of(document)?)? })
+    }
+
+    /// Makes the call of `run` again, with a tracer.
+    fn trace(&self, run: &KclRun, depth: Depth) -> ken_eval::Result<(Trace, Vec<FieldId>)> {
+        let (mut trace, items) = ken::trace_documents(self.program(), &run.options, depth, |outcome| {
+            let items = ken_krm::output(outcome, &run.options)?.items;
+            Ok(items.iter().flat_map(Written::documents_of).cloned().collect())
+        })?;
+        trace.provenance.move_spans(|span| self.embedding.span(span));
+        Ok((trace, items))
     }
 }

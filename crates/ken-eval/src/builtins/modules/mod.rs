@@ -17,6 +17,7 @@ mod yaml;
 
 pub(super) use json::{data_entry, parse as parse_json};
 pub(super) use regex::Patterns;
+pub(crate) use yaml::DIALECT as YAML_DIALECT;
 
 use super::{Call, Table};
 use crate::value::Value;

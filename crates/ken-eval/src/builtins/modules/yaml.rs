@@ -10,7 +10,9 @@ use crate::output::{self, Filter};
 use crate::value::{Dict, Value};
 use crate::{Error, Meter, Result};
 
-const DIALECT: Dialect = Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, ..Dialect::CORE };
+/// How `yaml.decode` reads a text.
+pub(crate) const DIALECT: Dialect =
+    Dialect { scalars: Scalars::Kcl, refuse_duplicate_keys: false, ..Dialect::CORE };
 
 table! { "yaml.";
     "decode" (value) => decode;

@@ -130,7 +130,7 @@ impl Walk<'_> {
 
     fn operands(&mut self, kind: &mut Kind) {
         match kind {
-            Kind::Constant(_) | Kind::Fault(_) => {}
+            Kind::Constant(_) | Kind::Literal(_) | Kind::Fault(_) => {}
             Kind::Read(name) => {
                 slots_of(name).into_iter().for_each(|slot| self.live.read(Place::whole(slot)))
             }
@@ -344,7 +344,7 @@ fn can_grow(kind: &Kind) -> bool {
 
 fn has_no_effects(expr: &Expr) -> bool {
     match &expr.kind {
-        Kind::Constant(_) => true,
+        Kind::Constant(_) | Kind::Literal(_) => true,
         Kind::Logic(_, left, right) => has_no_effects(left) && has_no_effects(right),
         _ => place_of(expr).is_some(),
     }

@@ -3,7 +3,8 @@
 use ken_source::Location;
 use serde_json::{Value as Json, json};
 
-use crate::diff::{Action, Change, Consequence, Diff, Ignored, ObjectDiff, Unseen};
+use crate::diff::{Action, Change, Consequence, Diff, Ignored, ObjectDiff, Origin, Unseen};
+use crate::trace::OriginKind;
 
 impl Diff {
     /// Everything, with nothing grouped or cut. Each object takes one line.
@@ -86,7 +87,23 @@ fn change(change: &Change) -> Json {
         ("value", change.new.clone()),
         ("masked", Some(change.secret.into())),
         ("source", change.source.as_ref().map(source)),
-        ("likelyCause", change.cause.as_ref().map(source)),
+        ("origins", (!change.origins.is_empty()).then(|| change.origins.iter().map(origin).collect())),
+    ])
+}
+
+fn origin(origin: &Origin) -> Json {
+    let (kind, name) = match &origin.kind {
+        OriginKind::Literal => ("literal", None),
+        OriginKind::Argument(name) => ("argument", Some(name.as_str().into())),
+        OriginKind::File => ("file", None),
+    };
+    present([
+        ("kind", Some(kind.into())),
+        ("name", name),
+        ("role", Some(if origin.is_choice { "choice" } else { "value" }.into())),
+        ("side", Some(if origin.is_old { "old" } else { "new" }.into())),
+        ("source", Some(source(&origin.place))),
+        ("through", Some(origin.through.iter().map(source).collect())),
     ])
 }
 

@@ -2,6 +2,7 @@
 
 mod json;
 mod markdown;
+mod origins;
 mod text;
 mod value;
 
@@ -39,10 +40,11 @@ impl<'a> Section<'a> {
         for group in changes {
             let key: Vec<_> = group.objects.iter().map(|object| std::ptr::from_ref(*object)).collect();
             let at = *positions.entry(key).or_insert(sections.len());
+            let lines = change_lines(&group, excerpts);
             if at == sections.len() {
                 sections.push(Section::new(Action::Update, group.objects, Vec::new()));
             }
-            sections[at].lines.extend(change_lines(&group.what, excerpts));
+            sections[at].lines.extend(lines);
         }
         sections.sort_by_key(|section| std::cmp::Reverse(section.objects.len()));
         sections
@@ -134,15 +136,10 @@ impl Diff {
     }
 }
 
-fn change_lines(change: &Change, excerpts: bool) -> Vec<String> {
-    let tense = if change.new.is_none() { "was set" } else { "set" };
-    let places = [(tense, "at", &change.source), ("likely", "from", &change.cause)].into_iter();
-    let places =
-        places.filter_map(|(verb, link, place)| Some(format!("{verb} {link} {}", line_of(place.as_ref()?))));
-    let mut origin = places.collect::<Vec<_>>().join(", ");
-    origin.extend(change.excerpt.iter().filter(|_| excerpts).map(|line| format!(": {line}")));
+fn change_lines(group: &Group<Change>, excerpts: bool) -> Vec<String> {
+    let change = &group.what;
     let mut lines = vec![format!("@ {}", change.path)];
-    lines.extend((!origin.is_empty()).then(|| format!("# {origin}")));
+    lines.extend(origins::comments(group, excerpts));
     match (&change.old, &change.new) {
         (Some(old), Some(new)) if old == new && change.secret => {
             if change.secret_changes.is_empty() {

@@ -1,0 +1,123 @@
+//! Which of a changed field's sources are behind the change.
+//!
+//! Both sides are traced. If `"${registry}/web:${tag}"` has another value, the source whose own value differs is
+//! named. An edit that does not reach the field is on neither trail, and so is never named.
+
+use std::hash::Hash;
+
+use ken_source::Span;
+use ken_source::provenance::{Digest, EventKind, Traced};
+use rustc_hash::FxHashMap;
+
+use super::{Follower, Origin, Source, Trail, line_of, origins};
+
+/// The most origins that are named for one scalar. A list or a dict gets one.
+const MOST_ORIGINS: usize = 3;
+/// So much of a line tells it from others.
+const LONGEST_LINE: u32 = 200;
+
+/// The origins behind a change.
+#[derive(Debug, Default)]
+pub struct Changed {
+    /// The best first.
+    pub origins: Vec<Origin>,
+    /// Whether `origins` are on the other side, as the value has only lost something.
+    pub is_on_other_side: bool,
+    /// A value that differs too, and went into a condition or a key which chose this one.
+    pub choice: Option<Origin>,
+}
+
+/// The origins of `field`, which was set at `place`, that the field on the `other` side lacks.
+///
+/// To ask for `other` may run a program, so that is done only if there is something to tell apart. A field that
+/// only one side has is compared with nothing. Of its sources, those come first whose line `is_edited`.
+pub fn changed_sources(
+    follower: &Follower,
+    field: &Traced,
+    place: Span,
+    is_edited: impl Fn(Span) -> Option<bool>,
+    other: impl FnOnce() -> Option<(Traced, Span)>,
+) -> Changed {
+    let is_scalar = field.provenance.members(field.field).len() == 0;
+    let most = if is_scalar { MOST_ORIGINS } else { 1 };
+    let edit_of = |source: &Source| {
+        let event = field.provenance.event(source.event);
+        is_edited(event.span).filter(|_| event.kind != EventKind::Argument)
+    };
+    let is_edited = |source: &&Source| edit_of(source) == Some(true);
+    let trail = follower.trail(field);
+    let only_source = trail.whole_source().filter(|_| trail.sources.len() == 1);
+    if let Some(source) = only_source.filter(is_edited) {
+        return Changed { origins: origins(&trail, [source], place, 1), ..Changed::default() };
+    }
+    let choices = follower.trail_of_choices(field);
+    let has_doubt = only_source.is_none() || !choices.sources.is_empty();
+    let Some((other, other_place)) = has_doubt.then(other).flatten() else {
+        let mut found = origins(&trail, trail.sources.iter().filter(is_edited), place, most);
+        if found.is_empty() {
+            // Of the many literals in a list or a dict, an unchanged one would say nothing.
+            let telling = trail.main_sources().filter(|source| is_scalar || edit_of(source).is_none());
+            found = origins(&trail, telling, place, most);
+        }
+        let choice = origins(&choices, choices.sources.iter().filter(is_edited), place, 1).pop();
+        return Changed { origins: found, is_on_other_side: false, choice };
+    };
+
+    let other_choices = follower.trail_of_choices(&other);
+    let mut new_choices = only_in(&choices, &other_choices);
+    // Another branch tests other literals, which have not changed. So a choice counts if one has gone for it.
+    let gone = only_in(&other_choices, &choices);
+    new_choices.retain(|new| gone.iter().any(|old| old.is_operand == new.is_operand));
+    let choice = origins(&choices, &new_choices, place, 1).pop();
+    let mut changed = Changed { choice, ..Changed::default() };
+
+    let other_trail = follower.trail(&other);
+    let gained = only_in(&trail, &other_trail);
+    let lost = only_in(&other_trail, &trail);
+    if !gained.is_empty() {
+        changed.origins = origins(&trail, &gained, place, most);
+    } else if !lost.is_empty() {
+        changed.origins = origins(&other_trail, &lost, other_place, most);
+        changed.is_on_other_side = true;
+    }
+    changed
+}
+
+/// The sources of `trail` that `other` has no match for.
+fn only_in(trail: &Trail, other: &Trail) -> Vec<Source> {
+    let mut sides = [trail.sources.clone(), other.sources.clone()];
+    // Of two equal literals, the one on an edited line is the new one.
+    cancel(&mut sides, [trail, other], |trail, source| (digest(trail, source), line_text(trail, source)));
+    cancel(&mut sides, [trail, other], digest);
+    let [left, _] = sides;
+    left
+}
+
+/// Takes pairs of sources with equal keys out of `sides`.
+fn cancel<K: Eq + Hash>(
+    sides: &mut [Vec<Source>; 2],
+    trails: [&Trail; 2],
+    key: impl Fn(&Trail, &Source) -> K,
+) {
+    let keys =
+        [0, 1].map(|side| sides[side].iter().map(|source| key(trails[side], source)).collect::<Vec<_>>());
+    for side in [0, 1] {
+        let mut unmatched: FxHashMap<&K, usize> = FxHashMap::default();
+        keys[1 - side].iter().for_each(|key| *unmatched.entry(key).or_default() += 1);
+        let mut own = keys[side].iter();
+        sides[side].retain(|_| {
+            let count = own.next().and_then(|key| unmatched.get_mut(key)).filter(|count| **count > 0);
+            count.map(|count| *count -= 1).is_none()
+        });
+    }
+}
+
+fn digest(trail: &Trail, source: &Source) -> Digest {
+    trail.provenance().event(source.event).digest
+}
+
+fn line_text(trail: &Trail, source: &Source) -> String {
+    let provenance = trail.provenance();
+    let line = line_of(provenance.event(source.event).span, &provenance.sources);
+    provenance.sources.snippet(Span::new(line.start, line.end.min(line.start.saturating_add(LONGEST_LINE))))
+}

@@ -78,9 +78,9 @@ pub struct State {
 }
 
 impl State {
-    /// The values that `option(name)` has given. Only a traced run has more than one.
-    pub fn parsed_arguments<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.options.iter().filter(move |((key, _), _)| key == name).map(|(_, value)| value)
+    /// The argument `name`, if `option` has read it.
+    pub fn parsed_argument(&self, name: &str) -> Option<&Value> {
+        self.options.get(&Str::from(name))
     }
 }
 

@@ -55,7 +55,8 @@ impl Vm<'_> {
             field(resource, "metadata").is_some_and(|own| own.is_same_collection(metadata))
                 && field(resource, "kind").and_then(Value::as_str) == Some(kind)
         };
-        for params in self.state.parsed_arguments("params") {
+        let traced = self.tracer.iter().flat_map(|tracer| tracer.inputs.copies_of("params"));
+        for params in self.state.parsed_argument("params").into_iter().chain(traced) {
             if field(params, "oxr").is_some_and(is_same) {
                 return Ok(Some(Observed::Composite));
             }

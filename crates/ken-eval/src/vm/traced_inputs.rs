@@ -23,6 +23,13 @@ pub struct Inputs {
     arguments: FxHashMap<(u32, Str), (Value, EventId)>,
 }
 
+impl Inputs {
+    /// What the calls of `option(name)` have given. In a traced run, each has a copy of its own.
+    pub fn copies_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.arguments.iter().filter(move |((_, key), _)| key == name).map(|(_, (value, _))| value)
+    }
+}
+
 /// A built-in that is being called.
 pub struct BuiltinCall {
     name: &'static str,

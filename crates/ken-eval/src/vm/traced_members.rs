@@ -205,8 +205,10 @@ impl Tracer {
                 {
                     let member = self.trace.event_of(entry.origin, &entry.value);
                     entry.origin = origin_of(self.trace.derive(member, &[choice]));
+                    // An observed resource is known by its very `metadata`, so that must not be copied.
+                    let is_observed = entry.is_data && entry.key() == "metadata";
                     // A merge goes on into plain dicts, and mixes their members too.
-                    if entry.value.as_dict().is_some_and(|inner| inner.instance.is_none()) {
+                    if !is_observed && entry.value.as_dict().is_some_and(|inner| inner.instance.is_none()) {
                         self.tell_members(&mut entry.value, choice, room);
                     }
                 }

@@ -23,14 +23,18 @@ pub fn compositions(host: &Host, path: &Path, flags: &Invocation) -> Outcome<Vec
             .and_then(|code| ken::SourceMap::new().add(entry.as_str(), code).ok());
         code.is_some_and(|code| ken_syntax::option_names(&code).iter().any(|(name, _)| *name == "params"))
     };
-    if project.input.project.entries.iter().any(asks_for_params) {
-        let error = Diagnostic::error(
-            NO_COMPOSITION,
-            format!("{} is a step's program, and no Composition", path.display()),
-        );
-        return Err(error.hint(FOR_A_STEP).into());
-    }
-    made_by(&project, "Composition", path)
+    made_by(&project, "Composition", path).map_err(|failure| {
+        // Such a program fails for the lack of its arguments, which would not tell its author what is wrong.
+        if !project.input.project.entries.iter().any(asks_for_params) {
+            return failure;
+        }
+        let message = format!("{} looks like a step's program, and gave no Composition", path.display());
+        let error = Diagnostic::error(NO_COMPOSITION, message).hint(FOR_A_STEP);
+        std::iter::once(error)
+            .chain(failure.into_diagnostics().into_iter().filter(|fault| fault.code != NO_COMPOSITION))
+            .collect::<Vec<_>>()
+            .into()
+    })
 }
 
 /// The XRDs for the resources' schemas in the program at `path`, or else those that it makes.

@@ -144,6 +144,7 @@ spec:
 
           # The program.
 
+          # The API that teams use. `ken bundle` derives the XRD from these schemas.
           @info(claim="PostgresInstance")
           schema XPostgresInstance:
               """A PostgreSQL database, with backups."""

@@ -1,5 +1,4 @@
 # The API that teams use. `ken bundle` derives the XRD from these schemas.
-
 @info(claim="PostgresInstance")
 schema XPostgresInstance:
     """A PostgreSQL database, with backups."""

@@ -10,9 +10,11 @@ use ken_syntax::ast::{
 };
 use ken_types::{ImportTarget, PackageId};
 use rustc_hash::FxHashSet;
+use serde_json::json;
 
 use super::attributes::own_names;
 use super::{Layer, Reader};
+use crate::json_schema::logic::takes;
 use crate::model::{Check, Initial, SchemaId, Type};
 use crate::term::{Arithmetic, Each, Order, Over, Place, Step, Term, TextTest};
 
@@ -222,27 +224,66 @@ impl Lowerer<'_, '_> {
     fn call(&mut self, callee: &Expr, args: &[Arg]) -> Option<Lowered> {
         let args: Vec<&Expr> =
             args.iter().map(|arg| arg.name.is_none().then_some(&arg.value)).collect::<Option<_>>()?;
+        if let [subject, pattern] = args[..]
+            && self.is_regex_match(callee)
+        {
+            return Some(self.matches(subject, pattern));
+        }
         match &callee.kind {
-            ExprKind::Name(name)
-                if !self.is_own(name) && !self.reader.constants.is_variable(self.package, name) =>
-            {
-                self.builtin(name, &args)
-            }
+            ExprKind::Name(name) if self.is_builtin(name) => self.builtin(name, &args),
             ExprKind::Select { value, name, optional: false } => {
-                let (test, subject, argument) = match (name.text.as_str(), &args[..]) {
-                    ("match" | "search", [subject, pattern]) if self.is_regex_module(value) => {
-                        (TextTest::Matches, *subject, pattern)
-                    }
-                    ("startswith", [start]) => (TextTest::StartsWith, &**value, start),
-                    ("endswith", [end]) => (TextTest::EndsWith, &**value, end),
+                let (test, argument) = match (name.text.as_str(), &args[..]) {
+                    ("startswith", [start]) => (TextTest::StartsWith, start),
+                    ("endswith", [end]) => (TextTest::EndsWith, end),
                     _ => return None,
                 };
                 Some(
-                    self.term(subject)
+                    self.term(value)
                         .and_then(|subject| Ok(Term::Text(test, subject.into(), self.text(argument)?))),
                 )
             }
             _ => None,
+        }
+    }
+
+    fn is_builtin(&self, name: &Str) -> bool {
+        !self.is_own(name) && !self.reader.constants.is_variable(self.package, name)
+    }
+
+    /// `kcl import` writes `_regex_match = regex.match`, and calls that.
+    fn is_regex_match(&self, callee: &Expr) -> bool {
+        let function = match &callee.kind {
+            ExprKind::Name(name) if !self.is_own(name) => {
+                self.reader.constants.final_code(self.package, name)
+            }
+            _ => Some(callee),
+        };
+        let Some(ExprKind::Select { value, name, .. }) = function.map(|function| &function.kind) else {
+            return false;
+        };
+        (name.text == "match" || name.text == "search") && self.is_regex_module(value)
+    }
+
+    /// `kcl import` also wraps the subject in `str`, which makes the text `None` or `Undefined` of one that is not set.
+    fn matches(&mut self, subject: &Expr, pattern: &Expr) -> Lowered {
+        let pattern = self.text(pattern)?;
+        let inner = match &subject.kind {
+            ExprKind::Call { callee, args } if matches!(&callee.kind, ExprKind::Name(name) if name == "str" && self.is_builtin(name)) => {
+                args.first()
+            }
+            _ => None,
+        };
+        let Some(inner) = inner else {
+            return Ok(Term::Text(TextTest::Matches, self.term(subject)?.into(), pattern));
+        };
+        let text = self.term(&inner.value)?;
+        let if_unset = ["None", "Undefined"].map(|word| takes(&json!({"pattern": pattern}), &word.into()));
+        let is_set = is_set(&text);
+        let matches = Term::Text(TextTest::Matches, text.into(), pattern);
+        match if_unset {
+            [Some(true), Some(true)] => Ok(matches.guarded_by(is_set)),
+            [Some(false), Some(false)] => Ok(is_set.and(matches)),
+            _ => Err(self.unknown(subject)),
         }
     }
 

@@ -59,13 +59,37 @@ impl Constants {
             .collect()
     }
 
-    /// Whether `name` means something at the top level of `package`.
-    pub fn is_variable(&self, package: PackageId, name: &str) -> bool {
+    /// The statements at the top level of `package` that assign to `name`.
+    fn assignments_to(&self, package: PackageId, name: &str) -> Vec<&Stmt> {
         if package == PackageId::MAIN {
-            return self.assignments.contains_key(name);
+            return self
+                .assignments
+                .get(name)
+                .into_iter()
+                .flatten()
+                .map(|index| &self.statements[*index])
+                .collect();
         }
         let statements = self.program.package(package).files.iter().flat_map(|file| &file.statements);
-        statements.flat_map(Stmt::assigned_names).any(|assigned| assigned.text == name)
+        statements
+            .filter(|statement| statement.assigned_names().iter().any(|assigned| assigned.text == name))
+            .collect()
+    }
+
+    pub fn is_variable(&self, package: PackageId, name: &str) -> bool {
+        !self.assignments_to(package, name).is_empty()
+    }
+
+    /// The code that a top-level variable ends up with, if its last assignment is a plain one.
+    pub fn final_code(&self, package: PackageId, name: &str) -> Option<&Expr> {
+        match &self.assignments_to(package, name).last()?.kind {
+            StmtKind::Assign { targets, value, .. }
+                if targets.iter().all(|target| target.path.is_empty()) =>
+            {
+                Some(value)
+            }
+            _ => None,
+        }
     }
 
     /// The value of `expression` at the top level of `package`. `None` if that fails, asks for an argument, or is no data.

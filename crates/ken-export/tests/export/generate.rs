@@ -45,6 +45,8 @@ const SORTS: [Sort; 10] = [
             "regex.match($, r\"^[a-c]+\\Z\")",
             "regex.match($, r\"^[a-c]*$ \".strip())",
             "regex.match($, \"b\")",
+            "_match(str($), \"^a\")",
+            "_match(str($), \"[bn]\")",
             "$.startswith(\"a.\")",
             "$.endswith(\"'c\")",
             "\"b\" in $",
@@ -101,6 +103,7 @@ schema Part:
         size < 8
 
 _TWO = 2
+_match = regex.match
 ";
 
 pub struct Sample {

@@ -80,7 +80,8 @@ impl Bundler<'_> {
         let mut bundled = composition.data.clone();
         for (index, step) in json::list(&composition.data["spec"]["pipeline"]).iter().enumerate() {
             let input = &step["input"];
-            if !json::text(&input["apiVersion"]).starts_with("krm.kcl.dev/") {
+            // function-kcl checks neither of the two, so one is enough.
+            if input["kind"] != "KCLInput" && json::group(input) != "krm.kcl.dev" {
                 continue;
             }
             let path = json::path(["spec", "pipeline"]).join(index).join("input");

@@ -49,3 +49,15 @@ fn the_function_does_not_start_with_a_waiver_for_no_rule() {
     assert!(!output.status.success());
     assert!(String::from_utf8_lossy(&output.stderr).contains("error[bad-waiver]"));
 }
+
+#[test]
+fn an_invariant_gets_the_observed_xr() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "rules.k",
+        "invariant_own = lambda object, xr {\n    assert object.value == xr.metadata.name\n}",
+    );
+    let server = scratch.serve("--policy rules.k --validation off");
+    assert_eq!(server.value(json!({"source": giving("'shop'")})), Ok(json!("shop")));
+    server.assert_fatal(json!({"source": giving("'blog'")}), &["`invariant_own`"]);
+}

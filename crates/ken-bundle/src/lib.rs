@@ -60,7 +60,7 @@ pub fn bundle(host: &Host, file: &Path, invocation: &Invocation) -> Outcome<Bund
     compositions.retain(|object| object.kind() == "Composition");
     if compositions.is_empty() {
         return Err(Diagnostic::error(
-            codes::NO_COMPOSITION,
+            codes::NOT_A_COMPOSITION,
             format!("{} holds no Composition", file.display()),
         )
         .into());

@@ -6,7 +6,7 @@ use ken::{Diagnostic, Json, Object, Rules};
 use ken_export::{DefinitionKind, Model, Naming};
 use ken_host::{Host, Invocation, OpenProject, Outcome};
 
-use crate::codes::NO_COMPOSITION;
+use crate::codes::NOT_A_COMPOSITION;
 
 const FOR_A_STEP: &str =
     "to run a step's program, name its Composition, and add `--source STEP=PATH` if that has another source";
@@ -29,9 +29,9 @@ pub fn compositions(host: &Host, path: &Path, flags: &Invocation) -> Outcome<Vec
             return failure;
         }
         let message = format!("{} looks like a step's program, and gave no Composition", path.display());
-        let error = Diagnostic::error(NO_COMPOSITION, message).hint(FOR_A_STEP);
+        let error = Diagnostic::error(NOT_A_COMPOSITION, message).hint(FOR_A_STEP);
         std::iter::once(error)
-            .chain(failure.into_diagnostics().into_iter().filter(|fault| fault.code != NO_COMPOSITION))
+            .chain(failure.into_diagnostics().into_iter().filter(|fault| fault.code != NOT_A_COMPOSITION))
             .collect::<Vec<_>>()
             .into()
     })
@@ -70,7 +70,7 @@ fn made_by(project: &OpenProject, kind: &str, path: &Path) -> Outcome<Vec<Object
     };
     objects.retain(|object| object.kind() == kind);
     if objects.is_empty() {
-        let mut error = Diagnostic::error(NO_COMPOSITION, format!("{} makes no {kind}", path.display()));
+        let mut error = Diagnostic::error(NOT_A_COMPOSITION, format!("{} makes no {kind}", path.display()));
         error.hints.extend((kind == "Composition").then(|| FOR_A_STEP.to_owned()));
         return Err(error.into());
     }

@@ -9,4 +9,4 @@ pub const EDITOR_CONNECTION: Code = Code("editor-connection");
 /// A change has a consequence that `--fail-on` or `--max-changed` forbids.
 pub const GATE_TRIPPED: Code = Code("gate-tripped");
 /// With `--check`: a generated file is not what the command would write.
-pub const STALE_OUTPUT: Code = Code("stale-output");
+pub const STALE_FILE: Code = Code("stale-file");

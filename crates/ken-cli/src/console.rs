@@ -137,7 +137,7 @@ impl Console {
         } else {
             return Ok(());
         };
-        let error = Diagnostic::error(crate::codes::STALE_OUTPUT, format!("{} {state}", path.display()));
+        let error = Diagnostic::error(crate::codes::STALE_FILE, format!("{} {state}", path.display()));
         Err(error.hint(format!("run `{command}` without `--check`")).into())
     }
 

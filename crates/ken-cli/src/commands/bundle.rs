@@ -8,7 +8,7 @@ use ken_host::files::is_stdin;
 use ken_project::codes::{FILE_IN_THE_WAY, NO_INPUT};
 use ken_project::packages::cannot_write;
 
-use crate::codes::STALE_OUTPUT;
+use crate::codes::STALE_FILE;
 use crate::console::{Console, Failure, Outcome};
 use crate::flags::{BudgetFlags, NetworkFlags};
 
@@ -100,7 +100,7 @@ fn check(files: &[(PathBuf, Option<String>)], console: &mut Console) -> Outcome 
         match text {
             Some(text) => console.require_fresh(text, path, "ken bundle")?,
             None if is_generated(path) => {
-                let error = Diagnostic::error(STALE_OUTPUT, format!("{} is left over", path.display()));
+                let error = Diagnostic::error(STALE_FILE, format!("{} is left over", path.display()));
                 return Err(error.hint("run `ken bundle` without `--check`").into());
             }
             None => {}

@@ -42,7 +42,7 @@ fn a_folder_gives_one_page_for_all_its_packages_and_check_sees_a_change() {
     scratch.write("shop.md", page.replace('\n', "\r\n"));
     scratch.ken("export --to markdown -o shop.md --check").output();
     scratch.write("net_/port.k", "schema Port:\n    number?: int\n");
-    scratch.ken("export --to markdown -o shop.md --check").error("stale-output");
+    scratch.ken("export --to markdown -o shop.md --check").error("stale-file");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn a_new_project_checks_tests_and_bundles_without_a_warning() {
 #[test]
 fn check_sees_each_change_and_no_file_of_the_users_is_lost() {
     let scratch = project();
-    scratch.ken("bundle --check").error("stale-output");
+    scratch.ken("bundle --check").error("stale-file");
     for (file, old, new, stale) in [
         ("function/api.k", "<= 20", "<= 30", "xrd.yaml"),
         ("function/main.k", "128Mi", "256Mi", "composition.yaml"),
@@ -59,7 +59,7 @@ fn check_sees_each_change_and_no_file_of_the_users_is_lost() {
     ] {
         scratch.ken("bundle").output();
         edit(&scratch, file, old, new);
-        assert_has(&scratch.ken("bundle --check").error("stale-output"), stale);
+        assert_has(&scratch.ken("bundle --check").error("stale-file"), stale);
     }
     let written = scratch.read("composition.yaml");
     scratch.ken("bundle -o .").error("file-in-the-way");
@@ -110,5 +110,8 @@ composition = {
     for part in ["- 2", "+ 3", "256Mi", "function/main.k:"] {
         assert_has(&run.stdout, part);
     }
-    assert_has(&scratch.ken("compose xr.yaml function/main.k").error("no-composition"), "a step's program");
+    assert_has(
+        &scratch.ken("compose xr.yaml function/main.k").error("not-a-composition"),
+        "a step's program",
+    );
 }

@@ -65,6 +65,8 @@ fn an_observed_resource_may_have_fields_that_its_schema_lacks() {
             scratch.read("xr.yaml") + "  crossplane: {compositionUpdatePolicy: Automatic}\n",
         );
         assert_has(&scratch.ken(&format!("{COMPOSE} -o observed.yaml")).output(), "arn: made-up");
+        let explain = "explain composition.yaml --xr xr.yaml --observed-resources observed.yaml --object note --field data.arn";
+        assert_has(&scratch.ken(explain).output(), "made-up");
         scratch.ken("bundle").output();
         assert_same_on_reference(&scratch, "xr.yaml", "observed.yaml");
     }

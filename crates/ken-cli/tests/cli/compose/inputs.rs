@@ -206,7 +206,7 @@ fn a_source_is_found_beside_its_composition_and_can_be_replaced() {
         &scratch.compose("--offline --source mkae=draft.k").error("bad-compose-input"),
         "did you mean `make`?",
     );
-    assert_has(&scratch.ken("compose xr.yaml draft.k").error("no-composition"), "--source STEP=PATH");
+    assert_has(&scratch.ken("compose xr.yaml draft.k").error("not-a-composition"), "--source STEP=PATH");
     let run = scratch.compose("--offline");
     assert_eq!((run.code, run.stdout.as_str()), (Some(1), ""));
     assert_has(&run.stderr, &scratch.line_of("composition.yaml", "oci://"));

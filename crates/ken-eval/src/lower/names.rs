@@ -153,7 +153,9 @@ impl Lowerer<'_, '_> {
             && self.outer_frames.is_empty()
             && !self.bindings.all(name).any(hides_attribute)
         {
+            // Only a variable stands in for an unset attribute. A schema of its name is there to be called.
             let otherwise = self.outer_name(name, is_callee);
+            let otherwise = otherwise.filter(|outer| is_callee || !matches!(outer, Name::Constant(_)));
             return Some(Name::Attribute(variable, otherwise.map(Box::new)));
         }
         self.through_bindings(name, |this| {

@@ -8,7 +8,7 @@ use super::settle::missing_attribute;
 use super::{Env, Vm};
 use crate::ir::{Check, Plan};
 use crate::output::text;
-use crate::value::{Dict, Entry};
+use crate::value::{Dict, Entry, Value};
 use crate::{Result, codes};
 
 impl Vm<'_> {
@@ -64,11 +64,25 @@ impl Vm<'_> {
             })
         });
         let schema = &request.schema.name.name;
+        let names_a_missing_attribute = |error: &Diagnostic| {
+            let check = self.linker.program.sources.snippet(error.span());
+            let mut required = plan.required.iter().map(|slot| plan.blank.entries()[*slot as usize].key());
+            required.any(|name| {
+                made.lookup(name).is_none_or(Value::is_nullish)
+                    && words(&check).any(|word| word == name.as_str())
+            })
+        };
         result.amend(|error| match missing_attribute(plan, made) {
-            // A check that trips over an absent attribute is not the fault to report.
+            // A check that trips over an absent attribute, or fails for it, is not the fault to report.
             Some(slot)
-                if [codes::BAD_OPERAND, codes::BAD_ARGUMENT, codes::UNKNOWN_ATTRIBUTE]
-                    .contains(&error.code) =>
+                if [
+                    codes::BAD_OPERAND,
+                    codes::BAD_ARGUMENT,
+                    codes::TYPE_MISMATCH,
+                    codes::UNKNOWN_ATTRIBUTE,
+                ]
+                .contains(&error.code)
+                    || error.code == codes::CHECK_FAILED && names_a_missing_attribute(error) =>
             {
                 *error = super::settle::missing(schema, plan, slot, request.site);
             }
@@ -85,10 +99,14 @@ impl Vm<'_> {
     }
 }
 
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|character: char| !character.is_alphanumeric() && character != '_')
+}
+
 /// Points at the config's entries that a failed check names, since the check itself may be in generated code.
 fn with_culprits(mut error: Diagnostic, check: &str, made: &Dict) -> Diagnostic {
     const MOST: usize = 3;
-    let words: Vec<&str> = check.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+    let words: Vec<&str> = words(check).collect();
     let named =
         made.entries().iter().filter(|entry| entry.configured && words.contains(&entry.key().as_str()));
     let culprits: Vec<&Entry> = named.take(MOST).collect();

@@ -10,6 +10,7 @@ pub use ken_types::codes::{
 pub const BUDGET_EXCEEDED: Code = Code("budget-exceeded");
 pub const NO_PROGRESS: Code = Code("no-progress");
 pub const OVERFLOW: Code = Code("overflow");
+pub const NOT_TOML: Code = Code("not-toml");
 pub const MERGE_CONFLICT: Code = Code("merge-conflict");
 pub const CHECK_FAILED: Code = Code("check-failed");
 pub const ASSERT_FAILED: Code = Code("assert-failed");

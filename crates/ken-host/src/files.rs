@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ken::FileKind;
 use ken_project::cannot_read;
-use ken_source::stored_crds;
+use ken_source::{kept_schemas, stored_crds};
 use walkdir::WalkDir;
 
 use crate::{Outcome, snapshot};
@@ -26,9 +26,12 @@ pub fn is_code(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "k")
 }
 
-/// For [`find`]: every YAML and JSON file.
+/// For [`find`]: every YAML and JSON file, but for the JSON Schemas that `ken import` keeps.
 pub fn is_data(path: &Path, kind: FileKind) -> bool {
-    kind == FileKind::Folder || ken_source::path::is_yaml_or_json(&path.to_string_lossy())
+    match kind {
+        FileKind::Folder => !path.ends_with(kept_schemas::FOLDER),
+        _ => ken_source::path::is_yaml_or_json(&path.to_string_lossy()),
+    }
 }
 
 /// For [`find`]: as [`is_data`], without snapshots and the CRDs that `ken import` keeps, which are not meant to be

@@ -1,5 +1,5 @@
-//! The files that were read, so that a command does not write its output over one of its inputs, and a diff can tell
-//! which changed files it has accounted for.
+//! The files that were read, so that a command does not write its output over one of its inputs, a depfile can
+//! list them, and a diff can tell which changed files it has accounted for.
 //!
 //! They are known by device and inode, which no link or other spelling of a path can disguise.
 
@@ -9,11 +9,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 type FileId = (u64, u64);
 
-static READ: OnceLock<Mutex<FxHashSet<FileId>>> = OnceLock::new();
+static READ: OnceLock<Mutex<FileSet>> = OnceLock::new();
 
 thread_local! {
     /// What this thread has read since the innermost [`during`] began.
@@ -56,7 +56,13 @@ pub fn start_recording() {
 /// Whether `path` leads to a regular file that was read.
 pub fn includes(path: &Path) -> bool {
     let (Some(read), Ok(file)) = (READ.get(), path.metadata()) else { return false };
-    file.is_file() && read.lock().unwrap_or_else(PoisonError::into_inner).contains(&id_of(&file))
+    file.is_file() && read.lock().unwrap_or_else(PoisonError::into_inner).0.contains_key(&id_of(&file))
+}
+
+/// A path for each file that was read since [`start_recording`], in no order.
+pub fn all() -> Vec<PathBuf> {
+    let Some(read) = READ.get() else { return Vec::new() };
+    read.lock().unwrap_or_else(PoisonError::into_inner).paths().map(Path::to_owned).collect()
 }
 
 /// Does `work`, and also gives the files that it read on this thread.
@@ -68,7 +74,11 @@ pub fn during<T>(work: impl FnOnce() -> T) -> (T, FileSet) {
 
 pub(crate) fn note(path: &Path, file: &Metadata) {
     if let Some(read) = READ.get() {
-        read.lock().unwrap_or_else(PoisonError::into_inner).insert(id_of(file));
+        read.lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .0
+            .entry(id_of(file))
+            .or_insert_with(|| path.to_owned());
     }
     READ_HERE.with_borrow_mut(|here| {
         if let Some(FileSet(files)) = here {

@@ -151,6 +151,7 @@ fn is_derived(folder: &Path) -> bool {
     let is_beside = |name: &str| folder.with_file_name(name).exists();
     folder.join(snapshot::INDEX).exists()
         || folder.ends_with(ken_source::stored_crds::FOLDER)
+        || folder.ends_with(ken_source::kept_schemas::FOLDER)
         || (folder.ends_with("vendor") && is_beside("kcl.mod"))
         || (folder.ends_with("golden") && is_beside("ken-test.yaml"))
 }

@@ -7,6 +7,7 @@ pub const MIXED_SOURCES: Code = Code("mixed-sources");
 pub const INVALID_SCHEMA: Code = Code("invalid-schema");
 pub const UNRESOLVED_REFERENCE: Code = Code("unresolved-reference");
 pub const INVALID_GO: Code = Code("invalid-go");
+pub const INVALID_TOML: Code = Code("invalid-toml");
 pub const IMPORT_LIMIT: Code = Code("import-limit");
 pub const CANNOT_GENERATE: Code = Code("cannot-generate");
 pub const NAME_CLASH: Code = Code("name-clash");

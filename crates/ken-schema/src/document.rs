@@ -1,10 +1,12 @@
 //! Input documents, and places in them.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_source::{Diagnostic, FieldPath, SourceFile, Step};
+use ken_source::{Diagnostic, FieldPath, SourceFile, Span, Step};
 use ken_yaml::{Dialect, Node};
 use serde_json::Value;
 
@@ -46,6 +48,20 @@ impl At {
         self.then(Step::Index(index))
     }
 
+    pub fn below(&self, path: &FieldPath) -> At {
+        path.steps().iter().fold(self.clone(), |at, step| at.then(step.clone()))
+    }
+
+    /// The place as a JSON Pointer.
+    pub fn pointer(&self) -> String {
+        let segment = |step: &Step| match step {
+            Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            Step::Index(index) => format!("/{index}"),
+            Step::Each => String::new(),
+        };
+        self.path().steps().iter().map(segment).collect()
+    }
+
     fn then(&self, step: Step) -> At {
         At { origin: self.origin.clone(), last: Some(Rc::new(Link { step, before: self.last.clone() })) }
     }
@@ -65,6 +81,38 @@ impl At {
 impl fmt::Display for At {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.path().fmt(formatter)
+    }
+}
+
+/// Works out where places stand in their files. It reads a file again only if one of its places is asked for.
+pub struct Places<'a> {
+    /// By the offset of the user's own file.
+    files: HashMap<u32, (&'a Origin, OnceCell<Vec<Node<'a>>>)>,
+}
+
+impl<'a> Places<'a> {
+    /// For the places in the files of `samples`.
+    pub fn new(samples: impl IntoIterator<Item = &'a At>) -> Places<'a> {
+        let origins = samples.into_iter().filter_map(|at| at.origin.as_deref());
+        Places {
+            files: origins
+                .map(|origin| (origin.file.base() + origin.shift, (origin, OnceCell::new())))
+                .collect(),
+        }
+    }
+
+    /// The key that leads to `at`, or else the start of its value.
+    pub fn span_of(&self, at: &At) -> Span {
+        let span = || {
+            let Origin { file, index, shift, .. } = at.origin.as_deref()?;
+            let (origin, nodes) = self.files.get(&(file.base() + shift))?;
+            let nodes =
+                nodes.get_or_init(|| ken_yaml::read(&origin.file, origin.dialect).unwrap_or_default());
+            let place = nodes.get(*index)?.locate(&at.path());
+            let Span { start, end } = place.key.unwrap_or(Span::point(place.node.span.start));
+            Some(Span::new(start + shift, end + shift))
+        };
+        span().unwrap_or(Span::NONE)
     }
 }
 

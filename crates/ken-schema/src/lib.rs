@@ -1,5 +1,5 @@
 //! Turns CRDs, XRDs, OpenAPI, JSON Schema, Go structs and Helm charts into KCL, Rust or Python types, and
-//! plain YAML or JSON into KCL values. Documents go in and a list of files comes out: nothing here touches a disk.
+//! plain YAML, JSON or TOML into KCL values. Documents go in and a list of files comes out: nothing here touches a disk.
 //!
 //! Each source becomes JSON Schema (`sources`), that becomes one model (`lower`, `model`), and the model is
 //! written out (`kcl`, `rust`, `python`).
@@ -14,6 +14,7 @@
 
 pub mod codes;
 mod document;
+mod exact;
 mod kcl;
 mod lower;
 mod model;
@@ -24,11 +25,12 @@ mod python;
 mod rust;
 mod sources;
 
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ken_source::{Diagnostic, SourceFile};
 
+pub use exact::with_json_schema;
 pub use options::{Language, Layout, Options, Source};
 pub use sources::{detect, has_other_objects, stored};
 
@@ -40,6 +42,8 @@ pub struct Generated {
     /// Sorted by path.
     pub files: Vec<GeneratedFile>,
     pub warnings: Vec<Diagnostic>,
+    /// The names of the inputs from which each file was made, by its path. One that is not here depends on them all.
+    pub made_from: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +62,8 @@ pub enum Role {
     SharedCode,
     /// A CRD that is kept for validation, as [`ken_source::stored_crds`] describes.
     StoredCrd,
+    /// A JSON Schema that is kept for validation, as [`ken_source::kept_schemas`] describes.
+    StoredSchema,
     /// A program for the user to go on with.
     Program,
 }
@@ -83,6 +89,7 @@ pub fn import(
     // A chart's schema often refers to Kubernetes' types by a URL, and Helm holds the values to it in any case.
     let is_lenient = options.lenient || source == Source::Helm;
     let mut out = lower::Output::new(notes::Notes::new(is_lenient));
+    out.is_literal = source == Source::JsonSchema && options.language == Language::Kcl;
     let mut files = Vec::new();
     match source {
         Source::Crd => files = sources::crd::read(inputs, options, &mut out)?,
@@ -92,26 +99,24 @@ pub fn import(
         Source::Helm => sources::helm::read(inputs, &mut out)?,
         Source::Manifests => files = kcl::project::write(inputs, options, &mut out.notes)?,
         Source::Kubernetes => sources::builtin::read(options, &mut out),
-        Source::Data if options.language != Language::Kcl => sources::samples::read(inputs, &mut out)?,
+        Source::Data if options.language != Language::Kcl => {
+            sources::samples::read(inputs, options, &mut out)?
+        }
         Source::Data => files = kcl::data::write(inputs, options, &mut out.notes)?,
     }
-    let lower::Output { mut model, mut notes, .. } = out;
     let is_program = options.language == Language::Kcl && matches!(source, Source::Data | Source::Manifests);
-    if !notes.has_errors() && !is_program {
-        if options.single_file && options.language == Language::Kcl {
-            let module = Rc::new(model::Module { folder: Vec::new(), stem: "models".to_owned() });
-            model.definitions.iter_mut().for_each(|definition| definition.module = Rc::clone(&module));
-        }
+    if !out.notes.has_errors() && !is_program {
         if options.language == Language::Kcl {
-            kcl::rename_false_protocols(&mut model);
+            kcl::prepare(&mut out, options);
         }
-        model.settle_names(&mut notes);
+        out.model.settle_names(&mut out.notes);
         files.extend(match options.language {
-            Language::Kcl => kcl::write(&model, options, &mut notes),
-            Language::Rust => rust::write(&model, source, options, &mut notes)?,
-            Language::Python => python::write(&model, source, inputs, options, &mut notes),
+            Language::Kcl => kcl::write(&mut out, options),
+            Language::Rust => rust::write(&out.model, source, options, &mut out.notes)?,
+            Language::Python => python::write(&out.model, source, inputs, options, &mut out.notes),
         });
     }
+    let lower::Output { mut notes, made_from, .. } = out;
     if source == Source::Crd {
         notes.sum_up_unchecked(options.language);
     }
@@ -119,5 +124,5 @@ pub fn import(
         return Err(notes.into_diagnostics());
     }
     files.sort_by(|left, right| left.path.cmp(&right.path));
-    Ok(Generated { files, warnings: notes.into_diagnostics() })
+    Ok(Generated { files, warnings: notes.into_diagnostics(), made_from })
 }

@@ -62,6 +62,8 @@ pub struct Record {
     pub rest: Option<Shape>,
     /// Whether the source says what `rest` is. If not, that follows from its dialect.
     pub states_rest: bool,
+    /// Unless empty, a property that has no field must match one of these.
+    pub key_patterns: Vec<Rc<Pattern>>,
     pub choices: Vec<Choice>,
     /// Whether programs also pass instances of another package's schema for it, as with `ObjectMeta`.
     pub has_twins: bool,
@@ -124,6 +126,8 @@ pub struct Limits {
     pub max_length: Option<u64>,
     pub patterns: Vec<Rc<Pattern>>,
     pub unique: bool,
+    /// Unless empty, each key of a map must match one of these.
+    pub key_patterns: Vec<Rc<Pattern>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -165,6 +169,11 @@ impl Shape {
         }
     }
 
+    /// Empty unless it is a union.
+    pub fn members(&self) -> &[Shape] {
+        if let Kind::Union(members) = &self.kind { members } else { &[] }
+    }
+
     pub fn contains(&self, test: &impl Fn(&Shape) -> bool) -> bool {
         test(self) || self.children().iter().any(|child| child.contains(test))
     }
@@ -190,7 +199,11 @@ impl Shape {
                 sized(items.len()) && items.iter().all(|it| item.admits(it)) && (!limits.unique || distinct())
             }
             (Kind::Map(item), Value::Object(map)) => {
-                sized(map.len()) && map.values().all(|it| item.admits(it))
+                let patterns = &limits.key_patterns;
+                let is_allowed = |key: &String| patterns.iter().any(|pattern| pattern.regex.is_match(key));
+                sized(map.len())
+                    && (patterns.is_empty() || map.keys().all(is_allowed))
+                    && map.values().all(|it| item.admits(it))
             }
             _ => false,
         };

@@ -1,11 +1,11 @@
 //! Collects diagnostics. One that repeats is reported once, at its first place, with a count.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use ken_source::{Diagnostic, Severity, Span};
+use ken_source::{Diagnostic, Severity};
 
-use crate::document::At;
+use crate::document::{At, Places};
 use crate::{Language, codes};
 
 #[derive(Debug, Default)]
@@ -87,21 +87,11 @@ impl Notes {
             )
         });
         self.notes.extend(unchecked);
-        let mut files = HashMap::new();
+        let places = Places::new(self.notes.values().map(|note| &note.at));
         let located = self.notes.values().map(|Note { diagnostic, at, count }| {
-            let mut diagnostic = diagnostic.clone();
             let label =
                 if *count > 1 { format!("here, and in {} more places", count - 1) } else { "here".into() };
-            if let Some(origin) = &at.origin {
-                let nodes = files
-                    .entry(origin.file.base() + origin.shift)
-                    .or_insert_with(|| ken_yaml::read(&origin.file, origin.dialect).unwrap_or_default());
-                if let Some(place) = nodes.get(origin.index).map(|node| node.locate(&at.path())) {
-                    let Span { start, end } = place.key.unwrap_or(Span::point(place.node.span.start));
-                    diagnostic = diagnostic.at(Span::new(start + origin.shift, end + origin.shift), label);
-                }
-            }
-            diagnostic.with_path(at.path())
+            diagnostic.clone().at(places.span_of(at), label).with_path(at.path())
         });
         self.placed.into_iter().chain(located).collect()
     }

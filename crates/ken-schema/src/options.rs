@@ -8,7 +8,7 @@ pub enum Source {
     OpenApi,
     JsonSchema,
     Go,
-    /// YAML or JSON that becomes KCL values.
+    /// YAML, JSON or TOML that becomes KCL values. A file's name says whether it is TOML.
     Data,
     /// Kubernetes objects that become a project. A file's name is its path, and gives its place in the project.
     Manifests,
@@ -46,8 +46,12 @@ pub struct Options {
     pub kinds: Vec<String>,
     pub kube_version: KubeVersion,
     pub no_docs: bool,
+    /// Whether data is TOML whatever its files are called.
+    pub is_toml: bool,
     /// Whether a malformed schema or a broken reference is a warning, and its type `any`.
     pub lenient: bool,
     /// Whether all code goes into one file.
     pub single_file: bool,
+    /// The name of that file, without its extension. Code on standard output has none, and keeps no source beside it.
+    pub file_stem: Option<String>,
 }

@@ -5,6 +5,7 @@ mod diagnostic;
 mod field_path;
 mod files;
 pub mod gauge;
+pub mod kept_schemas;
 mod map;
 mod memory;
 pub mod path;

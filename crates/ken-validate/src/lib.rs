@@ -11,6 +11,7 @@ mod defaults;
 mod fault;
 mod findings;
 mod gates;
+pub mod json_schema;
 mod metadata;
 mod node;
 mod served;

@@ -87,7 +87,8 @@ impl Validator {
         custom::is_definition(definition) && Arc::make_mut(&mut self.definitions).add(definition)
     }
 
-    /// Takes the CRDs and XRDs in `files`, and tells whether there may be any. Of two for one kind the later counts,
+    /// Takes the CRDs, the XRDs and the schemas of a kubeconform catalog in `files`, and tells whether there may be any.
+    /// Of two for one kind the later counts,
     /// and one from [`Validator::add_definition`] comes before both.
     ///
     /// Only the first hundred kilobytes or so are parsed now. A document after those is parsed when an object of its
@@ -210,6 +211,7 @@ impl Validator {
         Catalog::of(self.version).kind(api_version, kind).is_some()
             || self.served_kind(api_version, kind).is_some()
             || self.custom_schema(api_version, kind).is_some_and(Value::is_object)
+            || self.definitions.schema_file(api_version, kind).is_some()
     }
 
     /// The transition rules of a custom kind that refuse an update from `old` to `new`.
@@ -277,6 +279,16 @@ impl Validator {
                     return report;
                 }
                 let mut unserved = self.explain_unserved(api_version, kind);
+                // A catalog says what a kind looks like, and not that a cluster serves it.
+                if !unserved.is_hopeless
+                    && self.served_api.is_none()
+                    && let Some(schema_file) = self.definitions.schema_file(api_version, kind)
+                {
+                    schema_file.validate(object, self.version, &mut report);
+                    let has_namespace = !ken_object::json::namespace(object).is_empty();
+                    metadata::check_custom(object, has_namespace, self.version, &mut report);
+                    return report;
+                }
                 unserved.fault.suggestion =
                     self.definitions.nearest_kind(api_version, kind).or(unserved.fault.suggestion);
                 if self.allow_unknown_kinds && !unserved.is_hopeless {

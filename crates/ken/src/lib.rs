@@ -44,7 +44,7 @@ pub use ken_validate::{
     ServedApi, ServedKind, Unchecked, UnknownVersion, Validator,
 };
 pub use manifests::{Vetted, add_definitions, vet_manifests};
-pub use pipeline::{check, run};
+pub use pipeline::{check, run, run_as_toml};
 pub use render::{Rendered, explain, explain_uses, render, render_annotated, render_objects};
 /// The data of an [`Object`], and what a [`Validator`] takes.
 pub use serde_json::Value as Json;
@@ -56,4 +56,5 @@ pub use {
     history::History,
     manifests::{admit_objects, objects_in, parallel, read_objects},
     rerun::trace_documents,
+    vet::vet_against,
 };

@@ -16,11 +16,20 @@ pub fn run(input: &Input, options: &Options) -> Report {
     evaluate(input, options, |_, outcome, _| print(outcome, options))
 }
 
+/// As [`run`], and writes TOML whatever the format in `options`.
+pub fn run_as_toml(input: &Input, options: &Options) -> Report {
+    evaluate(input, options, |_, outcome, _| print_as(output::Format::Toml, outcome, options))
+}
+
 pub(crate) fn print(outcome: &Outcome, options: &Options) -> ken_eval::Result<String> {
     let format = match options.format {
         Format::Yaml => output::Format::Yaml,
         Format::Json => output::Format::Json,
     };
+    print_as(format, outcome, options)
+}
+
+fn print_as(format: output::Format, outcome: &Outcome, options: &Options) -> ken_eval::Result<String> {
     let plain = output::Options { for_cluster: false, ..output_options(options) };
     output::print(outcome, &plain, format, &mut Meter::new(options.limits))
 }

@@ -29,7 +29,7 @@ mod diff;
 mod explain;
 mod export;
 mod fmt;
-mod import;
+pub mod import;
 mod init;
 pub mod krm;
 mod lsp;

@@ -7,7 +7,7 @@ use ken_repo::output_dir::Update;
 use ken_repo::{Config, Purpose, Repository};
 
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::{RunFlags, SandboxFlags, SchemaFlags, TargetFlags};
+use crate::flags::{DepfileFlag, RunFlags, SandboxFlags, SchemaFlags, TargetFlags};
 
 /// Evaluates a program and prints its Kubernetes objects, if the API server would accept them all
 #[derive(clap::Args)]
@@ -24,8 +24,10 @@ pub struct Args {
     #[arg(long, requires = "output_dir")]
     check: bool,
     /// Print the objects as JSON for other programs, with the source of each field
-    #[arg(long, conflicts_with_all = ["format", "annotate", "receipt", "output_dir"])]
+    #[arg(long, conflicts_with_all = ["format", "annotate", "receipt", "output_dir", "depfile"])]
     origins: bool,
+    #[command(flatten)]
+    depfile: DepfileFlag,
 }
 
 // The flags for one program, which the Argo CD plugin takes too.
@@ -55,6 +57,7 @@ pub struct Render {
     destination: Option<PathBuf>,
     annotate: bool,
     receipt: Option<PathBuf>,
+    depfile: DepfileFlag,
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
@@ -71,7 +74,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         && let Some(invocation) =
             ken_repo::lone_program(invocation, config.as_ref(), &choices, host.work_dir())
     {
-        return Render { invocation, ..render }.execute(console);
+        return Render { invocation, depfile: args.depfile, ..render }.execute(console);
     }
     if render.receipt.is_some() {
         return Err(Failure::usage("a receipt is for one KCL program: name its folder, or one `--target`"));
@@ -79,17 +82,18 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let renders = Repository::open(host, invocation, config, &choices)?
         .render(render.annotate, &mut console.messages)?;
     let Some(folder) = &args.output_dir else {
-        return console.deliver(
-            &renders.text(invocation.options.format.unwrap_or_default()),
-            render.destination.as_deref(),
-        );
+        let text = renders.text(invocation.options.format.unwrap_or_default());
+        let destination = render.destination.as_deref();
+        return args.depfile.around(destination, console, |console| console.deliver(&text, destination));
     };
-    let update = Update::plan(host, folder, &renders)?;
-    if args.check {
-        return update.check();
-    }
-    console.note(update.apply()?);
-    Ok(())
+    args.depfile.around(Some(folder), console, |console| {
+        let update = Update::plan(host, folder, &renders)?;
+        if args.check {
+            return update.check();
+        }
+        console.note(update.apply()?);
+        Ok(())
+    })
 }
 
 impl ProgramArgs {
@@ -97,7 +101,14 @@ impl ProgramArgs {
     pub fn on(self, host: Host) -> Outcome<Render> {
         let (invocation, destination) = self.run.invocation_with(self.schemas, self.allow_empty)?;
         let host = self.sandbox.confine(host);
-        Ok(Render { host, invocation, destination, annotate: self.annotate, receipt: self.receipt })
+        Ok(Render {
+            host,
+            invocation,
+            destination,
+            annotate: self.annotate,
+            receipt: self.receipt,
+            depfile: DepfileFlag::default(),
+        })
     }
 }
 
@@ -105,11 +116,21 @@ impl Render {
     /// Renders the one program that the invocation names.
     pub fn execute(self, console: &mut Console) -> Outcome {
         if let Some(file) = &self.receipt {
-            return with_receipt(&self.host, &self.invocation, self.destination, file, console);
+            return with_receipt(
+                &self.host,
+                &self.invocation,
+                self.destination,
+                file,
+                &self.depfile,
+                console,
+            );
         }
         let project = self.host.open(&self.invocation)?;
         let report = if self.annotate { project.render_annotated() } else { project.render() };
-        console.deliver_report(report, self.destination.or(project.output_file).as_deref())
+        let output = console.messages.output_of(report)?;
+        let destination = self.destination.or(project.output_file);
+        let destination = destination.as_deref();
+        self.depfile.around(destination, console, |console| console.deliver(&output, destination))
     }
 }
 
@@ -118,6 +139,7 @@ fn with_receipt(
     invocation: &Invocation,
     destination: Option<PathBuf>,
     file: &Path,
+    depfile: &DepfileFlag,
     console: &mut Console,
 ) -> Outcome {
     let Recorded { output, output_file, receipt } = receipt::record(host, invocation, &mut console.messages)?;
@@ -125,12 +147,14 @@ fn with_receipt(
     if receipt::is_same_file(file, destination.as_deref().unwrap_or(Path::new(STDIN)), host.work_dir()) {
         return Err(Failure::usage("the receipt and the output need a file each"));
     }
+    let destination = destination.as_deref();
+    let deliver = |console: &mut Console| console.deliver(&output, destination);
     if is_stdin(file) {
-        console.deliver(&output, destination.as_deref())?;
+        depfile.around(destination, console, deliver)?;
         return console.write_stdout(&receipt);
     }
     // If either cannot be written, both files stay as they were.
     let draft = console.draft(&receipt, file)?;
-    console.deliver(&output, destination.as_deref())?;
+    depfile.around(destination, console, deliver)?;
     Ok(draft.commit()?)
 }

@@ -8,7 +8,7 @@ use crate::console::{Console, Failure, Outcome};
 use crate::flags::{SandboxFlags, SchemaFlags, TargetFlags};
 use crate::vet_code::CodeArgs;
 
-/// Validates YAML or JSON manifests as the API server would, or data against a KCL schema
+/// Validates YAML or JSON manifests as the API server would, or data against a KCL schema or a JSON Schema
 #[derive(clap::Args)]
 #[command(mut_arg("sandbox", |arg| arg.help("Run KCL, kustomize and helm in processes that the kernel keeps from other files and the network")))]
 pub struct Args {
@@ -39,13 +39,13 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let choices = Choices { exclude: args.exclude, ..args.targets.choices(Purpose::Vet) };
     if args.code.applies_to(&args.paths) {
         if !schemas.crds.is_empty() {
-            return Err(Failure::usage("data is checked against either `--crd` or KCL code"));
+            return Err(Failure::usage("data is checked against either `--crd`, or a schema of its own"));
         }
         let is_for_manifests = !schemas.policies.is_empty() || schemas.cluster.is_some();
         let is_for_repository = choices.charts || !choices.targets.is_empty() || !choices.exclude.is_empty();
         if is_for_manifests || is_for_repository || !args.skip_kinds.is_empty() {
             return Err(Failure::usage(
-                "`--policy`, `--cluster` and the flags for repositories are for manifests, and not for data with KCL code",
+                "`--policy`, `--cluster` and the flags for repositories are for manifests, and not for data with KCL code or `--schema`",
             ));
         }
         return args.code.execute(args.paths, console);

@@ -4,6 +4,7 @@
 mod budgets;
 mod case;
 mod composition;
+mod depfile;
 mod lists;
 mod live;
 mod packages;
@@ -15,6 +16,7 @@ mod targets;
 pub use budgets::BudgetFlags;
 pub use case::read_case;
 pub use composition::{CompositionFlags, ForComposites, seconds_or_duration};
+pub use depfile::DepfileFlag;
 pub use lists::{named_values, settings_files, split_overrides};
 pub use live::LiveFlags;
 pub use packages::{NetworkFlags, PackageFlags, SourceFlags};

@@ -25,7 +25,7 @@ fn a_budget_takes_a_kubernetes_quantity() {
 #[test]
 fn wrong_usage_exits_with_2_and_no_output() {
     let scratch = Scratch::new(&[("main.k", "a = 1")]);
-    for args in ["", "rnu", "run --sort", "run --format toml", "run --max-steps many", "run -D"] {
+    for args in ["", "rnu", "run --sort", "run --format xml", "run --max-steps many", "run -D"] {
         let run = scratch.ken(args);
         assert_eq!((run.code, run.stdout.as_str()), (Some(2), ""), "ken {args}");
     }

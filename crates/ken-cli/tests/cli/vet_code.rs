@@ -71,3 +71,12 @@ fn nothing_passes_for_want_of_data_or_schema() {
         assert_eq!(scratch.ken(args).code, Some(2), "{args}");
     }
 }
+
+#[test]
+fn neither_the_variable_nor_a_default_gets_into_the_data() {
+    let code = "schema Rule:\n    value?: str\n    zones: [str] = ['a', 'b']\n\n    check:\n        \
+                len(value) > 3 if value\n        len(zones) > 1\n";
+    let scratch = Scratch::new(&[("code.k", code)]);
+    scratch.ken_with_stdin("vet - code.k", "zones: [c, d]").output();
+    scratch.ken_with_stdin("vet - code.k", "zones: [c]").error("check-failed");
+}

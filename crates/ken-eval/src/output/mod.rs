@@ -8,6 +8,7 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod toml;
 pub(crate) mod yaml;
 
 pub(crate) use combine::combine;
@@ -23,6 +24,7 @@ pub enum Format {
     #[default]
     Yaml,
     Json,
+    Toml,
 }
 
 /// All that `ken run` prints.
@@ -34,6 +36,7 @@ pub fn print(outcome: &Outcome, options: &Options, format: Format, meter: &mut M
             separated(&plan.documents, separator, meter)
         }
         Format::Json => json_lines(&plan, meter),
+        Format::Toml => toml::document(&plan, meter),
     }
 }
 

@@ -1,15 +1,16 @@
 //! The lines of a schema's `check` block. None may refuse a value that the source allows.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::literal;
-use crate::model::{Choice, Kind, Limits, Record, Shape};
+use crate::model::{Choice, Kind, Limits, Pattern, Record, Shape};
 use crate::notes::Notes;
 
 const UNNAMEABLE: &str = "properties whose names are not identifiers, beyond their type";
 
 /// The names that checks use, which no attribute may hide.
-pub const PRIVATE_NAMES: [&str; 5] = ["_regex", "_untyped", "_len", "_typeof", "_isunique"];
+pub const PRIVATE_NAMES: [&str; 6] = ["_key", "_regex", "_untyped", "_len", "_typeof", "_isunique"];
 
 /// What the checks of one file need at its top.
 #[derive(Default)]
@@ -57,14 +58,22 @@ pub fn of(record: &Record, needs: &mut Needs, notes: &mut Notes) -> Vec<String> 
     let mut writer = Writer { record, needs };
     let mut lines = Vec::new();
     for field in &record.fields {
+        if field.shape.contains(&loses_types) {
+            notes.unchecked("the types inside a list that may also be any object", &field.at);
+        }
+        let needs_presence_check = field.required && field.shape.nullable && field.default.is_none();
         let Some(name) = nameable(&field.name) else {
             let mut scratch = Writer { record, needs: &mut Needs::default() };
-            if !scratch.checks("_", &field.shape, 0).is_empty() {
+            if needs_presence_check || !scratch.checks("_", &field.shape, 0).is_empty() {
                 notes.unchecked(UNNAMEABLE, &field.at);
             }
             continue;
         };
-        let always_set = field.required && !field.shape.nullable;
+        if needs_presence_check {
+            let message = literal::string(&format!("{} is required, and is missing", field.name));
+            lines.push(format!("{name} != Undefined, {message}"));
+        }
+        let always_set = super::is_required(field);
         for check in writer.checks(&name, &field.shape, 0) {
             let check = if always_set { check } else { unless_unset(check, &name) };
             let message = format!("{}{} must {}", check.scope, field.name, check.demand);
@@ -77,7 +86,26 @@ pub fn of(record: &Record, needs: &mut Needs, notes: &mut Notes) -> Vec<String> 
             None => notes.unchecked(UNNAMEABLE, &choice.at),
         }
     }
+    if tests_keys(record) {
+        let (condition, patterns) = writer.matches_one("_key", &record.key_patterns);
+        let message =
+            literal::raw_string(&format!(" is not a known property, and does not match {patterns}"));
+        lines.push(format!("{condition}, (_key + {message})"));
+    }
     lines
+}
+
+/// Whether the schema of `record` has a check on the names of its other properties.
+pub fn tests_keys(record: &Record) -> bool {
+    !record.key_patterns.is_empty()
+        && record.rest.is_some()
+        && record.fields.iter().all(|field| super::declared_name(field).is_some())
+}
+
+/// Whether `shape` is written as `any`, though it says what the items of a list are.
+fn loses_types(shape: &Shape) -> bool {
+    let has_typed_items = |member: &Shape| matches!(&member.kind, Kind::List(item) if item.kind != Kind::Any);
+    super::is_written_as_any(shape.members()) && shape.members().iter().any(has_typed_items)
 }
 
 /// A private attribute is left alone, as a check's own variable may have its name.
@@ -111,23 +139,16 @@ impl Writer<'_> {
     fn checks(&mut self, value: &str, shape: &Shape, depth: usize) -> Vec<Check> {
         let limits = &shape.limits;
         if !limits.values.is_empty() {
-            let allowed: Vec<_> = limits.values.iter().filter(|it| shape.admits(it)).cloned().collect();
-            if allowed.len() == limits.values.len() && super::is_literal_type(shape) {
-                return Vec::new();
-            }
-            let listed = literal::values(&allowed, ", ");
-            return vec![Check::new(format!("{value} in [{listed}]"), format!("be one of {listed}"))];
+            let type_says_all =
+                super::is_literal_type(shape) && limits.values.iter().all(|allowed| shape.admits(allowed));
+            return if type_says_all { Vec::new() } else { vec![value_check(value, shape)] };
         }
         match &shape.kind {
             Kind::Any | Kind::Bool | Kind::Record(_) => Vec::new(),
             Kind::Nothing => vec![Check::new("False".to_owned(), "not be set".to_owned())],
             Kind::Integer | Kind::Number => number_checks(value, limits),
             Kind::String => self.string_checks(value, limits),
-            Kind::Object => {
-                let ty = self.call("typeof", value);
-                let condition = format!(r#"{ty} not in ["bool", "int", "float", "str", "list"]"#);
-                vec![Check::new(condition, "be an object".to_owned())]
-            }
+            Kind::Object => self.type_check(value, &[]).into_iter().collect(),
             Kind::List(item) => {
                 let mut checks = self.length_checks(value, value, limits, "item");
                 if limits.unique {
@@ -138,6 +159,14 @@ impl Writer<'_> {
             }
             Kind::Map(item) => {
                 let mut checks = self.length_checks(value, value, limits, "key");
+                if !limits.key_patterns.is_empty() {
+                    let (condition, patterns) = self.matches_one("_name", &limits.key_patterns);
+                    let check = Check::new(
+                        format!("all _name in {value} {{{condition}}}"),
+                        format!("match {patterns}"),
+                    );
+                    checks.push(Check { scope: "each key of ".to_owned(), ..check });
+                }
                 checks.extend(self.each(value, "_, ", item, "value", depth));
                 checks
             }
@@ -171,11 +200,41 @@ impl Writer<'_> {
             last.condition = format!("{} <= {most} or {}", self.call("len", value), last.condition);
         }
         for pattern in &limits.patterns {
-            self.needs.regex = true;
-            let condition = format!("_regex.match({value}, {})", literal::raw_string(pattern.regex.as_str()));
-            checks.push(Check::new(condition, format!("match {}", pattern.source)));
+            let (condition, source) = self.matches_one(value, std::slice::from_ref(pattern));
+            checks.push(Check::new(condition, format!("match {source}")));
         }
         checks
+    }
+
+    /// The condition that `value` matches one of `patterns`, and those as a message lists them.
+    fn matches_one(&mut self, value: &str, patterns: &[Rc<Pattern>]) -> (String, String) {
+        self.needs.regex = true;
+        let test = |pattern: &Rc<Pattern>| {
+            format!("_regex.match({value}, {})", literal::raw_string(pattern.regex.as_str()))
+        };
+        let sources: Vec<_> = patterns.iter().map(|pattern| pattern.source.as_str()).collect();
+        (patterns.iter().map(test).collect::<Vec<_>>().join(" or "), sources.join(" or "))
+    }
+
+    /// What the type would have checked of a union that is written as `any`.
+    fn type_check(&mut self, value: &str, members: &[Shape]) -> Option<Check> {
+        let takes = |name: &str| {
+            members.iter().any(|member| match member.kind {
+                Kind::Bool => name == "bool",
+                Kind::Integer => name == "int",
+                Kind::Number => name == "int" || name == "float",
+                Kind::String => name == "str",
+                Kind::List(_) => name == "list",
+                _ => false,
+            })
+        };
+        let (taken, refused): (Vec<_>, Vec<_>) = NOT_OBJECTS.into_iter().partition(|name| takes(name));
+        if refused.is_empty() {
+            return None;
+        }
+        let condition = format!("{} not in {refused:?}", self.call("typeof", value));
+        let others: String = taken.iter().map(|name| format!(", or of type {name}")).collect();
+        Some(Check::new(condition, format!("be an object{others}")))
     }
 
     fn each(&mut self, value: &str, key: &str, item: &Shape, unit: &str, depth: usize) -> Vec<Check> {
@@ -189,7 +248,9 @@ impl Writer<'_> {
     }
 
     fn union_checks(&mut self, value: &str, members: &[Shape], depth: usize) -> Vec<Check> {
-        let mut checks = Vec::new();
+        let is_any = super::is_written_as_any(members);
+        let mut checks: Vec<_> =
+            is_any.then(|| self.type_check(value, members)).flatten().into_iter().collect();
         for member in members {
             let (test, narrowed) = match member.kind {
                 Kind::Bool => (r#"== "bool""#, value.to_owned()),
@@ -201,7 +262,11 @@ impl Writer<'_> {
                 Kind::Map(_) => (r#"== "dict""#, format!("{{**_untyped({value})}}")),
                 _ => continue,
             };
-            for check in self.checks(&narrowed, member, depth) {
+            let own = match member.limits.values[..] {
+                [_, ..] if is_any => vec![value_check(&narrowed, member)],
+                _ => self.checks(&narrowed, member, depth),
+            };
+            for check in own {
                 self.needs.untyped |= !member.children().is_empty();
                 checks.push(check.guarded(&format!("{} {test}", self.call("typeof", value))));
             }
@@ -210,8 +275,14 @@ impl Writer<'_> {
     }
 
     fn choice(&mut self, choice: &Choice) -> Option<String> {
+        let is_given = |name: &String| {
+            let takes_null =
+                self.record.fields.iter().any(|field| field.name == *name && field.shape.nullable);
+            let name = nameable(name)?;
+            Some(if takes_null { format!("{name} != Undefined") } else { is_set(&name) })
+        };
         let test = |set: &Vec<String>| {
-            let tests = set.iter().map(|name| Some(is_set(&nameable(name)?))).collect::<Option<Vec<_>>>()?;
+            let tests = set.iter().map(is_given).collect::<Option<Vec<_>>>()?;
             Some(tests.join(" and "))
         };
         let tests = choice.sets.iter().map(test).collect::<Option<Vec<_>>>()?.join(", ");
@@ -222,6 +293,16 @@ impl Writer<'_> {
         Some(format!("{given} {comparison} 1, {message}"))
     }
 }
+
+fn value_check(value: &str, shape: &Shape) -> Check {
+    let allowed: Vec<_> =
+        shape.limits.values.iter().filter(|allowed| shape.admits(allowed)).cloned().collect();
+    let listed = literal::values(&allowed, ", ");
+    Check::new(format!("{value} in [{listed}]"), format!("be one of {listed}"))
+}
+
+/// What `typeof` gives for all that is no object. For an instance it gives the name of the schema.
+const NOT_OBJECTS: [&str; 5] = ["bool", "int", "float", "str", "list"];
 
 /// From this limit on, a string is first measured in bytes, to spare a list of all its characters.
 const LONG_TEXT: u64 = 256;

@@ -1,4 +1,4 @@
-//! Writes YAML and JSON as a KCL program that prints the same data. Comments come along.
+//! Writes YAML, JSON and TOML as a KCL program that prints the same data. Comments come along.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub fn write(inputs: &[Arc<SourceFile>], options: &Options, notes: &mut Notes) -
     let mut stems = Unique::default();
     let mut files = Vec::new();
     for group in inputs.chunks(if options.single_file { inputs.len().max(1) } else { 1 }) {
-        let read = group.iter().map(|file| Ok((&**file, documents(file)?))).collect::<Result<Vec<_>>>()?;
+        let read = group.iter().map(|file| read(file, options, notes)).collect::<Result<Vec<_>>>()?;
         match program(&read, notes)? {
             Some(text) => {
                 let stem = stems.take(&naming::importable(document::stem_of(group[0].name())));
@@ -30,8 +30,21 @@ pub fn write(inputs: &[Arc<SourceFile>], options: &Options, notes: &mut Notes) -
     if files.is_empty() { Err(sources::nothing_to_import("data", inputs)) } else { Ok(files) }
 }
 
+/// The documents of `file` in any format, and the text that their spans point into.
+pub fn read<'a>(
+    file: &'a Arc<SourceFile>,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<(Arc<SourceFile>, Vec<Node<'a>>)> {
+    if options.is_toml || sources::toml::is_named_so(file) {
+        let (comments, document) = sources::toml::read(file, notes)?;
+        return Ok((comments, vec![document]));
+    }
+    Ok((Arc::clone(file), documents(file)?))
+}
+
 /// Manifests are read as Kubernetes reads them, where `yes` is true, and other files as YAML 1.2.
-pub fn documents(file: &SourceFile) -> Result<Vec<Node<'_>>> {
+fn documents(file: &SourceFile) -> Result<Vec<Node<'_>>> {
     let mut nodes = document::nodes(file, Dialect::CORE)?;
     if nodes.iter().any(|node| node.get("apiVersion").is_some() && node.get("kind").is_some()) {
         nodes = document::nodes(file, Dialect::KUBERNETES_DATA)?;
@@ -40,9 +53,9 @@ pub fn documents(file: &SourceFile) -> Result<Vec<Node<'_>>> {
     Ok(nodes)
 }
 
-fn program(files: &[(&SourceFile, Vec<Node<'_>>)], notes: &mut Notes) -> Result<Option<String>> {
+fn program(files: &[(Arc<SourceFile>, Vec<Node<'_>>)], notes: &mut Notes) -> Result<Option<String>> {
     let all: Vec<_> =
-        files.iter().flat_map(|(file, nodes)| nodes.iter().map(move |node| (*file, node))).collect();
+        files.iter().flat_map(|(file, nodes)| nodes.iter().map(move |node| (&**file, node))).collect();
     let mut text = String::new();
     if let [(file, node)] = all[..]
         && !has_private_key(node)
@@ -106,8 +119,11 @@ impl<'a> Writer<'a> {
     }
 
     fn comments_before(&mut self, offset: u32, depth: usize) {
+        // In TOML, a table may stand before the end of one that is written earlier.
+        if offset < self.read_to {
+            return;
+        }
         let gap = self.file.slice(Span::new(self.read_to, offset));
-
         for (number, line) in gap.split('\n').enumerate() {
             let Some(start) = line.find('#') else { continue };
             let comment = line[start..].replace(literal::is_invisible, " ");
@@ -204,7 +220,7 @@ impl<'a> Writer<'a> {
         };
         items.iter().all(is_scalar)
             && items.iter().map(|item| width(item) + 4).sum::<usize>() <= WIDEST_INLINE_LIST
-            && !self.file.slice(Span::new(self.read_to, last.span.start)).contains('#')
+            && !self.file.slice(Span::new(self.read_to.min(last.span.start), last.span.start)).contains('#')
     }
 
     fn inline(&mut self, node: &Node<'_>) -> String {

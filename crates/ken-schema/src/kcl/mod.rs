@@ -5,31 +5,54 @@ mod checks;
 pub mod data;
 pub mod literal;
 pub mod project;
+mod unions;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use crate::lower::Output;
 use crate::model::{Body, Definition, DefinitionId, Field, Kind, Model, Module, Record, Shape};
 use crate::notes::Notes;
-use crate::{GeneratedFile, MARK, Options};
+use crate::{GeneratedFile, MARK, Options, exact};
 
-pub fn write(model: &Model, options: &Options, notes: &mut Notes) -> Vec<GeneratedFile> {
-    let files = model.modules().into_iter().map(|(module, ids)| {
+/// Makes the changes to the model that only KCL needs. Names are settled after it.
+pub fn prepare(out: &mut Output, options: &Options) {
+    unions::untangle(&mut out.model, &mut out.notes);
+    if options.single_file {
+        let module =
+            Rc::new(Module { folder: Vec::new(), stem: options.file_stem.clone().unwrap_or_default() });
+        out.model.definitions.iter_mut().for_each(|definition| definition.module = Rc::clone(&module));
+        out.bundle.take_if(|_| options.file_stem.is_none());
+    }
+    rename_false_protocols(&mut out.model);
+}
+
+/// The code, and the source that is kept beside it.
+pub fn write(out: &mut Output, options: &Options) -> Vec<GeneratedFile> {
+    let (mut files, links) = exact::keep(out);
+    for (module, ids) in out.model.modules() {
         let mut writer = Writer {
-            model,
+            model: &out.model,
             module,
             with_docs: !options.no_docs,
-            notes,
+            notes: &mut out.notes,
             needs: checks::Needs::default(),
             imports: BTreeMap::new(),
         };
-        let path: String = module.folder.iter().map(|folder| format!("{folder}/")).collect();
-        GeneratedFile::code(format!("{path}{}.k", module.stem), writer.file(&ids))
-    });
-    files.collect()
+        let folder: String = module.folder.iter().map(|folder| format!("{folder}/")).collect();
+        let path = format!("{folder}{}.k", module.stem);
+        let link = links.get(module).map_or("", String::as_str);
+        let text = format!("# {MARK}\n{link}{}", writer.file(&ids));
+        let input =
+            ids.iter().find_map(|id| out.origins.get(id)).map(|origin| origin.at.file_name().to_owned());
+        out.made_from.extend(input.map(|input| (path.clone(), [input].into())));
+        files.push(GeneratedFile::code(path, text));
+    }
+    files
 }
 
 /// KCL takes a schema whose name ends in `Protocol` for one, and lets it have nothing but attributes.
-pub fn rename_false_protocols(model: &mut Model) {
+fn rename_false_protocols(model: &mut Model) {
     for definition in model.definitions.iter_mut().filter(|it| it.name.ends_with("Protocol")) {
         if let Body::Record(record) = &definition.body
             && (rest_of(record).is_some()
@@ -63,7 +86,7 @@ impl Writer<'_> {
         helpers.extend(self.needs.hidden.iter().map(|builtin| format!("_{builtin} = {builtin}\n")));
         let sections =
             [imports, helpers].into_iter().chain(definitions).filter(|section| !section.is_empty());
-        format!("# {MARK}\n{}", sections.collect::<Vec<_>>().join("\n"))
+        sections.collect::<Vec<_>>().join("\n")
     }
 
     fn definition(&mut self, definition: &Definition) -> String {
@@ -81,7 +104,8 @@ impl Writer<'_> {
 
     fn schema(&mut self, name: &str, doc: Option<&str>, record: &Record) -> String {
         let types: Vec<_> = record.fields.iter().map(|field| self.type_of(&field.shape)).collect();
-        let rest = rest_of(record).map(|rest| format!("    [...str]: {}\n", self.type_of(&rest)));
+        let key = if checks::tests_keys(record) { "_key: " } else { "" };
+        let rest = rest_of(record).map(|rest| format!("    [{key}...str]: {}\n", self.type_of(&rest)));
         let mut attributes = rest.unwrap_or_default();
         for (field, ty) in record.fields.iter().zip(&types) {
             if field.name.starts_with('_') {
@@ -130,9 +154,7 @@ impl Writer<'_> {
             Kind::String => "str".to_owned(),
             Kind::List(item) => format!("[{}]", self.type_of(item)),
             Kind::Map(value) => format!("{{str:{}}}", self.type_of(value)),
-            Kind::Union(members) if members.iter().any(|member| member.kind == Kind::Object) => {
-                "any".to_owned()
-            }
+            Kind::Union(members) if is_written_as_any(members) => "any".to_owned(),
             Kind::Union(members) => members.iter().map(|it| self.type_of(it)).collect::<Vec<_>>().join(" | "),
             Kind::Record(id) => self.reference(self.model.get(*id)),
         }
@@ -154,9 +176,14 @@ impl Writer<'_> {
 }
 
 /// Whether the shape's values can stand as its type. Those of a number cannot, as `1` would refuse `1.0`.
-fn is_literal_type(shape: &Shape) -> bool {
+pub fn is_literal_type(shape: &Shape) -> bool {
     let values = &shape.limits.values;
     !values.is_empty() && values.iter().all(literal::can_be_type) && shape.kind != Kind::Number
+}
+
+/// Whether a union takes any object, for which KCL has no other type.
+fn is_written_as_any(members: &[Shape]) -> bool {
+    members.iter().any(|member| member.kind == Kind::Object)
 }
 
 fn declared_name(field: &Field) -> Option<String> {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use serde_json::{Number, Value};
 
 use super::{Lowerer, Part, pattern};
+use crate::document::At;
 use crate::model::{Bound, Kind, Limits, Pattern, Shape, compare_numbers};
 
 const NUMBER_KEYWORDS: [&str; 5] =
@@ -31,6 +32,9 @@ impl<'a> Lowerer<'a, '_> {
                 }
                 _ => {}
             }
+        }
+        if matches!(kind, Kind::Map(_)) {
+            limits.key_patterns = self.key_patterns(parts);
         }
         limits
     }
@@ -70,15 +74,22 @@ impl<'a> Lowerer<'a, '_> {
             self.note_present(part, &["format"]);
         }
         let Some(source) = part.text("pattern") else { return };
+        match self.pattern(source, &part.at.key("pattern")) {
+            Some(pattern) if !limits.patterns.contains(&pattern) => limits.patterns.push(pattern),
+            _ => {}
+        }
+    }
+
+    /// `None`, with a note, if KCL has no equal of it.
+    pub(super) fn pattern(&mut self, source: &str, at: &At) -> Option<Rc<Pattern>> {
         let translated = self.out.patterns.entry(source.to_owned()).or_insert_with(|| {
             let regex = pattern::translate(source, self.dialect)?;
             Some(Rc::new(Pattern { source: source.to_owned(), regex }))
         });
-        match translated {
-            Some(pattern) if limits.patterns.contains(pattern) => {}
-            Some(pattern) => limits.patterns.push(Rc::clone(pattern)),
-            None => self.out.notes.unchecked("a `pattern` that KCL has no equal of", &part.at.key("pattern")),
+        if translated.is_none() {
+            self.out.notes.unchecked("a `pattern` that KCL has no equal of", at);
         }
+        translated.clone()
     }
 }
 

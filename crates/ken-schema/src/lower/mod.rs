@@ -6,21 +6,24 @@ mod pattern;
 mod record;
 pub mod reference;
 mod shape;
-mod union;
+pub mod union;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use ken_source::Diagnostic;
 use serde_json::Value;
 
 pub use part::Part;
-use reference::Library;
+use reference::{Library, REFERENCES, is_meta_schema};
 
 use crate::document::{At, Document};
-use crate::model::{Body, Claim, Definition, DefinitionId, Kind, Model, Module, Pattern, Record};
+use crate::exact::Bundle;
+use crate::model::{
+    Body, Claim, Definition, DefinitionId, Kind, Limits, Model, Module, Pattern, Record, Shape,
+};
 use crate::notes::Notes;
-use crate::{codes, naming};
+use crate::{codes, kcl, naming};
 
 /// Marks a schema for which programs also pass instances of another package's.
 pub const HAS_TWINS: &str = "x-ken-has-twins";
@@ -44,13 +47,40 @@ pub enum Dialect {
 pub struct Output {
     pub model: Model,
     pub notes: Notes,
+    /// Whether a schema is taken at its word, and not as its author probably meant it. Then `properties` without a
+    /// `type` allows a string too, and a draft that ignores a keyword is followed in that.
+    pub is_literal: bool,
+    /// The source, if it can be kept beside the code.
+    pub bundle: Option<Bundle>,
+    /// The schema that each definition stands for, where that is a single one.
+    pub origins: HashMap<DefinitionId, Origin>,
+    /// The names of the inputs from which a file is made, by its path.
+    pub made_from: BTreeMap<String, BTreeSet<String>>,
     patterns: HashMap<String, Option<Rc<Pattern>>>,
     steps: usize,
 }
 
+/// Where the source spells out a definition.
+#[derive(Debug)]
+pub struct Origin {
+    pub document: usize,
+    pub at: At,
+    /// Whether it is what a whole document holds.
+    pub is_root: bool,
+}
+
 impl Output {
     pub fn new(notes: Notes) -> Output {
-        Output { model: Model::default(), notes, patterns: HashMap::new(), steps: 0 }
+        Output {
+            model: Model::default(),
+            notes,
+            is_literal: false,
+            bundle: None,
+            origins: HashMap::new(),
+            made_from: BTreeMap::new(),
+            patterns: HashMap::new(),
+            steps: 0,
+        }
     }
 }
 
@@ -155,23 +185,48 @@ impl<'a> Lowerer<'a, '_> {
         let is_root = *need == Need::Root;
         let parts = self.flatten(vec![part.clone()]);
         let shape = self.shape_of(&parts, name);
-        let body = match shape.kind {
-            Kind::Record(id) if self.is_called(id, name) => None,
-            Kind::Map(rest) if is_root => {
-                Some(Body::Record(Record { rest: Some(*rest), ..Record::default() }))
-            }
-            Kind::Object if is_root => {
-                Some(Body::Record(Record { rest: Some(Default::default()), ..Record::default() }))
-            }
-            _ => Some(Body::Alias(shape)),
-        };
-        if let Some(body) = body {
-            self.define(name, description(&parts), body);
-        }
+        let called_so = [&shape].into_iter().chain(shape.members()).find_map(|member| match member.kind {
+            Kind::Record(id) if self.is_called(id, name) => Some(id),
+            _ => None,
+        });
+        let id = called_so.unwrap_or_else(|| {
+            let body = if is_root { self.root_body(shape, &parts) } else { Body::Alias(shape) };
+            self.define(name, description(&parts), body)
+        });
+        self.out.origins.insert(id, Origin { document: part.document, at: part.at.clone(), is_root });
         while let Some((id, parts, name)) = self.pending.pop() {
             let waiting = self.pending.len();
             self.out.model.definitions[id.0].body = Body::Record(self.record(&parts, &name));
             self.pending[waiting..].reverse();
+        }
+    }
+
+    /// Programs need a schema for a root that is an object, even one with no fields.
+    fn root_body(&mut self, mut shape: Shape, parts: &[Part<'a>]) -> Body {
+        let is_map_unless_other =
+            parts.iter().all(|part| !part.has("type") && part.junctions().next().is_none());
+        if let Some(map @ Shape { kind: Kind::Map(_), .. }) =
+            shape.members().first().filter(|_| is_map_unless_other)
+        {
+            shape = map.clone();
+        }
+        let key_patterns = std::mem::take(&mut shape.limits.key_patterns);
+        // Checks belong to attributes, and so here only what a type can say is left.
+        let needs_check = |shape: &Shape| {
+            let values = if kcl::is_literal_type(shape) { shape.limits.values.clone() } else { Vec::new() };
+            shape.kind == Kind::Nothing
+                || shape.limits != Limits { values, ..Limits::default() }
+                || shape.children().iter().any(|inner| inner.kind == Kind::Object)
+        };
+        if let Some(first) = parts.first().filter(|_| shape.contains(&needs_check)) {
+            self.out
+                .notes
+                .unchecked("the rules of a root that has no `properties`, beyond its type", &first.at);
+        }
+        match shape.kind {
+            Kind::Map(rest) => Body::Record(Record { rest: Some(*rest), key_patterns, ..Record::default() }),
+            Kind::Object => Body::Record(Record { rest: Some(Shape::default()), ..Record::default() }),
+            _ => Body::Alias(shape),
         }
     }
 
@@ -193,6 +248,11 @@ impl<'a> Lowerer<'a, '_> {
         }
         let (name, doc) = self.names.get(&key).cloned().unwrap_or_else(|| (name.clone(), description(parts)));
         let id = self.define(&name, doc, Body::Record(Record::default()));
+        if let [only] = parts.iter().filter(|part| key.contains(&part.identity())).collect::<Vec<_>>()[..] {
+            self.out
+                .origins
+                .insert(id, Origin { document: only.document, at: only.at.clone(), is_root: false });
+        }
         self.records.insert(key, id);
         self.pending.push((id, parts.to_vec(), name));
         id
@@ -206,23 +266,31 @@ impl<'a> Lowerer<'a, '_> {
     fn flatten_onto(&mut self, mut flat: Vec<Part<'a>>, parts: Vec<Part<'a>>) -> Vec<Part<'a>> {
         let mut seen: HashSet<usize> = flat.iter().map(Part::identity).collect();
         let mut stack: Vec<_> = parts.into_iter().rev().map(|part| (part, 0)).collect();
-        while let Some((part, depth)) = stack.pop() {
+        while let Some((mut part, depth)) = stack.pop() {
+            if self.out.is_literal {
+                part.draft = self.library.indexes().get(part.document).and_then(|index| index.draft);
+            }
             if !seen.insert(part.identity()) || !self.spend(depth, &part.at) || !self.is_schema(&part) {
                 continue;
             }
             stack.extend(part.list("allOf").into_iter().rev().map(|member| (member, depth + 1)));
-            stack.extend(self.follow(&part).map(|target| (target, depth + 1)));
+            let targets = REFERENCES.iter().filter_map(|keyword| self.follow(&part, keyword));
+            stack.extend(targets.map(|target| (target, depth + 1)));
             flat.push(part);
         }
         flat
     }
 
-    fn follow(&mut self, part: &Part<'a>) -> Option<Part<'a>> {
-        let keyword =
-            ["$ref", "$dynamicRef", "$recursiveRef"].into_iter().find(|it| part.text(it).is_some())?;
+    fn follow(&mut self, part: &Part<'a>, keyword: &str) -> Option<Part<'a>> {
         let reference = part.text(keyword)?;
         let target = self.library.resolve(reference, part);
-        if target.is_none() {
+        if keyword != "$ref" && target.as_ref().is_some_and(|target| self.library.has_rivals(target)) {
+            self.note_present(part, &[keyword]);
+            return None;
+        }
+        if target.is_none() && is_meta_schema(reference) {
+            self.out.notes.unchecked("that a value is itself a JSON Schema", &part.at.key(keyword));
+        } else if target.is_none() {
             let mut fault =
                 Diagnostic::error(codes::UNRESOLVED_REFERENCE, format!("{reference:?} leads to no schema"));
             if reference.contains("://") {

@@ -1,3 +1,6 @@
+//! One schema in a document.
+
+use jsonschema::Draft;
 use serde_json::Value;
 
 use crate::document::{At, Document};
@@ -10,13 +13,15 @@ pub struct Part<'a> {
     pub document: usize,
     /// Which of its `oneOf` and `anyOf` have been dealt with, by taking one branch.
     pub(super) opened: [bool; 2],
+    /// If set, only the rules that count in this draft are seen.
+    pub(super) draft: Option<Draft>,
 }
 
 pub const JUNCTIONS: [&str; 2] = ["oneOf", "anyOf"];
 
 impl<'a> Part<'a> {
     pub fn new(value: &'a Value, at: At, document: usize) -> Part<'a> {
-        Part { value, at, document, opened: [false; 2] }
+        Part { value, at, document, opened: [false; 2], draft: None }
     }
 
     pub fn root(documents: &'a [Document], index: usize) -> Part<'a> {
@@ -30,7 +35,17 @@ impl<'a> Part<'a> {
 
     pub fn get(&self, keyword: &str) -> Option<&'a Value> {
         // `properties:` with nothing after it is common in hand-written YAML.
-        self.value.get(keyword).filter(|value| !value.is_null() || keyword == "const")
+        self.value
+            .get(keyword)
+            .filter(|value| !value.is_null() || keyword == "const")
+            .filter(|_| self.counts(keyword))
+    }
+
+    /// A draft ignores the rules of later ones, and up to draft 7 all that stand beside a `$ref`.
+    fn counts(&self, keyword: &str) -> bool {
+        let Some(draft) = self.draft.filter(|draft| *draft <= Draft::Draft7) else { return true };
+        let is_rule = draft.is_known_keyword(keyword) || Draft::Draft202012.is_known_keyword(keyword);
+        !is_rule || keyword == "$ref" || draft.is_known_keyword(keyword) && self.value.get("$ref").is_none()
     }
 
     pub fn has(&self, keyword: &str) -> bool {

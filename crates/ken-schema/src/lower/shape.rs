@@ -1,7 +1,9 @@
 //! Works out the type that a set of schemas allows.
 
+use std::sync::LazyLock;
+
 use ken_source::Diagnostic;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::part::JUNCTIONS;
 use super::{Dialect, Lowerer, Name, Part};
@@ -13,6 +15,9 @@ const DEEPEST_TYPE: usize = 32;
 const LARGEST_TYPE: usize = 2_000;
 
 const TYPES: [&str; 7] = ["integer", "number", "string", "boolean", "array", "object", "null"];
+
+/// Stands among the parts while the branches of a junction are searched for the types beside a record.
+static NO_OBJECT: LazyLock<Value> = LazyLock::new(|| json!({}));
 
 /// Rules that have no counterpart in the model.
 const UNCHECKED: [&str; 10] = [
@@ -36,7 +41,7 @@ impl<'a> Lowerer<'a, '_> {
 
     /// `parts` have been flattened.
     pub(super) fn shape_of(&mut self, parts: &[Part<'a>], name: &Name) -> Shape {
-        let Some(first) = parts.first() else { return Shape::default() };
+        let Some(first) = parts.first() else { return self.anything() };
         let telling = parts.iter().filter(|part| !part.has("$ref") || part.has("type"));
         let key: Vec<_> = telling.map(|part| (part.identity(), part.opened)).collect();
         self.size = if self.open.is_empty() { 0 } else { self.size + 1 };
@@ -47,13 +52,19 @@ impl<'a> Lowerer<'a, '_> {
                 false => "a type that is too large to spell out is `any` in part",
             };
             self.out.notes.left_out(message, &first.at);
-            return Shape::default();
+            return self.anything();
         }
         self.open.push(key);
         let mut shape = self.by_type(parts, name);
         self.open.pop();
+        shape.nullable |= self.out.is_literal && shape.kind == Kind::Any;
         shape.nullable |= parts.iter().any(|part| part.is_set("nullable") || part.is_set("x-nullable"));
         shape
+    }
+
+    /// The shape of a schema that has no rule.
+    pub(super) fn anything(&self) -> Shape {
+        Shape { nullable: self.out.is_literal, ..Shape::default() }
     }
 
     fn by_type(&mut self, parts: &[Part<'a>], name: &Name) -> Shape {
@@ -61,7 +72,9 @@ impl<'a> Lowerer<'a, '_> {
             return Shape::of(Kind::Nothing);
         }
         let stated = self.stated_types(parts);
-        let has_fields = parts.iter().any(Part::has_properties);
+        let skips_objects = parts.iter().any(|part| std::ptr::eq(part.value, &*NO_OBJECT));
+        let may_be_object = !skips_objects && stated.as_ref().is_none_or(|types| types.contains(&"object"));
+        let has_fields = may_be_object && parts.iter().any(Part::has_properties);
         // In a CRD, a junction only adds rules to the type that stands beside it.
         let is_settled = has_fields || (self.dialect == Dialect::Crd && stated.is_some());
         let junction = parts.iter().enumerate().find_map(|(at, part)| Some((at, part.junctions().next()?)));
@@ -72,15 +85,40 @@ impl<'a> Lowerer<'a, '_> {
             for rule in UNCHECKED.iter().filter(|rule| part.has(rule)) {
                 self.out.notes.unchecked(&format!("`{rule}`"), &part.at.key(rule));
             }
+            if part.get("enum").and_then(Value::as_array).is_some_and(Vec::is_empty) {
+                self.out.notes.unchecked("an empty `enum`", &part.at.key("enum"));
+            }
             if !has_fields && !is_int_or_string(part) {
                 part.junctions().for_each(|it| self.unchecked_junction(part, it));
             }
         }
         let values = allowed_values(parts);
-        let Some(types) = stated.or_else(|| implied_types(parts, values.as_deref())) else {
+        let values = values.as_deref();
+        let allows_others = self.out.is_literal && stated.is_none() && values.is_none();
+        let Some(mut types) = stated.or_else(|| implied_types(parts, values)) else {
             return self.untyped(parts);
         };
-        let members = types.iter().map(|ty| self.member(ty, parts, values.as_deref(), name)).collect();
+        let implies_object = types.contains(&"object");
+        if allows_others {
+            let others = TYPES.into_iter().filter(|ty| *ty != "integer" && !types.contains(ty));
+            types.extend(others.collect::<Vec<_>>());
+        }
+        types.retain(|ty| may_be_object || *ty != "object");
+        // Beside `properties`, the branches of a junction still say which other types there are.
+        let has_other_branches = junction.is_some() && has_fields && self.dialect != Dialect::Crd;
+        if has_other_branches {
+            types.retain(|ty| *ty == "object");
+        }
+        let mut members: Vec<_> = types.iter().map(|ty| self.member(ty, parts, values, name)).collect();
+        if allows_others && !implies_object {
+            // An object of any kind would make the whole type `any`, and the items of its list with it.
+            let any_object = members.iter_mut().filter(|member| member.kind == Kind::Object);
+            any_object.for_each(|member| member.kind = Kind::Map(Box::default()));
+        }
+        if has_other_branches && self.stated_types(parts).is_none_or(|types| types != ["object"]) {
+            let marker = Part::new(&NO_OBJECT, parts[0].at.clone(), parts[0].document);
+            members.push(self.shape_of(&[parts, &[marker]].concat(), name));
+        }
         self.union(members, &parts[0].at)
     }
 

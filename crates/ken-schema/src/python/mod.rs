@@ -18,6 +18,8 @@ use crate::notes::Notes;
 use crate::{GeneratedFile, MARK, Options, Role, Source, document};
 use files::Files;
 
+const KEY_PATTERNS: &str = "which keys `patternProperties` allows";
+
 /// What each file starts with. The names that it defines start with `_`, which no generated one does.
 const PRELUDE: &str = include_str!("prelude.py");
 
@@ -117,6 +119,9 @@ impl Writer<'_> {
             fields += &format!("    __pydantic_extra__: dict[str, {rest}] = pydantic.Field(init=False)\n");
         }
         record.choices.iter().for_each(|choice| self.notes.unchecked("which fields go together", &choice.at));
+        if !record.key_patterns.is_empty() {
+            self.notes.unchecked(KEY_PATTERNS, &Default::default());
+        }
         let mut paragraphs = vec![fields];
         match &constants[..] {
             [] => {}

@@ -70,6 +70,9 @@ impl Writer<'_> {
         if limits.patterns.len() > 1 || limits.multiples_of.len() > 1 {
             self.notes.unchecked("a second `pattern` or `multipleOf` of one value", at);
         }
+        if !limits.key_patterns.is_empty() {
+            self.notes.unchecked(super::KEY_PATTERNS, at);
+        }
         if limits.unique {
             self.notes.unchecked("that the items of a list are unique", at);
         }

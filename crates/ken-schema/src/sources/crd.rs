@@ -69,11 +69,11 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
             let root = Declaration { part: Part::new(&schema, at, 0), name, need: Need::Root };
             lower::lower(&[root], &[], Dialect::Crd, out);
         }
-        files.extend(stored_crds::file_of(group, kind).map(|path| GeneratedFile {
-            path,
-            text: format!("{}\n", stored::for_validation(&crd.value)),
-            role: Role::StoredCrd,
-        }));
+        if let Some(path) = stored_crds::file_of(group, kind) {
+            out.made_from.insert(path.clone(), [crd.at.file_name().to_owned()].into());
+            let text = format!("{}\n", stored::for_validation(&crd.value));
+            files.push(GeneratedFile { path, text, role: Role::StoredCrd });
+        }
     }
     files.extend(shared_metadata(options));
     Ok(if options.language == Language::Kcl { files } else { Vec::new() })
@@ -331,6 +331,6 @@ fn shared_metadata(options: &Options) -> Vec<GeneratedFile> {
     });
     let mut out = Output::new(Notes::default());
     lower::lower(&declarations, &[], Dialect::Crd, &mut out);
-    let files = kcl::write(&out.model, options, &mut out.notes);
+    let files = kcl::write(&mut out, options);
     files.into_iter().map(|file| GeneratedFile { role: Role::SharedCode, ..file }).collect()
 }

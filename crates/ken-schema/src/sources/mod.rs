@@ -8,6 +8,7 @@ pub mod samples;
 pub mod schemas;
 pub mod stored;
 mod templated;
+pub mod toml;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub fn detect(inputs: &[Arc<SourceFile>]) -> Result<Source> {
     for file in inputs {
         let sources = match file.name().ends_with(".go") {
             true => vec![Source::Go],
+            false if toml::is_named_so(file) => vec![Source::Data],
             false => match document::nodes(file, Dialect::CORE) {
                 Ok(nodes) => nodes.iter().map(source_of).collect(),
                 Err(_) if templated::without_templates(file).is_some() => vec![Source::Crd],

@@ -10,18 +10,18 @@ use indexmap::{IndexMap, IndexSet};
 use ken_source::SourceFile;
 use serde_json::{Map, Value, json};
 
-use crate::Result;
 use crate::document::{self, At};
 use crate::kcl::data;
 use crate::lower::{self, Declaration, Dialect, Name, Need, Output, Part};
 use crate::model::Module;
-use crate::naming;
+use crate::{Options, Result, naming};
 
-pub fn read(inputs: &[Arc<SourceFile>], out: &mut Output) -> Result<()> {
+pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> Result<()> {
     let stem = inputs.first().map_or("", |file| document::stem_of(file.name()));
     let mut groups = IndexMap::<Option<(String, String)>, Vec<Value>>::new();
     for file in inputs {
-        for value in data::documents(file)?.iter().map(ken_yaml::Node::to_json) {
+        let (_, documents) = data::read(file, options, &mut out.notes)?;
+        for value in documents.iter().map(ken_yaml::Node::to_json) {
             let identity = value["apiVersion"].as_str().zip(value["kind"].as_str());
             let identity = identity.map(|(version, kind)| (version.to_owned(), kind.to_owned()));
             groups.entry(identity).or_default().push(value);

@@ -4,24 +4,30 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use jsonschema::Draft;
 use ken_source::{Diagnostic, SourceFile};
 use serde_json::Value;
 
 use crate::document::{self, Document};
-use crate::lower::reference::{files_referred_to, neighbour};
+use crate::exact::Bundle;
+use crate::lower::reference::{REFERENCES, files_referred_to, neighbour};
 use crate::lower::{self, Declaration, Dialect, Name, Need, Output, Part};
 use crate::model::{Body, Claim, DefinitionId, Module, Record};
 use crate::naming::{self, Unique};
 use crate::{Neighbours, Result, codes};
 
+/// The keywords that say nothing of what a value may be.
+const ANNOTATIONS: [&str; 8] =
+    ["title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "id"];
+
 /// The inputs' documents, and after them those of the files that they refer to.
-struct Documents {
-    all: Vec<Document>,
-    given: usize,
+pub struct Documents {
+    pub all: Vec<Document>,
+    pub given: usize,
 }
 
 impl Documents {
-    fn read(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>) -> Result<Documents> {
+    pub fn read(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>) -> Result<Documents> {
         let mut all = Vec::new();
         for file in inputs {
             all.extend(document::read(file, ken_yaml::Dialect::CORE)?);
@@ -29,9 +35,8 @@ impl Documents {
         let given = all.len();
         let mut known: HashSet<_> = inputs.iter().map(|file| neighbour(file.name(), "")).collect();
         let mut next = 0;
-        while let Some(Document { value, at }) = all.get(next) {
-            let mut names = Vec::new();
-            files_referred_to(value, at, &mut names);
+        while let Some(document) = all.get(next) {
+            let names = files_referred_to(document);
             for file in
                 names.into_iter().filter(|name| known.insert(name.clone())).filter_map(|it| neighbours(&it))
             {
@@ -78,7 +83,14 @@ pub fn read_json_schema(
         let module = if is_given { own } else { Rc::clone(first) };
         let need = |need| if is_given { need } else { Need::OnDemand };
         let named = named_schemas(&root);
-        if describes_a_value(&root) {
+        // A schema that allows everything has no rule, and is still told from data by having no other key.
+        let allows_all = named.is_empty()
+            && root.value.as_object().is_none_or(|keywords| {
+                keywords
+                    .keys()
+                    .all(|keyword| keyword.starts_with('$') || ANNOTATIONS.contains(&keyword.as_str()))
+            });
+        if describes_a_value(&root) || allows_all {
             let name = Name::declared(root_name(&root), Rc::clone(&module));
             declarations.push(Declaration { part: root, name, need: need(Need::Root) });
         } else if named.is_empty() && is_given {
@@ -89,6 +101,7 @@ pub fn read_json_schema(
             Declaration { part, name, need: need(Need::Listed) }
         }));
     }
+    out.bundle = Some(Bundle::new(&documents.all));
     lower_all(&declarations, &documents, Dialect::JsonSchema, inputs, out)
 }
 
@@ -128,7 +141,12 @@ pub fn read_chart_schema(
 }
 
 fn describes_a_value(root: &Part<'_>) -> bool {
-    root.shapes_records() || ["type", "$ref", "allOf", "enum", "const", "items"].iter().any(|it| root.has(it))
+    let is_rule = |keyword: &str| {
+        let is_known =
+            [Draft::Draft7, Draft::Draft202012].iter().any(|draft| draft.is_known_keyword(keyword));
+        REFERENCES.contains(&keyword) || is_known && !keyword.starts_with('$') && keyword != "definitions"
+    };
+    root.value.as_object().is_some_and(|keywords| keywords.keys().any(|keyword| is_rule(keyword)))
 }
 
 /// One file for each named schema.
@@ -157,6 +175,7 @@ pub fn read_openapi(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>, out:
             sections.iter().filter_map(|it| holder.child(it)).for_each(|it| note_unnamed_schemas(&it, out));
         }
     }
+    out.bundle = Some(Bundle::of_openapi(&documents.all));
     lower_all(&declarations, &documents, Dialect::OpenApi, inputs, out)
 }
 

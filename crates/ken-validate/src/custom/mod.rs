@@ -7,7 +7,8 @@ pub(crate) mod cel;
 mod defaults;
 mod definition;
 mod deprecation;
-mod place;
+mod kubeconform;
+pub(crate) mod place;
 mod rules;
 mod schema;
 mod shape;
@@ -26,6 +27,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::cel::{Scope, check_untyped};
 pub(crate) use self::definition::{check_definition, check_xrd};
+use self::kubeconform::SchemaFile;
 use self::place::Place;
 use self::schema::Schema;
 use self::unread::Unread;
@@ -124,6 +126,11 @@ impl Definitions {
 
     pub(crate) fn files(&self) -> &[Arc<SourceFile>] {
         self.unread.files()
+    }
+
+    /// The JSON Schema that a kubeconform catalog among the files has for a kind.
+    pub(crate) fn schema_file(&self, api_version: &str, kind: &str) -> Option<&SchemaFile> {
+        self.unread.schema_file(api_version, kind)
     }
 
     pub(crate) fn insert(&mut self, group: &str, kind: &str, definition: Arc<Definition>) {

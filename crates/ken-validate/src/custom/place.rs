@@ -40,7 +40,7 @@ impl Place<'_> {
 }
 
 /// A value, short enough for a message. Collections show only their type.
-pub(super) fn shown(value: &Value) -> String {
+pub(crate) fn shown(value: &Value) -> String {
     match value {
         Value::String(text) => quote(text),
         Value::Array(_) => "a list".to_owned(),

@@ -12,6 +12,7 @@ use ken_yaml::{Bookmark, Dialect, Section};
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::kubeconform::SchemaFile;
 use super::{Definition, Definitions};
 
 /// This much text is parsed at once. It takes a few milliseconds, and tells of a broken file before it is needed.
@@ -26,6 +27,7 @@ const DIALECT: Dialect = Dialect { refuse_duplicate_keys: false, ..Dialect::KUBE
 pub(super) struct Unread {
     files: Vec<Arc<SourceFile>>,
     parts: Vec<Arc<Part>>,
+    schema_files: Vec<Arc<SchemaFile>>,
     /// For each group and kind that was asked for, the position of the part that defines it.
     answers: RwLock<FxHashMap<(String, String), Option<usize>>>,
     /// Each document that spells one of these has been parsed.
@@ -43,8 +45,18 @@ struct Part {
 impl Unread {
     /// These documents and then those of `files`.
     pub(super) fn with(&self, files: &[Arc<SourceFile>]) -> Unread {
-        let mut all = Unread { files: self.files.clone(), parts: self.parts.clone(), ..Unread::default() };
+        let mut all = Unread {
+            files: self.files.clone(),
+            parts: self.parts.clone(),
+            schema_files: self.schema_files.clone(),
+            ..Unread::default()
+        };
         for file in files {
+            if let Some(schema_file) = SchemaFile::of(file) {
+                all.schema_files.push(Arc::new(schema_file));
+                all.files.push(Arc::clone(file));
+                continue;
+            }
             let before = all.parts.len();
             all.parts.extend(parts_of(file).filter(|part| part.spells("ResourceDefinition")).map(Arc::new));
             if all.parts.len() > before {
@@ -57,7 +69,7 @@ impl Unread {
     /// Parses the first of the documents that `earlier` lacks, and tells whether those may hold any definition.
     pub(super) fn sample_since(&self, earlier: &Unread) -> Result<bool, Vec<Diagnostic>> {
         let mut room = READ_AT_ONCE;
-        let mut may_have_any = false;
+        let mut may_have_any = self.schema_files.len() > earlier.schema_files.len();
         let mut faults = Vec::new();
         for part in &self.parts[earlier.parts.len()..] {
             let Some(rest) = room.checked_sub(part.text().len()) else {
@@ -75,6 +87,10 @@ impl Unread {
 
     pub(super) fn files(&self) -> &[Arc<SourceFile>] {
         &self.files
+    }
+
+    pub(super) fn schema_file(&self, api_version: &str, kind: &str) -> Option<&SchemaFile> {
+        self.schema_files.iter().rfind(|file| file.is_for(api_version, kind)).map(Arc::as_ref)
     }
 
     /// The definition of a kind. An error says why a document that may be that definition cannot be read.

@@ -1,19 +1,21 @@
 //! `ken import`.
 
 mod charts;
-mod sources;
+mod output;
+pub mod sources;
 
 use std::path::{Path, PathBuf};
 
 use ken::KubeVersion;
 use ken_host::files::is_stdin;
-use ken_project::generated::{self, Plan};
-use ken_schema::{GeneratedFile, Language, Layout, MARK, Options, Role, Source};
+use ken_schema::{Language, Layout, Options, Source};
 use ken_source::stored_crds;
 
+use self::output::{Output, Target};
 use crate::console::{Console, Failure, Outcome};
+use crate::flags::DepfileFlag;
 
-/// Generates KCL, Rust or Python types from CRDs, OpenAPI, JSON Schema, Go or Helm charts, and KCL from YAML or JSON
+/// Generates KCL, Rust or Python types from CRDs, OpenAPI, JSON Schema, Go or Helm charts, and KCL from YAML, JSON or TOML
 #[derive(clap::Args)]
 pub struct Args {
     /// Files and folders to read, or `-` for standard input
@@ -52,6 +54,8 @@ pub struct Args {
     /// The Kubernetes release whose built-in types are used
     #[arg(long, value_name = "VERSION", default_value_t)]
     kube_version: KubeVersion,
+    #[command(flatten)]
+    depfile: DepfileFlag,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -76,6 +80,8 @@ enum Mode {
     Yaml,
     /// JSON that becomes KCL values
     Json,
+    /// TOML that becomes KCL values
+    Toml,
     /// Kubernetes' built-in types, with no inputs
     K8s,
 }
@@ -105,19 +111,13 @@ fn package_name(name: &str) -> Result<String, &'static str> {
     is_word.then(|| name.to_owned()).ok_or("a package's name has only letters, digits, `_` and `-`")
 }
 
-enum Target {
-    Stdout,
-    File(PathBuf),
-    Folder(PathBuf),
-}
-
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
     let stated = args.mode.source();
     let inputs = match stated {
         Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
         Some(Source::Kubernetes) => return Err(Failure::Usage("`-m k8s` takes no inputs".to_owned())),
         Some(Source::Helm) => charts::read(&args.inputs, console)?,
-        _ => sources::read(&args.inputs, stated, &console.host()?)?,
+        _ => sources::read(&args.inputs, args.mode, &console.host()?)?,
     };
     let mut source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
     if args.makes_project(source)? && ken_schema::has_other_objects(&inputs) {
@@ -140,52 +140,25 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         kinds: args.kinds.clone(),
         kube_version: args.kube_version,
         no_docs: args.no_docs,
+        is_toml: args.mode == Mode::Toml,
         lenient: args.skip_validation,
         single_file: !matches!(target, Target::Folder(_)),
+        file_stem: match &target {
+            Target::File(path) => path.file_stem().map(|stem| stem.to_string_lossy().into_owned()),
+            _ => None,
+        },
     };
     console.progress("generating");
-    let generated = ken_schema::import(&inputs, &options, &|name| sources::neighbour(name, console))?;
-    console.report(generated.warnings);
-    let one_text = |files: Vec<GeneratedFile>| files.into_iter().map(|file| file.text).collect::<String>();
-    let host = console.host()?;
-    let _turn = match &target {
-        Target::Folder(folder) => {
-            host.admit(folder)?;
-            generated::wait_for_turn(folder, !args.check)?
-        }
-        _ => None,
+    let mut generated = ken_schema::import(&inputs, &options, &|name| sources::neighbour(name, console))?;
+    console.report(std::mem::take(&mut generated.warnings));
+    let is_module = source == Source::Manifests || is_package(source) && options.language == Language::Kcl;
+    let usual_name = match source {
+        Source::Kubernetes => "k8s",
+        Source::Manifests => "app",
+        _ => "models",
     };
-    let plan = match target {
-        Target::Stdout => return console.write_stdout(&one_text(generated.files)),
-        Target::File(path) => Plan::for_file(&path, one_text(generated.files), MARK)?,
-        Target::Folder(folder) => {
-            let is_module =
-                source == Source::Manifests || is_package(source) && options.language == Language::Kcl;
-            let usual_name = match source {
-                Source::Kubernetes => "k8s",
-                Source::Manifests => "app",
-                _ => "models",
-            };
-            let module = is_module.then_some(args.package.as_deref().unwrap_or(usual_name));
-            Plan::for_folder(&folder, generated.files.into_iter().map(on_disk).collect(), module, MARK)?
-        }
-    };
-    plan.paths().try_for_each(|path| host.admit(path))?;
-    if args.check {
-        console.report(plan.differences());
-        return Ok(());
-    }
-    let conflicts = plan.conflicts();
-    if !conflicts.is_empty() && !args.force {
-        return Err(conflicts.into());
-    }
-    let notes = plan.carry_out(|path| console.progress(&format!("writing {}", path.display())))?;
-    console.messages.notes.extend(notes);
-    Ok(())
-}
-
-fn on_disk(GeneratedFile { path, text, role }: GeneratedFile) -> generated::File {
-    generated::File { path, text, is_listed: matches!(role, Role::Code | Role::StoredCrd) }
+    let module = is_module.then_some(args.package.as_deref().unwrap_or(usual_name));
+    Output { args: &args, inputs: &inputs, target, module }.write(generated, console)
 }
 
 /// Whether the KCL for it is a package with a folder of its own.
@@ -202,7 +175,7 @@ impl Mode {
             Mode::JsonSchema => Some(Source::JsonSchema),
             Mode::GoStruct => Some(Source::Go),
             Mode::Helm => Some(Source::Helm),
-            Mode::Yaml | Mode::Json => Some(Source::Data),
+            Mode::Yaml | Mode::Json | Mode::Toml => Some(Source::Data),
             Mode::K8s => Some(Source::Kubernetes),
         }
     }
@@ -220,7 +193,10 @@ impl Args {
     /// Whether a folder of objects is to become a project. With CRDs in it, nothing may ask for their schemas: neither a
     /// flag, nor those of an earlier import.
     fn makes_project(&self, source: Source) -> Outcome<bool> {
-        if self.language() != Language::Kcl || !self.inputs.iter().any(|path| path.is_dir()) {
+        if self.language() != Language::Kcl
+            || self.mode == Mode::Toml
+            || !self.inputs.iter().any(|path| path.is_dir())
+        {
             return Ok(false);
         }
         let has_flags_of_crds = self.mode == Mode::Crd

@@ -8,12 +8,12 @@ use ken::{Diagnostic, FileKind, SourceFile};
 use ken_host::Host;
 use ken_host::files::{self, STDIN};
 use ken_project::codes::NO_INPUT;
-use ken_schema::Source;
 
+use super::Mode;
 use crate::console::{Console, Failure, Outcome};
 
 /// The files to import. No paths stand for standard input.
-pub fn read(paths: &[PathBuf], source: Option<Source>, host: &Host) -> Outcome<Vec<Arc<SourceFile>>> {
+pub(super) fn read(paths: &[PathBuf], mode: Mode, host: &Host) -> Outcome<Vec<Arc<SourceFile>>> {
     let Some(first) = paths.first() else {
         if io::stdin().is_terminal() {
             return Err(Failure::Usage(
@@ -27,13 +27,18 @@ pub fn read(paths: &[PathBuf], source: Option<Source>, host: &Host) -> Outcome<V
         name.ends_with(b".go") && !name.ends_with(b"_test.go")
     };
     // The CRDs that an earlier import kept are no input of the next.
-    let files = files::find(host.work_dir(), paths, |path, kind| match (kind, source) {
-        (FileKind::File, Some(Source::Go)) => is_go(path),
-        (FileKind::File, None) => is_go(path) || files::is_manifest(path, kind),
+    let files = files::find(host.work_dir(), paths, |path, kind| match (kind, mode) {
+        (FileKind::File, Mode::GoStruct) => is_go(path),
+        (FileKind::File, Mode::Toml) => path.extension().is_some_and(|extension| extension == "toml"),
+        (FileKind::File, Mode::Auto) => is_go(path) || files::is_manifest(path, kind),
         _ => files::is_manifest(path, kind),
     })?;
     if files.is_empty() {
-        let kind = if source == Some(Source::Go) { "Go" } else { "YAML or JSON" };
+        let kind = match mode {
+            Mode::GoStruct => "Go",
+            Mode::Toml => "TOML",
+            _ => "YAML or JSON",
+        };
         return Err(
             Diagnostic::error(NO_INPUT, format!("there is no {kind} file in {}", first.display())).into()
         );

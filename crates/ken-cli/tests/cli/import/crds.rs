@@ -55,6 +55,7 @@ fn checks_accept_what_the_server_does_and_refuse_the_rest() {
         ("proxyProtocol.version = 0", "at least 1"),
         ("source = {}", "exactly one of these must be set: git, oci"),
         ("source = {git = 'a', oci = 'b'}", "exactly one"),
+        ("needs = {}", "maybe is required"),
         ("needs.maybe = ''", "must not be empty"),
         ("odd.len = 'abc'", "len must have at most 2"),
         ("odd.regex = 'b'", "regex must match"),
@@ -66,8 +67,9 @@ fn checks_accept_what_the_server_does_and_refuse_the_rest() {
 fn fields_print_sorted_and_with_their_defaults() {
     let scratch = project();
     import(&scratch, "in/widgets.yaml");
-    scratch.write("main.k", WIDGET.replace("CASE", "replicas = 2, odd = {}, needs = {}"));
-    let spec = r#""spec": {"mode": "Safe", "needs": {}, "odd": {"${x}": "\\${y} \""}, "replicas": 2}"#;
+    scratch.write("main.k", WIDGET.replace("CASE", "replicas = 2, odd = {}, needs.maybe = None"));
+    let spec =
+        r#""spec": {"mode": "Safe", "needs": {"maybe": null}, "odd": {"${x}": "\\${y} \""}, "replicas": 2}"#;
     assert_has(
         &scratch
             .ken("run main.k --format json")

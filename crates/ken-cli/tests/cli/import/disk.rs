@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::{import, project};
-use crate::scratch::assert_has;
+use crate::scratch::{Scratch, assert_has};
 
 const V1: &str = "models/v1/example_com_v1_widget.k";
 const ALPHA: &str = "models/v1alpha1/example_com_v1alpha1_widget.k";
@@ -98,8 +98,15 @@ fn the_lock_cannot_have_other_files_removed() {
 fn output_goes_to_a_file_or_standard_output() {
     let scratch = project();
     import(&scratch, "in/pets.yaml -o one/pets.k");
-    assert_eq!(scratch.ken("import in/pets.yaml -o -").output(), scratch.read("one/pets.k"));
-    assert_eq!(fs::read_dir(scratch.path("one")).unwrap().count(), 1);
+    let code = scratch.read("one/pets.k");
+    let without_link: String =
+        code.split_inclusive('\n').filter(|line| !line.contains("`ken vet`")).collect();
+    assert_eq!(scratch.ken("import in/pets.yaml -o -").output(), without_link);
+    assert_eq!(
+        fs::read_dir(scratch.path("one")).unwrap().count(),
+        2,
+        "the code and the folder of its source"
+    );
     scratch.ken("check one").output();
 }
 
@@ -112,9 +119,74 @@ fn wrong_usage_is_exit_code_2() {
         "-m k8s in",
         "in/pets.yaml --kind A",
         "in -p ../a",
-        "in -m toml",
+        "in -m xml",
     ] {
         assert_eq!(scratch.ken(&format!("import {args}")).code, Some(2), "{args}");
     }
     scratch.ken("import nowhere.yaml").error("cannot-read");
+}
+
+/// A folder with a CRD for each kind, in a subfolder of that name.
+fn with_kinds(kinds: &[&str]) -> Scratch {
+    let scratch = Scratch::new(&[]);
+    for kind in kinds {
+        let spec = format!("{{group: a.io, names: {{kind: {kind}}}, versions: [{{name: v1}}]}}");
+        scratch.write(
+            &format!("crds/{kind}/crd.yaml"),
+            format!("{{kind: CustomResourceDefinition, spec: {spec}}}\n"),
+        );
+    }
+    scratch
+}
+
+#[test]
+fn importing_a_part_leaves_what_other_inputs_generated() {
+    let scratch = with_kinds(&["Queue", "Topic"]);
+    let topic = scratch.path("models/v1/a_io_v1_topic.k");
+    import(&scratch, "crds");
+    let lock = scratch.read("models/ken-import.lock");
+    for part in ["crds/Queue/crd.yaml", "./crds/Queue"] {
+        assert_has(&import(&scratch, part), "left 2 files of other inputs");
+        assert!(topic.exists() && scratch.read("models/ken-import.lock") == lock);
+    }
+    scratch.ken_with_stdin("import", &scratch.read("crds/Queue/crd.yaml")).output();
+    assert!(topic.exists());
+
+    fs::remove_dir_all(scratch.path("crds/Topic")).unwrap();
+    assert_has(&scratch.ken("import crds --check").error("stale-import"), "topic.k is no longer generated");
+    assert!(!import(&scratch, "crds").contains("up to date") && !topic.exists());
+}
+
+#[test]
+fn a_lock_that_names_no_inputs_loses_nothing_to_one_file() {
+    let scratch = with_kinds(&["Queue", "Topic"]);
+    import(&scratch, "crds");
+    let mut lock: serde_json::Value = serde_json::from_str(&scratch.read("models/ken-import.lock")).unwrap();
+    lock.as_object_mut().unwrap().remove("origins").unwrap();
+    scratch.write("models/ken-import.lock", lock.to_string());
+    import(&scratch, "crds --check");
+    import(&scratch, "crds/Queue/crd.yaml");
+    import(&scratch, "crds --check");
+    fs::remove_dir_all(scratch.path("crds/Topic")).unwrap();
+    assert_has(&import(&scratch, "crds"), "removed models/v1/a_io_v1_topic.k");
+}
+
+#[test]
+fn one_input_does_not_replace_a_file_that_holds_several() {
+    let scratch = with_kinds(&["Queue", "Topic"]);
+    import(&scratch, "crds --lang rust");
+    let refusal = scratch.ken("import crds/Queue/crd.yaml --lang rust").error("file-in-the-way");
+    assert_has(&refusal, "also holds what crds/Topic/crd.yaml generated");
+    import(&scratch, "crds --lang rust --check");
+}
+
+#[test]
+fn one_json_schema_of_a_folder_leaves_the_others() {
+    let scratch = Scratch::new(&[("in/a.json", "{}"), ("in/b.json", "{}")]);
+    scratch.write("alone.json", "{}");
+    import(&scratch, "-m jsonschema alone.json -o gen");
+    import(&scratch, "-m jsonschema in -o gen");
+    import(&scratch, "-m jsonschema alone.json -o gen --check");
+    import(&scratch, "-m jsonschema in/a.json -o gen");
+    import(&scratch, "-m jsonschema in -o gen --check");
 }

@@ -4,6 +4,7 @@ mod charts;
 mod crds;
 pub mod data;
 mod disk;
+mod exact;
 mod example;
 mod folders;
 mod rust;

@@ -7,14 +7,8 @@ use crate::scratch::assert_has;
 fn json_schema() {
     let scratch = project();
     let warnings = import(&scratch, "in/pipeline.schema.json -o gen");
-    for dropped in [
-        "does not fit its own type",
-        "instance of a schema",
-        "holds itself",
-        "no equal",
-        "tuple",
-        "which keys",
-    ] {
+    for dropped in ["does not fit its own type", "instance of a schema", "holds itself", "no equal", "tuple"]
+    {
         assert_has(&warnings, dropped);
     }
     scratch.ken("check gen").output();
@@ -38,6 +32,7 @@ fn json_schema() {
         ("command = ['']", "each item of command"),
         ("owner.email = 'a'", "team"),
         ("env.A = 1", "type-mismatch"),
+        ("env.a = 'b'", "each key of env must match"),
         ("never = 1", "must not be set"),
     ];
     assert_verdicts(

@@ -13,6 +13,8 @@ use serde_json::Value as Json;
 
 /// The most lines in one section.
 const MOST_FACTS: usize = 30;
+/// The most conditions and keys that are looked into.
+const MOST_CHOICES: usize = 100;
 
 /// A run that was traced with its values.
 pub struct History {
@@ -44,7 +46,9 @@ impl History {
 
         let mut conditions = Section::new(self, Span::NONE);
         let mut checked: Vec<EventId> = [own].into_iter().chain(trail.events()).collect();
-        for choice in choices(&field, MOST_EVENTS).0.into_iter().take(MOST_FACTS) {
+        let (choices, _) = choices(&field, MOST_EVENTS);
+        conditions.is_cut = choices.len() > MOST_CHOICES;
+        for choice in choices.into_iter().take(MOST_CHOICES) {
             let trail = Trail::new(provenance, &[choice], MOST_EVENTS);
             conditions.add_choice(&trail, choice);
             checked.extend(trail.events());
@@ -142,8 +146,16 @@ impl<'h> Section<'h> {
         let event = self.history.provenance.event(choice);
         if event.kind == EventKind::Condition {
             self.lines.push(self.history.line(event.span));
+            let before = self.facts.len();
             self.push(self.history.fact(choice, 0));
             self.add_sources(trail, choice, 1);
+            // A loop tests one condition again and again.
+            let is_repeated = |fact: &Fact| {
+                self.facts[..before].iter().any(|told| told.span == fact.span && told.value == fact.value)
+            };
+            if matches!(&self.facts[before..], [only] if is_repeated(only)) {
+                self.facts.pop();
+            }
         } else {
             let named: Vec<_> = trail.sources.iter().filter(|source| !source.is_operand).collect();
             named.into_iter().for_each(|source| self.add_way(trail, source, None, 0));

@@ -1,6 +1,7 @@
 //! The lines behind a change, as a diff shows them.
 
 use ken_object::{Excerpts, Object, Secrets};
+use ken_source::provenance::{Event, EventKind};
 use ken_source::{FieldPath, Location, SourceMap, Span};
 
 use super::code::Code;
@@ -26,6 +27,8 @@ pub struct Origin {
 /// Finds the origins of changes, and quotes their lines.
 pub struct Lines<'a> {
     code: Code<'a>,
+    /// Whether both sides are known to have been given the same arguments.
+    has_same_arguments: bool,
     sources: &'a SourceMap,
     secrets: &'a Secrets,
     excerpts: Excerpts<'a>,
@@ -54,7 +57,9 @@ impl ChangedField<'_> {
 
 impl<'a> Lines<'a> {
     pub fn new(sides: [&'a Objects; 2], sources: &'a SourceMap, secrets: &'a Secrets) -> Lines<'a> {
+        let [old_inputs, new_inputs] = sides.map(|side| side.secret_inputs.iter().map(|input| &input.data));
         Lines {
+            has_same_arguments: new_inputs.len() > 0 && old_inputs.eq(new_inputs),
             code: Code::of(sides),
             sources,
             secrets,
@@ -78,8 +83,11 @@ impl<'a> Lines<'a> {
             Some((object.trace(path)?, object.place_of(path)))
         };
         let Some((traced, place)) = trace(side) else { return Vec::new() };
-        let is_edited = |span: Span| self.code.is_edited(side, span);
-        let mut changed = changed_sources(&self.follower, &traced, place, is_edited, || trace(1 - side));
+        let has_changed = |source: &Event| match source.kind {
+            EventKind::Argument => self.has_same_arguments.then_some(false),
+            _ => self.code.is_edited(side, source.span),
+        };
+        let mut changed = changed_sources(&self.follower, &traced, place, has_changed, || trace(1 - side));
         changed.origins.retain(|origin| !origin.is_at(place, self.sources));
         let is_old = side == 0 || changed.is_on_other_side;
         let choice = changed.choice.filter(|choice| !choice.is_at(place, self.sources));

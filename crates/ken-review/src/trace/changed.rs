@@ -6,12 +6,12 @@
 use std::hash::Hash;
 
 use ken_source::Span;
-use ken_source::provenance::{Digest, EventKind, Traced};
+use ken_source::provenance::{Digest, Event, Traced};
 use rustc_hash::FxHashMap;
 
 use super::{Follower, Origin, Source, Trail, line_of, origins};
 
-/// The most origins that are named for one scalar. A list or a dict gets one.
+/// The most origins that are named for one field. A list or a dict gets more than one only from edited lines.
 const MOST_ORIGINS: usize = 3;
 /// So much of a line tells it from others.
 const LONGEST_LINE: u32 = 200;
@@ -29,38 +29,45 @@ pub struct Changed {
 
 /// The origins of `field`, which was set at `place`, that the field on the `other` side lacks.
 ///
-/// To ask for `other` may run a program, so that is done only if there is something to tell apart. A field that
-/// only one side has is compared with nothing. Of its sources, those come first whose line `is_edited`.
+/// To ask for `other` may run a program, so that is done only if there is something to tell apart. `has_changed` says
+/// of a source whether its line or its argument differs on the other side, if that is known without a run.
 pub fn changed_sources(
     follower: &Follower,
     field: &Traced,
     place: Span,
-    is_edited: impl Fn(Span) -> Option<bool>,
+    has_changed: impl Fn(&Event) -> Option<bool>,
     other: impl FnOnce() -> Option<(Traced, Span)>,
 ) -> Changed {
     let is_scalar = field.provenance.members(field.field).len() == 0;
     let most = if is_scalar { MOST_ORIGINS } else { 1 };
-    let edit_of = |source: &Source| {
-        let event = field.provenance.event(source.event);
-        is_edited(event.span).filter(|_| event.kind != EventKind::Argument)
-    };
-    let is_edited = |source: &&Source| edit_of(source) == Some(true);
+    let has_changed = |source: &Source| has_changed(field.provenance.event(source.event));
+    let is_edited = |source: &&Source| has_changed(source) == Some(true);
     let trail = follower.trail(field);
-    let only_source = trail.whole_source().filter(|_| trail.sources.len() == 1);
-    if let Some(source) = only_source.filter(is_edited) {
-        return Changed { origins: origins(&trail, [source], place, 1), ..Changed::default() };
-    }
     let choices = follower.trail_of_choices(field);
-    let has_doubt = only_source.is_none() || !choices.sources.is_empty();
-    let Some((other, other_place)) = has_doubt.then(other).flatten() else {
-        let mut found = origins(&trail, trail.sources.iter().filter(is_edited), place, most);
+    let edited = origins(&trail, trail.sources.iter().filter(is_edited), place, MOST_ORIGINS);
+    let edited_choices = origins(&choices, choices.sources.iter().filter(is_edited), place, MOST_ORIGINS);
+
+    let is_all_known =
+        trail.sources.iter().chain(&choices.sources).all(|source| has_changed(source).is_some());
+    let has_one_edit = matches!(edited.as_slice(), [only] if is_all_known
+        && edited_choices.iter().all(|choice| choice.shares_line_with(only.span, &field.provenance.sources)));
+    if has_one_edit {
+        return Changed { origins: edited, ..Changed::default() };
+    }
+    let has_one_source =
+        trail.whole_source().is_some() && trail.sources.len() == 1 && choices.sources.is_empty();
+    let Some((other, other_place)) = (!has_one_source).then(other).flatten() else {
+        let mut found = edited;
         if found.is_empty() {
             // Of the many literals in a list or a dict, an unchanged one would say nothing.
-            let telling = trail.main_sources().filter(|source| is_scalar || edit_of(source).is_none());
+            let telling = trail.main_sources().filter(|source| is_scalar || has_changed(source).is_none());
             found = origins(&trail, telling, place, most);
         }
-        let choice = origins(&choices, choices.sources.iter().filter(is_edited), place, 1).pop();
-        return Changed { origins: found, is_on_other_side: false, choice };
+        return Changed {
+            origins: found,
+            is_on_other_side: false,
+            choice: edited_choices.into_iter().next(),
+        };
     };
 
     let other_choices = follower.trail_of_choices(&other);

@@ -117,6 +117,12 @@ fn the_content_of_a_file_is_not_shown_for_a_hash_of_it() {
     assert!(explanation.contains("the file tag.txt") && !explanation.contains("v1"), "{explanation}");
 }
 
+#[test]
+fn a_condition_that_a_loop_repeats_is_told_once() {
+    let explanation = explain("_value = ','.join([str(i) for i in range(9) if i < 5])");
+    assert_eq!(explanation.matches("true at main.k:4").count(), 1, "{explanation}");
+}
+
 /// Each `<a|b>` is a literal, with another value for it. No line has two.
 const PLATFORM: &str = r#"import yaml
 schema App:

@@ -78,15 +78,20 @@ pub(crate) enum Outcome {
 
 /// Whether `object` is of a kind that defines other kinds.
 pub(crate) fn is_definition(object: &Value) -> bool {
-    ["CustomResourceDefinition", "CompositeResourceDefinition"].contains(&text(&object["kind"]))
+    ["CustomResourceDefinition", "CompositeResourceDefinition", "ManagedResourceDefinition"]
+        .contains(&text(&object["kind"]))
 }
 
 impl Definitions {
     /// Learns the kinds that `definition` defines, in place of any earlier definition of them. False when it
     /// is neither a CRD nor an XRD.
     pub(crate) fn add(&mut self, definition: &Value) -> bool {
-        let is_crd = definition["kind"] == "CustomResourceDefinition"
-            && text(&definition["apiVersion"]).starts_with("apiextensions.k8s.io/");
+        // Crossplane's ManagedResourceDefinition has the `spec` of the CRD that it becomes.
+        let is_crd = matches!(
+            (group_and_version(text(&definition["apiVersion"])).0, text(&definition["kind"])),
+            ("apiextensions.k8s.io", "CustomResourceDefinition")
+                | ("apiextensions.crossplane.io", "ManagedResourceDefinition")
+        );
         if !is_crd {
             return crds_of_xrd(definition).iter().filter(|crd| self.add(crd)).count() > 0;
         }

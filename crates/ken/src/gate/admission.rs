@@ -31,7 +31,7 @@ impl Gate<'_> {
     pub(crate) fn learn_for_admission(&mut self, object: &Object) {
         if self.validator.consults(object.api_version(), object.kind()) {
             // The CRD of a parameter says whether it has a namespace.
-            self.find_definition(object);
+            self.find_definition(&object.data);
             learn(&mut self.validator, &object.data);
         }
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use ken_object::{Object, json};
+use ken_object::json;
 use ken_source::{Diagnostic, path, stored_crds};
 use ken_types::Program;
 use ken_validate::Validator;
@@ -33,15 +33,15 @@ pub(crate) struct CrdCache {
 
 impl Gate<'_> {
     /// Asks the host's lookup, which may be a cluster, and then each program's imports. It asks once for a kind.
-    pub(super) fn find_definition(&mut self, object: &Object) {
-        let (api_version, kind) = json::type_of(&object.data);
-        let group = json::group(&object.data);
+    pub(super) fn find_definition(&mut self, object: &Json) {
+        let (api_version, kind) = json::type_of(object);
+        let group = json::group(object);
         if self.validator.has_schema(api_version, kind)
             || !self.sought.insert((group.to_owned(), kind.to_owned()))
         {
             return;
         }
-        if let Some(definition) = self.validator.look_up(&object.data) {
+        if let Some(definition) = self.validator.look_up(object) {
             self.validator.add_definition(&definition);
             return;
         }

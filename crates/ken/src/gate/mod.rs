@@ -6,7 +6,7 @@
 //! 2. `complete`: it has a type and a name.
 //! 3. `hidden`: the values that it was written from hide no fault, such as `None` in a text.
 //! 4. `blank`: it blanks no value of a Secret or a ConfigMap.
-//! 5. `verdict`: the validator takes it. Its faults get their places, and lose any secret.
+//! 5. `verdict`: the validator takes it, and any manifest `contained` in it. Its faults get their places, and lose any secret.
 //! 6. `admission`: the Namespaces, LimitRanges and policies of the output and the cluster let it in.
 //! 7. `duplicates`: no earlier object is the same one.
 //!
@@ -22,6 +22,7 @@ pub(crate) mod admission;
 mod blank;
 mod change;
 mod complete;
+mod contained;
 mod definitions;
 mod duplicates;
 mod encrypted;
@@ -111,7 +112,10 @@ impl<'a> Gate<'a> {
     /// Judges the next object, and tells what it could not check, with the object's own [`Object::unchecked`].
     pub fn admit<'c>(&mut self, candidate: impl Into<Candidate<'c>>) -> Vec<Unchecked> {
         let candidate = candidate.into();
-        self.find_definition(candidate.object);
+        self.find_definition(&candidate.object.data);
+        if let Some(manifest) = contained::manifest(&candidate.object.data) {
+            self.find_definition(manifest);
+        }
         let is_refused = self.refuses_encrypted
             && self.rules.finds_faults()
             && encrypted::needs_decrypting(&candidate.object.data, &self.validator);

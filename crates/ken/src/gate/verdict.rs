@@ -9,14 +9,14 @@ use ken_validate::{Fault, Operation, Report, Unchecked, Validator};
 
 use super::duplicates::Claim;
 use super::unknown::Known;
-use super::{Candidate, Rules, admission, blank, complete, encrypted, hidden, rules};
+use super::{Candidate, Rules, admission, blank, complete, contained, encrypted, hidden, rules};
 use crate::codes;
 use crate::written::{Written, describe_route};
 
 /// More faults than this in one object come of one mistake.
 const MOST_FAULTS: usize = 500;
 /// The faults for which the server cannot read an object as one of its kind.
-const OF_FIELDS_AND_TYPES: [Code; 5] =
+pub(super) const OF_FIELDS_AND_TYPES: [Code; 5] =
     [UNKNOWN_KIND, REMOVED_API, UNKNOWN_FIELD, WRONG_FIELD_TYPE, NOT_AN_OBJECT];
 
 /// The faults of one object, with their places and without its secrets.
@@ -97,10 +97,15 @@ fn lacking_identity(object: &Object, rules: Rules) -> Vec<Diagnostic> {
 
 fn validate(object: &Object, known: &Known, validator: &Validator, rules: Rules) -> Report {
     let is_step = rules == Rules::FieldsAndTypes;
-    if !rules.uses_schemas() || is_step && !validator.has_schema(object.api_version(), object.kind()) {
+    let passes_itself = is_step && !validator.has_schema(object.api_version(), object.kind());
+    if !rules.uses_schemas() || passes_itself && contained::manifest(&object.data).is_none() {
         return Report::default();
     }
-    let mut report = known.judge(|data| validator.validate(data));
+    let mut report = known.judge(|data| {
+        let mut report = if passes_itself { Report::default() } else { validator.validate(data) };
+        contained::validate(data, validator, &mut report);
+        report
+    });
     if known.is_encrypted() {
         report.faults.extend(encrypted::wrong_types(object, validator.validate(&known.data)));
     }
@@ -151,7 +156,8 @@ fn of_fields_and_types(mut fault: Fault, object: &Object) -> Option<Fault> {
 
 /// A kind with no CRD is no error if the object is an instance of a KCL schema, which has checked it in part.
 fn trust_kcl_schema(object: &Object, validator: &Validator, report: &mut Report) {
-    let Some(unknown) = report.faults.iter().position(|fault| fault.code == UNKNOWN_KIND) else { return };
+    let is_its_own = |fault: &Fault| fault.code == UNKNOWN_KIND && fault.path.steps().len() <= 1;
+    let Some(unknown) = report.faults.iter().position(is_its_own) else { return };
     if validator.is_namespaced(object.api_version(), object.kind()).is_some() {
         return;
     }

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::failure::{result, warnings_result};
-use crate::proto::{RunFunctionRequest, RunFunctionResponse, Severity};
-use crate::{Answer, Failure, Input, Schemas, Stage, policy, respond};
+use crate::proto::resource_selector::Match;
+use crate::proto::{ResourceSelector, RunFunctionRequest, RunFunctionResponse, Severity};
+use crate::{Answer, Failure, Input, Schemas, Stage, Struct, policy, respond};
 
 /// What an unknown field or a wrong type leads to. The gate's other faults are always fatal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +65,7 @@ impl Function {
         let options = input.options(request, options)?;
         let evaluated = program.evaluate(&options, |_, outcome, _| ken_krm::output(outcome, &options));
         *printed = evaluated.printed;
-        let Some(output) = evaluated.value else {
+        let Some(mut output) = evaluated.value else {
             return Err(Failure { stage: Stage::Evaluation, diagnostics: evaluated.diagnostics });
         };
         let mut answer = respond(request, input, output.items)?;
@@ -89,6 +90,7 @@ impl Function {
 
         let mut gate = self.gate(request, &answer, &options);
         gate.add_imports(program.imported_crds());
+        input.weigh_lost(request, &mut output.lost);
         gate.add_lost(output.lost);
         admit(&mut gate, request, &answer);
         let (of_schemas, mut others): (Vec<_>, Vec<_>) = gate
@@ -146,12 +148,31 @@ fn admit(gate: &mut Gate<'_>, request: &RunFunctionRequest, answer: &Answer) {
     }
 }
 
-/// Whether the response asks for resources that the request was not yet given.
+/// Whether the response asks for resources that the request was not yet given. It may ask for others under a key that
+/// it used in an earlier call, which shows in what the request has there.
 fn awaits_resources(request: &RunFunctionRequest, response: &RunFunctionResponse) -> bool {
-    response.requirements.as_ref().is_some_and(|asked| {
-        let is_given = |key: &String| {
-            request.extra_resources.contains_key(key) || request.required_resources.contains_key(key)
-        };
-        !asked.extra_resources.keys().chain(asked.resources.keys()).all(is_given)
-    })
+    let is_given = |(key, selector): (&String, &ResourceSelector)| {
+        let mut given = [&request.extra_resources, &request.required_resources]
+            .into_iter()
+            .filter_map(|all| all.get(key));
+        given.any(|found| {
+            found.items.iter().filter_map(|item| item.resource.as_ref()).all(|item| fits(selector, item))
+        })
+    };
+    response
+        .requirements
+        .as_ref()
+        .is_some_and(|asked| !asked.extra_resources.iter().chain(&asked.resources).all(is_given))
+}
+
+fn fits(selector: &ResourceSelector, resource: &Struct) -> bool {
+    let head = json!({"kind": resource.field("kind"), "metadata": resource.field("metadata")});
+    head["kind"] == selector.kind
+        && match &selector.r#match {
+            Some(Match::MatchName(name)) => json::name(&head) == name,
+            Some(Match::MatchLabels(wanted)) => {
+                json::has_labels(&head, wanted.labels.iter().map(|(key, value)| (key, value.as_str())))
+            }
+            None => true,
+        }
 }

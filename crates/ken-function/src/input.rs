@@ -1,7 +1,7 @@
 //! `KCLInput`: a pipeline step's `input`.
 
 use ken_krm::{Credentials, Fields, ProgramSpec, Source, without_passwords};
-use ken_source::Span;
+use ken_source::{Diagnostic, Severity, Span};
 use ken_validate::Fault;
 use ken_validate::codes::MISSING_FIELD;
 use serde_json::Value as Json;
@@ -106,6 +106,22 @@ impl Input {
         }
         spec.as_object_mut().map(|spec| spec.shift_remove("credentials"));
         Ok(Input { program, target, bases, public: object })
+    }
+
+    /// Weighs the faults of objects that the program made and did not give. Under most targets, a copy of the XR
+    /// could not have been given, and so its lack is no error.
+    pub fn weigh_lost(&self, request: &RunFunctionRequest, lost: &mut [Diagnostic]) {
+        if lost.is_empty() || matches!(self.target, Target::Default | Target::Xr) {
+            return;
+        }
+        let composite =
+            request.observed.as_ref().and_then(|state| state.composite.as_ref()?.resource.as_ref());
+        let title = ken_object::json::title(&json_of(composite).unwrap_or_default());
+        for fault in lost.iter_mut().filter(|fault| fault.message.starts_with(&title)) {
+            fault.severity = Severity::Warning;
+            fault.hints =
+                vec![format!("the target `{}` cannot change the XR, and `Default` can", self.target.name())];
+        }
     }
 
     /// The request as whatever evaluates it may have it: with no credentials, and the default source filled in.

@@ -119,3 +119,20 @@ fn the_clusters_schema_of_a_built_in_kind_wins() {
     assert_fatal(&request, &["unknown-field"]);
     assert_eq!(run(&with_schema(request, "", "ConfigMap", newer)).results, []);
 }
+
+#[test]
+fn a_call_is_judged_only_once_it_has_what_it_asks_for_now() {
+    let source = "items = [
+        {apiVersion = 'meta.krm.kcl.dev/v1alpha1', kind = 'RequiredResources', requirements.found = {apiVersion = 'v1', kind = 'ConfigMap', name = 'second'}}
+        {apiVersion = 'v1', kind = 'Service', metadata.name = 'web', spec.ports = [{port = 'unknown'}]}\n]";
+    let given = |name: &str| {
+        let mut request = crate::request(json!({"source": source}));
+        let items = vec![crate::resource(
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}),
+        )];
+        request.required_resources.insert("found".into(), ken_function::proto::Resources { items });
+        request
+    };
+    assert_eq!(crate::run(&given("first")).results, []);
+    crate::assert_fatal(&given("second"), &["wrong-field-type"]);
+}

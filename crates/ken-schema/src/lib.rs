@@ -24,6 +24,7 @@ mod options;
 mod python;
 mod rust;
 mod sources;
+mod upbound;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -34,6 +34,8 @@ pub enum Layout {
     Version,
     /// `GROUP/VERSION/`.
     Group,
+    /// The reversed words of the group, then the version, as in an Upbound project.
+    Upbound,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -7,8 +7,8 @@ use crate::{FileKind, Files, path};
 /// The folder inside a generated package. Its last part is the format's version.
 pub const FOLDER: &str = "ken-crds/v1";
 
-/// How far below its package a folder of schemas can be: `GROUP/VERSION`.
-const DEEPEST: usize = 2;
+/// How far below its package a folder of schemas can be. In an Upbound project, each word of the group is a folder.
+const DEEPEST: usize = 10;
 
 /// The file for a kind, as seen from the package. `None` if no CRD could have that group and kind.
 pub fn file_of(group: &str, kind: &str) -> Option<String> {
@@ -34,11 +34,11 @@ mod tests {
     use crate::MemoryFiles;
 
     #[test]
-    fn is_found_from_both_layouts() {
+    fn is_found_from_each_layout() {
         let stored = "/app/models/ken-crds/v1/widget.example.com.json";
         let mut files = MemoryFiles::new();
         files.insert(stored, "{}");
-        for folder in ["/app/models/v1", "/app/models/example_com/v1"] {
+        for folder in ["/app/models/v1", "/app/models/example_com/v1", "/app/models/com/example/v1"] {
             assert_eq!(find(&files, folder, "example.com", "Widget").as_deref(), Some(stored));
         }
         assert_eq!(find(&files, "/app/other/v1", "example.com", "Widget"), None);

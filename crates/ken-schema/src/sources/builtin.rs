@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::document::{At, Document};
 use crate::lower::{self, Declaration, Dialect, Name, Need, Output, Part};
 use crate::model::Module;
-use crate::{Language, Options, naming};
+use crate::{Language, Layout, Options, naming};
 
 const META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
 
@@ -36,8 +36,9 @@ pub fn read(options: &Options, out: &mut Output) {
 
     let documents = [Document { value: json!({"definitions": definitions}), at: At::default() }];
     let declarations = Part::root(&documents, 0).map("definitions").into_iter().map(|(full_name, part)| {
+        let left_out = if options.layout == Layout::Upbound { "" } else { "io.k8s." };
         let mut folder: Vec<_> =
-            full_name.trim_start_matches("io.k8s.").split('.').map(naming::importable).collect();
+            full_name.trim_start_matches(left_out).split('.').map(naming::importable).collect();
         let name = folder.pop().unwrap_or_default();
         let module = Rc::new(Module { folder, stem: name.to_snake_case() });
         Declaration { part, name: Name::declared(name, module), need: Need::Listed }

@@ -13,11 +13,12 @@ use crate::document::{At, Document};
 use crate::lower::{self, Declaration, Dialect, HAS_TWINS, Name, Need, Output, Part};
 use crate::model::{Claim, Module};
 use crate::notes::Notes;
-use crate::{GeneratedFile, Language, Layout, Options, Result, Role, codes, kcl, naming};
+use crate::{GeneratedFile, Language, Layout, Options, Result, Role, codes, kcl, naming, upbound};
 
 pub const CRD: &str = "CustomResourceDefinition";
 const XRD: &str = "CompositeResourceDefinition";
-pub const KINDS: [&str; 2] = [CRD, XRD];
+const MRD: &str = "ManagedResourceDefinition";
+pub const KINDS: [&str; 3] = [CRD, XRD, MRD];
 
 /// A CRD in the form of `apiextensions.k8s.io/v1`.
 struct Crd {
@@ -76,6 +77,9 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
         }
     }
     files.extend(shared_metadata(options));
+    if options.layout == Layout::Upbound && crds.keys().all(|(group, _)| group != upbound::GROUP) {
+        files.extend(schemas_of_tests(options));
+    }
     Ok(if options.language == Language::Kcl { files } else { Vec::new() })
 }
 
@@ -104,8 +108,8 @@ fn collect(mut value: Value, at: At, crds: &mut BTreeMap<(String, String), Crd>,
     }
     let shares_schema = value["spec"].get("validation").is_some();
     let found = match kind.as_str() {
-        CRD | XRD if !is_complete(&value, &at, notes) => return,
-        CRD => vec![stored::upgrade(value)],
+        CRD | XRD | MRD if !is_complete(&value, &at, notes) => return,
+        CRD | MRD => vec![stored::upgrade(value)],
         XRD => ken_validate::crds_of_xrd(&value),
         _ => Vec::new(),
     };
@@ -168,15 +172,18 @@ fn is_complete(definition: &Value, at: &At, notes: &mut Notes) -> bool {
 fn name_of(group: &str, version: &str, kind: &str, layout: Layout) -> Name {
     let full = format!("{group}.{version}.{kind}");
     let stem = naming::file_stem(&full);
-    let folder = match layout {
-        Layout::Version => vec![naming::version_folder(&stem).to_owned()],
-        Layout::Group => vec![naming::importable(group), naming::importable(version)],
+    let module = match layout {
+        Layout::Version => Module { folder: vec![naming::version_folder(&stem).to_owned()], stem },
+        Layout::Group => {
+            Module { folder: vec![naming::importable(group), naming::importable(version)], stem }
+        }
+        Layout::Upbound => upbound::module_of(group, version, kind),
     };
     Name {
         name: naming::kind_name(kind),
         prefix: naming::type_name(&naming::pascal(&naming::pascal(&full))),
         claim: Claim::Fixed,
-        module: Rc::new(Module { folder, stem }),
+        module: Rc::new(module),
     }
 }
 
@@ -313,6 +320,20 @@ fn object_meta(has_twins: bool) -> Value {
             "ownerReferences": list(owner),
         }),
     )
+}
+
+/// The kinds that an Upbound project's tests are written in. They come with its tool, and with no package.
+fn schemas_of_tests(options: &Options) -> Vec<GeneratedFile> {
+    let mut out = Output::new(Notes::default());
+    for (kind, written) in upbound::test_kinds() {
+        let api_version = format!("{}/{}", upbound::GROUP, upbound::VERSION);
+        let schema = root_schema(&written, &api_version, kind, &At::default(), &mut out.notes);
+        let name = name_of(upbound::GROUP, upbound::VERSION, kind, Layout::Upbound);
+        let root = Declaration { part: Part::new(&schema, At::default(), 0), name, need: Need::Root };
+        lower::lower(&[root], &[], Dialect::Crd, &mut out);
+    }
+    let files = kcl::write(&mut out, options);
+    files.into_iter().map(|file| GeneratedFile { role: Role::SharedCode, ..file }).collect()
 }
 
 /// The `ObjectMeta` that `kcl import` puts into every package, for the programs that import it from there.

@@ -33,9 +33,9 @@ pub struct Args {
     /// The language to generate
     #[arg(long, value_enum, default_value_t)]
     lang: Lang,
-    /// How to put CRDs into folders
-    #[arg(long, value_enum, default_value_t)]
-    layout: Folders,
+    /// How to put CRDs into folders [default: version, or upbound beside an upbound.yaml]
+    #[arg(long, value_enum)]
+    layout: Option<Folders>,
     /// Import only the CRDs of these kinds, each as Kind or Kind.group
     #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
     kinds: Vec<String>,
@@ -96,14 +96,18 @@ enum Lang {
     Python,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Folders {
     /// VERSION/, as `kcl import` does
-    #[default]
     Version,
     /// GROUP/VERSION/, for when two groups have a kind of one name
     Group,
+    /// The `models` of an Upbound project, in .up/kcl unless `-o` says otherwise
+    Upbound,
 }
+
+/// Where the functions and tests of an Upbound project look for `models`.
+const UPBOUND_OUTPUT: &str = ".up/kcl";
 
 fn package_name(name: &str) -> Result<String, &'static str> {
     let is_word =
@@ -111,7 +115,7 @@ fn package_name(name: &str) -> Result<String, &'static str> {
     is_word.then(|| name.to_owned()).ok_or("a package's name has only letters, digits, `_` and `-`")
 }
 
-pub fn execute(args: Args, console: &mut Console) -> Outcome {
+pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     let stated = args.mode.source();
     let inputs = match stated {
         Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
@@ -120,6 +124,7 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         _ => sources::read(&args.inputs, args.mode, &console.host()?)?,
     };
     let mut source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
+    args.settle_layout(source);
     if args.makes_project(source)? && ken_schema::has_other_objects(&inputs) {
         if source == Source::Crd {
             console.note("the CRDs are imported as objects, like the rest: `-m crd` makes schemas of them");
@@ -134,8 +139,9 @@ pub fn execute(args: Args, console: &mut Console) -> Outcome {
         source: Some(source),
         language: args.language(),
         layout: match args.layout {
-            Folders::Version => Layout::Version,
-            Folders::Group => Layout::Group,
+            None | Some(Folders::Version) => Layout::Version,
+            Some(Folders::Group) => Layout::Group,
+            Some(Folders::Upbound) => Layout::Upbound,
         },
         kinds: args.kinds.clone(),
         kube_version: args.kube_version,
@@ -190,6 +196,22 @@ impl Args {
         }
     }
 
+    /// In an Upbound project, schemas go where its code imports them from, unless the flags name another place.
+    fn settle_layout(&mut self, source: Source) {
+        if !matches!(source, Source::Crd | Source::Kubernetes) || self.language() != Language::Kcl {
+            return;
+        }
+        let is_usual_place = self.package.is_none()
+            && self.output.as_ref().is_none_or(|folder| folder.ends_with(UPBOUND_OUTPUT));
+        if self.layout.is_none() && is_usual_place && Path::new("upbound.yaml").is_file() {
+            self.layout = Some(Folders::Upbound);
+        }
+        if self.layout == Some(Folders::Upbound) {
+            self.output.get_or_insert_with(|| UPBOUND_OUTPUT.into());
+            self.package.get_or_insert_with(|| "models".to_owned());
+        }
+    }
+
     /// Whether a folder of objects is to become a project. With CRDs in it, nothing may ask for their schemas: neither a
     /// flag, nor those of an earlier import.
     fn makes_project(&self, source: Source) -> Outcome<bool> {
@@ -202,7 +224,7 @@ impl Args {
         let has_flags_of_crds = self.mode == Mode::Crd
             || !self.kinds.is_empty()
             || self.no_docs
-            || matches!(self.layout, Folders::Group);
+            || matches!(self.layout, Some(Folders::Group | Folders::Upbound));
         Ok(match (source, self.target(source)?) {
             (Source::Data, Target::Folder(_)) => true,
             (Source::Crd, Target::Folder(models)) => {

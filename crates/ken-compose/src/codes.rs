@@ -12,3 +12,5 @@ pub const UNMET_REQUIREMENT: Code = Code("unmet-requirement");
 pub const WRONG_SCOPE: Code = Code("wrong-scope");
 pub const NO_EFFECT: Code = Code("no-effect");
 pub const RESOURCE_DELETED: Code = Code("resource-deleted");
+pub const COMPOSITION_CYCLE: Code = Code("composition-cycle");
+pub const GARBLED_TEXT: Code = Code("garbled-text");

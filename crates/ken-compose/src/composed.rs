@@ -12,17 +12,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::origin::Setter;
-use crate::output;
 use crate::part::Part;
 use crate::pipeline::{Cluster, Given, Log, Pipeline, Run, Runner};
 use crate::read::composite::Composite;
 use crate::read::observed::Observed;
+use crate::read::revision::Pin;
 use crate::trace::PartOrigins;
-use ken_object::json::{name, path, remove, set};
+use crate::{operation, output};
+use ken_object::json::{name, namespace, path, remove, set};
 
 /// What the pipelines made of all XRs.
 pub struct Composed {
     pub(crate) renderings: Vec<Rc<Rendering>>,
+    /// The XRs that are pinned to a revision which was not given.
+    pub(crate) held: Vec<Composite>,
     pub(crate) cluster: Cluster,
     pub(crate) validator: Validator,
     pub(crate) sources: Arc<SourceMap>,
@@ -69,6 +72,11 @@ impl Rendering {
         log: &mut Log,
     ) -> Option<Rendering> {
         let run = pipeline.run(&given(&composite, &observed, cluster, schemas), usize::MAX, log)?;
+        if composite.is_operation() {
+            let resources = run.steps.last()?.resources.clone();
+            let shown = operation::finished(&composite.data, resources.values());
+            return Some(Rendering { composite, pipeline, observed, run, shown, resources });
+        }
         let resources = run.steps.last()?.resources.iter().map(|(key, desired)| {
             let observed = observed.get(key).map(|object| &object.data);
             (key.clone(), output::composed_resource(key, desired, observed, &composite))
@@ -86,9 +94,12 @@ impl Rendering {
         }
     }
 
-    /// The XR, then the composed resources.
+    /// The XR, then the composed resources. A nested XR is left out, since it is a part of its parent.
     pub fn parts(&self) -> impl Iterator<Item = Part<&str>> {
-        [Part::Composite].into_iter().chain(self.resources.keys().map(|key| Part::Resource(key.as_str())))
+        (!self.composite.is_nested())
+            .then_some(Part::Composite)
+            .into_iter()
+            .chain(self.resources.keys().map(|key| Part::Resource(key.as_str())))
     }
 
     /// `part`, with the origins of its fields.
@@ -123,12 +134,12 @@ impl Rendering {
 
     /// Crossplane tells composed resources apart by their keys, whatever their names, and so does a review.
     fn alias_of(&self, key: &str) -> String {
-        format!("{}/{key}", name(&self.composite.data))
+        format!("{}/{key}", self.composite.route())
     }
 
     fn documents(self: &Rc<Self>, extras: Extras) -> Vec<Object> {
         let mut documents = self.objects();
-        if extras.full_composite {
+        if extras.full_composite && !self.composite.is_nested() {
             let mut data = self.shown.clone();
             for field in
                 ["spec", "metadata"].into_iter().filter(|field| self.composite.data.get(field).is_some())
@@ -159,11 +170,22 @@ pub(crate) fn given<'a>(
 ) -> Given<'a> {
     Given {
         composite: &composite.data,
+        role: &composite.role,
+        has_connection_details: composite.has_connection_details(),
         observed: observed.iter().map(|(key, object)| (key.as_str(), &object.data)).collect(),
         required: cluster.required.iter().map(|object| &object.data).collect(),
         context: &cluster.context.data,
         cluster,
         schemas,
+    }
+}
+
+fn keep_status_and_pin(shown: &mut Json, composite: &Composite) {
+    for field in [&["spec"][..], &["metadata", "labels"], &["metadata", "annotations"]] {
+        remove(shown, field);
+    }
+    if let Some(pin) = Pin::of(composite) {
+        set(shown, &["spec"], pin.as_spec());
     }
 }
 
@@ -196,15 +218,24 @@ impl Composed {
         format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": items}))
     }
 
-    /// For a comparison. Of an XR it has only the status, since nothing else reaches the cluster.
+    /// For a comparison. Of an XR it has only the status, since nothing else reaches the cluster, and the pin.
     pub(crate) fn into_objects(self) -> Objects {
         let mut items = Vec::new();
         for rendering in &self.renderings {
             let mut objects = rendering.objects();
-            for field in [&["spec"][..], &["metadata", "labels"], &["metadata", "annotations"]] {
-                remove(&mut objects[0].data, field);
+            if !rendering.composite.is_nested() {
+                keep_status_and_pin(&mut objects[0].data, &rendering.composite);
             }
             items.append(&mut objects);
+        }
+        for composite in &self.held {
+            let written = &composite.data;
+            let mut data = json!({"apiVersion": written["apiVersion"], "kind": written["kind"], "metadata": {"name": name(written)}});
+            if !namespace(written).is_empty() {
+                set(&mut data, &["metadata", "namespace"], namespace(written));
+            }
+            keep_status_and_pin(&mut data, composite);
+            items.push(composite.written.holding(data));
         }
         let observed = self.renderings.iter().flat_map(|rendering| rendering.live_objects()).collect();
         Objects { observed, ..self.with_items(items) }

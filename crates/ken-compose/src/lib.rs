@@ -2,18 +2,24 @@
 //!
 //! `inputs` reads the user's files, `read` makes XRs and Compositions of them, `pipeline` runs the steps, `output`
 //! adds what Crossplane does, and `validate` judges the result. `origin` leads from a field back to the step and the
-//! line that set it. `review` has all that done in the sandbox.
+//! line that set it. `review` has all that done in the sandbox. `builtin` has the functions that need no server.
 
+mod builtin;
 pub mod codes;
 mod composed;
 mod explain;
 mod inputs;
 mod job;
 mod names;
+mod nested;
+mod operation;
 mod origin;
 mod output;
 mod part;
+mod pinned;
 mod pipeline;
+mod plan;
+mod project;
 mod read;
 mod review;
 mod session;
@@ -34,7 +40,9 @@ use serde::{Deserialize, Serialize};
 pub use crate::composed::{Composed, Extras, Form};
 pub use crate::inputs::{Composer, Inputs};
 pub use crate::job::Job;
+pub use crate::pinned::leave_out_pinned;
 pub use crate::pipeline::Address;
+pub use crate::project::Project;
 pub use crate::review::{Purpose, Reviewed, become_worker_if_asked};
 
 /// What to compose. Each file is YAML or JSON, and is in `sources`.
@@ -75,6 +83,10 @@ pub struct Steps {
     pub addresses: Vec<(String, Address)>,
     /// A file or folder to run in place of a step's source, by the name of the step.
     pub sources: Vec<(String, PathBuf)>,
+    /// The folders of the project's own KCL functions, by the name of the function.
+    pub embedded: Vec<(String, PathBuf)>,
+    /// The folders of packages that every KCL step gets, by their names.
+    pub externals: Vec<(String, PathBuf)>,
     pub skipped: Vec<String>,
     /// For each call over gRPC.
     pub timeout: Duration,

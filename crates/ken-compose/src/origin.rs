@@ -7,6 +7,7 @@ use ken_eval::output::Document;
 use ken_source::{FieldPath, Span, Step};
 use serde_json::Value as Json;
 
+use crate::builtin::patches::Write;
 use crate::composed::Rendering;
 use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
@@ -94,6 +95,9 @@ impl Rendering {
                 document,
             })
         };
+        if let Some(by) = patch_behind(&self.run.steps[position].writes, &step.data["input"], part, field) {
+            return Setter::Step(step.place_in_input(&by));
+        }
         // Both function-kcl and patch-and-transform take a list of named bases.
         let base = [path(["input", "spec", "resources"]), path(["input", "resources"])].into_iter().find_map(
             |way| {
@@ -112,4 +116,19 @@ impl Rendering {
             .or(in_base)
             .unwrap_or(Setter::Step(step.place()))
     }
+}
+
+/// The part of a step's `input` that set `field`, if that was a base or a patch.
+fn patch_behind(writes: &[Write], input: &Json, part: Part<&str>, field: &FieldPath) -> Option<FieldPath> {
+    let own = || writes.iter().filter(|write| write.part.borrowed() == part);
+    let above = own().rfind(|write| field.steps().starts_with(write.field.steps()));
+    if let Some(patch) = above.filter(|write| !write.field.is_root()) {
+        return Some(patch.by.clone());
+    }
+    let in_base =
+        above.map(|base| base.by.steps().iter().chain(field.steps()).cloned().collect::<FieldPath>());
+    // A patch also makes the fields on the way to its own, of which one may be misspelt.
+    let below =
+        own().find(|write| write.field.steps().starts_with(field.steps())).map(|patch| patch.by.clone());
+    in_base.clone().filter(|way| at(input, way.steps()).is_some()).or(below).or(in_base)
 }

@@ -1,26 +1,17 @@
-//! The order of the work. Each stage finds all its faults before the next one starts.
+//! The order of the work: plan, compose each XR and those nested in it, and judge the result.
 
 use std::rc::Rc;
 
-use ken::gate::Gate;
-use ken::{Diagnostic, Rules, Validator};
+use ken::{Diagnostic, Validator};
 use ken_host::source::Loaded;
 use ken_krm::function::Opened;
-use ken_object::{Object, Secrets};
-use ken_source::Span;
+use ken_object::{Findings, Object, Secrets};
 
-use crate::codes::{BAD_COMPOSE_INPUT, BAD_COMPOSITION, NO_COMPOSITION, NO_EFFECT};
 use crate::composed::{Composed, Rendering};
-use crate::pipeline::{Cluster, Functions, Log, Pipeline, Programs};
-use crate::read::composite::Composite;
-use crate::read::composition::{self, Composition};
-use crate::read::context::Context;
-use crate::read::definition::Definition;
-use crate::read::observed::{self, Observed, SecretData};
-use crate::read::{self, selection};
-use crate::{Report, Request, Validation, validate};
-use ken_object::Findings;
-use ken_object::json::{path, type_of};
+use crate::pipeline::{Log, Programs};
+use crate::plan::{Job, Plan};
+use crate::read::selection::{self, Company};
+use crate::{Report, Request, Validation, nested, validate};
 
 /// A runaway program takes seconds to stop, for each XR.
 const MOST_FAILURES: usize = 20;
@@ -33,7 +24,9 @@ pub fn compose(request: &Request, validator: Validator, progress: impl Fn(usize,
 /// Opens the programs that [`compose`] would run, for a worker. It finds the same faults on its way, and tells them.
 pub(crate) fn open_programs(request: &Request, mut validator: Validator) -> Vec<(Opened, Option<Loaded>)> {
     let mut programs = Programs::ForWorker(Vec::new());
-    ken_source::with_large_stack(|| drop(Session::new(request).plan(&mut validator, &mut programs)));
+    ken_source::with_large_stack(|| {
+        drop(Plan::new(request, &mut validator, &mut programs, &mut Findings::default(), &mut Vec::new()));
+    });
     match programs {
         Programs::ForWorker(opened) => opened,
         _ => Vec::new(),
@@ -46,215 +39,129 @@ pub(crate) fn compose_with(
     programs: &mut Programs,
     progress: impl Fn(usize, usize),
 ) -> Report {
-    let mut session = Session::new(request);
+    let mut findings = Findings::default();
+    let mut printed = String::new();
+    let mut secrets = Vec::new();
     let composed = ken_source::with_large_stack(|| {
-        let plan = session.plan(&mut validator, programs)?;
-        session.run(plan, validator, progress)
+        let plan = Plan::new(request, &mut validator, programs, &mut findings, &mut secrets)?;
+        let renderings = Vec::new();
+        let mut session =
+            Session { request, plan, validator, findings: &mut findings, printed: &mut printed, renderings };
+        session.compose_all(progress);
+        session.judge(secrets.clone())
     });
-    let secrets = Secrets::of(session.secrets.iter().map(|secret| &**secret));
-    let mut diagnostics = session.findings.finish();
+    let secrets = Secrets::of(secrets.iter().map(|secret| &**secret));
+    let mut diagnostics = findings.finish();
     diagnostics.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
     // Warnings come first, so that the errors are what stays on the screen.
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
-    Report { composed, diagnostics, printed: session.printed }
+    Report { composed, diagnostics, printed }
 }
 
 struct Session<'a> {
     request: &'a Request,
-    findings: Findings,
-    printed: String,
-    /// The Secrets among the inputs.
-    secrets: Vec<Rc<Object>>,
+    plan: Plan<'a>,
+    validator: Validator,
+    findings: &'a mut Findings,
+    printed: &'a mut String,
+    /// Each XR comes before those that it composes.
+    renderings: Vec<Rc<Rendering>>,
 }
 
-/// An XR, the position of its Composition, and what it observes.
-type Job = (Composite, usize, Observed);
-
-/// What is to run, once all inputs are read.
-struct Plan {
-    jobs: Vec<Job>,
-    /// One for each Composition, if an XR uses it.
-    pipelines: Vec<Option<Rc<Pipeline>>>,
-    cluster: Cluster,
+/// The way from an XR that the user gave to the one that is being composed.
+#[derive(Default)]
+struct Descent {
+    ancestors: Vec<Rc<Rendering>>,
+    /// How many XRs below the first were composed so far.
+    count: usize,
 }
 
 impl Session<'_> {
-    fn new(request: &Request) -> Session<'_> {
-        Session { request, findings: Findings::default(), printed: String::new(), secrets: Vec::new() }
-    }
-
-    fn plan(&mut self, validator: &mut Validator, programs: &mut Programs) -> Option<Plan> {
-        let request = self.request;
-        let findings = &mut self.findings;
-        let definitions = read::objects_of_kind(Definition::KIND, "--xrd", &request.definitions, findings);
-        let definitions: Vec<_> = definitions.into_iter().map(Definition).collect();
-        for definition in &definitions {
-            validator.add_definition(&definition.0.data);
-        }
-        let observed = read::objects(&request.observed, findings);
-        // An empty file usually means that `kubectl get` failed, and would make every resource look new.
-        for file in request.observed.iter().filter(|file| file.text().trim().is_empty()) {
-            let message = format!("nothing is observed in {}, which is empty", file.name());
-            findings.add(Diagnostic::warning(NO_EFFECT, message));
-        }
-        let cluster = self.cluster(&observed);
-        let mut functions = Functions::read(request, programs, &cluster.credentials, &mut self.findings);
-        let composites = self.composites(&definitions, validator);
-        let compositions = self.compositions();
-        self.proceed()?;
-
-        let jobs = self.jobs(composites, &compositions, &observed, validator);
-        self.proceed()?;
-        if request.validation != Validation::Baseline {
-            self.findings.extend(Functions::unknown_names(request, &compositions));
-        }
-        let mut load = |(position, composition): (usize, Composition)| {
-            let is_used = jobs.iter().any(|(_, chosen, _)| *chosen == position);
-            is_used.then(|| Pipeline::load(composition, &mut functions, &mut self.findings))?.map(Rc::new)
-        };
-        let pipelines: Vec<_> = compositions.into_iter().enumerate().map(&mut load).collect();
-        self.proceed()?;
-        Some(Plan { jobs, pipelines, cluster })
-    }
-
-    fn run(&mut self, plan: Plan, validator: Validator, progress: impl Fn(usize, usize)) -> Option<Composed> {
-        let request = self.request;
-        let Plan { jobs, pipelines, cluster } = plan;
+    fn compose_all(&mut self, progress: impl Fn(usize, usize)) {
+        let jobs = std::mem::take(&mut self.plan.jobs);
         let count = jobs.len();
         let mut failures = 0;
-        let mut renderings = Vec::new();
-        for (done, (composite, chosen, observed)) in jobs.into_iter().enumerate() {
+        for (done, job) in jobs.into_iter().enumerate() {
             progress(done, count);
-            let subject = composite.title();
-            let mut log = Log::default();
-            let pipeline = Rc::clone(pipelines[chosen].as_ref()?);
-            let rendering = Rendering::new(composite, pipeline, observed, &cluster, &validator, &mut log);
-            failures += usize::from(rendering.is_none());
-            renderings.extend(rendering.map(Rc::new));
-            self.printed += &log.printed;
-            log.diagnostics.into_iter().for_each(|diagnostic| self.findings.add_about(&subject, diagnostic));
+            failures += usize::from(self.compose(job, &mut Descent::default()).is_none());
             if failures == MOST_FAILURES && done + 1 < count {
                 self.findings
                     .hint(format!("{MOST_FAILURES} XRs failed, so {} were not tried", count - done - 1));
                 break;
             }
         }
-        let (validator, faults) = validate::judge(&renderings, validator, request.steps.limits, count > 1);
-        self.findings.extend(request.validation.weigh(faults));
-        self.findings.extend(validate::hold_to_policies(&renderings, request, &validator));
-        self.proceed()?;
-        let (sources, secrets) = (request.sources.clone(), self.secrets.clone());
-        Some(Composed { renderings, cluster, validator, sources, secrets })
     }
 
-    fn proceed(&self) -> Option<()> {
-        (!self.findings.has_errors()).then_some(())
+    /// What was composed, unless there is an error.
+    fn judge(self, secrets: Vec<Rc<Object>>) -> Option<Composed> {
+        let Session { request, plan, validator, findings, renderings, .. } = self;
+        let names_composites = plan.is_many || renderings.len() > 1;
+        let (validator, faults) =
+            validate::judge(&renderings, validator, request.steps.limits, names_composites);
+        findings.extend(request.validation.weigh(faults));
+        findings.extend(validate::hold_to_policies(&renderings, request, &validator));
+        let Plan { held, cluster, .. } = plan;
+        let sources = request.sources.clone();
+        (!findings.has_errors()).then_some(Composed {
+            renderings,
+            held,
+            cluster,
+            validator,
+            sources,
+            secrets,
+        })
     }
 
-    fn cluster(&mut self, observed: &[Rc<Object>]) -> Cluster {
-        let request = self.request;
-        let findings = &mut self.findings;
-        let required = read::objects(&request.required, findings);
-        let credentials =
-            read::objects_of_kind("Secret", "--function-credentials", &request.credentials, findings);
-        let mut context = Context::default();
-        findings.extend(request.context.iter().filter_map(|part| context.add(part).err().map(|it| *it)));
-        let all = observed.iter().chain(&required).chain(&credentials);
-        self.secrets = all.filter(|object| type_of(&object.data) == ("v1", "Secret")).cloned().collect();
-        Cluster {
-            secrets: SecretData::new(observed.iter().chain(&required), findings),
-            credentials: SecretData::new(&credentials, findings),
-            required,
-            context,
-        }
-    }
+    /// Composes an XR, and then each XR among its resources. It stops at the first that fails.
+    fn compose(&mut self, job: Job, descent: &mut Descent) -> Option<()> {
+        let Job { composite, chosen, observed } = job;
+        let subject = composite.title();
+        let pipeline = self.plan.catalog.get(chosen, self.findings)?;
+        let mut log = Log::default();
+        let rendering =
+            Rendering::new(composite, pipeline, observed, &self.plan.cluster, &self.validator, &mut log);
+        *self.printed += &log.printed;
+        log.diagnostics.into_iter().for_each(|diagnostic| self.findings.add_about(&subject, diagnostic));
+        let rendering = Rc::new(rendering?);
+        self.renderings.push(Rc::clone(&rendering));
 
-    fn compositions(&mut self) -> Vec<Composition> {
-        let files = self.request.compositions.iter();
-        let findings = &mut self.findings;
-        let found: Vec<_> =
-            files.flat_map(|(file, folder)| composition::read(file, folder, findings)).collect();
-        if found.is_empty() && !findings.has_errors() && self.request.validation != Validation::Baseline {
-            let place = match &self.request.compositions[..] {
-                [(only, _)] => only.name(),
-                _ => "COMPOSITION",
-            };
-            let error = Diagnostic::error(BAD_COMPOSITION, format!("there is no Composition in {place}"));
-            self.findings.add(error.hint("a Composition's apiVersion is `apiextensions.crossplane.io/v1`"));
-        }
-        found
-    }
-
-    fn composites(&mut self, definitions: &[Definition], validator: &Validator) -> Vec<Composite> {
-        let written = read::objects(&self.request.composites, &mut self.findings);
-        if written.is_empty()
-            && !self.findings.has_errors()
-            && self.request.validation != Validation::Baseline
-        {
-            let place = self.request.composites.first().map_or(Span::NONE, |file| Span::point(file.base()));
-            self.findings
-                .add(Diagnostic::error(BAD_COMPOSE_INPUT, "there is no XR to compose").at(place, ""));
-        }
-        let mut composites = Vec::new();
-        let mut gate = Gate::new(validator.clone(), Rules::WithoutSchemas, self.request.steps.limits);
-        for object in written {
-            let composite = match type_of(&object.data) {
-                ("apiextensions.crossplane.io/v1", "Composition") => {
-                    let error = Diagnostic::error(
-                        BAD_COMPOSE_INPUT,
-                        "this is a Composition, where an XR is expected",
-                    );
-                    Err(error.at(object.place_of(&path(["kind"])), "").hint("the XR comes first").into())
+        descent.ancestors.push(Rc::clone(&rendering));
+        for (key, resource) in &rendering.resources {
+            if !nested::is_composite(resource, &self.plan.catalog.compositions, &self.plan.definitions) {
+                continue;
+            }
+            match self.nested_job(&rendering, key, descent) {
+                Ok(Some(job)) => self.compose(job, descent)?,
+                Ok(None) => {}
+                Err(error) => {
+                    self.findings.add_about(&rendering.composite.title_of_top(), *error);
+                    return None;
                 }
-                _ => Composite::new(object, definitions, validator),
-            };
-            match composite {
-                Ok(composite) => {
-                    // A claim and its XR are the same one.
-                    gate.admit(&composite.written.holding(composite.data.clone()));
-                    composites.push(composite);
-                }
-                Err(error) => self.findings.add(*error),
             }
         }
-        for fault in gate.take_diagnostics() {
-            let is_duplicate = fault.code == ken::codes::DUPLICATE_OBJECT;
-            self.findings.add(if is_duplicate {
-                fault.hint("give a claim or its XR, and each only once")
-            } else {
-                fault
-            });
-        }
-        composites
+        descent.ancestors.pop();
+        Some(())
     }
 
-    fn jobs(
+    /// The job for the resource `key` of `parent`, unless that uses a Composition which was not given.
+    fn nested_job(
         &mut self,
-        composites: Vec<Composite>,
-        compositions: &[Composition],
-        observed: &[Rc<Object>],
-        validator: &Validator,
-    ) -> Vec<Job> {
-        let observed = observed::assign(observed, &composites, validator, &mut self.findings);
-        let is_many = composites.len() > 1;
-        let is_baseline = self.request.validation == Validation::Baseline;
-        let mut jobs = Vec::new();
-        for (composite, observed) in composites.into_iter().zip(observed) {
-            let subject = composite.title();
-            let selection = selection::select(&composite, compositions, is_many);
-            if !is_baseline && let Some(diagnostic) = selection.diagnostic {
-                self.findings.add_about(&subject, diagnostic);
-            }
-            if let Some(chosen) = selection.chosen {
-                for fault in self.request.validation.weigh(composite.faults(validator)) {
-                    self.findings.add_about(&subject, fault);
-                }
-                jobs.push((composite, chosen, observed));
-            }
+        parent: &Rc<Rendering>,
+        key: &str,
+        descent: &mut Descent,
+    ) -> Result<Option<Job>, Box<Diagnostic>> {
+        let composite = nested::child(parent, key, &self.plan.definitions, &self.validator)?;
+        nested::check_depth(&composite, &descent.ancestors, descent.count)?;
+        descent.count += 1;
+        let company = Company { is_one_of_many: true, is_compared: false };
+        let selection = selection::select(&composite, &self.plan.catalog.compositions, company);
+        if let Some(diagnostic) =
+            selection.diagnostic.filter(|_| self.request.validation != Validation::Baseline)
+        {
+            self.findings.add_about(&composite.title(), diagnostic);
         }
-        if jobs.is_empty() && !is_baseline && !self.findings.has_errors() {
-            self.findings.add(Diagnostic::error(NO_COMPOSITION, "every XR uses some other Composition"));
-        }
-        jobs
+        let Some(chosen) = selection.chosen else { return Ok(None) };
+        let observed = self.plan.controlled.by(&composite, self.findings);
+        Ok(Some(Job { composite, chosen, observed }))
     }
 }

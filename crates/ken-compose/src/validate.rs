@@ -14,13 +14,12 @@ use serde_json::Value as Json;
 use crate::Request;
 use crate::codes::{NO_EFFECT, RESOURCE_DELETED, WRONG_SCOPE};
 use crate::composed::Rendering;
+use crate::names::give_owners_a_uid;
+use crate::operation;
 use crate::origin::Setter;
 use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
 use crate::trace::PartOrigins;
-
-/// A cluster would have given the XR a uid, without which no reference to it is valid.
-const STAND_IN_UID: &str = "00000000-0000-0000-0000-000000000000";
 
 /// The faults of all that the pipelines made, and `validator` with the CRDs that turned up. With several XRs,
 /// `names_composites` has each fault say which one it is of.
@@ -31,7 +30,10 @@ pub fn judge(
     names_composites: bool,
 ) -> (Validator, Vec<Diagnostic>) {
     let statuses = Validator::new(validator.kube_version());
-    let mut gate = Gate::new(validator, Rules::Full, limits).refusing_encrypted();
+    // An Operation's resources are parts of objects that exist.
+    let are_operations = renderings.iter().any(|rendering| rendering.composite.is_operation());
+    let rules = if are_operations { Rules::FieldsAndTypes } else { Rules::Full };
+    let mut gate = Gate::new(validator, rules, limits).refusing_encrypted();
     let programs = programs_of(renderings);
     programs.iter().for_each(|kcl| gate.add_imports(kcl.imported_crds()));
     // One XR may compose the Namespace or the policy that holds for another.
@@ -40,7 +42,7 @@ pub fn judge(
         .map(|rendering| rendering.resources.keys().map(|key| as_applied(rendering, key)).collect())
         .collect();
     gate.learn_all(composed.iter().flatten());
-    let mut checker = Checker { gate, statuses, findings: Findings::default(), names_composites };
+    let mut checker = Checker { gate, statuses, findings: Findings::default(), names_composites, limits };
     renderings.iter().zip(&composed).for_each(|(rendering, resources)| checker.check(rendering, resources));
 
     let needs_uid = |rendering: &Rc<Rendering>| {
@@ -100,6 +102,7 @@ struct Checker<'a> {
     /// The faults that come of how Crossplane works, of which the gate knows nothing.
     findings: Findings,
     names_composites: bool,
+    limits: Limits,
 }
 
 impl Checker<'_> {
@@ -111,12 +114,14 @@ impl Checker<'_> {
             run.meta.iter().for_each(|item| self.gate.inspect(item.kind(), item));
         }
         self.gate.inspect(&composite, &written(rendering, Part::Composite, rendering.shown.clone()));
-        for fault in self.composite(rendering) {
+        let of_steps = rendering.run.steps.iter().flat_map(|step| step.faults.iter().cloned());
+        for fault in of_steps.chain(self.composite(rendering)) {
             self.findings.add_about(&composite, fault);
         }
 
         // Two XRs may be for different clusters, so this one's own objects count over those of the others.
         self.gate.learn_all(resources);
+        let top = rendering.composite.title_of_top();
         for (key, object) in rendering.resources.keys().zip(resources) {
             let kind = if object.kind().is_empty() { "the resource" } else { object.kind() };
             let subject = if self.names_composites {
@@ -124,9 +129,14 @@ impl Checker<'_> {
             } else {
                 format!("{kind} `{key}`")
             };
-            self.gate.admit(Candidate { object, subject: Some(&subject), owner: Some(&composite) });
+            let candidate = Candidate { object, subject: Some(&subject), owner: Some(&top) };
             let mut faults = overruled(rendering, key);
-            faults.extend(self.scope(rendering, key));
+            if rendering.composite.is_operation() {
+                faults.extend(operation::admit(&mut self.gate, candidate, self.limits));
+            } else {
+                self.gate.admit(candidate);
+                faults.extend(self.scope(rendering, key));
+            }
             Secrets::protect(object, &mut faults);
             faults.into_iter().for_each(|fault| self.findings.add_about(&subject, fault));
         }
@@ -138,6 +148,7 @@ impl Checker<'_> {
         let mut faults = Vec::new();
         if let Some((field, _)) =
             entries(&shown["spec"]).find(|(key, value)| !value.is_null() && observed["spec"][key] != **value)
+            && !rendering.pipeline.composition.is_in_resources_mode()
         {
             let warning = Diagnostic::warning(NO_EFFECT, "a function cannot change the `spec` of its XR");
             faults.push(
@@ -220,10 +231,7 @@ fn kcl_steps(rendering: &Rendering) -> impl Iterator<Item = (&Kcl, &KclRun)> {
 /// A composed resource as Crossplane would apply it.
 fn as_applied(rendering: &Rc<Rendering>, key: &str) -> Object {
     let mut applied = rendering.resources[key].clone();
-    let owners = applied.pointer_mut("/metadata/ownerReferences").and_then(Json::as_array_mut);
-    for owner in owners.into_iter().flatten().filter(|owner| owner["uid"] == "") {
-        set(owner, &["uid"], STAND_IN_UID);
-    }
+    give_owners_a_uid(&mut applied);
     remove(&mut applied, &["status"]);
     written(rendering, Part::Resource(key), applied)
 }

@@ -97,8 +97,10 @@ impl Recipe {
                 Recipe::Render(request(&invocation)?, validator(&invocation)?)
             }
             Command::Compose(mut job) => {
-                // A step names its own dependencies.
-                job.invocation = Invocation { packages: Packages::default(), ..layered(job.invocation) };
+                // A step names its own dependencies, so only -E counts.
+                job.invocation = layered(job.invocation);
+                let externals = std::mem::take(&mut job.invocation.packages.externals);
+                job.invocation.packages = Packages { externals, ..Packages::default() };
                 let validator = validator(&job.invocation)?;
                 Recipe::Compose(job, validator)
             }

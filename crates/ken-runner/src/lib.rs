@@ -11,6 +11,7 @@ mod plan;
 mod results;
 mod run;
 mod subject;
+mod upbound;
 mod worker;
 
 use std::num::NonZeroUsize;

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ken::Diagnostic;
-use ken_host::{Failure, Messages, Outcome};
+use ken::{Diagnostic, Validator};
+use ken_host::{Failure, Host, Messages, Outcome};
 use ken_project::suites;
 use ken_review::contract::Contract;
 use ken_source::Span;
 use ken_test::cases::{self, Case, Expects};
 use ken_test::{Check, Claim, Declared, Role, contract};
 
-use crate::Setup;
-use crate::case::{Origin, Recipe};
+use crate::case::{Origin, Recipe, errors_of};
 use crate::folder::{Folder, Reader};
+use crate::{Setup, upbound};
 
 /// The checks of one run, and the jobs that decide them.
 #[derive(Default)]
@@ -49,6 +49,14 @@ pub(crate) enum Job {
         /// The entry and the name of each invariant.
         invariants: Vec<(usize, String)>,
     },
+    /// Runs the CompositionTests of a folder, in the project at `root`.
+    Compositions {
+        folder: Arc<Folder>,
+        root: PathBuf,
+        validator: Box<Validator>,
+        /// The entry of each test that is to run, and its position among the folder's.
+        tests: Vec<(usize, usize)>,
+    },
     /// A check that is already known not to run.
     Broken {
         entry: usize,
@@ -68,7 +76,7 @@ impl Plan {
         let work_dir = setup.host.work_dir();
         let reader = Reader { work_dir, sources: &setup.host.sources, reach: setup.host.reach() };
         paths.iter().try_for_each(|path| setup.host.admit(path))?;
-        let (mut choice, mut folders) = choose(paths, work_dir)?;
+        let (mut choice, mut folders) = choose(paths, &setup.host, messages)?;
         let mut plan = Plan::default();
         let homes: BTreeSet<_> = folders.values().filter_map(|folder| folder.contract.clone()).collect();
         for home in homes {
@@ -105,7 +113,12 @@ impl Plan {
     }
 }
 
-fn choose(paths: &[PathBuf], work_dir: &Path) -> Outcome<(Choice, BTreeMap<PathBuf, Folder>)> {
+fn choose(
+    paths: &[PathBuf],
+    host: &Host,
+    messages: &mut Messages,
+) -> Outcome<(Choice, BTreeMap<PathBuf, Folder>)> {
+    let work_dir = host.work_dir();
     let mut choice = Choice::new();
     let mut found = Vec::new();
     let mut tops = vec![work_dir.to_owned()];
@@ -114,7 +127,10 @@ fn choose(paths: &[PathBuf], work_dir: &Path) -> Outcome<(Choice, BTreeMap<PathB
         let is_file = !is_recursive && work_dir.join(path).is_file();
         let file = if is_file { path.file_name() } else { None };
         let top = if is_recursive || is_file { path.parent().unwrap_or(path) } else { path };
-        let below = suites(top, is_recursive, work_dir)?;
+        let mut below = suites(top, is_recursive, work_dir)?;
+        if !is_file && let Some(first) = below.first() {
+            below.extend(upbound::suites_of_project(&first.folder, host, messages)?);
+        }
         tops.extend(below.first().map(|suite| suite.folder.clone()));
         for suite in &below {
             let files = choice.entry(suite.folder.clone()).or_insert(Some(BTreeSet::new()));
@@ -149,6 +165,11 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn add_folder(&mut self, messages: &mut Messages) {
         let folder = Arc::clone(&self.folder);
+        if matches!(self.files, Some(None))
+            && let Err(failure) = self.add_composition_tests(messages)
+        {
+            self.add_broken(&folder.suite.folder, errors_of(failure, Span::NONE));
+        }
         let mut invariants = Vec::new();
         for file in &folder.suite.tests {
             let declared = match self.reader.read(file).and_then(|source| ken_test::declared(&source)) {
@@ -191,6 +212,24 @@ impl Planner<'_> {
             let applying = if case.gives_objects() { &invariants[..] } else { &[] };
             self.add_subject(Origin::Case(case), entry, applying, messages);
         }
+    }
+
+    /// Only a run of the folder's program tells which tests it has.
+    fn add_composition_tests(&mut self, messages: &mut Messages) -> Outcome {
+        let folder = Arc::clone(&self.folder);
+        let host = &self.setup.host;
+        let Some(root) = upbound::root_of(&folder.suite, host)? else { return Ok(()) };
+        let validator = Box::new(host.validator(&self.setup.inherited.schemas, &mut messages.diagnostics)?);
+        let mut tests = Vec::new();
+        for (position, test) in upbound::tests_in(&folder.suite.folder, self.setup, host)?.iter().enumerate()
+        {
+            let entry = self.add(&folder.suite.folder, test.identity().name.to_owned(), test.place(), &[]);
+            tests.extend(entry.map(|entry| (entry, position)));
+        }
+        if !tests.is_empty() {
+            self.plan.jobs.push(Job::Compositions { folder, root, validator, tests });
+        }
+        Ok(())
     }
 
     /// Without a case that renders it, a project's objects would never meet the run's policies.

@@ -11,13 +11,13 @@ use ken_source::path;
 use ken_test::cases::Expects;
 use ken_test::{Finding, Verdict};
 
-use crate::Setup;
 use crate::case::Recipe;
 use crate::folder::{Folder, Reader};
 use crate::golden::Golden;
 use crate::loaded::Loaded;
 use crate::plan::Job;
 use crate::subject::Subject;
+use crate::{Setup, upbound};
 
 /// What messages call the output of a command.
 const OUTPUT: &str = "<output>";
@@ -56,6 +56,15 @@ impl<'a> Worker<'a> {
                 vec![Done { entry, finding: Finding::error(errors), sources: None, update: None }]
             }
             Job::Test { entry, folder, name } => vec![self.test(folder, entry, &name)],
+            Job::Compositions { folder, root, validator, tests } => {
+                let host = self.setup.host_of_job(&root);
+                let (entries, positions): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
+                let findings = upbound::run(&folder.suite.folder, &positions, &validator, self.setup, &host);
+                let sources = named_from(self.setup.host.work_dir(), &host);
+                let done =
+                    |(entry, finding)| Done { entry, finding, sources: Some(sources.clone()), update: None };
+                entries.into_iter().zip(findings).map(done).collect()
+            }
             Job::Subject { recipe, folder, case, invariants } => {
                 self.subject(*recipe, &folder, case, &invariants)
             }

@@ -13,6 +13,7 @@ mod package;
 pub mod parts;
 pub mod results;
 pub mod text;
+pub mod upbound;
 
 pub use check::{Check, Finding, Verdict};
 pub use ken_policy::lambdas::{Claim, Declared, Role, declared};

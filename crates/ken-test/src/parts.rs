@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::{Result, codes};
 
 /// The annotation that has a composed resource's key.
-const RESOURCE_NAME: &str = "crossplane.io/composition-resource-name";
+pub(crate) const RESOURCE_NAME: &str = "crossplane.io/composition-resource-name";
 const LONGEST_VALUE: usize = 200;
 
 /// Some fields of one object.
@@ -95,7 +95,7 @@ pub fn documents(output: &SourceFile) -> Result<Vec<Object>> {
 
 /// Adds each field of `part` that `whole` does not have. Null stands for a field that is not set. A list must have
 /// the same length, and each of its items is a part again.
-fn differences(part: &Json, whole: &Json, path: FieldPath, found: &mut Vec<FieldPath>) {
+pub(crate) fn differences(part: &Json, whole: &Json, path: FieldPath, found: &mut Vec<FieldPath>) {
     match (part, whole) {
         (Json::Object(fields), Json::Object(_) | Json::Null) if !fields.is_empty() || whole.is_object() => {
             fields.iter().for_each(|(key, field)| {

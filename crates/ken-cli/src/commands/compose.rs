@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use ken_compose::{Composer, Extras, Job, Validation};
-use ken_host::{Invocation, OutputOptions};
+use ken_host::{Invocation, OutputOptions, Packages};
 
 use crate::console::{Console, Outcome};
-use crate::flags::{BudgetFlags, CompositionFlags, DataFormat, NetworkFlags, SchemaFlags};
+use crate::flags::{BudgetFlags, CompositionFlags, DataFormat, ExternalFlags, NetworkFlags, SchemaFlags};
 
 /// Prints what a Crossplane Composition makes of an XR, with no Docker and no cluster
 #[derive(clap::Args)]
@@ -14,13 +14,13 @@ use crate::flags::{BudgetFlags, CompositionFlags, DataFormat, NetworkFlags, Sche
     mut_arg("functions", |arg| arg.hide(true))
 )]
 pub struct Args {
-    /// A file or folder with XRs or claims, or `-` for standard input
+    /// A file or folder with XRs or claims, or with Operations, or `-` for standard input
     #[arg(value_name = "XR")]
     composites: PathBuf,
-    /// A file or folder with the Composition, or with several to choose from
+    /// A file or folder with the Composition, or with several to choose from. An Operation needs none
     #[arg(value_name = "COMPOSITION")]
-    composition: PathBuf,
-    /// Function objects, as `crossplane render` takes them. KCL and auto-ready steps need none
+    composition: Option<PathBuf>,
+    /// Function objects, as `crossplane render` takes them. KCL steps and built-in ones need none
     #[arg(value_name = "FUNCTIONS")]
     function_objects: Option<PathBuf>,
     /// Also print the steps' results
@@ -48,6 +48,8 @@ pub struct Args {
     #[command(flatten)]
     schemas: SchemaFlags,
     #[command(flatten)]
+    externals: ExternalFlags,
+    #[command(flatten)]
     network: NetworkFlags,
     #[command(flatten)]
     budgets: BudgetFlags,
@@ -55,12 +57,14 @@ pub struct Args {
 
 impl Args {
     /// What the flags ask for, and the file that `--output` names.
-    pub fn job(self) -> (Job, Option<PathBuf>) {
+    pub fn job(self) -> Outcome<(Job, Option<PathBuf>)> {
+        let externals = self.externals.folders()?;
         let mut inputs = self.flags.inputs(vec![self.composites]);
         inputs.functions.extend(self.function_objects);
         let job = Job {
             invocation: Invocation {
-                entries: vec![self.composition],
+                entries: self.composition.into_iter().collect(),
+                packages: Packages { externals, ..Packages::default() },
                 options: OutputOptions { format: self.format.into(), ..OutputOptions::default() },
                 budgets: self.budgets.into(),
                 schemas: self.schemas.into(),
@@ -76,12 +80,12 @@ impl Args {
             },
             annotate: self.annotate,
         };
-        (job, self.output)
+        Ok((job, self.output))
     }
 }
 
 pub fn execute(args: Args, console: &mut Console) -> Outcome {
-    let (job, destination) = args.job();
+    let (job, destination) = args.job()?;
     let host = console.host()?;
     let composer = Composer::new(&host, &job.inputs, &job.invocation)?;
     let validator = host.validator(&job.invocation.schemas, &mut console.messages.diagnostics)?;

@@ -194,6 +194,7 @@ fn compose(
     };
     terms.add_sides(&[old_config.as_ref(), config.as_ref()], messages);
     let mut sides = [old, new];
+    ken_compose::leave_out_pinned(&mut sides)?;
     ken_repo::admit_change(&sides, &composer.policies, &host.sources, messages)?;
     Ok(Diff::by_rules(&terms.rules, &mut sides, &host.sources))
 }

@@ -39,7 +39,7 @@ pub fn read_case(case: &Case) -> Outcome<Command> {
             (Command::Render(invocation), output)
         }
         cases::Command::Compose => {
-            let (job, output) = parse::<compose::Args>(case)?.job();
+            let (job, output) = parse::<compose::Args>(case)?.job()?;
             (Command::Compose(Box::new(job)), output)
         }
     };

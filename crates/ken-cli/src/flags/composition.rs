@@ -19,7 +19,7 @@ pub struct CompositionFlags {
     #[arg(long, value_name = "PATH", alias = "observed")]
     observed_resources: Vec<PathBuf>,
     /// The resources that steps may ask for. Can be repeated
-    #[arg(long, value_name = "PATH", aliases = ["required", "extra-resources"])]
+    #[arg(long, value_name = "PATH", aliases = ["required", "extra-resources", "watched-resource"])]
     required_resources: Vec<PathBuf>,
     /// The pipeline's first context: a file with a map, or one key and its YAML value. Can be repeated
     #[arg(long, value_name = "FILE|KEY=VALUE")]
@@ -29,7 +29,7 @@ pub struct CompositionFlags {
     context_files: Vec<(String, PathBuf)>,
     #[arg(long, value_name = "KEY=VALUE", value_parser = named::<String>, hide = true)]
     context_values: Vec<(String, String)>,
-    /// Run a step's KCL from this file or folder, in place of its `source`
+    /// Run a step as KCL from this file or folder, in place of its `source` or its function
     #[arg(long = "source", value_name = "STEP=PATH", value_parser = named::<PathBuf>)]
     sources: Vec<(String, PathBuf)>,
     /// Leave a step out
@@ -100,11 +100,10 @@ impl ForComposites {
         if inputs.composites.is_empty() {
             return Err(Failure::usage("the flags for compositions need `--xr`"));
         }
-        let Invocation { entries, settings, arguments, overrides, options, packages, .. } = invocation;
+        let Invocation { entries, settings, arguments, overrides, options, .. } = invocation;
         let is_for_program = settings.is_some()
             || !arguments.is_empty()
             || !overrides.is_empty()
-            || !packages.externals.is_empty()
             || *options != OutputOptions { allow_empty: options.allow_empty, ..OutputOptions::default() };
         if is_for_program {
             return Err(Failure::usage(

@@ -19,7 +19,7 @@ pub use composition::{CompositionFlags, ForComposites, seconds_or_duration};
 pub use depfile::DepfileFlag;
 pub use lists::{named_values, settings_files, split_overrides};
 pub use live::LiveFlags;
-pub use packages::{NetworkFlags, PackageFlags, SourceFlags};
+pub use packages::{ExternalFlags, NetworkFlags, PackageFlags, SourceFlags};
 pub use program::{DataFormat, NoFormat, ProjectFlags, RunFlags};
 pub use sandbox::SandboxFlags;
 pub use schemas::SchemaFlags;

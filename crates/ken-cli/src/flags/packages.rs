@@ -1,15 +1,31 @@
 //! The flags that say where packages are, and whether they are downloaded.
 
+use std::path::PathBuf;
+
 use ken_host::{Invocation, Network, PackageSource, Packages};
 
 use super::lists::{named_values, split_lists};
 use crate::console::Outcome;
 
 #[derive(clap::Args)]
-pub struct PackageFlags {
+pub struct ExternalFlags {
     /// Take a package from this folder
     #[arg(short = 'E', long = "external", value_name = "NAME=PATH", help_heading = "Packages")]
     externals: Vec<String>,
+}
+
+impl ExternalFlags {
+    /// The folders of packages, by their names.
+    pub fn folders(self) -> Outcome<Vec<(String, PathBuf)>> {
+        let externals = named_values(&split_lists(&self.externals, |item| item.contains('=')))?;
+        Ok(externals.into_iter().map(|(name, folder)| (name, folder.into())).collect())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PackageFlags {
+    #[command(flatten)]
+    externals: ExternalFlags,
     /// Take downloaded packages from `vendor` only, and download none
     #[arg(short = 'V', long, help_heading = "Packages")]
     vendor: bool,
@@ -23,8 +39,7 @@ pub struct PackageFlags {
 impl PackageFlags {
     /// An invocation with only its packages and its network.
     pub fn invocation(self) -> Outcome<Invocation> {
-        let externals = named_values(&split_lists(&self.externals, |item| item.contains('=')))?;
-        let externals = externals.into_iter().map(|(name, folder)| (name, folder.into())).collect();
+        let externals = self.externals.folders()?;
         let packages = Packages { externals, vendor: self.vendor, locked: self.locked };
         Ok(Invocation { packages, network: self.network.into(), ..Invocation::default() })
     }

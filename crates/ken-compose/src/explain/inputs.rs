@@ -24,7 +24,7 @@ enum Source<'a> {
     Context,
 }
 
-/// The inputs behind `field` of `part`, which KCL set in `step`.
+/// The inputs behind `field` of `part`, which KCL or a patch set in `step`.
 pub fn followed(
     composed: &Composed,
     rendering: &Rendering,

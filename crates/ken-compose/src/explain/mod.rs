@@ -13,6 +13,7 @@ use ken_source::FieldPath;
 use crate::composed::{Composed, Rendering};
 use crate::origin::Setter;
 use crate::part::Part;
+use crate::pipeline::Runner;
 use ken_object::json::{at, name, namespace, text};
 
 /// One object of the output, with the rendering of its XR.
@@ -56,6 +57,7 @@ impl Composed {
         let mut steps = rendering.changes(part, field.steps());
         let mut explanation = Explanation::default();
         explanation.set_at.span = rendering.place(&setter, field);
+        let is_patched = |step: usize| matches!(rendering.pipeline.runners[step], Runner::Patches(_));
         let note = match setter {
             Setter::Kcl { kcl, run, document } => {
                 explanation = kcl.history(run, document, field)?;
@@ -66,6 +68,12 @@ impl Composed {
                         *fact = Fact { role: Role::Set, value: None, ..*fact };
                     }
                 }
+                if let Some(step) = steps.pop() {
+                    explanation.inputs = inputs::followed(self, rendering, part, field, step, &explanation);
+                }
+                None
+            }
+            Setter::Step(_) if steps.last().is_some_and(|step| is_patched(*step)) => {
                 if let Some(step) = steps.pop() {
                     explanation.inputs = inputs::followed(self, rendering, part, field, step, &explanation);
                 }
@@ -148,7 +156,7 @@ fn spellings((rendering, part): Found) -> Vec<String> {
     if !name(data).is_empty() {
         names.extend(in_full(data, name(data)));
     }
-    for owner in [name(&composite.written.data), name(&composite.data)] {
+    for owner in [name(&composite.written.data), composite.route()] {
         names.push(format!("{owner}/{key}"));
         names.extend(in_full(data, &format!("{owner}/{key}")));
     }

@@ -79,6 +79,7 @@ pub struct Composer<'a> {
     network: Network,
     /// The flags that hold for a Composition or an XRD that is written in KCL.
     for_kcl: Invocation,
+    externals: Vec<(String, PathBuf)>,
     /// What the composed resources are held to.
     pub policies: Policies,
     /// What standard input and pipes held, since they can be read only once.
@@ -86,7 +87,7 @@ pub struct Composer<'a> {
 }
 
 impl<'a> Composer<'a> {
-    /// Takes the budgets, the network and the policies from `invocation`, whose entries are the Compositions.
+    /// Takes the budgets, the network, the packages and the policies from `invocation`, whose entries are the Compositions.
     pub fn new(host: &'a Host, inputs: &'a Inputs, invocation: &Invocation) -> Outcome<Composer<'a>> {
         let paths = inputs.paths().chain(invocation.entries.iter().map(PathBuf::as_path));
         if paths.filter(|path| is_stdin(path)).count() > 1 {
@@ -100,6 +101,7 @@ impl<'a> Composer<'a> {
             limits: invocation.budgets.limits(),
             network,
             for_kcl: Invocation { network, budgets: invocation.budgets, ..Invocation::default() },
+            externals: invocation.packages.externals.clone(),
             policies: host.policies(invocation)?,
             streams: RefCell::default(),
         })
@@ -175,11 +177,17 @@ impl<'a> Composer<'a> {
                 Diagnostic::error(NO_INPUT, format!("there is no XRD in {}", folder.display())).into()
             );
         }
+        let composites = in_revision.files(&inputs.composites)?;
+        let compositions = in_revision.compositions(&compositions, &self.for_kcl)?;
+        let located = |named: &[(String, PathBuf)]| {
+            named.iter().map(|(name, path)| (name.clone(), in_revision.locate(path))).collect()
+        };
+        let embedded = in_revision.embedded_functions(&compositions, &inputs.composites)?;
         Ok(Request {
             sources: Arc::clone(&self.host.sources),
             work_dir: in_revision.locate(Path::new("")),
-            composites: in_revision.files(&inputs.composites)?,
-            compositions: in_revision.compositions(&compositions, &self.for_kcl)?,
+            composites,
+            compositions,
             definitions: definitions.into_iter().map(|(file, _)| file).collect(),
             observed: on_disk.exports(&inputs.observed)?,
             required: on_disk.exports(&inputs.required)?,
@@ -188,11 +196,9 @@ impl<'a> Composer<'a> {
             steps: Steps {
                 functions: on_disk.files(&inputs.functions)?,
                 addresses: inputs.addresses.clone(),
-                sources: inputs
-                    .sources
-                    .iter()
-                    .map(|(step, path)| (step.clone(), in_revision.locate(path)))
-                    .collect(),
+                sources: located(&inputs.sources),
+                embedded,
+                externals: located(&self.externals),
                 skipped: inputs.skipped.clone(),
                 timeout: inputs.timeout.unwrap_or(DEFAULT_TIMEOUT),
                 limits: self.limits,

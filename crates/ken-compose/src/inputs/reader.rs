@@ -1,7 +1,7 @@
 //! The files that paths stand for, on the disk or at a revision, under the names that the user gave them.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use ken_host::{Host, Outcome, Revision};
 use ken_project::{Reach, cannot_read};
 
 use crate::codes::BAD_COMPOSE_INPUT;
-use crate::{ContextPart, Inputs};
+use crate::{ContextPart, Inputs, Project};
 
 /// A file, and the real folder that holds it.
 pub type FileInFolder = (Arc<SourceFile>, PathBuf);
@@ -62,6 +62,32 @@ impl Reader<'_> {
     /// As [`Reader::files`], but of the files in a folder only those that mention `kind`.
     pub fn files_of_kind(self, paths: &[PathBuf], kind: &str) -> Outcome<Vec<FileInFolder>> {
         self.files_where(paths, |file| file.text().contains(kind))
+    }
+
+    /// The KCL functions of the projects that hold the `compositions`. With none of those, an Operation may be among
+    /// the `composites`, or a test may bring its own.
+    pub fn embedded_functions(
+        self,
+        compositions: &[FileInFolder],
+        composites: &[PathBuf],
+    ) -> Outcome<Vec<(String, PathBuf)>> {
+        let work_dir = self.locate(Path::new(""));
+        let mut folders: BTreeSet<_> = compositions.iter().map(|(_, folder)| folder.clone()).collect();
+        if folders.is_empty() {
+            folders.extend(composites.iter().map(|path| self.folder_of(&self.locate(path))));
+            folders.insert(work_dir.clone());
+        }
+        let mut roots = BTreeSet::new();
+        let mut functions = Vec::new();
+        for folder in folders {
+            let boundary = self.reach().boundary_of(&folder);
+            if let Some(project) = Project::around(&folder, &boundary, &work_dir, &self.host.sources)?
+                && roots.insert(project.root.clone())
+            {
+                functions.extend(project.kcl_functions(&boundary));
+            }
+        }
+        Ok(functions)
     }
 
     /// The parts of the first context, of which a later one wins.

@@ -105,7 +105,7 @@ fn readiness(run: &Run) -> Json {
     condition("Ready", "False", "Creating", &format!("Unready resources: {named}"))
 }
 
-fn condition(kind: &str, status: &str, reason: &str, message: &str) -> Json {
+pub fn condition(kind: &str, status: &str, reason: &str, message: &str) -> Json {
     let mut condition =
         json!({"type": kind, "status": status, "reason": reason, "lastTransitionTime": CONDITION_TIME});
     if !message.is_empty() {

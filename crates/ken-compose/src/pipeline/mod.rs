@@ -1,8 +1,8 @@
 //! Runs a Composition's steps, as Crossplane's reconciler does.
 
+mod catalog;
 mod functions;
 mod kcl;
-mod ready;
 mod remote;
 mod requirements;
 mod runner;
@@ -11,18 +11,20 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ken::{Diagnostic, Validator};
-use ken_function::proto::{
-    self, Capability, RequestMeta, Resource, RunFunctionRequest, RunFunctionResponse, State,
-};
+use ken_function::proto::{self, Capability, RequestMeta, Resource, RunFunctionRequest, State};
 use ken_function::{Redactor, Struct};
 use ken_object::Object;
 use serde_json::Value as Json;
 
+pub use self::catalog::Catalog;
 pub use self::functions::Functions;
 pub use self::kcl::{Kcl, KclRun, Programs};
 pub use self::remote::Address;
+use self::runner::Reply;
 pub use self::runner::Runner;
+use crate::builtin::patches::Write;
 use crate::part::Part;
+use crate::read::composite::Role;
 use crate::read::composition::Composition;
 use crate::read::context::Context;
 use crate::read::observed::SecretData;
@@ -55,6 +57,8 @@ pub struct Cluster {
 #[derive(Clone)]
 pub struct Given<'a> {
     pub composite: &'a Json,
+    pub role: &'a Role,
+    pub has_connection_details: bool,
     pub observed: BTreeMap<&'a str, &'a Json>,
     pub required: Vec<&'a Json>,
     pub context: &'a Json,
@@ -75,6 +79,10 @@ pub struct StepRun {
     pub results: Vec<proto::Result>,
     pub conditions: Vec<proto::Condition>,
     pub kcl: Option<KclRun>,
+    /// What its bases and patches wrote, in order.
+    pub writes: Vec<Write>,
+    /// What makes its resources wrong, though Crossplane would apply them.
+    pub faults: Vec<Diagnostic>,
 }
 
 pub struct Run {
@@ -96,7 +104,8 @@ impl Pipeline {
             return None;
         }
         let runners: Vec<_> = composition.steps().map(|step| functions.runner(step, findings)).collect();
-        Some(Pipeline { runners: runners.into_iter().collect::<Option<_>>()?, composition })
+        let runners = runners.into_iter().collect::<Option<_>>()?;
+        (!findings.has_errors()).then_some(Pipeline { runners, composition })
     }
 
     /// Runs the first `count` steps. None if one fails.
@@ -108,20 +117,22 @@ impl Pipeline {
         };
         let resources =
             given.observed.iter().map(|(key, data)| ((*key).to_owned(), resource(data))).collect();
+        let observed = State { composite: Some(resource(given.composite)), resources };
         let mut request = RunFunctionRequest {
             meta: Some(RequestMeta { tag: String::new(), capabilities: CAPABILITIES.map(Into::into).into() }),
-            observed: Some(State { composite: Some(resource(given.composite)), resources }),
+            observed: (!matches!(given.role, Role::Operation { .. })).then_some(observed),
             desired: Some(State::default()),
             context: Some(Struct::from_json(given.context)),
             ..RunFunctionRequest::default()
         };
         let mut steps = Vec::new();
         for (step, runner) in self.composition.steps().zip(&self.runners).take(count) {
-            let finished = runner.settle(step, &mut request, given, log).and_then(|(mut response, kcl)| {
-                let desired = response.desired.take().unwrap_or_default();
-                let run = StepRun::new(&desired, &mut response, kcl)
-                    .map_err(|error| vec![error.at(step.place(), "")])?;
-                (request.desired, request.context) = (Some(desired), response.context);
+            let finished = runner.settle(step, &mut request, given, log).and_then(|mut reply| {
+                let desired = reply.response.desired.take().unwrap_or_default();
+                let context = reply.response.context.take();
+                let run = StepRun::new(&desired, reply).map_err(|error| vec![error.at(step.place(), "")])?;
+                request.desired = Some(desired);
+                request.context = context;
                 Ok(run)
             });
             match finished {
@@ -139,19 +150,18 @@ impl Pipeline {
 }
 
 impl StepRun {
-    fn new(
-        desired: &State,
-        response: &mut RunFunctionResponse,
-        kcl: Option<KclRun>,
-    ) -> Result<StepRun, Box<Diagnostic>> {
+    fn new(desired: &State, reply: Reply) -> Result<StepRun, Box<Diagnostic>> {
+        let Reply { response, kcl, writes, faults } = reply;
         let resources =
             desired.resources.iter().map(|(key, it)| Ok((key.clone(), json_of(it.resource.as_ref())?)));
         Ok(StepRun {
             composite: json_of(desired.composite.as_ref().and_then(|it| it.resource.as_ref()))?,
             resources: resources.collect::<Result<_, Box<Diagnostic>>>()?,
-            results: std::mem::take(&mut response.results),
-            conditions: std::mem::take(&mut response.conditions),
+            results: response.results,
+            conditions: response.conditions,
             kcl,
+            writes,
+            faults,
         })
     }
 

@@ -12,9 +12,10 @@ use ken_function::proto::{
 use serde_json::{Value as Json, json};
 
 use super::Given;
+use crate::builtin::environment;
 use crate::codes::UNMET_REQUIREMENT;
 use crate::read::composition::Step;
-use ken_object::json::{entries, has_labels, list, name, namespace, set, text, type_of};
+use ken_object::json::{entries, group, has_labels, list, name, namespace, set, text};
 
 /// What the Composition has Crossplane fetch before the first call.
 pub fn declared(step: Step) -> Requirements {
@@ -80,7 +81,10 @@ fn selects(selector: &ResourceSelector, object: &Json) -> bool {
 }
 
 fn fits(selector: &ResourceSelector, object: &Json) -> bool {
-    type_of(object) == (&selector.api_version, &selector.kind)
+    // The API server has served EnvironmentConfigs in two versions that are alike.
+    let is_converted = selector.kind == environment::KIND && group(object) == "apiextensions.crossplane.io";
+    (object["apiVersion"] == selector.api_version || is_converted)
+        && object["kind"] == selector.kind
         && match &selector.r#match {
             Some(Match::MatchName(wanted)) => name(object) == wanted,
             Some(Match::MatchLabels(wanted)) => {

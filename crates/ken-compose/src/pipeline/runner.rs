@@ -10,8 +10,13 @@ use ken_function::proto::{
 use ken_function::{Redactor, Struct};
 
 use super::remote::Remote;
-use super::{Given, Kcl, KclRun, Log, ready, requirements};
-use crate::codes::{BAD_COMPOSE_INPUT, STEP_RESULT, UNSETTLED_REQUIREMENTS};
+use super::{Given, Kcl, KclRun, Log, requirements};
+use crate::builtin::environment::Environment;
+use crate::builtin::patches::{Patches, Write};
+use crate::builtin::ready;
+use crate::codes::{BAD_COMPOSE_INPUT, GARBLED_TEXT, STEP_RESULT, UNSETTLED_REQUIREMENTS};
+use crate::operation;
+use crate::read::composite::Role;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
 use ken_object::json::{list, path, text};
@@ -22,11 +27,20 @@ const MOST_REPEATS: usize = 5;
 pub enum Runner {
     Kcl(Box<Kcl>),
     AutoReady,
+    Environment(Box<Environment>),
+    Patches(Box<Patches>),
     Remote(Rc<Remote>),
     Skipped,
 }
 
-type Reply = (RunFunctionResponse, Option<KclRun>);
+/// A step's answer, with what ken knows of how it came about.
+#[derive(Default)]
+pub struct Reply {
+    pub response: RunFunctionResponse,
+    pub kcl: Option<KclRun>,
+    pub writes: Vec<Write>,
+    pub faults: Vec<Diagnostic>,
+}
 
 impl Runner {
     pub fn settle(
@@ -41,19 +55,23 @@ impl Runner {
         }
         request.input = step.data["input"].is_object().then(|| Struct::from_json(&step.data["input"]));
         request.credentials = credentials(step, &given.cluster.credentials).map_err(|error| vec![*error])?;
-        let (declared, mut asked) = (requirements::declared(step), proto::Requirements::default());
+        let mut declared = requirements::declared(step);
+        if let Role::Operation { watched: Some(watched) } = given.role {
+            declared.resources.insert(operation::WATCHED.to_owned(), operation::selector_of(&watched.data));
+        }
+        let mut asked = proto::Requirements::default();
         for _ in 0..=MOST_REPEATS {
             let mut this_call = Log {
                 diagnostics: requirements::supply(step, [&declared, &asked], given, request),
                 ..Log::default()
             };
             let reply = self.call(step, request, given, &mut this_call).and_then(|reply| {
-                let (fatal, warnings) = results(step, &reply.0, request);
+                let (fatal, warnings) = results(step, &reply.response, request);
                 this_call.diagnostics.extend(warnings);
                 fatal.map_or(Ok(reply), |error| Err(vec![error]))
             });
             match reply {
-                Ok((response, _)) if response.requirements.clone().unwrap_or_default() != asked => {
+                Ok(Reply { response, .. }) if response.requirements.clone().unwrap_or_default() != asked => {
                     (asked, request.context) = (response.requirements.unwrap_or_default(), response.context);
                 }
                 last => {
@@ -76,23 +94,50 @@ impl Runner {
         given: &Given,
         log: &mut Log,
     ) -> Result<Reply, Vec<Diagnostic>> {
-        let (mut desired, context) = match self {
+        let unchanged = || RunFunctionResponse {
+            desired: request.desired.clone(),
+            context: request.context.clone(),
+            ..RunFunctionResponse::default()
+        };
+        let failed = |fault: Box<ken_validate::Fault>| vec![step.in_input(*fault)];
+        let mut reply = Reply::default();
+        let mut notes = Vec::new();
+        match self {
             Runner::Kcl(kcl) => {
-                return kcl.call(step, request, log).map(|(response, run)| (response, Some(run)));
+                let (response, run) = kcl.call(step, request, log)?;
+                reply = Reply { response, kcl: Some(run), ..reply };
             }
             Runner::Remote(remote) => {
-                return remote.call(step, request).map(|it| (it, None)).map_err(|it| vec![*it]);
+                reply.response = remote.call(step, request).map_err(|error| vec![*error])?
             }
-            Runner::AutoReady | Runner::Skipped => (request.desired.clone(), request.context.clone()),
-        };
-        for (key, resource) in desired.iter_mut().flat_map(|state| &mut state.resources) {
-            let is_open = matches!(self, Runner::AutoReady) && resource.ready() == Ready::Unspecified;
-            if is_open && given.observed.get(key.as_str()).is_some_and(|observed| ready::is_ready(observed)) {
-                resource.set_ready(Ready::True);
+            Runner::Environment(input) => reply.response = input.call(request, &mut notes).map_err(failed)?,
+            Runner::Patches(input) => {
+                (reply.response, reply.writes) =
+                    input.call(request, !given.has_connection_details, &mut notes).map_err(failed)?;
+            }
+            Runner::AutoReady => reply.response = with_readiness(unchanged(), given),
+            Runner::Skipped => reply.response = unchanged(),
+        }
+        for mut note in notes.into_iter().map(|note| step.in_input(note)) {
+            if note.code == GARBLED_TEXT {
+                reply.faults.push(note);
+            } else {
+                note.severity = ken::Severity::Warning;
+                log.diagnostics.push(note);
             }
         }
-        Ok((RunFunctionResponse { desired, context, ..RunFunctionResponse::default() }, None))
+        Ok(reply)
     }
+}
+
+fn with_readiness(mut response: RunFunctionResponse, given: &Given) -> RunFunctionResponse {
+    for (key, resource) in response.desired.iter_mut().flat_map(|state| &mut state.resources) {
+        let is_ready = given.observed.get(key.as_str()).is_some_and(|observed| ready::is_ready(observed));
+        if is_ready && resource.ready() == Ready::Unspecified {
+            resource.set_ready(Ready::True);
+        }
+    }
+    response
 }
 
 /// The first fatal result, and the warnings.

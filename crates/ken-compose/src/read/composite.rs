@@ -11,8 +11,10 @@ use ken_validate::codes::{MISSING_FIELD, UNKNOWN_KIND, WRONG_FIELD_TYPE};
 use serde_json::Value as Json;
 
 use super::definition::Definition;
-use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE};
-use ken_object::json::{at, group, name, namespace, path, remove, set, text, title, type_of};
+use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RESOURCE_NAME, give_owners_a_uid, stand_in_name};
+use ken_object::json::{
+    annotation, at, group, meta, name, namespace, path, remove, set, text, title, type_of,
+};
 
 /// What an XR has when it is read from a cluster, and cannot have when it is applied.
 const SET_BY_THE_SERVER: [&str; 7] = [
@@ -25,11 +27,32 @@ const SET_BY_THE_SERVER: [&str; 7] = [
     "deletionGracePeriodSeconds",
 ];
 
+/// What Crossplane adds to the `spec` of an XR to record its choices. Version 2 has these in `spec.crossplane`.
+pub const MACHINERY: [&str; 6] = [
+    "compositionRef",
+    "compositionSelector",
+    "compositionRevisionRef",
+    "compositionRevisionSelector",
+    "compositionUpdatePolicy",
+    "resourceRefs",
+];
+
 pub struct Composite {
     pub data: Json,
     /// The XR or the claim, as the user wrote it.
     pub written: Rc<Object>,
     pub definition: Option<Definition>,
+    pub role: Role,
+}
+
+/// Why a pipeline runs.
+pub enum Role {
+    /// For an XR that the user gave.
+    Given,
+    /// For an XR that another composes. Its `route` has the name of the `top` XR and the keys that lead from there.
+    Nested { route: String, top: String },
+    /// For an Operation, which takes the XR's place and is not given to its steps.
+    Operation { watched: Option<Rc<Object>> },
 }
 
 impl Composite {
@@ -38,6 +61,7 @@ impl Composite {
         definitions: &[Definition],
         validator: &Validator,
     ) -> Result<Self, Box<Diagnostic>> {
+        let written = with_generated_name(written);
         if name(&written.data).is_empty() {
             let message = format!("this {} needs `metadata.name`, as a string", text(&written.data["kind"]));
             return Err(Diagnostic::error(MISSING_FIELD, message).at(written.place(), "").into());
@@ -50,9 +74,6 @@ impl Composite {
                 .into());
         }
         let definition = definitions.iter().find(|it| it.defines(&written.data)).cloned();
-        if definition.is_none() && !definitions.is_empty() {
-            return Err(undefined(&written, definitions).into());
-        }
         let mut data = as_stored(written.data.clone(), validator);
         if let Some(definition) = &definition {
             if definition.is_claim(&data) {
@@ -66,7 +87,45 @@ impl Composite {
                 data = as_stored(data, validator);
             }
         }
-        Ok(Composite { data, written, definition })
+        Ok(Composite { data, written, definition, role: Role::Given })
+    }
+
+    /// Refuses an XR that none of the `definitions` is for, if there are any.
+    pub fn defined(self, definitions: &[Definition]) -> Result<Self, Box<Diagnostic>> {
+        match (&self.definition, definitions) {
+            (None, [_, ..]) => Err(undefined(&self.written, definitions).into()),
+            _ => Ok(self),
+        }
+    }
+
+    /// What the names of its resources start with in a review.
+    pub fn route(&self) -> &str {
+        match &self.role {
+            Role::Nested { route, .. } => route,
+            _ => name(&self.data),
+        }
+    }
+
+    /// The title of the XR that the user gave, which may be this one.
+    pub fn title_of_top(&self) -> String {
+        match &self.role {
+            Role::Nested { top, .. } => top.clone(),
+            _ => self.title(),
+        }
+    }
+
+    pub fn is_nested(&self) -> bool {
+        matches!(self.role, Role::Nested { .. })
+    }
+
+    pub fn is_operation(&self) -> bool {
+        matches!(self.role, Role::Operation { .. })
+    }
+
+    /// Whether it has connection details of its own, which the XRs of Crossplane 2 lack.
+    pub fn has_connection_details(&self) -> bool {
+        self.data["spec"]["crossplane"].is_null()
+            && self.definition.as_ref().is_none_or(Definition::is_legacy)
     }
 
     /// What messages call it, which is what the user does.
@@ -124,6 +183,7 @@ impl Composite {
         SET_BY_THE_SERVER.iter().for_each(|key| drop(remove(&mut applied, &["metadata", key])));
         // Crossplane's own finalizer has no domain, which the server would warn of.
         remove(&mut applied, &["metadata", "finalizers"]);
+        give_owners_a_uid(&mut applied);
         let applied = self.written.holding(applied);
         let mut faults = Verdict::of((&applied).into(), validator, Rules::Full, Limits::default()).faults;
         for fault in &mut faults {
@@ -147,6 +207,20 @@ impl Origin {
         let (Origin::Written(span) | Origin::Default(span)) = self;
         *span
     }
+}
+
+/// An XR that is composed may leave its name to the API server.
+fn with_generated_name(written: Rc<Object>) -> Rc<Object> {
+    let mut data = written.data.clone();
+    let prefix = meta(&data, "generateName");
+    if prefix.is_empty() || !name(&data).is_empty() {
+        return written;
+    }
+    let owner = text(&data["metadata"]["ownerReferences"][0]["name"]);
+    let own_name =
+        stand_in_name(prefix, &format!("{}/{owner}/{}", namespace(&data), annotation(&data, RESOURCE_NAME)));
+    set(&mut data, &["metadata", "name"], own_name);
+    Rc::new(written.holding(data))
 }
 
 fn as_stored(mut object: Json, validator: &Validator) -> Json {

@@ -1,57 +1,94 @@
-//! A Composition, and the steps of its pipeline.
+//! A Composition, a revision of one or an Operation, and the steps of its pipeline.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use ken_object::Object;
-use ken_source::{Diagnostic, FieldPath, SourceFile, Span, Step as Turn};
+use ken_object::json::{at, entries, group, group_and_version, label, list, name, path, text, type_of};
+use ken_object::{Findings, Object};
+use ken_source::{Diagnostic, FieldPath, SourceFile, Span};
+use ken_validate::Fault;
 use ken_yaml::Node;
 use serde_json::Value as Json;
 
+use super::resources_mode;
 use crate::codes::BAD_COMPOSITION;
-use ken_object::Findings;
-use ken_object::json::{at, entries, list, name, path, text, type_of};
+use crate::operation::is_operation;
 
-const SPEC_FIELDS: [&str; 7] = [
+const SPEC_FIELDS: [&str; 9] = [
     "compositeTypeRef",
     "mode",
     "pipeline",
+    "resources",
+    "patchSets",
     "writeConnectionSecretsToNamespace",
     "publishConnectionDetailsWithStoreConfigRef",
     "environment",
     "revision",
 ];
+const OPERATION_FIELDS: [&str; 3] = ["mode", "pipeline", "retryLimit"];
 const STEP_FIELDS: [&str; 5] = ["step", "functionRef", "input", "credentials", "requirements"];
 
+#[derive(Clone)]
 pub struct Composition {
-    pub object: Object,
+    pub object: Rc<Object>,
     pub file: Arc<SourceFile>,
     /// Where its file is.
     pub folder: PathBuf,
-    /// For each step, the whole of the string `input.spec.source`.
-    source_spans: Vec<Span>,
+    steps: Rc<[StoredStep]>,
+}
+
+pub struct StoredStep {
+    pub data: Json,
+    pub form: Form,
+    /// Where the step is in its Composition.
+    pub path: FieldPath,
+    /// The whole of the string `input.spec.source`.
+    pub source_span: Span,
+}
+
+/// How a step is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    InPipeline,
+    /// As `spec.environment`, which has the fields of `input.spec`.
+    Environment,
+    /// As `spec.resources`, so that `spec` has the fields of `input`.
+    Resources,
 }
 
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub composition: &'a Composition,
-    pub index: usize,
     pub data: &'a Json,
+    pub form: Form,
+    index: usize,
 }
 
-/// Passes over the other objects in the file.
-pub fn read(file: &Arc<SourceFile>, folder: &Path, findings: &mut Findings) -> Vec<Composition> {
+pub fn is_composition(data: &Json) -> bool {
+    matches!(
+        type_of(data),
+        ("apiextensions.crossplane.io/v1", "Composition" | "CompositionRevision")
+            | ("apiextensions.crossplane.io/v1beta1", "CompositionRevision")
+    )
+}
+
+/// The objects in the file that are wanted. All are Compositions, their revisions or Operations.
+pub fn read(
+    file: &Arc<SourceFile>,
+    folder: &Path,
+    is_wanted: fn(&Json) -> bool,
+    findings: &mut Findings,
+) -> Vec<Composition> {
     let mut found = Vec::new();
     let mut keep = |object: Object, node: &Node| {
-        if matches!(type_of(&object.data), ("apiextensions.crossplane.io/v1", "Composition")) {
-            let steps = node.get("spec").and_then(|spec| spec.get("pipeline")).and_then(Node::as_list);
-            let source = |step: &Node| step.locate(&["input", "spec", "source"].into()).node.span;
-            let source_spans = steps.unwrap_or_default().iter().map(source).collect();
+        if is_wanted(&object.data) {
+            let steps = steps_of(&object.data, node).into();
             found.push(Composition {
-                object,
+                object: Rc::new(object),
                 file: Arc::clone(file),
                 folder: folder.to_owned(),
-                source_spans,
+                steps,
             });
         }
     };
@@ -62,38 +99,100 @@ pub fn read(file: &Arc<SourceFile>, folder: &Path, findings: &mut Findings) -> V
     found
 }
 
+fn steps_of(data: &Json, node: &Node) -> Vec<StoredStep> {
+    if resources_mode::is_used(&data["spec"]) && !is_operation(data) {
+        return resources_mode::steps(&data["spec"]);
+    }
+    let pipeline = path_of_spec(data).join("pipeline");
+    let step = |(index, step): (usize, &Json)| {
+        let path = pipeline.clone().join(index);
+        let source_span = node.locate(&path.clone().join("input").join("spec").join("source")).node.span;
+        StoredStep { data: step.clone(), form: Form::InPipeline, path, source_span }
+    };
+    at(data, pipeline.steps()).map(list).unwrap_or_default().iter().enumerate().map(step).collect()
+}
+
+/// The `spec` that has the pipeline.
+fn path_of_spec(data: &Json) -> FieldPath {
+    match text(&data["kind"]) {
+        "CronOperation" | "WatchOperation" => path(["spec", "operationTemplate", "spec"]),
+        _ => path(["spec"]),
+    }
+}
+
 impl Composition {
     pub fn name(&self) -> &str {
         name(&self.object.data)
+    }
+
+    /// Its number, if it is a CompositionRevision.
+    pub fn revision(&self) -> Option<i64> {
+        let number = self.object.data["spec"]["revision"].as_i64().unwrap_or_default();
+        (self.object.kind() == "CompositionRevision").then_some(number)
+    }
+
+    /// The name of the Composition that it is, or is a revision of.
+    pub fn family(&self) -> &str {
+        match label(&self.object.data, "crossplane.io/composition-name") {
+            named if !named.is_empty() && self.revision().is_some() => named,
+            // A revision is named after its Composition and a hash.
+            _ if self.revision().is_some() => {
+                self.name().rsplit_once('-').map_or(self.name(), |(named, _)| named)
+            }
+            _ => self.name(),
+        }
+    }
+
+    /// Sorts a family from its first revision to the Composition itself.
+    pub fn age_order(&self) -> i64 {
+        self.revision().unwrap_or(i64::MAX)
     }
 
     pub fn composite_type(&self) -> (&str, &str) {
         type_of(&self.object.data["spec"]["compositeTypeRef"])
     }
 
+    /// Whether it is for some version of the kind of `object`.
+    pub fn is_for_kind_of(&self, object: &Json) -> bool {
+        let (api_version, kind) = self.composite_type();
+        object["kind"] == kind && group_and_version(api_version).0 == group(object)
+    }
+
+    /// Whether it has `spec.resources`, whose patches can change more of an XR than a function can.
+    pub fn is_in_resources_mode(&self) -> bool {
+        self.steps().any(|step| step.form == Form::Resources)
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        let steps = list(&self.object.data["spec"]["pipeline"]).iter().enumerate();
-        steps.map(|(index, data)| Step { composition: self, index, data })
+        let steps = self.steps.iter().enumerate();
+        steps.map(|(index, step)| Step { composition: self, data: &step.data, form: step.form, index })
     }
 
     /// What keeps it from running, or the API server from taking it.
     pub fn faults(&self) -> Vec<Diagnostic> {
-        let spec = &self.object.data["spec"];
-        if spec["mode"] == "Resources" || !spec["resources"].is_null() && spec["pipeline"].is_null() {
-            let error = self.error(path(["spec", "resources"]), "this Composition has no pipeline");
-            return vec![error.hint("`crossplane beta convert pipeline-composition` gives it one")];
+        let way = path_of_spec(&self.object.data);
+        let spec = at(&self.object.data, way.steps()).unwrap_or(&Json::Null);
+        let known: &[&str] = if is_operation(&self.object.data) { &OPERATION_FIELDS } else { &SPEC_FIELDS };
+        let mut faults = self.unknown_fields(way.clone(), known);
+        let (used, unused) =
+            if self.is_in_resources_mode() { ("resources", "pipeline") } else { ("pipeline", "resources") };
+        if !list(&spec[unused]).is_empty() {
+            let message = format!("its `mode` uses `spec.{used}`, and would pass over `spec.{unused}`");
+            faults
+                .push(self.error(way.clone().join(unused), message).hint("change `mode`, or take this out"));
         }
-        let mut faults = self.unknown_fields(path(["spec"]), &SPEC_FIELDS);
+        if self.is_in_resources_mode() {
+            return faults;
+        }
         if !spec["mode"].is_null() && spec["mode"] != "Pipeline" {
-            let error = self.error(path(["spec", "mode"]), "there is no such mode");
+            let error = self.error(way.clone().join("mode"), "there is no such mode");
             faults.push(error.with_mismatch("\"Pipeline\"", spec["mode"].to_string()));
         }
-        if list(&spec["pipeline"]).is_empty() {
-            faults.push(self.error(path(["spec", "pipeline"]), "`spec.pipeline` must be a list of steps"));
+        if self.steps.is_empty() {
+            let pipeline = way.join("pipeline");
+            faults.push(self.error(pipeline.clone(), format!("`{pipeline}` must be a list of steps")));
         }
-        for step in self.steps() {
-            faults.extend(step.faults());
-        }
+        faults.extend(self.steps().flat_map(Step::faults));
         faults
     }
 
@@ -130,13 +229,34 @@ impl<'a> Step<'a> {
         self.composition.object.place_of(&self.path_to(field))
     }
 
+    /// Its name after that of its Composition, as in `app/resources`.
+    pub fn full_name(self) -> String {
+        format!("{}/{}", self.composition.name(), self.name())
+    }
+
+    pub fn place_in_input(self, field: &FieldPath) -> Span {
+        self.place_of(&field.clone().below("input"))
+    }
+
+    /// A fault whose path starts at the step's input, with its place.
+    pub fn in_input(self, mut fault: Fault) -> Diagnostic {
+        fault.path = self.path_to(&fault.path.below("input"));
+        let place = self.composition.object.underline(&fault.path, fault.blame);
+        fault.into_diagnostic(place, "")
+    }
+
     pub fn source_span(self) -> Span {
-        self.composition.source_spans.get(self.index).copied().unwrap_or_default()
+        self.composition.steps[self.index].source_span
     }
 
     fn path_to(self, field: &FieldPath) -> FieldPath {
-        let own = [Turn::from("spec"), Turn::from("pipeline"), Turn::Index(self.index)];
-        own.into_iter().chain(field.steps().iter().cloned()).collect()
+        let not_written = match self.form {
+            Form::InPipeline => 0,
+            Form::Resources => 1,
+            Form::Environment => 2,
+        };
+        let own = self.composition.steps[self.index].path.steps();
+        own.iter().chain(field.steps().iter().skip(not_written)).cloned().collect()
     }
 
     fn faults(self) -> Vec<Diagnostic> {

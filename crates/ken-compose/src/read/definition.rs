@@ -6,7 +6,7 @@ use ken_object::Object;
 use ken_source::{FieldPath, Span, Step};
 use serde_json::{Map, Value as Json, json};
 
-use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE};
+use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, stand_in_name};
 use ken_object::json::{at, entries, group, list, name, namespace, path, set, text};
 
 /// What a claim's `spec` keeps to itself, and what only Crossplane may set in an XR's.
@@ -43,6 +43,12 @@ impl Definition {
         self.spec()["claimNames"]["kind"] == object["kind"]
     }
 
+    /// Whether its XRs are of the kind that Crossplane 1 had, with claims and connection details.
+    pub fn is_legacy(&self) -> bool {
+        let is_first_version = self.0.data["apiVersion"] == "apiextensions.crossplane.io/v1";
+        self.spec()["scope"].as_str().map_or(is_first_version, |scope| scope == "LegacyCluster")
+    }
+
     /// The version in which Crossplane hands XRs to a Composition.
     pub fn referenceable_api_version(&self) -> Option<String> {
         let version =
@@ -52,7 +58,9 @@ impl Definition {
 
     pub fn composite_of(&self, claim: &Json) -> Json {
         let bound = text(&claim["spec"]["resourceRef"]["name"]);
-        let own_name = if bound.is_empty() { stand_in_name(claim) } else { bound.to_owned() };
+        let made_up =
+            || stand_in_name(&format!("{}-", name(claim)), &format!("{}/{}", namespace(claim), name(claim)));
+        let own_name = if bound.is_empty() { made_up() } else { bound.to_owned() };
         let is_pinned = claim["spec"]["compositionUpdatePolicy"] == "Manual";
         let is_passed_on =
             |key: &str| !NOT_PASSED_ON.contains(&key) && (is_pinned || key != "compositionRevisionRef");
@@ -118,14 +126,6 @@ impl Definition {
         }
         found
     }
-}
-
-/// Crossplane adds five random characters to the claim's name. These five are the same in every run.
-fn stand_in_name(claim: &Json) -> String {
-    const LONGEST_PREFIX: usize = 58;
-    let digest = ken::digest(format!("{}/{}", namespace(claim), name(claim)).as_bytes());
-    let prefix = format!("{}-", name(claim));
-    format!("{}{}", &prefix[..prefix.floor_char_boundary(LONGEST_PREFIX)], &digest[digest.len() - 5..])
 }
 
 fn is_reserved(key: &str) -> bool {

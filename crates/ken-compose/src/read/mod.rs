@@ -1,10 +1,13 @@
 //! From the user's files to what a pipeline is given.
 
+pub mod beside;
 pub mod composite;
 pub mod composition;
 pub mod context;
 pub mod definition;
 pub mod observed;
+mod resources_mode;
+pub mod revision;
 pub mod selection;
 
 use std::rc::Rc;

@@ -10,6 +10,7 @@ use ken_source::Diagnostic;
 use serde_json::Value as Json;
 
 use super::composite::Composite;
+use super::composition::Composition;
 use crate::codes::{BAD_COMPOSE_INPUT, NO_EFFECT};
 use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RENDER_API, RESOURCE_NAME};
 use ken_object::Findings;
@@ -31,14 +32,15 @@ enum Clue<'a> {
 
 /// Finds the position of the XR that a resource belongs to.
 struct Owners<'a> {
-    composites: &'a [Composite],
+    composites: Vec<&'a Composite>,
     positions: HashMap<Clue<'a>, usize>,
 }
 
 impl<'a> Owners<'a> {
-    fn new(composites: &'a [Composite]) -> Owners<'a> {
+    fn new(composites: impl IntoIterator<Item = &'a Composite>) -> Owners<'a> {
+        let composites: Vec<_> = composites.into_iter().collect();
         let mut positions = HashMap::new();
-        for (position, composite) in composites.iter().enumerate() {
+        for (position, composite) in composites.iter().copied().enumerate() {
             let identity = Identity::as_written(&composite.data);
             positions.insert(Clue::Controller(identity), position);
             // An owner reference that was written by hand may have no `apiVersion`.
@@ -53,18 +55,34 @@ impl<'a> Owners<'a> {
         Owners { composites, positions }
     }
 
+    /// The XR is in the resource's namespace, or else in none. For a single XR, a resource that was written by hand
+    /// may leave its namespace out.
+    fn namespaces_of<'d>(&'d self, data: &'d Json) -> [&'d str; 2] {
+        match (namespace(data), &self.composites[..]) {
+            ("", [only]) => [namespace(&only.data), ""],
+            (own, _) => [own, ""],
+        }
+    }
+
+    fn controller_of(&self, data: &Json) -> Option<usize> {
+        let owner = controller(data)?;
+        let (api_version, kind) = type_of(owner);
+        self.namespaces_of(data).into_iter().find_map(|namespace| {
+            let identity = Identity::new(api_version, kind, namespace, text(&owner["name"]));
+            self.positions.get(&Clue::Controller(identity)).copied()
+        })
+    }
+
     fn of(&self, data: &'a Json) -> Option<usize> {
         let controller = controller(data);
-        // The XR is in the resource's namespace, or else in none.
-        let clues = [namespace(data), ""].map(|namespace| match controller {
-            Some(owner) => {
-                let (api_version, kind) = type_of(owner);
-                Clue::Controller(Identity::new(api_version, kind, namespace, text(&owner["name"])))
-            }
-            None => Clue::Root { namespace, name: label(data, COMPOSITE) },
-        });
-        if let Some(position) = clues.iter().find_map(|clue| self.positions.get(clue)) {
-            return Some(*position);
+        let by_label =
+            |namespace| self.positions.get(&Clue::Root { namespace, name: label(data, COMPOSITE) }).copied();
+        let position = match controller {
+            Some(_) => self.controller_of(data),
+            None => self.namespaces_of(data).into_iter().find_map(by_label),
+        };
+        if position.is_some() {
+            return position;
         }
         let claim = Clue::Claim { namespace: label(data, CLAIM_NAMESPACE), name: label(data, CLAIM_NAME) };
         let position = *self.positions.get(&claim)?;
@@ -75,10 +93,56 @@ impl<'a> Owners<'a> {
     }
 }
 
-/// What each of `composites` observes.
+/// The observed resources by their controllers, for XRs that are known only once their parents have run.
+pub struct Controlled(HashMap<String, ByNamespace>);
+
+type ByNamespace = BTreeMap<String, Vec<Rc<Object>>>;
+
+impl Controlled {
+    pub fn new(objects: &[Rc<Object>]) -> Controlled {
+        let mut by_name = HashMap::<_, ByNamespace>::new();
+        for object in objects.iter().filter(|object| !key_of(object).is_empty()) {
+            if let Some(owner) = controller(&object.data) {
+                let namesakes = by_name.entry(text(&owner["name"]).to_owned()).or_default();
+                namesakes.entry(namespace(&object.data).to_owned()).or_default().push(Rc::clone(object));
+            }
+        }
+        Controlled(by_name)
+    }
+
+    /// What `composite` observes.
+    pub fn by(&self, composite: &Composite, findings: &mut Findings) -> Observed {
+        let owners = Owners::new([composite]);
+        let mut observed = Observed::new();
+        let Some(namesakes) = self.0.get(name(&composite.data)) else { return observed };
+        let near: Vec<_> = match namespace(&composite.data) {
+            "" => namesakes.values().collect(),
+            own => [own, ""].into_iter().filter_map(|namespace| namesakes.get(namespace)).collect(),
+        };
+        for object in near.into_iter().flatten() {
+            if owners.controller_of(&object.data).is_some() {
+                insert(&mut observed, object, findings);
+            }
+        }
+        observed
+    }
+}
+
+/// For each of `composites`, the position of the one that composed it, if that is among them.
+pub fn parents(composites: &[Composite]) -> Vec<Option<usize>> {
+    let owners = Owners::new(composites);
+    let parent = |(position, composite): (usize, &Composite)| {
+        let is_composed = !key_of(&composite.written).is_empty();
+        owners.controller_of(&composite.written.data).filter(|parent| is_composed && *parent != position)
+    };
+    composites.iter().enumerate().map(parent).collect()
+}
+
+/// What each of `composites` observes. What an XR of another of the `compositions` controls is left for that one.
 pub fn assign(
     objects: &[Rc<Object>],
     composites: &[Composite],
+    compositions: &[Composition],
     scopes: &dyn Scopes,
     findings: &mut Findings,
 ) -> Vec<Observed> {
@@ -86,6 +150,11 @@ pub fn assign(
     let positions: HashMap<_, _> =
         composites.iter().map(|composite| Identity::as_written(&composite.data)).zip(0..).collect();
     let mut all = vec![Observed::new(); composites.len()];
+    let given_kinds: HashSet<_> = composites.iter().map(|composite| text(&composite.data["kind"])).collect();
+    let is_nested = |owner: &Json| {
+        !given_kinds.contains(text(&owner["kind"]))
+            && compositions.iter().any(|composition| composition.is_for_kind_of(owner))
+    };
     let mut strangers = Vec::new();
     let mut keyless = Vec::new();
     for object in objects {
@@ -103,6 +172,7 @@ pub fn assign(
             }
             ("", _) => keyless.push(object),
             (_, Some(owner)) => insert(&mut all[owner], object, findings),
+            (_, None) if controller(data).is_some_and(is_nested) => {}
             (_, None) if names_an_owner(data) => strangers.push(object),
             (_, None) if composites.len() == 1 => insert(&mut all[0], object, findings),
             (_, None) => {
@@ -182,7 +252,7 @@ fn insert(observed: &mut Observed, object: &Rc<Object>, findings: &mut Findings)
 }
 
 /// The data of Secrets, by namespace and name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SecretData(HashMap<[String; 2], BTreeMap<String, Vec<u8>>>);
 
 impl SecretData {

@@ -1,10 +1,13 @@
 //! Which Composition an XR uses.
 
+use std::collections::HashMap;
+
 use ken_source::{Diagnostic, Severity};
 use serde_json::Value as Json;
 
 use super::composite::Composite;
 use super::composition::Composition;
+use super::revision::Pin;
 use crate::codes::NO_COMPOSITION;
 use ken_object::json::{entries, has_labels, path, text, type_of};
 
@@ -12,14 +15,58 @@ pub struct Selection {
     /// A position among the Compositions.
     pub chosen: Option<usize>,
     pub diagnostic: Option<Diagnostic>,
+    /// Whether the XR is left out for a revision that was not given.
+    pub is_held: bool,
+}
+
+/// How much else an XR is composed with, which decides what becomes of one that asks for something not given.
+#[derive(Clone, Copy)]
+pub struct Company {
+    pub is_one_of_many: bool,
+    pub is_compared: bool,
+}
+
+impl Selection {
+    fn new(chosen: Option<usize>, diagnostic: Option<Diagnostic>) -> Selection {
+        Selection { chosen, diagnostic, is_held: false }
+    }
+}
+
+/// The Composition or the revision that `composite` uses.
+pub fn select(composite: &Composite, compositions: &[Composition], company: Company) -> Selection {
+    let newest = select_newest(composite, compositions, company.is_one_of_many);
+    let Some(pin) = Pin::of(composite) else { return newest };
+    let followed = newest.chosen.map(|at| &compositions[at]);
+    let is_for_it = |at: &usize| compositions[*at].is_for_kind_of(&composite.data);
+    if let Some(revision) = pin.find(compositions, followed).filter(is_for_it) {
+        return Selection::new(Some(revision), None);
+    }
+    let Some(followed) = followed else { return newest };
+    let is_held = company.is_one_of_many || company.is_compared;
+    let outcome = if is_held {
+        "it is left out".to_owned()
+    } else {
+        format!("it is composed with `{}`", followed.name())
+    };
+    let warning =
+        Diagnostic::warning(NO_COMPOSITION, format!("{outcome}: it uses {pin}, which was not given"))
+            .at(composite.written.place_of(&composite.machinery(pin.key()).1), "")
+            .hint("put the CompositionRevision beside the Composition");
+    Selection { chosen: newest.chosen.filter(|_| !is_held), diagnostic: Some(warning), is_held }
 }
 
 /// The XRs of a cluster may well use Compositions other than the ones under review. So among many, such an XR
 /// is left out with a warning.
-pub fn select(composite: &Composite, compositions: &[Composition], is_one_of_many: bool) -> Selection {
+fn select_newest(composite: &Composite, compositions: &[Composition], is_one_of_many: bool) -> Selection {
     let fits = |at: &usize| compositions[*at].composite_type() == type_of(&composite.data);
-    let candidates: Vec<usize> = (0..compositions.len()).filter(fits).collect();
-    let refused = |diagnostic| Selection { chosen: None, diagnostic: Some(diagnostic) };
+    let mut candidates: Vec<usize> = (0..compositions.len()).filter(fits).collect();
+    let mut newest = HashMap::new();
+    for composition in candidates.iter().map(|at| &compositions[*at]) {
+        let order = newest.entry(composition.family()).or_insert(i64::MIN);
+        *order = composition.age_order().max(*order);
+    }
+    candidates.retain(|at| newest[compositions[*at].family()] == compositions[*at].age_order());
+    let refused = |diagnostic| Selection::new(None, Some(diagnostic));
     if candidates.is_empty() {
         return refused(wrong_type(composite, compositions));
     }
@@ -33,12 +80,12 @@ pub fn select(composite: &Composite, compositions: &[Composition], is_one_of_man
         diagnostic
     };
     match (&wanted[..], &candidates[..]) {
-        ([only], _) => Selection { chosen: Some(*only), diagnostic: None },
+        ([only], _) => Selection::new(Some(*only), None),
         ([], _) if is_one_of_many => refused(warn(unmet(format!("it is left out, as it uses {wish}")))),
         // Trying an XR on a Composition of another name is how one is tested before it takes over.
         ([], [only]) if wish.name.is_some() => {
             let message = format!("it is composed with `{}`, but uses {wish}", compositions[*only].name());
-            Selection { chosen: Some(*only), diagnostic: Some(warn(unmet(message))) }
+            Selection::new(Some(*only), Some(warn(unmet(message))))
         }
         ([], _) => {
             let error = unmet(format!("it uses {wish}, and there is none"));
@@ -80,7 +127,7 @@ impl<'a> Wish<'a> {
 
     fn is_met_by(&self, composition: &Composition) -> bool {
         match self.name {
-            Some(name) => composition.name() == name,
+            Some(name) => composition.family() == name,
             None => {
                 has_labels(&composition.object.data, entries(self.labels).map(|(key, it)| (key, text(it))))
             }

@@ -12,6 +12,7 @@ use super::SourceHost;
 pub fn is_self_contained(spec: &ProgramSpec, host: &SourceHost) -> bool {
     matches!(spec.source(), Source::Inline(_))
         && spec.config.settings.is_empty()
+        && host.externals.is_empty()
         && [&spec.dependencies, &host.dependencies].iter().all(|lines| lines.trim().is_empty())
 }
 

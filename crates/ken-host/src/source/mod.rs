@@ -34,6 +34,8 @@ pub struct SourceHost {
     pub packages: Settings,
     /// Dependency lines that every program gets. Its own win.
     pub dependencies: String,
+    /// The folders of packages that every program gets, by their names. They win over its own.
+    pub externals: Vec<(String, PathBuf)>,
     /// Where downloaded sources are kept while they are in use.
     pub scratch: PathBuf,
 }
@@ -68,7 +70,13 @@ impl SourceHost {
                 .credentials
                 .splice(..0, hosts.iter().map(|host| Credential::new(host, &username, &password)));
         }
-        SourceHost { work_dir, packages, dependencies: String::new(), scratch: env::temp_dir() }
+        SourceHost {
+            work_dir,
+            packages,
+            dependencies: String::new(),
+            externals: Vec::new(),
+            scratch: env::temp_dir(),
+        }
     }
 
     /// Tells what is wrong with `dependencies`, for a server that is starting.
@@ -109,6 +117,7 @@ pub fn locate(
     let mut needs = requirements("spec.dependencies", &spec.dependencies, host, sources)?;
     let fetcher = Fetcher::new(settings(spec, host, remote.as_ref(), &needs));
     needs.append(&mut requirements("--dependencies", &host.dependencies, host, sources)?);
+    needs.retain(|need| host.externals.iter().all(|(name, _)| *name != need.name));
 
     let mut warnings = Vec::new();
     let known = earlier.and_then(|earlier| earlier.checkout.as_ref());
@@ -142,6 +151,8 @@ pub fn locate(
         Arc::new(Supplies::new(request.supplier.take(), earlier.map(|earlier| &*earlier.supplies)));
     request.supplier = Some(Arc::clone(&supplies) as _);
     request.externals = externals(needs, host, &request, sources, &mut warnings)?;
+    request.externals.retain(|(found, _)| host.externals.iter().all(|(name, _)| name != found));
+    request.externals.extend(host.externals.iter().cloned());
     let mut opened = ken_project::open(&request, sources)?;
     opened.warnings.splice(..0, warnings);
     supplies.go_offline();

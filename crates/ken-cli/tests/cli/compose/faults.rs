@@ -113,7 +113,7 @@ fn a_faulty_composition_is_refused_at_its_place() {
     let scratch = with_steps(&step);
     for (right, wrong, code, help) in [
         ("functionRef", "functionref", "bad-composition", "did you mean `functionRef`?"),
-        ("mode: Pipeline", "mode: Resources", "bad-composition", "has no pipeline"),
+        ("mode: Pipeline", "mode: Resources", "bad-composition", "would pass over `spec.pipeline`"),
         ("{name: kcl}", "kcl", "bad-composition", "functionRef.name"),
         ("      input:", "      credentials: 1\n      input:", "bad-composition", "must be a list"),
         (

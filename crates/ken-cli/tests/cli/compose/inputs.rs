@@ -94,11 +94,11 @@ fn a_controller_of_another_group_is_another_xr() {
 }
 
 #[test]
-fn a_source_for_a_step_that_runs_no_kcl_is_refused() {
-    let ready = "    - step: ready\n      functionRef: {name: function-auto-ready}\n";
-    let scratch = with_steps(&(kcl_step("make", "items = [config('a', {})]") + ready));
+fn a_source_for_a_step_that_is_called_over_grpc_is_refused() {
+    let scratch = with_steps(&kcl_step("make", "items = []"));
     scratch.write("mine.k", "items = []");
-    assert_has(&scratch.compose("--source ready=mine.k").error("bad-compose-input"), "does not run KCL");
+    let run = scratch.compose("--source make=mine.k --function kcl=127.0.0.1:1");
+    assert_has(&run.error("bad-compose-input"), "which is called over gRPC");
 }
 
 const REQUIRED: &str = "\

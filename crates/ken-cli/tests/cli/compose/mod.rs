@@ -1,13 +1,20 @@
 //! `ken compose`, and compositions in `ken diff`, `ken explain` and `ken test`.
 
 mod definitions;
+mod environment;
 mod example;
 mod faults;
 mod inputs;
+mod nested;
+mod operations;
 mod output;
+mod patches;
 mod remote;
 mod review;
+mod revisions;
 mod sandbox;
+mod sources;
+mod upbound;
 
 use serde_json::Value;
 

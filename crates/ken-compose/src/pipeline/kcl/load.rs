@@ -15,18 +15,35 @@ use crate::pipeline::runner::credentials;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
 
+/// Who says where a step's program is.
+#[derive(Clone, Copy)]
+pub enum SourceOf<'a> {
+    Input,
+    /// The step's function is this folder of its project.
+    Project(&'a Path),
+    /// `--source`. The step's input counts only if it was meant for KCL.
+    User {
+        path: &'a Path,
+        keeps_input: bool,
+    },
+}
+
 impl Kcl {
-    /// `replacement` is run in place of the step's own source.
     pub fn load(
         step: Step,
-        replacement: Option<&Path>,
+        source: SourceOf,
         request: &Request,
         programs: &mut Programs,
         secrets: &SecretData,
         findings: &mut Findings,
     ) -> Option<Kcl> {
+        let (replacement, keeps_input) = match source {
+            SourceOf::Input => (None, true),
+            SourceOf::Project(folder) => (Some(folder), true),
+            SourceOf::User { path, keeps_input } => (Some(path), keeps_input),
+        };
         let call = RunFunctionRequest {
-            input: Some(Struct::from_json(&step.data["input"])),
+            input: keeps_input.then(|| Struct::from_json(&step.data["input"])),
             // A Secret that is missing is told when the step is called.
             credentials: credentials(step, secrets).unwrap_or_default(),
             ..RunFunctionRequest::default()
@@ -68,6 +85,6 @@ fn embedding(step: Step, input: &Input, sources: &SourceMap, earlier_files: usiz
 
 /// Points a fault of the `KCLInput` at the field that its path names.
 fn in_input(step: Step, error: Diagnostic) -> Diagnostic {
-    let place = step.place_of(&error.path.clone().unwrap_or_default().below("input"));
+    let place = step.place_in_input(&error.path.clone().unwrap_or_default());
     error.at(place, "")
 }

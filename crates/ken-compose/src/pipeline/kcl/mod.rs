@@ -23,6 +23,7 @@ use ken_source::{FieldPath, SourceFile, Span};
 use ken_types::{PackageId, Program};
 
 use self::embedded::Embedding;
+pub use self::load::SourceOf;
 pub use self::open::Programs;
 use super::Log;
 use crate::part::Part;
@@ -106,10 +107,11 @@ impl Kcl {
         if !evaluated.printed.is_empty() {
             log.printed += &Redactor::of(request).text(&evaluated.printed);
         }
-        let Some(ken_krm::Output { items, lost, argument_reads }) = evaluated.value else {
+        let Some(ken_krm::Output { items, mut lost, argument_reads }) = evaluated.value else {
             return Err(place(evaluated.diagnostics));
         };
         log.diagnostics.extend(place(evaluated.diagnostics));
+        self.input.weigh_lost(request, &mut lost);
 
         let documents = items.iter().flat_map(Written::documents_of).cloned().collect();
         let answer = ken_function::respond(request, &self.input, items)

@@ -58,6 +58,7 @@ fn open(step: Step, input: &Input, is_replaced: bool, request: &Request) -> Resu
     host.packages.offline |= request.steps.network.offline;
     host.packages.skip_tls_verify |= request.steps.network.skip_tls_verify;
     host.packages.reach = request.steps.reach.clone();
+    host.externals.clone_from(&request.steps.externals);
     // The user has named a replacement, which may so be anywhere.
     let mut written = input.program.clone();
     if is_replaced {

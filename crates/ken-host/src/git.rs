@@ -33,6 +33,25 @@ pub fn ignored(top: &Path) -> HashSet<PathBuf> {
     paths_in(&listing.unwrap_or_default()).map(|path| top.join(path).components().collect()).collect()
 }
 
+/// The id of the commit that is checked out at `top`, if there is one.
+pub fn head(top: &Path) -> Option<String> {
+    let id = output(command(top).args(["rev-parse", "--verify", "HEAD^{commit}"])).ok()?;
+    Some(String::from_utf8_lossy(&id).trim().to_owned())
+}
+
+/// The files of the work tree at `top` that differ from its commit, each with whether git tracks it.
+pub fn edited(top: &Path) -> Option<Vec<(PathBuf, bool)>> {
+    let flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
+    let listing = output(command(top).args(["--no-optional-locks", "status"]).args(flags)).ok()?;
+    // Each entry is two letters of status, a space and the path.
+    let entries = listing.split(|byte| *byte == 0).filter_map(|entry| entry.split_at_checked(3));
+    Some(
+        entries
+            .map(|(status, path)| (top.join(OsStr::from_bytes(path)), !b"?!".contains(&status[0])))
+            .collect(),
+    )
+}
+
 /// The paths in the output of a command that was given `-z`.
 pub(crate) fn paths_in(listing: &[u8]) -> impl Iterator<Item = &Path> {
     listing

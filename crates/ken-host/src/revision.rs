@@ -58,6 +58,11 @@ impl Revision {
         Ok(revision)
     }
 
+    /// The id of its commit.
+    pub fn commit(&self) -> &str {
+        &self.commit
+    }
+
     /// The top of the work tree.
     pub fn work_tree(&self) -> &Path {
         &self.top

@@ -6,7 +6,7 @@
 //! | What is there | `survey` and `recognise` sort the files. `discover`, `loose` and `moves` make targets of them |
 //! | In which order | `schedule` |
 //! | The objects of a target | `assemble`, with `kustomize`, `flux` and [`charts`]. [`tool`] runs the real programs |
-//! | The command | `render` and [`output_dir`], `vet`, and `compare` with `terms` and `unseen` |
+//! | The command | `render` and [`output_dir`], `vet`, `report`, and `compare` with `terms` and `unseen` |
 
 mod artifact;
 mod assemble;
@@ -25,6 +25,7 @@ mod moves;
 pub mod output_dir;
 mod recognise;
 mod render;
+mod report;
 mod repository;
 mod schedule;
 mod select;
@@ -39,6 +40,7 @@ pub use compare::{Comparison, Live, admit_change};
 pub use config::Config;
 pub use flux::envsubst;
 pub use render::{Program, Renders, Reviewed};
+pub use report::{Earlier, Reported};
 pub use repository::{Choices, Purpose, Repository};
 pub use select::{Selection, lone_program};
 pub use terms::{Gates, Terms};

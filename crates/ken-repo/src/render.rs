@@ -1,14 +1,14 @@
-//! `ken render` and `ken report` of a repository: each target as valid manifests.
+//! `ken render` of a repository: each target as valid manifests.
 
 use std::path::PathBuf;
 
 use ken::codes::NO_OBJECTS;
-use ken::{Diagnostic, Format, Json, Rules, Validator};
+use ken::{Diagnostic, Format, Json, Rules};
 use ken_host::{Invocation, Messages, Outcome};
 use ken_project::{Request, reads};
 use ken_review::{Objects, origins};
 
-use crate::assemble::{Trail, assemble, open_program};
+use crate::assemble::{Insight, Trail, assemble, open_program};
 use crate::checkout::documents_of_text;
 use crate::codes::BAD_SUBSTITUTION;
 use crate::flux::variables::UNKNOWN;
@@ -35,10 +35,9 @@ pub struct Reviewed {
     pub objects: Objects,
     /// Their YAML.
     pub output: String,
-    /// Its objects on the old side, if there is one.
-    pub old: Option<Objects>,
     /// If it is one KCL program, what is known of that.
     pub program: Option<Program>,
+    pub(crate) insight: Insight,
 }
 
 /// A target that is one KCL program.
@@ -78,7 +77,7 @@ impl Renders {
 impl Repository {
     /// Renders every target, or none. With `annotate`, each field has its source as a comment.
     pub fn render(&self, annotate: bool, messages: &mut Messages) -> Outcome<Renders> {
-        let streams = self.each_new_target(messages, |target, _, trail| {
+        let streams = self.each_new_target(messages, |target, trail| {
             if target.is_program() && self.new.checkout.charts.is_none() {
                 return self.render_program(target, annotate, trail);
             }
@@ -111,44 +110,21 @@ impl Repository {
         messages: &mut Messages,
         work: impl Fn(Reviewed, &mut Messages) -> Outcome<R> + Sync,
     ) -> Outcome<Vec<(String, R)>> {
-        self.each_new_target(messages, |target, old, trail| {
-            let mut reviewed = self.review(target, trail)?;
-            if let Some(side) = &self.old {
-                let mut old_trail = Trail::default();
-                let validator = Validator::new(reviewed.objects.schemas.kube_version());
-                let judged = crate::compare::side(old, &side.checkout, validator, &mut old_trail)
-                    .map_err(|failure| side.checkout.blame(failure))?;
-                if let Some(unseen) = old_trail.unseen.first() {
-                    let fault = Diagnostic::error(
-                        crate::codes::BAD_KUSTOMIZATION,
-                        format!("{}: {}", unseen.subject, unseen.reason),
-                    );
-                    return Err(fault.hint("make the report without `--base`").into());
-                }
-                reviewed.old = Some(judged.objects);
-            }
-            work(reviewed, &mut trail.messages)
-        })
+        self.each_new_target(messages, |target, trail| work(self.review(target, trail)?, &mut trail.messages))
     }
 
     fn each_new_target<R: Send>(
         &self,
         messages: &mut Messages,
-        work: impl Fn(&Target, Option<&Target>, &mut Trail) -> Outcome<R> + Sync,
+        work: impl Fn(&Target, &mut Trail) -> Outcome<R> + Sync,
     ) -> Outcome<Vec<(String, R)>> {
         // A wrong flag is told once, and not as a fault of each target.
         self.validator(None, &mut messages.diagnostics)?;
-        let finished = self.each_target(messages, |job, trail| {
-            job.new.as_ref().map(|new| work(new, job.old.as_ref(), trail)).transpose()
-        });
+        let finished =
+            self.each_target(messages, |job, trail| job.new.as_ref().map(|new| work(new, trail)).transpose());
         let finished = finished.or_fail(messages)?;
-        let mut results = Vec::new();
-        for (name, result) in finished.results {
-            match result {
-                Some(result) => results.push((name, result)),
-                None => messages.notes.push(format!("the target {name} is gone")),
-            }
-        }
+        let results: Vec<_> =
+            finished.results.into_iter().filter_map(|(name, result)| Some((name, result?))).collect();
         if results.is_empty() && !(self.new.selection.is_list && self.new.checkout.flags.options.allow_empty)
         {
             let fault = self.nothing_found("KCL file, Kustomization or Flux object");
@@ -189,7 +165,7 @@ impl Repository {
         Ok(output)
     }
 
-    fn review(&self, target: &Target, trail: &mut Trail) -> Outcome<Reviewed> {
+    pub(crate) fn review(&self, target: &Target, trail: &mut Trail) -> Outcome<Reviewed> {
         let checkout = &self.new.checkout;
         let validator = self.validator(Some(target), &mut trail.messages.diagnostics)?;
         // A program's output is what it prints, as for `ken render` in its folder.
@@ -226,8 +202,8 @@ impl Repository {
             is_in_list: self.new.selection.is_list,
             objects: judged.objects,
             output,
-            old: None,
             program,
+            insight: judged.insight,
         })
     }
 }

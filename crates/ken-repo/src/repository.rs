@@ -26,7 +26,7 @@ pub enum Purpose {
     /// To print objects. A folder is one target, unless it is written as `DIR/...`.
     #[default]
     Render,
-    /// To describe them. It takes the same targets.
+    /// To describe them. A folder that is no target itself stands for everything below it.
     Report,
     /// To validate manifests. KCL programs count only below a `DIR/...`, or as targets of ken.yaml.
     Vet,
@@ -37,7 +37,7 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// Whether a folder stands only for the target that it is itself.
+    /// Whether a folder that is a target stands for that alone.
     pub(crate) fn takes_folder_alone(self) -> bool {
         matches!(self, Purpose::Render | Purpose::Report)
     }
@@ -84,6 +84,8 @@ pub struct Side {
     pub files_name: Option<String>,
     /// How many of the named paths were excluded.
     pub excluded: usize,
+    /// Whether a report takes the manifests in its areas that no target applies.
+    pub has_plain_manifests: bool,
     /// Which targets were asked for.
     pub selection: Selection,
 }

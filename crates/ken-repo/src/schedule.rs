@@ -147,7 +147,7 @@ impl Repository {
     }
 
     fn loose_jobs<R>(&self, waiting: &[Job], done: &[Done<R>], taken: &FileSet) -> Vec<Job> {
-        if self.purpose.takes_folder_alone() && self.new.files.is_empty() {
+        if self.purpose.takes_folder_alone() && self.new.files.is_empty() && !self.new.has_plain_manifests {
             return Vec::new();
         }
         let mut taken = taken.clone();
@@ -157,7 +157,8 @@ impl Repository {
             .flat_map(|target| &target.files)
             .for_each(|file| taken.insert(file));
         let mut jobs = Vec::new();
-        for mut sides in loose::targets(&self.sides(), &taken, self.purpose == Purpose::Compare) {
+        let programs_shadow = matches!(self.purpose, Purpose::Compare | Purpose::Report);
+        for mut sides in loose::targets(&self.sides(), &taken, programs_shadow) {
             let mut job = Job { new: sides.pop().flatten(), old: sides.pop().flatten() };
             if done.iter().map(|done| &done.job).chain(waiting).any(|other| other.name() == job.name()) {
                 job.new.iter_mut().chain(&mut job.old).for_each(|target| target.name += " (manifests)");

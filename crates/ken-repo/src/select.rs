@@ -116,14 +116,11 @@ impl Finder<'_> {
             if is_absent && (side.checkout.is_old() || side.checkout.flags.options.allow_empty) {
                 continue;
             }
-            let configured = match named.has_dots || !self.choices.purpose.takes_folder_alone() {
-                true => targets_below(&side.checkout, &named.path),
-                false => targets_below(&side.checkout, &named.path)
-                    .into_iter()
-                    .filter(|target| target.path == named.path)
-                    .collect(),
-            };
-            if self.choices.purpose.takes_folder_alone() && !named.has_dots && configured.len() > 1 {
+            let mut configured = targets_below(&side.checkout, &named.path);
+            if self.is_alone(&named, configured.iter().any(|target| target.path == named.path)) {
+                configured.retain(|target| target.path == named.path);
+            }
+            if self.choices.purpose == Purpose::Render && !named.has_dots && configured.len() > 1 {
                 let names: Vec<_> = configured.iter().map(|target| target.name.as_str()).collect();
                 return Err(Failure::usage(format!(
                     "{} is in several targets: pick one of {} with `--target`",
@@ -174,6 +171,12 @@ impl Finder<'_> {
         (is_unnamed && flags.settings.is_some())
             || paths.iter().any(|named| is_code(&named.path) && !named.path.is_dir())
             || ((is_tailored || paths.len() > 1) && paths.iter().any(Named::is_program))
+    }
+
+    /// Whether a folder stands only for the target that it is, and not for all below it.
+    fn is_alone(&self, named: &Named, is_target: bool) -> bool {
+        let purpose = self.choices.purpose;
+        !named.has_dots && (purpose == Purpose::Render || (purpose == Purpose::Report && is_target))
     }
 
     fn add_chosen(&self, side: &mut Side, other: Option<&Checkout>) -> Outcome {
@@ -257,8 +260,13 @@ impl Finder<'_> {
         if purpose != Purpose::Compare {
             found.retain(|target| target.standing != Standing::Base);
         }
-        if purpose.takes_folder_alone() && !named.has_dots {
+        let mut homes =
+            found.iter().map(|target| &target.home).chain(configured.iter().map(|target| &target.path));
+        if self.is_alone(named, homes.any(|home| *home == named.path)) {
             found.retain(|target| target.home == named.path);
+        } else if purpose == Purpose::Report {
+            side.selection.is_list |= found.len() + configured.len() > 1;
+            side.has_plain_manifests = true;
         }
         for mut target in found {
             match side.targets.iter().find(|known| known.name == target.name) {
@@ -293,6 +301,7 @@ fn empty_side(checkout: Checkout) -> Side {
         files: Vec::new(),
         files_name: None,
         excluded: 0,
+        has_plain_manifests: false,
         selection: Selection::default(),
     }
 }

@@ -8,6 +8,7 @@ pub mod live;
 mod objects;
 pub mod origins;
 pub mod policy;
+mod rbac;
 pub mod report;
 pub mod trace;
 

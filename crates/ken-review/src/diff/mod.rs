@@ -28,6 +28,7 @@ use serde_json::Value as Json;
 use self::compare::{Difference, is_identical};
 use self::comparison::{Comparer, Comparison};
 pub use self::consequences::Dangerous;
+pub(crate) use self::consequences::Operator;
 use self::consequences::Surroundings;
 use self::encryption::Readable;
 pub use self::group::Group;

@@ -4,13 +4,13 @@ use ken_source::{FieldPath, SourceMap, Span, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
-use super::html::{Html, visible};
-use super::model::{Item, Model, plain, within};
-use ken_object::{Excerpts, MASK, Secrets};
+use super::html::{Html, script_data, visible};
+use super::model::{Item, Model, plain};
+use ken_object::{Excerpts, MASK};
 
 /// Texts and places repeat across objects, so each is stored once and fields refer to it by number.
 struct Tables<'a> {
-    secrets: &'a Secrets,
+    model: &'a Model<'a>,
     excerpts: Excerpts<'a>,
     sources: &'a SourceMap,
     has_excerpts: bool,
@@ -33,7 +33,7 @@ pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
     });
     let (texts, text_numbers, places, place_numbers) = Default::default();
     let mut tables = Tables {
-        secrets: model.secrets,
+        model,
         excerpts: Excerpts::new(model.secrets, sources),
         sources,
         has_excerpts,
@@ -46,11 +46,11 @@ pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
     let object = |item: &Item| {
         let mut fields = Vec::new();
         tables.gather(item, &item.data, &mut FieldPath::default(), &mut fields);
-        json!([visible(item.name()), visible(&within(item.kind(), item.namespace())), fields])
+        json!([visible(&item.full_name()), tables.text(item.kind_in_words()), fields])
     };
     let objects: Vec<Json> = model.items.iter().map(object).collect();
     let data = json!({"objects": objects, "texts": tables.texts, "places": tables.places});
-    Html(data.to_string().replace('<', "\\u003c"))
+    script_data(&data)
 }
 
 fn gather_texts<'a>(value: &'a Json, texts: &mut FxHashSet<&'a str>) {
@@ -79,7 +79,7 @@ impl Tables<'_> {
             let value = plain(value);
             let is_quoted = self.has_excerpts && item.kind() != "Secret" && !value.contains(MASK);
             let place = self.place(item.object.place_of(path), is_quoted, &value);
-            fields.extend([self.text(self.secrets.scrub(&path.to_string())), self.text(value), place]);
+            fields.extend([self.text(self.model.secrets.scrub(&path.to_string())), self.text(value), place]);
         }
         for (step, part) in parts {
             path.0.push(step);
@@ -97,8 +97,7 @@ impl Tables<'_> {
 
     fn place(&mut self, span: Span, is_quoted: bool, value: &str) -> usize {
         *self.place_numbers.entry((span.start, is_quoted)).or_insert_with(|| {
-            let place =
-                self.sources.locate(span.start).map(|at| visible(&format!("{}, line {}", at.file, at.line)));
+            let place = self.sources.locate(span.start).map(|at| visible(&self.model.place(&at)));
             let is_public =
                 |text: &str| value.contains(text) || self.public.as_ref().is_some_and(|it| it.contains(text));
             let line = is_quoted.then(|| self.excerpts.line(span, is_public)).flatten();

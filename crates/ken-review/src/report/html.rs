@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Html(pub(super) String);
 
 /// As `format!`, for markup. The template is markup, and each argument is escaped unless it is [`Html`].
@@ -62,15 +62,31 @@ pub fn visible(text: &str) -> String {
 
 /// A table, or the sentence `if_empty`.
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Html>>, if_empty: &str) -> Html {
+    /// The page's script has the same number.
+    const SHOWN: usize = 20;
     let row = |cells: Vec<Html>| {
         html!("<tr>{}</tr>\n", cells.iter().map(|cell| html!("<td>{} </td>", *cell)).collect::<Html>())
     };
-    let body: Html = rows.into_iter().map(row).collect();
-    if body.0.is_empty() {
+    let mut rows: Vec<Html> = rows.into_iter().map(row).collect();
+    if rows.is_empty() {
         return html!("<p class=\"none\">{}</p>", if_empty);
     }
     let head: Html = headings.iter().map(|heading| html!("<th scope=\"col\">{}</th>", heading)).collect();
-    html!("<table class=\"rows\"><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table>", head, body)
+    let count = rows.len();
+    let framed = |rows: Vec<Html>| {
+        let body: Html = rows.into_iter().collect();
+        html!(
+            "<table class=\"rows\" data-count=\"{}\"><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table>",
+            count,
+            head,
+            body
+        )
+    };
+    if count <= SHOWN {
+        return framed(rows);
+    }
+    let rest = rows.split_off(SHOWN);
+    html!("{}{}", framed(rows), deferred(framed(rest)))
 }
 
 /// One item a line. All but the first few are folded away.
@@ -79,10 +95,19 @@ pub fn lines(items: impl IntoIterator<Item = Html>) -> Html {
     let mut items: Vec<Html> = items.into_iter().map(|item| html!("<div>{} </div>", item)).collect();
     if items.len() > SHOWN + 1 {
         let rest = items.split_off(SHOWN);
-        let (more, rest) = (number(rest.len()), rest.into_iter().collect::<Html>());
-        items.push(html!("<details><summary>and {} more</summary>{}</details>", more, rest));
+        let more = number(rest.len());
+        let rest = deferred(rest.into_iter().collect());
+        items.push(html!("<details class=\"more\"><summary>and {} more</summary>{}</details>", more, rest));
     }
     items.into_iter().collect()
+}
+
+/// Markup that a browser builds only when it is needed, so that a large page opens quickly.
+///
+/// With scripts on, the content of `noscript` is one inert text, which the page's script parses on demand. With scripts
+/// off it is ordinary content. The element cannot nest.
+fn deferred(content: Html) -> Html {
+    html!("<noscript>{}</noscript>", Html(content.0.replace("<noscript>", "").replace("</noscript>", "")))
 }
 
 pub fn aside(text: impl ToHtml) -> Html {
@@ -113,4 +138,18 @@ pub fn listed<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => words.concat(),
     }
+}
+
+/// `text` with a capital letter at its start.
+pub fn capitalised(text: &str) -> String {
+    let mut text = text.to_owned();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
+
+/// JSON that is safe inside a `script` element.
+pub fn script_data(data: &serde_json::Value) -> Html {
+    Html(data.to_string().replace('<', "\\u003c"))
 }

@@ -1,17 +1,21 @@
 //! The objects as the sections read them.
 
-use rustc_hash::FxHashMap;
+use ken_object::json::{self, list, text};
+use ken_object::{Identity, Object, Secrets};
+use ken_source::{FieldPath, Location, Step};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use super::html::{Html, ToHtml, aside, html};
+use super::{FileNames, kinds};
 use crate::Objects;
-use ken_object::json::{list, text};
-use ken_object::{Object, Secrets};
+use crate::diff::Operator;
 
 pub struct Model<'a> {
     pub items: Vec<Item<'a>>,
     pub secrets: &'a Secrets,
-    by_name: FxHashMap<(&'a str, &'a str, &'a str), usize>,
+    pub file_names: FileNames<'a>,
+    by_name: FxHashMap<(&'a str, &'a str, &'a str, &'a str), usize>,
 }
 
 pub struct Item<'a> {
@@ -20,6 +24,10 @@ pub struct Item<'a> {
     pub object: &'a Object,
     /// Masked, for showing.
     pub data: Json,
+    /// The object's alias, masked.
+    alias: Option<String>,
+    /// Whether it is an XR whose composed resources are in the report.
+    pub is_composite: bool,
 }
 
 /// An object that runs containers.
@@ -31,19 +39,30 @@ pub struct Workload<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(objects: &'a Objects, secrets: &'a Secrets) -> Model<'a> {
-        let numbered = || objects.items.iter().enumerate();
-        let items =
-            numbered().map(|(index, object)| Item { index, object, data: secrets.mask(&object.data) });
-        let names = numbered().map(|(index, object)| {
-            let identity = object.identity();
-            ((identity.kind, identity.namespace, identity.name), index)
-        });
-        Model { items: items.collect(), secrets, by_name: names.collect() }
+    pub fn new(objects: &'a Objects, secrets: &'a Secrets, file_names: FileNames<'a>) -> Model<'a> {
+        let mut model = Model { items: Vec::new(), secrets, file_names, by_name: FxHashMap::default() };
+        let aliases = objects.items.iter().filter_map(|object| object.alias.as_deref());
+        let composites: FxHashSet<_> = aliases.filter_map(|alias| Some(alias.rsplit_once('/')?.0)).collect();
+        for (index, object) in objects.items.iter().enumerate() {
+            let alias = object.alias.as_ref().map(|alias| secrets.scrub(alias));
+            let Identity { group, kind, namespace, name } = object.identity();
+            let is_composite = composites.contains(name);
+            model.items.push(Item { index, object, data: secrets.mask(&object.data), alias, is_composite });
+            // A diff knows a composed resource by its alias, and other objects know it by its name.
+            for name in [name, json::name(&object.data)] {
+                model.by_name.insert((group, kind, namespace, name), index);
+            }
+        }
+        model
     }
 
-    pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<&Item<'a>> {
-        self.items.get(*self.by_name.get(&(kind, namespace, name))?)
+    pub fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<&Item<'a>> {
+        self.items.get(*self.by_name.get(&(group, kind, namespace, name))?)
+    }
+
+    /// As in `teams/shop.k, line 12`.
+    pub fn place(&self, location: &Location) -> String {
+        format!("{}, line {}", (self.file_names)(&location.file), location.line)
     }
 
     pub fn workloads(&self) -> Vec<Workload<'_>> {
@@ -57,13 +76,37 @@ impl Item<'_> {
         (identity.group, identity.kind) == (group, kind)
     }
 
+    pub fn group(&self) -> &str {
+        json::group(&self.data)
+    }
+
     pub fn kind(&self) -> &str {
         text(&self.data["kind"])
     }
 
     pub fn name(&self) -> &str {
         let metadata = &self.data["metadata"];
-        metadata["name"].as_str().unwrap_or(text(&metadata["generateName"]))
+        self.alias.as_deref().or(metadata["name"].as_str()).unwrap_or(text(&metadata["generateName"]))
+    }
+
+    /// As in `shop/web`.
+    pub fn full_name(&self) -> String {
+        full_name(self.namespace(), self.name())
+    }
+
+    /// As in `program (Deployment)`.
+    pub fn kind_in_words(&self) -> String {
+        match self.operator() {
+            Some(_) => format!("cloud resource ({})", self.kind()),
+            None if self.is_composite => format!("request ({})", self.kind()),
+            None => kinds::in_words(self.group(), self.kind()),
+        }
+    }
+
+    /// What manages its cloud resource, if it stands for one. Crossplane has the same form for wrapped objects and charts.
+    pub fn operator(&self) -> Option<Operator> {
+        let is_wrapper = ["kubernetes.", "helm."].iter().any(|start| self.group().starts_with(start));
+        Operator::of(self.object).filter(|_| !is_wrapper)
     }
 
     pub fn namespace(&self) -> &str {
@@ -92,19 +135,20 @@ impl Item<'_> {
 
     /// Opens the object by its name.
     pub fn named(&self) -> Html {
-        self.link("", self.name())
+        self.link("", self.full_name())
     }
 
-    /// As [`Item::link`], with the name, kind and namespace.
+    /// As [`Item::link`], with the full name and the kind.
     pub fn cite(&self, path: &str) -> Html {
-        html!("{} {}", self.link(path, self.name()), aside(within(self.kind(), self.namespace())))
+        html!("{} {}", self.link(path, self.full_name()), aside(self.kind_in_words()))
     }
 }
 
 impl<'a> Workload<'a> {
     /// Goes by shape, so that custom kinds with a pod template count too.
-    fn of(item: &'a Item<'a>) -> Option<Workload<'a>> {
-        let templates = ["spec.template.", "spec.jobTemplate.spec.template.", ""];
+    pub fn of(item: &'a Item<'a>) -> Option<Workload<'a>> {
+        let templates =
+            ["spec.template.", "spec.jobTemplate.spec.template.", "spec.jobTargetRef.template.", ""];
         let mut candidates = templates.into_iter().map(|template| Workload { item, template });
         candidates.find(|it| item.at(&it.pod("containers")).is_array())
     }
@@ -137,6 +181,15 @@ fn at<'a>(data: &'a Json, path: &str) -> &'a Json {
     })
 }
 
+/// The steps of a path such as `spec.ports[0].name`.
+pub fn field_path(path: &str) -> FieldPath {
+    let step = |step: &str| match step.strip_suffix(']').map(str::parse::<usize>) {
+        Some(Ok(index)) => Step::from(index),
+        _ => Step::from(step),
+    };
+    FieldPath(path.split(['.', '[']).map(step).collect())
+}
+
 /// A value as it is written, without the quotes of a string.
 pub fn plain(value: &Json) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
@@ -146,10 +199,15 @@ pub fn texts(value: &Json) -> Vec<&str> {
     list(value).iter().map(text).collect()
 }
 
-pub fn within(what: &str, namespace: &str) -> String {
-    if namespace.is_empty() { what.to_owned() } else { format!("{what} in {namespace}") }
+/// As in `shop/web`, or only the name if there is no namespace.
+pub fn full_name(namespace: &str, name: &str) -> String {
+    if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") }
 }
 
-pub fn namespace_cell(namespace: &str) -> Html {
-    if namespace.is_empty() { aside("not set") } else { namespace.to_html() }
+/// A place that is written as `file:line`, with the file as the page calls it.
+pub fn renamed_place(place: &str, file_names: FileNames) -> String {
+    match place.rsplit_once(':') {
+        Some((file, line)) => format!("{}:{line}", file_names(file)),
+        None => file_names(place),
+    }
 }

@@ -1,21 +1,20 @@
 "use strict";
-// The page reads without this script, which adds search and the fields of each object.
+// The page reads without this script, which adds the fields of each object and the export. search.js follows it.
 // Data reaches the page only as text nodes.
 
-const ROWS_AT_FIRST = 20;
-// One for each target.
-const parts = JSON.parse(document.getElementById("data").textContent);
-const search = document.getElementById("search");
 const dialog = document.querySelector("dialog");
+let parsedParts;
+
+// The data of each target. It is large, and so is parsed on first use.
+function parts() {
+  parsedParts ??= JSON.parse(document.getElementById("data").textContent);
+  return parsedParts;
+}
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;
-}
-
-function partOf(node) {
-  return parts[node.closest("article")?.dataset.part ?? 0];
 }
 
 function fieldsOf({ objects, texts, places }, index) {
@@ -26,76 +25,6 @@ function fieldsOf({ objects, texts, places }, index) {
     place: places[numbers[3 * at + 2]],
   }));
 }
-
-// Search
-
-const tables = [...document.querySelectorAll("table.rows")].map((table) => {
-  const state = {
-    table,
-    rows: [...table.tBodies[0].rows],
-    more: element("button", "more"),
-    none: element("p", "none", "Nothing here matches the search."),
-    isUnfolded: false,
-  };
-  state.more.addEventListener("click", () => {
-    const next = table.querySelector(".beyond");
-    state.isUnfolded = true;
-    filter();
-    next.tabIndex = -1;
-    next.focus();
-  });
-  table.after(state.more, state.none);
-  return state;
-});
-
-// A row among all objects is also found by its fields.
-function wordsOf(state) {
-  const hasFields = state.table.closest('section[id$="objects"]');
-  const fields = (index) => fieldsOf(partOf(state.table), index).map(({ path, value }) => `${path} ${value}`).join(" ");
-  state.words ??= state.rows.map((row, index) =>
-    `${row.textContent} ${hasFields ? fields(index) : ""}`.toLowerCase());
-  return state.words;
-}
-
-function filter() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  let total = 0;
-  for (const state of tables) {
-    let found = 0;
-    state.rows.forEach((row, index) => {
-      row.hidden = !words.every((word) => wordsOf(state)[index].includes(word));
-      row.classList.toggle("beyond", !row.hidden && ++found > ROWS_AT_FIRST && !state.isUnfolded);
-    });
-    state.more.textContent = `Show all ${found.toLocaleString("en")} rows`;
-    state.more.hidden = state.isUnfolded || found <= ROWS_AT_FIRST;
-    state.table.hidden = found === 0;
-    state.none.hidden = found > 0;
-    total += found;
-  }
-  for (const list of document.querySelectorAll("td details:not(.tests)")) narrow(list, words);
-  document.getElementById("matches").textContent =
-    words.length ? `${total.toLocaleString("en")} ${total === 1 ? "row matches" : "rows match"}` : "";
-}
-
-// Opens a folded list at the lines that match, if it has any.
-function narrow(list, words) {
-  const [summary, ...lines] = list.children;
-  const matching = new Set(lines.filter((line) =>
-    words.length > 0 && words.every((word) => line.textContent.toLowerCase().includes(word))));
-  for (const line of lines) line.hidden = matching.size > 0 && !matching.has(line);
-  list.open = matching.size > 0;
-  summary.textContent =
-    `and ${lines.length.toLocaleString("en")} more${list.open ? ", with these matches:" : ""}`;
-}
-
-search.addEventListener("input", filter);
-document.addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== search && !dialog.open) {
-    event.preventDefault();
-    search.select();
-    search.focus();
-  }
-});
 
 // The fields of an object
 
@@ -136,15 +65,16 @@ function withPositions(fields, path) {
   return item ? withPositions(fields, item + path.slice(step.length)) : list;
 }
 
-// Opens the object that an address such as `#o12` or `#t3-o12` stands for, if there is one.
+// Opens the object that an address such as `#o12` or `#t3-o12` stands for. Any other address closes the panel.
 function openObject(hash, path) {
   const [, position = 0, index] = /^#(?:t(\d+)-)?o(\d+)$/.exec(hash) ?? [];
-  if (!parts[position]?.objects[index]) return;
-  const [name, kind] = parts[position].objects[index];
-  const fields = fieldsOf(parts[position], index);
+  const part = index && parts()[position];
+  if (!part?.objects[index]) return dialog.close();
+  const [name, kind] = part.objects[index];
+  const fields = fieldsOf(part, index);
   const rows = fields.map(fieldRow);
   const body = document.getElementById("fields");
-  document.getElementById("object-name").replaceChildren(name, " ", element("span", "aside", kind));
+  document.getElementById("object-name").replaceChildren(name, " ", element("span", "aside", part.texts[kind]));
   body.replaceChildren();
   for (const row of rows) body.append(row);
   dialog.showModal();
@@ -156,13 +86,25 @@ function openObject(hash, path) {
   chosen[0]?.scrollIntoView({ block: "center" });
 }
 
+// The panel has an entry in the history, so that Back closes it.
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-field]");
   if (!link) return;
   event.preventDefault();
+  history.pushState({ field: link.dataset.field }, "", link.hash);
   openObject(link.hash, link.dataset.field);
 });
+addEventListener("popstate", () => openObject(location.hash, history.state?.field));
+dialog.addEventListener("close", () => {
+  if (history.state && !dialog.open) history.back();
+});
 document.getElementById("close").addEventListener("click", () => dialog.close());
+// A click on the backdrop has the dialog as its target.
+dialog.addEventListener("click", ({ target, clientX, clientY }) => {
+  const { left, right, top, bottom } = dialog.getBoundingClientRect();
+  const isInside = clientX >= left && clientX <= right && clientY >= top && clientY <= bottom;
+  if (target === dialog && !isInside) dialog.close();
+});
 
 // The picture: a box under the pointer or in focus shows only its own arrows.
 
@@ -174,17 +116,16 @@ for (const box of document.querySelectorAll(".box")) {
   for (const type of ["pointerleave", "blur"]) box.addEventListener(type, light(false));
 }
 
-// Paper has no way to unfold a list.
+// The export
 
-let folded = [];
-addEventListener("beforeprint", () => {
-  folded = [...document.querySelectorAll("details:not([open])")];
-  for (const list of folded) list.open = true;
-});
-addEventListener("afterprint", () => {
-  for (const list of folded) list.open = false;
-});
+function saveFindings() {
+  const { head, cells, rows } = JSON.parse(document.getElementById("findings").textContent);
+  const lines = rows.map((row) => `${row.map((number) => cells[number]).join(",")}\r\n`);
+  const file = new Blob([head, ...lines], { type: "text/csv" });
+  Object.assign(element("a", ""), { href: URL.createObjectURL(file), download: "findings.csv" }).click();
+}
+
+for (const button of document.querySelectorAll(".export")) button.addEventListener("click", saveFindings);
 
 for (const part of document.querySelectorAll(".interactive")) part.hidden = false;
-filter();
-openObject(location.hash, "");
+openObject(location.hash, history.state?.field);

@@ -4,96 +4,176 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use sha2::{Digest, Sha256};
 
-use super::html::{Html, ToHtml, counted, html};
+use super::html::{Html, ToHtml, alert, counted, html, lines, table};
+use super::{Part, Section, Summary, changes, csv, environments};
+use crate::diff::Unseen;
 
-/// What a page says of one target.
-pub struct Part {
-    pub(super) name: Html,
-    pub(super) cards: Html,
-    pub(super) sections: Html,
-    /// A sentence on its arguments, if it has any.
-    pub(super) arguments: Html,
-    pub(super) digest: Html,
-    /// The fields of its objects, as JSON for the page's script.
-    pub(super) data: Html,
+/// The sections that the table of targets has a column for, if any target has them.
+const OVERVIEW: [&str; 7] = ["promises", "policies", "risks", "changes", "programs", "exposure", "network"];
+
+/// A whole report.
+pub struct Page<'a> {
+    /// One for each target.
+    pub parts: &'a [Part],
+    /// The commit that the files are from, if they are in git.
+    pub commit: Option<Commit>,
+    /// What the user calls the revision that they are compared with, and its commit.
+    pub base: Option<(&'a str, &'a str)>,
+    /// The changes since then whose effect is not known. One that names no target may reach any.
+    pub unseen: &'a [Unseen],
 }
 
-/// The whole page. Each of several targets has a summary and sections of its own, since each is another cluster.
-pub fn page(parts: &[Part]) -> String {
-    let (name, cards, sections, provenance) = match parts {
-        [only] => (only.name.clone(), only.cards.clone(), only.sections.clone(), only.provenance()),
-        _ => {
-            let cards = parts.iter().enumerate().map(|(position, part)| part.card(position));
-            let articles = parts.iter().enumerate().map(|(position, part)| part.article(position));
-            (
-                counted(parts.len(), "target", "targets").to_html(),
-                cards.collect(),
-                articles.collect(),
-                Html::default(),
-            )
-        }
-    };
-    let data: Vec<_> = parts.iter().map(|part| part.data.0.as_str()).collect();
-    // A browser reads CRLF as LF before it compares these with their digests.
-    let [style, script] =
-        [include_str!("page.css"), include_str!("page.js")].map(|code| code.replace("\r\n", "\n"));
-    let allow = |code: &str| format!("'sha256-{}'", BASE64.encode(Sha256::digest(code)));
-    format!(
-        include_str!("page.html"),
-        policy = format_args!(
-            "default-src 'none'; style-src {}; script-src {}; base-uri 'none'; form-action 'none'",
-            allow(&style),
-            allow(&script)
-        ),
-        name = name.0,
-        cards = cards.0,
-        sections = sections.0,
-        version = env!("CARGO_PKG_VERSION"),
-        provenance = provenance.0,
-        data = format_args!("[{}]", data.join(",")),
-        style = style,
-        script = script,
-    )
+/// The commit of a work tree.
+pub struct Commit {
+    /// In full.
+    pub id: String,
+    /// Whether the files differ from it.
+    pub is_edited: bool,
 }
 
-impl Part {
-    /// It ends one paragraph and starts another, which its place closes.
-    fn provenance(&self) -> Html {
-        html!(
-            "{}</p>\n<p>Fingerprint of the objects, as a receipt has it: <code>{}</code>",
-            self.arguments,
-            self.digest
-        )
+impl Page<'_> {
+    /// The findings of all targets, for a spreadsheet.
+    pub fn csv(&self) -> String {
+        csv::text(self.findings())
     }
 
-    fn card(&self, position: usize) -> Html {
-        let notable = self.cards.0.matches("class=\"card notable\"").count();
-        let (class, summary) = match notable {
-            0 => ("card", "See its summary".to_owned()),
-            count => ("card notable", format!("{} to look at", counted(count, "topic", "topics"))),
+    /// Each of several targets has a summary and sections of its own, since each is another cluster.
+    pub fn html(&self) -> String {
+        let targets: Vec<_> = self.parts.iter().map(|part| (part, self.sections_of(part))).collect();
+        let (name, sections, articles, provenance) = match &targets[..] {
+            [(only, sections)] => {
+                (only.name.clone(), sections.clone(), Html::default(), only.provenance.clone())
+            }
+            _ => {
+                let sections = [overview(&targets)].into_iter().chain(environments::section(self.parts));
+                let articles = targets
+                    .iter()
+                    .enumerate()
+                    .map(|(position, (part, sections))| article(position, part, sections));
+                (
+                    counted(targets.len(), "target", "targets"),
+                    sections.collect(),
+                    articles.collect(),
+                    Html::default(),
+                )
+            }
         };
-        html!(
-            "<a class=\"{}\" href=\"#t{}\"><span>{}</span> <strong>{}</strong></a>",
-            class,
-            position,
-            self.name,
-            summary
+        let data: Vec<_> = self.parts.iter().map(|part| part.data.0.as_str()).collect();
+        let script = concat!(include_str!("page.js"), include_str!("search.js"));
+        // A browser reads CRLF as LF before it compares these with their digests.
+        let [style, script] = [include_str!("page.css"), script].map(|code| code.replace("\r\n", "\n"));
+        let allow = |code: &str| format!("'sha256-{}'", BASE64.encode(Sha256::digest(code)));
+        format!(
+            include_str!("page.html"),
+            policy = format_args!(
+                "default-src 'none'; style-src {}; script-src {}; base-uri 'none'; form-action 'none'",
+                allow(&style),
+                allow(&script)
+            ),
+            name = name.to_html().0,
+            commits = self.commits().0,
+            cards = sections.iter().map(Section::card).collect::<Html>().0,
+            sections = sections.iter().map(Section::html).chain([articles]).collect::<Html>().0,
+            version = env!("CARGO_PKG_VERSION"),
+            provenance = provenance.0,
+            data = format_args!("[{}]", data.join(",")),
+            findings = csv::data(self.findings()).0,
+            style = style,
+            script = script,
         )
     }
 
-    fn article(&self, position: usize) -> Html {
-        let mut body =
-            html!("<nav aria-label=\"Summary of {}\">{}</nav>\n{}", self.name, self.cards, self.sections);
-        // Users' text has no bare quotation mark, so these are attributes.
-        for start in [" id=\"", " href=\"#", " aria-labelledby=\"", "=\"url(#"] {
-            body.0 = body.0.replace(start, &format!("{start}t{position}-"));
-        }
-        html!(
-            "<article id=\"t{0}\" data-part=\"{0}\"><h1>{1}</h1>\n{2}<p class=\"aside\">{3}</p></article>\n",
-            position,
-            self.name,
-            body,
-            self.provenance()
-        )
+    fn findings(&self) -> impl Iterator<Item = &csv::Row> {
+        self.parts.iter().flat_map(|part| &part.findings)
     }
+
+    fn commits(&self) -> Html {
+        let short = |id: &str| html!("<code title=\"{}\">{}</code>", id, id.get(..12).unwrap_or(id));
+        let shown = match &self.commit {
+            Some(Commit { id, is_edited: false }) => html!("It shows commit {}.", short(id)),
+            Some(Commit { id, is_edited: true }) => {
+                html!("It shows commit {} {}.", short(id), alert("with changes that are not committed"))
+            }
+            None => html!("It shows files that belong to no commit."),
+        };
+        match self.base {
+            Some((name, id)) => html!("{} It compares with {}, which is commit {}.", shown, name, short(id)),
+            None => shown,
+        }
+    }
+
+    /// Unseen changes are known only once all targets are done, and so are added here.
+    fn sections_of(&self, part: &Part) -> Vec<Section> {
+        let reaches = |change: &&Unseen| change.targets.is_empty() || change.targets.contains(&part.name);
+        let unseen: Vec<_> = self.unseen.iter().filter(reaches).cloned().collect();
+        let mut sections = part.sections.clone();
+        if let Some(section) =
+            sections.iter_mut().find(|section| section.id == "changes" && !unseen.is_empty())
+        {
+            section
+                .summary
+                .warn(format!("{} whose effect is not known", counted(unseen.len(), "change", "changes")));
+            section.body = html!("{}{}", section.body, changes::unseen(&unseen));
+        }
+        sections
+    }
+}
+
+/// The summaries of all targets side by side.
+fn overview(targets: &[(&Part, Vec<Section>)]) -> Section {
+    let all = || targets.iter().flat_map(|(_, sections)| sections);
+    let columns: Vec<_> = OVERVIEW.iter().filter_map(|id| all().find(|section| section.id == *id)).collect();
+    let row = |(position, (part, sections)): (usize, &(&Part, Vec<Section>))| {
+        let cell = |column: &&Section| match sections.iter().find(|section| section.id == column.id) {
+            Some(Section { id, summary: Summary { headline, details, is_notable }, .. }) => {
+                let headline = if *is_notable { alert(headline) } else { headline.to_html() };
+                let details = lines(details.iter().map(ToHtml::to_html));
+                html!(
+                    "<a href=\"#t{}-{}\">{}</a> <div class=\"aside\">{}</div>",
+                    position,
+                    id,
+                    headline,
+                    details
+                )
+            }
+            None => html!("<span class=\"aside\">It has none</span>"),
+        };
+        [html!("<a href=\"#t{}\">{}</a>", position, part.name)]
+            .into_iter()
+            .chain(columns.iter().map(cell))
+            .collect()
+    };
+    let headings: Vec<_> =
+        ["Target"].into_iter().chain(columns.iter().map(|section| section.title)).collect();
+    let mut summary = Summary::plain(counted(targets.len(), "target", "targets"));
+    let notable =
+        targets.iter().filter(|(_, sections)| sections.iter().any(|section| section.summary.is_notable));
+    match notable.count() {
+        0 => {}
+        count => summary.warn(format!("{} attention", counted(count, "calls for", "call for"))),
+    }
+    Section {
+        id: "targets",
+        title: "The targets at a glance",
+        summary,
+        introduction: "A target is what goes to one cluster. Each has its own report below.",
+        body: table(&headings, targets.iter().enumerate().map(row), "There are none."),
+    }
+}
+
+fn article(position: usize, part: &Part, sections: &[Section]) -> Html {
+    let cards: Html = sections.iter().map(Section::card).collect();
+    let sections: Html = sections.iter().map(Section::html).collect();
+    let mut body = html!("<nav aria-label=\"Summary of {}\">{}</nav>\n{}", part.name, cards, sections);
+    // Users' text has no bare quotation mark, so these are attributes.
+    for start in [" id=\"", " href=\"#", "=\"url(#"] {
+        body.0 = body.0.replace(start, &format!("{start}t{position}-"));
+    }
+    html!(
+        "<article id=\"t{0}\" data-part=\"{0}\"><h1>{1}</h1>\n{2}<footer>{3}</footer></article>\n",
+        position,
+        part.name,
+        body,
+        part.provenance
+    )
 }

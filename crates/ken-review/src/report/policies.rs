@@ -1,8 +1,8 @@
 //! The verdict of each policy, and its waivers.
 
-use ken_object::Secrets;
-
+use super::csv::Finding;
 use super::html::{Html, aside, counted, html, lines, number, table};
+use super::model::{Model, renamed_place};
 use super::promises::in_words;
 use crate::policy::{RuleVerdict, WaiverUse};
 
@@ -21,13 +21,44 @@ pub fn summary(verdicts: &[RuleVerdict]) -> (String, bool) {
     }
 }
 
-pub fn section(verdicts: &[RuleVerdict], secrets: &Secrets) -> Html {
+/// Each object that a waiver let pass, and each rule that only warned or could not judge all.
+pub fn findings(verdicts: &[RuleVerdict]) -> impl Iterator<Item = Finding<'_>> {
+    let mut findings = Vec::new();
+    for verdict in verdicts {
+        let rule = in_words(&verdict.rule);
+        for waiver in &verdict.waivers {
+            findings.extend(waiver.objects.iter().map(|object| Finding {
+                level: "Waived",
+                finding: "Breaks a policy, and has a waiver",
+                reason: &waiver.reason,
+                field: None,
+                detail: format!("{object} breaks the rule {rule}"),
+            }));
+        }
+        for (count, level, finding) in [
+            (verdict.warned, "Warned", "Breaks a policy that only warns"),
+            (verdict.unchecked, "Not examined", "A policy could not be judged in full"),
+        ] {
+            let detail = format!("The rule {rule}, for {}", counted(count, "object", "objects"));
+            findings.extend((count > 0).then_some(Finding {
+                level,
+                finding,
+                reason: "",
+                field: None,
+                detail,
+            }));
+        }
+    }
+    findings.into_iter()
+}
+
+pub fn section(verdicts: &[RuleVerdict], model: &Model) -> Html {
     let waivers = verdicts
         .iter()
-        .flat_map(|verdict| verdict.waivers.iter().map(move |waiver| waiver_row(verdict, waiver, secrets)));
+        .flat_map(|verdict| verdict.waivers.iter().map(move |waiver| waiver_row(verdict, waiver, model)));
     html!(
         "{}<h3>Waivers</h3>{}",
-        table(&RULES, verdicts.iter().map(rule_row), "There are no rules."),
+        table(&RULES, verdicts.iter().map(|verdict| rule_row(verdict, model)), "There are no rules."),
         table(&WAIVERS, waivers, "No rule is waived."),
     )
 }
@@ -36,7 +67,7 @@ fn waived_objects(verdict: &RuleVerdict) -> usize {
     verdict.waivers.iter().map(|waiver| waiver.objects.len()).sum()
 }
 
-fn rule_row(verdict: &RuleVerdict) -> Vec<Html> {
+fn rule_row(verdict: &RuleVerdict, model: &Model) -> Vec<Html> {
     let waived = waived_objects(verdict);
     let (class, word) = match verdict {
         _ if waived > 0 => ("medium", "Waived"),
@@ -57,9 +88,9 @@ fn rule_row(verdict: &RuleVerdict) -> Vec<Html> {
         html!(
             "<div>{}</div>{}",
             in_words(&verdict.rule),
-            aside(format!("{} at {}", verdict.rule, verdict.place))
+            aside(format!("{} at {}", verdict.rule, renamed_place(&verdict.place, model.file_names)))
         ),
-        html!("{}", verdict.policy),
+        html!("{}", (model.file_names)(&verdict.policy)),
         html!(
             "<div>{}</div>{}",
             applied_to,
@@ -68,7 +99,8 @@ fn rule_row(verdict: &RuleVerdict) -> Vec<Html> {
     ]
 }
 
-fn waiver_row(verdict: &RuleVerdict, waiver: &WaiverUse, secrets: &Secrets) -> Vec<Html> {
+fn waiver_row(verdict: &RuleVerdict, waiver: &WaiverUse, model: &Model) -> Vec<Html> {
+    let secrets = model.secrets;
     let scope = if waiver.scope.is_empty() { "every object" } else { &waiver.scope };
     let passed = if waiver.objects.is_empty() {
         aside("Nothing: it is not needed here")
@@ -77,7 +109,11 @@ fn waiver_row(verdict: &RuleVerdict, waiver: &WaiverUse, secrets: &Secrets) -> V
     };
     vec![
         html!("<div>{}</div>{}", in_words(&verdict.rule), aside(format!("for {}", secrets.scrub(scope)))),
-        html!("<div>{}</div>{}", secrets.scrub(&waiver.reason), aside(&waiver.place)),
+        html!(
+            "<div>{}</div>{}",
+            secrets.scrub(&waiver.reason),
+            aside(renamed_place(&waiver.place, model.file_names))
+        ),
         passed,
     ]
 }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::FileNames;
+use super::csv::Finding;
 use super::html::{Html, alert, aside, counted, html, lines, listed, number, table};
+use super::model::renamed_place;
 use crate::contract::{Contract, Evidence, Promise, Status, Target, Verdict};
 use ken_object::Secrets;
 
@@ -20,6 +23,32 @@ pub fn summary(contracts: &[Contract]) -> (String, bool) {
     });
     let text = if tally.is_empty() { "None made".to_owned() } else { listed(parts) };
     (text, tally.contains_key(&Verdict::Fail))
+}
+
+/// The promises that have failed.
+pub fn findings(contracts: &[Contract]) -> impl Iterator<Item = Finding<'_>> {
+    let failed =
+        contracts.iter().flat_map(Contract::promises).filter(|promise| promise.verdict() == Verdict::Fail);
+    failed.map(|promise| Finding {
+        level: "Failed",
+        finding: "A promise does not hold",
+        reason: &promise.statement,
+        field: None,
+        detail: promise.tests.iter().flat_map(|test| test.culprits.clone()).collect::<Vec<_>>().join("; "),
+    })
+}
+
+/// `contracts` with their files as the page calls them.
+pub fn with_file_names(contracts: &[Contract], file_names: FileNames) -> Vec<Contract> {
+    let mut contracts = contracts.to_vec();
+    for contract in &mut contracts {
+        contract.file = file_names(&contract.file);
+        let lists = [&mut contract.guarantees, &mut contract.invariants, &mut contract.not_validated_locally];
+        for test in lists.into_iter().flatten().flat_map(|promise| &mut promise.tests) {
+            test.place = renamed_place(&test.place, file_names);
+        }
+    }
+    contracts
 }
 
 pub fn section(contracts: &[Contract], secrets: &Secrets) -> Html {

@@ -2,19 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ken_object::json::{group, text};
 use rustc_hash::FxHashMap;
 
-use super::html::{Html, ToHtml, alert, aside, html, lines, number, table};
-use super::model::{Item, Model, Workload, namespace_cell};
-use ken_object::json::text;
+use super::html::{Html, ToHtml, alert, aside, counted, html, lines, number, table};
+use super::model::{Item, Model, Workload};
+use super::schedule;
 
 pub fn section(model: &Model, workloads: &[Workload]) -> Html {
-    let scalers = model.items.iter().filter(|item| item.is("autoscaling", "HorizontalPodAutoscaler"));
-    let scalers = scalers.filter_map(|scaler| {
+    let is_scaler = |item: &&Item| {
+        item.is("autoscaling", "HorizontalPodAutoscaler") || item.is("keda.sh", "ScaledObject")
+    };
+    let scalers = model.items.iter().filter(is_scaler).filter_map(|scaler| {
         let target = scaler.unmasked("spec.scaleTargetRef");
-        let scaled =
-            model.find(text(&target["kind"]), scaler.object.identity().namespace, text(&target["name"]));
-        Some((scaled?.index, scaler))
+        let group = if target["apiVersion"].is_null() { "apps" } else { group(target) };
+        let kind = target["kind"].as_str().unwrap_or("Deployment");
+        Some((
+            model.find(group, kind, scaler.object.identity().namespace, text(&target["name"]))?.index,
+            scaler,
+        ))
     });
     let scalers: FxHashMap<_, _> = scalers.collect();
     let mut namespaces: BTreeMap<&str, (usize, BTreeSet<&str>)> = BTreeMap::new();
@@ -33,23 +39,16 @@ pub fn section(model: &Model, workloads: &[Workload]) -> Html {
             };
             images.push(html!("{} {}", item.link(&path, image), note));
         }
-        rows.push(vec![
-            html!("{} {}", item.named(), aside(item.kind())),
-            namespace_cell(item.namespace()),
-            manner(item, scalers.get(&item.index).copied()),
-            lines(images),
-        ]);
+        rows.push(vec![item.cite(""), manner(item, scalers.get(&item.index).copied()), lines(images)]);
     }
-    let programs = table(
-        &["Program", "Namespace", "How it runs", "Images"],
-        rows,
-        "Nothing here starts a program directly.",
-    );
+    let programs =
+        table(&["Program", "How it runs", "Images"], rows, "Nothing here starts a program directly.");
     if workloads.is_empty() {
         return programs;
     }
     let rows = namespaces.iter().map(|(name, (count, registries))| {
-        vec![namespace_cell(name), number(*count).to_html(), lines(registries.iter().map(ToHtml::to_html))]
+        let name = if name.is_empty() { aside("not set") } else { name.to_html() };
+        vec![name, number(*count).to_html(), lines(registries.iter().map(ToHtml::to_html))]
     });
     html!(
         "{}<h3>By namespace</h3>{}",
@@ -60,35 +59,33 @@ pub fn section(model: &Model, workloads: &[Workload]) -> Html {
 
 fn manner(item: &Item, scaler: Option<&Item>) -> Html {
     if let Some(scaler) = scaler {
-        let bound = |path| scaler.at(path).as_u64().unwrap_or(1);
-        let (least, most) = (bound("spec.minReplicas"), bound("spec.maxReplicas"));
-        return scaler.link("spec.maxReplicas", format!("{least} to {most} copies, by load"));
+        let [(least, by_default), (most, at_most)] = match scaler.kind() {
+            "ScaledObject" => [("spec.minReplicaCount", 0), ("spec.maxReplicaCount", 100)],
+            _ => [("spec.minReplicas", 1), ("spec.maxReplicas", 1)],
+        };
+        let bound = |path, default| scaler.at(path).as_u64().unwrap_or(default);
+        return scaler
+            .link(most, format!("{} to {} copies, by load", bound(least, by_default), bound(most, at_most)));
     }
     match (item.kind(), item.at("spec.replicas").as_u64()) {
         ("DaemonSet", _) => "One copy on each machine".to_html(),
+        ("Job" | "CronJob", _) if *item.at("spec.suspend") == true => item.link("spec.suspend", "Paused"),
         ("Job", _) => "Once, until it is done".to_html(),
-        ("CronJob", _) if *item.at("spec.suspend") == true => item.link("spec.suspend", "Paused"),
-        ("CronJob", _) => item.link("spec.schedule", schedule(text(item.at("spec.schedule")))),
+        ("CronJob", _) => item.link("spec.schedule", timetable(item)),
         (_, Some(0)) => item.link("spec.replicas", "Stopped: no copies"),
-        (_, Some(1)) => item.link("spec.replicas", "1 copy"),
-        (_, Some(copies)) => item.link("spec.replicas", format!("{copies} copies")),
+        (_, Some(copies)) => item.link("spec.replicas", counted(copies as usize, "copy", "copies")),
         ("Pod", None) => "1 copy".to_html(),
         (_, None) => "Number of copies not set".to_html(),
     }
 }
 
-/// The common schedules in words, and any other as it is written.
-fn schedule(cron: &str) -> String {
-    let fields: Vec<_> = cron.split_whitespace().collect();
-    let words = match fields[..] {
-        [minute, hour, "*", "*", "*"] => match (minute.parse::<u8>(), hour.parse::<u8>()) {
-            (Ok(minute), Ok(hour)) => Some(format!("Every day at {hour:02}:{minute:02}")),
-            (Ok(_), _) if hour == "*" => Some("Every hour".to_owned()),
-            _ => None,
-        },
-        _ => None,
-    };
-    words.unwrap_or_else(|| format!("On a schedule: {cron}"))
+fn timetable(job: &Item) -> String {
+    let written = text(job.at("spec.schedule"));
+    match (schedule::in_words(written), text(job.at("spec.timeZone"))) {
+        (None, _) => format!("On the schedule {written}"),
+        (Some(words), "") => words,
+        (Some(words), zone) => format!("{words}, {zone} time"),
+    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -102,8 +99,13 @@ pub fn pinning(image: &str) -> Pinning {
     // A colon before the last slash belongs to the registry's port.
     match image.rsplit('/').next().and_then(|name| name.split_once(':')) {
         _ if image.contains('@') => Pinning::Digest,
-        None | Some((_, "latest")) => Pinning::None,
-        Some(_) => Pinning::Tag,
+        // A tag such as `main` or `stable` moves, as `latest` does.
+        Some((_, tag))
+            if tag.contains(|letter: char| letter.is_ascii_digit()) && !tag.starts_with("latest") =>
+        {
+            Pinning::Tag
+        }
+        _ => Pinning::None,
     }
 }
 

@@ -14,7 +14,7 @@ items = [
     _pod("host", {hostNetwork = True}, {})
     _pod("files", {volumes = [{name = "root", hostPath.path = "/"}]}, {ports = [{containerPort = 80, hostPort = 8000}]})
     _pod("powers", {}, {securityContext.capabilities.add = ["SYS_ADMIN"]})
-    _pod("root", {}, {securityContext.runAsUser = 0})
+    _pod("root", {}, {securityContext = {runAsUser = 0, seccompProfile.type = "Unconfined"}})
     _pod("floating", {imagePullSecrets = [{name = "pull"}]}, {image = "localhost:5000/tool"})
     _object("batch/v1", "CronJob", "nightly", {
         spec.schedule = "0 3 * * *"

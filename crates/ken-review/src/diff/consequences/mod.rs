@@ -25,6 +25,7 @@ use ken_object::Object;
 use ken_object::json::{list, text};
 
 pub use self::api::is_description;
+pub use self::cloud::Operator;
 pub use self::dangerous::Dangerous;
 
 /// What the other objects mean for the consequences of one.

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::texts;
 use crate::diff::{Consequence, Effect};
+use crate::rbac::{RBAC, Rule};
 use ken_object::json::{entries, list, name, text};
 use ken_object::{Identity, Object, selector};
 
 /// Past this many comparisons, a new rule is told whole.
 const MOST_WORK: usize = 200_000;
 
-const RBAC: &str = "rbac.authorization.k8s.io";
 /// By convention, a label with this in its key adds a role's rules to the role that is named after it.
 const AGGREGATE_TO: &str = "aggregate-to-";
 
@@ -110,22 +109,7 @@ fn subject(json: &Json) -> Identity<'_> {
     Identity { group: "", kind, namespace, name }
 }
 
-struct Rule<'a> {
-    verbs: Vec<&'a str>,
-    groups: Vec<&'a str>,
-    /// Resources, or else URLs.
-    targets: Vec<&'a str>,
-    names: Vec<&'a str>,
-}
-
 impl<'a> Rule<'a> {
-    fn read(json: &'a Json) -> Rule<'a> {
-        let [verbs, groups, resources, urls, names] =
-            ["verbs", "apiGroups", "resources", "nonResourceURLs", "resourceNames"]
-                .map(|it| texts(&json[it]));
-        Rule { verbs, groups, targets: [resources, urls].concat(), names }
-    }
-
     /// The verbs and the targets of the rights here that none of `others` gives.
     fn beyond(&self, others: &[Rule], work: &mut usize) -> (Vec<&'a str>, Vec<&'a str>) {
         let each = |words: &[&'a str]| match words {
@@ -145,24 +129,5 @@ impl<'a> Rule<'a> {
         let verbs = self.verbs.iter().filter(|verb| self.targets.iter().any(|target| is_new(verb, target)));
         let targets = self.targets.iter().filter(|target| self.verbs.iter().any(|verb| is_new(verb, target)));
         (verbs.copied().collect(), targets.copied().collect())
-    }
-
-    /// Without a group, `target` is a URL. Without a name, it is every object.
-    fn allows(&self, verb: &str, group: Option<&str>, target: &str, name: Option<&str>) -> bool {
-        let has = |words: &[&str], word: &str| words.iter().any(|it| *it == "*" || *it == word);
-        let has_target = match group {
-            Some(group) => {
-                let of_any = target.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
-                has(&self.groups, group)
-                    && (has(&self.targets, target) || of_any.is_some_and(|it| has(&self.targets, &it)))
-            }
-            None => {
-                let covers =
-                    |url: &&str| url.strip_suffix('*').map_or(*url == target, |it| target.starts_with(it));
-                self.groups.is_empty() && self.targets.iter().any(covers)
-            }
-        };
-        let has_name = self.names.is_empty() || name.is_some_and(|name| self.names.contains(&name));
-        has_target && has_name && has(&self.verbs, verb)
     }
 }

@@ -1,212 +1,210 @@
 //! Which workloads may connect to which, by Kubernetes' NetworkPolicies.
+//!
+//! A call needs the consent of both ends on one port. Say that `web` may call anything on ports 80 and 443, and that
+//! `orders` admits `web` on 443 and 8443. Then the page lists the pair, with port 443. A pair that neither end names is
+//! not listed: it follows from a line such as "Anything, on port 80" at each end.
 
+pub mod addresses;
 mod picture;
+pub mod ports;
+mod ranges;
+mod rule;
 mod selector;
+mod table;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
-use self::selector::{Index, describe, selects_all, share_a_port};
-use super::html::{Html, alert, aside, html, lines, listed, number, table};
-use super::model::{Item, Model, Workload, plain, texts};
-use ken_object::json::list;
+use self::ranges::Ranges;
+use self::rule::{Crowd, Members, Rule};
+pub use self::selector::Index;
+use super::model::{Item, Model, Workload, texts};
 
 pub struct Network<'a> {
     workloads: &'a [Workload<'a>],
     rules: Vec<Rule<'a>>,
     incoming: Vec<Side>,
     outgoing: Vec<Side>,
-    /// For each workload, the peers that a rule of either end names and both ends allow, each with that rule.
-    callers: Vec<BTreeMap<usize, usize>>,
-    called: Vec<BTreeMap<usize, usize>>,
+    /// Whether a selector has asked for what only the cluster knows.
     pub has_guessed: bool,
 }
 
-/// The rules for one direction of one workload. With no policy for it, there is no list, and all is allowed.
-type Side = Option<Vec<usize>>;
-
-struct Rule<'a> {
-    policy: &'a Item<'a>,
-    path: String,
-    ports: &'a Json,
-    reach: Reach,
-    /// The sorted positions of the workloads that its selectors name.
-    peers: Vec<usize>,
-    /// Its peers that are no workload here, in words.
-    others: Vec<String>,
+/// One direction of one workload. Rules are known by their positions.
+#[derive(Clone, Default)]
+struct Side {
+    /// Whether a policy covers it. If none does, all is allowed.
+    is_limited: bool,
+    /// For each workload that its rules name, those rules.
+    naming: BTreeMap<usize, Vec<usize>>,
+    /// Its rules that have a crowd.
+    general: Vec<usize>,
+    /// The workloads that either end names and both allow.
+    calls: BTreeMap<usize, Call>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    Named,
+#[derive(Clone)]
+struct Call {
+    ports: Ranges,
+    /// The rule that the page cites for it.
+    rule: usize,
+}
+
+/// How many may connect. The widest is last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Limited,
+    /// Anyone who can give a program the right label, in any namespace.
+    Label,
     Cluster,
-    Anything,
+    Internet,
 }
 
 impl<'a> Network<'a> {
-    pub fn new(model: &'a Model<'a>, workloads: &'a [Workload<'a>]) -> Network<'a> {
-        let mut index = Index::new(model, workloads);
-        let (mut incoming, mut outgoing) = (vec![None; workloads.len()], vec![None; workloads.len()]);
-        let mut rules = Vec::new();
-        for policy in model.items.iter().filter(|item| item.is("networking.k8s.io", "NetworkPolicy")) {
-            let mut targets = index.select(
-                policy.unmasked("spec.podSelector"),
-                &Json::Null,
-                policy.object.identity().namespace,
-            );
-            // Most networks cannot apply a policy to a pod that shares its machine's address.
-            targets.retain(|&at| *workloads[at].item.at(&workloads[at].pod("hostNetwork")) != true);
-            let types = match texts(policy.unmasked("spec.policyTypes")) {
-                types if !types.is_empty() => types,
-                _ if policy.each("spec.egress").is_empty() => vec!["Ingress"],
-                _ => vec!["Ingress", "Egress"],
-            };
-            for direction in types {
-                let (sides, field, peers): (&mut Vec<Side>, _, _) = match direction {
-                    "Ingress" => (&mut incoming, "spec.ingress", "from"),
-                    _ => (&mut outgoing, "spec.egress", "to"),
-                };
-                let first = rules.len();
-                rules.extend(
-                    policy
-                        .each(field)
-                        .into_iter()
-                        .map(|path| Rule::read(policy, path, peers, &mut index, model)),
-                );
-                targets.iter().for_each(|&at| sides[at].get_or_insert_default().extend(first..rules.len()));
-            }
-        }
-        let none = vec![BTreeMap::new(); workloads.len()];
-        let has_guessed = index.has_guessed;
+    pub fn new(model: &'a Model<'a>, workloads: &'a [Workload<'a>], index: &mut Index) -> Network<'a> {
+        let sides = vec![Side::default(); workloads.len()];
         let mut network = Network {
             workloads,
-            rules,
-            incoming,
-            outgoing,
-            callers: none.clone(),
-            called: none,
-            has_guessed,
+            rules: Vec::new(),
+            incoming: sides.clone(),
+            outgoing: sides,
+            has_guessed: false,
         };
+        for policy in model.items.iter().filter(|item| item.is("networking.k8s.io", "NetworkPolicy")) {
+            network.add(policy, index);
+        }
         network.connect();
         network
     }
 
-    fn connect(&mut self) {
-        let named = |side: &Side| -> Vec<(usize, usize)> {
-            let rules = side.iter().flatten();
-            rules.flat_map(|&rule| self.rules[rule].peers.iter().map(move |&peer| (peer, rule))).collect()
+    fn add(&mut self, policy: &'a Item<'a>, index: &mut Index) {
+        let targets = index.select(
+            policy.unmasked("spec.podSelector"),
+            &Json::Null,
+            policy.object.identity().namespace,
+        );
+        let types = match texts(policy.unmasked("spec.policyTypes")) {
+            types if !types.is_empty() => types,
+            _ if policy.each("spec.egress").is_empty() => vec!["Ingress"],
+            _ => vec!["Ingress", "Egress"],
         };
-        for own in 0..self.workloads.len() {
-            let inward = named(&self.incoming[own]).into_iter().map(|(peer, rule)| (peer, own, rule, true));
-            let outward = named(&self.outgoing[own]).into_iter().map(|(peer, rule)| (own, peer, rule, false));
-            for (from, to, rule, is_inward) in inward.chain(outward).filter(|(from, to, ..)| from != to) {
-                let (other_end, peer) =
-                    if is_inward { (&self.outgoing[from], to) } else { (&self.incoming[to], from) };
-                let shares = |ports| share_a_port(self.rules[rule].ports, ports, &self.workloads[to]);
-                let agrees = |other: &Rule<'a>| other.admits(peer) && shares(other.ports);
-                let is_allowed = match other_end {
-                    Some(others) => others.iter().any(|&other| agrees(&self.rules[other])),
-                    None => shares(&Json::Null),
-                };
-                if is_allowed {
-                    // Each end cites a rule of its own, if it has one.
-                    let (near, far) = (self.callers[to].entry(from), self.called[from].entry(to));
-                    let (near, far) = if is_inward { (near, far) } else { (far, near) };
-                    *near.or_default() = rule;
-                    far.or_insert(rule);
-                }
+        self.has_guessed |= targets.is_guess();
+        for (direction, sides, field, peers) in [
+            ("Ingress", &mut self.incoming, "spec.ingress", "from"),
+            ("Egress", &mut self.outgoing, "spec.egress", "to"),
+        ] {
+            if !types.contains(&direction) {
+                continue;
+            }
+            // A policy that may not apply adds what it allows, and limits nothing.
+            for &target in &targets.certain {
+                sides[target].is_limited = !shares_machine_address(&self.workloads[target]);
+            }
+            for path in policy.each(field) {
+                let rule = Rule::read(policy, path, peers, index);
+                self.has_guessed |= rule.is_guess;
+                targets.possible.iter().for_each(|&target| sides[target].add(&rule, self.rules.len()));
+                self.rules.push(rule);
             }
         }
     }
 
-    pub fn accepts_anything(&self, workload: usize) -> bool {
-        self.is_open(&self.incoming[workload])
+    fn connect(&mut self) {
+        let mut pairs = BTreeSet::new();
+        for own in 0..self.workloads.len() {
+            pairs.extend(self.incoming[own].naming.keys().map(|&caller| (caller, own)));
+            pairs.extend(self.outgoing[own].naming.keys().map(|&called| (own, called)));
+        }
+        for (from, to) in pairs.into_iter().filter(|(from, to)| from != to) {
+            let (out_by_name, out) = self.ports(&self.outgoing[from], to, to);
+            let (in_by_name, inward) = self.ports(&self.incoming[to], from, to);
+            let ports: Ranges = out_by_name
+                .intersection(&inward)
+                .iter()
+                .chain(in_by_name.intersection(&out).iter())
+                .collect();
+            let first_rule = |side: &Side, peer| side.naming.get(&peer).map(|rules| rules[0]);
+            let egress = first_rule(&self.outgoing[from], to);
+            let ingress = first_rule(&self.incoming[to], from);
+            // Each end cites a rule of its own, if it has one.
+            if let (Some(egress), Some(ingress), false) =
+                (egress.or(ingress), ingress.or(egress), ports.is_empty())
+            {
+                self.outgoing[from].calls.insert(to, Call { ports: ports.clone(), rule: egress });
+                self.incoming[to].calls.insert(from, Call { ports, rule: ingress });
+            }
+        }
     }
 
-    fn is_open(&self, side: &Side) -> bool {
-        side.as_ref().is_none_or(|rules| rules.iter().any(|&rule| self.rules[rule].reach == Reach::Anything))
+    /// The ports of `target` that `side` allows for `peer`: by the rules that name the peer, and by all its rules.
+    fn ports(&self, side: &Side, peer: usize, target: usize) -> (Ranges, Ranges) {
+        let ports_of = |rules: &[usize]| -> Ranges {
+            let each: Vec<_> = rules
+                .iter()
+                .map(|&rule| ports::of_rule(self.rules[rule].ports(), &self.workloads[target]))
+                .collect();
+            each.iter().flat_map(Ranges::iter).collect()
+        };
+        let mut rules = side.naming.get(&peer).cloned().unwrap_or_default();
+        let by_name = ports_of(&rules);
+        if !side.is_limited {
+            return (by_name, ports::all());
+        }
+        rules.extend(
+            side.general
+                .iter()
+                .filter(|&&rule| self.rules[rule].crowds.iter().any(|crowd| crowd.admits(peer))),
+        );
+        (by_name, ports_of(&rules))
     }
 
-    pub fn section(&self) -> Html {
-        let rows = self.workloads.iter().enumerate().map(|(at, workload)| {
-            vec![
-                workload.item.cite(""),
-                self.cell(&self.incoming[at], &self.callers[at], workload),
-                self.cell(&self.outgoing[at], &self.called[at], workload),
-            ]
-        });
-        let headings = ["Program", "May be called by", "May call"];
-        html!("{}{}", picture::draw(self), table(&headings, rows, "No programs run here."))
+    /// How many may call the workload at `position`, on at least one port.
+    pub fn callers(&self, position: usize) -> Reach {
+        self.reach(&self.incoming[position])
     }
 
-    fn cell(&self, side: &Side, peers: &BTreeMap<usize, usize>, own: &Workload) -> Html {
-        /// One rule can join every pair of thousands of workloads.
-        const MOST: usize = 50;
-        let Some(rules) = side else { return html!("{} {}", alert("Anything"), aside("no rule limits it")) };
-        let mut entries = Vec::new();
-        for rule in rules.iter().map(|&rule| &self.rules[rule]) {
-            let anything = (rule.reach == Reach::Anything).then(|| alert("Anything"));
-            let others = anything.into_iter().chain(rule.others.iter().map(|other| html!("{}", other)));
-            entries.extend(others.map(|other| {
-                html!("{} {}", rule.policy.link(&rule.path, other), aside(rule.ports_in_words()))
-            }));
+    /// How many the workload at `position` may call, on at least one port.
+    pub fn called(&self, position: usize) -> Reach {
+        self.reach(&self.outgoing[position])
+    }
+
+    fn reach(&self, side: &Side) -> Reach {
+        let mut reach = if side.is_limited { Reach::Limited } else { Reach::Internet };
+        let mut blocks = Vec::new();
+        for (rule, crowd) in self.crowds(side) {
+            match &crowd.members {
+                Members::Anything => reach = Reach::Internet,
+                Members::Cluster(_) => reach = reach.max(Reach::Cluster),
+                Members::Programs(_) if rule.trusts_label => reach = reach.max(Reach::Label),
+                Members::Programs(_) => {}
+                Members::Addresses(addresses) => blocks.extend(addresses.iter()),
+            }
         }
-        for (&peer, &rule) in peers.iter().take(MOST) {
-            let (peer, rule) = (self.workloads[peer].item, &self.rules[rule]);
-            let place = if peer.namespace() == own.item.namespace() { "" } else { peer.namespace() };
-            let place = if place.is_empty() { String::new() } else { format!("in {place}") };
-            entries.push(html!("{} {}", rule.policy.link(&rule.path, peer.name()), aside(place)));
+        match blocks.into_iter().collect() {
+            sum if addresses::is_internet(&sum) => Reach::Internet,
+            sum if addresses::may_be_cluster(&sum) => reach.max(Reach::Cluster),
+            _ => reach,
         }
-        if peers.len() > MOST {
-            entries.push(aside(format!("{} further programs are not listed", number(peers.len() - MOST))));
-        }
-        if entries.is_empty() { aside("Nothing in this report") } else { lines(entries) }
+    }
+
+    fn crowds(&self, side: &Side) -> impl Iterator<Item = (&Rule<'a>, &Crowd)> {
+        let rules = side.general.iter().map(|&rule| &self.rules[rule]);
+        rules.flat_map(|rule| rule.crowds.iter().map(move |crowd| (rule, crowd)))
     }
 }
 
-impl<'a> Rule<'a> {
-    fn read(policy: &'a Item<'a>, path: String, field: &str, index: &mut Index, model: &Model) -> Rule<'a> {
-        let written = policy.each(&format!("{path}.{field}"));
-        let mut reach = if written.is_empty() { Reach::Anything } else { Reach::Named };
-        let (mut peers, mut others) = (Vec::new(), Vec::new());
-        for at in written {
-            let peer = policy.unmasked(&at);
-            let (pods, namespaces, block) =
-                (&peer["podSelector"], &peer["namespaceSelector"], &peer["ipBlock"]);
-            let mut selected = Vec::new();
-            if block["cidr"].as_str().is_some_and(|it| it.ends_with("/0"))
-                && list(&block["except"]).is_empty()
-            {
-                reach = Reach::Anything;
-                continue;
-            } else if !namespaces.is_null() && selects_all(namespaces) && selects_all(pods) {
-                reach = if reach == Reach::Anything { reach } else { Reach::Cluster };
-            } else if block.is_null() {
-                selected = index.select(pods, namespaces, policy.object.identity().namespace);
-            }
-            // A whole namespace may hold more than is in this report.
-            if selected.is_empty() || selects_all(pods) {
-                others.push(model.secrets.scrub(&describe(policy.at(&at))));
-            }
-            peers.append(&mut selected);
+impl Side {
+    fn add(&mut self, rule: &Rule, position: usize) {
+        for &peer in &rule.named {
+            self.naming.entry(peer).or_default().push(position);
         }
-        peers.sort_unstable();
-        Rule { policy, ports: &policy.unmasked(&path)["ports"], path, reach, peers, others }
+        if !rule.crowds.is_empty() {
+            self.general.push(position);
+        }
     }
+}
 
-    fn admits(&self, workload: usize) -> bool {
-        self.reach != Reach::Named || self.peers.binary_search(&workload).is_ok()
-    }
-
-    fn ports_in_words(&self) -> String {
-        let port = |port: &Json| match (&port["port"], &port["endPort"]) {
-            (Json::Null, _) => "any".to_owned(),
-            (only, Json::Null) => plain(only),
-            (first, last) => format!("{} to {}", plain(first), plain(last)),
-        };
-        let mut ports: Vec<_> = list(&self.policy.at(&self.path)["ports"]).iter().map(port).collect();
-        ports.dedup();
-        if ports.is_empty() { String::new() } else { format!("on port {}", listed(ports)) }
-    }
+/// Most networks cannot apply a policy to such a pod.
+fn shares_machine_address(workload: &Workload) -> bool {
+    *workload.item.unmasked(&workload.pod("hostNetwork")) == true
 }

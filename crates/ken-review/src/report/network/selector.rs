@@ -1,103 +1,176 @@
-//! Which workloads a NetworkPolicy's selectors and ports stand for.
+//! Which workloads a selector stands for, and how to say that in words.
 
-use std::ops::RangeInclusive;
+use std::rc::Rc;
 
+use ken_object::json::{entries, list, text};
+use ken_object::selector::matches_if_known;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::report::html::listed;
-use crate::report::model::{Model, Workload, plain, texts};
-use ken_object::json::{list, text};
-use ken_object::selector::{matches, matches_if_known};
+use crate::report::model::{Model, Workload, texts};
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+/// The labels that controllers add to pods, each with the kinds whose pods get it.
+const ADDED_LABELS: [(&str, &[&str]); 4] = [
+    ("statefulset.kubernetes.io/pod-name", &["StatefulSet"]),
+    ("apps.kubernetes.io/pod-index", &["StatefulSet"]),
+    ("batch.kubernetes.io/job-name", &["Job", "CronJob"]),
+    ("job-name", &["Job", "CronJob"]),
+];
+
+/// The workloads that a selector matches, by their positions in order.
+#[derive(Default)]
+pub struct Selection {
+    /// With those that it matches only if the cluster has the right labels, or puts them in the right namespace.
+    pub possible: Vec<usize>,
+    pub certain: Vec<usize>,
+    pub is_in_one_namespace: bool,
+}
+
+impl Selection {
+    pub fn is_guess(&self) -> bool {
+        self.possible.len() > self.certain.len()
+    }
+}
 
 pub struct Index<'a> {
     model: &'a Model<'a>,
     workloads: &'a [Workload<'a>],
     labels: Vec<&'a Json>,
-    by_label: FxHashMap<(&'a str, &'a str), Vec<usize>>,
-    all: Vec<usize>,
-    /// Whether a selector has asked for labels that only the cluster knows.
-    pub has_guessed: bool,
+    by_label: FxHashMap<&'a str, FxHashMap<&'a str, Vec<usize>>>,
+    by_namespace: FxHashMap<&'a str, Vec<usize>>,
+    /// Many policies have the same selector.
+    known: FxHashMap<String, Rc<Selection>>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(model: &'a Model<'a>, workloads: &'a [Workload<'a>]) -> Index<'a> {
         let labels: Vec<_> = workloads.iter().map(Workload::labels).collect();
-        let mut by_label: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (position, labels) in labels.iter().enumerate() {
-            for (key, value) in labels.as_object().into_iter().flatten() {
-                by_label.entry((key.as_str(), text(value))).or_default().push(position);
+        let mut by_label: FxHashMap<_, FxHashMap<_, Vec<_>>> = FxHashMap::default();
+        let mut by_namespace: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (position, workload) in workloads.iter().enumerate() {
+            by_namespace.entry(workload.item.object.identity().namespace).or_default().push(position);
+            for (key, value) in entries(labels[position]) {
+                by_label.entry(key.as_str()).or_default().entry(text(value)).or_default().push(position);
             }
         }
-        Index { model, workloads, labels, by_label, all: (0..workloads.len()).collect(), has_guessed: false }
+        Index { model, workloads, labels, by_label, by_namespace, known: FxHashMap::default() }
     }
 
-    /// The sorted positions of the workloads that match `pods`, in `home` or else in the selected `namespaces`.
-    pub fn select(&mut self, pods: &Json, namespaces: &Json, home: &str) -> Vec<usize> {
-        let wanted = pods["matchLabels"].as_object().into_iter().flatten();
-        let holders = wanted
-            .map(|(key, value)| self.by_label.get(&(key.as_str(), text(value))).map_or(&[][..], |it| it));
-        let candidates = holders.min_by_key(|holders| holders.len()).unwrap_or(&self.all);
-        let mut selected = Vec::new();
-        for &position in candidates {
-            if !matches(pods, self.labels[position]) {
-                continue;
-            }
-            let namespace = self.workloads[position].item.object.identity().namespace;
-            let defined = self.model.find("Namespace", "", namespace);
-            let label = |key: &str| match key {
-                NAME_LABEL => (!namespace.is_empty()).then_some(Some(namespace)),
-                _ => defined.map(|item| item.unmasked("metadata.labels")[key].as_str()),
-            };
-            let verdict = if namespaces.is_null() {
-                Some(namespace == home)
-            } else {
-                matches_if_known(namespaces, label)
-            };
-            self.has_guessed |= verdict.is_none();
-            selected.extend(verdict.unwrap_or(true).then_some(position));
+    /// The workloads that match `pods`, in the selected `namespaces`, or in `home` if that is null.
+    pub fn select(&mut self, pods: &Json, namespaces: &Json, home: &str) -> Rc<Selection> {
+        let key = format!("{pods} {namespaces} {}", if namespaces.is_null() { home } else { "" });
+        if let Some(known) = self.known.get(&key) {
+            return Rc::clone(known);
         }
-        selected
+        let mut selection = Selection::default();
+        for position in self.candidates(pods, only_namespace(namespaces, home)) {
+            let verdicts = [self.has_labels(position, pods), self.is_in(position, namespaces, home)];
+            if !verdicts.contains(&Some(false)) {
+                selection.possible.push(position);
+            }
+            if verdicts == [Some(true); 2] {
+                selection.certain.push(position);
+            }
+        }
+        selection.is_in_one_namespace = selection
+            .possible
+            .windows(2)
+            .all(|pair| self.namespace_of(pair[0]) == self.namespace_of(pair[1]));
+        Rc::clone(self.known.entry(key).or_insert(Rc::new(selection)))
+    }
+
+    /// The shortest list that is sure to hold every match.
+    fn candidates(&self, pods: &Json, namespace: Option<&str>) -> Vec<usize> {
+        let holders = |key: &str, value: &Json| {
+            self.by_label.get(key).and_then(|values| values.get(text(value))).map_or(&[][..], Vec::as_slice)
+        };
+        let is_written = |key: &str| ADDED_LABELS.iter().all(|(added, _)| *added != key);
+        let mut choices: Vec<Vec<&[usize]>> = Vec::new();
+        for (key, value) in entries(&pods["matchLabels"]).filter(|(key, _)| is_written(key)) {
+            choices.push(vec![holders(key, value)]);
+        }
+        for expression in list(&pods["matchExpressions"]) {
+            let key = text(&expression["key"]);
+            if expression["operator"] == "In" && is_written(key) {
+                choices.push(list(&expression["values"]).iter().map(|value| holders(key, value)).collect());
+            }
+        }
+        if let Some(namespace) = namespace.filter(|name| !name.is_empty()) {
+            choices.push(
+                [namespace, ""]
+                    .iter()
+                    .filter_map(|name| self.by_namespace.get(name))
+                    .map(Vec::as_slice)
+                    .collect(),
+            );
+        }
+        let shortest =
+            choices.into_iter().min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
+        let mut candidates =
+            shortest.map_or_else(|| (0..self.workloads.len()).collect(), |lists| lists.concat());
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates
+    }
+
+    fn namespace_of(&self, position: usize) -> &'a str {
+        self.workloads[position].item.object.identity().namespace
+    }
+
+    /// `None` if only the cluster can tell.
+    fn has_labels(&self, position: usize, pods: &Json) -> Option<bool> {
+        let kind = self.workloads[position].item.object.kind();
+        let is_added =
+            |key: &str| ADDED_LABELS.iter().any(|(added, kinds)| *added == key && kinds.contains(&kind));
+        matches_if_known(pods, |key| (!is_added(key)).then(|| self.labels[position][key].as_str()))
+    }
+
+    /// `None` if only the cluster can tell. An object without a namespace may be deployed to any.
+    fn is_in(&self, position: usize, namespaces: &Json, home: &str) -> Option<bool> {
+        let namespace = self.namespace_of(position);
+        if namespaces.is_null() {
+            return (namespace.is_empty() == home.is_empty()).then_some(namespace == home);
+        }
+        let defined = self.model.find("", "Namespace", "", namespace);
+        matches_if_known(namespaces, |key| match key {
+            NAME_LABEL => (!namespace.is_empty()).then_some(Some(namespace)),
+            _ => defined.map(|item| item.unmasked("metadata.labels")[key].as_str()),
+        })
     }
 }
 
-pub fn selects_all(selector: &Json) -> bool {
-    matches_if_known(selector, |_| None).is_some()
+/// The one namespace that a peer's selector can match, if it names one.
+pub fn only_namespace<'a>(namespaces: &'a Json, home: &'a str) -> Option<&'a str> {
+    if namespaces.is_null() { Some(home) } else { namespaces["matchLabels"][NAME_LABEL].as_str() }
 }
 
-/// A peer in words.
-pub fn describe(peer: &Json) -> String {
-    if let Some(block) = peer["ipBlock"]["cidr"].as_str() {
-        let addresses = match block {
-            "0.0.0.0/0" | "::/0" => "Any address".to_owned(),
-            _ => format!("Addresses {block}"),
-        };
-        return match listed(texts(&peer["ipBlock"]["except"])).as_str() {
-            "" => addresses,
-            except => format!("{addresses} except {except}"),
-        };
-    }
-    let (pods, namespaces) = (&peer["podSelector"], &peer["namespaceSelector"]);
-    let place = match conditions(namespaces).as_slice() {
-        [] if namespaces.is_null() => "its namespace".to_owned(),
-        [] => "the cluster".to_owned(),
-        [_] if namespaces["matchLabels"][NAME_LABEL].is_string() => {
-            plain(&namespaces["matchLabels"][NAME_LABEL])
-        }
-        all => format!("namespaces with {}", listed(all)),
+/// Whether a selector matches a newcomer with no labels of its own. Such a selector excludes some, and names nobody.
+pub fn is_open_ended(selector: &Json) -> bool {
+    matches_if_known(selector, |key| Some((key == NAME_LABEL).then_some("a new name"))) == Some(true)
+}
+
+/// A peer with selectors, in words.
+pub fn describe(peer: &Json, home: &str) -> String {
+    let namespaces = &peer["namespaceSelector"];
+    let place = match (only_namespace(namespaces, home), conditions(namespaces).as_slice()) {
+        (Some(""), _) => "its namespace".to_owned(),
+        (Some(name), [] | [_]) => format!("the namespace {name}"),
+        (_, []) => "the cluster".to_owned(),
+        (_, all) => format!("namespaces with {}", listed(all)),
     };
-    match conditions(pods).as_slice() {
+    match conditions(&peer["podSelector"]).as_slice() {
         [] => format!("Any program in {place}"),
-        all => format!("Programs with {} in {place}", listed(all)),
+        all => format!("Any program with {} in {place}", listed(all)),
     }
 }
 
 fn conditions(selector: &Json) -> Vec<String> {
-    let equal = selector["matchLabels"].as_object().into_iter().flatten();
+    let equal = entries(&selector["matchLabels"]).map(|(key, value)| format!("{key}={}", text(value)));
     let expressions = list(&selector["matchExpressions"]).iter().map(|expression| {
-        let (key, values) = (text(&expression["key"]), texts(&expression["values"]).join(" or "));
+        let key = text(&expression["key"]);
+        let values = texts(&expression["values"]).join(" or ");
         match text(&expression["operator"]) {
             "In" => format!("{key}={values}"),
             "NotIn" => format!("{key} other than {values}"),
@@ -105,40 +178,5 @@ fn conditions(selector: &Json) -> Vec<String> {
             _ => format!("no label {key}"),
         }
     });
-    equal.map(|(key, value)| format!("{key}={}", text(value))).chain(expressions).collect()
-}
-
-/// Whether two rules' lists of ports have a port of `target` in common. An empty list has every port.
-pub fn share_a_port(first: &Json, second: &Json, target: &Workload) -> bool {
-    let (first, second) = (ranges(first, target), ranges(second, target));
-    first.iter().any(|(protocol, one)| {
-        second
-            .iter()
-            .any(|(same, other)| protocol == same && one.start() <= other.end() && other.start() <= one.end())
-    })
-}
-
-fn ranges<'a>(ports: &'a Json, target: &Workload) -> Vec<(&'a str, RangeInclusive<u64>)> {
-    const EVERY: RangeInclusive<u64> = 1..=65535;
-    if list(ports).is_empty() {
-        return ["TCP", "UDP", "SCTP"].map(|protocol| (protocol, EVERY)).into();
-    }
-    let range = |port: &'a Json| {
-        let number = match &port["port"] {
-            Json::Null => return Some((protocol(port), EVERY)),
-            name @ Json::String(_) => {
-                let mut declared =
-                    target.in_containers("ports").into_iter().map(|path| target.item.unmasked(&path));
-                declared.find(|it| it["name"] == *name && protocol(it) == protocol(port))?["containerPort"]
-                    .as_u64()?
-            }
-            number => number.as_u64()?,
-        };
-        Some((protocol(port), number..=port["endPort"].as_u64().unwrap_or(number)))
-    };
-    list(ports).iter().filter_map(range).collect()
-}
-
-fn protocol(port: &Json) -> &str {
-    port["protocol"].as_str().unwrap_or("TCP")
+    equal.chain(expressions).collect()
 }

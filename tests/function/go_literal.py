@@ -5,6 +5,8 @@ import re
 from typing import Any
 
 TOKEN = re.compile(r'//[^\n]*|(`[^`]*`|"(?:\\.|[^"\\])*"|[\w.]+|\S)')
+# Calls that stand for their first argument.
+WRAPPERS = ("ptr.To", "durationpb.New", "structpb.New", "fmt.Sprintf", "[]byte", "resource.MustStructObject")
 
 
 class GoLiteral:
@@ -39,9 +41,7 @@ class GoLiteral:
         """The value of a name, or of a call whose first argument is given. A message keeps only its format."""
         if name == "resource.MustStructJSON":
             return json.loads(argument)
-        if name.startswith("ptr.To") or name in ("durationpb.New", "fmt.Sprintf", "[]byte", "resource.MustStructObject"):
-            return argument
-        if name.startswith("structpb.New"):
+        if name.startswith(WRAPPERS):
             return argument
         if name == "contextWithEnvironment":
             own_type = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}

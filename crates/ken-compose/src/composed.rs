@@ -230,7 +230,8 @@ impl Composed {
         }
         for composite in &self.held {
             let written = &composite.data;
-            let mut data = json!({"apiVersion": written["apiVersion"], "kind": written["kind"], "metadata": {"name": name(written)}});
+            let mut data = json!({"apiVersion": written["apiVersion"], "kind": written["kind"]});
+            set(&mut data, &["metadata", "name"], name(written));
             if !namespace(written).is_empty() {
                 set(&mut data, &["metadata", "namespace"], namespace(written));
             }

@@ -80,8 +80,11 @@ pub fn check_depth(
         let last = ancestors.iter().rposition(is_same_kind).unwrap_or_default();
         let chain = ancestors[last..].iter().map(|ancestor| &ancestor.composite).chain([child]);
         let kinds: Vec<_> = chain.map(|composite| composite.written.kind()).collect();
-        Diagnostic::error(COMPOSITION_CYCLE, format!("its XRs compose each other in a cycle: {}", kinds.join(" -> ")))
-            .hint(format!("a kind may be nested in itself {MOST_LEVELS_OF_A_KIND} levels deep, so give it a condition that ends"))
+        Diagnostic::error(
+            COMPOSITION_CYCLE,
+            format!("its XRs compose each other in a cycle: {}", kinds.join(" -> ")),
+        )
+        .hint(format!("end it within {MOST_LEVELS_OF_A_KIND} levels of one kind"))
     } else if count >= MOST_BELOW_ONE_XR {
         Diagnostic::error(COMPOSITION_CYCLE, format!("it composes over {MOST_BELOW_ONE_XR} XRs")).hint(
             format!(

@@ -33,7 +33,12 @@ pub fn started_by(template: &Composition, cluster: &[Rc<Object>], findings: &mut
     let operation = |own_name: String, watched: Option<Rc<Object>>| {
         let spec =
             written["spec"].get("operationTemplate").map_or(&written["spec"], |template| &template["spec"]);
-        let data = json!({"apiVersion": written["apiVersion"], "kind": "Operation", "metadata": {"name": own_name}, "spec": spec});
+        let data = json!({
+            "apiVersion": written["apiVersion"],
+            "kind": "Operation",
+            "metadata": {"name": own_name},
+            "spec": spec,
+        });
         let written = Rc::new(template.object.holding(data.clone()));
         Composite { data, written, definition: None, role: Role::Operation { watched } }
     };

@@ -34,7 +34,7 @@ pub fn leave_out_pinned(sides: &mut [Objects; 2]) -> Result<(), Vec<Diagnostic>>
             unchanged.insert(name);
         } else {
             let message = format!("{name} changes from or to a revision that was not given");
-            let hint = "put the output of `kubectl get compositionrevisions -o yaml` beside the Composition, on both sides";
+            let hint = "put its CompositionRevisions beside the Composition, on both sides";
             errors.push(Diagnostic::error(NO_COMPOSITION, message).hint(hint));
         }
     }

@@ -24,7 +24,10 @@ pub fn test_kinds() -> [(&'static str, Value); 3] {
     let flag = json!({"type": "boolean"});
     let object = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     let objects = json!({"type": "array", "items": object});
-    let with_spec = |fields: Value| json!({"type": "object", "required": ["spec"], "properties": {"spec": {"type": "object", "properties": fields}}});
+    let with_spec = |fields: Value| {
+        let spec = json!({"type": "object", "properties": fields});
+        json!({"type": "object", "required": ["spec"], "properties": {"spec": spec}})
+    };
     let composition = json!({
         "assertResources": objects,
         "composition": object,

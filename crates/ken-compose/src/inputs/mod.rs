@@ -87,7 +87,7 @@ pub struct Composer<'a> {
 }
 
 impl<'a> Composer<'a> {
-    /// Takes the budgets, the network, the packages and the policies from `invocation`, whose entries are the Compositions.
+    /// Takes budgets, network, packages and policies from `invocation`, whose entries are the Compositions.
     pub fn new(host: &'a Host, inputs: &'a Inputs, invocation: &Invocation) -> Outcome<Composer<'a>> {
         let paths = inputs.paths().chain(invocation.entries.iter().map(PathBuf::as_path));
         if paths.filter(|path| is_stdin(path)).count() > 1 {

@@ -29,6 +29,7 @@ enum Source {
     Field(FieldPath),
 }
 
+const SECRET_TYPE: &str = "connection.crossplane.io/v1alpha1";
 const KEY: &str = "fromConnectionSecretKey";
 
 impl Detail {
@@ -103,7 +104,7 @@ impl SecretReference {
         }
         let data: Map<_, _> =
             details.iter().map(|(key, value)| (key.clone(), BASE64.encode(value).into())).collect();
-        let mut secret = json!({"apiVersion": "v1", "kind": "Secret", "type": "connection.crossplane.io/v1alpha1", "data": data});
+        let mut secret = json!({"apiVersion": "v1", "kind": "Secret", "type": SECRET_TYPE, "data": data});
         for key in ["name", "namespace"].into_iter().filter(|key| !text(&reference[key]).is_empty()) {
             set(&mut secret, &["metadata", key], reference[key].clone());
         }

@@ -2,7 +2,7 @@
 //!
 //! When no branch of an `anyOf` or a `oneOf` fits, the user usually meant one of them. With the branches
 //! `{type: string}` and `{type: object, required: [url]}`, the data `{ulr: a}` can only have meant the second. So a
-//! branch that refuses the value's type, or its tag, is set aside, and if one is left its faults are the ones told.
+//! branch that refuses the value's type, tag or keys is set aside, and if one is left its faults are the ones told.
 
 use jsonschema::ValidationError;
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
@@ -84,7 +84,8 @@ impl JsonSchema {
     }
 }
 
-/// The branches that take the value's type. Of those, the ones that take its tag, such as `kind`, if any do.
+/// The branches that take the value's type. Of those, the ones that take its tag, such as `kind`, and then
+/// its keys, wherever some do.
 fn meant_branches<'e>(
     error: &ValidationError<'_>,
     branches: &'e [Vec<ValidationError<'static>>],
@@ -98,9 +99,17 @@ fn meant_branches<'e>(
     let refuses_tag = |inner: &ValidationError<'_>| {
         depth(inner) == own_depth + 1 && matches!(inner.kind(), Kind::Constant { .. } | Kind::Enum { .. })
     };
-    let of_type: Vec<_> = branches.iter().filter(|errors| !errors.iter().any(refuses_type)).collect();
-    let of_tag: Vec<_> = of_type.iter().copied().filter(|errors| !errors.iter().any(refuses_tag)).collect();
-    if of_tag.is_empty() { of_type } else { of_tag }
+    let refuses_keys = |inner: &ValidationError<'_>| {
+        depth(inner) == own_depth
+            && matches!(inner.kind(), Kind::Required { .. } | Kind::AdditionalProperties { .. })
+    };
+    let mut meant: Vec<_> = branches.iter().filter(|errors| !errors.iter().any(refuses_type)).collect();
+    for refuses in [&refuses_tag as &dyn Fn(&ValidationError<'_>) -> bool, &refuses_keys] {
+        if meant.iter().any(|errors| !errors.iter().any(refuses)) {
+            meant.retain(|errors| !errors.iter().any(refuses));
+        }
+    }
+    meant
 }
 
 fn fault_of(error: &ValidationError<'_>, path: FieldPath) -> Fault {

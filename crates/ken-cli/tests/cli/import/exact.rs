@@ -319,3 +319,30 @@ fn a_url_beside_the_own_id_is_the_file_beside() {
         scratch.ken_with_stdin(args, "[10]").error("out-of-range");
     }
 }
+
+#[test]
+fn the_branch_that_has_the_keys_gives_the_fault() {
+    let job = json!({"required": ["steps"], "properties": {"steps": {"type": "array"}}});
+    let scratch = Scratch::new(&[("app.json", &json!({"oneOf": [{"required": ["uses"]}, job]}).to_string())]);
+    assert_has(
+        &scratch.ken_with_stdin("vet - --schema app.json", "steps: 1").error("wrong-field-type"),
+        "`steps`",
+    );
+}
+
+#[test]
+fn a_charts_own_keys_pass_whatever_its_patterns_say() {
+    let schema =
+        json!({"properties": {"a": {}}, "patternProperties": {"^x-": {}}, "additionalProperties": false});
+    let scratch = Scratch::new(&[
+        ("web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}"),
+        ("web/values.schema.json", &schema.to_string()),
+        ("web/values.yaml", "a: 1"),
+    ]);
+    import(&scratch, "-m helm web");
+    let run = || scratch.ken_with_stdin("run web_values.k -", "WebValues {b = 1}");
+    run().error("check-failed");
+    scratch.write("web/values.yaml", "b: 1");
+    import(&scratch, "-m helm web");
+    run().output();
+}

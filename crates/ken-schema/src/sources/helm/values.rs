@@ -97,6 +97,9 @@ impl Types<'_> {
             let shape = match (known, record.rest.clone(), sample) {
                 (Some(shape), ..) => self.widened(shape, &entry.value, &name, sample),
                 (None, Some(rest), _) => {
+                    if !record.key_patterns.iter().any(|pattern| pattern.regex.is_match(&entry.key)) {
+                        record.key_patterns.clear();
+                    }
                     let rest = self.widened(rest, &entry.value, &name, Sample::Example);
                     self.record(id).into_iter().for_each(|record| record.rest = Some(rest.clone()));
                     continue;

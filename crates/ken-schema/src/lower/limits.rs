@@ -44,7 +44,7 @@ impl<'a> Lowerer<'a, '_> {
         for part in parts {
             self.note_present(part, &NUMBER_KEYWORDS);
             self.note_present(part, &LENGTH_KEYWORDS);
-            self.note_present(part, &["pattern", "uniqueItems", "required"]);
+            self.note_present(part, &["pattern", "uniqueItems", "required", "unevaluatedProperties"]);
         }
         Shape::default()
     }

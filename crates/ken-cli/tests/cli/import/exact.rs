@@ -251,6 +251,10 @@ fn a_union_with_any_object_keeps_its_types_or_names_them() {
         &[("env = 5", "env must be an object, or of type list"), ("mode = 'off'", "must be one of")],
     );
     assert_has(&warnings, "the types inside a list");
+    assert_has(
+        &imported(&json!({"unevaluatedProperties": false})).1,
+        "does not check `unevaluatedProperties`",
+    );
 }
 
 #[test]

@@ -173,3 +173,17 @@ def test_a_refusal_ends_the_wait_and_silence_does_not(kubeconfig, tmp_path):
         closed.bind(("127.0.0.1", 0))
         server["server"] = f"https://127.0.0.1:{closed.getsockname()[1]}"
         assert "does not answer" in objection(connect().wait_for, namespace)
+
+
+def test_the_projects_secrets_are_masked_for_any_object(kubeconfig, admin, deployment, pytester):
+    admin.apply(deployment)
+    refused = [{"type": "Stalled", "status": "True", "message": "correct-horse was refused"}]
+    admin.patch(deployment, {"status": {"conditions": refused}}, subresource="status")
+    pytester.makefile(".k", main=PROGRAM.replace('option("name")', '"other"'))
+    pytester.makepyfile(f"""
+import ken
+
+def test_it(cluster, ken_objects): cluster.wait_ready(ken.{deployment.ref!r}, timeout=0)
+""")
+    printed = pytester.runpytest("--ken-context=test", f"--ken-kubeconfig={kubeconfig}").stdout.str()
+    assert "(secret) was refused" in printed and "horse" not in printed

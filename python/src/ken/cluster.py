@@ -51,16 +51,18 @@ class Cluster:
         kubeconfig: str | None = None,
         writable: bool = False,
         timeout: float = DEFAULT_SECONDS,
-        secrets: Iterable[str] = (),
+        secrets: Callable[[], Iterable[str]] = tuple,
         on_observation: Callable[[str], None] = lambda line: None,
     ) -> None:
-        """`secrets` are masked in messages. `on_observation` gets one line for the outcome of each wait."""
+        """`secrets` gives texts to mask in messages. `on_observation` gets one line for the outcome of each wait."""
         if not context:
             raise ValueError("name a context: the kubeconfig's current one is never used")
         self.context = context
         self.timeout = timeout
         self._writable = writable
-        self._secrets = set(secrets)
+        self._other_secrets = secrets
+        # Those of the rendered objects that it was asked about.
+        self._secrets: set[str] = set()
         self._on_observation = on_observation
         self._api = Api(context, kubeconfig)
 
@@ -184,7 +186,10 @@ class Cluster:
             self._api.request(method, self._address(subject).path + suffix, body, **options)
         except RequestError as error:
             # The API server quotes the values that it refuses.
-            raise RequestError(Mask(self._secrets).text(str(error)), error.status) from None
+            raise RequestError(self._mask().text(str(error)), error.status) from None
+
+    def _mask(self) -> Mask:
+        return Mask([*self._secrets, *self._other_secrets()])
 
     def _address(self, subject: Object | Ref) -> Address:
         if isinstance(subject, Object):
@@ -219,7 +224,7 @@ class Cluster:
             pause = min(pause * 1.5, LONGEST_PAUSE)
 
     def _observe(self, line: str) -> str:
-        line = " ".join(Mask(self._secrets).text(line).split())
+        line = " ".join(self._mask().text(line).split())
         self._on_observation(line)
         return line
 
@@ -230,7 +235,7 @@ class Cluster:
             lines.append(f"  defined at {subject.place or 'an unknown place'}")
         if live is None:
             return lines
-        mask = Mask(self._secrets)
+        mask = self._mask()
         status = yaml.safe_dump({"status": mask.data(live.get("status"))}, sort_keys=False, width=200).splitlines()
         lines += [f"  {line}" for line in status[:MOST_STATUS_LINES]]
         if len(status) > MOST_STATUS_LINES:

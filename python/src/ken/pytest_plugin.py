@@ -100,7 +100,7 @@ def cluster(request: pytest.FixtureRequest) -> Iterator["Cluster"]:
             kubeconfig=setting(request.config, "kubeconfig"),
             writable=request.node.get_closest_marker("cluster_writes") is not None,
             timeout=float(setting(request.config, "timeout") or DEFAULT_SECONDS),
-            secrets=[secret for objects in renders if objects for secret in objects[0].secrets],
+            secrets=lambda: [secret for objects in renders if objects for secret in objects[0].secrets],
             on_observation=lambda line: properties.append(("ken.observed", line)),
         )
     except ConfigException as error:

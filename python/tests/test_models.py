@@ -51,6 +51,7 @@ IMPORTS = [
     "-m jsonschema awkward.json rows.json",
     "in/pipeline.schema.json",
     "in/types.go",
+    "in/shop.k",
     "team.yaml",
     "-m helm web",
     "-m k8s -p k8s",
@@ -109,6 +110,7 @@ POD = {"containers": [{"name": "a", "resources": {"limits": {"cpu": 1, "memory":
         ("pipeline_schema.Pipeline", {"name": "a", "steps": [{"steps": [{"run": "b"}]}], "next": {"name": "b"}}),
         ("types_.BackupSpec", {"name": "a", "env": [{"name": "A"}], "then": {"name": "b", "port": 1}}),
         ("awkward.Field", dict.fromkeys(AWKWARD["properties"], "a") | {"next": {"from": "b"}, "items": [1], "x": True}),
+        ("shop.App", {"name": "a", "tier": None, "ports": [{"number": "http"}], "parent": {"name": "b"}}),
         ("rows.Rows", [{"a": 1}, {"a": 1.0}, {}]),
         ("team.Team", {"name": "c", "labels": {"other": "d"}}),
         ("web_values.WebValues", {"image": {"tag": "v2"}}),
@@ -146,6 +148,10 @@ def test_valid_data_comes_back_the_same(generated, path, data):
         (WIDGET, widget() | {"kind": "Gadget"}),
         ("awkward.Field", {"other": "text"}),
         ("awkward.Field", {"items": [0]}),
+        ("shop.App", {"name": "longer"}),
+        ("shop.App", {"name": "a", "replicas": 11}),
+        ("shop.App", {"name": "a", "tier": "db"}),
+        ("shop.App", {}),
         ("rows.Rows", [{"a": "1"}]),
         ("team.Team", {"ports": [80]}),
         ("web_values.WebValues", {"image": {"tga": "v2"}}),
@@ -175,6 +181,16 @@ def test_the_output_is_held_by_check(generated, cli):
         cli("import", "--lang", "python", "--check", *arguments.split(), cwd=generated)
     stale = cli("import", "--lang", "python", "--check", "--no-docs", *IMPORTS[0].split(), cwd=generated, code=1)
     assert "is out of date" in stale
+
+
+def test_a_folder_is_kcl_unless_it_has_other_schemas(repository, write, cli):
+    write("app/main.k", "schema App:\n    name: str\n")
+    write("app/kcl.yaml", "kcl_options: []")
+    assert "class App(" in cli("import", "--lang", "python", "app", "-o", "-")
+    shutil.copy(repository / "crates/ken-cli/tests/cli/import/fixtures/widgets.yaml", "app")
+    assert "class Widget(" in cli("import", "--lang", "python", "app", "-o", "-")
+    assert "class App(" in cli("import", "--lang", "python", "-m", "kcl", "app", "-o", "-")
+    assert "needs `--lang python`" in cli("import", "-m", "kcl", "app", code=2)
 
 
 def test_mypy_takes_the_models_and_finds_a_slip(generated, require, repository):

@@ -1,6 +1,7 @@
 //! `ken import`.
 
 mod charts;
+mod code;
 mod output;
 pub mod sources;
 
@@ -82,6 +83,8 @@ enum Mode {
     Json,
     /// TOML that becomes KCL values
     Toml,
+    /// KCL schemas, for another `--lang`
+    Kcl,
     /// Kubernetes' built-in types, with no inputs
     K8s,
 }
@@ -116,8 +119,19 @@ fn package_name(name: &str) -> Result<String, &'static str> {
 }
 
 pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
+    let read_others = || sources::read(&args.inputs, Mode::Auto, &console.host()?);
+    if args.mode == Mode::Auto
+        && args.language() != Language::Kcl
+        && code::is_meant(&args.inputs, read_others)
+    {
+        args.mode = Mode::Kcl;
+    }
     let stated = args.mode.source();
     let inputs = match stated {
+        _ if args.mode == Mode::Kcl && args.language() == Language::Kcl => {
+            return Err(Failure::usage("`-m kcl` needs `--lang python` or `--lang rust`"));
+        }
+        _ if args.mode == Mode::Kcl => vec![code::read(&args.inputs, console)?],
         Some(Source::Kubernetes) if args.inputs.is_empty() => Vec::new(),
         Some(Source::Kubernetes) => return Err(Failure::Usage("`-m k8s` takes no inputs".to_owned())),
         Some(Source::Helm) => charts::read(&args.inputs, console)?,
@@ -178,7 +192,7 @@ impl Mode {
             Mode::Auto => None,
             Mode::Crd => Some(Source::Crd),
             Mode::OpenApi => Some(Source::OpenApi),
-            Mode::JsonSchema => Some(Source::JsonSchema),
+            Mode::JsonSchema | Mode::Kcl => Some(Source::JsonSchema),
             Mode::GoStruct => Some(Source::Go),
             Mode::Helm => Some(Source::Helm),
             Mode::Yaml | Mode::Json | Mode::Toml => Some(Source::Data),

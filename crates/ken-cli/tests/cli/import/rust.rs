@@ -27,6 +27,8 @@ fn the_types_compile_and_round_trip() {
         ("pets", "in/pets.yaml -o src -p pets"),
         ("pipeline_schema", "in/pipeline.schema.json -o src"),
         ("types", "in/types.go -o src"),
+        ("shop", "in/shop.k -o src"),
+        ("samples", "-m yaml in/widgets.yaml -o src/samples.rs"),
     ];
     let widget = |spec: Value| json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": spec});
     let odd = json!({"type": "a", "self": "b", "a-b": 1, "a_b": 2, "a.b": 3, "${x}": "", "x: int\n    y": 4, "é": 5});
@@ -57,6 +59,11 @@ fn the_types_compile_and_round_trip() {
             "types::BackupSpec".to_owned(),
             json!({"name": "a", "env": [{"name": "A"}], "then": {"name": "b", "port": 1}}),
         ),
+        (
+            "shop::App".to_owned(),
+            json!({"name": "a", "tier": null, "ports": [{"number": 80}], "parent": {"name": "b"}}),
+        ),
+        ("samples::CustomResourceDefinitionMetadata".to_owned(), json!({"name": "a"})),
     ];
     let bad = [json!({"mode": "fast"}), json!({"replicas": "1"}), json!({"replica": 1})];
     let refused = bad.map(|spec| (good[0].0.clone(), widget(spec)));

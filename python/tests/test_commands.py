@@ -101,6 +101,15 @@ def test_objects_know_where_their_fields_were_set(write, cli):
         objects.one()
 
 
+def test_an_origin_is_the_line_that_holds_the_value(write):
+    for side, image in (("old", "web:1"), ("new", "web:2")):
+        write(f"{side}/main.k", SHOP.replace('"web:1"', "_image") + f'_image = "{image}"\n')
+    origin = ken.render("new").one("Deployment").origin("spec.template.spec.containers[0].image")
+    assert (str(origin), str(origin.set_at), origin.argument) == ("new/main.k:15", "new/main.k:11", None)
+    [change] = ken.diff("old", "new").objects[0].changes
+    assert [str(place) for place in change.origins] == ["new/main.k:15"]
+
+
 def test_the_targets_of_a_repository_are_kept_apart(write):
     write("app/main.k", SHOP)
     write("ken.yaml", "targets: {dev: {path: app}, prod: {path: app, arguments: {replicas: 5}}}")

@@ -12,7 +12,7 @@ from ._binary import binary
 from ._commands import ProgramOptions, RenderOptions, SchemaOptions, Verdict, diff, render, run, vet
 from ._diagnostics import Diagnostic, Error, KenWarning, Label, Place
 from ._diff import Change, Consequence, Diff, ObjectDiff, Unseen
-from ._objects import Object, Objects, Ref
+from ._objects import Object, Objects, Origin, Ref
 
 __all__ = [
     "Change",
@@ -25,6 +25,7 @@ __all__ = [
     "Object",
     "ObjectDiff",
     "Objects",
+    "Origin",
     "Place",
     "ProgramOptions",
     "Ref",

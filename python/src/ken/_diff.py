@@ -20,6 +20,9 @@ class Change:
     masked: bool
     """Whether `(secret)` stands for some of `old` or `new`."""
     source: Place | None
+    """Where the field was set."""
+    origins: tuple[Place, ...]
+    """The literals, arguments and files behind the change, the best first. Empty if `source` says it all."""
 
     @classmethod
     def from_json(cls, change: dict[str, Any]) -> Self:
@@ -31,6 +34,7 @@ class Change:
             new=change.get("value"),
             masked=change["masked"],
             source=source_of(change),
+            origins=tuple(Place.from_json(origin["source"]) for origin in change.get("origins", ())),
         )
 
 

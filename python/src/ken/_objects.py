@@ -25,6 +25,16 @@ class Ref:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
 
 
+@dataclass(frozen=True)
+class Origin(Place):
+    """The place that holds a field's value: a literal, a file, or the call that read an argument."""
+
+    set_at: Place
+    """Where the field itself was set, which may be in a shared module."""
+    argument: str | None
+    """The name of the argument, if the value came from one."""
+
+
 class Object:
     """One Kubernetes object that has passed ken's validation."""
 
@@ -70,15 +80,16 @@ class Object:
         """The texts that ken masks in this object and in the others of its render."""
         return self._secrets
 
-    def origin(self, field: str) -> Place:
-        """Where a field got its value, as in `origin("spec.replicas")` or `origin("spec.ports[name=http].port")`.
+    def origin(self, field: str) -> Origin:
+        """Where a value came from, as in `origin("spec.replicas")` or `origin("spec.ports[name=http].port")`.
 
         Raises KeyError if the object has no such field, or if no source file accounts for it.
         """
         place = self._origins.get(_fields.pointer(self.data, field))
         if place is None:
             raise KeyError(f"no source file sets {field or 'a field without a name'}")
-        return Place.from_json(place)
+        source = place.get("from", place)
+        return Origin(source["file"], source["line"], source["column"], Place.from_json(place), source.get("argument"))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Object":
         return Object(copy.deepcopy(self.data, memo), self._origins, self.target, self._secrets)

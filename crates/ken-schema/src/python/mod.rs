@@ -78,7 +78,7 @@ impl Writer<'_> {
     fn definition(&mut self, id: DefinitionId) -> String {
         let definition = self.model.get(id);
         let name = self.files.name(id);
-        let doc = self.docstring(definition.doc.as_deref());
+        let doc = self.docstring(definition.doc.as_deref().filter(|doc| *doc != name));
         let (head, body) = match &definition.body {
             Body::Alias(Shape { kind: Kind::Record(record), nullable: false, .. }) => {
                 (format!("class {name}({}):", self.class_name(*record)), Vec::new())

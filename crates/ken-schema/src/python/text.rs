@@ -12,10 +12,10 @@ const KEYWORDS: &str = "False None True and as assert async await break class co
 const TAKEN_IN_CLASSES: &str = "t pydantic bool int float str list dict Config construct copy from_orm json mro \
     parse_file parse_obj parse_raw register schema schema_json update_forward_refs validate";
 
-/// Modules that pydantic imports, or that Python has loaded already, and that a schema's file is often called after.
-const TAKEN_MODULES: &str = "abc collections copy dataclasses datetime decimal email enum inspect io json logging \
-    math numbers operator os pydantic queue random re select signal site socket string sys time token types typing \
-    uuid warnings";
+/// Modules that come with Python or pydantic, and that a schema's file is often called after.
+const TAKEN_MODULES: &str = "abc array calendar code collections copy csv dataclasses datetime decimal email enum html \
+    http inspect io json logging math numbers operator os platform profile pydantic queue random re resource secrets \
+    select signal site socket ssl string sys test time token trace types typing uuid warnings xml";
 
 fn is_listed(name: &str, lists: [&str; 2]) -> bool {
     lists.iter().flat_map(|list| list.split(' ')).any(|word| word == name)

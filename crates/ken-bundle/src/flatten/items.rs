@@ -69,6 +69,13 @@ struct Index<'p> {
     unconditional: FxHashMap<PackageId, Vec<Candidate<'p>>>,
 }
 
+impl Item {
+    /// Whether a tool wrote its file, as `ken import` and `kcl import` say at the top.
+    pub fn is_generated(&self) -> bool {
+        self.file.text().lines().take(4).any(|line| line.contains("DO NOT EDIT"))
+    }
+}
+
 impl Symbol {
     pub fn name(&self) -> &Str {
         let (Symbol::Member(_, name) | Symbol::System(name)) = self;

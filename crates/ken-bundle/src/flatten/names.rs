@@ -142,7 +142,7 @@ fn refuse_reflection(analysis: &Analysis, items: &[Item], has_renamed_types: boo
     }
     for item in items {
         // Generated checks ask only whether a value is a string, a list and so on.
-        let is_generated = item.file.text().lines().take(4).any(|line| line.contains("DO NOT EDIT"));
+        let is_generated = item.is_generated();
         for mention in mentions_in(analysis, item.span).iter().filter(|mention| mention.definition.is_none())
         {
             let name = item.file.slice(mention.span);

@@ -1,8 +1,8 @@
 //! Lets the schemas through which a program reads observed resources take fields that they do not declare.
 //!
 //! ken's evaluator does that by itself, as it knows which values were observed. function-kcl does not, so there these
-//! schemas need an index signature. Any resource's schema that is used as a type, or is filled by a spread, gets
-//! one, and so do the schemas of its attributes.
+//! schemas need an index signature. A schema that is used as a type, or is filled by a spread, gets one if it is a
+//! resource's, is generated, or stands beside an observed value. So do the schemas of its attributes.
 
 use ken_source::Span;
 use ken_syntax::ast::{Attribute, SchemaDef, StmtKind};
@@ -24,13 +24,19 @@ pub fn openings(items: &[Item]) -> FxHashMap<usize, Edit> {
     let types = Types { items, positions: positions.collect() };
     let mut pending: Vec<usize> = Vec::new();
     for item in items {
-        let uses = item.references.iter().filter(|reference| {
-            Some(&reference.symbol) != item.type_name.as_ref() && may_read(item, reference)
-        });
-        pending.extend(
-            uses.filter_map(|reference| types.positions.get(&reference.symbol))
-                .filter(|index| types.is_resource(**index)),
-        );
+        for reference in
+            item.references.iter().filter(|reference| Some(&reference.symbol) != item.type_name.as_ref())
+        {
+            let Some(&index) = types.positions.get(&reference.symbol).filter(|_| may_read(item, reference))
+            else {
+                continue;
+            };
+            let may_read_part = item.type_name.is_none()
+                && (items[index].is_generated() || is_beside_observed(item, reference));
+            if (may_read_part && !is_in_union(item, reference)) || types.is_resource(index) {
+                pending.push(index);
+            }
+        }
     }
     let mut seen = FxHashSet::default();
     let mut edits = FxHashMap::default();
@@ -62,6 +68,21 @@ fn may_read(item: &Item, reference: &Reference) -> bool {
     let after = item.file.slice(Span::new(reference.span.end, item.span.end)).trim_start();
     let is_annotation = before.ends_with([':', '>']) || before.ends_with(" as");
     is_annotation || after.strip_prefix('{').is_none_or(|config| config.trim_start().starts_with("**"))
+}
+
+fn is_in_union(item: &Item, reference: &Reference) -> bool {
+    let before = item.file.slice(Span::new(item.span.start, reference.span.start));
+    let after = item.file.slice(Span::new(reference.span.end, item.span.end));
+    before.trim_end().ends_with('|') || after.trim_start().starts_with('|')
+}
+
+/// Whether the rest of the reference's line reads an observed resource, or a whole part of the XR. A schema for
+/// what lies deeper in the XR is there to refuse slips.
+fn is_beside_observed(item: &Item, reference: &Reference) -> bool {
+    let line = item.file.slice(Span::new(reference.span.end, item.file.whole_lines(reference.span).end));
+    let words: Vec<&str> =
+        line.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.contains(&"Resource") || matches!(words[..], [.., "oxr", "spec" | "status" | "metadata"])
 }
 
 fn attributes(schema: &SchemaDef) -> impl Iterator<Item = &Attribute> {

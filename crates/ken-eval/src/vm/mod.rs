@@ -108,6 +108,8 @@ pub(crate) struct Vm<'p> {
     slips: missing::Slips,
     /// Set while an observed resource is read through a schema.
     observed: Option<observed::Observed>,
+    /// How many unions are having their members tried.
+    open_unions: usize,
     offsets: characters::RecentOffsets,
     conversions: conversions::Conversions,
     tracer: Option<Box<tracer::Tracer>>,
@@ -150,6 +152,7 @@ impl<'p> Vm<'p> {
             any_marked: false,
             slips: missing::Slips::default(),
             observed: None,
+            open_unions: 0,
             offsets: characters::RecentOffsets::default(),
             conversions: conversions::Conversions::default(),
             tracer: None,

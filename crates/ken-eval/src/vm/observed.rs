@@ -1,7 +1,8 @@
 //! What Crossplane gives a program in `option("params")`.
 //!
 //! A provider adds fields to its resources with each release, and Crossplane adds its own to an XR. So an observed
-//! resource may have more than the schema that it is read through. All other data is held to its schema in full.
+//! resource, or a part of one, may have more than the schema that it is read through. All other data is held to its
+//! schema in full.
 
 use std::rc::Rc;
 
@@ -9,7 +10,7 @@ use ken_source::{Diagnostic, Span, Str, is_slip};
 
 use super::Vm;
 use crate::ir::{Plan, Type};
-use crate::value::{Dict, Schema, Value};
+use crate::value::{Dict, Schema, Value, equal};
 use crate::{Error, Result, codes};
 
 /// The kind of observed resource that is being made an instance.
@@ -35,7 +36,9 @@ impl Vm<'_> {
         }
         let plan = self.linker.plan(schema)?;
         let is_for_resources = ["apiVersion", "kind"].iter().all(|name| plan.blank.get(name).is_some());
-        let Some(observed) = self.observed_as(config)?.filter(|_| is_for_resources) else {
+        let observed = if is_for_resources { self.observed_as(config)? } else { None };
+        let Some(observed) = observed.map_or_else(|| self.observed_part(config), |whole| Ok(Some(whole)))?
+        else {
             return Err(error);
         };
         self.observed = Some(observed);
@@ -60,17 +63,42 @@ impl Vm<'_> {
             if field(params, "oxr").is_some_and(is_same) {
                 return Ok(Some(Observed::Composite));
             }
-            let groups = ["ocds", "extraResources", "requiredResources"]
-                .into_iter()
-                .filter_map(|key| field(params, key)?.as_dict());
-            let entries = groups
-                .flat_map(Dict::iter)
-                .flat_map(|(_, entry)| entry.as_list().unwrap_or(std::slice::from_ref(entry)));
-            for entry in entries {
+            for resource in resources(params) {
                 self.meter.tick()?;
-                if field(entry, "Resource").is_some_and(is_same) {
+                if is_same(resource) {
                     return Ok(Some(Observed::Other));
                 }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether `config` equals a dict in an observed resource, or the XR's `spec`, `status` or `metadata`.
+    ///
+    /// That counts only where the program itself names the schema. As an attribute of another instance the dict is on
+    /// its way out, and in a union its fields are what picks the member.
+    fn observed_part(&mut self, config: &Dict) -> Result<Option<Observed>> {
+        let params = self
+            .state
+            .parsed_argument("params")
+            .filter(|_| self.unsettled.working == 0 && self.open_unions == 0);
+        let Some(params) = params else { return Ok(None) };
+        let config = Value::from(config.clone());
+        for part in
+            ["spec", "status", "metadata"].into_iter().filter_map(|key| field(field(params, "oxr")?, key))
+        {
+            if equal(part, &config, &mut self.meter)? {
+                return Ok(Some(Observed::Composite));
+            }
+        }
+        let mut pending: Vec<&Value> = resources(params).collect();
+        while let Some(part) = pending.pop() {
+            self.meter.tick()?;
+            match part {
+                Value::Dict(_) if equal(part, &config, &mut self.meter)? => return Ok(Some(Observed::Other)),
+                Value::Dict(dict) => pending.extend(dict.iter().map(|(_, value)| value)),
+                Value::List(items) => pending.extend(items.iter()),
+                _ => {}
             }
         }
         Ok(None)
@@ -91,7 +119,9 @@ impl Vm<'_> {
         {
             self.observed = None;
         }
+        self.open_unions += 1;
         let result = work(self);
+        self.open_unions -= 1;
         self.observed = observed;
         result
     }
@@ -115,6 +145,17 @@ impl Vm<'_> {
         error.suggestion = Some(meant.to_owned());
         Err(error.into())
     }
+}
+
+/// The observed and the required resources.
+fn resources(params: &Value) -> impl Iterator<Item = &Value> {
+    let groups = ["ocds", "extraResources", "requiredResources"]
+        .into_iter()
+        .filter_map(|key| field(params, key)?.as_dict());
+    let entries = groups
+        .flat_map(Dict::iter)
+        .flat_map(|(_, entry)| entry.as_list().unwrap_or(std::slice::from_ref(entry)));
+    entries.filter_map(|entry| field(entry, "Resource"))
 }
 
 fn field<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {

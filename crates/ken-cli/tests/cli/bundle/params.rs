@@ -56,6 +56,8 @@ fn reading(line: &str) -> Scratch {
 fn an_observed_resource_may_have_fields_that_its_schema_lacks() {
     for line in [
         "_logs: v1.Bucket = _params.ocds.logs.Resource",
+        "_raw = _params.ocds.logs.Resource\n_status: v1.ExampleComV1BucketStatus = _raw.status\n_logs = {status = _status}",
+        "schema Cloud:\n    arn: str\n_logs = {status.atProvider = Cloud {**_params.ocds.logs.Resource.status.atProvider}}\n_spec: AppSpec = _params.oxr.spec",
         "_logs = v1.Bucket {**_params.ocds['logs'].Resource}",
         "_read = lambda bucket: v1.Bucket { bucket }\n_logs = _read(_params.ocds.logs.Resource)",
     ] {

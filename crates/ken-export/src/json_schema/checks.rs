@@ -232,6 +232,8 @@ fn placed(place: &Place, mut table: Table, variable: Option<&Str>) -> Translated
     for (position, Step { attribute, is_safe }) in place.steps.iter().enumerate().rev() {
         if let Some(default) = attribute.default() {
             table.absent = table.set.at(default);
+            // In data, null leaves the default as it is.
+            table.null = table.absent.clone();
         }
         // The attribute's own schema refuses what it requires and lacks, so any outcome will do there.
         if !attribute.is_optional && table.set.fails.is_none() {

@@ -152,14 +152,14 @@ impl Sample {
         let mut data = Map::new();
         for (name, sort) in &self.attributes {
             let values: Vec<Json> = serde_json::from_str(sort.values).unwrap();
-            // Whether null stands for the default depends on how KCL is handed the data.
-            let has_default = self
+            // The export refuses null for an attribute that is not optional, even where KCL would use the default.
+            let is_excepted = self
                 .code
                 .lines()
-                .any(|line| line.starts_with(&format!("    {name}")) && line.contains(" = "));
+                .any(|line| line.starts_with(&format!("    {name}:")) && line.contains(" = "));
             let value = match rng.usize(..20) {
                 0..4 => continue,
-                4 | 5 if with_nulls && !has_default => Json::Null,
+                4 | 5 if with_nulls && !is_excepted => Json::Null,
                 6 => json!([[true]]),
                 _ => values[rng.usize(..values.len())].clone(),
             };

@@ -49,7 +49,7 @@ fn json_schema_and_its_import_give_the_verdicts_of_the_kcl() {
                 // A schema that was said to lack a check may take more, but never less.
                 if expected || exported.warnings.is_empty() {
                     assert_eq!(validator.is_valid(&data), expected, "{}", case());
-                    assert!(!expected || vets(&imported, &data), "after the import, {}", case());
+                    assert_eq!(vets(&imported, &data), expected, "after the import, {}", case());
                     verdicts[usize::from(expected)] += 1;
                 }
             }

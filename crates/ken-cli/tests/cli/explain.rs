@@ -140,6 +140,21 @@ fn uses_takes_a_file_as_people_name_it_and_refuses_what_is_not_there() {
 }
 
 #[test]
+fn the_report_starts_at_the_line_that_holds_the_value() {
+    let program = "_size = 'large'\n_app = {size = _size}\n_pin = 'hunter2'\nitems = [\n\
+        {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'a', data.size = _app.size}\n\
+        {apiVersion = 'v1', kind = 'Secret', metadata.name = 'a', stringData.pin = _pin.upper()}\n]\n";
+    let scratch = Scratch::new(&[("main.k", program)]);
+    for flags in ["", "--sandbox"] {
+        let page = scratch.ken(&format!("report {flags}")).output();
+        let way = "It passes main.k, line 2. The setting is made at main.k, line 5.";
+        assert_has(&page, &format!(r#"["main.k, line 1","_size = 'large'","{way}"]"#));
+        assert_has(&page, r#"["main.k, line 3",null,"#);
+        assert!(!page.to_lowercase().contains("hunter2"));
+    }
+}
+
+#[test]
 fn annotated_output_parses_to_the_same_data() {
     let long = "word ".repeat(60);
     let program = format!(

@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::html::{Html, script_data, visible};
 use super::model::{Item, Model, plain};
+use crate::trace::{Follower, Origin, OriginKind};
 use ken_object::{Excerpts, MASK};
 
 /// Texts and places repeat across objects, so each is stored once and fields refer to it by number.
@@ -18,9 +19,11 @@ struct Tables<'a> {
     public: Option<FxHashSet<&'a str>>,
     texts: Vec<String>,
     text_numbers: FxHashMap<String, usize>,
-    /// Each as its file and line, and the text of that line unless it is withheld.
+    /// Each as its file and line, and the text of that line unless it is withheld. If that is where the value comes from,
+    /// and the field is set elsewhere, the way there follows.
     places: Vec<Json>,
-    place_numbers: FxHashMap<(u32, bool), usize>,
+    place_numbers: FxHashMap<(u32, Option<Origin>, bool), usize>,
+    follower: Follower,
 }
 
 /// JSON that is safe inside a `script` element.
@@ -42,6 +45,7 @@ pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
         text_numbers,
         places,
         place_numbers,
+        follower: Follower::default(),
     };
     let object = |item: &Item| {
         let mut fields = Vec::new();
@@ -78,7 +82,8 @@ impl Tables<'_> {
         if parts.is_empty() {
             let value = plain(value);
             let is_quoted = self.has_excerpts && item.kind() != "Secret" && !value.contains(MASK);
-            let place = self.place(item.object.place_of(path), is_quoted, &value);
+            let set = item.object.place_of(path);
+            let place = self.place(set, self.origin(item, path, set), is_quoted, &value);
             fields.extend([self.text(self.model.secrets.scrub(&path.to_string())), self.text(value), place]);
         }
         for (step, part) in parts {
@@ -95,14 +100,51 @@ impl Tables<'_> {
         })
     }
 
-    fn place(&mut self, span: Span, is_quoted: bool, value: &str) -> usize {
-        *self.place_numbers.entry((span.start, is_quoted)).or_insert_with(|| {
-            let place = self.sources.locate(span.start).map(|at| visible(&self.model.place(&at)));
-            let is_public =
-                |text: &str| value.contains(text) || self.public.as_ref().is_some_and(|it| it.contains(text));
+    /// Where the value at `path` comes from, unless that is where the field was `set`.
+    fn origin(&self, item: &Item, path: &FieldPath, set: Span) -> Option<Origin> {
+        let field = item.object.trace(path)?;
+        let trail = self.follower.trail(&field);
+        let origin = Origin::of(&trail, trail.sources.first()?, set);
+        (!origin.is_at(set, self.sources)).then_some(origin)
+    }
+
+    fn place(&mut self, set: Span, origin: Option<Origin>, is_quoted: bool, value: &str) -> usize {
+        let key = (set.start, origin, is_quoted);
+        if let Some(known) = self.place_numbers.get(&key) {
+            return *known;
+        }
+        let name = |span: Span| self.sources.locate(span.start).map(|at| self.model.place(&at));
+        let is_public =
+            |text: &str| value.contains(text) || self.public.as_ref().is_some_and(|it| it.contains(text));
+        let quote = |span: Span| {
             let line = is_quoted.then(|| self.excerpts.line(span, is_public)).flatten();
-            self.places.push(json!([place, line.map(|line| visible(line.trim()))]));
-            self.places.len() - 1
-        })
+            line.map(|line| visible(line.trim()))
+        };
+        let place = match &key.1 {
+            None => json!([name(set).map(|place| visible(&place)), quote(set)]),
+            Some(Origin { kind, span, through }) => {
+                let first = name(*span).map(|place| match kind {
+                    OriginKind::Argument(argument) => {
+                        format!("The argument {}, read at {place}", self.model.secrets.scrub(argument))
+                    }
+                    _ => place,
+                });
+                // Only in code can the other values on a line be left out.
+                let code = self.sources.file_at(set.start).map(|file| file.span());
+                let is_code = *kind != OriginKind::File
+                    && self
+                        .sources
+                        .file_at(span.start)
+                        .is_some_and(|file| file.name().ends_with(".k") || Some(file.span()) == code);
+                let passed =
+                    through.iter().filter_map(|step| name(*step)).map(|step| format!("It passes {step}. "));
+                let way: String =
+                    passed.chain(name(set).map(|set| format!("The setting is made at {set}."))).collect();
+                json!([first.map(|first| visible(&first)), quote(*span).filter(|_| is_code), visible(&way)])
+            }
+        };
+        self.places.push(place);
+        self.place_numbers.insert(key, self.places.len() - 1);
+        self.places.len() - 1
     }
 }

@@ -28,7 +28,7 @@ function fieldsOf({ objects, texts, places }, index) {
 
 // The fields of an object
 
-function fieldRow({ path, value, place: [where, line] }) {
+function fieldRow({ path, value, place: [where, line, way] }) {
   const source = where ? element("button", "source", where) : element("span", "aside", "Not known");
   const steps = path.split(/(?=[.[])/).flatMap((step) => [step, element("wbr", "")]);
   const cells = [element("code", "", ...steps), value, source].map((content) => element("td", "", content));
@@ -36,6 +36,7 @@ function fieldRow({ path, value, place: [where, line] }) {
   if (!where) return row;
   const withheld = "This line is not shown, in case it holds a secret.";
   const cell = element("td", "", line === null ? element("span", "aside", withheld) : element("pre", "", line));
+  if (way) cell.append(element("div", "aside", way));
   cell.colSpan = cells.length;
   const excerpt = element("tr", "excerpt", cell);
   source.ariaExpanded = "false";

@@ -53,7 +53,7 @@ impl Follower {
 }
 
 /// A place where a value enters a program, and its way from there to a field.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub kind: OriginKind,
     /// For an argument, the call that read it.
@@ -63,7 +63,7 @@ pub struct Origin {
 }
 
 /// What stands at an [`Origin`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum OriginKind {
     /// A literal in code, or a value in a data file.
     Literal,

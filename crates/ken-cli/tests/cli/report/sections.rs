@@ -134,7 +134,7 @@ items = [
 
 #[test]
 fn source_lines_can_be_left_out() {
-    let line = "selector.matchLabels.app = name";
+    let line = "securityContext.privileged = True";
     assert_has(&page(SHOP, ""), line);
     assert!(!page(SHOP, "--no-excerpts").contains(line));
 }

@@ -10,6 +10,7 @@ pub mod origins;
 pub mod policy;
 mod rbac;
 pub mod report;
+pub mod rollout;
 pub mod trace;
 
 pub use objects::Objects;

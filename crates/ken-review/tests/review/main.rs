@@ -2,3 +2,4 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "tests fail by panicking")]
 
 mod diff;
+mod rollout;

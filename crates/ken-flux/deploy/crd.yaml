@@ -15,6 +15,7 @@ spec:
     additionalPrinterColumns:
     - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
     - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+    - {name: Rollout, type: string, jsonPath: .status.rollout.phase}
     - {name: Status, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
     - {name: Digest, type: string, jsonPath: .status.lastAttemptedRevisionDigest, priority: 1}
     schema:
@@ -147,6 +148,74 @@ spec:
                     inProgress: {description: True while the object is not ready yet. It is tried first., type: string}
                     failed: {description: True when waiting will not help. It is tried second., type: string}
                     current: {description: True when the object is healthy., type: string}
+              rollout:
+                description: Applies each change to a few services first, and stops if they become unhealthy.
+                type: object
+                required: [groupBy, steps]
+                properties:
+                  groupBy:
+                    description: The label that, with the namespace, names an object's service.
+                    type: string
+                    minLength: 1
+                    maxLength: 317
+                  first:
+                    description: The services with an object that this label selector selects go first.
+                    type: object
+                    properties:
+                      matchLabels: {type: object, additionalProperties: {type: string}}
+                      matchExpressions:
+                        type: array
+                        items:
+                          type: object
+                          required: [key, operator]
+                          properties:
+                            key: {type: string}
+                            operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                            values: {type: array, items: {type: string}}
+                  steps:
+                    description: A last step with the rest follows these.
+                    type: array
+                    minItems: 1
+                    maxItems: 100
+                    items:
+                      type: object
+                      required: [percent]
+                      properties:
+                        percent:
+                          description: The share of the changed services that have the change after this step.
+                          type: integer
+                          minimum: 1
+                          maximum: 100
+                        pause:
+                          description: How long they must stay healthy.
+                          type: string
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                        approval:
+                          description: Then wait for the annotation krm.kcl.dev.fluxcd/approve-rollout.
+                          type: boolean
+                  metrics:
+                    description: Prometheus queries, each of whose values must stay within bounds. No data is no pass.
+                    type: array
+                    maxItems: 20
+                    items:
+                      type: object
+                      required: [name, address, query]
+                      x-kubernetes-validations:
+                      - {rule: has(self.min) || has(self.max), message: a metric needs min or max}
+                      - {rule: '!has(self.min) || !has(self.max) || self.min <= self.max', message: min is above max}
+                      properties:
+                        name: {type: string, minLength: 1, maxLength: 63}
+                        address: {description: One of the controller's --allowed-metric-addresses., type: string}
+                        query:
+                          description: 'PromQL. With {{namespace}} or {{service}} in it, it runs for each service that is reached.'
+                          type: string
+                          minLength: 1
+                        min: {type: number}
+                        max: {type: number}
+                  onFailure:
+                    description: Whether the services that were reached are put back. Rollback if left out.
+                    type: string
+                    enum: [Rollback, Halt]
               serviceAccountName:
                 description: The service account in this namespace as which objects are read and written.
                 type: string
@@ -186,6 +255,35 @@ spec:
               lastHandledReconcileAt:
                 description: The last value of the annotation reconcile.fluxcd.io/requestedAt that was acted on.
                 type: string
+              rollout:
+                description: The latest roll-out.
+                type: object
+                properties:
+                  phase:
+                    type: string
+                    enum: [Progressing, AwaitingMetrics, Paused, AwaitingApproval, RollingBack, RolledBack, Halted, Complete]
+                  name: {description: 'What the annotations that approve, abort and retry it must name.', type: string}
+                  message: {description: 'What it waits for, or why it stopped.', type: string}
+                  step: {description: Counted from 1., type: integer, minimum: 0}
+                  steps: {type: integer, minimum: 0}
+                  services: {description: How many services it changes., type: integer, minimum: 0}
+                  reachedServices: {description: How many of them are in the steps so far., type: integer, minimum: 0}
+                  waitedSeconds: {description: How long this step has waited for health or data., type: integer, minimum: 0}
+                  pausedSeconds: {description: How much of this step's pause has passed., type: integer, minimum: 0}
+                  lastGood:
+                    description: The stored render that services have until they are reached.
+                    type: object
+                    properties:
+                      revision: {type: string}
+                      id: {type: string}
+                      parts: {type: integer, minimum: 0}
+                  candidate:
+                    description: The stored render that is rolled out, or has failed.
+                    type: object
+                    properties:
+                      revision: {type: string}
+                      id: {type: string}
+                      parts: {type: integer, minimum: 0}
               inventory:
                 description: The objects that this KCLRun has applied, or was about to.
                 type: object

@@ -76,7 +76,11 @@ items = [
         _rule("", ["events"], ["create"])
     ]})
     _binding("ClusterRole", _name, _name)
-    _object("${_rbac}/v1", "Role", _name, {rules = [_rule("coordination.k8s.io", ["leases"], ["get", "create", "patch"])]})
+    _object("${_rbac}/v1", "Role", _name, {rules = [
+        _rule("coordination.k8s.io", ["leases"], ["get", "create", "patch"])
+        # Roll-outs store their renders here.
+        _rule("", ["secrets"], ["create", "delete"])
+    ]})
     _binding("Role", _name, _name)
     _extension("view", _read)
     if _multiTenant:

@@ -48,6 +48,9 @@ pub struct Flags {
     /// Invariants or admission policies that the objects of every run must meet. Can be repeated
     #[arg(long = "policy", value_name = "PATH", help_heading = "Tenants")]
     pub policies: Vec<PathBuf>,
+    /// The URLs of the Prometheus servers that roll-outs may query [default: none]
+    #[arg(long, value_name = "URLS", value_delimiter = ',', value_parser = http_url, help_heading = "Tenants")]
+    pub allowed_metric_addresses: Vec<Url>,
     /// Let a run's kubeconfig execute a command, with the controller's rights
     #[arg(long, help_heading = "Tenants")]
     pub insecure_kubeconfig_exec: bool,
@@ -203,10 +206,10 @@ fn period(text: &str) -> Result<Duration, String> {
 }
 
 fn address(text: &str) -> Result<Option<Url>, String> {
-    let url = Url::parse(text).ok().filter(|it| ["http", "https"].contains(&it.scheme()));
-    if url.is_none() && !text.is_empty() {
-        Err("expected a URL that begins with http:// or https://".to_owned())
-    } else {
-        Ok(url)
-    }
+    if text.is_empty() { Ok(None) } else { http_url(text).map(Some) }
+}
+
+fn http_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    url.ok_or_else(|| "expected a URL that begins with http:// or https://".to_owned())
 }

@@ -6,6 +6,7 @@ mod failure;
 mod flags;
 mod objects;
 mod reconcile;
+mod rollout;
 mod runtime;
 mod secrecy;
 mod source;

@@ -2,6 +2,7 @@
 //! flux-kcl-controller, so that either controller can carry on from the other.
 
 mod inventory;
+pub mod rollout;
 mod run;
 mod status;
 
@@ -43,5 +44,11 @@ pub mod reason {
     pub const PRUNE_NOT_APPROVED: &str = "PruneNotApproved";
     pub const RECONCILIATION_FAILED: &str = "ReconciliationFailed";
     pub const RECONCILIATION_SUCCEEDED: &str = "ReconciliationSucceeded";
+    pub const ROLLBACK_FAILED: &str = "RollbackFailed";
+    pub const ROLLED_BACK: &str = "RolledBack";
+    pub const ROLLING_OUT: &str = "RollingOut";
+    pub const ROLLOUT_AWAITS_APPROVAL: &str = "RolloutAwaitsApproval";
+    pub const ROLLOUT_FAILED: &str = "RolloutFailed";
+    pub const ROLLOUT_HALTED: &str = "RolloutHalted";
     pub const SUCCEEDED: &str = "Succeeded";
 }

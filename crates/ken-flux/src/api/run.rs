@@ -7,7 +7,7 @@ use std::time::Duration;
 use ken_host::kclrun::Config;
 use serde::Deserialize;
 
-use super::{REQUESTED_AT, Status};
+use super::{REQUESTED_AT, Status, rollout};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -65,6 +65,7 @@ pub struct Spec {
     pub policies: Vec<String>,
     pub prune: bool,
     pub retry_interval: Option<String>,
+    pub rollout: Option<Box<rollout::Spec>>,
     pub service_account_name: Option<String>,
     pub source_ref: Reference,
     pub suspend: bool,

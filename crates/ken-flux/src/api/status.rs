@@ -1,9 +1,9 @@
-//! A KCLRun's status. It has only the fields that flux-kcl-controller's CRD keeps.
+//! A KCLRun's status. But for `rollout`, it has only the fields that flux-kcl-controller's CRD keeps.
 
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Inventory, reason};
+use super::{Inventory, reason, rollout};
 
 /// It is written as a merge patch, in which `None` removes a field.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -17,6 +17,7 @@ pub struct Status {
     pub last_attempted_revision_digest: Option<String>,
     pub last_handled_reconcile_at: Option<String>,
     pub observed_generation: Option<i64>,
+    pub rollout: Option<Box<rollout::State>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -86,6 +87,13 @@ impl Status {
         self.remove(Condition::STALLED);
     }
 
+    /// Unlike other work, a roll-out lasts long enough for Ready to say what it waits for.
+    pub fn mark_rolling_out(&mut self, message: &str, generation: i64) {
+        self.set(Condition::READY, None, reason::ROLLING_OUT, message, generation);
+        self.set(Condition::RECONCILING, Some(true), reason::PROGRESSING, "Rolling out", generation);
+        self.remove(Condition::STALLED);
+    }
+
     pub fn mark_ready(&mut self, message: &str, generation: i64) {
         self.set(Condition::READY, Some(true), reason::RECONCILIATION_SUCCEEDED, message, generation);
         self.remove(Condition::RECONCILING);
@@ -98,6 +106,7 @@ impl Status {
         let awaited = match why {
             reason::PRUNE_NOT_APPROVED => Some("Waiting for approval"),
             reason::INVALID_CEL_EXPRESSION => Some("Waiting for a change of the spec"),
+            reason::ROLLED_BACK | reason::ROLLOUT_HALTED => Some("Waiting for another revision, or a retry"),
             _ => None,
         };
         if let Some(awaited) = awaited {

@@ -4,6 +4,7 @@ mod definitions;
 mod discovery;
 mod error;
 pub mod kubeconfig;
+mod labelled;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -21,10 +21,16 @@ type Health = Result<(), Unhealthy>;
 #[derive(Default)]
 pub struct Rules {
     pub expressions: Expressions,
+    /// Whether a Ready condition must be about the present generation, if it names one. kstatus does not ask that.
+    pub needs_fresh_conditions: bool,
 }
 
 impl Rules {
     fn judge(&self, target: &Target, object: &Json) -> Health {
+        let conditions = list(&object["status"]["conditions"]).iter().filter(|_| self.needs_fresh_conditions);
+        conditions
+            .filter(|condition| condition["type"] == "Ready")
+            .try_for_each(|ready| observed(object, ready))?;
         match self.expressions.check_for(target) {
             Some(check) => observed(object, &object["status"]).and_then(|()| check.judge(object)),
             None => judge(target, object),

@@ -5,7 +5,7 @@ pub mod expressions;
 pub mod guard;
 pub mod health;
 mod immutable;
-mod managers;
+pub mod managers;
 pub mod order;
 pub mod prepare;
 pub mod prune;

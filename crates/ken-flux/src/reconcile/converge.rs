@@ -1,6 +1,7 @@
-//! Brings the cluster to what the run's source renders: fetch, render, guard, apply, prune, check health.
+//! Brings the cluster to what the run's source renders: fetch, render, roll out, guard, apply, prune, check health.
 
 use ken_object::flux::KCL;
+use serde_json::Value as Json;
 
 use super::Attempt;
 use crate::api::{Condition, Target, reason};
@@ -21,20 +22,39 @@ pub(super) struct Wanted {
     pub arguments: Arguments,
 }
 
+impl Wanted {
+    pub fn bodies(&self) -> impl Iterator<Item = &Json> {
+        self.objects.iter().map(|object| &object.body)
+    }
+
+    pub fn targets(&self) -> Vec<Target> {
+        self.objects.iter().map(|object| object.target.clone()).collect()
+    }
+}
+
 impl Attempt<'_> {
     /// Gives the message for the Ready condition.
     pub(super) async fn converge(&mut self) -> Result<String, Halt> {
-        let wanted = self.render_source().await?;
-        let rules = Rules { expressions: Expressions::compile(&self.run.spec.health_check_exprs)? };
-        let Wanted { revision, objects, program, arguments } = wanted;
-        let cluster = &program.cluster;
+        let run = self.run.clone();
+        let mut wanted = self.render_source().await;
+        match &run.spec.rollout {
+            // Boxed, so that other runs do not pay for its size.
+            Some(rollout) => wanted = Box::pin(self.roll_out(rollout, wanted)).await,
+            None => self.forget_rollout().await?,
+        }
+        let wanted = wanted?;
+        let rules =
+            Rules { expressions: Expressions::compile(&run.spec.health_check_exprs)?, ..Rules::default() };
+        let cluster = &wanted.program.cluster;
 
-        let desired: Vec<Target> = objects.iter().map(|it| it.target.clone()).collect();
-        let stale = self.guard(cluster, &desired, &revision).await?;
-        let uids = self.apply(&program, &arguments, &objects).await?;
+        let desired = wanted.targets();
+        let stale = self.guard(cluster, &desired, &wanted.revision).await?;
+        let uids = self.apply(cluster, &wanted.objects, Some(&wanted)).await?;
+        self.keep_first_render(&wanted).await?;
+        let Wanted { revision, objects, .. } = wanted;
         let applied =
             objects.into_iter().filter(|it| !KCL.leaves_alone(&it.body)).map(|it| it.target).collect();
-        self.controller.runs.mark_served(&self.run.key(), self.turn.count);
+        self.controller.runs.mark_served(&run.key(), self.turn.count);
 
         let in_use = self.prune(cluster, &desired, &uids, &stale).await?;
         self.check_health(cluster, &rules, applied).await?;

@@ -4,6 +4,7 @@ mod converge;
 mod delete;
 mod inputs;
 mod record;
+mod rollout;
 mod stages;
 mod tenant;
 mod wait;
@@ -37,6 +38,7 @@ pub struct Memory {
     artifact: Option<Unpacked>,
     /// With the digest of its kubeconfig.
     remote: Option<(String, Cluster)>,
+    rollout: Option<Box<rollout::Memory>>,
 }
 
 struct Attempt<'a> {
@@ -91,7 +93,10 @@ impl Attempt<'_> {
         let (run, flags) = (self.run.clone(), &self.controller.flags);
         let outcome = if run.metadata.deletion_timestamp.is_some() {
             match self.finalize().await {
-                Ok(()) => return self.record.set_finalizer(false).await.map(|()| flags.max_retry_delay),
+                Ok(()) => {
+                    self.forget_rollout().await?;
+                    return self.record.set_finalizer(false).await.map(|()| flags.max_retry_delay);
+                }
                 Err(failure) => Err(failure.into()),
             }
         } else {
@@ -179,10 +184,14 @@ impl Attempt<'_> {
         }
     }
 
-    async fn conclude(&mut self) -> Result<(), Failure> {
+    fn note_request(&mut self) {
         if let Some(requested) = self.run.requested_at() {
             self.record.status.last_handled_reconcile_at = Some(requested.to_owned());
         }
+    }
+
+    async fn conclude(&mut self) -> Result<(), Failure> {
+        self.note_request();
         self.record.save().await
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Attempt;
+use super::converge::Wanted;
 use super::wait::Patience;
 use crate::api::Target;
 use crate::api::reason::{APPLY_FAILED, PROGRESSING};
@@ -14,8 +15,7 @@ use crate::objects::health::Rules;
 use crate::objects::order::{Stage, stage};
 use crate::objects::prepare::{defined_by, prepare};
 use crate::runtime::Severity;
-use crate::secrecy::{Arguments, terse};
-use crate::source::Program;
+use crate::secrecy::terse;
 
 enum Stopped<'a> {
     /// The error may quote the object.
@@ -24,17 +24,17 @@ enum Stopped<'a> {
 }
 
 impl Attempt<'_> {
-    /// Gives the uids of the objects.
+    /// Gives the uids of the objects. Without the render that they come from, any of them may hold a secret.
     pub(super) async fn apply(
         &mut self,
-        program: &Program,
-        arguments: &Arguments,
+        cluster: &Cluster,
         objects: &[Desired],
+        origin: Option<&Wanted>,
     ) -> Result<HashSet<String>, Halt> {
         let (controller, mut agreed) = (self.controller, std::mem::take(&mut self.memory.agreed));
         agreed.age();
         let mut applier = Applier {
-            cluster: &program.cluster,
+            cluster,
             force: self.run.spec.force,
             displaced_managers: &controller.flags.override_manager,
             agreed: &mut agreed,
@@ -55,9 +55,7 @@ impl Attempt<'_> {
         match outcome {
             Ok(()) => Ok(uids),
             Err(Stopped::Halted(halt)) => Err(halt),
-            Err(Stopped::Refused(object, error)) => {
-                Err(explain(object, &error, program, arguments, objects).await.into())
-            }
+            Err(Stopped::Refused(object, error)) => Err(explain(object, &error, origin).await.into()),
         }
     }
 
@@ -143,14 +141,12 @@ impl Attempt<'_> {
 }
 
 /// The server's own words are passed on only for an object that holds no secret, in any form.
-async fn explain(
-    object: &Desired,
-    error: &Error,
-    program: &Program,
-    arguments: &Arguments,
-    all: &[Desired],
-) -> Failure {
-    let secrets = arguments.secrets(all.iter().map(|it| &it.body));
+async fn explain(object: &Desired, error: &Error, origin: Option<&Wanted>) -> Failure {
+    let fail = |said: &str| {
+        Failure::new(APPLY_FAILED, format!("{}: {said}", object.target)).retried(Retry::after(error))
+    };
+    let Some(wanted @ Wanted { program, arguments, .. }) = origin else { return fail(&terse(error)) };
+    let secrets = arguments.secrets(wanted.bodies());
     let mut is_public = !object.target.is("", "Secret") && secrets.mask(&object.body) == object.body;
     if is_public && arguments.has_secrets() && error.status().is_some() {
         let with_decoys =
@@ -164,6 +160,5 @@ async fn explain(
     } else {
         &said
     };
-    Failure::new(APPLY_FAILED, format!("{}: {}", object.target, secrets.scrub(said)))
-        .retried(Retry::after(error))
+    fail(&secrets.scrub(said))
 }

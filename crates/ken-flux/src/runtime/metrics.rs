@@ -9,6 +9,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use crate::api::{Condition, KIND, Key, Status};
+use crate::rollout::gauges::Gauges;
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -22,6 +23,7 @@ pub struct Metrics {
     durations: Family<Labels, Histogram, fn() -> Histogram>,
     reconciles: Family<[(&'static str, &'static str); 2], Counter>,
     writes: Family<[(&'static str, &'static str); 1], Counter>,
+    pub rollouts: Gauges,
 }
 
 impl Default for Metrics {
@@ -33,13 +35,15 @@ impl Default for Metrics {
             durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
             reconciles: Family::default(),
             writes: Family::default(),
+            rollouts: Gauges::default(),
         };
-        let Metrics { registry, ready, suspended, durations, reconciles, writes } = &mut metrics;
+        let Metrics { registry, ready, suspended, durations, reconciles, writes, rollouts } = &mut metrics;
         registry.register("gotk_reconcile_condition", "The status of a run's Ready condition", ready.clone());
         registry.register("gotk_suspend_status", "Whether a run is suspended", suspended.clone());
         registry.register("gotk_reconcile_duration_seconds", "How long reconciles take", durations.clone());
         registry.register("controller_runtime_reconcile", "Reconciles, by result", reconciles.clone());
         registry.register("ken_flux_object_writes", "Changes to managed objects", writes.clone());
+        rollouts.register(registry);
         metrics
     }
 }
@@ -59,6 +63,7 @@ impl Metrics {
             self.ready.get_or_create(&of_readiness(key, status)).set((status == ready).into());
         }
         self.suspended.get_or_create(&of_run(key)).set(is_suspended.into());
+        self.rollouts.record(key, status.rollout.as_deref());
         self.durations.get_or_create(&of_run(key)).observe(took.as_secs_f64());
     }
 
@@ -74,6 +79,7 @@ impl Metrics {
         STATUSES.iter().for_each(|status| _ = self.ready.remove(&of_readiness(key, status)));
         self.suspended.remove(&of_run(key));
         self.durations.remove(&of_run(key));
+        self.rollouts.record(key, None);
     }
 
     pub fn encode(&self) -> String {

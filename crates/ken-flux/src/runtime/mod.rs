@@ -25,6 +25,7 @@ pub use self::runs::{Input, Seen};
 pub use self::turn::Turn;
 use crate::cluster::{Cluster, describe, kubeconfig};
 use crate::flags::Flags;
+use crate::rollout::prometheus::Prometheus;
 use crate::source::{Artifacts, Renderer};
 
 /// A namespace's packages are dropped after a day without use.
@@ -35,11 +36,14 @@ pub struct Controller {
     pub flags: Arc<Flags>,
     /// With the controller's own rights.
     pub cluster: Cluster,
+    /// The one that the controller runs in.
+    pub namespace: String,
     pub runs: Runs,
     pub artifacts: Artifacts,
     pub renderer: Arc<Renderer>,
     pub events: Events,
     pub metrics: Arc<Metrics>,
+    pub prometheus: Prometheus,
     /// One for each reconcile that may work at a time. It is closed to stop.
     slots: Arc<Semaphore>,
     /// Each reconcile reads it from start to end, so that stopping can wait for all of them.
@@ -68,11 +72,13 @@ pub async fn run(flags: Arc<Flags>, scratch: std::path::PathBuf) -> Result<(), S
         .connect_timeout(Duration::from_secs(10));
     let http = http.build().map_err(|error| format!("cannot make an HTTP client: {}", describe(&error)))?;
     let controller = Arc::new(Controller {
+        namespace: namespace.clone(),
         runs: Runs::default(),
         renderer: Arc::new(Renderer::new(scratch.join("packages"), flags.clone())?),
         artifacts: Artifacts::new(http.clone(), scratch, &flags),
         events: Events::new(cluster.clone(), http, flags.events_addr.clone()),
         metrics: Arc::default(),
+        prometheus: Prometheus::default(),
         slots: Arc::new(Semaphore::new(flags.concurrent.into())),
         working: RwLock::default(),
         flags: flags.clone(),
@@ -90,6 +96,7 @@ pub async fn run(flags: Arc<Flags>, scratch: std::path::PathBuf) -> Result<(), S
         info!("starting to reconcile");
         watch::start(&controller, &watching, (!flags.watch_all_namespaces).then_some(&namespace));
         tokio::spawn(tidy_store(controller.renderer.clone()));
+        tokio::spawn(crate::rollout::store::sweep_for_ever(controller.clone()));
         match &mut lease {
             Some(lease) => lease.hold().await,
             None => std::future::pending().await,

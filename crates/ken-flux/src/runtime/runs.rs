@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use tokio::sync::watch;
 
-use crate::api::{APPROVE_PRUNE, KIND, Key, Run};
+use crate::api::{APPROVE_PRUNE, KIND, Key, Run, rollout};
 use crate::locked;
 
 /// An object that a run reads: its source, a ConfigMap, a Secret or another run.
@@ -104,7 +104,9 @@ impl Runs {
             handle
         });
         let asked = (run.requested_at(), run.annotation(APPROVE_PRUNE), &metadata.deletion_timestamp);
-        let trigger = format!("{} {} {asked:?}", metadata.uid, metadata.generation);
+        let steered = [rollout::APPROVE, rollout::ABORT, rollout::RETRY].map(|name| run.annotation(name));
+        let steered = run.spec.rollout.is_some().then_some(steered);
+        let trigger = format!("{} {} {asked:?} {steered:?}", metadata.uid, metadata.generation);
         state.change(&key, Some(trigger), if run.spec.suspend { Vec::new() } else { Input::all_of(run) });
         handle
     }

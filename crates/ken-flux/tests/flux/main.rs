@@ -27,6 +27,7 @@ mod operations;
 mod packages;
 mod policies;
 mod pruning;
+mod rollout;
 mod secrets;
 mod take_over;
 mod tenants;

@@ -131,6 +131,21 @@ impl Server {
         self.send("PATCH", &path, "application/apply-patch+yaml", object)
     }
 
+    /// Gives `take` each event of a watch on a collection, until it says false.
+    pub fn watch(&self, path: &str, mut take: impl FnMut(Json) -> bool + Send + 'static) {
+        use futures_util::{AsyncBufReadExt, StreamExt};
+        let version = text(&self.get(path).unwrap()["metadata"]["resourceVersion"]);
+        let request = hyper::Request::get(format!("{path}?watch=true&resourceVersion={version}"));
+        let client = self.client.clone();
+        self.runtime.spawn(async move {
+            let stream = client.request_stream(request.body(Vec::new()).unwrap()).await.unwrap();
+            let mut lines = std::pin::pin!(stream.lines());
+            while let Some(Ok(line)) = lines.next().await
+                && take(serde_json::from_str(&line).unwrap())
+            {}
+        });
+    }
+
     /// Kills kube-apiserver, does something in its absence, and starts it again at the same address.
     pub fn restart(&self, meanwhile: impl FnOnce()) {
         let pid = self.read("kube-apiserver.pid");

@@ -31,7 +31,7 @@ impl Web {
         web
     }
 
-    /// Gives the URL.
+    /// Gives the URL. With the code 302, `content` is where it leads.
     pub fn serve(&self, path: &str, code: u16, content: &[u8]) -> String {
         self.state.lock().unwrap().files.insert(path.to_owned(), (code, content.to_vec()));
         format!("http://{}{path}", self.host)
@@ -61,7 +61,11 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
         state.requests.push((path.to_owned(), body));
         state.files.get(path).cloned().unwrap_or((404, Vec::new()))
     };
-    write!(stream, "HTTP/1.1 {code} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", content.len())?;
+    write!(stream, "HTTP/1.1 {code} -\r\n")?;
+    if code == 302 {
+        write!(stream, "Location: {}\r\n", String::from_utf8_lossy(&content))?;
+    }
+    write!(stream, "Content-Length: {}\r\nConnection: close\r\n\r\n", content.len())?;
     stream.write_all(&content)
 }
 

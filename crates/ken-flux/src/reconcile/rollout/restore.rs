@@ -1,0 +1,114 @@
+//! Applies stored objects, and takes services back to the last good render.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::Instant;
+
+use ken_object::json::{label, namespace};
+use serde_json::Value as Json;
+
+use super::Rollout;
+use crate::api::rollout::Phase;
+use crate::api::{Inventory, Run, Target};
+use crate::failure::{Failure, Halt, Retry, listing};
+use crate::objects::prepare::{prepare, target_of};
+use crate::reconcile::converge::Wanted;
+
+/// The uids of objects that were applied.
+type Uids = HashSet<String>;
+
+impl Rollout<'_, '_> {
+    /// Applies objects just as they were stored. `origin` has rendered them, if it is given.
+    pub(super) async fn apply(&mut self, objects: Vec<Json>, origin: Option<&Wanted>) -> Result<Uids, Halt> {
+        // A change of `commonMetadata` is rolled out like any other.
+        let mut run = Run { metadata: self.run.metadata.clone(), ..Run::default() };
+        run.spec.target_namespace.clone_from(&self.run.spec.target_namespace);
+        let objects = prepare(objects, &run, &self.cluster).await?;
+        let uids = self.attempt.apply(&self.cluster, &objects, origin).await?;
+        self.attempt.controller.runs.mark_served(&run.key(), self.attempt.turn.count);
+        Ok(uids)
+    }
+
+    /// Repairs the drift of what the roll-out has not changed so far.
+    pub(super) async fn restore_unreached(&mut self) -> Result<(), Halt> {
+        let reached = self.reached(|step| step.applied().collect());
+        let reached: Vec<Target> = reached.into_iter().map(target_of).collect();
+        self.restore(&Inventory::from_iter(&reached)).await.map(drop)
+    }
+
+    pub(super) async fn restore_all(&mut self) -> Result<Uids, Halt> {
+        self.restore(&Inventory::default()).await
+    }
+
+    /// Applies the last good render, and then deletes what the roll-out has created.
+    pub(super) async fn roll_back(&mut self) -> Result<(), Halt> {
+        let uids = self.restore_all().await?;
+        if self.run.spec.prune {
+            let created = self.created();
+            let mut kept = self.attempt.record.status.inventory.clone().unwrap_or_default();
+            created.iter().for_each(|target| kept.remove(target));
+            let kept: Vec<_> = kept.targets().collect();
+            self.attempt.prune(&self.cluster, &kept, &uids, &created).await?;
+        }
+        self.state.phase = Phase::RolledBack;
+        Ok(self.save().await?)
+    }
+
+    /// What the roll-out has created, and the run still owns.
+    pub(super) fn created(&self) -> Vec<Target> {
+        let owned = self.attempt.record.status.inventory.iter().flat_map(Inventory::targets);
+        owned
+            .filter(|target| self.candidate.iter().any(|render| render.created.contains(&target.id())))
+            .collect()
+    }
+
+    async fn restore(&mut self, skipped: &Inventory) -> Result<Uids, Halt> {
+        let unskipped = |objects: &[Json]| -> Vec<Json> {
+            objects.iter().filter(|object| !skipped.contains(&target_of(object))).cloned().collect()
+        };
+        self.swap_agreed();
+        let mut outcome = self.apply(unskipped(&self.last_good.objects), None).await;
+        if matches!(outcome, Err(Halt::Failed(_))) {
+            outcome = self.restore_each_service(unskipped(&self.last_good.objects)).await;
+        }
+        self.swap_agreed();
+        outcome
+    }
+
+    /// One refused object stops a whole apply, and must not keep the other services from going back.
+    async fn restore_each_service(&mut self, objects: Vec<Json>) -> Result<Uids, Halt> {
+        // Shared objects have no label, and so come first.
+        let mut services: BTreeMap<_, Vec<Json>> = BTreeMap::new();
+        for object in objects {
+            let service =
+                (label(&object, &self.spec.strategy.group_by).to_owned(), namespace(&object).to_owned());
+            services.entry(service).or_default().push(object);
+        }
+        let mut uids = Uids::new();
+        let mut faults = Vec::new();
+        let began = Instant::now();
+        for objects in services.into_values() {
+            match self.apply(objects, None).await {
+                Ok(more) => uids.extend(more),
+                Err(Halt::Failed(fault)) => {
+                    // A server that is away would take its whole timeout for each service.
+                    let gives_up = fault.retry == Retry::Soon && began.elapsed() > self.run.spec.timeout();
+                    faults.push(fault);
+                    if gives_up {
+                        break;
+                    }
+                }
+                Err(interrupted) => return Err(interrupted),
+            }
+        }
+        let Some(first) = faults.first() else { return Ok(uids) };
+        let lines = listing(&Vec::from_iter(faults.iter().map(|fault| &fault.message)));
+        let message = format!("Cannot apply the last good revision: {lines}");
+        Err(Failure::new(first.reason, message).retried(first.retry).into())
+    }
+
+    /// An apply forgets what it has not seen, so the two renders each need their own record.
+    fn swap_agreed(&mut self) {
+        let memory = &mut *self.attempt.memory;
+        std::mem::swap(&mut memory.agreed, &mut memory.rollout.get_or_insert_default().agreed);
+    }
+}

@@ -1,0 +1,11 @@
+//! Staged roll-outs.
+//!
+//! `KEN_ROLLOUT_KILLS=COUNT` runs the test of kills with so many seeds, on 200 services.
+
+mod fleet;
+mod gates;
+mod objects;
+mod prometheus;
+mod scale;
+mod steering;
+mod store;

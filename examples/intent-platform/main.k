@@ -8,4 +8,4 @@ _cluster = platform.Cluster {
     apps = teams.shop + teams.payments
 }
 
-items = platform.objects(_cluster)
+items = platform.objects(_cluster) + platform.report(_cluster)

@@ -14,6 +14,8 @@ pub struct Settings {
     pub arguments: Vec<(String, String)>,
     /// Names that `option()` refuses, each with what to do instead.
     pub withheld: Vec<(String, String)>,
+    /// The arguments whose quotes and spaces are part of their values.
+    pub stored_arguments: Vec<String>,
     /// With `debug`, numbers must fit 32 bits.
     pub strict_range_check: bool,
     pub debug: bool,

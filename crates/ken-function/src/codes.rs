@@ -2,9 +2,10 @@
 
 use ken_source::Code;
 
+pub use ken::codes::BAD_META_RESOURCE;
+
 pub const BAD_REQUEST: Code = Code("bad-request");
 pub const DUPLICATE_KEY: Code = Code("duplicate-resource-key");
 pub const BAD_PATCH: Code = Code("bad-patch");
 pub const BAD_ANNOTATION: Code = Code("bad-annotation");
-pub const BAD_META_RESOURCE: Code = Code("bad-meta-resource");
 pub const VALUE_CHANGED: Code = Code("value-changed");

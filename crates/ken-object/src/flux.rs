@@ -40,6 +40,9 @@ pub const KUSTOMIZE: Controller = Controller {
     namespace_label: "kustomize.toolkit.fluxcd.io/namespace",
 };
 
+/// The conditions that ken's controller sets on an owner, and that a program therefore cannot.
+pub const OWN_CONDITIONS: [&str; 5] = ["Ready", "Reconciling", "Stalled", "Healthy", "Warned"];
+
 /// How the names of the field managers begin whose fields a controller takes over before it applies.
 pub const DISPLACED_MANAGERS: [&str; 3] = ["kubectl", "before-first-apply", "flux-kcl-controller"];
 
@@ -65,14 +68,19 @@ impl Switch {
 impl Controller {
     /// Whether `object` has this controller's form of a switch.
     pub fn has(self, switch: Switch, object: &Json) -> bool {
-        let key = format!("{}/{}", self.group, switch.0);
-        let is_in = |place: &&str| text(&object["metadata"][place][&key]).eq_ignore_ascii_case(switch.1);
+        let (key, value) = self.spelling(switch);
+        let is_in = |place: &&str| text(&object["metadata"][place][&key]).eq_ignore_ascii_case(value);
         ["labels", "annotations"].iter().any(is_in)
     }
 
     /// Whether a switch keeps this controller from applying `object`.
     pub fn leaves_alone(self, object: &Json) -> bool {
         self.has(Switch::NO_RECONCILE, object) || self.has(Switch::IGNORE, object)
+    }
+
+    /// The label or annotation that turns a switch on.
+    pub fn spelling(self, switch: Switch) -> (String, &'static str) {
+        (format!("{}/{}", self.group, switch.0), switch.1)
     }
 }
 

@@ -18,6 +18,7 @@ impl Package {
         let settings = Settings {
             arguments: options.arguments.clone(),
             withheld: options.withheld.clone(),
+            stored_arguments: options.stored_arguments.clone(),
             strict_range_check: options.strict_range_check,
             debug: options.debug,
             limits: options.limits,

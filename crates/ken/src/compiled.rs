@@ -103,6 +103,6 @@ impl Compiled {
 
 impl From<Evaluated<String>> for Report {
     fn from(Evaluated { value, diagnostics, printed }: Evaluated<String>) -> Report {
-        Report { output: value, diagnostics, printed }
+        Report { output: value, diagnostics, printed, ..Report::default() }
     }
 }

@@ -63,6 +63,10 @@ pub struct Options {
     pub checked_arguments: Vec<String>,
     /// Names that `option()` refuses, even if it has a default, each with what to do instead.
     pub withheld: Vec<(String, String)>,
+    /// The names of those `arguments` that are stored values, which nobody wrote as JSON. `option()` gives such a
+    /// value unchanged, unless it asks for another type than `str` or the value is just a number, a boolean, a list or
+    /// a dict.
+    pub stored_arguments: Vec<String>,
     /// Changes to the program, as in `app.replicas=3`.
     pub overrides: Vec<String>,
     /// The variables or attributes to write, in place of all.
@@ -117,6 +121,9 @@ pub struct Report {
     pub output: Option<String>,
     /// Warnings, and at least one error if there is no output.
     pub diagnostics: Vec<Diagnostic>,
-    /// What the program gave to `print`.
+    /// What the program gave to `print`. After a render, its conditions and its `Normal` events follow.
     pub printed: String,
+    /// All the events and conditions of a [`render`](crate::render()), if it has output.
+    #[doc(hidden)]
+    pub notices: Vec<crate::notice::Notice>,
 }

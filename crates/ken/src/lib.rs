@@ -14,11 +14,14 @@ pub mod codes;
 mod compiled;
 pub mod diagnostics;
 mod digest;
+mod fields;
 #[doc(hidden)]
 pub mod gate;
 mod history;
 mod input;
 mod manifests;
+#[doc(hidden)]
+pub mod notice;
 mod pipeline;
 #[doc(hidden)]
 pub mod policy;
@@ -53,6 +56,7 @@ pub use vet::{Expectation, vet};
 #[doc(hidden)]
 pub use {
     compiled::Evaluated,
+    fields::Fields,
     history::History,
     manifests::{admit_objects, objects_in, parallel, read_objects},
     rerun::trace_documents,

@@ -143,6 +143,7 @@ pub(crate) fn settings(options: &Options) -> Settings {
     Settings {
         arguments: options.arguments.clone(),
         withheld: options.withheld.clone(),
+        stored_arguments: options.stored_arguments.clone(),
         strict_range_check: options.strict_range_check,
         debug: options.debug,
         limits: options.limits,

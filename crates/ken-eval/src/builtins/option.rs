@@ -20,7 +20,11 @@ pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
     }
     let wanted = call.optional(1, Call::str)?.filter(|wanted| !wanted.is_empty());
     call.runtime.state().asked_options.insert(key.clone());
-    let value = match (argument(call, &key)?, call.given(3).cloned()) {
+    let given = argument(call, &key)?;
+    if let Some(text) = given.as_ref().and_then(|parsed| as_stored(call, &key, parsed, wanted.as_deref())) {
+        return Ok(text);
+    }
+    let value = match (given, call.given(3).cloned()) {
         (Some(Value::Float(_)), _) if wanted.as_deref() == Some("str") => return Ok(spelling(call, &key)),
         // As numbers, the tag `1.10` and the commit `1234e56` would name something else.
         (Some(number @ (Value::Int(_) | Value::Float(_))), _) if wanted.is_none() => {
@@ -37,6 +41,20 @@ pub(super) fn option(call: &mut Call<'_>) -> Result<Value> {
         Some(wanted) => convert(call, &key, value, &wanted),
         None => Ok(value),
     }
+}
+
+/// The text of a stored value, if reading it as JSON would lose some of it, or `wanted` asks for text.
+fn as_stored(call: &Call<'_>, key: &str, parsed: &Value, wanted: Option<&str>) -> Option<Value> {
+    let is_stored = call.runtime.settings().stored_arguments.iter().any(|name| name == key);
+    let text = written(call, key).filter(|_| is_stored)?;
+    let is_text = match (wanted, parsed) {
+        (Some(wanted), _) => wanted == "str",
+        (None, Value::Int(_) | Value::Float(_)) => text.trim() != text,
+        // As a text, `false` would be true.
+        (None, Value::Bool(_) | Value::List(_) | Value::Dict(_)) => false,
+        (None, _) => true,
+    };
+    is_text.then(|| text.into())
 }
 
 /// The text of an argument that is a number in JSON.

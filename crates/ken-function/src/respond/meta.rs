@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use ken::Object;
+use ken::notice::{self, META_API_VERSION as API_VERSION, Notice, Topic};
 use ken_krm::Fields;
 use ken_source::FieldPath;
 use ken_validate::Fault;
@@ -18,17 +19,9 @@ use crate::{Redactor, Struct, codes};
 
 type Result<T> = std::result::Result<T, Box<Fault>>;
 
-const API_VERSION: &str = "meta.krm.kcl.dev/v1alpha1";
 const KINDS: [&str; 6] =
     ["CompositeConnectionDetails", "ExtraResources", "RequiredResources", "Conditions", "Events", "Context"];
 const CROSSPLANES_CONDITIONS: [&str; 3] = ["Ready", "Synced", "Healthy"];
-const STATUSES: [(&str, Status); 3] = [
-    ("True", Status::ConditionTrue),
-    ("False", Status::ConditionFalse),
-    ("Unknown", Status::ConditionUnknown),
-];
-const TARGETS: [(&str, proto::Target); 2] =
-    [("Composite", proto::Target::Composite), ("CompositeAndClaim", proto::Target::CompositeAndClaim)];
 
 pub fn is_meta(item: &Object) -> bool {
     item.data["apiVersion"] == API_VERSION
@@ -79,10 +72,11 @@ impl Extras {
             "RequiredResources" => {
                 require(resources, &root.object(body("requirements")?)?, "required", ["name", "namespace"])?;
             }
-            "Conditions" => {
-                root.objects(body("conditions")?)?.iter().try_for_each(|it| self.read_condition(it))?
+            "Conditions" | "Events" => {
+                for (path, notice) in notice::read(&item.data)? {
+                    self.add_notice(path, notice)?;
+                }
             }
-            "Events" => root.objects(body("events")?)?.iter().try_for_each(|it| self.read_event(it))?,
             "Context" => {
                 let data = root.object(body("data")?)?;
                 self.context.extend(data.entries().map(|(key, value)| (key.clone(), value.clone())));
@@ -115,50 +109,30 @@ impl Extras {
         Ok(())
     }
 
-    fn read_condition(&mut self, entry: &Fields) -> Result<()> {
-        entry.only(&[&["target", "force", "condition"]])?;
-        let condition = entry.object("condition")?;
-        condition.only(&[&["type", "status", "reason", "message"]])?;
-        let kind = condition.text("type")?;
-        if CROSSPLANES_CONDITIONS.contains(&kind) {
+    fn add_notice(&mut self, path: FieldPath, notice: Notice) -> Result<()> {
+        let Notice { topic, reason, message, reaches_claim } = notice;
+        let target = if reaches_claim { proto::Target::CompositeAndClaim } else { proto::Target::Composite };
+        let target = Some(target.into());
+        let Topic::Condition { name, holds, is_forced } = topic else {
+            let severity = if topic == Topic::Warning { Severity::Warning } else { Severity::Normal };
+            let message = message.unwrap_or_default();
+            self.events.push(proto::Result { severity: severity.into(), message, reason, target });
+            return Ok(());
+        };
+        if CROSSPLANES_CONDITIONS.contains(&name.as_str()) {
             let message =
-                format!("cannot set ClaimCondition type: {kind} is a reserved Crossplane Condition");
-            return Err(refuse(condition.path_to("type"), message)
-                .with_hint("choose a type of your own")
-                .into());
+                format!("cannot set ClaimCondition type: {name} is a reserved Crossplane Condition");
+            return Err(refuse(path.join("type"), message).with_hint("choose a type of your own").into());
         }
-        let status = condition.choice("status", &STATUSES)?.unwrap_or(Status::ConditionUnknown);
-        let condition = Condition {
-            r#type: kind.to_owned(),
-            status: status.into(),
-            reason: condition.text("reason")?.to_owned(),
-            message: condition.optional_text("message")?.map(str::to_owned),
-            target: target(entry)?,
+        let status = match holds {
+            Some(true) => Status::ConditionTrue,
+            Some(false) => Status::ConditionFalse,
+            None => Status::ConditionUnknown,
         };
-        if entry.flag("force")? || self.conditions.iter().all(|known| known.r#type != kind) {
-            self.conditions.push(condition);
+        if is_forced || self.conditions.iter().all(|known| known.r#type != name) {
+            let reason = reason.unwrap_or_default();
+            self.conditions.push(Condition { r#type: name, status: status.into(), reason, message, target });
         }
-        Ok(())
-    }
-
-    fn read_event(&mut self, entry: &Fields) -> Result<()> {
-        entry.only(&[&["target", "event"]])?;
-        let event = entry.object("event")?;
-        event.only(&[&["type", "reason", "message"]])?;
-        let severity = match event.optional_text("type")? {
-            None | Some("Normal") => Severity::Normal,
-            Some("Warning") => Severity::Warning,
-            Some(other) => {
-                let message = format!("invalid type {other}, must be one of [Normal, Warning]");
-                return Err(refuse(event.path_to("type"), message).into());
-            }
-        };
-        self.events.push(proto::Result {
-            severity: severity.into(),
-            message: event.text("message")?.to_owned(),
-            reason: event.optional_text("reason")?.map(str::to_owned),
-            target: target(entry)?,
-        });
         Ok(())
     }
 
@@ -225,10 +199,6 @@ fn require(
         }
     }
     Ok(())
-}
-
-fn target(entry: &Fields) -> Result<Option<i32>> {
-    Ok(Some(entry.choice("target", &TARGETS)?.unwrap_or(proto::Target::Composite).into()))
 }
 
 fn refuse(path: FieldPath, message: String) -> Fault {

@@ -249,11 +249,12 @@ fn traces_in(message: Message<'_>) -> Option<PackedTraces> {
 
 /// The report in a worker's last message, and the objects that are packed beside it.
 fn report_in<'a>(message: Message<'a>, sources: &SourceMap) -> Option<(Report, &'a [u8])> {
-    let Message::Rendered { output, printed, faults, objects } = message else { return None };
+    let Message::Rendered { output, printed, notices, faults, objects } = message else { return None };
     let mut report = Report::default();
     report.diagnostics = faults.unpack(sources)?;
     report.output = output.map(str::to_owned);
     report.printed = printed.to_owned();
+    report.notices = notices;
     Some((report, objects))
 }
 

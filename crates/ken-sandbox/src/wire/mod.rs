@@ -65,6 +65,7 @@ pub enum Message<'a> {
     Rendered {
         output: Option<&'a str>,
         printed: &'a str,
+        notices: Vec<ken::notice::Notice>,
         #[serde(borrow)]
         faults: Faults<'a>,
         /// [`PackedObjects`] or [`PackedTraces`], if they were asked for. Otherwise it is empty, and the host never decodes it.

@@ -91,7 +91,7 @@ fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {
     let output = report.output.as_deref();
     let printed = &report.printed;
     packed(Faults::pack(&report.diagnostics, sources, |faults| {
-        send(&Message::Rendered { output, printed, faults, objects })
+        send(&Message::Rendered { output, printed, notices: report.notices.clone(), faults, objects })
     }));
 }
 

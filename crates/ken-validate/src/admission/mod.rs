@@ -72,12 +72,14 @@ pub struct Delivery {
     pub is_compared: bool,
     /// Whether a cluster judges them next. It may have the parameter of a policy, which the output lacks.
     pub is_live: bool,
+    /// Whether what SOPS encrypted is decrypted on the way to that cluster.
+    pub decrypts: bool,
 }
 
 impl Delivery {
     /// For a host that applies the objects, as the controller does.
     pub fn to_live_cluster(namespace: Option<String>) -> Delivery {
-        Delivery { namespace, is_compared: false, is_live: true }
+        Delivery { namespace, is_compared: false, is_live: true, decrypts: false }
     }
 }
 

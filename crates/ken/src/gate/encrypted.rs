@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use crate::codes::ENCRYPTED_OBJECT;
 
 /// Why an encrypted value is not checked.
-pub(super) const REASON: &str = "SOPS encrypted some of its values";
+pub const REASON: &str = "SOPS encrypted some of its values";
 /// The fields that say which object a document is.
 const IDENTITY: [&[&str]; 4] =
     [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
@@ -18,7 +18,7 @@ const IDENTITY: [&[&str]; 4] =
 const SOPS_OPERATOR_GROUP: &str = "isindir.github.com";
 
 /// Whether `data` is encrypted, and is not of a kind that the cluster stores so.
-pub(super) fn needs_decrypting(data: &Json, validator: &Validator) -> bool {
+pub fn needs_decrypting(data: &Json, validator: &Validator) -> bool {
     if !sops::is_encrypted(data) || json::group(data) == SOPS_OPERATOR_GROUP {
         return false;
     }
@@ -57,7 +57,7 @@ pub(super) fn not_decrypted(object: &Object) -> Diagnostic {
         "it is encrypted with SOPS, and would reach the cluster as ciphertext",
     )
     .at(object.underline(&[sops::BLOCK].into(), Blame::Key), "")
-    .hint("nothing decrypts it here: leave it to a Flux Kustomization that has `spec.decryption`")
+    .hint("nothing decrypts it here: leave it to a KCLRun or a Flux Kustomization that has `spec.decryption`")
 }
 
 /// SOPS keeps the type of each value, so these faults in the `report` on an object's shape are real.

@@ -43,6 +43,7 @@ pub use self::change::{judge_change, operations};
 pub(crate) use self::definitions::CrdCache;
 pub use self::definitions::ImportedCrds;
 use self::duplicates::Duplicates;
+pub use self::encrypted::{REASON as ENCRYPTED_REASON, needs_decrypting};
 pub use self::hidden::lost_objects;
 pub use self::rules::Rules;
 pub use self::verdict::Verdict;
@@ -84,8 +85,9 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(validator: Validator, rules: Rules, limits: Limits) -> Gate<'a> {
+        let delivery = validator.delivery();
         Gate {
-            refuses_encrypted: validator.delivery().is_live && !validator.delivery().is_compared,
+            refuses_encrypted: delivery.is_live && !delivery.is_compared && !delivery.decrypts,
             validator,
             rules,
             limits,
@@ -98,7 +100,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Refuses objects that SOPS encrypted, for a host after which nothing decrypts them. A gate that delivers to a
-    /// live cluster does so unasked.
+    /// live cluster does so unasked, unless its delivery decrypts.
     pub fn refusing_encrypted(mut self) -> Gate<'a> {
         self.refuses_encrypted = true;
         self

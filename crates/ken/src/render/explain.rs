@@ -83,5 +83,5 @@ pub fn render_annotated(input: &Input, options: &Options, validator: Validator) 
         render_objects(input, options, validator, Rules::Full);
     let annotated = output.map(|yaml| explain::annotate(&yaml, &objects, &input.sources));
     let output = annotated.and_then(|annotated| annotated.map_err(|error| diagnostics.push(*error)).ok());
-    Report { output, diagnostics, printed }
+    Report { output, diagnostics, printed, ..Report::default() }
 }

@@ -2,6 +2,7 @@
 
 mod explain;
 pub(crate) mod find;
+mod notices;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use ken_eval::output::{self, Document};
 use ken_eval::{Meter, Outcome};
-use ken_object::Object;
+use ken_object::{Object, SecretsBuilder};
 use ken_review::Objects;
 use ken_review::policy::RuleVerdict;
 use ken_source::{Diagnostic, SourceFile};
@@ -20,6 +21,7 @@ use ken_validate::{CLUSTER_KINDS, Validator};
 pub use self::explain::{explain, explain_uses, render_annotated};
 pub(crate) use self::find::{list_of, looks_like_object};
 use crate::gate::{Gate, ImportedCrds, Rules, Written, lost_objects};
+use crate::notice::{Notice, holds_notices};
 use crate::pipeline::{discard, evaluate, leave_doubts_to_gate};
 use crate::rerun::{Rerun, roomy};
 use crate::written::text;
@@ -62,7 +64,7 @@ impl Rendered {
             observed: Vec::new(),
         };
         let objects = output.is_some().then_some(objects);
-        (Report { output, diagnostics, printed }, objects)
+        (Report { output, diagnostics, printed, ..Report::default() }, objects)
     }
 }
 
@@ -71,10 +73,22 @@ impl Rendered {
 /// `validator` also learns the CRDs and XRDs in the output, and those that `ken import` keeps in the
 /// packages that the program imports. The output's Namespaces, LimitRanges and admission policies hold for all of it.
 pub fn render(input: &Input, options: &Options, validator: Validator) -> Report {
-    evaluate(input, options, |program, outcome, diagnostics| {
+    let mut notices = Vec::new();
+    let report = evaluate(input, options, |program, outcome, diagnostics| {
         let mut admission = Admission::new(validator, Rules::Full, false);
-        admission.run(program, outcome, options, diagnostics)
-    })
+        let output = admission.run(program, outcome, options, diagnostics);
+        notices = admission.notices;
+        output
+    });
+    with_notices(report, notices)
+}
+
+fn with_notices(mut report: Report, notices: Vec<Notice>) -> Report {
+    if report.output.is_some() {
+        report.printed += &notices::lines(&notices);
+        report.notices = notices;
+    }
+    report
 }
 
 /// As [`render()`], and gives the objects too, each with the origins of its fields.
@@ -92,13 +106,13 @@ pub fn render(input: &Input, options: &Options, validator: Validator) -> Report 
 pub fn render_objects(input: &Input, options: &Options, validator: Validator, rules: Rules) -> Rendered {
     let mut admission = Admission::new(validator, rules, true);
     let mut program_files = BTreeMap::new();
-    let Report { output, diagnostics, printed } =
-        evaluate(input, options, |program, outcome, diagnostics| {
-            let files = program.packages.iter().flat_map(|package| &package.files);
-            program_files.extend(files.map(|file| (file.path.clone(), Arc::clone(&file.source))));
-            admission.run(program, outcome, options, diagnostics)
-        });
-    let Admission { validator, kept, policies, .. } = admission;
+    let report = evaluate(input, options, |program, outcome, diagnostics| {
+        let files = program.packages.iter().flat_map(|package| &package.files);
+        program_files.extend(files.map(|file| (file.path.clone(), Arc::clone(&file.source))));
+        admission.run(program, outcome, options, diagnostics)
+    });
+    let Admission { validator, kept, policies, notices, .. } = admission;
+    let Report { output, diagnostics, printed, .. } = with_notices(report, notices);
     let objects = kept.filter(|_| output.is_some()).unwrap_or_default();
     let arguments = options.arguments.iter().map(|(name, value)| Object::of_argument(name, value)).collect();
     Rendered { output, objects, diagnostics, printed, validator, program: program_files, arguments, policies }
@@ -113,11 +127,19 @@ struct Admission {
     kept: Option<Vec<Object>>,
     /// What each rule of the policies said.
     policies: Vec<RuleVerdict>,
+    /// The program's events and conditions.
+    notices: Vec<Notice>,
 }
 
 impl Admission {
     fn new(validator: Validator, rules: Rules, keeps_objects: bool) -> Admission {
-        Admission { validator, rules, kept: keeps_objects.then(Vec::new), policies: Vec::new() }
+        Admission {
+            validator,
+            rules,
+            kept: keeps_objects.then(Vec::new),
+            policies: Vec::new(),
+            notices: Vec::new(),
+        }
     }
 
     /// Gives the output, which counts only if no error was added to `diagnostics`.
@@ -131,8 +153,9 @@ impl Admission {
         leave_doubts_to_gate(outcome, diagnostics);
         let meter = &mut Meter::new(options.limits);
         let plan = output::plan(outcome, &options.output(), meter)?;
-        let found = find::objects(&plan, meter)?;
+        let mut found = find::objects(&plan, meter)?;
         let lost = lost_objects(outcome, &plan, &found.documents, meter)?;
+        let holders = take_notice_holders(&mut found, meter)?;
         // Writing comes before the slower checks, so that output past its budget ends the work early.
         let text = write(&found.documents, options.format, meter)?;
 
@@ -170,12 +193,23 @@ impl Admission {
                 }
             }
         }
+        let mut secrets =
+            (!holders.is_empty() && self.rules != Rules::Baseline).then(SecretsBuilder::default);
         for position in positions {
             let mut object = object_at(position)?;
             object.unchecked = gate.admit(&object);
+            if let Some(secrets) = &mut secrets {
+                secrets.add_object(&object);
+            }
             if let Some(kept) = &mut self.kept {
                 kept.push(object);
             }
+        }
+
+        if let Some(mut secrets) = secrets {
+            options.arguments.iter().for_each(|(name, value)| secrets.add_argument(name, value));
+            holders.iter().for_each(|holder| gate.inspect(holder.kind(), holder));
+            self.notices = notices::gather(&holders, &secrets.build(), diagnostics);
         }
 
         if has_policies && let Some(kept) = &self.kept {
@@ -195,6 +229,23 @@ impl Admission {
         discard((found, gate), options);
         Ok(text)
     }
+}
+
+/// Takes the `Events` and `Conditions` out of what was found, since no cluster is to get them.
+fn take_notice_holders(found: &mut find::Found, meter: &mut Meter) -> ken_eval::Result<Vec<Object>> {
+    let mut holders = Vec::new();
+    let all = std::mem::take(&mut found.documents).into_iter().zip(std::mem::take(&mut found.routes));
+    for (document, route) in all {
+        let (api_version, kind) = type_of(&document);
+        if holds_notices(api_version, kind) {
+            let data = output::to_json(&document.value, document.filter, meter)?;
+            holders.push(Written::new(vec![document]).at_route(&route).into_object(data));
+        } else {
+            found.documents.push(document);
+            found.routes.push(route);
+        }
+    }
+    Ok(holders)
 }
 
 /// The `apiVersion` and the kind.

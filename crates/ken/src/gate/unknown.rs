@@ -26,7 +26,11 @@ impl<'a> Known<'a> {
             return Known { object, data: Cow::Borrowed(&object.data), gaps };
         }
         let of_host = gaps.len();
-        for (path, _) in sops::ciphertexts(&object.data) {
+        for (mut path, ciphertext) in sops::ciphertexts(&object.data) {
+            // A comment is an item that goes away, so not even the length of its list is known.
+            if ciphertext.is_comment() {
+                path.0.pop();
+            }
             if gaps[..of_host].iter().all(|gap| gap.path != path) {
                 gaps.push(Unchecked { path, reason: encrypted::REASON.to_owned() });
             }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use ken_object::json::text;
 use ken_source::Diagnostic;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, Method};
 use serde_json::Value as Json;
 use tempfile::TempDir;
@@ -25,6 +25,9 @@ const TIMEOUT: Duration = Duration::from_secs(70);
 /// How often a request is sent while the server says that it is too busy.
 const ATTEMPTS: usize = 6;
 const LONGEST_PAUSE: u64 = 10;
+const JSON: &str = "application/json";
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 /// The path of a socket may have about 100 bytes, of which the folder's and the socket's names take 20.
 const LONGEST_TEMP_DIR: usize = 80;
 /// Waits until ken is gone, and then stops the proxy. A signal that ends ken runs no destructor.
@@ -120,7 +123,12 @@ impl Proxy {
 
     /// Asks for `path`. It is an error only if the API server does not answer.
     pub async fn get(&self, path: &str) -> Result<Answer> {
-        self.send(Method::GET, path, None).await
+        self.send(Method::GET, path, JSON, None).await
+    }
+
+    /// As [`Proxy::get`] for a collection, of whose objects only the metadata comes.
+    pub async fn list_metadata(&self, path: &str) -> Result<Answer> {
+        self.send(Method::GET, path, METADATA_LIST, None).await
     }
 
     /// What is at `path`, if anything is. Any refusal is an error.
@@ -146,17 +154,24 @@ impl Proxy {
             ),
         };
         let path = format!("{path}?dryRun=All&fieldValidation=Strict{more}");
-        self.send(method, &path, Some((content_type, body))).await
+        self.send(method, &path, JSON, Some((content_type, body))).await
     }
 
-    async fn send(&self, method: Method, path: &str, body: Option<(&str, &Json)>) -> Result<Answer> {
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        body: Option<(&str, &Json)>,
+    ) -> Result<Answer> {
         let silent = |error: reqwest::Error| {
             let why = if error.is_timeout() { "it did not answer in time" } else { "the connection broke" };
             Box::new(unreadable(path, why))
         };
         let mut attempts = 1..ATTEMPTS;
         let response = loop {
-            let mut request = self.client.request(method.clone(), format!("http://localhost{path}"));
+            let mut request =
+                self.client.request(method.clone(), format!("http://localhost{path}")).header(ACCEPT, accept);
             if let Some((content_type, body)) = body {
                 request = request.header(CONTENT_TYPE, content_type).body(as_yaml_too(body));
             }

@@ -80,6 +80,19 @@ spec:
                     kind: {type: string, enum: [Secret, ConfigMap]}
                     name: {type: string, minLength: 1, maxLength: 253}
                     optional: {description: Go on if it does not exist., type: boolean, default: false}
+              decryption:
+                description: Decrypt the rendered objects that SOPS has encrypted. The program sees only ciphertext.
+                type: object
+                required: [provider]
+                properties:
+                  provider: {type: string, enum: [sops]}
+                  secretRef:
+                    description: A Secret in this namespace with age keys, each under a name that ends in .agekey.
+                    type: object
+                    required: [name]
+                    properties:
+                      name: {type: string, minLength: 1, maxLength: 253}
+                  serviceAccountName: {description: Flux has it for a cloud's key service. It is not used., type: string}
               interval:
                 description: The time between checks for drift.
                 type: string
@@ -114,12 +127,14 @@ spec:
                   annotations: {type: object, additionalProperties: {type: string}}
                   labels: {type: object, additionalProperties: {type: string}}
               dependsOn:
-                description: KCLRuns that must be ready first.
+                description: KCLRuns, and Flux's Kustomizations and HelmReleases, that must be ready first.
                 type: array
                 items:
                   type: object
                   required: [name]
                   properties:
+                    apiVersion: {description: The kind alone decides., type: string}
+                    kind: {description: KCLRun if left out., type: string, enum: [KCLRun, Kustomization, HelmRelease]}
                     name: {type: string}
                     namespace: {type: string}
               wait:

@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, value_parser}
 use ken_host::amount;
 use reqwest::Url;
 
-use crate::api::parse_duration;
+use crate::api::{Kind, parse_duration};
 
 /// Reconciles KCLRun objects: renders KCL from Flux's sources in a sandbox, and applies it
 #[derive(Parser)]
@@ -17,6 +17,9 @@ pub struct Flags {
     #[command(subcommand)]
     pub command: Option<Command>,
 
+    /// The kind that this process serves
+    #[arg(long, default_value = "KCLRun", ignore_case = true)]
+    pub kind: Kind,
     /// The cluster [default: KUBECONFIG, the pod's service account, ~/.kube/config]
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
@@ -61,7 +64,7 @@ pub struct Flags {
     /// The hosts that dependencies may come from, as `host`, `host:port` or `*.domain` [default: all]
     #[arg(long, value_name = "HOSTS", value_delimiter = ',', help_heading = "Packages")]
     pub allowed_package_hosts: Vec<String>,
-    /// A Docker config.json with credentials, which every run may use
+    /// A Docker config.json with credentials, which every run may use. It is read anew for each render
     #[arg(long, value_name = "FILE", help_heading = "Packages")]
     pub registry_config: Option<PathBuf>,
     /// Allow dependencies from hosts without TLS
@@ -130,10 +133,31 @@ pub struct Flags {
     /// Give up the Lease when stopping
     #[arg(long, default_value = "true", help_heading = "Leader election")]
     pub leader_election_release_on_cancel: bool,
+    /// Where flux-kcl-controller may have its Lease, besides RUNTIME_NAMESPACE. While it holds one, nothing is written
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = "source-system,flux-system")]
+    #[arg(help_heading = "Leader election")]
+    pub incumbent_namespaces: Vec<String>,
     /// How long reconciles may go on after SIGTERM
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = period)]
     #[arg(help_heading = "Leader election")]
     pub graceful_shutdown_timeout: Duration,
+
+    /// The folder for the artifacts of KCLArtifacts [default: one in TMPDIR, which goes with the process]
+    #[arg(long, value_name = "FOLDER", help_heading = "Artifacts")]
+    pub storage_path: Option<PathBuf>,
+    /// Where to serve them
+    #[arg(long, value_name = "ADDRESS", default_value = ":9090", help_heading = "Artifacts")]
+    pub storage_addr: String,
+    /// The host and port at which others reach that address [default: the address itself, or this host's name]
+    #[arg(long, value_name = "HOST", help_heading = "Artifacts")]
+    pub storage_adv_addr: Option<String>,
+    /// How long an artifact is kept after another has replaced it
+    #[arg(long, value_name = "TIME", default_value = "1m", value_parser = period, help_heading = "Artifacts")]
+    pub artifact_retention_ttl: Duration,
+    /// The most artifacts that one KCLArtifact keeps
+    #[arg(long, value_name = "COUNT", default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
+    #[arg(help_heading = "Artifacts")]
+    pub artifact_retention_records: u16,
 
     /// Where to serve /metrics, or 0 for nowhere
     #[arg(long, value_name = "ADDRESS", default_value = ":8083", help_heading = "Reporting")]
@@ -163,8 +187,11 @@ pub struct Flags {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Prints the CustomResourceDefinition of KCLRun
-    Crd,
+    /// Prints the CustomResourceDefinition of a kind
+    Crd {
+        #[arg(default_value = "KCLRun", ignore_case = true)]
+        kind: Kind,
+    },
 }
 
 impl Flags {

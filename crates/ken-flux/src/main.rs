@@ -1,10 +1,11 @@
-//! The Flux controller: it reconciles KCLRun objects. See `docs/flux.md`.
+//! The Flux controller: it reconciles KCLRun or KCLArtifact objects. See `docs/flux.md`.
 
 mod api;
 mod cluster;
 mod failure;
 mod flags;
 mod objects;
+mod publish;
 mod reconcile;
 mod rollout;
 mod runtime;
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
     let flags = Flags::read();
     start_log(&flags);
     let outcome = match flags.command {
-        Some(Command::Crd) => print_crd(),
+        Some(Command::Crd { kind }) => print_crd(kind),
         None => control(flags),
     };
     outcome.map_or_else(
@@ -38,8 +39,8 @@ fn main() -> ExitCode {
     )
 }
 
-fn print_crd() -> Result<(), String> {
-    match io::stdout().write_all(api::CRD.as_bytes()) {
+fn print_crd(kind: api::Kind) -> Result<(), String> {
+    match io::stdout().write_all(kind.definition().as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(format!("cannot print the CRD: {error}"))
         }
@@ -51,8 +52,7 @@ fn control(flags: Flags) -> Result<(), String> {
     ken_sandbox::Sandbox::new()
         .self_test()
         .map_err(|error| format!("will not run without a sandbox: {error}"))?;
-    #[allow(deprecated, reason = "ring is the one provider in this workspace")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    cluster::identity::install_provider();
     let temporary = std::env::temp_dir();
     let scratch = ken_project::Scratch::new(&temporary);
     let scratch = scratch

@@ -38,8 +38,7 @@ impl Arguments {
 
     /// The names that `option()` refuses, each with what to do instead.
     pub fn withheld(&self) -> Vec<(String, String)> {
-        let hint = "its value in `argumentsReferences` is not UTF-8 text: store it there as base64 text";
-        self.binary.iter().map(|name| (name.clone(), hint.to_owned())).collect()
+        ken_host::kclrun::withheld(&self.binary)
     }
 
     pub fn has_secrets(&self) -> bool {

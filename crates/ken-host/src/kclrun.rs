@@ -45,3 +45,9 @@ impl Config {
         }
     }
 }
+
+/// What `option()` says of the keys of `argumentsReferences` whose values are `binary`.
+pub fn withheld(binary: &[String]) -> Vec<(String, String)> {
+    let hint = "its value in `argumentsReferences` is not UTF-8 text: store it there as base64 text";
+    binary.iter().map(|name| (name.clone(), hint.to_owned())).collect()
+}

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::Identity;
-use crate::json::text;
+use crate::json::{label, list, meta, text};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
@@ -44,7 +44,7 @@ pub const KUSTOMIZE: Controller = Controller {
 pub const OWN_CONDITIONS: [&str; 5] = ["Ready", "Reconciling", "Stalled", "Healthy", "Warned"];
 
 /// How the names of the field managers begin whose fields a controller takes over before it applies.
-pub const DISPLACED_MANAGERS: [&str; 3] = ["kubectl", "before-first-apply", "flux-kcl-controller"];
+const DISPLACED_MANAGERS: [&str; 3] = ["kubectl", "before-first-apply", "flux-kcl-controller"];
 
 /// A label or annotation by which one object departs from its owner's settings.
 #[derive(Clone, Copy)]
@@ -82,6 +82,41 @@ impl Controller {
     pub fn spelling(self, switch: Switch) -> (String, &'static str) {
         (format!("{}/{}", self.group, switch.0), switch.1)
     }
+
+    /// The namespace and the name of the owner that the labels of `live` name.
+    pub fn owner_of(self, live: &Json) -> Option<(&str, &str)> {
+        let owner = (label(live, self.namespace_label), label(live, self.name_label));
+        (!owner.0.is_empty() && !owner.1.is_empty()).then_some(owner)
+    }
+
+    /// Whether this controller takes over the fields that `manager` has in `live`, and so removes those that it
+    /// does not set itself.
+    pub fn displaces(self, manager: &str, live: &Json) -> bool {
+        // A Kustomization that says it only adds to the object is still at work on it.
+        let is_predecessor =
+            self == KCL && manager == KUSTOMIZE.field_manager && !KUSTOMIZE.has(Switch::MERGE, live);
+        is_predecessor || DISPLACED_MANAGERS.iter().any(|start| manager.starts_with(start))
+    }
+}
+
+/// Whether the KCLRun `owner`, as its namespace and name, must leave the Namespace or the CRD that holds `inner`.
+pub fn protects_holder(inner: &Json, owner: (&str, &str)) -> bool {
+    let is_spared = |controller: Controller| {
+        controller.has(Switch::NO_PRUNE, inner) || controller.has(Switch::NO_RECONCILE, inner)
+    };
+    meta(inner, "deletionTimestamp").is_empty()
+        && (is_spared(KCL) || is_spared(KUSTOMIZE) || KCL.owner_of(inner).is_some_and(|other| other != owner))
+}
+
+/// Whether a resource, as discovery describes it, has objects that go with their Namespace.
+pub fn lives_in_namespaces(resource: &Json) -> bool {
+    let allows = |verb: &str| list(&resource["verbs"]).iter().any(|allowed| allowed == verb);
+    // An Event can carry the annotations of what it is about, and is worth keeping for nobody.
+    resource["namespaced"] == true
+        && resource["kind"] != "Event"
+        && !text(&resource["name"]).contains('/')
+        && allows("list")
+        && allows("delete")
 }
 
 /// What an inventory calls an object, as in `shop_web_apps_Deployment`.

@@ -8,7 +8,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use ken_object::json::{entries, label, list};
+use ken_object::flux::{KCL, Switch};
+use ken_object::json::{self, entries, label, list};
 use ken_object::{Identity, selector};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -218,6 +219,26 @@ impl Strategy {
         steps.push(Step { services: services.collect(), ..Step::default() });
         steps
     }
+}
+
+/// Gives the objects of `old` the `prune: disabled` that they have in `new`, and tells whether any lacked it. That
+/// switch is in no step: a later revision may drop the object before the roll-out has reached it.
+pub fn carry_protection(old: &mut [Json], new: &[&Json]) -> bool {
+    let is_protected = |data: &Json| KCL.has(Switch::NO_PRUNE, data);
+    let protected = new.iter().filter(|data| is_protected(data));
+    let protected: BTreeMap<_, _> = protected.map(|data| (Identity::as_written(data), *data)).collect();
+    let (key, _) = KCL.spelling(Switch::NO_PRUNE);
+    let mut has_changed = false;
+    for data in old.iter_mut().filter(|data| !is_protected(data)) {
+        let Some(newer) = protected.get(&Identity::as_written(data)).copied() else { continue };
+        for place in ["labels", "annotations"] {
+            if let Some(value) = newer["metadata"][place].get(&key) {
+                json::set(data, &["metadata", place, &key], value.clone());
+            }
+        }
+        has_changed = true;
+    }
+    has_changed
 }
 
 fn is_namespace(identity: Identity) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ken_object::flux::lives_in_namespaces;
 use ken_object::json::{group_and_version, list, text};
 use serde_json::Value as Json;
 
@@ -47,6 +48,31 @@ impl<'a> Discovery<'a> {
             groups: proxy.find("/apis").await?.unwrap_or_default(),
             versions: BTreeMap::new(),
         })
+    }
+
+    /// Each kind whose objects go with their Namespace, once. A group that is down is passed over.
+    pub async fn namespaced(&self) -> Vec<Served> {
+        let versions = list(&self.groups["groups"]).iter().flat_map(|group| list(&group["versions"]));
+        let mut found: Vec<Served> = Vec::new();
+        for api_version in ["v1"]
+            .into_iter()
+            .chain(versions.map(|version| text(&version["groupVersion"])))
+            .collect::<Vec<_>>()
+        {
+            let Ok(Some(served)) = self.proxy.find(&api_path(api_version)).await else { continue };
+            for resource in list(&served["resources"]).iter().filter(|resource| lives_in_namespaces(resource))
+            {
+                let plural = text(&resource["name"]).to_owned();
+                let group = group_and_version(api_version).0;
+                if !found
+                    .iter()
+                    .any(|known| known.plural == plural && group_and_version(&known.api_version).0 == group)
+                {
+                    found.push(Served { api_version: api_version.to_owned(), plural, is_namespaced: true });
+                }
+            }
+        }
+        found
     }
 
     /// `kind` at `api_version` if that is served, or else at the version of its group that the server prefers.

@@ -7,11 +7,12 @@
 //! | File | What it answers |
 //! |---|---|
 //! | `discovery`, `lookup` | Where is an object, and what is there now? |
-//! | `owner`, `prune` | Which KCLRun or Kustomization applies it, and what would that delete? |
+//! | `owner`, `prune`, `contents` | Which KCLRun or Kustomization applies it, and what would that delete? |
 //! | `trial`, `write` | What would applying it do, and which write shows that? |
 //! | `refusal` | Why does the server refuse it, and what of that may be told? |
 //! | `origins`, `spelling` | Which line set a field of the server's answer, and how did it write that? |
 
+mod contents;
 mod discovery;
 mod lookup;
 mod origins;

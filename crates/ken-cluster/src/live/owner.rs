@@ -20,8 +20,8 @@ const CONTROLLERS: [Controller; 2] = [KCL, KUSTOMIZE];
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OwnerName {
     pub(super) controller: Controller,
-    namespace: String,
-    name: String,
+    pub(super) namespace: String,
+    pub(super) name: String,
 }
 
 impl OwnerName {

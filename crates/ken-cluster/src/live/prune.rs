@@ -50,7 +50,15 @@ impl Session<'_> {
             self.warnings.push(unknown(&format!("it has also applied {titles}")).hint(hint));
             return Ok(Vec::new());
         }
-        let (doomed, spared) = sort_out(name, self.still_there(&stale).await?, all);
+        let (unspared, mut spared) = sort_out(name, self.still_there(&stale).await?, all);
+        let mut doomed = Vec::new();
+        for live in unspared {
+            if name.controller == KCL && self.is_protected(&live, name).await? {
+                spared.push(live);
+            } else {
+                doomed.push(live);
+            }
+        }
         let list = |objects: &[Json]| some_of(objects.iter().map(ken_object::json::title));
         if !doomed.is_empty() {
             let when = if owner.spec["suspend"] == true { ", once it is resumed" } else { "" };

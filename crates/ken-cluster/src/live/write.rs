@@ -6,7 +6,7 @@
 //! build on another, so ken then merges by itself and tries the result as a patch. The server still gives it its
 //! defaults, its admission and its verdict.
 
-use ken_object::flux::{Controller, DISPLACED_MANAGERS, Switch};
+use ken_object::flux::{Controller, Switch};
 use ken_object::json::{self, entries, list, text};
 use ken_review::live::{counterpart, managers, remove_bookkeeping};
 use ken_validate::{ItemIdentity, SchemaCursor, Validator};
@@ -41,7 +41,7 @@ fn displaced_by<'a>(controller: Controller, live: &'a Json, manifest: &Json) -> 
     let is_own = |entry: &&Json| {
         let manager = text(&entry["manager"]);
         (manager == controller.field_manager && managers::is_server_side(entry))
-            || (takes_over && DISPLACED_MANAGERS.iter().any(|start| manager.starts_with(start)))
+            || (takes_over && controller.displaces(manager, live))
     };
     managers::all(live).filter(is_own).collect()
 }

@@ -104,6 +104,12 @@ impl<'a> FromIterator<&'a Target> for Inventory {
     }
 }
 
+impl FromIterator<Target> for Inventory {
+    fn from_iter<I: IntoIterator<Item = Target>>(targets: I) -> Inventory {
+        Inventory(targets.into_iter().map(|target| (target.id(), target.version)).collect())
+    }
+}
+
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 struct Written {

@@ -2,6 +2,7 @@
 //! flux-kcl-controller, so that either controller can carry on from the other.
 
 mod inventory;
+mod kind;
 pub mod rollout;
 mod run;
 mod status;
@@ -9,10 +10,11 @@ mod status;
 use ken_object::flux::KCL;
 
 pub use inventory::{Inventory, Target};
-pub use run::{ArgumentsReference, HealthCheckExprs, Key, Run, SecretKey, parse_duration};
+pub use kind::Kind;
+pub use run::{
+    ArgumentsReference, Decryption, HealthCheckExprs, Key, Reference, Run, SecretKey, parse_duration,
+};
 pub use status::{Condition, Status, timestamp};
-
-pub const CRD: &str = include_str!("../../deploy/crd.yaml");
 
 pub const GROUP: &str = KCL.group;
 pub const VERSION: &str = "v1alpha1";
@@ -35,20 +37,25 @@ pub mod reason {
     pub const ARTIFACT_FAILED: &str = "ArtifactFailed";
     pub const COMPILE_FAILED: &str = "CompileFailed";
     pub const COMPILE_WARNED: &str = "CompileWarned";
+    pub const DECRYPTION_FAILED: &str = "DecryptionFailed";
     pub const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
     pub const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
     pub const INVALID_CEL_EXPRESSION: &str = "InvalidCELExpression";
+    pub const OWNERSHIP_CONFLICT: &str = "OwnershipConflict";
+    pub const PLAIN_SECRET: &str = "PlainSecret";
     pub const PROGRESSING: &str = "Progressing";
     pub const PROGRESSING_WITH_RETRY: &str = "ProgressingWithRetry";
     pub const PRUNE_FAILED: &str = "PruneFailed";
     pub const PRUNE_NOT_APPROVED: &str = "PruneNotApproved";
     pub const RECONCILIATION_FAILED: &str = "ReconciliationFailed";
     pub const RECONCILIATION_SUCCEEDED: &str = "ReconciliationSucceeded";
+    pub const REPORTED: &str = "Reported";
     pub const ROLLBACK_FAILED: &str = "RollbackFailed";
     pub const ROLLED_BACK: &str = "RolledBack";
     pub const ROLLING_OUT: &str = "RollingOut";
     pub const ROLLOUT_AWAITS_APPROVAL: &str = "RolloutAwaitsApproval";
     pub const ROLLOUT_FAILED: &str = "RolloutFailed";
     pub const ROLLOUT_HALTED: &str = "RolloutHalted";
+    pub const STORAGE_OPERATION_FAILED: &str = "StorageOperationFailed";
     pub const SUCCEEDED: &str = "Succeeded";
 }

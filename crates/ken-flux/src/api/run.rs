@@ -54,6 +54,7 @@ pub struct Spec {
     pub arguments_references: Vec<ArgumentsReference>,
     pub common_metadata: CommonMetadata,
     pub config: Config,
+    pub decryption: Option<Decryption>,
     pub depends_on: Vec<Reference>,
     pub force: bool,
     pub health_check_exprs: Vec<HealthCheckExprs>,
@@ -113,6 +114,13 @@ pub struct HealthCheckExprs {
 #[serde(default, rename_all = "camelCase")]
 pub struct KubeConfig {
     pub secret_ref: SecretKey,
+}
+
+/// The CRD allows only the provider `sops`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Decryption {
+    pub secret_ref: Option<SecretKey>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

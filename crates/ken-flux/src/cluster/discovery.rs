@@ -110,7 +110,7 @@ impl Cluster {
         Ok(minor)
     }
 
-    async fn describe(&self, path: &str) -> Result<Option<Json>> {
+    pub(super) async fn describe(&self, path: &str) -> Result<Option<Json>> {
         match self.as_itself().send(Method::GET, path, JSON, None).await {
             Err(error) if matches!(error, Error::NotServed) || error.code() == Some(404) => Ok(None),
             result => result.map(Some),

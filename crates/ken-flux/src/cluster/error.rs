@@ -15,6 +15,8 @@ pub enum Error {
     BadName(String),
     /// It was deleted, and finalizers still hold it.
     Lingers,
+    /// It was not sent, since another controller may be at work.
+    Fenced,
 }
 
 impl Error {
@@ -59,7 +61,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Error::Refused(status) => matches!(status.code, 401 | 409 | 429 | 500..),
-            Error::NotServed | Error::NoAnswer(_) | Error::Lingers => true,
+            Error::NotServed | Error::NoAnswer(_) | Error::Lingers | Error::Fenced => true,
             Error::BadName(_) => false,
         }
     }
@@ -72,6 +74,9 @@ impl fmt::Display for Error {
             Error::NotServed => formatter.write_str("the cluster does not serve this kind at this version"),
             Error::NoAnswer(why) => write!(formatter, "no answer from the API server: {why}"),
             Error::BadName(name) => write!(formatter, "{name:?} cannot be a name in Kubernetes"),
+            Error::Fenced => {
+                formatter.write_str("nothing is written while another controller may be at work")
+            }
             Error::Lingers => {
                 formatter.write_str("it was deleted to be recreated, and finalizers still hold it")
             }

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use kube::Config;
 use kube::config::{AuthInfo, Kubeconfig};
 
-use super::describe;
+use super::{describe, identity};
 
 /// What a tenant's kubeconfig may ask for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,10 +28,45 @@ pub fn own(file: Option<&Path>) -> Result<Config, String> {
         None => Kubeconfig::read(),
     };
     // A parser's message can quote the file, tokens included.
-    read.and_then(Config::try_from).map_err(|error| match error {
+    let config = read.and_then(Config::try_from).map_err(|error| match error {
         kube::config::KubeconfigError::ReadConfig(..) => error.to_string(),
         _ => "the kubeconfig is not valid, or its current context is incomplete".to_owned(),
-    })
+    })?;
+    with_usable_certificate(config).map_err(|why| format!("the kubeconfig cannot be used: {why}"))
+}
+
+/// Checks the client certificate, if there is one, so that its fault has a name.
+fn with_usable_certificate(mut config: Config) -> Result<Config, String> {
+    // Only this shows the key, which the client guards from being printed.
+    let user = serde_json::to_value(&config.auth_info).unwrap_or_default();
+    let read = |field: &str| match (user[format!("{field}-data")].as_str(), user[field].as_str()) {
+        // kubectl passes over the line breaks that `base64` writes.
+        (Some(data), _) if !data.is_empty() => BASE64
+            .decode(data.replace(['\r', '\n'], ""))
+            .map(Some)
+            .map_err(|_| format!("its `{field}-data` is not base64")),
+        (_, Some(file)) if !file.is_empty() => {
+            std::fs::read(file).map(Some).map_err(|error| format!("cannot read its `{field}`: {error}"))
+        }
+        _ => Ok(None),
+    };
+    let auth = &mut config.auth_info;
+    match (read("client-certificate")?, read("client-key")?) {
+        (Some(certificate), Some(key)) => {
+            identity::check(&certificate, &key)?;
+            auth.client_certificate_data = Some(BASE64.encode(certificate));
+            auth.client_key_data = Some(BASE64.encode([&key[..], b"\n"].concat()).into());
+        }
+        (Some(_), None) => return Err("it has a client certificate and no client key".to_owned()),
+        // kubectl passes over a key that has no certificate.
+        (None, _) => {
+            auth.client_certificate_data = None;
+            auth.client_certificate = None;
+            auth.client_key_data = None;
+            auth.client_key = None;
+        }
+    }
+    Ok(config)
 }
 
 /// A tenant's kubeconfig must hold its credentials itself: a path or a command would use the controller's.
@@ -88,7 +125,9 @@ pub fn tenant(content: &[u8], allowed: Allowed) -> Result<Config, String> {
             ..AuthInfo::default()
         };
     }
-    Config::try_from(kubeconfig).map_err(|_| "its current context is incomplete or not valid".to_owned())
+    let config =
+        Config::try_from(kubeconfig).map_err(|_| "its current context is incomplete or not valid")?;
+    with_usable_certificate(config)
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! Requests to an API server. Impersonation is a header on each, so all tenants share one pool of connections.
 
+mod contents;
 mod definitions;
 mod discovery;
 mod error;
+mod fence;
+pub mod identity;
 pub mod kubeconfig;
 mod labelled;
 
@@ -10,13 +13,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Limited};
-use hyper::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
-use hyper::{Method, Request};
+use hyper::body::Bytes;
+use hyper::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
+use hyper::{Method, Request, Response, StatusCode};
 use kube::client::Body;
 use serde_json::{Value as Json, json};
 
 pub use self::discovery::Resource;
 pub use self::error::{Error, describe};
+pub use self::fence::Fence;
 use crate::api::{FIELD_MANAGER, Key};
 use ken_object::json::meta;
 
@@ -26,6 +31,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 /// Far above any object, and a bound on what a tenant's own server can make the controller hold.
 const LONGEST_RESPONSE: usize = 16 << 20;
+/// How often a request is sent again while the server asks for that, as in client-go.
+const RETRIES: usize = 10;
+/// A bound on what a tenant's own server can ask for. The API server asks for at most 32 seconds.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(32);
+const DRY_RUN: &str = "&dryRun=All";
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
@@ -37,6 +47,7 @@ pub struct Cluster {
     identity: Arc<Identity>,
     discovered: Arc<discovery::Cache>,
     definitions: Arc<definitions::Cache>,
+    fence: Fence,
 }
 
 #[derive(Default)]
@@ -82,11 +93,15 @@ fn segment(name: &str) -> Result<String> {
     if ["", ".", ".."].contains(&name) || name.contains(['/', '%']) {
         return Err(Error::BadName(name.to_owned()));
     }
+    Ok(percent_encoded(name))
+}
+
+fn percent_encoded(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b'-' | b'.' | b'_' | b':' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    Ok(name.bytes().map(escape).collect())
+    text.bytes().map(escape).collect()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,7 +112,7 @@ pub enum Write {
 
 impl Write {
     fn query(self) -> String {
-        let dry_run = if self == Write::DryRun { "&dryRun=All" } else { "" };
+        let dry_run = if self == Write::DryRun { DRY_RUN } else { "" };
         format!("fieldManager={FIELD_MANAGER}{dry_run}")
     }
 }
@@ -118,7 +133,13 @@ impl Cluster {
             own,
             discovered: Arc::default(),
             definitions: Arc::default(),
+            fence: Fence::default(),
         })
+    }
+
+    /// The same cluster, to which nothing is written unless `fence` is open.
+    pub fn behind(&self, fence: &Fence) -> Cluster {
+        Cluster { fence: fence.clone(), ..self.clone() }
     }
 
     pub fn impersonating(&self, account: &Key) -> Cluster {
@@ -171,6 +192,35 @@ impl Cluster {
         accept: &str,
         body: Option<(&str, &Json)>,
     ) -> Result<Json> {
+        let mut retries = 0..RETRIES;
+        let response = loop {
+            if method != Method::GET && !uri.ends_with(DRY_RUN) && !self.fence.is_open() {
+                return Err(Error::Fenced);
+            }
+            let response = self.exchange(method.clone(), uri, accept, body).await?;
+            match retry_after(&response).filter(|_| retries.next().is_some()) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => break response,
+            }
+        };
+        if !response.status().is_success() {
+            let error = Error::from_response(response.status(), response.body());
+            if matches!(error, Error::NotServed) {
+                self.discovered.forget(uri);
+            }
+            return Err(error);
+        }
+        let object = serde_json::from_slice(response.body()).ok().filter(Json::is_object);
+        object.ok_or_else(|| Error::NoAnswer("its response is no JSON object".to_owned()))
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        uri: &str,
+        accept: &str,
+        body: Option<(&str, &Json)>,
+    ) -> Result<Response<Bytes>> {
         let agent = concat!("ken-flux/", env!("CARGO_PKG_VERSION"));
         let mut request =
             Request::builder().method(method).uri(uri).header(ACCEPT, accept).header(USER_AGENT, agent);
@@ -181,35 +231,35 @@ impl Cluster {
             request = request.header("Impersonate-Group", group);
         }
         let request = match body {
-            Some((kind, body)) => request.header(CONTENT_TYPE, kind).body(Body::from(encode(body))),
+            Some((kind, body)) => {
+                request.header(CONTENT_TYPE, kind).body(Body::from(as_yaml(&body.to_string()).into_bytes()))
+            }
             None => request.body(Body::empty()),
         };
         let no_answer = |error: &dyn std::error::Error| Error::NoAnswer(describe(error));
         let exchange = async {
             let request = request.map_err(|error| no_answer(&error))?;
             let response = self.client.send(request).await.map_err(|error| no_answer(&error))?;
-            let code = response.status();
-            let body = Limited::new(response.into_body(), LONGEST_RESPONSE).collect().await;
-            Ok((code, body.map_err(|error| no_answer(&*error))?.to_bytes()))
+            let (head, body) = response.into_parts();
+            let body = Limited::new(body, LONGEST_RESPONSE).collect().await;
+            Ok(Response::from_parts(head, body.map_err(|error| no_answer(&*error))?.to_bytes()))
         };
         let late = |_| Error::NoAnswer(format!("it took more than {REQUEST_TIMEOUT:?}"));
-        let (code, body) = tokio::time::timeout(REQUEST_TIMEOUT, exchange).await.map_err(late)??;
-        if !code.is_success() {
-            let error = Error::from_response(code, &body);
-            if matches!(error, Error::NotServed) {
-                self.discovered.forget(uri);
-            }
-            return Err(error);
-        }
-        let object = serde_json::from_slice(&body).ok().filter(Json::is_object);
-        object.ok_or_else(|| Error::NoAnswer("its response is no JSON object".to_owned()))
+        tokio::time::timeout(REQUEST_TIMEOUT, exchange).await.map_err(late)?
     }
 }
 
-/// An apply is read as YAML, which refuses or folds some characters that JSON leaves as they are.
-fn encode(body: &Json) -> Vec<u8> {
+/// How long a busy server wants to be left alone before the same request comes again.
+fn retry_after(response: &Response<Bytes>) -> Option<Duration> {
+    let is_busy = response.status() == StatusCode::TOO_MANY_REQUESTS || response.status().is_server_error();
+    let seconds = response.headers().get(RETRY_AFTER).filter(|_| is_busy)?.to_str().ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER))
+}
+
+/// JSON that means the same when it is read as YAML, which refuses or folds some characters that JSON leaves as they are.
+pub fn as_yaml(json: &str) -> String {
     let mut encoded = String::new();
-    for character in body.to_string().chars() {
+    for character in json.chars() {
         match character {
             '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
                 encoded += &format!("\\u{:04x}", u32::from(character));
@@ -217,7 +267,7 @@ fn encode(body: &Json) -> Vec<u8> {
             _ => encoded.push(character),
         }
     }
-    encoded.into_bytes()
+    encoded
 }
 
 fn absent_as_none(result: Result<Json>) -> Result<Option<Json>> {

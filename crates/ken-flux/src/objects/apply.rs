@@ -4,18 +4,23 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
 use ken_object::flux::{KCL, Switch};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::immutable::{is_immutable, only_the_old_one_is_in_the_way};
 use super::prepare::target_of;
 use super::{Desired, managers};
-use crate::api::{FIELD_MANAGER, Target};
+use crate::api::{FIELD_MANAGER, Key, NAME_LABEL, NAMESPACE_LABEL, Target};
 use crate::cluster::{Cluster, Error, Result, Write};
-use ken_object::json::{entries, meta, text};
+use ken_object::json::{self, entries, meta, text};
+
+/// Its fields are taken over by the next apply, so a mark goes once the object is applied without it.
+const MARK_MANAGER: &str = "flux-kcl-controller";
 
 pub enum Step {
     /// A switch keeps the controller away from it.
     Skip,
+    /// As `Skip`, but for this patch of the labels and annotations that pruning goes by.
+    Mark(Json),
     Keep,
     Create,
     /// With the patch that takes over other managers' fields first, and the resourceVersion that was compared.
@@ -50,6 +55,13 @@ impl Agreed {
     }
 }
 
+/// What a look at the live object has shown.
+pub enum Plan {
+    Do(Step),
+    /// Its labels name this other run, which may or may not still have it.
+    Ask(Key),
+}
+
 pub struct Applier<'a> {
     pub cluster: &'a Cluster,
     pub force: bool,
@@ -60,36 +72,59 @@ pub struct Applier<'a> {
 }
 
 impl Applier<'_> {
-    /// Works out what an object needs, and writes nothing. `created` is what this stage will create before it.
-    pub async fn plan(&mut self, object: &Desired, created: &[&Target]) -> Result<Step> {
-        let (Desired { path, body, .. }, cluster) = (object, self.cluster);
-        if KCL.leaves_alone(body) {
-            return Ok(Step::Skip);
-        }
-        let live = cluster.get(path).await?;
+    /// Works out what an object needs, and writes nothing. `created` is what this stage will create before it, and
+    /// `former` is a run that is known to have given it up.
+    pub async fn plan(
+        &mut self,
+        object: &Desired,
+        created: &[&Target],
+        former: Option<&Key>,
+    ) -> Result<Plan> {
+        let Desired { path, body, .. } = object;
+        let is_left_alone = KCL.leaves_alone(body);
+        let live = match self.cluster.get(path).await {
+            // A run needs no right to an object that it only names.
+            Err(error) if is_left_alone && !error.is_transient() => None,
+            Err(Error::NotServed) if is_left_alone => None,
+            live => live?,
+        };
         let Some(live) = live else {
-            return match cluster.apply(path, body, Write::DryRun).await {
+            if is_left_alone {
+                return Ok(Plan::Do(Step::Skip));
+            }
+            return match self.cluster.apply(path, body, Write::DryRun).await {
                 Err(error) if !awaits(object, created, &error) => Err(error),
-                _ => Ok(Step::Create),
+                _ => Ok(Plan::Do(Step::Create)),
             };
         };
         self.uids.insert(meta(&live, "uid").to_owned());
-        if KCL.leaves_alone(&live) || KCL.has(Switch::IF_NOT_PRESENT, body) {
-            return Ok(Step::Skip);
+        let holder = KCL.owner_of(&live).filter(|holder| Some(*holder) != KCL.owner_of(body));
+        if let Some(holder) = holder.map(|(namespace, name)| Key::new(namespace, name))
+            && former != Some(&holder)
+        {
+            return Ok(Plan::Ask(holder));
         }
-        let pair = self.agreed.hash(body, &live);
+        if is_unapplied(body) || KCL.leaves_alone(&live) {
+            return Ok(Plan::Do(marks(body, &live).map_or(Step::Skip, Step::Mark)));
+        }
+        self.compare(object, &live).await.map(Plan::Do)
+    }
+
+    async fn compare(&mut self, Desired { path, body, .. }: &Desired, live: &Json) -> Result<Step> {
+        let cluster = self.cluster;
+        let pair = self.agreed.hash(body, live);
         if !self.agreed.earlier.contains(&pair) {
             let after = match cluster.apply(path, body, Write::DryRun).await {
-                Err(error) if is_immutable(&error) && self.may_recreate(body, &live) => {
+                Err(error) if is_immutable(&error) && self.may_recreate(body, live) => {
                     return match cluster.create(path, body, Write::DryRun).await {
                         Err(error) if !only_the_old_one_is_in_the_way(&error) => Err(error),
-                        _ => Ok(Step::Recreate(serde_json::json!({"metadata": live["metadata"]}))),
+                        _ => Ok(Step::Recreate(json!({"metadata": live["metadata"]}))),
                     };
                 }
                 result => result?,
             };
-            let take_over = managers::take_over(&live, body, self.displaced_managers);
-            if take_over.is_some() || differs(&live, &after) {
+            let take_over = managers::take_over(live, body, self.displaced_managers);
+            if take_over.is_some() || differs(live, &after) {
                 return Ok(Step::Update(take_over, meta(&after, "resourceVersion").to_owned()));
             }
         }
@@ -110,6 +145,9 @@ impl Applier<'_> {
         let (Desired { path, body, .. }, cluster) = (object, self.cluster);
         let verb = match step {
             Step::Skip | Step::Keep => return Ok(None),
+            Step::Mark(patch) => {
+                return cluster.merge(path, patch, MARK_MANAGER).await.map(|_| Some("marked"));
+            }
             Step::Create => "created",
             Step::Update(take_over, _) => {
                 if let Some(patch) = take_over {
@@ -136,6 +174,31 @@ impl Applier<'_> {
             matches!(step, Step::Update(_, compared) if compared == meta(&applied, "resourceVersion"));
         Ok(Some(verb).filter(|_| !is_same))
     }
+}
+
+/// Whether the program asks that an object which exists is not updated. Any number of runs may render such a one.
+pub fn is_unapplied(desired: &Json) -> bool {
+    KCL.leaves_alone(desired) || KCL.has(Switch::IF_NOT_PRESENT, desired)
+}
+
+/// Pruning reads the live object, so one that is not applied must still get its owner and its protection. One that no
+/// run has labelled is never pruned, and needs neither.
+fn marks(desired: &Json, live: &Json) -> Option<Json> {
+    let mut metadata = json!({});
+    if Some(KCL.owner_of(live)?) != KCL.owner_of(desired) {
+        for label in [NAME_LABEL, NAMESPACE_LABEL] {
+            metadata["labels"][label] = json::label(desired, label).into();
+        }
+    }
+    let is_spared =
+        |object: &Json| KCL.has(Switch::NO_PRUNE, object) || KCL.has(Switch::NO_RECONCILE, object);
+    if KCL.has(Switch::NO_PRUNE, desired) && !is_spared(live) {
+        let (key, value) = KCL.spelling(Switch::NO_PRUNE);
+        metadata["annotations"][key] = value.into();
+    }
+    entries(&metadata).next()?;
+    metadata["resourceVersion"] = meta(live, "resourceVersion").into();
+    Some(json!({"metadata": metadata}))
 }
 
 /// Whether a dry run failed only for want of the role or the service account that is about to be created.

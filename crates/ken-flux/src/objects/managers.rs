@@ -1,6 +1,7 @@
-//! Takes over the fields that kubectl set, so that the next apply undoes edits made by hand.
+//! Takes over the fields that kubectl or kustomize-controller set, so that the next apply removes those that the
+//! program lacks.
 
-use ken_object::flux::{DISPLACED_MANAGERS, KCL, Switch};
+use ken_object::flux::{KCL, Switch};
 use serde_json::{Value as Json, json};
 
 use crate::api::FIELD_MANAGER;
@@ -19,8 +20,9 @@ pub fn take_over(live: &Json, desired: &Json, also_displaced: &[String]) -> Opti
 
     let is_own = |entry: &Json| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply";
     let gives_way = |entry: &Json| {
-        let mut names = DISPLACED_MANAGERS.into_iter().chain(also_displaced.iter().map(String::as_str));
-        text(&entry["subresource"]).is_empty() && names.any(|it| text(&entry["manager"]).starts_with(it))
+        let manager = text(&entry["manager"]);
+        text(&entry["subresource"]).is_empty()
+            && (KCL.displaces(manager, live) || also_displaced.iter().any(|start| manager.starts_with(start)))
     };
     let all = list(&live["metadata"]["managedFields"]);
     let (displaced, others): (Vec<_>, Vec<_>) =

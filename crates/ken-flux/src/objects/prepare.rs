@@ -14,7 +14,21 @@ pub fn target_of(object: &Json) -> Target {
     Target::new(text(&object["apiVersion"]), text(&object["kind"]), key)
 }
 
+/// The objects as the controller applies them.
 pub async fn prepare(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Result<Vec<Desired>, Failure> {
+    let mut objects = place(rendered, run, cluster).await?;
+    for Desired { body, .. } in &mut objects {
+        normalise(body);
+        let labels = map_at(map_at(body, "metadata"), "labels");
+        labels[NAME_LABEL] = run.metadata.name.as_str().into();
+        labels[NAMESPACE_LABEL] = run.metadata.namespace.as_str().into();
+    }
+    objects.sort_by(|a, b| order::key(&a.target).cmp(&order::key(&b.target)));
+    Ok(objects)
+}
+
+/// The objects as the program wrote them, each with its namespace and the run's `commonMetadata`.
+pub async fn place(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Result<Vec<Desired>, Failure> {
     let defined: Vec<_> = rendered.iter().flat_map(defined_by).collect();
     let (mut objects, mut seen) = (Vec::new(), Inventory::default());
     let wrong = |message: String| Failure::new(reason::COMPILE_FAILED, message);
@@ -45,11 +59,9 @@ pub async fn prepare(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Resul
         }
         seen.insert(&target);
         let path = resource.path_of(&target).map_err(unplaced)?;
-        normalise(&mut body);
         set_metadata(map_at(&mut body, "metadata"), &target, run);
         objects.push(Desired { target, path, body });
     }
-    objects.sort_by(|a, b| order::key(&a.target).cmp(&order::key(&b.target)));
     Ok(objects)
 }
 
@@ -80,7 +92,4 @@ fn set_metadata(metadata: &mut Json, target: &Target, run: &Run) {
             map_at(metadata, place)[name] = value.as_str().into();
         }
     }
-    let labels = map_at(metadata, "labels");
-    labels[NAME_LABEL] = run.metadata.name.as_str().into();
-    labels[NAMESPACE_LABEL] = run.metadata.namespace.as_str().into();
 }

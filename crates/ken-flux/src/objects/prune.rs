@@ -1,13 +1,14 @@
 //! Deletes what a run owned and no longer renders. Being in the inventory is never enough: the live object
 //! decides.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::fmt;
 
-use ken_object::flux::{KCL, Switch};
+use ken_object::flux::{KCL, Switch, protects_holder};
 use serde_json::Value as Json;
 
 use super::order;
-use crate::api::{Key, NAME_LABEL, NAMESPACE_LABEL, Target};
+use crate::api::{Key, Target};
 use crate::cluster::{Cluster, Error, Path, Result};
 use ken_object::json::meta;
 
@@ -20,13 +21,47 @@ pub struct Pruner<'a> {
     /// What the run still renders.
     pub desired: &'a [Target],
     pub desired_uids: &'a HashSet<String>,
+    /// The objects that wait for another run, by their ids.
+    pub holds: &'a HashMap<String, Hold>,
+}
+
+/// Why an object that the run no longer renders is not deleted yet.
+#[derive(Clone)]
+pub enum Hold {
+    /// It is a Namespace or a CRD, and deleting it would take this object along.
+    Content(Target),
+    /// This run renders it now, and has yet to apply it.
+    Heir(Key),
+    /// This run has the same source, and what it renders there is not known.
+    Doubt(Key),
+}
+
+/// An object that stays in the inventory, to be pruned later.
+pub struct Kept {
+    pub target: Target,
+    pub hold: Hold,
+}
+
+impl fmt::Display for Kept {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} is kept ", self.target)?;
+        match &self.hold {
+            Hold::Content(inner) => write!(formatter, "while it holds {inner}"),
+            Hold::Heir(run) => write!(formatter, "for the KCLRun {run}, which renders it now"),
+            Hold::Doubt(run) => {
+                write!(
+                    formatter,
+                    "until the KCLRun {run} has rendered this revision, since it may have moved there"
+                )
+            }
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Pruned {
     pub deleted: Vec<Target>,
-    /// Namespaces and CRDs that still hold objects of the run.
-    pub in_use: Vec<Target>,
+    pub kept: Vec<Kept>,
     /// Those that live on, and are no longer the run's business.
     pub released: Vec<Target>,
     pub failed: Vec<(Target, Error)>,
@@ -37,14 +72,15 @@ impl Pruned {
     /// objects again, since they protect their namespace.
     pub fn remaining(&self) -> impl Iterator<Item = &Target> {
         let released = self.released.iter().filter(|_| !self.failed.is_empty());
-        self.in_use.iter().chain(self.failed.iter().map(|(target, _)| target)).chain(released)
+        let kept = self.kept.iter().map(|kept| &kept.target);
+        kept.chain(self.failed.iter().map(|(target, _)| target)).chain(released)
     }
 }
 
 enum Fate {
     Gone,
     Released,
-    InUse,
+    Kept(Hold),
     Doomed(Path, Json),
 }
 
@@ -80,7 +116,7 @@ impl Pruner<'_> {
             match fate {
                 Ok(Fate::Gone) => {}
                 Ok(Fate::Released) => pruned.released.push(target.clone()),
-                Ok(Fate::InUse) => pruned.in_use.push(target.clone()),
+                Ok(Fate::Kept(hold)) => pruned.kept.push(Kept { target: target.clone(), hold }),
                 Ok(Fate::Doomed(..)) => pruned.deleted.push(target.clone()),
                 Err(error) => pruned.failed.push((target.clone(), error)),
             }
@@ -99,27 +135,40 @@ impl Pruner<'_> {
             Ok(None) | Err(Error::BadName(_)) => return Ok(Fate::Gone),
             Err(error) => return Err(error),
         };
-        let labels = &live["metadata"]["labels"];
-        let is_own =
-            labels[NAME_LABEL] == *self.owner.name && labels[NAMESPACE_LABEL] == *self.owner.namespace;
+        let owner = (self.owner.namespace.as_str(), self.owner.name.as_str());
+        let is_own = KCL.owner_of(&live) == Some(owner);
         let is_spared = KCL.has(Switch::NO_PRUNE, &live) || KCL.has(Switch::NO_RECONCILE, &live);
         // Deleting a namespace or a CRD deletes all that it holds.
-        let holds = |inner: &Target| match target {
+        let holds = |inner: &&Target| match target {
             _ if target.is_namespace() => inner.namespace == target.name,
             _ if target.is_crd() => {
                 live["spec"]["group"] == *inner.group && live["spec"]["names"]["kind"] == *inner.kind
             }
             _ => false,
         };
+        if !is_own || is_spared || self.desired_uids.contains(meta(&live, "uid")) {
+            return Ok(Fate::Released);
+        }
+        if !meta(&live, "deletionTimestamp").is_empty() {
+            return Ok(Fate::Gone);
+        }
+        if let Some(hold) = self.holds.get(&target.id()) {
+            return Ok(Fate::Kept(hold.clone()));
+        }
+        if so_far.released.iter().any(|inner| holds(&inner)) {
+            return Ok(Fate::Released);
+        }
         // An object that could not be judged may be one to spare, so what holds it must wait.
         let undecided = so_far.failed.iter().map(|(target, _)| target);
-        Ok(match () {
-            () if !is_own || is_spared || self.desired_uids.contains(meta(&live, "uid")) => Fate::Released,
-            () if !meta(&live, "deletionTimestamp").is_empty() => Fate::Gone,
-            () if so_far.released.iter().any(holds) => Fate::Released,
-            () if self.desired.iter().chain(undecided).any(holds) => Fate::InUse,
-            () => Fate::Doomed(path, live),
-        })
+        let kept = so_far.kept.iter().map(|kept| &kept.target);
+        let staying = self.desired.iter().chain(undecided).chain(kept).find(holds).cloned();
+        let protects = |inner: &Json| protects_holder(inner, owner);
+        let content = match staying {
+            None if target.is_namespace() => self.cluster.find_in_namespace(&target.name, &protects).await?,
+            None if target.is_crd() => self.cluster.find_of_definition(&live, &protects).await?,
+            staying => staying,
+        };
+        Ok(content.map_or(Fate::Doomed(path, live), |inner| Fate::Kept(Hold::Content(inner))))
     }
 
     async fn find(&self, target: &Target) -> Result<Option<(Path, Json)>> {

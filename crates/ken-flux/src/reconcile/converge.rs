@@ -4,7 +4,8 @@ use ken_object::flux::KCL;
 use serde_json::Value as Json;
 
 use super::Attempt;
-use crate::api::{Condition, Target, reason};
+use super::ownership::Rivals;
+use crate::api::{Condition, Target};
 use crate::failure::{Failure, Halt};
 use crate::objects::Desired;
 use crate::objects::expressions::Expressions;
@@ -43,6 +44,8 @@ impl Attempt<'_> {
             None => self.forget_rollout().await?,
         }
         let wanted = wanted?;
+        // A conflict over the last good render is over, and what was known of other runs is as old as the last step.
+        self.rivals = Rivals::default();
         let rules =
             Rules { expressions: Expressions::compile(&run.spec.health_check_exprs)?, ..Rules::default() };
         let cluster = &wanted.program.cluster;
@@ -56,43 +59,28 @@ impl Attempt<'_> {
             objects.into_iter().filter(|it| !KCL.leaves_alone(&it.body)).map(|it| it.target).collect();
         self.controller.runs.mark_served(&run.key(), self.turn.count);
 
-        let in_use = self.prune(cluster, &desired, &uids, &stale).await?;
+        let kept = self.prune(cluster, &desired, &uids, &stale).await?;
         self.check_health(cluster, &rules, applied).await?;
-        let notes = in_use.iter().map(|it| format!("\n{it} is kept while it holds objects of this run"));
+        let notes = kept.iter().map(|kept| format!("\n{kept}"));
         Ok(format!("Applied revision: {revision}{}", notes.collect::<String>()))
     }
 
     async fn render_source(&mut self) -> Result<Wanted, Halt> {
-        let (controller, run) = (self.controller, self.run.clone());
+        let run = self.run.clone();
         let source = Input::source_of(&run);
         let artifact = self.artifact(&source).await?;
         self.check_dependencies(&source, &artifact).await?;
         let revision = artifact.revision.as_str();
         self.begin(revision).await?;
 
-        let files = controller.artifacts.fetch(&source, &artifact, run.spec.timeout(), self.turn).await?;
-        self.memory.artifact = Some(files.clone());
-        let (arguments, cluster) = (self.arguments().await?, self.tenant().await?);
-        let minor_release = cluster.minor_release().await.map_err(|error| {
-            Failure::request(reason::RECONCILIATION_FAILED, "cannot read the cluster's version", &error)
-        })?;
-        let program = Program {
-            renderer: controller.renderer.clone(),
-            run: run.clone(),
-            files,
-            cluster: cluster.clone(),
-            minor_release,
-        };
-        let rendered = program.render(&arguments).await;
-        self.record.status.last_attempted_revision_digest =
-            rendered.as_ref().ok().map(|it| it.digest.clone());
-        self.note_warnings(rendered.as_ref().map_or("", |rendered| &rendered.warnings)).await;
-        let objects = prepare(rendered?.objects, &run, &cluster).await?;
+        let program = self.program(&source, &artifact).await?;
+        let arguments = self.arguments().await?;
+        let objects = prepare(self.render(&program, &arguments).await?, &run, &program.cluster).await?;
         Ok(Wanted { revision: artifact.revision, objects, program, arguments })
     }
 
     /// Says that work has begun, if it is on something new. A routine check or a retry leaves the status be.
-    async fn begin(&mut self, revision: &str) -> Result<(), Failure> {
+    pub(super) async fn begin(&mut self, revision: &str) -> Result<(), Failure> {
         let (status, generation) = (&mut self.record.status, self.run.metadata.generation);
         let is_known = status.last_attempted_revision.as_deref() == Some(revision)
             && status.condition(Condition::READY).is_some_and(|it| it.observed_generation == generation);

@@ -10,7 +10,7 @@ use crate::api::{FINALIZER, Inventory, Target};
 use crate::cluster::{Cluster, Error};
 use crate::failure::{Failure, Halt, Retry, listing};
 use crate::objects::guard::Blast;
-use crate::objects::prune::{Pruned, Pruner};
+use crate::objects::prune::{Hold, Kept, Pruned, Pruner};
 use crate::runtime::Input;
 use crate::runtime::Severity;
 use crate::secrecy::terse;
@@ -25,53 +25,59 @@ impl Attempt<'_> {
 
     /// What the run owns and no longer renders, unless that is too much to lose without approval.
     pub(super) async fn guard(
-        &self,
+        &mut self,
         cluster: &Cluster,
         desired: &[Target],
         revision: &str,
-    ) -> Result<Vec<Target>, Failure> {
-        let (inventory, rendered, run) = (self.inventory(), Inventory::from_iter(desired), &*self.run);
+    ) -> Result<Vec<Target>, Halt> {
+        let (inventory, rendered, run) =
+            (self.inventory(), Inventory::from_iter(desired), &*self.run.clone());
         let stale: Vec<_> = inventory.targets().filter(|it| !rendered.contains(it)).collect();
         let blast = Blast { revision, inventoried: inventory.len(), rendered: desired.len(), stale: &stale };
         let percentage = self.controller.flags.max_prune_percentage;
         let deletable = if run.spec.prune { &stale[..] } else { &[] };
         if blast.is_barred(deletable.len(), run, percentage) {
-            // What is gone, protected or another's by now does not count.
-            let pruner = Pruner { cluster, owner: run.key(), desired, desired_uids: &HashSet::new() };
+            // What is gone, protected or another's by now does not count. What is only in doubt may yet be deleted.
+            let mut holds = self.holds(deletable).await?;
+            holds.retain(|_, hold| matches!(hold, Hold::Heir(_)));
+            let pruner =
+                Pruner { cluster, owner: run.key(), desired, desired_uids: &HashSet::new(), holds: &holds };
             let Pruned { mut deleted, failed, .. } = pruner.preview(deletable).await;
             self.report_failures(failed.iter().filter(|(_, error)| error.is_transient()))?;
             deleted.extend(failed.into_iter().map(|(target, _)| target));
             if blast.is_barred(deleted.len(), run, percentage) {
-                return Err(blast.refusal(&deleted, run, percentage));
+                return Err(blast.refusal(&deleted, run, percentage).into());
             }
         }
         Ok(stale)
     }
 
-    /// Deletes what is stale and settles the inventory. Gives what had to stay because it is still in use.
+    /// Deletes what is stale and settles the inventory. Gives what has to stay for now.
     pub(super) async fn prune(
         &mut self,
         cluster: &Cluster,
         desired: &[Target],
         desired_uids: &HashSet<String>,
         stale: &[Target],
-    ) -> Result<Vec<Target>, Halt> {
+    ) -> Result<Vec<Kept>, Halt> {
         let stale = if self.run.spec.prune { stale } else { &[] };
         if !stale.is_empty() {
-            // One commit can move an object to another run, which must have the chance to claim it.
+            // One commit can move an object to another run. To wait for that run is cheaper than to forecast it.
             let (key, source, mut patience) =
                 (self.run.key(), Input::source_of(&self.run), Patience::lasting(SIBLING_WAIT));
             while self.controller.runs.has_waiting_sibling(&key, &source) && patience.pause(self.turn).await?
             {
             }
         }
-        let pruned = Pruner { cluster, owner: self.run.key(), desired, desired_uids }.prune(stale).await;
+        let holds = &self.holds(stale).await?;
+        let pruned =
+            Pruner { cluster, owner: self.run.key(), desired, desired_uids, holds }.prune(stale).await;
         self.settle(desired, &pruned).await?;
-        Ok(pruned.in_use)
+        Ok(pruned.kept)
     }
 
     /// Deletes the objects of a run that is being deleted.
-    pub(super) async fn finalize(&mut self) -> Result<(), Failure> {
+    pub(super) async fn finalize(&mut self) -> Result<(), Halt> {
         let (run, owned): (_, Vec<_>) = (self.run.clone(), self.inventory().targets().collect());
         let is_held = run.metadata.finalizers.iter().any(|it| it == FINALIZER);
         if !is_held || !run.spec.prune || run.spec.suspend || owned.is_empty() {
@@ -85,9 +91,27 @@ impl Attempt<'_> {
             return Ok(());
         }
         let cluster = self.tenant().await?;
-        let pruner =
-            Pruner { cluster: &cluster, owner: run.key(), desired: &[], desired_uids: &HashSet::new() };
-        self.settle(&[], &pruner.prune(&owned).await).await
+        let holds = &self.holds(&owned).await?;
+        let pruner = Pruner {
+            cluster: &cluster,
+            owner: run.key(),
+            desired: &[],
+            desired_uids: &HashSet::new(),
+            holds,
+        };
+        let pruned = pruner.prune(&owned).await;
+        self.settle(&[], &pruned).await?;
+        if pruned.kept.iter().any(|kept| matches!(kept.hold, Hold::Doubt(_))) {
+            let message = format!(
+                "{}\nMend or delete that run, or set `prune: false` on this one",
+                listing(&pruned.kept)
+            );
+            return Err(Failure::new(PRUNE_FAILED, message).retried(Retry::Dependency).into());
+        }
+        if !pruned.kept.is_empty() {
+            self.tell_of_changes(&listing(&pruned.kept)).await;
+        }
+        Ok(())
     }
 
     async fn settle(&mut self, desired: &[Target], pruned: &Pruned) -> Result<(), Failure> {
@@ -102,7 +126,9 @@ impl Attempt<'_> {
 
     fn report_failures<'a>(&self, failed: impl Iterator<Item = &'a (Target, Error)>) -> Result<(), Failure> {
         // A policy that refuses a delete can quote the object.
-        let has_secrets = self.run.spec.arguments_references.iter().any(|it| it.kind == "Secret");
+        let spec = &self.run.spec;
+        let has_secrets =
+            spec.decryption.is_some() || spec.arguments_references.iter().any(|it| it.kind == "Secret");
         let line = |(target, error): &(Target, Error)| match has_secrets || target.is("", "Secret") {
             true => format!("{target}: {}", terse(error)),
             false => format!("{target}: {error}"),

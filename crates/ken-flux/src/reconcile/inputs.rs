@@ -2,15 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{Attempt, record};
+use super::Attempt;
 use crate::api::reason::{ACCESS_DENIED, ARTIFACT_FAILED, DEPENDENCY_NOT_READY, RECONCILIATION_FAILED};
-use crate::api::{ArgumentsReference, KIND, Key, Run};
+use crate::api::{ArgumentsReference, KIND, Key};
 use crate::cluster::{Error, Path};
 use crate::failure::{Failure, Retry};
-use crate::runtime::{Input, Seen};
+use crate::runtime::{DEPENDENCIES, Input, Seen, as_dependency};
 use crate::secrecy::Arguments;
 use crate::source::{self, Artifact};
 use ken_object::json::{entries, meta, text};
@@ -37,12 +36,20 @@ impl Attempt<'_> {
         artifact: &Artifact,
     ) -> Result<(), Failure> {
         for reference in &self.run.spec.depends_on {
-            let input = Input::new(KIND, self.run.key_of(reference));
+            let input = Input::of_dependency(&self.run, reference);
             self.allow(&input)?;
-            let progress = |object: &Json| Run::deserialize(object).unwrap_or_default().progress();
-            let object =
-                self.read(&input, record::path_of(&input.key), DEPENDENCY_NOT_READY, progress).await?;
-            let why = match object.and_then(|it| Run::deserialize(it).ok()) {
+            let fail = |why: &str| {
+                let name = if input.kind == KIND { input.key.to_string() } else { input.to_string() };
+                Failure::new(DEPENDENCY_NOT_READY, format!("the dependency {name} {why}"))
+            };
+            let known = DEPENDENCIES.iter().find(|known| known.kind == input.kind);
+            let known = known.ok_or_else(|| fail("is of a kind that no run can wait for"))?;
+            self.controller.dependencies.watch(known);
+            let path = Path::new(known.group, known.version, known.plural, &input.key);
+            let progress = |object: &Json| as_dependency(object).progress();
+            let object = self.read(&input, path, DEPENDENCY_NOT_READY, progress).await;
+            let object = object.map_err(|failure| failure.retried(Retry::Dependency))?;
+            let why = match object.as_ref().map(as_dependency) {
                 None => "was not found",
                 Some(other) if !other.is_ready() => "is not ready",
                 Some(other)
@@ -56,8 +63,7 @@ impl Attempt<'_> {
                     continue;
                 }
             };
-            let message = format!("the dependency {} {why}", input.key);
-            return Err(Failure::new(DEPENDENCY_NOT_READY, message).retried(Retry::Dependency));
+            return Err(fail(why).retried(Retry::Dependency));
         }
         Ok(())
     }
@@ -107,12 +113,17 @@ impl Attempt<'_> {
         reason: &'static str,
         version: impl Fn(&Json) -> String,
     ) -> Result<Option<Json>, Failure> {
-        let (runs, key) = (&self.controller.runs, self.run.key());
-        runs.record(&key, input, Seen::Nothing);
+        // What a forecast has read is still news to the run itself.
+        let record = |seen: Seen| {
+            if !self.is_forecast {
+                self.controller.runs.record(&self.run.key(), input, seen);
+            }
+        };
+        record(Seen::Nothing);
         let object = async { self.controller.cluster.get(&path?).await }.await;
         let object =
             object.map_err(|error| Failure::request(reason, format_args!("cannot read {input}"), &error))?;
-        runs.record(&key, input, object.as_ref().map_or(Seen::Absent, |it| Seen::Version(version(it))));
+        record(object.as_ref().map_or(Seen::Absent, |it| Seen::Version(version(it))));
         Ok(object)
     }
 

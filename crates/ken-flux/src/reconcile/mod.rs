@@ -1,9 +1,13 @@
 //! One reconcile of one run: its steps, how it ends, and when the next is due.
 
 mod converge;
+mod decrypt;
 mod delete;
 mod inputs;
+mod ownership;
+mod publish;
 mod record;
+mod render;
 mod rollout;
 mod stages;
 mod tenant;
@@ -14,10 +18,11 @@ use std::time::{Duration, Instant};
 
 use tracing::{debug, error};
 
+use self::ownership::Rivals;
 use self::record::Record;
 use crate::api::{Condition, Key, Run, reason};
 use crate::cluster::Cluster;
-use crate::failure::{Failure, Halt, Retry, status_message};
+use crate::failure::{Failure, Halt, Retry};
 use crate::flags::Flags;
 use crate::objects::apply::Agreed;
 use crate::runtime::{Controller, Event, Severity, Turn, random};
@@ -34,6 +39,8 @@ pub struct Memory {
     failures: u32,
     woken: u64,
     told_at: Option<Instant>,
+    /// The hash of the program's events that were told last.
+    events: Option<u64>,
     agreed: Agreed,
     artifact: Option<Unpacked>,
     /// With the digest of its kubeconfig.
@@ -48,6 +55,9 @@ struct Attempt<'a> {
     record: Record<'a>,
     memory: &'a mut Memory,
     turn: &'a mut Turn,
+    rivals: Rivals,
+    /// Whether it only renders, on behalf of another run.
+    is_forecast: bool,
 }
 
 /// Gives the time until the next reconcile, unless something changes sooner.
@@ -59,13 +69,13 @@ pub async fn reconcile(controller: &Controller, key: &Key, memory: &mut Memory, 
     }
     let outcome = async {
         // The watch is about to say that it is gone.
-        let Some((run, record)) = Record::read(&controller.cluster, key).await? else {
+        let Some((run, record)) = Record::read(&controller.cluster, flags.kind, key).await? else {
             return Ok(flags.max_retry_delay);
         };
         if memory.uid != run.metadata.uid {
             *memory = Memory { uid: run.metadata.uid.clone(), woken: turn.count, ..Memory::default() };
         }
-        let mut attempt = Attempt { controller, run: Arc::new(run), record, memory, turn };
+        let mut attempt = Attempt::new(controller, run, record, memory, turn);
         let next = attempt.run().await;
         controller.metrics.record_run(key, &attempt.record.status, attempt.run.spec.suspend, began.elapsed());
         next
@@ -87,25 +97,45 @@ impl Memory {
     }
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn new(
+        controller: &'a Controller,
+        run: Run,
+        record: Record<'a>,
+        memory: &'a mut Memory,
+        turn: &'a mut Turn,
+    ) -> Attempt<'a> {
+        let run = Arc::new(run);
+        Attempt { controller, run, record, memory, turn, rivals: Rivals::default(), is_forecast: false }
+    }
+
     /// An error here is one that could not be written into the status.
     async fn run(&mut self) -> Result<Duration, Failure> {
         let (run, flags) = (self.run.clone(), &self.controller.flags);
         let outcome = if run.metadata.deletion_timestamp.is_some() {
-            match self.finalize().await {
+            let finalized = match &self.controller.storage {
+                Some(storage) => self.withdraw(storage).await.map_err(Halt::from),
+                None => self.finalize().await,
+            };
+            match finalized {
                 Ok(()) => {
                     self.forget_rollout().await?;
                     return self.record.set_finalizer(false).await.map(|()| flags.max_retry_delay);
                 }
-                Err(failure) => Err(failure.into()),
+                Err(halt) => Err(halt),
             }
         } else {
             self.record.set_finalizer(true).await?;
             if run.spec.suspend {
                 return self.suspend().await;
             }
-            self.converge().await
+            match &self.controller.storage {
+                Some(storage) => self.publish(storage).await,
+                None => self.converge().await,
+            }
         };
+        let outcome =
+            outcome.and_then(|done| self.rivals.conflict().map_or(Ok(done), |conflict| Err(conflict.into())));
         let (result, next) = match outcome {
             Ok(message) => ("success", self.succeed(&message).await?),
             Err(Halt::Failed(failure)) => ("error", self.fail(&failure).await?),
@@ -142,6 +172,7 @@ impl Attempt<'_> {
 
     async fn fail(&mut self, failure: &Failure) -> Result<Duration, Failure> {
         let (Failure { reason: why, message, retry }, run) = (failure, self.run.clone());
+        let message = &self.record.masked(why, message);
         let is_repeat = run.status.condition(Condition::READY).is_some_and(|it| it.message == *message)
             && run.status.last_attempted_revision == self.record.status.last_attempted_revision
             && self.memory.told_at.is_some_and(|at| at.elapsed() < REMINDER);
@@ -159,29 +190,6 @@ impl Attempt<'_> {
             Retry::Dependency => flags.requeue_dependency.min(run.spec.retry_interval()),
             Retry::Later => run.spec.retry_interval(),
         })
-    }
-
-    /// Keeps the render's warnings in the status. An Event tells of them once for each revision and wording.
-    async fn note_warnings(&mut self, warnings: &str) {
-        let status = &mut self.record.status;
-        if warnings.is_empty() {
-            status.remove(Condition::WARNED);
-            return;
-        }
-        let message = status_message(warnings);
-        let before = &self.run.status;
-        let is_repeat = before.condition(Condition::WARNED).is_some_and(|known| known.message == message)
-            && before.last_attempted_revision == status.last_attempted_revision;
-        status.set(
-            Condition::WARNED,
-            Some(true),
-            reason::COMPILE_WARNED,
-            &message,
-            self.run.metadata.generation,
-        );
-        if !is_repeat {
-            self.tell(Severity::Warning, reason::COMPILE_WARNED, &message).await;
-        }
     }
 
     fn note_request(&mut self) {

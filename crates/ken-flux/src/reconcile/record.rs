@@ -1,10 +1,11 @@
 //! Reads a run, and writes its status and finalizer only when they change.
 
+use ken_object::Secrets;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::api::reason::RECONCILIATION_FAILED;
-use crate::api::{FINALIZER, GROUP, Key, Run, STATUS_MANAGER, Status, VERSION};
+use crate::api::reason::{HEALTH_CHECK_FAILED, PROGRESSING, RECONCILIATION_FAILED};
+use crate::api::{FINALIZER, GROUP, Key, Kind, Run, STATUS_MANAGER, Status, VERSION};
 use crate::cluster::{Cluster, Error, Path};
 use crate::failure::{Failure, Retry};
 
@@ -18,14 +19,16 @@ pub struct Record<'a> {
     stored: Run,
     /// As it is to be.
     pub status: Status,
+    /// The values that were decrypted in this reconcile, if it has got so far.
+    pub decrypted: Option<Secrets>,
 }
 
 fn failed(error: &Error) -> Failure {
-    Failure::request(RECONCILIATION_FAILED, "cannot read or write the KCLRun", error)
+    Failure::request(RECONCILIATION_FAILED, "cannot read or write the run", error)
 }
 
-pub fn path_of(key: &Key) -> Result<Path, Error> {
-    Path::new(GROUP, VERSION, "kclruns", key)
+fn path_of(kind: Kind, key: &Key) -> Result<Path, Error> {
+    Path::new(GROUP, VERSION, kind.plural(), key)
 }
 
 fn parse(object: &Json) -> Result<Run, Failure> {
@@ -34,14 +37,33 @@ fn parse(object: &Json) -> Result<Run, Failure> {
 }
 
 impl<'a> Record<'a> {
-    pub async fn read(cluster: &'a Cluster, key: &Key) -> Result<Option<(Run, Record<'a>)>, Failure> {
-        let path = path_of(key).map_err(|error| failed(&error))?;
+    pub async fn read(
+        cluster: &'a Cluster,
+        kind: Kind,
+        key: &Key,
+    ) -> Result<Option<(Run, Record<'a>)>, Failure> {
+        let path = path_of(kind, key).map_err(|error| failed(&error))?;
         let Some(object) = cluster.get(&path).await.map_err(|error| failed(&error))? else { return Ok(None) };
         let run = parse(&object)?;
-        Ok(Some((run.clone(), Record { cluster, path, status: run.status.clone(), stored: run })))
+        Ok(Some((
+            run.clone(),
+            Record { cluster, path, status: run.status.clone(), stored: run, decrypted: None },
+        )))
+    }
+
+    /// A message about health quotes the status of objects, which may repeat what was decrypted into them.
+    pub fn masked(&self, reason: &str, message: &str) -> String {
+        let secrets =
+            self.decrypted.as_ref().filter(|_| [HEALTH_CHECK_FAILED, PROGRESSING].contains(&reason));
+        secrets.map_or_else(|| message.to_owned(), |secrets| secrets.scrub_words(message))
     }
 
     pub async fn save(&mut self) -> Result<(), Failure> {
+        let mut conditions = std::mem::take(&mut self.status.conditions);
+        for condition in &mut conditions {
+            condition.message = self.masked(&condition.reason, &condition.message);
+        }
+        self.status.conditions = conditions;
         // flux-kcl-controller wrote no digest, and a take-over writes nothing just to add it.
         let but_for_digest = Status { last_attempted_revision_digest: None, ..self.status.clone() };
         let stored = &self.stored.status;

@@ -10,7 +10,7 @@ use crate::api::reason::{APPLY_FAILED, PROGRESSING};
 use crate::cluster::{Cluster, Error};
 use crate::failure::{Failure, Halt, Retry, listing};
 use crate::objects::Desired;
-use crate::objects::apply::{Applier, Step};
+use crate::objects::apply::{Applier, Plan, Step, is_unapplied};
 use crate::objects::health::Rules;
 use crate::objects::order::{Stage, stage};
 use crate::objects::prepare::{defined_by, prepare};
@@ -71,8 +71,7 @@ impl Attempt<'_> {
     ) -> Result<(), Stopped<'a>> {
         let (mut steps, mut created) = (Vec::new(), Vec::new());
         for object in objects {
-            let step =
-                applier.plan(object, &created).await.map_err(|error| Stopped::Refused(object, error))?;
+            let step = self.plan(applier, object, &created).await?;
             created.extend(matches!(step, Step::Create).then_some(&object.target));
             steps.push((object, step));
         }
@@ -112,8 +111,34 @@ impl Attempt<'_> {
                 }
             }
         }
-        let written: Vec<&Desired> = writes.iter().map(|(object, _)| *object).collect();
+        let applied = writes.iter().filter(|(_, step)| !matches!(step, Step::Mark(_)));
+        let written: Vec<&Desired> = applied.map(|(object, _)| *object).collect();
         self.await_stage(applier.cluster, &written).await.map_err(Stopped::Halted)
+    }
+
+    /// What `object` needs. One that another run has is left to that run.
+    async fn plan<'a>(
+        &mut self,
+        applier: &mut Applier<'_>,
+        object: &'a Desired,
+        created: &[&Target],
+    ) -> Result<Step, Stopped<'a>> {
+        let mut former = None;
+        loop {
+            let plan = applier.plan(object, created, former.as_ref()).await;
+            let holder = match plan.map_err(|error| Stopped::Refused(object, error))? {
+                Plan::Do(step) => return Ok(step),
+                Plan::Ask(holder) => holder,
+            };
+            // A second holder means that it is changing hands at this moment.
+            if former.is_some() || self.still_has(&holder, &object.target).await.map_err(Stopped::Halted)? {
+                if !is_unapplied(&object.body) {
+                    self.rivals.add_conflict(&object.target, holder);
+                }
+                return Ok(Step::Skip);
+            }
+            former = Some(holder);
+        }
     }
 
     /// Waits until later stages can use what was written.
@@ -148,7 +173,9 @@ async fn explain(object: &Desired, error: &Error, origin: Option<&Wanted>) -> Fa
     let Some(wanted @ Wanted { program, arguments, .. }) = origin else { return fail(&terse(error)) };
     let secrets = arguments.secrets(wanted.bodies());
     let mut is_public = !object.target.is("", "Secret") && secrets.mask(&object.body) == object.body;
-    if is_public && arguments.has_secrets() && error.status().is_some() {
+    // That render decrypts nothing, so a decrypted object is not among its objects either.
+    let may_hold_secret = arguments.has_secrets() || program.run.spec.decryption.is_some();
+    if is_public && may_hold_secret && error.status().is_some() {
         let with_decoys =
             prepare(program.render_with_decoys(arguments).await, &program.run, &program.cluster).await;
         is_public = with_decoys.is_ok_and(|others| others.iter().any(|it| it.body == object.body));

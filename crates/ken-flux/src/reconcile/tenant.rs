@@ -68,7 +68,9 @@ impl Attempt<'_> {
             Some((_, cluster)) => cluster,
             None => {
                 let config = kubeconfig::tenant(&content, allowed).map_err(|why| fail(&why))?;
-                Cluster::new(config).map_err(|_| fail("its credentials or certificates are not valid"))?
+                let cluster = Cluster::new(config)
+                    .map_err(|_| fail("its credentials or certificates are not valid"))?;
+                cluster.behind(&self.controller.fence)
             }
         };
         if self.run.spec.persistent_client != Some(false) {

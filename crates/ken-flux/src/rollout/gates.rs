@@ -58,13 +58,20 @@ impl<'a> Gates<'a> {
         Ok(Gates { rules, metrics, prometheus: &controller.prometheus })
     }
 
-    pub async fn look(&self, cluster: &Cluster, targets: &[Target], services: &[Service]) -> Verdict {
+    /// `masked` takes the secrets out of what an object's status says.
+    pub async fn look(
+        &self,
+        cluster: &Cluster,
+        targets: &[Target],
+        services: &[Service],
+        masked: &(dyn Fn(&str) -> String + Sync),
+    ) -> Verdict {
         let mut failed = Vec::new();
         let mut pending = Vec::new();
         for (target, why) in unhealthy(cluster, &self.rules, targets.to_vec()).await {
             match why {
-                Unhealthy::Failed(why) => failed.push(format!("{target}: {why:.300}")),
-                Unhealthy::InProgress(why) => pending.push(format!("{target}: {why:.300}")),
+                Unhealthy::Failed(why) => failed.push(format!("{target}: {:.300}", masked(&why))),
+                Unhealthy::InProgress(why) => pending.push(format!("{target}: {:.300}", masked(&why))),
             }
         }
         if !failed.is_empty() {

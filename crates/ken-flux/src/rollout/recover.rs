@@ -70,22 +70,32 @@ impl Recovery<'_> {
         {
             return None;
         }
-        let mut live = live.clone();
-        let patch = take_over(&live, &Json::Null, self.displaced_managers).unwrap_or_default();
-        if let Some(united) = patch["metadata"].get("managedFields") {
-            live["metadata"]["managedFields"] = united.clone();
-        }
-        let is_own = |entry: &&Json| entry["manager"] == FIELD_MANAGER && managers::is_server_side(entry);
-        let own = managers::all(&live).find(is_own)?;
-        let (api_version, kind) = json::type_of(&live);
-        let mut part =
-            managers::fields_of(&live, own, &[own], Validator::default().schema(api_version, kind));
-        json::remove(&mut part, &["metadata", "annotations", LAST_APPLIED]);
-        for key in ["name", "namespace"] {
-            if let Some(value) = live["metadata"].get(key) {
-                json::set(&mut part, &["metadata", key], value.clone());
-            }
-        }
-        Some(part)
+        manifest_of(live, self.displaced_managers)
     }
+}
+
+/// A manifest that puts `live` back as it is now, whoever has set its fields.
+pub fn snapshot(live: &Json) -> Option<Json> {
+    // The name of every manager begins with this.
+    manifest_of(live, &[String::new()])
+}
+
+/// The fields of the controller, and of the managers that it displaces.
+fn manifest_of(live: &Json, also_displaced: &[String]) -> Option<Json> {
+    let mut live = live.clone();
+    let patch = take_over(&live, &Json::Null, also_displaced).unwrap_or_default();
+    if let Some(united) = patch["metadata"].get("managedFields") {
+        live["metadata"]["managedFields"] = united.clone();
+    }
+    let is_own = |entry: &&Json| entry["manager"] == FIELD_MANAGER && managers::is_server_side(entry);
+    let own = managers::all(&live).find(is_own)?;
+    let (api_version, kind) = json::type_of(&live);
+    let mut part = managers::fields_of(&live, own, &[own], Validator::default().schema(api_version, kind));
+    json::remove(&mut part, &["metadata", "annotations", LAST_APPLIED]);
+    for key in ["name", "namespace"] {
+        if let Some(value) = live["metadata"].get(key) {
+            json::set(&mut part, &["metadata", key], value.clone());
+        }
+    }
+    Some(part)
 }

@@ -39,6 +39,7 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// What is stored. A render that was never rolled out has only objects.
 #[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Render {
     /// As they are applied.
     pub objects: Vec<Json>,
@@ -46,6 +47,8 @@ pub struct Render {
     pub steps: Vec<Step>,
     /// The inventory ids of the objects that were not in the cluster before. A rollback deletes only these.
     pub created: BTreeSet<String>,
+    /// The objects that were there and are not in the last good render, as they were. A rollback applies these too.
+    pub adopted: Vec<Json>,
 }
 
 /// The stored renders of one run.
@@ -86,8 +89,9 @@ impl Store<'_> {
         Ok(stored)
     }
 
-    /// `None` if any part of it is gone.
-    pub async fn load(&self, stored: &Stored) -> Result<Option<Render>, Failure> {
+    /// `None` if none is named, or any part of it is gone.
+    pub async fn load(&self, stored: Option<&Stored>) -> Result<Option<Render>, Failure> {
+        let Some(stored) = stored else { return Ok(None) };
         let unreadable = |why: &str| {
             let Store { controller, run } = self;
             let message = format!(

@@ -9,7 +9,7 @@ use tracing::{error, info, warn};
 
 use super::{instance, random};
 use crate::api::reason::RECONCILIATION_SUCCEEDED;
-use crate::api::{API_VERSION, GROUP, KIND, Key, Run, Status, timestamp};
+use crate::api::{API_VERSION, GROUP, Key, Kind, Run, Status, timestamp};
 use crate::cluster::{Cluster, Path, Write, describe};
 
 /// The name by which flux-kcl-controller reports.
@@ -36,19 +36,20 @@ pub struct Event<'a> {
 
 pub struct Events {
     cluster: Cluster,
+    kind: Kind,
     instance: String,
     /// A queue, so that a notification-controller that is down holds up no reconcile.
     outbox: Option<mpsc::Sender<String>>,
 }
 
 impl Events {
-    pub fn new(cluster: Cluster, http: reqwest::Client, address: Option<Url>) -> Events {
+    pub fn new(cluster: Cluster, kind: Kind, http: reqwest::Client, address: Option<Url>) -> Events {
         let outbox = address.map(|address| {
             let (outbox, queue) = mpsc::channel(QUEUE_LENGTH);
             tokio::spawn(deliver(queue, http, address));
             outbox
         });
-        Events { cluster, instance: instance(), outbox }
+        Events { cluster, kind, instance: instance(), outbox }
     }
 
     pub async fn emit(&self, run: &Run, status: &Status, Event { severity, reason, message }: Event<'_>) {
@@ -68,7 +69,7 @@ impl Events {
             metadata.extend(value.as_deref().map(|value| (format!("{GROUP}/{key}"), Json::from(value))));
         }
         let (now, uid) = (timestamp(), &run.metadata.uid);
-        let subject = json!({"apiVersion": API_VERSION, "kind": KIND, "namespace": namespace, "name": name, "uid": uid});
+        let subject = json!({"apiVersion": API_VERSION, "kind": self.kind.name(), "namespace": namespace, "name": name, "uid": uid});
 
         if let Some(outbox) = &self.outbox {
             let notification = json!({

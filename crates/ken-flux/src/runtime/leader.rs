@@ -9,16 +9,31 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tracing::{info, warn};
 
 use super::{Controller, instance, random};
-use crate::api::{Key, STATUS_MANAGER};
-use crate::cluster::{Cluster, Path, Result, Write};
+use crate::api::{Key, Kind, STATUS_MANAGER};
+use crate::cluster::{Cluster, Fence, Path, Result, Write};
 use crate::flags::Flags;
 use ken_object::json::{meta, text};
 
 /// That of flux-kcl-controller, so that the two never reconcile at once.
-const NAME: &str = "kcl-lang.io";
+pub const NAME: &str = "kcl-lang.io";
+/// That of the controllers of KCLArtifact, which work beside those of KCLRun.
+const ARTIFACTS_NAME: &str = "kclartifacts.kcl-lang.io";
+
+/// The path of a Lease.
+pub fn path_of(key: &Key) -> Result<Path> {
+    Path::new("coordination.k8s.io", "v1", "leases", key)
+}
+
+/// Whether a Lease's holder is a ken-flux. client-go ends an identity with a UUID, and ken-flux with 16 digits.
+pub fn is_own_kind(identity: &str) -> bool {
+    let suffix = identity.rsplit('_').next().unwrap_or_default();
+    suffix.len() == 16 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
 
 pub struct Lease {
     cluster: Cluster,
+    /// Is kept open for as long as the Lease can be counted on.
+    fence: Fence,
     flags: Arc<Flags>,
     key: Key,
     path: Path,
@@ -32,16 +47,17 @@ pub struct Lease {
 impl Lease {
     pub fn new(controller: &Controller, namespace: &str) -> std::result::Result<Lease, String> {
         let flags = controller.flags.clone();
+        let stem = if flags.kind == Kind::Run { NAME } else { ARTIFACTS_NAME };
         let name = match &flags.watch_label_selector {
-            Some(shard) => format!("{NAME}-{}", &ken::digest(shard)["sha256:".len()..][..10]),
-            None => NAME.to_owned(),
+            Some(shard) => format!("{stem}-{}", &ken::digest(shard)["sha256:".len()..][..10]),
+            None => stem.to_owned(),
         };
         let key = Key::new(namespace, &name);
-        let path =
-            Path::new("coordination.k8s.io", "v1", "leases", &key).map_err(|error| error.to_string())?;
+        let path = path_of(&key).map_err(|error| error.to_string())?;
         let (identity, now) = (format!("{}_{:016x}", instance(), random()), Instant::now());
         Ok(Lease {
-            cluster: controller.cluster.clone(),
+            cluster: controller.cluster.behind(&Fence::default()),
+            fence: controller.fence.clone(),
             flags,
             key,
             path,
@@ -68,6 +84,7 @@ impl Lease {
                 self.claim().await
             };
             if matches!(timeout_at(deadline, renewal).await, Err(_) | Ok(Some(false))) {
+                self.fence.close_at(Instant::now());
                 return;
             }
         }
@@ -75,13 +92,19 @@ impl Lease {
 
     /// Lets the next leader begin at once.
     pub async fn release(&mut self) {
-        let release = async {
-            let lease = self.cluster.get(&self.path).await.ok()??;
-            let patch = guarded(&lease, json!({"holderIdentity": "", "leaseDurationSeconds": 1}));
-            (lease["spec"]["holderIdentity"] == *self.identity).then_some(())?;
-            self.cluster.merge(&self.path, &patch, STATUS_MANAGER).await.ok()
-        };
+        self.fence.close_at(Instant::now());
+        // A renewal that was cut short can still arrive between the read and the write.
+        let release = async { while self.try_release().await.is_err_and(|error| error.is_conflict()) {} };
         timeout(Duration::from_secs(5), release).await.ok();
+    }
+
+    async fn try_release(&self) -> Result<()> {
+        let lease = self.cluster.get(&self.path).await?.unwrap_or_default();
+        if lease["spec"]["holderIdentity"] == *self.identity {
+            let patch = guarded(&lease, json!({"holderIdentity": "", "leaseDurationSeconds": 1}));
+            self.cluster.merge(&self.path, &patch, STATUS_MANAGER).await?;
+        }
+        Ok(())
     }
 
     /// Whether this process holds the lease now. `None` if that could not be found out.
@@ -89,7 +112,10 @@ impl Lease {
         let begun = Instant::now();
         let claimed = self.try_claim().await;
         match &claimed {
-            Ok(true) => self.renewed = begun,
+            Ok(true) => {
+                self.renewed = begun;
+                self.fence.close_at(begun + self.flags.leader_election_renew_deadline);
+            }
             Err(error) if !error.is_conflict() => warn!(lease = %self.key, "cannot claim the lease: {error}"),
             _ => {}
         }

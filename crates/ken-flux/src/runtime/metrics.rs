@@ -8,7 +8,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use crate::api::{Condition, KIND, Key, Status};
+use crate::api::{Condition, Key, Kind, Status};
 use crate::rollout::gauges::Gauges;
 
 type Labels = Vec<(&'static str, String)>;
@@ -17,6 +17,7 @@ const SECONDS: [f64; 10] = [0.01, 0.04, 0.15, 0.6, 2.0, 8.0, 30.0, 120.0, 480.0,
 const STATUSES: [&str; 3] = ["True", "False", "Unknown"];
 
 pub struct Metrics {
+    kind: Kind,
     registry: Registry,
     ready: Family<Labels, Gauge>,
     suspended: Family<Labels, Gauge>,
@@ -26,9 +27,10 @@ pub struct Metrics {
     pub rollouts: Gauges,
 }
 
-impl Default for Metrics {
-    fn default() -> Metrics {
+impl Metrics {
+    pub fn new(kind: Kind) -> Metrics {
         let mut metrics = Metrics {
+            kind,
             registry: Registry::default(),
             ready: Family::default(),
             suspended: Family::default(),
@@ -37,7 +39,8 @@ impl Default for Metrics {
             writes: Family::default(),
             rollouts: Gauges::default(),
         };
-        let Metrics { registry, ready, suspended, durations, reconciles, writes, rollouts } = &mut metrics;
+        let Metrics { registry, ready, suspended, durations, reconciles, writes, rollouts, .. } =
+            &mut metrics;
         registry.register("gotk_reconcile_condition", "The status of a run's Ready condition", ready.clone());
         registry.register("gotk_suspend_status", "Whether a run is suspended", suspended.clone());
         registry.register("gotk_reconcile_duration_seconds", "How long reconciles take", durations.clone());
@@ -46,29 +49,34 @@ impl Default for Metrics {
         rollouts.register(registry);
         metrics
     }
-}
 
-fn of_run(key: &Key) -> Labels {
-    vec![("kind", KIND.to_owned()), ("name", key.name.clone()), ("namespace", key.namespace.clone())]
-}
+    fn of_run(&self, key: &Key) -> Labels {
+        vec![
+            ("kind", self.kind.name().to_owned()),
+            ("name", key.name.clone()),
+            ("namespace", key.namespace.clone()),
+        ]
+    }
 
-fn of_readiness(key: &Key, status: &str) -> Labels {
-    [of_run(key), vec![("type", Condition::READY.to_owned()), ("status", status.to_owned())]].concat()
-}
+    fn of_readiness(&self, key: &Key, status: &str) -> Labels {
+        [self.of_run(key), vec![("type", Condition::READY.to_owned()), ("status", status.to_owned())]]
+            .concat()
+    }
 
-impl Metrics {
     pub fn record_run(&self, key: &Key, status: &Status, is_suspended: bool, took: Duration) {
         let ready = status.condition(Condition::READY).map_or("Unknown", |it| &it.status);
         for status in STATUSES {
-            self.ready.get_or_create(&of_readiness(key, status)).set((status == ready).into());
+            self.ready.get_or_create(&self.of_readiness(key, status)).set((status == ready).into());
         }
-        self.suspended.get_or_create(&of_run(key)).set(is_suspended.into());
+        self.suspended.get_or_create(&self.of_run(key)).set(is_suspended.into());
         self.rollouts.record(key, status.rollout.as_deref());
-        self.durations.get_or_create(&of_run(key)).observe(took.as_secs_f64());
+        self.durations.get_or_create(&self.of_run(key)).observe(took.as_secs_f64());
     }
 
     pub fn count_reconcile(&self, result: &'static str) {
-        self.reconciles.get_or_create(&[("controller", "kclrun"), ("result", result)]).inc();
+        self.reconciles
+            .get_or_create(&[("controller", self.kind.plural().trim_end_matches('s')), ("result", result)])
+            .inc();
     }
 
     pub fn count_write(&self, action: &'static str) {
@@ -76,9 +84,9 @@ impl Metrics {
     }
 
     pub fn forget(&self, key: &Key) {
-        STATUSES.iter().for_each(|status| _ = self.ready.remove(&of_readiness(key, status)));
-        self.suspended.remove(&of_run(key));
-        self.durations.remove(&of_run(key));
+        STATUSES.iter().for_each(|status| _ = self.ready.remove(&self.of_readiness(key, status)));
+        self.suspended.remove(&self.of_run(key));
+        self.durations.remove(&self.of_run(key));
         self.rollouts.record(key, None);
     }
 

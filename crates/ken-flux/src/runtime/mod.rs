@@ -1,8 +1,11 @@
 //! What keeps the controller running: watches, a task for each run, the lease, and what it reports.
 
+mod dependencies;
 mod events;
+mod incumbent;
 mod leader;
 mod metrics;
+mod peers;
 mod runs;
 mod serve;
 mod turn;
@@ -16,15 +19,22 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{RwLock, Semaphore};
 use tracing::{info, warn};
 
+use self::dependencies::Dependencies;
+pub use self::dependencies::{DEPENDENCIES, as_dependency};
 use self::events::Events;
 pub use self::events::{Event, Severity};
+use self::incumbent::Incumbent;
 use self::leader::Lease;
 use self::metrics::Metrics;
+use self::peers::Peers;
 use self::runs::Runs;
 pub use self::runs::{Input, Seen};
-pub use self::turn::Turn;
-use crate::cluster::{Cluster, describe, kubeconfig};
+use self::serve::Site;
+pub use self::turn::{Slot, Turn};
+use crate::api::Kind;
+use crate::cluster::{Cluster, Fence, describe, kubeconfig};
 use crate::flags::Flags;
+use crate::publish::Storage;
 use crate::rollout::prometheus::Prometheus;
 use crate::source::{Artifacts, Renderer};
 
@@ -38,7 +48,13 @@ pub struct Controller {
     pub cluster: Cluster,
     /// The one that the controller runs in.
     pub namespace: String,
+    /// Every write to any cluster passes it.
+    pub fence: Fence,
     pub runs: Runs,
+    pub peers: Peers,
+    pub dependencies: Dependencies,
+    /// Where artifacts are published, if the controller serves KCLArtifact.
+    pub storage: Option<Arc<Storage>>,
     pub artifacts: Artifacts,
     pub renderer: Arc<Renderer>,
     pub events: Events,
@@ -66,37 +82,51 @@ pub async fn run(flags: Arc<Flags>, scratch: std::path::PathBuf) -> Result<(), S
     let namespace = std::env::var("RUNTIME_NAMESPACE").ok().filter(|it| !it.is_empty());
     let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
     let watching = kube::Client::try_from(config.clone()).map_err(|error| describe(&error))?;
-    let cluster = Cluster::new(config).map_err(|error| error.to_string())?;
+    let fence = Fence::default();
+    let cluster = Cluster::new(config).map_err(|error| error.to_string())?.behind(&fence);
     let http = reqwest::Client::builder()
         .read_timeout(Duration::from_secs(30))
         .connect_timeout(Duration::from_secs(10));
     let http = http.build().map_err(|error| format!("cannot make an HTTP client: {}", describe(&error)))?;
+    let storage = match flags.kind {
+        Kind::Run => None,
+        Kind::Artifact => Some(serve::artifacts(&flags, &scratch).await?),
+    };
     let controller = Arc::new(Controller {
         namespace: namespace.clone(),
+        fence,
         runs: Runs::default(),
+        peers: Peers::default(),
+        dependencies: Dependencies::default(),
+        storage,
         renderer: Arc::new(Renderer::new(scratch.join("packages"), flags.clone())?),
         artifacts: Artifacts::new(http.clone(), scratch, &flags),
-        events: Events::new(cluster.clone(), http, flags.events_addr.clone()),
-        metrics: Arc::default(),
+        events: Events::new(cluster.clone(), flags.kind, http, flags.events_addr.clone()),
+        metrics: Arc::new(Metrics::new(flags.kind)),
         prometheus: Prometheus::default(),
         slots: Arc::new(Semaphore::new(flags.concurrent.into())),
         working: RwLock::default(),
         flags: flags.clone(),
         cluster,
     });
-    serve::start("--metrics-addr", &flags.metrics_addr, Some(controller.metrics.clone())).await?;
-    serve::start("--health-addr", &flags.health_addr, None).await?;
+    serve::start("--metrics-addr", &flags.metrics_addr, Site::Metrics(controller.metrics.clone())).await?;
+    serve::start("--health-addr", &flags.health_addr, Site::Probes).await?;
 
     watch::check_selectors(&flags, &watching, &namespace).await?;
     let mut lease = flags.enable_leader_election.then(|| Lease::new(&controller, &namespace)).transpose()?;
     let lead = async {
+        if flags.kind == Kind::Run {
+            Incumbent::new(&controller, &namespace).outlast().await;
+        }
         if let Some(lease) = &mut lease {
             lease.acquire().await;
         }
         info!("starting to reconcile");
         watch::start(&controller, &watching, (!flags.watch_all_namespaces).then_some(&namespace));
         tokio::spawn(tidy_store(controller.renderer.clone()));
-        tokio::spawn(crate::rollout::store::sweep_for_ever(controller.clone()));
+        if flags.kind == Kind::Run {
+            tokio::spawn(crate::rollout::store::sweep_for_ever(controller.clone()));
+        }
         match &mut lease {
             Some(lease) => lease.hold().await,
             None => std::future::pending().await,

@@ -7,10 +7,10 @@ use std::sync::Mutex;
 
 use tokio::sync::watch;
 
-use crate::api::{APPROVE_PRUNE, KIND, Key, Run, rollout};
+use crate::api::{APPROVE_PRUNE, KIND, Key, Kind, Reference, Run, rollout};
 use crate::locked;
 
-/// An object that a run reads: its source, a ConfigMap, a Secret or another run.
+/// An object that a run reads: its source, a ConfigMap, a Secret or a dependency.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     pub kind: String,
@@ -26,13 +26,26 @@ impl Input {
         Input::new(&run.spec.source_ref.kind, run.key_of(&run.spec.source_ref))
     }
 
-    fn all_of(run: &Run) -> Vec<Input> {
+    /// What an item of `dependsOn` names.
+    pub fn of_dependency(run: &Run, reference: &Reference) -> Input {
+        Input::new(if reference.kind.is_empty() { KIND } else { &reference.kind }, run.key_of(reference))
+    }
+
+    /// The ExternalArtifact of a KCLArtifact.
+    pub fn published_by(run: &Run) -> Input {
+        Input::new("ExternalArtifact", run.key())
+    }
+
+    fn all_of(run: &Run, kind: Kind) -> Vec<Input> {
         let (spec, local) =
             (&run.spec, |kind: &str, name: &str| Input::new(kind, Key::new(&run.metadata.namespace, name)));
         let mut inputs = vec![Input::source_of(run)];
         inputs.extend(spec.arguments_references.iter().map(|it| local(&it.kind, &it.name)));
         inputs.extend(spec.kube_config.iter().map(|it| local("Secret", &it.secret_ref.name)));
-        inputs.extend(spec.depends_on.iter().map(|it| Input::new(KIND, run.key_of(it))));
+        let keys = spec.decryption.iter().flat_map(|decryption| &decryption.secret_ref);
+        inputs.extend(keys.map(|secret| local("Secret", &secret.name)));
+        inputs.extend(spec.depends_on.iter().map(|reference| Input::of_dependency(run, reference)));
+        inputs.extend((kind == Kind::Artifact).then(|| Input::published_by(run)));
         inputs
     }
 }
@@ -96,7 +109,7 @@ pub struct Runs(Mutex<State>);
 
 impl Runs {
     /// Takes in a run as a watch reports it. A run that has no task yet gives the handle for one.
-    pub fn update(&self, run: &Run) -> Option<watch::Receiver<u64>> {
+    pub fn update(&self, run: &Run, kind: Kind) -> Option<watch::Receiver<u64>> {
         let (mut state, key, metadata) = (locked(&self.0), run.key(), &run.metadata);
         let handle = (!state.runs.contains_key(&key)).then(|| {
             let (woken, handle) = watch::channel(0);
@@ -107,7 +120,8 @@ impl Runs {
         let steered = [rollout::APPROVE, rollout::ABORT, rollout::RETRY].map(|name| run.annotation(name));
         let steered = run.spec.rollout.is_some().then_some(steered);
         let trigger = format!("{} {} {asked:?} {steered:?}", metadata.uid, metadata.generation);
-        state.change(&key, Some(trigger), if run.spec.suspend { Vec::new() } else { Input::all_of(run) });
+        let inputs = if run.spec.suspend { Vec::new() } else { Input::all_of(run, kind) };
+        state.change(&key, Some(trigger), inputs);
         handle
     }
 
@@ -129,6 +143,12 @@ impl Runs {
 
     pub fn keys(&self) -> Vec<Key> {
         locked(&self.0).runs.keys().cloned().collect()
+    }
+
+    /// Wakes those of `keys` that are in this shard.
+    pub fn wake(&self, keys: &[Key]) {
+        let state = locked(&self.0);
+        keys.iter().filter_map(|key| state.runs.get(key)).for_each(Entry::wake);
     }
 
     pub fn wake_all(&self) {

@@ -1,7 +1,8 @@
 //! Each run has a task of its own, and the tasks take turns at `--concurrent` slots.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -11,11 +12,47 @@ use tokio::time::timeout;
 use super::Controller;
 use crate::api::Key;
 use crate::failure::Halt;
+use crate::locked;
 use crate::reconcile::{Memory, reconcile};
 
+/// One run's right to work, which it has only while it is its turn.
+#[derive(Clone)]
+pub struct Slot {
+    all: Arc<Semaphore>,
+    held: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
+}
+
+impl Slot {
+    /// Waits for `download`, and lets another run work in the meantime if that takes longer than `grace`. The grace
+    /// keeps thousands of runs from all starting their quick downloads at once.
+    pub async fn lend_during<T>(&self, grace: Duration, download: impl Future<Output = T>) -> T {
+        let mut download = pin!(download);
+        if let Ok(done) = timeout(grace, &mut download).await {
+            return done;
+        }
+        self.release();
+        let done = download.await;
+        self.take().await;
+        done
+    }
+
+    fn release(&self) {
+        locked(&self.held).take();
+    }
+
+    /// False once the controller is stopping.
+    async fn take(&self) -> bool {
+        if locked(&self.held).is_some() {
+            return true;
+        }
+        let Ok(permit) = self.all.clone().acquire_owned().await else { return false };
+        *locked(&self.held) = Some(permit);
+        true
+    }
+}
+
 pub struct Turn {
-    slots: Arc<Semaphore>,
-    slot: Option<OwnedSemaphorePermit>,
+    slot: Slot,
     woken: watch::Receiver<u64>,
     /// How often the run had been woken when this reconcile began.
     pub count: u64,
@@ -25,33 +62,61 @@ impl Turn {
     /// Waits without a slot, so that a run which waits holds up no other. A change to the run or to one of
     /// its inputs ends the wait, and the reconcile with it.
     pub async fn pause(&mut self, duration: Duration) -> Result<(), Halt> {
-        if self.rest(duration).await || !self.take_slot().await {
+        if self.rest(duration).await {
             return Err(Halt::Interrupted);
         }
-        Ok(())
+        self.resume().await
+    }
+
+    /// As [`Slot::lend_during`]. Once the grace is over, a change ends the download as it ends a pause.
+    pub async fn download<T>(
+        &mut self,
+        grace: Duration,
+        download: impl Future<Output = T>,
+    ) -> Result<T, Halt> {
+        let is_woken = async {
+            tokio::time::sleep(grace).await;
+            self.woken.changed().await
+        };
+        let done = tokio::select! {
+            biased;
+            done = self.slot.lend_during(grace, download) => done,
+            _ = is_woken => return Err(Halt::Interrupted),
+        };
+        self.resume().await.map(|()| done)
+    }
+
+    /// Takes a slot again, if a wait that was cut short has left the run without one.
+    pub async fn resume(&self) -> Result<(), Halt> {
+        if self.slot.take().await { Ok(()) } else { Err(Halt::Interrupted) }
+    }
+
+    /// For work on another thread.
+    pub fn slot(&self) -> Slot {
+        self.slot.clone()
     }
 
     /// Whether the run was woken before the time was up.
     async fn rest(&mut self, duration: Duration) -> bool {
-        self.slot = None;
+        self.slot.release();
         timeout(duration, self.woken.changed()).await.is_ok()
-    }
-
-    /// False once the controller is stopping.
-    async fn take_slot(&mut self) -> bool {
-        self.slot = self.slots.clone().acquire_owned().await.ok();
-        self.slot.is_some()
     }
 }
 
 pub async fn attend(controller: Arc<Controller>, key: Key, woken: watch::Receiver<u64>) {
-    let mut turn = Turn { slots: controller.slots.clone(), slot: None, woken, count: 0 };
+    let slot = Slot { all: controller.slots.clone(), held: Arc::default() };
+    let mut turn = Turn { slot, woken, count: 0 };
     let mut memory = Memory::default();
-    while turn.take_slot().await {
+    while turn.slot.take().await {
         let working = controller.working.read().await;
         turn.count = *turn.woken.borrow_and_update();
         if controller.slots.is_closed() || controller.runs.retire(&key, || controller.metrics.forget(&key)) {
             return;
+        }
+        if !controller.fence.is_open() {
+            drop(working);
+            turn.rest(controller.flags.requeue_dependency).await;
+            continue;
         }
         // Boxed, so that a run at rest takes little room.
         let work = Box::pin(reconcile(&controller, &key, &mut memory, &mut turn));

@@ -1,4 +1,4 @@
-//! The watches. They keep nothing, and only tell [`Runs`](super::runs::Runs) what has changed.
+//! The watches. They keep no object, and only tell the indexes what has changed.
 
 use std::collections::HashSet;
 use std::fmt::Debug;
@@ -16,8 +16,8 @@ use serde::de::DeserializeOwned;
 use tracing::warn;
 
 use super::turn::attend;
-use super::{Controller, Input, Seen};
-use crate::api::{self, Key, Run};
+use super::{Controller, DEPENDENCIES, Input, Seen, as_dependency};
+use crate::api::{self, Key, Kind, Run};
 use crate::flags::Flags;
 use crate::source::{self, Artifact};
 
@@ -35,16 +35,42 @@ pub fn start(controller: &Arc<Controller>, client: &Client, namespace: Option<&S
         config: Config { label_selector: selector.clone(), ..Config::default().page_size(PAGE_SIZE) },
     };
     let flags = &controller.flags;
+    let own = |selector| watch(api::GROUP, api::VERSION, flags.kind.name(), flags.kind.plural(), selector);
+    let applies = flags.kind == Kind::Run;
+    let is_shard = flags.watch_label_selector.is_some();
     tokio::spawn(
-        watch(api::GROUP, api::VERSION, api::KIND, "kclruns", &flags.watch_label_selector).run(take_in_run),
+        own(&flags.watch_label_selector).of_runs(Role { attends: true, indexes: applies && !is_shard }),
     );
-    for (kind, plural) in source::KINDS {
-        let version = |_: &_, source: DynamicObject| Artifact::version_in(&source.data);
-        tokio::spawn(watch(source::GROUP, source::VERSION, kind, plural, &None).run(version));
+    if applies && is_shard {
+        tokio::spawn(own(&None).of_runs(Role { attends: false, indexes: true }));
     }
-    for (kind, plural) in [("ConfigMap", "configmaps"), ("Secret", "secrets")] {
-        let version = |_: &_, object: PartialObjectMeta| object.metadata.resource_version.unwrap_or_default();
-        tokio::spawn(watch("", "v1", kind, plural, &flags.watch_configs_label_selector).run(version));
+    for (kind, plural) in source::KINDS {
+        let version = |controller: &Arc<Controller>, input: &Input, source: DynamicObject| {
+            let artifact = Artifact::of(&source.data);
+            let revision = artifact.as_ref().map(|artifact| artifact.revision.as_str());
+            controller.peers.set_source(input, revision, source.data["spec"]["url"].as_str());
+            Artifact::version_in(&source.data)
+        };
+        tokio::spawn(watch(source::GROUP, source::VERSION, kind, plural, &None).run(Role::INPUT, version));
+    }
+    // No Secret's value may enter an artifact, so that controller has no right to read one.
+    let secrets = applies.then_some(("Secret", "secrets"));
+    for (kind, plural) in [("ConfigMap", "configmaps")].into_iter().chain(secrets) {
+        let version =
+            |_: &_, _: &_, object: PartialObjectMeta| object.metadata.resource_version.unwrap_or_default();
+        tokio::spawn(
+            watch("", "v1", kind, plural, &flags.watch_configs_label_selector).run(Role::INPUT, version),
+        );
+    }
+    for known in DEPENDENCIES.iter().filter(|known| known.kind != api::KIND) {
+        let watch = watch(known.group, known.version, known.kind, known.plural, &None);
+        let progress = |_: &_, _: &_, object: DynamicObject| {
+            as_dependency(&serde_json::to_value(object).unwrap_or_default()).progress()
+        };
+        tokio::spawn(async move {
+            watch.controller.dependencies.wanted(known).await;
+            watch.run(Role::INPUT, progress).await;
+        });
     }
 }
 
@@ -63,18 +89,18 @@ pub async fn check_selectors(flags: &Flags, client: &Client, namespace: &str) ->
     Ok(())
 }
 
-fn take_in_run(controller: &Arc<Controller>, object: DynamicObject) -> String {
-    let run = match serde_json::to_value(&object).and_then(serde_json::from_value::<Run>) {
-        Ok(run) => run,
-        Err(error) => {
-            warn!(namespace = object.namespace(), name = object.name_any(), "this is no KCLRun: {error}");
-            return String::new();
-        }
-    };
-    if let Some(woken) = controller.runs.update(&run) {
-        tokio::spawn(attend(controller.clone(), run.key(), woken));
-    }
-    run.progress()
+/// What a watch of runs is for. A shard needs two, since it must know of the runs of the others.
+#[derive(Clone, Copy)]
+struct Role {
+    /// It starts and ends the tasks of the runs.
+    attends: bool,
+    /// It fills [`Controller::peers`].
+    indexes: bool,
+}
+
+impl Role {
+    /// That of a watch of any other kind.
+    const INPUT: Role = Role { attends: false, indexes: false };
 }
 
 struct Watch {
@@ -86,8 +112,35 @@ struct Watch {
 }
 
 impl Watch {
+    async fn of_runs(self, role: Role) {
+        let take_in = |controller: &Arc<Controller>, input: &Input, object: DynamicObject| {
+            let run = match serde_json::to_value(&object).and_then(serde_json::from_value::<Run>) {
+                Ok(run) => run,
+                Err(error) => {
+                    warn!(
+                        namespace = input.key.namespace,
+                        name = input.key.name,
+                        "this is no {}: {error}",
+                        input.kind
+                    );
+                    return String::new();
+                }
+            };
+            if role.indexes {
+                controller.runs.wake(&controller.peers.update(&run));
+            }
+            if role.attends
+                && let Some(woken) = controller.runs.update(&run, controller.flags.kind)
+            {
+                tokio::spawn(attend(controller.clone(), run.key(), woken));
+            }
+            run.progress()
+        };
+        self.run(role, take_in).await;
+    }
+
     /// `take_in` gives the version of an object, as a reconcile would record it.
-    async fn run<K>(self, take_in: impl Fn(&Arc<Controller>, K) -> String)
+    async fn run<K>(self, role: Role, take_in: impl Fn(&Arc<Controller>, &Input, K) -> String)
     where
         K: Resource<DynamicType = ApiResource, Scope = kube::core::DynamicResourceScope>,
         K: Clone + Debug + DeserializeOwned + Send + 'static,
@@ -112,15 +165,19 @@ impl Watch {
                 }
                 Ok(Event::Apply(object) | Event::InitApply(object)) => {
                     let input = Input::new(kind, key_of(&object));
-                    let is_used = runs.report(&input, &Seen::Version(take_in(&controller, object)));
-                    if is_listed && (is_used || kind == api::KIND) {
+                    let is_used = runs.report(&input, &Seen::Version(take_in(&controller, &input, object)));
+                    if is_listed && (is_used || role.attends || role.indexes) {
                         listed.insert(input.key);
                     }
                 }
                 Ok(Event::Delete(object)) => {
                     let input = Input::new(kind, key_of(&object));
                     runs.report(&input, &Seen::Absent);
-                    if kind == api::KIND {
+                    controller.peers.set_source(&input, None, None);
+                    if role.indexes {
+                        runs.wake(&controller.peers.remove(&input.key));
+                    }
+                    if role.attends {
                         runs.remove(&input.key);
                     }
                 }
@@ -129,7 +186,10 @@ impl Watch {
                     if lists_all {
                         runs.report_all_absent_but(kind, &listed);
                     }
-                    if kind == api::KIND {
+                    if role.indexes {
+                        runs.wake(&controller.peers.keep_only(&listed));
+                    }
+                    if role.attends {
                         runs.keys()
                             .iter()
                             .filter(|key| !listed.contains(key))

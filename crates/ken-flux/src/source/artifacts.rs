@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ken_packages::Limits;
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
-use super::Artifact;
 use super::download::{Downloader, Missed};
+use super::{Artifact, DOWNLOAD_GRACE};
 use crate::api::reason::ARTIFACT_FAILED;
 use crate::failure::{Failure, Halt, Retry};
 use crate::flags::Flags;
@@ -23,7 +23,10 @@ const FIRST_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 /// Filled by the first run that needs it.
-type Folder = OnceCell<TempDir>;
+struct Folder {
+    files: OnceCell<TempDir>,
+    wanted_since: Instant,
+}
 
 #[derive(Clone)]
 pub struct Unpacked {
@@ -56,7 +59,10 @@ impl Artifacts {
         let cell = self.cell(source, artifact);
         let (mut retries, mut wait) = (0..self.retries, FIRST_WAIT);
         loop {
-            let missed = match cell.get_or_try_init(|| self.unpack(artifact, timeout)).await {
+            // The runs that join a slow download need not each find out that it is slow.
+            let grace = DOWNLOAD_GRACE.saturating_sub(cell.wanted_since.elapsed());
+            let unpacked = cell.files.get_or_try_init(|| self.unpack(artifact, timeout));
+            let missed = match turn.download(grace, unpacked).await? {
                 Ok(folder) => return Ok(Unpacked { root: folder.path().to_owned(), _in_use: cell }),
                 Err(missed) => missed,
             };
@@ -72,7 +78,7 @@ impl Artifacts {
     fn cell(&self, source: &Input, artifact: &Artifact) -> Arc<Folder> {
         let (mut in_use, key) = (locked(&self.in_use), (source.clone(), artifact.digest.clone()));
         in_use.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let cell = Arc::default();
+            let cell = Arc::new(Folder { files: OnceCell::new(), wanted_since: Instant::now() });
             in_use.retain(|_, cell| cell.strong_count() > 0);
             in_use.insert(key, Arc::downgrade(&cell));
             cell

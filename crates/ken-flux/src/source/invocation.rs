@@ -3,13 +3,15 @@
 use ken::KubeVersion;
 use ken_host::{Budgets, Invocation, Network, OutputOptions, Packages, Schemas};
 
+use crate::api::Kind;
 use crate::flags::Flags;
 
 /// The part that the controller and the cluster decide. No run has a field for any of it.
 pub fn of_controller(flags: &Flags, release: KubeVersion) -> Invocation {
     Invocation {
-        // The guard against emptying the inventory takes the place of the error for no objects.
-        options: OutputOptions { allow_empty: true, ..OutputOptions::default() },
+        // The guard against emptying the inventory takes the place of the error for no objects. An artifact has
+        // no inventory.
+        options: OutputOptions { allow_empty: flags.kind == Kind::Run, ..OutputOptions::default() },
         budgets: Budgets {
             steps: Some(flags.max_steps),
             memory: Some(flags.max_memory),

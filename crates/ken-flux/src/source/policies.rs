@@ -24,10 +24,15 @@ pub fn of_run(
     request.policies = run.spec.policies.iter().map(place).collect();
     let module = opened.mounts.first().map_or(&request.work_dir, |(_, module)| module);
     let reader = PolicyReader { request: &request, module, options: &opened.options, sandbox: Some(sandbox) };
+    Ok(placed(run, [operator.to_vec(), reader.read(sources)?].concat()))
+}
+
+/// Has `items` judge the objects as `run` will place them.
+pub fn placed(run: &Run, items: Vec<Policy>) -> Policies {
     let placement = Placement {
         namespace: Some(run.target_namespace().to_owned()),
         labels: run.spec.common_metadata.labels.clone(),
         annotations: run.spec.common_metadata.annotations.clone(),
     };
-    Ok(Policies { items: [operator.to_vec(), reader.read(sources)?].concat(), placement })
+    Policies { items, placement }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use crate::applying::widgets;
-use crate::harness::{Controller, assert_has, documents, program, text, yaml};
+use crate::harness::{Controller, World, assert_has, documents, program, yaml};
 
-fn render(arguments: &[(&str, &str)]) -> Vec<Json> {
+pub fn render(arguments: &[(&str, &str)]) -> Vec<Json> {
     let work_dir = std::fs::canonicalize(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy")).unwrap();
     let mut request = ken_project::Request { work_dir, ..Default::default() };
     request.options.arguments =
@@ -18,11 +18,26 @@ fn render(arguments: &[(&str, &str)]) -> Vec<Json> {
     documents(&report.output.unwrap())
 }
 
+/// Starts a controller with the flags and the account of a Deployment. `more` and the harness's addresses win.
+pub fn start_as_pod(world: &World, name: &str, more: &[&str]) -> Controller {
+    let deployment = world.get(&format!("Deployment/{name}"));
+    let own = deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+    let own = own.iter().map(|flag| flag.as_str().unwrap());
+    let mut command = world.command(&own.chain(more.iter().copied()).collect::<Vec<_>>());
+    let kubeconfig = world.folder.path().join("kubeconfig");
+    std::fs::write(&kubeconfig, world.server.kubeconfig_with(json!({"token": world.token(name)}))).unwrap();
+    command.env("KUBECONFIG", kubeconfig);
+    Controller::start(command)
+}
+
 #[test]
 fn only_a_single_tenant_install_is_a_cluster_admin() {
     let is_admin = |objects: &[Json]| objects.iter().any(|it| it["roleRef"]["name"] == "cluster-admin");
     let objects = render(&[("image", "a")]);
     assert_eq!(objects[0], yaml(include_str!("../../deploy/crd.yaml")));
+    let publisher = render(&[("image", "a"), ("kind", "KCLArtifact"), ("storageClaim", "a")]);
+    assert!(!is_admin(&publisher));
+    assert!(publisher.iter().all(|object| !object["rules"].to_string().contains("secrets")));
     assert!(is_admin(&objects) && !is_admin(&render(&[("image", "a"), ("multiTenant", "true")])));
 }
 
@@ -44,17 +59,10 @@ fn the_pod_is_restricted_and_its_rights_are_enough() {
     pod["spec"]["securityContext"] = json!({});
     assert_has(&create(&pod).unwrap_err().to_string(), &["violates PodSecurity"]);
 
-    // The pod's own flags and identity. The harness adds its loopback addresses after them.
-    let flags: Vec<_> = pod["spec"]["containers"][0]["args"].as_array().unwrap().iter().map(text).collect();
-    let mut command = world.command(&flags.iter().map(String::as_str).collect::<Vec<_>>());
-    let kubeconfig = world.folder.path().join("kubeconfig");
-    std::fs::write(&kubeconfig, world.server.kubeconfig_with(json!({"token": world.token("ken-flux")})))
-        .unwrap();
-    command.env("KUBECONFIG", kubeconfig);
     world.account("default", "configmaps, widgets");
     world.server.install_crd(&yaml(&widgets("install.test", &["v1"])));
     world.apply("{kind: Secret, metadata: {name: in}}\n---\n{kind: ConfigMap, metadata: {name: in}}");
-    let mut controller = Controller::start(command);
+    let mut controller = start_as_pod(&world, "ken-flux", &[]);
 
     world.run(
         "app",
@@ -80,7 +88,15 @@ fn the_pod_is_restricted_and_its_rights_are_enough() {
 fn the_manual_shows_a_valid_run_and_real_flags() {
     let manual = include_str!("../../../../docs/flux.md");
     let help = std::process::Command::new(env!("CARGO_BIN_EXE_ken-flux")).arg("--help").output().unwrap();
-    let flags = manual.split('`').filter(|it| it.starts_with("--") && *it != "--force-conflicts");
+    let pages = [
+        manual,
+        include_str!("../../../../docs/ownership.md"),
+        include_str!("../../../../docs/artifacts.md"),
+    ];
+    let flags = pages
+        .iter()
+        .flat_map(|page| page.split('`'))
+        .filter(|it| it.starts_with("--") && *it != "--force-conflicts" && !it.contains([' ', '=']));
     let flags: Vec<_> = flags.collect();
     assert!(flags.len() > 15);
     assert_has(&String::from_utf8(help.stdout).unwrap(), &flags);

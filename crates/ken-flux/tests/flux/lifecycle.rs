@@ -138,6 +138,26 @@ fn arguments_come_from_config_maps_and_secrets_and_follow_them() {
 }
 
 #[test]
+fn an_argument_arrives_as_it_is_stored() {
+    let world = world!("stored-arguments");
+    let _controller = world.controller(&[]);
+    let texts = json!({"pem": "-----BEGIN A-----\nAAAA\n-----END A-----\n", "commit": "1234e5", "pin": "1234\n", "quoted": "\"a\\n\"", "word": "null", "empty": ""});
+    let typed = json!({"document": "{\"a\": 1.0}\n", "switch": "true", "count": "3\n"});
+    world.apply_as("test", json!({"kind": "Secret", "metadata": {"name": "in"}, "stringData": texts}));
+    world.apply_as("test", json!({"kind": "ConfigMap", "metadata": {"name": "in"}, "data": typed}));
+    world.run("app", "argumentsReferences: [{kind: Secret, name: in}, {kind: ConfigMap, name: in}]");
+    let code = "_map = {apiVersion = 'v1', kind = 'ConfigMap'}
+assert option('document').a == 1 and option('switch') == True and option('count', type='int') == 3
+texts = _map | {metadata.name = 'texts', data = {k: option(k) for k in ['pem', 'commit', 'pin', 'quoted', 'word', 'empty']}}
+typed = _map | {metadata.name = 'typed', data = {k: option(k, type='str') for k in ['document', 'switch', 'count']}}";
+    world.deploy("app", code);
+    assert_eq!(
+        [&world.get("ConfigMap/texts")["data"], &world.get("ConfigMap/typed")["data"]],
+        [&texts, &typed]
+    );
+}
+
+#[test]
 fn an_argument_that_is_not_text_cannot_be_read() {
     let world = world!("binary-arguments");
     let _controller = world.controller(&[]);

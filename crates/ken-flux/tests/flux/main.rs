@@ -15,7 +15,9 @@ macro_rules! world {
 }
 
 mod applying;
+mod artifacts;
 mod crashes;
+mod decryption;
 mod expressions;
 mod failures;
 mod harness;
@@ -23,12 +25,15 @@ mod hosts;
 mod install;
 mod lifecycle;
 mod newer;
+mod notices;
 mod operations;
+mod ownership;
 mod packages;
 mod policies;
 mod pruning;
 mod rollout;
 mod secrets;
+mod strain;
 mod take_over;
 mod tenants;
 mod warnings;

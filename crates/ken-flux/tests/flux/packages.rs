@@ -8,7 +8,7 @@ const MAIN: &str = "import names\na = {apiVersion = 'v1', kind = 'ConfigMap', me
 const MANIFEST: &str = "[package]\nname = 'names'\nversion = '1.0.0'\n";
 
 /// Has the loopback server answer as a registry that holds the package, and gives the package's sum.
-fn push(world: &World, code: &str) -> String {
+pub fn push(world: &World, code: &str) -> String {
     let layer = tarball(&[("kcl.mod", MANIFEST), ("main.k", code)]);
     let described =
         json!({"mediaType": "application/vnd.oci.image.layer.v1.tar+gzip", "digest": ken::digest(&layer)});
@@ -24,7 +24,7 @@ fn push(world: &World, code: &str) -> String {
 }
 
 /// Publishes a program that needs the package, with this sum in its lock.
-fn publish(world: &World, sum: &str, more: &[(&str, &str)]) -> String {
+pub fn publish(world: &World, sum: &str, more: &[(&str, &str)]) -> String {
     let host = &world.web.host;
     let manifest = format!(
         "[package]\nname = 'app'\n[dependencies]\nnames = {{oci = 'oci://{host}/a/names', tag = '1.0.0'}}\n"

@@ -143,7 +143,10 @@ fn a_namespace_or_a_crd_stays_while_it_holds_what_must_stay() {
     };
     world.deploy("app", &program(&[&crd, &namespaces[0], &namespaces[1], widget, protected]));
 
-    assert_has(&world.deploy("app", &program(&[widget])), &["Namespace/holders-a is kept"]);
+    assert_has(
+        &world.deploy("app", &program(&[widget])),
+        &["Namespace/holders-a is kept while it holds Widget/holders-a/a"],
+    );
     assert_eq!(holders(), [true, true, true]);
     world.deploy("app", &config_maps(&["other"]));
     assert_eq!((holders(), world.inventory("app")), ([false, false, true], vec!["other".into()]));

@@ -101,6 +101,8 @@ fn the_status_has_only_the_fields_of_the_old_crd() {
     let status =
         &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"];
     let mut fields: Vec<_> = status.as_object().unwrap().keys().map(String::as_str).collect();
+    // Only a run with `spec.rollout` has it, and the old CRD drops that too.
+    fields.retain(|field| *field != "rollout");
     fields.sort_unstable();
     let old = "conditions inventory lastAppliedRevision lastAttemptedRevision lastAttemptedRevisionDigest lastHandledReconcileAt observedGeneration";
     assert_eq!(fields.join(" "), old);

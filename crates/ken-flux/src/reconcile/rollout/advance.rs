@@ -16,6 +16,7 @@ use crate::reconcile::converge::Wanted;
 use crate::rollout::clock::Clock;
 use crate::rollout::gates::{Gates, Verdict};
 use crate::runtime::Severity;
+use crate::secrecy::WITHHELD;
 
 const FIRST_POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_secs(5);
@@ -57,13 +58,13 @@ impl Rollout<'_, '_> {
         let began = Instant::now();
         let mut poll = FIRST_POLL;
         loop {
-            let verdict = gates.look(&self.cluster, &targets, &services).await;
+            let verdict = gates.look(&self.cluster, &targets, &services, &|why| self.masked(why)).await;
             let phase_before = self.state.phase;
-            let rest = match self.judge(verdict, &drift) {
-                Progress::Failed(why) => return Ok(Some(why)),
-                _ if wanted.is_none() => return Ok(self.save().await.map(|()| None)?),
-                Progress::Passed => return self.pass().await.map(|()| None),
-                Progress::Waits(longest) => poll.min(longest),
+            let rest = match (self.judge(verdict, &drift), wanted) {
+                (Progress::Failed(why), _) => return Ok(Some(why)),
+                (Progress::Passed, Some(wanted)) => return self.pass(wanted).await.map(|()| None),
+                (Progress::Waits(longest), Some(_)) => poll.min(longest),
+                (_, None) => return Ok(self.save().await.map(|()| None)?),
             };
             self.show_progress();
             self.attempt.note_request();
@@ -77,6 +78,16 @@ impl Rollout<'_, '_> {
             if began.elapsed() >= self.run.spec.interval() {
                 return Err(Halt::Interrupted);
             }
+        }
+    }
+
+    /// Why an object is not healthy, in words from its status, which may repeat what was decrypted into it.
+    fn masked(&self, why: &str) -> String {
+        match &self.attempt.record.decrypted {
+            Some(secrets) => secrets.scrub_words(why),
+            // Without a render, the values are not known.
+            None if self.run.spec.decryption.is_some() => format!("not healthy; {WITHHELD}"),
+            None => why.to_owned(),
         }
     }
 
@@ -147,10 +158,15 @@ impl Rollout<'_, '_> {
         if asked > 1 { format!("{name}/{step}") } else { name.clone() }
     }
 
-    async fn pass(&mut self) -> Result<(), Halt> {
+    async fn pass(&mut self, wanted: &Wanted) -> Result<(), Halt> {
         // An abort or a new revision that came during the look goes first.
         self.attempt.turn.pause(Duration::ZERO).await?;
         if self.state.step < self.state.steps {
+            let mut candidate = self.candidate.take().unwrap_or_default();
+            if self.survey(&mut candidate, self.state.step, wanted).await? {
+                self.state.candidate = Some(self.attempt.store_render(&wanted.revision, &candidate).await?);
+            }
+            self.candidate = Some(candidate);
             self.begin_next_step().await?;
             return Err(Halt::Interrupted);
         }

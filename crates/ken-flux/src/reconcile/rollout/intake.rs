@@ -1,16 +1,12 @@
 //! Loads the stored renders, and decides what the source's revision means for them.
 
-use std::collections::{BTreeSet, HashSet};
-
-use ken_review::rollout::Step;
+use ken_review::rollout::{Step, carry_protection};
 
 use super::Rollout;
+use crate::api::Run;
 use crate::api::reason::{RECONCILIATION_FAILED, ROLLING_OUT};
 use crate::api::rollout::{Phase, RETRY, Spec, State, Stored};
-use crate::api::{Run, Target};
-use crate::cluster::Error;
 use crate::failure::{Failure, Halt};
-use crate::objects::prepare::target_of;
 use crate::reconcile::Attempt;
 use crate::reconcile::converge::Wanted;
 use crate::rollout::recover::Recovery;
@@ -30,12 +26,8 @@ impl<'r, 'a> Rollout<'r, 'a> {
             return Ok(None);
         }
         let store = Store { controller: attempt.controller, run };
-        let load = async |stored: Option<&Stored>| match stored {
-            Some(stored) => store.load(stored).await,
-            None => Ok(None),
-        };
-        let last_good = load(saved.map(|state| &state.last_good)).await?;
-        let candidate = load(saved.and_then(|state| state.candidate.as_ref())).await?;
+        let last_good = store.load(saved.map(|state| &state.last_good)).await?;
+        let candidate = store.load(saved.and_then(|state| state.candidate.as_ref())).await?;
         let is_lost = last_good.is_none();
         let mut rollout = Rollout {
             cluster: attempt.tenant().await?,
@@ -82,14 +74,20 @@ impl<'r, 'a> Rollout<'r, 'a> {
         {
             return Ok(None);
         }
-        let old = Vec::from_iter(&self.last_good.objects);
-        let steps = self.spec.strategy.plan(&old, &Vec::from_iter(wanted.bodies()));
+        let new = Vec::from_iter(wanted.bodies());
+        if carry_protection(&mut self.last_good.objects, &new) {
+            let revision = &self.state.last_good.revision;
+            self.state.last_good = self.attempt.store_render(revision, &self.last_good).await?;
+            self.save().await?;
+        }
+        let steps = self.spec.strategy.plan(&Vec::from_iter(&self.last_good.objects), &new);
         if steps.is_empty() {
             return self.settle(wanted).await;
         }
         let (stored, candidate) = match self.store(wanted, steps).await {
             Ok(stored) => stored,
-            Err(refusal) => return Ok(Some(refusal)),
+            Err(Halt::Failed(refusal)) => return Ok(Some(refusal)),
+            Err(interrupted) => return Err(interrupted),
         };
         self.state = State {
             name: self.state.next_name(&wanted.revision),
@@ -118,7 +116,8 @@ impl<'r, 'a> Rollout<'r, 'a> {
         if wanted.objects.len() != self.last_good.objects.len() {
             match self.store(wanted, Vec::new()).await {
                 Ok((stored, _)) => last_good = stored,
-                Err(refusal) => return Ok(Some(refusal)),
+                Err(Halt::Failed(refusal)) => return Ok(Some(refusal)),
+                Err(interrupted) => return Err(interrupted),
             }
         }
         if self.state.phase == Phase::Complete {
@@ -131,30 +130,11 @@ impl<'r, 'a> Rollout<'r, 'a> {
     }
 
     /// Stores `wanted`, unless the guard objects to what it would prune in the end.
-    async fn store(&mut self, wanted: &Wanted, steps: Vec<Step>) -> Result<(Stored, Render), Failure> {
+    async fn store(&mut self, wanted: &Wanted, steps: Vec<Step>) -> Result<(Stored, Render), Halt> {
         self.attempt.guard(&self.cluster, &wanted.targets(), &wanted.revision).await?;
-        let created = self.absent(wanted).await?;
-        let render = Render { objects: wanted.bodies().cloned().collect(), steps, created };
+        let mut render = Render { objects: wanted.bodies().cloned().collect(), steps, ..Render::default() };
+        self.carry_over(&mut render);
+        self.survey(&mut render, 0, wanted).await?;
         Ok((self.attempt.store_render(&wanted.revision, &render).await?, render))
-    }
-
-    /// The ids of what `wanted` would create, and of what an earlier candidate has created and left.
-    async fn absent(&self, wanted: &Wanted) -> Result<BTreeSet<String>, Failure> {
-        let mut absent = BTreeSet::from_iter(self.created().iter().map(Target::id));
-        let known: HashSet<_> = self.last_good.objects.iter().map(|object| target_of(object).id()).collect();
-        for object in wanted.objects.iter().filter(|object| !known.contains(&object.target.id())) {
-            let exists = match self.cluster.get_metadata(&object.path).await {
-                Ok(live) => live.is_some(),
-                // Its CRD is yet to come.
-                Err(Error::NotServed) => false,
-                // The right to read it can come with the revision. In doubt, a rollback leaves it.
-                Err(error) if error.code() == Some(403) => true,
-                Err(error) => return Err(Failure::request(RECONCILIATION_FAILED, &object.target, &error)),
-            };
-            if !exists {
-                absent.insert(object.target.id());
-            }
-        }
-        Ok(absent)
     }
 }

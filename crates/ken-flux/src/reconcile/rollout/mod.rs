@@ -12,6 +12,7 @@
 
 mod advance;
 mod intake;
+mod newcomers;
 mod restore;
 
 use tracing::warn;

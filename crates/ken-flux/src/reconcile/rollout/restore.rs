@@ -49,29 +49,25 @@ impl Rollout<'_, '_> {
             let kept: Vec<_> = kept.targets().collect();
             self.attempt.prune(&self.cluster, &kept, &uids, &created).await?;
         }
+        self.release_adopted();
         self.state.phase = Phase::RolledBack;
         Ok(self.save().await?)
     }
 
-    /// What the roll-out has created, and the run still owns.
-    pub(super) fn created(&self) -> Vec<Target> {
-        let owned = self.attempt.record.status.inventory.iter().flat_map(Inventory::targets);
-        owned
-            .filter(|target| self.candidate.iter().any(|render| render.created.contains(&target.id())))
-            .collect()
-    }
-
     async fn restore(&mut self, skipped: &Inventory) -> Result<Uids, Halt> {
-        let unskipped = |objects: &[Json]| -> Vec<Json> {
-            objects.iter().filter(|object| !skipped.contains(&target_of(object))).cloned().collect()
-        };
         self.swap_agreed();
-        let mut outcome = self.apply(unskipped(&self.last_good.objects), None).await;
+        let mut outcome = self.apply(self.earlier_forms(skipped), None).await;
         if matches!(outcome, Err(Halt::Failed(_))) {
-            outcome = self.restore_each_service(unskipped(&self.last_good.objects)).await;
+            outcome = self.restore_each_service(self.earlier_forms(skipped)).await;
         }
         self.swap_agreed();
         outcome
+    }
+
+    /// Each object as it was before the roll-out.
+    fn earlier_forms(&self, skipped: &Inventory) -> Vec<Json> {
+        let objects = self.last_good.objects.iter().chain(self.adopted());
+        objects.filter(|object| !skipped.contains(&target_of(object))).cloned().collect()
     }
 
     /// One refused object stops a whole apply, and must not keep the other services from going back.

@@ -52,16 +52,24 @@ impl Controller {
 
     /// The response to a request at the address that a flag has chosen.
     pub fn get(&self, flag: &str, path: &str) -> String {
+        String::from_utf8(self.get_bytes(flag, path)).unwrap()
+    }
+
+    pub fn get_bytes(&self, flag: &str, path: &str) -> Vec<u8> {
         let find = || self.logged("listening").into_iter().find(|line| line["flag"] == flag);
         let mut stream =
             TcpStream::connect(text(&eventually(|| find().ok_or(self.log()))["address"])).unwrap();
         write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-        let mut response = String::new();
-        stream.read_to_string(&mut response).map(|_| response).unwrap()
+        let mut response = Vec::new();
+        stream.read_to_end(&mut response).map(|_| response).unwrap()
+    }
+
+    pub fn signal(&self, name: &str) {
+        signal(name, &self.child.id().to_string());
     }
 
     pub fn terminate(&mut self) -> ExitStatus {
-        signal("TERM", &self.child.id().to_string());
+        self.signal("TERM");
         self.ended()
     }
 

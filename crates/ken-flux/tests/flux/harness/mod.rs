@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 pub use controller::Controller;
 use serde_json::Value as Json;
-pub use server::Server;
+pub use server::{Server, is_installed};
 pub use web::{Web, tarball};
 pub use world::{World, config_maps, program};
 

@@ -16,6 +16,24 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/apiserver
 /// Stops the server when its input closes, which happens however the tests end.
 const KEEPER: &str = r#""$0" start "$1" 2>&1 && echo ready; read -r _; "$0" stop "$1"; rm -rf "$1""#;
 
+/// Whether all of `tools` are on PATH. If not, it says so, and fails in CI.
+pub fn is_installed(tools: &[&str]) -> bool {
+    let is_there = |tool: &&str| {
+        env::split_paths(&env::var_os("PATH").unwrap()).any(|folder| folder.join(tool).exists())
+    };
+    if tools.iter().all(is_there) {
+        return true;
+    }
+    let needed = format!("tests of ken-flux need {} on PATH", tools.join(", "));
+    assert!(env::var_os("CI").is_none(), "{needed}");
+    std::io::stderr().write_all(format!("\nSKIPPED: {needed}\n").as_bytes()).unwrap();
+    false
+}
+
+fn printed(command: &mut Command) -> String {
+    String::from_utf8(command.output().unwrap().stdout).unwrap()
+}
+
 pub struct Server {
     home: PathBuf,
     keeper: Child,
@@ -37,12 +55,8 @@ impl Server {
     }
 
     pub fn start() -> Option<Arc<Server>> {
-        let is_installed =
-            |tool: &&str| env::split_paths(&env::var_os("PATH").unwrap()).any(|it| it.join(tool).exists());
-        if !["kube-apiserver", "etcd", "flux"].iter().all(is_installed) {
-            assert!(env::var_os("CI").is_none(), "kube-apiserver, etcd and flux must be on PATH");
-            let warning = b"\nSKIPPED: the tests of ken-flux need kube-apiserver, etcd and flux on PATH\n";
-            return std::io::stderr().write_all(warning).map(|()| None).unwrap();
+        if !is_installed(&["kube-apiserver", "etcd", "flux"]) {
+            return None;
         }
         let home = tempfile::tempdir().unwrap().keep();
         let mut keeper = Command::new("sh");
@@ -66,20 +80,31 @@ impl Server {
     }
 
     fn install_crds(&self) {
-        let printed = |command: &mut Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
-        let mut flux = Command::new("flux");
-        flux.args(["install", "--export", "--components=source-controller"])
-            .env("KUBECONFIG", self.kubeconfig());
         let own = match env::var_os("KEN_FLUX_CRD") {
             Some(file) => fs::read_to_string(file).unwrap(),
             None => printed(Command::new(env!("CARGO_BIN_EXE_ken-flux")).arg("crd")),
         };
-        let mut crds = [documents(&printed(&mut flux)), documents(&own)].concat();
+        let mut crds = [self.flux_manifests("source-controller"), documents(&own)].concat();
         crds.retain(|it| {
             it["kind"] == "CustomResourceDefinition" && !text(&it["metadata"]["name"]).starts_with("helm")
         });
         assert_eq!(crds.len(), 5);
         crds.iter().for_each(|crd| self.install_crd(crd));
+    }
+
+    fn flux_manifests(&self, components: &str) -> Vec<Json> {
+        let mut flux = Command::new("flux");
+        flux.args(["install", "--export", "--components", components]).env("KUBECONFIG", self.kubeconfig());
+        documents(&printed(&mut flux))
+    }
+
+    /// Installs the CRDs of Kustomization and HelmRelease.
+    pub fn install_flux_appliers(&self) {
+        let manifests = self.flux_manifests("kustomize-controller,helm-controller");
+        manifests
+            .iter()
+            .filter(|object| object["kind"] == "CustomResourceDefinition")
+            .for_each(|crd| self.install_crd(crd));
     }
 
     pub fn install_crd(&self, crd: &Json) {

@@ -13,6 +13,8 @@ struct State {
     files: HashMap<String, (u16, Vec<u8>)>,
     /// Each path with the body that was sent to it.
     requests: Vec<(String, String)>,
+    /// How the paths begin that need a login, and the `Authorization` for them.
+    login: Option<(String, String)>,
 }
 
 pub struct Web {
@@ -37,6 +39,11 @@ impl Web {
         format!("http://{}{path}", self.host)
     }
 
+    /// Refuses each request under `prefix` that lacks this `authorization`.
+    pub fn demand(&self, prefix: &str, authorization: &str) {
+        self.state.lock().unwrap().login = Some((prefix.to_owned(), authorization.to_owned()));
+    }
+
     /// The body of each request for a path.
     pub fn requests(&self, path: &str) -> Vec<String> {
         let state = self.state.lock().unwrap();
@@ -59,6 +66,14 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     let (code, content) = {
         let mut state = state.lock().unwrap();
         state.requests.push((path.to_owned(), body));
+        if let Some((prefix, login)) = &state.login
+            && path.starts_with(prefix)
+            && !head.iter().any(|line| line.ends_with(login))
+        {
+            return stream.write_all(
+                b"HTTP/1.1 401 -\r\nWWW-Authenticate: Basic realm=\"a\"\r\nConnection: close\r\n\r\n",
+            );
+        }
         state.files.get(path).cloned().unwrap_or((404, Vec::new()))
     };
     write!(stream, "HTTP/1.1 {code} -\r\n")?;

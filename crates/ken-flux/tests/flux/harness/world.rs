@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::{Controller, Server, Web, condition, documents, eventually, tarball, text, until, yaml};
 
 /// The API versions of the kinds that tests read. `*` marks those without a namespace.
-const KINDS: [(&str, &str); 9] = [
+const KINDS: [(&str, &str); 12] = [
     ("v1", "ConfigMap Secret Service ServiceAccount Event Pod *Namespace"),
     ("apps/v1", "Deployment"),
     ("batch/v1", "Job"),
@@ -20,7 +20,10 @@ const KINDS: [(&str, &str); 9] = [
     ("apiextensions.k8s.io/v1", "*CustomResourceDefinition"),
     ("admissionregistration.k8s.io/v1", "*ValidatingAdmissionPolicy *ValidatingAdmissionPolicyBinding"),
     ("source.toolkit.fluxcd.io/v1", "GitRepository OCIRepository Bucket ExternalArtifact"),
-    ("krm.kcl.dev.fluxcd/v1alpha1", "KCLRun"),
+    ("krm.kcl.dev.fluxcd/v1alpha1", "KCLRun KCLArtifact"),
+    ("kustomize.toolkit.fluxcd.io/v1", "Kustomization"),
+    ("helm.toolkit.fluxcd.io/v2", "HelmRelease"),
+    ("networking.k8s.io/v1", "NetworkPolicy"),
 ];
 
 /// A program that renders these objects, each written in YAML.
@@ -168,8 +171,8 @@ impl World {
     pub fn announce(&self, source: &str, archive: &[u8], digest: &str, code: u16) -> String {
         let (kind, name) = source.split_once('/').unwrap();
         let spec = match kind {
-            "GitRepository" => "{interval: 1h, url: 'https://git.test/a'}",
-            "OCIRepository" => "{interval: 1h, url: 'oci://registry.test/a'}",
+            "GitRepository" => &format!("{{interval: 1h, url: 'https://git.test/{}'}}", self.namespace),
+            "OCIRepository" => &format!("{{interval: 1h, url: 'oci://registry.test/{}'}}", self.namespace),
             "Bucket" => "{interval: 1h, bucketName: a, endpoint: buckets.test}",
             _ => "{}",
         };

@@ -5,6 +5,7 @@
 mod fleet;
 mod gates;
 mod objects;
+mod ownership;
 mod prometheus;
 mod scale;
 mod steering;

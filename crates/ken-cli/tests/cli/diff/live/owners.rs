@@ -113,6 +113,11 @@ fn a_run_prunes_by_its_rules(cluster: &Cluster) {
     assert_has(&gated.stderr, "KCLRun `default/shop` would prune");
     assert_eq!(cluster.versions(), before);
 
+    // A Namespace stays for another run's object, which is in no inventory of this one.
+    cluster.apply("", &config_map(&format!("name: guest, namespace: empty, {}", labels(KCL, "other")), ""));
+    assert_eq!(cluster.changes_to(&new, ""), [&pruned[1..], &updates].concat());
+    cluster.kubectl("delete -n empty configmap/guest");
+
     // Taking one object over from another run says nothing of that run's other objects.
     let taking = cluster.live_of(&(new.clone() + &config_map("name: moved", "a: x, b: z")), "");
     assert_has(&taking.stderr, "cannot tell what KCLRun `default/other` would prune");

@@ -1,24 +1,32 @@
 //! Renders a run's program in a sandboxed worker, validated against the cluster that it is for.
 
-use std::path::{Path, PathBuf};
+mod decrypted;
+
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ken::diagnostics::{Style, text};
+use ken::notice::Notice;
 use ken::policy::Policy;
-use ken::{Delivery, Diagnostic, KubeVersion, NewerCluster, SourceMap, Validator};
+use ken::{
+    Delivery, Diagnostic, Input, KubeVersion, Limits, NewerCluster, Options, Report, SourceMap, Validator,
+};
 use ken_host::{Invocation, Network};
-use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
+use ken_object::Secrets;
+use ken_packages::{Fetcher, PlainHttp, Settings};
 use ken_project::{Opened, Request};
 use ken_sandbox::Sandbox;
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
-use super::{Unpacked, invocation, policies};
-use crate::api::Run;
+use super::credentials::Credentials;
+use super::{DOWNLOAD_GRACE, Unpacked, invocation, policies};
 use crate::api::reason::{ARTIFACT_FAILED, COMPILE_FAILED};
+use crate::api::{Kind, Run};
 use crate::cluster::Cluster;
 use crate::failure::{Failure, Retry};
 use crate::flags::Flags;
+use crate::runtime::Slot;
 use crate::secrecy::{Arguments, WITHHELD};
 
 /// In the trees that the controller reads the output into, outside the worker's limits.
@@ -33,7 +41,7 @@ type Pairs = Vec<(String, String)>;
 /// What all renders have in common.
 pub struct Renderer {
     pub store: PathBuf,
-    credentials: Vec<Credential>,
+    credentials: Credentials,
     /// Those of `--policy`, as they were when the controller started.
     policies: Vec<Policy>,
     flags: Arc<Flags>,
@@ -41,21 +49,15 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(store: PathBuf, flags: Arc<Flags>) -> Result<Renderer, String> {
-        let read = |file: &Path| {
-            let content = std::fs::read(file).map_err(|error| error.to_string())?;
-            Credential::from_docker_config(content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content))
-                .map_err(|error| error.message)
-        };
-        let credentials = flags.registry_config.as_deref().map(read).transpose();
-        let credentials = credentials.map_err(|why| format!("cannot read --registry-config: {why}"))?;
+        let credentials = Credentials::new(flags.registry_config.clone())?;
         let limits = invocation::of_controller(&flags, KubeVersion::default()).budgets.limits();
         let policies = ken_host::operator_policies(&flags.policies, limits)?;
-        Ok(Renderer { store, credentials: credentials.unwrap_or_default(), policies, flags })
+        Ok(Renderer { store, credentials, policies, flags })
     }
 
     fn fetcher(&self, run: &Run, network: Network) -> Fetcher {
         let mut settings = Settings::for_tenant(&self.store, &run.metadata.namespace);
-        settings.credentials = self.credentials.clone();
+        settings.credentials = self.credentials.current();
         settings.allowed_hosts = self.flags.allowed_package_hosts.clone();
         settings.plain_http =
             if self.flags.insecure_allow_http { PlainHttp::Allowed } else { PlainHttp::Never };
@@ -76,6 +78,8 @@ pub struct Program {
     pub cluster: Cluster,
     /// The 34 of the cluster's Kubernetes 1.34.
     pub minor_release: u8,
+    /// Is lent to other runs while packages trickle in.
+    pub slot: Slot,
 }
 
 pub struct Rendered {
@@ -84,12 +88,15 @@ pub struct Rendered {
     pub objects: Vec<Json>,
     /// The warnings as one message, which holds no Secret's value. It is empty if there are none.
     pub warnings: String,
+    /// The program's events and conditions, which hold none either.
+    pub notices: Vec<Notice>,
 }
 
 struct Output {
     digest: String,
     objects: Vec<Json>,
     warnings: Vec<Fault>,
+    notices: Vec<Notice>,
 }
 
 enum Broken {
@@ -107,32 +114,43 @@ struct Fault {
 
 impl Program {
     pub async fn render(&self, arguments: &Arguments) -> Result<Rendered, Failure> {
-        match self.evaluate(arguments.real(), arguments.withheld()).await {
-            Ok(Output { digest, objects, warnings }) => {
-                Ok(Rendered { digest, objects, warnings: self.safe_message(&warnings, arguments).await })
+        let outcome = self.evaluate(arguments.real(), arguments.withheld()).await;
+        let has_words = match &outcome {
+            Ok(output) => !output.warnings.is_empty() || !output.notices.is_empty(),
+            Err(broken) => matches!(broken, Broken::Faulty(..)),
+        };
+        let mut decoy = None;
+        if has_words && arguments.has_secrets() {
+            decoy =
+                Some(Decoy::new(self.evaluate(arguments.decoys(), arguments.withheld()).await, arguments));
+        }
+        let message = |faults: &[Fault]| {
+            let shown = |fault: &Fault| {
+                decoy.as_ref().map_or_else(|| fault.whole.clone(), |decoy| decoy.fault(fault))
+            };
+            faults.iter().map(shown).collect::<Vec<_>>().join("\n")
+        };
+        match outcome {
+            Ok(Output { digest, objects, warnings, mut notices }) => {
+                if let Some(decoy) = &decoy {
+                    notices = notices.into_iter().filter_map(|notice| decoy.notice(notice)).collect();
+                }
+                Ok(Rendered { digest, objects, warnings: message(&warnings), notices })
             }
             Err(Broken::Plain(failure)) => Err(failure),
             Err(Broken::Faulty(faults, retry)) => {
-                Err(Failure::new(COMPILE_FAILED, self.safe_message(&faults, arguments).await).retried(retry))
+                Err(Failure::new(COMPILE_FAILED, message(&faults)).retried(retry))
             }
         }
     }
 
-    /// A fault is told in full only if it comes out the same with decoys in place of the Secrets' values.
-    async fn safe_message(&self, faults: &[Fault], arguments: &Arguments) -> String {
-        if faults.is_empty() || !arguments.has_secrets() {
-            return faults.iter().map(|fault| fault.whole.as_str()).collect::<Vec<_>>().join("\n");
+    /// Only the objects. A failure says nothing of what is wrong with the program.
+    pub async fn objects(&self, arguments: &Arguments) -> Result<Vec<Json>, Failure> {
+        match self.evaluate(arguments.real(), arguments.withheld()).await {
+            Ok(output) => Ok(output.objects),
+            Err(Broken::Plain(failure)) => Err(failure),
+            Err(Broken::Faulty(_, retry)) => Err(Failure::new(COMPILE_FAILED, WITHHELD).retried(retry)),
         }
-        let with_decoys = match self.evaluate(arguments.decoys(), arguments.withheld()).await {
-            Ok(output) => output.warnings,
-            Err(Broken::Faulty(faults, _)) => faults,
-            Err(Broken::Plain(_)) => Vec::new(),
-        };
-        let secrets = arguments.secrets([]);
-        let shown = |fault: &Fault| {
-            if with_decoys.contains(fault) { secrets.scrub(&fault.whole) } else { fault.bare.clone() }
-        };
-        faults.iter().map(shown).collect::<Vec<_>>().join("\n")
     }
 
     /// The objects as they would be if each Secret held other values.
@@ -152,20 +170,10 @@ impl Program {
         let (work_dir, invocation) = self.invocation(arguments).map_err(Broken::Plain)?;
         let fetcher = self.renderer.fetcher(&self.run, invocation.network);
         let request = fetcher.confine(invocation.request(&work_dir), &self.files.root);
-        let mut opened = self.open(&request, &sources).map_err(Broken::Plain)?;
+        let mut opened = self.open(&request, &sources, runtime).map_err(Broken::Plain)?;
         opened.options.withheld = withheld;
-        let delivery = Delivery::to_live_cluster(Some(self.run.target_namespace().to_owned()));
-        // It lists no kinds, since `lookup` asks the cluster itself for those.
-        let newer_cluster = NewerCluster::of(self.minor_release, Some(Vec::new()));
-        let validator = Validator::new(invocation.schemas.kube_version.unwrap_or_default())
-            .with_delivery(delivery)
-            .with_newer_cluster(newer_cluster);
-        let mut sandbox = Sandbox::new();
-        sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
-        sandbox.memory = opened.options.limits.memory.saturating_add(WORKER_OVERHEAD);
-        let lookup = |api_version: &str, kind: &str| {
-            runtime.block_on(self.cluster.definition(api_version, kind)).map_err(|error| error.to_string())
-        };
+        opened.options.stored_arguments.clone_from(&invocation.shared_arguments);
+        let sandbox = self.sandbox(opened.options.limits);
         let faulty = |diagnostics: &[Diagnostic], retry| {
             let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_FAULTS);
             Broken::Faulty(errors.map(|it| Fault::new(it, &sources)).collect(), retry)
@@ -175,7 +183,7 @@ impl Program {
         let Opened { input, mut options, warnings, .. } = opened;
         // A policy that is a dependency may have failed to download.
         options.policies = policies.map_err(|faults| faulty(&faults, Retry::Soon))?;
-        let report = sandbox.render_with_lookup(&input, &options, &validator, lookup);
+        let report = self.judge(&input, &options, runtime);
         let report = report.map_err(|error| match error {
             ken_sandbox::Error::TimedOut(_) | ken_sandbox::Error::OutOfMemory(_) => {
                 Broken::Plain(Failure::new(COMPILE_FAILED, Fault::new(&error.into(), &sources).whole))
@@ -197,12 +205,54 @@ impl Program {
         }
         let digest = ken::digest(&output);
         let objects = read(output, &sources).map_err(|error| faulty(&[*error], Retry::Later))?;
-        let warnings = warnings.iter().chain(&report.diagnostics).take(MOST_FAULTS);
+        let warnings = warnings.iter().chain(&report.diagnostics);
+        let warnings = warnings.filter(|warning| self.is_worth_telling(warning)).take(MOST_FAULTS);
         Ok(Output {
             digest,
             objects,
             warnings: warnings.map(|warning| Fault::new(warning, &sources)).collect(),
+            notices: report.notices,
         })
+    }
+
+    /// A program's warning becomes an Event of its own, and what is decrypted is checked afterwards. Only the run's own
+    /// policies never see it.
+    fn is_worth_telling(&self, warning: &Diagnostic) -> bool {
+        let spec = &self.run.spec;
+        let is_checked_later = spec.decryption.is_some()
+            && spec.policies.is_empty()
+            && warning.message.contains(ken::gate::ENCRYPTED_REASON);
+        warning.code != ken::codes::REPORTED && !is_checked_later
+    }
+
+    fn sandbox(&self, limits: Limits) -> Sandbox {
+        let mut sandbox = Sandbox::new();
+        sandbox.timeout = self.run.spec.timeout().min(self.renderer.flags.max_render_time);
+        sandbox.memory = limits.memory.saturating_add(WORKER_OVERHEAD);
+        sandbox
+    }
+
+    /// Renders in a worker, with the gate set up for the run's cluster.
+    fn judge(
+        &self,
+        input: &Input,
+        options: &Options,
+        runtime: &Handle,
+    ) -> Result<Report, ken_sandbox::Error> {
+        let delivery = Delivery {
+            // What is published is for a Kustomization to decrypt.
+            decrypts: self.run.spec.decryption.is_some() || self.renderer.flags.kind == Kind::Artifact,
+            ..Delivery::to_live_cluster(Some(self.run.target_namespace().to_owned()))
+        };
+        // It lists no kinds, since `lookup` asks the cluster itself for those.
+        let newer_cluster = NewerCluster::of(self.minor_release, Some(Vec::new()));
+        let validator = Validator::new(KubeVersion::nearest(self.minor_release))
+            .with_delivery(delivery)
+            .with_newer_cluster(newer_cluster);
+        let lookup = |api_version: &str, kind: &str| {
+            runtime.block_on(self.cluster.definition(api_version, kind)).map_err(|error| error.to_string())
+        };
+        self.sandbox(options.limits).render_with_lookup(input, options, &validator, lookup)
     }
 
     /// The folder to render in, and what to render there.
@@ -226,9 +276,16 @@ impl Program {
         Ok((work_dir, spec.config.invocation(entries, arguments).over(&controller)))
     }
 
-    fn open(&self, request: &Request, sources: &Arc<SourceMap>) -> Result<Opened, Failure> {
+    /// Finds the program's files, and downloads the packages that it lacks.
+    fn open(&self, request: &Request, sources: &Arc<SourceMap>, runtime: &Handle) -> Result<Opened, Failure> {
         let root = &self.files.root;
-        ken_project::open(request, sources).map_err(|error| {
+        let (is_open, opening) = tokio::sync::oneshot::channel::<()>();
+        let slot = self.slot.clone();
+        let lending = runtime.spawn(async move { slot.lend_during(DOWNLOAD_GRACE, opening).await });
+        let opened = ken_project::open(request, sources);
+        drop(is_open);
+        runtime.block_on(lending).ok();
+        opened.map_err(|error| {
             let message = Fault::new(&error, sources).whole.replace(&*root.to_string_lossy(), "");
             Failure::new(COMPILE_FAILED, message).retried(Retry::Soon)
         })
@@ -239,6 +296,47 @@ impl Program {
 fn read(output: String, sources: &SourceMap) -> Result<Vec<Json>, Box<Diagnostic>> {
     let file = sources.add("<output>", output).map_err(Diagnostic::from)?;
     Ok(ken_object::read::objects(&file)?.into_iter().map(|object| object.data).collect())
+}
+
+/// What the program has to say with decoys in place of the Secrets' values. Only what comes out the same is told.
+struct Decoy {
+    faults: Vec<Fault>,
+    notices: Vec<Notice>,
+    secrets: Secrets,
+}
+
+impl Decoy {
+    fn new(outcome: Result<Output, Broken>, arguments: &Arguments) -> Decoy {
+        let (faults, notices) = match outcome {
+            Ok(output) => (output.warnings, output.notices),
+            Err(Broken::Faulty(faults, _)) => (faults, Vec::new()),
+            Err(Broken::Plain(_)) => Default::default(),
+        };
+        Decoy { faults, notices, secrets: arguments.secrets([]) }
+    }
+
+    fn fault(&self, fault: &Fault) -> String {
+        if self.faults.contains(fault) { self.secrets.scrub(&fault.whole) } else { fault.bare.clone() }
+    }
+
+    /// Nothing is left of a condition whose very type may be made from a Secret.
+    fn notice(&self, mut notice: Notice) -> Option<Notice> {
+        let has_twin = |is_same: &dyn Fn(&Notice) -> bool| self.notices.iter().any(is_same);
+        if notice.condition_type().is_some()
+            && !has_twin(&|twin| twin.condition_type() == notice.condition_type())
+        {
+            return None;
+        }
+        if !has_twin(&|twin| twin.reason == notice.reason) {
+            notice.reason = Some("Redacted".to_owned());
+        }
+        notice.message = if has_twin(&|twin| twin.message == notice.message) {
+            notice.message.map(|message| self.secrets.scrub(&message))
+        } else {
+            Some("its message is withheld, as it may hold a Secret's value".to_owned())
+        };
+        Some(notice)
+    }
 }
 
 impl Fault {

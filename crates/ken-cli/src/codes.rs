@@ -4,6 +4,8 @@ use ken::Code;
 
 /// Argo CD's plugin parameters cannot be read.
 pub const BAD_PARAMETERS: Code = Code("bad-parameters");
+/// The file of `ken diff --rollout` has no roll-out to preview.
+pub const BAD_ROLLOUT: Code = Code("bad-rollout");
 /// The language server lost its editor.
 pub const EDITOR_CONNECTION: Code = Code("editor-connection");
 /// A change has a consequence that `--fail-on` or `--max-changed` forbids.

@@ -6,7 +6,7 @@ use ken_host::{Failure, Messages, Outcome};
 use ken_project::read_regular;
 use ken_project::reads::FileSet;
 use ken_review::Objects;
-use ken_review::diff::{Diff, Rules as ReviewRules, Unseen};
+use ken_review::diff::{Diff, Rules as ReviewRules, StagedRun, Unseen};
 
 use crate::assemble::{Trail, assemble};
 use crate::checkout::Checkout;
@@ -17,6 +17,8 @@ use crate::repository::Repository;
 use crate::schedule::Job;
 use crate::target::{Standing, Target};
 use crate::unseen::{self, Compared};
+
+const ONLY_THE_PROGRAM: &str = "`--rollout` compares what one KCLRun renders: name the folder of its program";
 
 /// Given the new objects, reads the two sides from a cluster.
 pub type Live<'a> = &'a (dyn Fn(Objects, &mut Messages) -> Outcome<[Objects; 2]> + Sync);
@@ -36,19 +38,31 @@ impl Repository {
     }
 
     /// Compares each target with its old side, or with what `live` reads.
+    /// With `staged`, the diff has the steps of that run's roll-out.
     pub fn compare(
         &self,
         rules: &ReviewRules,
         live: Option<Live>,
+        staged: Option<&StagedRun>,
         messages: &mut Messages,
     ) -> Outcome<Comparison> {
-        if live.is_some() && self.new.targets.len() + usize::from(!self.new.files.is_empty()) > 1 {
+        let has_several = self.new.targets.len() + usize::from(!self.new.files.is_empty()) > 1;
+        if live.is_some() && has_several {
             return Err(Failure::usage(
                 "a cluster is compared with one target: name one folder, or pass one `--target`",
             ));
         }
-        let finished = self.each_target(messages, |job, trail| self.compare_job(job, rules, live, trail));
+        let finished = self.each_target(messages, |job, trail| {
+            // The file of the KCLRun may lie beside its program, and is then a target of its own.
+            let staged = staged.filter(|_| !has_several || job.new.as_ref().is_some_and(Target::is_program));
+            self.compare_job(job, rules, live, staged, trail)
+        });
         let mut finished = finished.or_fail(messages)?;
+        // Only now is it known which of the programs are libraries.
+        let previews = finished.results.iter().filter(|(_, (diff, _))| diff.rollout.is_some());
+        if staged.is_some() && has_several && previews.count() != 1 {
+            return Err(Failure::usage(ONLY_THE_PROGRAM));
+        }
 
         let has_new_side = finished.results.iter().any(|(_, (_, is_present))| *is_present);
         let mut diffs = Vec::new();
@@ -90,6 +104,7 @@ impl Repository {
         job: &Job,
         rules: &ReviewRules,
         live: Option<Live>,
+        staged: Option<&StagedRun>,
         trail: &mut Trail,
     ) -> Outcome<(Diff, bool)> {
         let validator = self.validator(job.new.as_ref(), &mut trail.messages.diagnostics)?;
@@ -165,7 +180,12 @@ impl Repository {
             );
         }
 
-        let mut diff = Diff::by_rules(rules, &mut sides, sources);
+        if staged.is_some_and(|run| sides[1].items.iter().any(|object| run.is(object))) {
+            return Err(Failure::usage(ONLY_THE_PROGRAM));
+        }
+        // What is ignored is rolled out all the same.
+        let rollout = staged.map(|run| run.preview(&sides));
+        let mut diff = Diff { rollout, ..Diff::by_rules(rules, &mut sides, sources) };
         if let Some(target) = &job.new {
             let old_home = job.old.as_ref().map_or(&target.home, |old| &old.home);
             let old_insight = if live.is_some() { &new.insight } else { &old.insight };

@@ -1,4 +1,5 @@
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ken::{Delivery, Diagnostic};
@@ -9,7 +10,9 @@ use ken_review::diff::{Diff, Effect, Ignore, ObjectDiff, Rules};
 
 use crate::codes::GATE_TRIPPED;
 use crate::console::{Console, Failure, Outcome};
-use crate::flags::{ForComposites, LiveFlags, RunFlags, SchemaFlags, TargetFlags, seconds_or_duration};
+use crate::flags::{
+    ForComposites, LiveFlags, RunFlags, SchemaFlags, TargetFlags, read_staged_run, seconds_or_duration,
+};
 
 // The first three are those of `kubectl diff`.
 const SAME: u8 = 0;
@@ -48,6 +51,9 @@ pub struct Args {
     /// Print only the names of the targets that the change reaches, and exit with 0
     #[arg(long, conflicts_with = "composites")]
     affected: bool,
+    /// Also show the steps in which the KCLRun in this file would roll the change out
+    #[arg(long, value_name = "KCLRUN_FILE", conflicts_with_all = ["composites", "live", "affected"])]
+    rollout: Option<PathBuf>,
     #[command(flatten)]
     targets: TargetFlags,
     #[command(flatten)]
@@ -100,6 +106,12 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
     if args.sandbox {
         host = host.sandboxed(args.compositions.take_timeout());
     }
+    let mut staged = None;
+    if let Some(file) = &args.rollout {
+        let (run, config) = read_staged_run(&host, file)?;
+        invocation = invocation.over(&config);
+        staged = Some(run);
+    }
     let purpose = if args.live.live { Purpose::Live } else { Purpose::Compare };
     let choices = Choices { base: args.base, ..args.targets.choices(purpose) };
     let asked = Gates { fail_on: args.fail_on, max_changed: args.max_changed };
@@ -118,7 +130,8 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
             let repository = Repository::open(&host, &invocation, Config::find(&host)?, &choices)?;
             terms.add_sides(&repository.configs(), messages);
             let read_cluster = |new, messages: &mut Messages| args.live.sides(&host, new, messages);
-            repository.compare(&terms.rules, args.live.live.then_some(&read_cluster as Live), messages)?
+            let live = args.live.live.then_some(&read_cluster as Live);
+            repository.compare(&terms.rules, live, staged.as_ref(), messages)?
         }
     };
 

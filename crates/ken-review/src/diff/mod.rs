@@ -12,6 +12,7 @@ mod masking;
 mod origins;
 mod pattern;
 mod rename;
+mod rollout;
 mod targets;
 mod view;
 
@@ -36,6 +37,7 @@ pub use self::ignore::{Ignore, Ignored};
 pub use self::origins::Origin;
 use self::origins::{ChangedField, Lines};
 pub use self::pattern::FieldPattern;
+pub use self::rollout::{Rollout, RolloutStep, StagedRun};
 pub use self::targets::Unseen;
 use crate::{Objects, live};
 
@@ -54,6 +56,8 @@ pub struct Diff {
     /// The objects whose new form departs from the observed one in fields that the change does not account for. The
     /// old side of each is the observed value.
     pub drift: Vec<ObjectDiff>,
+    /// The steps in which a KCLRun would apply the change, if they were asked for.
+    pub rollout: Option<Rollout>,
 }
 
 /// What a user has said about the fields of a project.

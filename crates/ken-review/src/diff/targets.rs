@@ -41,6 +41,7 @@ impl Diff {
             }
             all.unchanged += diff.unchanged;
             all.ignored += diff.ignored;
+            all.rollout = all.rollout.or(diff.rollout);
             all.targets.push(name);
         }
         all.objects.sort_by(|left, right| left.id.cmp(&right.id));

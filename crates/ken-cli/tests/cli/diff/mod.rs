@@ -3,6 +3,7 @@ mod cloud;
 mod identity;
 mod live;
 mod origins;
+mod rollout;
 mod server;
 
 use crate::scratch::{Scratch, assert_has};

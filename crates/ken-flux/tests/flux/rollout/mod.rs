@@ -4,6 +4,7 @@
 
 mod fleet;
 mod gates;
+mod manual;
 mod objects;
 mod ownership;
 mod prometheus;

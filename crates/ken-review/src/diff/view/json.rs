@@ -42,6 +42,7 @@ impl Diff {
             let Ignored { objects, fields, files } = self.ignored;
             members.push(("ignored", json!({"objects": objects, "fields": fields, "files": files})));
         }
+        members.extend(self.rollout.iter().map(|rollout| ("rollout", rollout.json())));
         members.iter().map(|(key, value)| format!(",\"{key}\":{value}")).collect()
     }
 }

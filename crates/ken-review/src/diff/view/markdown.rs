@@ -20,6 +20,9 @@ impl Diff {
             format!("- **unseen** {}{targets}: {}\n", code(&unseen.subject), code(&unseen.reason))
         });
         let cut_unseen = fill(&mut out, unseen, MOST_BYTES / 4);
+        let rows = self.rollout.as_ref().map(|rollout| rollout.rows(names)).unwrap_or_default();
+        let steps = rows.iter().map(|(label, phrases)| format!("- **{label}** {}\n", phrases.join("; ")));
+        let cut_steps = fill(&mut out, steps, MOST_BYTES / 3);
         let consequences = self.consequences().into_iter().map(|group| {
             let most = if group.what.effect == Effect::Delete { MOST_DELETED_NAMED } else { MOST_NAMED };
             let objects = names.objects(&group.objects, most);
@@ -28,7 +31,7 @@ impl Diff {
             line.extend(group.what.way_out.iter().map(|way_out| format!(". Way out: {way_out}")));
             line + "\n"
         });
-        let cut_consequences = cut_unseen + fill(&mut out, consequences, MOST_BYTES / 2);
+        let cut_consequences = cut_unseen + cut_steps + fill(&mut out, consequences, MOST_BYTES / 2);
         let sections = self.sections(excerpts);
         let cut_sections = fill(&mut out, sections.iter().map(|part| section(part, names)), MOST_BYTES - 200);
         if cut_consequences + cut_sections > 0 {

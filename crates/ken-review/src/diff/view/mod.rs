@@ -3,6 +3,7 @@
 mod json;
 mod markdown;
 mod origins;
+mod rollout;
 mod text;
 mod value;
 

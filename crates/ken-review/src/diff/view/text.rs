@@ -21,6 +21,16 @@ impl Diff {
             write("1;35", &format!("{:<9} {}", "unseen", unseen.reason));
             write("", &format!("{:<9} {}{}", "", unseen.subject, names.targets(&unseen.targets)));
         }
+        for (position, (label, phrases)) in
+            self.rollout.iter().flat_map(|rollout| rollout.rows(names)).enumerate()
+        {
+            if position == 0 {
+                write("", "");
+            }
+            for (line, phrase) in phrases.iter().enumerate() {
+                write("", &format!("{:<9} {phrase}", if line == 0 { &label } else { "" }));
+            }
+        }
         for (position, group) in self.consequences().iter().enumerate() {
             if position == 0 {
                 write("", "");

@@ -17,8 +17,16 @@ use crate::recognise;
 use crate::repository::Side;
 
 /// The fields of a deployer or a source that say only when it is reconciled.
-const TIMING: [&str; 7] =
-    ["interval", "retryInterval", "timeout", "dependsOn", "wait", "healthChecks", "healthCheckExprs"];
+const TIMING: [&str; 8] = [
+    "interval",
+    "retryInterval",
+    "timeout",
+    "dependsOn",
+    "wait",
+    "healthChecks",
+    "healthCheckExprs",
+    "rollout",
+];
 
 /// One side of a target that was compared.
 pub struct Compared<'a> {
@@ -98,7 +106,7 @@ pub fn of_objects(
             (None, Deployer::HelmRelease) if new.checkout.charts.is_none() => {
                 "its chart is expanded only with --charts"
             }
-            (None, Deployer::Kustomization | Deployer::KclRun) => {
+            (None, Deployer::Kustomization | Deployer::KclRun | Deployer::KclArtifact) => {
                 "it is followed only from the folder of a cluster"
             }
             (None, _) => "ken does not look into what it deploys",

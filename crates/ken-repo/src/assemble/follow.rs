@@ -1,4 +1,4 @@
-//! Follows Flux Kustomizations and KCLRuns to their folders, wave after wave, as their controllers would.
+//! Follows Flux Kustomizations, KCLRuns and KCLArtifacts to their folders, wave after wave, as their controllers would.
 
 use std::path::PathBuf;
 
@@ -29,6 +29,8 @@ struct Step {
 enum Way {
     Build(Plan),
     Render(Box<run::Program>),
+    /// It applies just what a KCLArtifact renders, and that is followed by itself.
+    Published,
     /// It cannot be followed, for this reason.
     Closed(String),
     Faulty(Box<Diagnostic>),
@@ -92,8 +94,14 @@ impl Assembler<'_> {
             .unchecked
             .iter()
             .any(|unknown| ["spec.path", "spec.sourceRef.name"].contains(&unknown.path.to_string().as_str()));
-        let way = match sources.artifact(&flux::source_of(deployer), path) {
+        let source = flux::source_of(deployer);
+        let is_kustomization = Deployer::of(deployer) == Some(Deployer::Kustomization);
+        let way = match sources.artifact(&source, path) {
             _ if is_unknown => Way::Closed("its path holds a variable whose value is not known".to_owned()),
+            _ if is_kustomization && sources.publisher_of(&source).is_some() => {
+                let closed = |field| format!("ken has the objects of its KCLArtifact without its `{field}`");
+                kustomization::altering_field(spec).map(closed).map_or(Way::Published, Way::Closed)
+            }
             Err(Elsewhere::Because(reason)) => Way::Closed(reason),
             Err(Elsewhere::NoSuchPath) => {
                 let message = format!("{}: its source has no {path}", deployer.identity().title());
@@ -112,10 +120,11 @@ impl Assembler<'_> {
             }
             Ok(artifact) => {
                 chain.push(artifact.path_of(path));
-                match Deployer::of(deployer) {
-                    Some(Deployer::KclRun) => run::program(&deployer.data, &artifact, &sources.index)
-                        .map_or_else(Way::Closed, |program| Way::Render(program.into())),
-                    _ => Way::Build(kustomization::plan(spec, &artifact, self.checkout)),
+                if is_kustomization {
+                    Way::Build(kustomization::plan(spec, &artifact, self.checkout))
+                } else {
+                    run::program(&deployer.data, &artifact, &sources.index)
+                        .map_or_else(Way::Closed, |program| Way::Render(program.into()))
                 }
             }
         };
@@ -139,6 +148,7 @@ impl Assembler<'_> {
                     self.assembly.insight.unopened.insert(key, reason);
                     continue;
                 }
+                Way::Published => {}
                 Way::Faulty(fault) => self.fail(&key.to_string(), vec![*fault]),
                 Way::Render(program) => match self.run_objects(&deployer, *program, &mut applied) {
                     Ok(objects) => self.add(objects, &owner, true),

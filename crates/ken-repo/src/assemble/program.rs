@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ken::{Input, Rules, Validator};
-use ken_host::{OpenProject, Outcome};
+use ken_host::{OpenProject, Outcome, kclrun};
 use ken_object::{Object, json};
 use ken_project::Request;
 use ken_project::reads;
@@ -70,8 +70,11 @@ impl Assembler<'_> {
         let (objects, read) = reads::during(|| {
             let mut surroundings = self.checkout.invocation(None).surroundings();
             surroundings.schemas.policies.clear();
+            let stored = program.invocation.shared_arguments.clone();
             let request = self.checkout.request_of(&program.invocation.over(&surroundings))?;
             let mut project = open(self.checkout, request, self.assembly.validator.clone())?;
+            project.options.stored_arguments = stored;
+            project.options.withheld.extend(kclrun::withheld(&program.binary));
             let inside = program
                 .folder
                 .canonicalize()

@@ -82,13 +82,20 @@ pub fn data_of(object: &Object) -> Vec<(&str, Option<String>)> {
         entries(&object.data[field]).map(move |(key, value)| {
             let value = match text(value) {
                 written if is_encrypted && written.starts_with("ENC[") => None,
-                written if is_encoded => {
-                    BASE64.decode(written).ok().and_then(|bytes| String::from_utf8(bytes).ok())
-                }
+                written if is_encoded => decoded(written),
                 written => Some(written.to_owned()),
             };
             (key.as_str(), value)
         })
     });
     values.collect()
+}
+
+/// The same for the `binaryData` of a ConfigMap, which may well be text.
+pub fn binary_data_of(object: &Object) -> impl Iterator<Item = (&str, Option<String>)> {
+    entries(&object.data["binaryData"]).map(|(key, value)| (key.as_str(), decoded(text(value))))
+}
+
+fn decoded(encoded: &str) -> Option<String> {
+    String::from_utf8(BASE64.decode(encoded).ok()?).ok()
 }

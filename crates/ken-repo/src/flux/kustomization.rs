@@ -18,6 +18,26 @@ pub fn plan(spec: &Json, artifact: &Artifact, checkout: &Checkout) -> Plan {
     Plan::new(checkout, artifact, &folder, |settings| overlay(settings, spec, artifact, &folder))
 }
 
+/// A field of `spec` by which a Kustomization applies something else than its source's objects as they are.
+pub fn altering_field(spec: &Json) -> Option<&'static str> {
+    let is_set = |field: &&str| match &spec[field] {
+        Json::String(path) if *field == "path" => ken_source::path::join("/", path) != "/",
+        value => !text(value).is_empty() || !list(value).is_empty() || entries(value).next().is_some(),
+    };
+    let fields = [
+        "path",
+        "targetNamespace",
+        "namePrefix",
+        "nameSuffix",
+        "patches",
+        "images",
+        "components",
+        "commonMetadata",
+        "postBuild",
+    ];
+    fields.into_iter().find(is_set)
+}
+
 fn overlay(settings: &mut Json, spec: &Json, artifact: &Artifact, folder: &Path) {
     for (own, theirs) in [
         ("targetNamespace", "namespace"),

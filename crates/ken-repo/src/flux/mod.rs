@@ -19,6 +19,8 @@ pub enum Deployer {
     Kustomization,
     /// A run of ken's own controller.
     KclRun,
+    /// A render of ken's controller, which a Kustomization applies.
+    KclArtifact,
     /// A Flux HelmRelease.
     HelmRelease,
     /// One that ken never looks into, such as an Argo CD Application.
@@ -32,6 +34,7 @@ impl Deployer {
         match (identity.group, identity.kind) {
             ("kustomize.toolkit.fluxcd.io", "Kustomization") => Some(Deployer::Kustomization),
             ("krm.kcl.dev.fluxcd", "KCLRun") => Some(Deployer::KclRun),
+            ("krm.kcl.dev.fluxcd", "KCLArtifact") => Some(Deployer::KclArtifact),
             ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(Deployer::HelmRelease),
             ("argoproj.io", "Application" | "ApplicationSet")
             | ("helm.cattle.io", "HelmChart")
@@ -43,7 +46,10 @@ impl Deployer {
 
     /// Whether `object` applies a folder of its source.
     pub fn has_path(object: &Object) -> bool {
-        matches!(Deployer::of(object), Some(Deployer::Kustomization | Deployer::KclRun))
+        matches!(
+            Deployer::of(object),
+            Some(Deployer::Kustomization | Deployer::KclRun | Deployer::KclArtifact)
+        )
     }
 
     /// Whether a text may hold a deployer of Flux or ken. It spares parsing the texts that cannot.
@@ -54,12 +60,12 @@ impl Deployer {
     }
 }
 
-/// The source of a Kustomization or a KCLRun.
+/// The source of a deployer that has a path.
 pub fn source_of(deployer: &Object) -> Key {
     Key::referred(&deployer.data["spec"]["sourceRef"], &deployer.data)
 }
 
-/// The ConfigMaps and Secrets that a Kustomization or a KCLRun reads.
+/// The ConfigMaps and Secrets that such a deployer reads.
 pub fn inputs_of(deployer: &Object) -> Vec<Key> {
     variables::sources_of(&deployer.data).chain(run::sources_of(&deployer.data)).map(|(key, _)| key).collect()
 }

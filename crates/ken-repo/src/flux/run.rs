@@ -1,15 +1,15 @@
-//! What a KCLRun asks its controller to render.
+//! What a KCLRun or a KCLArtifact asks its controller to render.
 
 use std::path::{Path, PathBuf};
 
 use ken::Json;
 use ken_host::Invocation;
 use ken_host::kclrun::Config;
-use ken_object::Object;
 use ken_object::json::{list, text};
+use ken_object::{Object, sops};
 use serde::Deserialize;
 
-use super::index::{Index, Key, data_of};
+use super::index::{Index, Key, binary_data_of, data_of};
 use crate::artifact::Artifact;
 
 /// The program of a KCLRun, on disk.
@@ -18,6 +18,8 @@ pub struct Program {
     pub folder: PathBuf,
     /// Its entries and settings files are absolute.
     pub invocation: Invocation,
+    /// The arguments that are not text, and that the program therefore may not read.
+    pub binary: Vec<String>,
     /// The Secrets that gave arguments.
     pub secrets: Vec<Object>,
 }
@@ -37,6 +39,7 @@ pub fn program(run: &Json, artifact: &Artifact, index: &Index) -> Result<Program
     let config = config.map_err(|_| "its `config` is malformed")?.unwrap_or_default();
 
     let mut arguments = Vec::new();
+    let mut binary = Vec::new();
     let mut secrets = Vec::new();
     for (key, is_required) in sources_of(run) {
         let source = match index.find(&key) {
@@ -46,14 +49,21 @@ pub fn program(run: &Json, artifact: &Artifact, index: &Index) -> Result<Program
             }
             None => continue,
         };
-        for (name, value) in data_of(source) {
-            let value = value.ok_or_else(|| format!("it takes arguments from {key}, which is encrypted"))?;
-            arguments.push((name.to_owned(), value));
+        for (name, value) in data_of(source).into_iter().chain(binary_data_of(source)) {
+            binary.retain(|earlier| earlier != name);
+            match value {
+                Some(value) => arguments.push((name.to_owned(), value)),
+                None if sops::is_encrypted(&source.data) => {
+                    return Err(format!("it takes arguments from {key}, which is encrypted"));
+                }
+                None => binary.push(name.to_owned()),
+            }
         }
         secrets.extend((source.kind() == "Secret").then(|| source.clone()));
     }
     for written in &config.arguments {
         let (name, value) = written.split_once('=').ok_or("one of its arguments is not NAME=VALUE")?;
+        binary.retain(|earlier| earlier != name);
         arguments.push((name.to_owned(), value.to_owned()));
     }
 
@@ -70,5 +80,5 @@ pub fn program(run: &Json, artifact: &Artifact, index: &Index) -> Result<Program
         return Err("its path or its settings lead outside the repository".to_owned());
     }
     invocation.options.allow_empty = true;
-    Ok(Program { folder, invocation, secrets })
+    Ok(Program { folder, invocation, binary, secrets })
 }

@@ -49,7 +49,16 @@ impl Sources<'_> {
 
     /// Whether nothing is left to learn of `source` from objects that are yet to be built.
     pub fn is_settled(&self, source: &Key) -> bool {
-        source.name == OWN_SOURCE || self.index.find(source).is_some() || self.generator_of(source).is_some()
+        source.name == OWN_SOURCE
+            || self.index.find(source).is_some()
+            || self.generator_of(source).is_some()
+            || self.publisher_of(source).is_some()
+    }
+
+    /// The KCLArtifact that makes `source`.
+    pub fn publisher_of(&self, source: &Key) -> Option<&Object> {
+        let publisher = Key::new("KCLArtifact", &source.namespace, &source.name);
+        self.index.find(&publisher).filter(|_| source.kind == "ExternalArtifact")
     }
 
     /// The objects that say what `source` holds.

@@ -4,6 +4,7 @@ mod identity;
 mod live;
 mod origins;
 mod rollout;
+mod runs;
 mod server;
 
 use crate::scratch::{Scratch, assert_has};

@@ -6,7 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::Attempt;
 use crate::api::reason::{
-    OWNERSHIP_CONFLICT, PLAIN_SECRET, RECONCILIATION_FAILED, STORAGE_OPERATION_FAILED, SUCCEEDED,
+    COMPILE_FAILED, OWNERSHIP_CONFLICT, PLAIN_SECRET, RECONCILIATION_FAILED, STORAGE_OPERATION_FAILED,
+    SUCCEEDED,
 };
 use crate::api::{API_VERSION, Condition, FIELD_MANAGER, Kind, Status, timestamp};
 use crate::cluster::{Error, Path, Write};
@@ -50,6 +51,7 @@ impl Attempt<'_> {
         let arguments = self.arguments().await?;
         let objects = place(self.render(&program, &arguments).await?, &run, &program.cluster).await?;
         refuse_plain_secrets(&objects)?;
+        refuse_control_characters(&objects)?;
 
         let live = self.claim().await?;
         let archive =
@@ -205,6 +207,16 @@ fn origin_of(source: &Artifact) -> Json {
         metadata[ORIGIN_SOURCE] = address.as_str().into();
     }
     metadata
+}
+
+/// kustomize turns U+0085 into a space, and fails on its neighbours.
+fn refuse_control_characters(objects: &[Desired]) -> Result<(), Failure> {
+    let is_lost = |character: char| ('\u{7f}'..='\u{9f}').contains(&character);
+    let Some(object) = objects.iter().find(|object| object.body.to_string().contains(is_lost)) else {
+        return Ok(());
+    };
+    let why = "has a control character from U+007F to U+009F, which kustomize would lose: use `binaryData`";
+    Err(Failure::new(COMPILE_FAILED, format!("{} {why}", object.target)))
 }
 
 fn refuse_plain_secrets(objects: &[Desired]) -> Result<(), Failure> {

@@ -95,7 +95,7 @@ fn flux_builds_and_traces_what_an_account_without_rights_to_workloads_has_publis
 
     world.apply("{kind: ConfigMap, metadata: {name: in}, data: {zone: north}}");
     let code = "items = [
-        {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'web', data = {zone = option('zone'), a = 'on', b = '1e3', c = 'x\\u0085\\n'}}
+        {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'web', data = {zone = option('zone'), a = 'on', b = '1e3', c = 'x\\u2028\\n'}}
         {apiVersion = 'v1', kind = 'Namespace', metadata.name = 'unapplied'}\n]";
     let revision = world.publish("app", code);
     declare(
@@ -123,7 +123,7 @@ fn flux_builds_and_traces_what_an_account_without_rights_to_workloads_has_publis
         &["build", "kustomization", "shop", "--path", files.path().to_str().unwrap()],
     ));
     let web = built.iter().find(|object| object["kind"] == "ConfigMap").unwrap();
-    assert_eq!(web["data"], json!({"zone": "north", "a": "on", "b": "1e3", "c": "x\u{85}\n"}));
+    assert_eq!(web["data"], json!({"zone": "north", "a": "on", "b": "1e3", "c": "x\u{2028}\n"}));
     assert_eq!([&web["metadata"]["namespace"], &web["metadata"]["labels"]["team"]], ["published", "shop"]);
     assert_eq!(built.len(), 2);
     world.apply_as("kustomize-controller", web.clone());
@@ -163,6 +163,10 @@ fn the_last_good_artifact_outlasts_failures_and_restarts() {
     let before = world.get("ExternalArtifact/app");
     for (code, fault) in [
         ("items = []", "no-objects"),
+        (
+            "a = {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'a', data.a = '\\u0085'}",
+            "kustomize would lose",
+        ),
         ("a = {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'A'}", "metadata.name"),
     ] {
         assert_has(&verdict(&world, "app", &world.publish("app", code), "CompileFailed"), &[fault]);

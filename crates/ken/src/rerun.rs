@@ -14,7 +14,7 @@ use ken_types::Program;
 
 use crate::Options;
 use crate::pipeline::settings;
-use crate::render::find;
+use crate::render::{find, is_notice_holder};
 
 /// A render that can be made again.
 pub(crate) struct Rerun {
@@ -83,6 +83,7 @@ pub(crate) fn trace_render(
             _ => &plan.whole,
         };
         let objects = found.documents.iter().zip(&found.routes);
+        let objects = objects.filter(|(document, _)| !is_notice_holder(document));
         let objects = objects.map(|(document, route)| trace.add_object(document, root, route)).collect();
         Ok((trace, objects))
     })

@@ -173,3 +173,15 @@ fn annotated_output_parses_to_the_same_data() {
     };
     assert_eq!(data(&annotated), data(&plain));
 }
+
+#[test]
+fn events_in_the_output_do_not_shift_the_origins() {
+    let program = "items = [
+    {apiVersion = 'meta.krm.kcl.dev/v1alpha1', kind = 'Events', events = [{event.message = 'note'}]}
+    {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'a', data.size = 'small'}
+    {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'b', data.size = 'large'}\n]\n";
+    let explained =
+        Scratch::new(&[("main.k", program)]).ken("explain --object ConfigMap/b --field data.size");
+    assert_has(&explained.stdout, "main.k:4");
+    assert!(!explained.stdout.contains("main.k:3"), "{}", explained.stdout);
+}

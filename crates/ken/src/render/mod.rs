@@ -236,8 +236,7 @@ fn take_notice_holders(found: &mut find::Found, meter: &mut Meter) -> ken_eval::
     let mut holders = Vec::new();
     let all = std::mem::take(&mut found.documents).into_iter().zip(std::mem::take(&mut found.routes));
     for (document, route) in all {
-        let (api_version, kind) = type_of(&document);
-        if holds_notices(api_version, kind) {
+        if is_notice_holder(&document) {
             let data = output::to_json(&document.value, document.filter, meter)?;
             holders.push(Written::new(vec![document]).at_route(&route).into_object(data));
         } else {
@@ -246,6 +245,12 @@ fn take_notice_holders(found: &mut find::Found, meter: &mut Meter) -> ken_eval::
         }
     }
     Ok(holders)
+}
+
+/// Whether `document` is an `Events` or a `Conditions`, which has no position in the output.
+pub(crate) fn is_notice_holder(document: &Document) -> bool {
+    let (api_version, kind) = type_of(document);
+    holds_notices(api_version, kind)
 }
 
 /// The `apiVersion` and the kind.

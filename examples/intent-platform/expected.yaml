@@ -19,6 +19,8 @@ kind: ServiceAccount
 metadata:
   name: web
   namespace: shop
+  labels:
+    app.kubernetes.io/name: web
 automountServiceAccountToken: false
 ---
 apiVersion: apps/v1
@@ -26,6 +28,8 @@ kind: Deployment
 metadata:
   name: web
   namespace: shop
+  labels:
+    app.kubernetes.io/name: web
 spec:
   replicas: 3
   selector:
@@ -90,6 +94,8 @@ kind: PodDisruptionBudget
 metadata:
   name: web
   namespace: shop
+  labels:
+    app.kubernetes.io/name: web
 spec:
   maxUnavailable: 1
   selector:
@@ -99,6 +105,8 @@ spec:
 apiVersion: external-secrets.io/v1
 kind: ExternalSecret
 metadata:
+  labels:
+    app.kubernetes.io/name: web
   name: web
   namespace: shop
 spec:
@@ -118,6 +126,8 @@ kind: Ingress
 metadata:
   name: web
   namespace: shop
+  labels:
+    app.kubernetes.io/name: web
 spec:
   tls:
   - hosts:
@@ -138,6 +148,8 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
+  labels:
+    app.kubernetes.io/name: web
   name: web
   namespace: shop
 spec:
@@ -153,6 +165,8 @@ kind: NetworkPolicy
 metadata:
   name: web
   namespace: shop
+  labels:
+    app.kubernetes.io/name: web
 spec:
   podSelector:
     matchLabels:
@@ -201,6 +215,8 @@ spec:
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
 metadata:
+  labels:
+    app.kubernetes.io/name: web
   name: web
   namespace: shop
 spec:
@@ -231,6 +247,8 @@ kind: ServiceAccount
 metadata:
   name: orders
   namespace: shop
+  labels:
+    app.kubernetes.io/name: orders
 automountServiceAccountToken: false
 ---
 apiVersion: apps/v1
@@ -238,6 +256,8 @@ kind: Deployment
 metadata:
   name: orders
   namespace: shop
+  labels:
+    app.kubernetes.io/name: orders
 spec:
   replicas: 2
   selector:
@@ -302,6 +322,8 @@ kind: PodDisruptionBudget
 metadata:
   name: orders
   namespace: shop
+  labels:
+    app.kubernetes.io/name: orders
 spec:
   maxUnavailable: 1
   selector:
@@ -311,6 +333,8 @@ spec:
 apiVersion: external-secrets.io/v1
 kind: ExternalSecret
 metadata:
+  labels:
+    app.kubernetes.io/name: orders
   name: orders
   namespace: shop
 spec:
@@ -328,6 +352,8 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
+  labels:
+    app.kubernetes.io/name: orders
   name: orders
   namespace: shop
 spec:
@@ -343,6 +369,8 @@ kind: NetworkPolicy
 metadata:
   name: orders
   namespace: shop
+  labels:
+    app.kubernetes.io/name: orders
 spec:
   podSelector:
     matchLabels:
@@ -400,6 +428,8 @@ spec:
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
 metadata:
+  labels:
+    app.kubernetes.io/name: orders
   name: orders
   namespace: shop
 spec:
@@ -431,6 +461,8 @@ kind: ServiceAccount
 metadata:
   name: billing
   namespace: payments
+  labels:
+    app.kubernetes.io/name: billing
 automountServiceAccountToken: false
 ---
 apiVersion: apps/v1
@@ -438,6 +470,8 @@ kind: Deployment
 metadata:
   name: billing
   namespace: payments
+  labels:
+    app.kubernetes.io/name: billing
 spec:
   replicas: 2
   selector:
@@ -499,6 +533,8 @@ kind: PodDisruptionBudget
 metadata:
   name: billing
   namespace: payments
+  labels:
+    app.kubernetes.io/name: billing
 spec:
   maxUnavailable: 1
   selector:
@@ -508,6 +544,8 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
+  labels:
+    app.kubernetes.io/name: billing
   name: billing
   namespace: payments
 spec:
@@ -523,6 +561,8 @@ kind: NetworkPolicy
 metadata:
   name: billing
   namespace: payments
+  labels:
+    app.kubernetes.io/name: billing
 spec:
   podSelector:
     matchLabels:
@@ -574,6 +614,8 @@ spec:
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
 metadata:
+  labels:
+    app.kubernetes.io/name: billing
   name: billing
   namespace: payments
 spec:

@@ -58,5 +58,5 @@ labels = lambda app: App -> {str:str} {
 }
 
 meta = lambda app: App -> {str:any} {
-    {name = app.name, namespace = app.team}
+    {name = app.name, namespace = app.team, labels = labels(app)}
 }

@@ -53,7 +53,7 @@ service = lambda app: App -> {str:any} {
     {
         apiVersion = "v1"
         kind = "Service"
-        metadata = meta(app) | {labels = labels(app)}
+        metadata = meta(app)
         spec.selector = labels(app)
         spec.ports = [{name = "http", port = app.port}, {name = "metrics", port = METRICS_PORT}]
     }

@@ -11,7 +11,7 @@ use ken_host::files::is_stdin;
 pub use ken_host::{Failure, Outcome};
 use ken_host::{Host, Messages, Terminal};
 use ken_packages::Progress;
-use ken_project::{Draft, cannot_read, codes, reads};
+use ken_project::{Draft, cannot_read, checkout_of, codes, reads};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Messages")]
@@ -194,11 +194,11 @@ impl Console {
         let Messages { diagnostics: all, printed, notes } = &self.messages;
         match reporting.error_format {
             ErrorFormat::Json => diagnostics::json(all, printed, sources),
-            ErrorFormat::Sarif => diagnostics::sarif(all, sources),
+            ErrorFormat::Sarif => diagnostics::sarif(all, &named_from_checkout(sources)),
             ErrorFormat::Github => {
                 // With its prefix, no printed line can pass for a workflow command.
                 let lines = printed.lines().map(|line| format!("print: {}\n", diagnostics::harmless(line)));
-                lines.chain([diagnostics::github(all, sources)]).collect()
+                lines.chain([diagnostics::github(all, &named_from_checkout(sources))]).collect()
             }
             ErrorFormat::Text => {
                 let mut text = diagnostics::harmless(printed).into_owned();
@@ -223,6 +223,17 @@ impl Console {
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
     }
+}
+
+/// `sources` with each file of the git checkout named from its top, which is where a code host looks for it.
+fn named_from_checkout(sources: &SourceMap) -> SourceMap {
+    let top = Path::new(".").canonicalize().ok().and_then(|here| checkout_of(&here));
+    sources.renamed(|name| {
+        let Some((top, real)) = top.as_ref().zip(Path::new(name).canonicalize().ok()) else {
+            return name.to_owned();
+        };
+        real.strip_prefix(top).unwrap_or(&real).display().to_string()
+    })
 }
 
 /// This process's standard input and error, as a host uses them from any thread.

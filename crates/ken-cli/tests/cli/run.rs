@@ -52,6 +52,31 @@ fn machine_formats_are_all_that_standard_error_holds() {
 }
 
 #[test]
+fn a_code_host_gets_paths_from_the_top_of_the_checkout_and_a_place_for_every_result() {
+    let scratch = Scratch::new(&[
+        ("repo/.git/HEAD", ""),
+        ("repo/apps/web/main.k", "import far\nsize = far.check(option('size'))\n"),
+        ("far/main.k", "check = lambda size {\n    assert size\n    size\n}\n"),
+    ]);
+    let stderr = |args: &str| scratch.ken_in("repo/apps", &format!("run {args} -E far=../../far")).stderr;
+    let places = |args: &str| {
+        let log: Value = serde_json::from_str(&stderr(&format!("{args} --error-format sarif"))).unwrap();
+        let place = |result: &Value| {
+            let place = &result["locations"][0]["physicalLocation"];
+            format!("{}:{}", place["artifactLocation"]["uri"].as_str().unwrap(), place["region"]["startLine"])
+        };
+        log["runs"][0]["results"].as_array().unwrap().iter().map(place).collect::<Vec<_>>()
+    };
+    // The assertion is outside the checkout, an unread argument has no place, and a missing folder has no file.
+    assert_eq!(places("web"), ["apps/web/main.k:2"]);
+    assert_eq!(places("web -D size=1 -D colour=red"), ["apps/web/main.k:1"]);
+    assert_eq!(places("missing"), [".:1"]);
+
+    scratch.write("repo/apps/web/main.k", "size = (\n");
+    assert_has(&stderr("web --error-format github"), "::error file=apps/web/main.k,line=1,");
+}
+
+#[test]
 fn source_lines_can_be_left_out() {
     let scratch = Scratch::new(&[("main.k", "token = 'hunter2' + (")]);
     let error = scratch.ken("run --no-excerpts").error("syntax");

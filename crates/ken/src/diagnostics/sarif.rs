@@ -7,13 +7,26 @@ use super::place::Place;
 use super::{masked, severity, summary};
 
 /// A SARIF 2.1.0 log, which code scanning services read.
+///
+/// GitHub refuses a log in which a result has no location, and shows none that is outside the repository. So a result is
+/// at its first place in a file with a relative name, or else at the top of the first such file that was read.
 pub fn sarif(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
+    let files = sources.files();
+    let first_file = files.iter().map(|file| file.name()).find(|name| is_in_repository(name));
+    let fallback = json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri(first_file.unwrap_or("."))},
+        "region": {"startLine": 1},
+    }});
     let results = masked(diagnostics, sources).map(|diagnostic| {
         let labels = diagnostic.labels.iter().chain(&diagnostic.trace);
-        let mut locations = labels.filter_map(|label| location(label, sources));
-        let first: Value = locations.next().into_iter().collect();
+        let mut places: Vec<_> =
+            labels.filter_map(|label| Some((label, Place::of(label.span, sources)?))).collect();
+        let first = match places.iter().position(|(_, place)| is_in_repository(place.file.name())) {
+            Some(position) => location(places.remove(position)),
+            None => fallback.clone(),
+        };
         // Related locations must differ, and the frames of a recursion do not without a number.
-        let related = locations.enumerate().map(|(id, mut location)| {
+        let related = places.into_iter().map(location).enumerate().map(|(id, mut location)| {
             location["id"] = id.into();
             location
         });
@@ -21,7 +34,7 @@ pub fn sarif(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
             "ruleId": diagnostic.code.0,
             "level": severity(&diagnostic),
             "message": {"text": summary(&diagnostic)},
-            "locations": first,
+            "locations": [first],
             "relatedLocations": related.collect::<Value>(),
         })
     });
@@ -39,8 +52,12 @@ pub fn sarif(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
     format!("{log:#}\n")
 }
 
-fn location(label: &Label, sources: &SourceMap) -> Option<Value> {
-    let place = Place::of(label.span, sources)?;
+/// Texts that are no files, such as standard input, have their names in angle brackets.
+fn is_in_repository(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with(['/', '<']) && !name.starts_with("../")
+}
+
+fn location((label, place): (&Label, Place)) -> Value {
     let end = place.end();
     let mut location = json!({"physicalLocation": {
         "artifactLocation": {"uri": uri(&place.start.file)},
@@ -54,7 +71,7 @@ fn location(label: &Label, sources: &SourceMap) -> Option<Value> {
     if !label.message.is_empty() {
         location["message"] = json!({"text": label.message});
     }
-    Some(location)
+    location
 }
 
 fn uri(path: &str) -> String {

@@ -1,4 +1,7 @@
-"""Puts the `ken` binary into the wheel: the one that KEN_BIN names, or else a new release build."""
+"""Puts the `ken` binary into the wheel: the one that KEN_BIN names, or else a new release build.
+
+KEN_PLATFORM gives the wheel's platform tag, for a binary that was built for another machine than this one.
+"""
 
 import os
 import subprocess
@@ -14,14 +17,17 @@ class BinaryHook(BuildHookInterface[WheelBuilderConfig]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         repository = Path(self.root).parent
         binary = repository / os.environ["KEN_BIN"] if "KEN_BIN" in os.environ else build(repository)
-        found = subprocess.run([binary, "--version"], check=True, capture_output=True, text=True).stdout.strip()
-        if found != f"ken {self.metadata.version}":
-            raise ValueError(f"{binary} is {found}, and the package is ken {self.metadata.version}")
+        platform = os.environ.get("KEN_PLATFORM")
+        if platform is None:
+            platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+            found = subprocess.run([binary, "--version"], check=True, capture_output=True, text=True).stdout.strip()
+            if found != f"ken {self.metadata.version}":
+                raise ValueError(f"{binary} is {found}, and the package is ken {self.metadata.version}")
         build_data["force_include"][str(binary)] = "ken/bin/ken"
         build_data["force_include"][str(repository / "LICENSE")] = "ken/LICENSE"
         # The binary ties the wheel to a platform, but to no release of Python.
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data["tag"] = f"py3-none-{platform}"
 
 
 def build(repository: Path) -> Path:

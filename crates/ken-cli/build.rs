@@ -26,8 +26,10 @@ fn main() -> io::Result<()> {
     if links_with(&["-C", &format!("link-arg={script}")], &out)? {
         println!("cargo::rustc-link-arg-bins={script}");
     }
-    // lld takes the flag whatever the C library, so only a run can tell.
+    // lld takes the flag whatever the C library, so only a run can tell. That says nothing of the older library
+    // that a chosen linker may link with, as in a release.
     if variable("HOST") == variable("TARGET")
+        && variable("RUSTC_LINKER").is_empty()
         && links_with(&["-C", &format!("link-arg={PACKED_RELOCATIONS}")], &out)?
         && Command::new(out.join("probe")).output()?.status.success()
     {

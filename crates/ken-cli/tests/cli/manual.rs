@@ -175,7 +175,9 @@ impl Reader {
 
     /// Runs each `$ command`, and compares what it writes with the lines below it.
     fn session(&mut self, text: &str) -> Result<(), String> {
-        let folders = [Path::new(KEN).with_file_name("")].into_iter();
+        // `tests/installed` names another.
+        let ken = env::var("INSTALLED_KEN").unwrap_or_else(|_| KEN.to_owned());
+        let folders = [Path::new(&ken).with_file_name("")].into_iter();
         let path = env::join_paths(folders.chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
         let mut folder = self.scratch.path(self.folder.to_str().unwrap());
         for step in format!("\n{text}").replace("\\\n", "").split("\n$ ").skip(1) {

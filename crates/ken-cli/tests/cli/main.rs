@@ -8,6 +8,7 @@ mod bundle;
 mod catalog;
 mod check;
 mod checkout;
+mod ci;
 mod compose;
 mod depfile;
 mod determinism;

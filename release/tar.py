@@ -21,7 +21,7 @@ def normalised(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     mode = 0o755 if entry.isdir() or entry.mode & 0o100 else 0o644
     if entry.name == "tmp":
         mode = 0o1777
-    return entry.replace(mtime=COMMIT_TIME, mode=mode, uid=0, gid=0, uname="", gname="")
+    return entry.replace(mtime=COMMIT_TIME, mode=mode, uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def compress(file: Path, compressed: Path) -> Path:

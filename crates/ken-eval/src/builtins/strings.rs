@@ -235,7 +235,8 @@ fn split(call: &mut Call<'_>, from: End) -> Result<Value> {
     let separator = call.optional(0, Call::str)?;
     call.meter().scan(separator.as_ref().map_or(0, |separator| separator.len()))?;
     let mut pieces = match (separator, from) {
-        (Some(separator), End::Left) if let [byte] = *separator.as_bytes() => {
+        (Some(separator), End::Left) if separator.len() == 1 => {
+            let byte = separator.as_bytes()[0];
             call.collect(text.splitn(splits.saturating_add(1), |character| character == char::from(byte)))?
         }
         (Some(separator), End::Left) => call.collect(text.splitn(splits.saturating_add(1), &*separator))?,

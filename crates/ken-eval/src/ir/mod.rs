@@ -87,9 +87,18 @@ impl Kind {
     pub fn base_of_growth(&self) -> Option<&Expr> {
         match self {
             Kind::Binary(BinaryOp::Add | BinaryOp::BitOr, base, _) => Some(base),
-            Kind::List(items) if let Some(Item::Spread(base)) = items.first() => Some(base),
-            Kind::Config(config) if let Some(Part::Spread(base)) = config.parts.first() => Some(base),
-            Kind::Text(parts) if let Some(TextPart::Value(base, None)) = parts.first() => Some(base),
+            Kind::List(items) => match items.first() {
+                Some(Item::Spread(base)) => Some(base),
+                _ => None,
+            },
+            Kind::Config(config) => match config.parts.first() {
+                Some(Part::Spread(base)) => Some(base),
+                _ => None,
+            },
+            Kind::Text(parts) => match parts.first() {
+                Some(TextPart::Value(base, None)) => Some(base),
+                _ => None,
+            },
             Kind::Call(call) if call.template().is_some_and(|template| template.starts_with("{}")) => {
                 call.args.first().filter(|first| first.name.is_none()).map(|first| &first.value)
             }

@@ -53,17 +53,17 @@ fn slice_positions(
 
 impl Vm<'_> {
     pub(super) fn select(&mut self, value: &Value, name: &Str, read: Read) -> Result<Value> {
+        if let Value::Function(function) = value
+            && let Function::Schema(schema) = &**function
+            && name == "instances"
+        {
+            return Ok(Function::Instances(Rc::clone(schema)).into());
+        }
         match value {
             Value::Dict(dict) => match dict.lookup(name) {
                 Some(field) => Ok(field.clone()),
                 None => self.absent_field(dict, name, read),
             },
-            Value::Function(function)
-                if name == "instances"
-                    && let Function::Schema(schema) = &**function =>
-            {
-                Ok(Function::Instances(Rc::clone(schema)).into())
-            }
             _ => match builtins::method(value, name) {
                 Some(method) => Ok(Function::Builtin(method, Some(value.clone())).into()),
                 None => {

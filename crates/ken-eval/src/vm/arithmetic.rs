@@ -23,10 +23,8 @@ impl Vm<'_> {
             Kind::Binary(op, left, right) if depth < DEEPEST => {
                 return self.operation(*op, left, right, env, depth + 1);
             }
-            Kind::Grow(growth)
-                if depth < DEEPEST
-                    && let Kind::Binary(op, left, right) = &growth.expr.kind =>
-            {
+            Kind::Grow(growth) if depth < DEEPEST => {
+                let Kind::Binary(op, left, right) = &growth.expr.kind else { return None };
                 return self.operation(*op, left, right, env, depth + 1);
             }
             _ => return None,

@@ -46,15 +46,16 @@ impl Vm<'_> {
 
     #[inline(never)]
     pub(super) fn eval_call(&mut self, call: &Call, env: Env, span: Span) -> Result<Value> {
-        let (mut positional, mut named) = (Positional::new(), Named::new());
+        let mut positional = Positional::new();
+        let mut named = Named::new();
+        if let Kind::Constant(Value::Function(function)) = &call.callee.kind
+            && let Function::Builtin(builtin, None) = **function
+        {
+            self.for_writing(false, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
+            self.release(&call.released, env);
+            return self.call_builtin(builtin, None, &mut positional, &mut named, span);
+        }
         let callee = match &call.callee.kind {
-            Kind::Constant(Value::Function(function))
-                if let Function::Builtin(builtin, None) = **function =>
-            {
-                self.for_writing(false, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
-                self.release(&call.released, env);
-                return self.call_builtin(builtin, None, &mut positional, &mut named, span);
-            }
             // A method is called without being made into a value first.
             Kind::Select { value, name, optional, .. } => {
                 let mark = self.mark();

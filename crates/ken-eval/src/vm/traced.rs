@@ -77,13 +77,15 @@ impl Vm<'_> {
     pub(super) fn eval_traced(&mut self, expr: &Expr, env: Env) -> Result<Value> {
         self.meter.tick()?;
         self.meter.room_for(self.tracer.as_ref().map_or(0, |tracer| tracer.trace.provenance.footprint()))?;
+        if let Kind::Unary(UnaryOp::Minus, operand) = &expr.kind
+            && let Kind::Literal(number) = &operand.kind
+        {
+            let negative = self.unary(UnaryOp::Minus, number)?;
+            return Ok(self.literal_traced(negative, expr.span));
+        }
         let mark = self.mark();
         match &expr.kind {
             Kind::Literal(value) => Ok(self.literal_traced(value.clone(), expr.span)),
-            Kind::Unary(UnaryOp::Minus, operand) if let Kind::Literal(number) = &operand.kind => {
-                let negative = self.unary(UnaryOp::Minus, number)?;
-                Ok(self.literal_traced(negative, expr.span))
-            }
             Kind::Unary(UnaryOp::Not, operand) => Ok((!self.eval_tested(operand, env)?.is_truthy()).into()),
             Kind::Read(name) => self.read_traced(name, env),
             Kind::Select { value, name, optional, .. } => {

@@ -66,7 +66,10 @@ where
             #[cfg(feature = "checks")]
             (Order::Check(order), _) => check::check(*order),
             (Order::Transform(order), _) => orders::transform(*order),
-            (Order::Task(order), _) if let Some(handler) = task_handler => orders::task(*order, handler),
+            (Order::Task(order), _) => match task_handler {
+                Some(handler) => orders::task(*order, handler),
+                None => refuse("this program's workers take no tasks"),
+            },
             (Order::Judge(order), _) => orders::judge(*order),
             (Order::Probe(probe), _) => {
                 probe.attempt();

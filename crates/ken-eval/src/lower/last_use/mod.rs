@@ -245,9 +245,10 @@ impl Walk<'_> {
 
     fn call(&mut self, call: &mut Call) {
         let builtin = match &call.callee.kind {
-            Kind::Constant(Value::Function(function)) if let Function::Builtin(builtin, _) = **function => {
-                Some(builtin.name)
-            }
+            Kind::Constant(Value::Function(function)) => match **function {
+                Function::Builtin(builtin, _) => Some(builtin.name),
+                _ => None,
+            },
             _ => None,
         };
         if builtin.is_none() {

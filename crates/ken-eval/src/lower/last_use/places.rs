@@ -38,7 +38,10 @@ fn key_of(expr: &Expr) -> Option<PlaceKey> {
     let holder = match &expr.kind {
         Kind::Constant(Value::Str(name)) => return Some(PlaceKey::Field(name.clone())),
         Kind::Constant(Value::Int(position)) => return (*position).try_into().ok().map(PlaceKey::Position),
-        Kind::Text(parts) if let [TextPart::Value(holder, None)] = parts.as_slice() => holder,
+        Kind::Text(parts) => match parts.as_slice() {
+            [TextPart::Value(holder, None)] => holder,
+            _ => expr,
+        },
         _ => expr,
     };
     place_of(holder).filter(Place::is_fixed).map(PlaceKey::Held)

@@ -137,15 +137,15 @@ fn restart(object: &Object, has_new_template: bool) -> Option<Consequence> {
 }
 
 fn images(difference: &Difference) -> Vec<Consequence> {
-    match (difference.keys.last().copied(), difference.values()) {
-        (Some("image"), [Some(Json::String(old)), Some(Json::String(new))]) => {
+    match (difference.keys.last().copied(), difference.values(), difference.moved) {
+        (Some("image"), [Some(Json::String(old)), Some(Json::String(new))], _) => {
             vec![Consequence::new_image([old.clone(), new.clone()])]
         }
-        (Some("containers" | "initContainers"), [None, Some(new)]) if let Some(old) = difference.moved => {
+        (Some("containers" | "initContainers"), [None, Some(new)], Some(old)) => {
             let images = [old, new].map(|container| text(&container["image"]).to_owned());
             if images[0] == images[1] { Vec::new() } else { vec![Consequence::new_image(images)] }
         }
-        (Some("containers" | "initContainers"), [None | Some(Json::Null), Some(added)]) => {
+        (Some("containers" | "initContainers"), [None | Some(Json::Null), Some(added)], _) => {
             let containers = if added.is_array() { list(added) } else { std::slice::from_ref(added) };
             let runs = |container: &Json| format!("a new container runs {}", text(&container["image"]));
             containers.iter().map(|container| Consequence::new(Effect::Image, runs(container))).collect()

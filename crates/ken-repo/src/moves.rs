@@ -38,8 +38,9 @@ pub fn find(repository: &Repository, jobs: &mut Vec<Job>, waiting: &mut Vec<Job>
     let threads = ken_host::threads();
     let old_contents =
         ken::parallel::map(&gone, threads, |target| contents(target, &old.checkout), |_, _| ());
-    let of_job = |job: &Job| {
-        job.new.as_ref().filter(|_| job.old.is_none()).map(|new| contents(new, &repository.new.checkout))
+    let of_job = |job: &Job| match job {
+        Job { old: None, new: Some(new) } => Some(contents(new, &repository.new.checkout)),
+        _ => None,
     };
     let new_contents = ken::parallel::map(jobs, threads, of_job, |_, _| ());
 

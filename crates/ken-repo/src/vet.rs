@@ -68,11 +68,11 @@ impl Repository {
 
         let Vetted { valid, invalid, not_fully_checked, skipped, .. } = tally.objects;
         if valid + invalid + not_fully_checked + skipped + tally.excluded == 0 && !finished.has_failed {
-            let mut fault = match finished.results.is_empty() && tally.other_files == 0
-                || surveys().any(|survey| !survey.charts.is_empty())
-            {
-                true => self.nothing_found("manifest"),
-                false => Diagnostic::error(NO_OBJECTS, "the input holds no objects"),
+            let has_no_file = finished.results.is_empty() && tally.other_files == 0;
+            let mut fault = if has_no_file || surveys().any(|survey| !survey.charts.is_empty()) {
+                self.nothing_found("manifest")
+            } else {
+                Diagnostic::error(NO_OBJECTS, "the input holds no objects")
             };
             if surveys().any(|survey| !survey.code.is_empty()) {
                 fault = fault.hint("to validate the KCL programs below a folder too, write `FOLDER/...`");

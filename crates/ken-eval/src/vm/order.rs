@@ -1,9 +1,46 @@
-//! The order of statements at top level and in a schema's body.
+//! Runs the statements of a package or a schema's body in the order in which their values are needed.
 //!
-//! A read sees a name's final value, so it first runs the statements that set the name. If one of those
-//! needs a statement that is under way, it depends on this very read. It is then abandoned, to run again
-//! later, and the read sees the value so far. So do the other reads on that cycle that look ahead.
-//! If none of them has a value so far, the cycle is a true one.
+//! Each statement is a *node*, and one that assigns to a variable is a *setter* of it. A read sees the variable's final
+//! value, so it first runs all the setters. The exception is a read that a later setter depends on. That read sees the
+//! *value so far*, which is the one after the last setter above it.
+//!
+//! # A read looks ahead
+//!
+//! ```text
+//! 0  size = _count
+//! 1  _count = 1
+//! 2  _count += 2
+//! ```
+//!
+//! Node 0 reads `_count`, and so runs nodes 1 and 2. Node 2 reads its own variable, and gets the value so far. `size` is 3.
+//!
+//! # A cycle is cut
+//!
+//! ```text
+//! 0  _n = 1
+//! 1  double = _n * 2
+//! 2  _n = double + 1
+//! ```
+//!
+//! Node 1 reads `_n`, and runs node 2. That reads `double`, whose node is still running. So node 2 is *abandoned*: it
+//! fails with [`Blocked`], and will run again later. The read in node 1 catches the failure, and takes the value so far.
+//! `double` is 2, and `_n` ends as 3. Without node 0 there would be no value so far, and the cycle would be an error.
+//!
+//! # All reads on a cycle are cut
+//!
+//! ```text
+//! 0  _a = 1
+//! 1  _b = 2
+//! 2  _kept = _a
+//! 3  _a = _b
+//! 4  _b = _kept
+//! ```
+//!
+//! Node 2 runs node 3, which runs node 4, which needs node 2 and is abandoned. The read in node 3 takes the value so far,
+//! and node 3 succeeds with `_a = 2`. The read in node 2 must not take that, as node 3 was on a cycle through node 2. So
+//! the inner read leaves the stack depth of node 2 in `Scope::cycle_start`. The outer read finds that this is no deeper
+//! than itself, and takes the value so far too. `Scope::cut_reads` remembers it, since a second read in node 2 would
+//! find node 3 finished, and see no cycle. The two values are swapped, as they would be from top to bottom.
 
 use std::rc::Rc;
 
@@ -18,7 +55,7 @@ use crate::ir::{Action, Kind, Node, Type, Write};
 use crate::value::{Op, Value};
 use crate::{Error, Result, codes};
 
-/// The running statement that an abandoned one needs.
+/// Why a node was abandoned: it needs `node`, which is running.
 pub struct Blocked {
     scope: *const Scope,
     node: u32,
@@ -39,6 +76,7 @@ impl Vm<'_> {
         }
     }
 
+    /// The value that the running node sees of a variable whose final value is not known yet.
     fn resolve_variable(&mut self, scope: &Rc<Scope>, variable: u32) -> Result<Value> {
         let reader = scope.current.get();
         let reading_node = scope.block.nodes.get(reader as usize);
@@ -51,6 +89,7 @@ impl Vm<'_> {
                 so_far => Ok(so_far.unwrap_or_default()),
             };
         }
+        // An argument that a lambda will write into is a part of that write, so it does not look ahead either.
         let is_cut = self.reads_for_writing || scope.cut_reads.borrow().contains(&(reader, variable));
         if is_cut && follows_a_setter && setters.last().is_some_and(|last| *last > reader) {
             return Ok(self.value_before(scope, variable, reader, false)?.unwrap_or_default());
@@ -58,16 +97,16 @@ impl Vm<'_> {
         let finished = scope.variable(variable, |state| state.finished);
         for (count, &setter) in (finished + 1..).zip(&setters[finished as usize..]) {
             self.meter.tick()?;
-            let cut_before = scope.deepest_cut.replace(usize::MAX);
+            let outer_start = scope.cycle_start.replace(usize::MAX);
             let result = self.run_node(scope, setter);
-            let cut = scope.deepest_cut.get();
-            scope.deepest_cut.set(cut.min(cut_before));
+            let start = scope.cycle_start.get();
+            scope.cycle_start.set(start.min(outer_start));
             match result {
                 // A read further in broke a cycle that this read is on too, as in a swap through a temporary.
                 Ok(())
                     if setter > reader
                         && follows_a_setter
-                        && scope.started_at(reader).is_some_and(|depth| cut <= depth) =>
+                        && scope.started_at(reader).is_some_and(|depth| start <= depth) =>
                 {
                     scope.cut_reads.borrow_mut().insert((reader, variable));
                     return Ok(self.value_before(scope, variable, reader, false)?.unwrap_or_default());
@@ -77,6 +116,7 @@ impl Vm<'_> {
                 }
                 // An earlier statement that is under way matters only if no later one replaces its value.
                 Err(_) if setter < reader && self.is_blocked_in(scope) => self.blocked = None,
+                // The setter needs a running node. Cut the cycle here, or leave that to a read further out.
                 Err(error) if self.is_blocked_in(scope) => {
                     let blocked = self.blocked.take();
                     let is_own_condition = blocked.as_ref().is_some_and(|blocked| blocked.node == reader)
@@ -90,7 +130,7 @@ impl Vm<'_> {
                         return Err(error);
                     }
                     let depth = blocked.and_then(|blocked| scope.started_at(blocked.node));
-                    scope.deepest_cut.set(scope.deepest_cut.get().min(depth.unwrap_or(usize::MAX)));
+                    scope.cycle_start.set(scope.cycle_start.get().min(depth.unwrap_or(usize::MAX)));
                     return Ok(so_far.unwrap_or_default());
                 }
                 Err(error) => return Err(error),
@@ -167,6 +207,7 @@ impl Vm<'_> {
         Ok(())
     }
 
+    /// Runs a node, unless it has run or its branch is not taken. It fails if the node is running, or needs one that is.
     pub(super) fn run_node(&mut self, scope: &Rc<Scope>, index: u32) -> Result<()> {
         let needed = match scope.nodes.borrow()[index as usize] {
             Progress::Pending => None,
@@ -213,6 +254,7 @@ impl Vm<'_> {
         Ok(())
     }
 
+    /// Makes a node that has failed ready to run again. If a cycle has come back to it, the error names that cycle.
     #[cold]
     fn abandon(&mut self, scope: &Rc<Scope>, index: u32, mut error: Error) -> Error {
         const LONGEST_CHAIN: usize = 8;
@@ -232,7 +274,8 @@ impl Vm<'_> {
             let names: Vec<&str> = chain.iter().rev().map(|(name, _)| name.as_str()).collect();
             error.message = format!("a cycle: {} needs {name}", names.join(" needs "));
             let label = |(name, span)| Label { span, message: format!("{name} is worked out here") };
-            (error.labels, error.path) = (chain.into_iter().rev().map(label).collect(), None);
+            error.labels = chain.into_iter().rev().map(label).collect();
+            error.path = None;
         }
         error
     }

@@ -20,8 +20,8 @@ pub struct Scope {
     pub(super) current: Cell<u32>,
     /// Every node before this one has run.
     pub(super) in_order: Cell<u32>,
-    /// The depth of the outermost running node that a broken cycle led back to.
-    pub(super) deepest_cut: Cell<usize>,
+    /// The stack depth of the outermost running node that a cut cycle led back to. `order.rs` has an example.
+    pub(super) cycle_start: Cell<usize>,
     /// Nodes, each with a variable that it must go on reading as it was so far.
     pub(super) cut_reads: RefCell<FxHashSet<(u32, u32)>>,
     pub(super) captured: Cell<bool>,
@@ -73,7 +73,7 @@ impl Scope {
             extras: RefCell::new(None),
             current: Cell::new(block.nodes.len() as u32),
             in_order: Cell::new(0),
-            deepest_cut: Cell::new(usize::MAX),
+            cycle_start: Cell::new(usize::MAX),
             cut_reads: RefCell::default(),
             captured: Cell::new(false),
         })

@@ -1,4 +1,19 @@
-//! Making instances of schemas.
+//! Makes instances of schemas.
+//!
+//! ```text
+//! schema Web:
+//!     replicas: int = 1
+//!     workers: int = replicas * 2
+//!
+//! small = Web {}
+//! large = small | {replicas = 4}
+//! ```
+//!
+//! For `small`, `work_out` runs the body's statements, and the config has the last word after each. A schema that only
+//! declares attributes takes the quicker `fill_in`. Each entry of the result records whether a config set it.
+//!
+//! The merge makes `large` again from those entries alone, and so `workers` follows, and is 8. An instance may lack a
+//! required attribute while a later merge can still supply it. `settle.rs` refuses it once none can.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -145,9 +160,10 @@ impl Vm<'_> {
         self.unsettled.working += 1;
         let made = self.while_making(|vm| {
             vm.in_frame(plan.frame, |vm, base| {
-                match plan.declarative && plan.recursion.is_none() && !vm.keeps_history() {
-                    true => vm.fill_in(&plan, request, base),
-                    false => vm.work_out(&plan, request, base),
+                if plan.declarative && plan.recursion.is_none() && !vm.keeps_history() {
+                    vm.fill_in(&plan, request, base)
+                } else {
+                    vm.work_out(&plan, request, base)
                 }
             })
         });
@@ -217,10 +233,12 @@ impl Vm<'_> {
 
     /// The quick way, for a schema that only declares attributes: no statement has to run.
     fn fill_in(&mut self, plan: &Plan, request: Request, base: usize) -> Result<Dict> {
-        let (mut made, mut extras) = (plan.blank.clone(), None);
+        let mut made = plan.blank.clone();
+        let mut extras = None;
         for entry in request.config.entries() {
             let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
-            let (target, origin) = (&mut made.entries_mut()[slot], or_site(entry, request.site));
+            let target = &mut made.entries_mut()[slot];
+            let origin = or_site(entry, request.site);
             if request.source.fixes(entry) {
                 target.value = entry.value.clone();
             } else {
@@ -249,7 +267,8 @@ impl Vm<'_> {
 
     /// Runs the schema's statements.
     fn work_out(&mut self, plan: &Plan, request: Request, base: usize) -> Result<Dict> {
-        let (scope, mut extras) = (Scope::new(&plan.block, false), None);
+        let scope = Scope::new(&plan.block, false);
+        let mut extras = None;
         let env = Env { base, scope: Some(&scope) };
         for entry in request.config.entries() {
             let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
@@ -258,7 +277,10 @@ impl Vm<'_> {
             let is_written_into = request.source == Source::Config && plan.attributes[slot].is_written_into;
             let is_instance = entry.value.as_dict().is_some_and(|dict| dict.instance.is_some());
             let fixed = request.source.fixes(entry) && !(is_written_into && is_instance);
-            scope.variable(slot as u32, |state| (state.fixed, state.given) = (fixed, Some(given)));
+            scope.variable(slot as u32, |state| {
+                state.fixed = fixed;
+                state.given = Some(given);
+            });
         }
         scope.extras.replace(extras);
         for params in &plan.params {
@@ -360,7 +382,8 @@ impl Vm<'_> {
             // What only an observed resource may have is left out when its instance is checked again.
             entry.configured = plan.index_signature.is_some() || plan.open;
             let Some(signature) = &plan.index_signature else { continue };
-            let (key, origin) = (entry.key().clone(), or_site(entry, request.site));
+            let key = entry.key().clone();
+            let origin = or_site(entry, request.site);
             key_variable.inspect(|variable| scope.set_final(*variable, key.clone().into()));
             if let Some(default) = signature.default.as_ref().filter(|_| !request.source.fixes(entry)) {
                 let mut value = self.eval(default, env)?;

@@ -30,10 +30,15 @@ pub fn setting(path: &str) -> Html {
             .filter(|(above, _)| above.is_empty() || above.ends_with('.'))
             .map(|(_, key)| key)
     };
-    let words = match last.split('[').next().unwrap_or_default() {
-        _ if let Some(key) = keyed("labels").or(keyed("matchLabels")) => format!("Label {key}"),
-        _ if let Some(key) = keyed("annotations") => format!("Note {key}"),
-        _ if let Some(key) = keyed("data").or(keyed("stringData")) => format!("Entry {key}"),
+    let maps = [
+        ("labels", "Label"),
+        ("matchLabels", "Label"),
+        ("annotations", "Note"),
+        ("data", "Entry"),
+        ("stringData", "Entry"),
+    ];
+    let entry = maps.iter().find_map(|(map, noun)| Some(format!("{noun} {}", keyed(map)?)));
+    let words = entry.unwrap_or_else(|| match last.split('[').next().unwrap_or_default() {
         _ if path.contains(".env[name=") => format!("Variable {item}"),
         "replicas" => "Number of copies".to_owned(),
         "cpu" | "memory" => {
@@ -41,7 +46,7 @@ pub fn setting(path: &str) -> Html {
             format!("{amount} {}", if parent.ends_with("limits") { "limit" } else { "reserved" })
         }
         name => capitalised(&split_name(name)),
-    };
+    });
     html!("{} <code class=\"path\">{}</code>", words, path)
 }
 

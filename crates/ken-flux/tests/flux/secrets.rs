@@ -42,7 +42,9 @@ fn no_diagnostic_and_no_print_tells_a_secret() {
         "a = {apiVersion = 'v1', kind = 'ConfigMap', metadata.name = 'a'} | {k = 1 for k in [_p.upper()]}",
     ] {
         messages.push(world.refuse("app", &after(line), "CompileFailed"));
-        assert_has(messages.last().unwrap(), &["error[", "main.k:3:"]);
+        // A field's fault points at where its value comes from.
+        let place = if line.contains("spec.type") { "main.k:1:" } else { "main.k:3:" };
+        assert_has(messages.last().unwrap(), &["error[", place]);
     }
     // A fault that owes nothing to the Secret is told in full.
     messages.push(world.refuse(

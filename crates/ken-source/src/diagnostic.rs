@@ -1,3 +1,5 @@
+//! Errors and warnings as data. A host renders them.
+
 use std::fmt;
 
 use crate::{FieldPath, Span};

@@ -1,3 +1,5 @@
+//! The way from an object to one of its fields.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! The one trait through which evaluation reads files.
+
 use std::fmt;
 
 /// All that a program can see of the world.

@@ -1,3 +1,5 @@
+//! The source map, which turns an offset into a file, a line and a column.
+
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 

@@ -1,3 +1,5 @@
+//! Files held in memory, for tests, editors and embedders.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{DirEntry, FileError, FileKind, Files, path};

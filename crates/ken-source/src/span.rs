@@ -1,3 +1,5 @@
+//! Places in source text.
+
 use serde::{Deserialize, Serialize};
 
 /// A range of bytes in the [`SourceMap`](crate::SourceMap), where all files share one run of offsets.

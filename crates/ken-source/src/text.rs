@@ -1,3 +1,5 @@
+//! The string type of names and values.
+
 use std::borrow::Borrow;
 use std::cell::Cell;
 use std::fmt;

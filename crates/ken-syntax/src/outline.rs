@@ -104,7 +104,9 @@ fn defined_name(line: &str) -> Option<(usize, &str)> {
 /// The offsets of the lines that start at the margin, outside strings and brackets.
 fn statement_starts(bytes: &[u8]) -> Option<Vec<usize>> {
     const MATTERS: [bool; 256] = {
-        let (mut table, mut index, marks) = ([false; 256], 0, b"\n#\"'\\()[]{}");
+        let mut table = [false; 256];
+        let mut index = 0;
+        let marks = b"\n#\"'\\()[]{}";
         while index < marks.len() {
             table[marks[index] as usize] = true;
             index += 1;
@@ -113,7 +115,8 @@ fn statement_starts(bytes: &[u8]) -> Option<Vec<usize>> {
     };
     let starts_statement = |at| !matches!(bytes.get(at), None | Some(b' ' | b'\t' | b'\r' | b'\n' | b'#'));
     let mut starts = Vec::from_iter(starts_statement(0).then_some(0));
-    let (mut at, mut depth) = (0, 0_usize);
+    let mut at = 0;
+    let mut depth = 0_usize;
     while let Some(plain) = bytes[at..].iter().position(|byte| MATTERS[usize::from(*byte)]) {
         at += plain + 1;
         match bytes[at - 1] {

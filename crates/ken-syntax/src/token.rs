@@ -1,3 +1,5 @@
+//! The kinds of token, and the patterns that match them.
+
 use ken_source::Span;
 use logos::Logos;
 

@@ -236,7 +236,8 @@ impl<'a> Builder<'a> {
         if self.open.len() + size.depth > MAX_DEPTH {
             return Err(too_deep(span));
         }
-        let (node, size) = (node.clone(), *size);
+        let node = node.clone();
+        let size = *size;
         self.pay_for_copy(size, span)?;
         self.aliased_nodes += size.nodes;
         if self.dialect.kubectl_syntax

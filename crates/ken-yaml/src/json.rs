@@ -25,7 +25,8 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Range<usize
             b']' | b'}' => (Token::Close, 1),
             b'"' => quoted(rest)?,
             _ => {
-                let length = rest.bytes().take_while(|it| !is_between(it) && !b"]}".contains(it)).count();
+                let length =
+                    rest.bytes().take_while(|byte| !is_between(byte) && !b"]}".contains(byte)).count();
                 (Token::Bare(&rest[..length]), length)
             }
         };
@@ -35,7 +36,8 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Range<usize
 }
 
 fn quoted(text: &str) -> Option<(Token<'_>, usize)> {
-    let (mut end, mut has_escapes) = (1, false);
+    let mut end = 1;
+    let mut has_escapes = false;
     loop {
         end += memchr::memchr2(b'"', b'\\', text.as_bytes().get(end..)?)?;
         if text.as_bytes()[end] == b'"' {
@@ -43,9 +45,10 @@ fn quoted(text: &str) -> Option<(Token<'_>, usize)> {
         }
         (end, has_escapes) = (end + 2, true);
     }
-    let content = match has_escapes {
-        true => serde_json::from_str(&text[..=end]).ok().map(Cow::Owned),
-        false => Some(Cow::Borrowed(&text[1..end])),
+    let content = if has_escapes {
+        serde_json::from_str(&text[..=end]).ok().map(Cow::Owned)
+    } else {
+        Some(Cow::Borrowed(&text[1..end]))
     };
     Some((Token::Quoted(content), end + 1))
 }

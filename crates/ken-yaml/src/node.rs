@@ -1,3 +1,5 @@
+//! A YAML document as a tree whose nodes know their places.
+
 use std::borrow::Cow;
 
 use ken_source::{FieldPath, Span, Step};
@@ -88,11 +90,14 @@ impl<'a> Node<'a> {
     }
 
     pub fn locate(&self, path: &FieldPath) -> Place<'_> {
-        let (mut node, mut key) = (self, None);
+        let mut node = self;
+        let mut key = None;
         for step in path.steps() {
             let next = match step {
                 Step::Key(name) => node.entry(name).map(|entry| (&entry.value, Some(entry.key_span))),
-                Step::Index(index) => node.as_list().and_then(|items| items.get(*index)).map(|it| (it, None)),
+                Step::Index(index) => {
+                    node.as_list().and_then(|items| items.get(*index)).map(|item| (item, None))
+                }
                 Step::Each => None,
             };
             match next {

@@ -1,3 +1,5 @@
+//! The digest by which receipts and the controller name a content.
+
 use sha2::{Digest, Sha256};
 
 /// The name by which receipts and controllers know a result, given the output of [`render`](crate::render()):

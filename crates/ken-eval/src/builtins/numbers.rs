@@ -39,7 +39,8 @@ fn divides_by_zero(call: &Call<'_>) -> Error {
 
 pub(super) fn pow(call: &mut Call<'_>) -> Result<Value> {
     let Some(modulus) = call.optional(2, Call::int)? else { return power(call) };
-    let (mut base, mut exponent) = (i128::from(call.int(0)?), call.int(1)?);
+    let mut base = i128::from(call.int(0)?);
+    let mut exponent = call.int(1)?;
     if modulus == 0 {
         return Err(divides_by_zero(call));
     }

@@ -174,12 +174,14 @@ fn index(call: &mut Call<'_>, from: End) -> Result<Value> {
 }
 
 fn has_affix(call: &mut Call<'_>, test: fn(&str, &str) -> bool) -> Result<Value> {
-    let (text, affix) = (unread_receiver(call)?, call.text(0)?);
+    let text = unread_receiver(call)?;
+    let affix = call.text(0)?;
     Ok(window(call, &text)?.is_some_and(|(_, part)| test(part, &affix)).into())
 }
 
 fn join(call: &mut Call<'_>) -> Result<Value> {
-    let (separator, items) = (unread_receiver(call)?, call.items(0)?);
+    let separator = unread_receiver(call)?;
+    let items = call.items(0)?;
     let mut out = String::with_capacity(64);
     Call::write_joined(call.meter(), &items, &separator, &mut out)?;
     Ok(out.into())
@@ -218,7 +220,9 @@ fn limit(call: &Call<'_>, index: usize) -> Result<usize> {
 }
 
 fn replace(call: &mut Call<'_>) -> Result<Value> {
-    let (text, old, new) = (receiver(call)?, call.text_or_empty(0)?, call.text_or_empty(1)?);
+    let text = receiver(call)?;
+    let old = call.text_or_empty(0)?;
+    let new = call.text_or_empty(1)?;
     let count = text.matches(&*old).take(limit(call, 2)?).count();
     if count == 0 {
         call.meter().written_flaw = None;

@@ -160,7 +160,7 @@ pub struct Arg {
     pub name: Option<Str>,
     pub value: Expr,
     /// If the argument is a parameter of the calling lambda, where that keeps what its own caller must see.
-    pub echo: Option<Slot>,
+    pub write_back_slot: Option<Slot>,
 }
 
 pub struct Choice<T> {
@@ -258,7 +258,7 @@ pub struct Param {
     pub ty: Option<Type>,
     pub default: Option<Expr>,
     /// Holds the parameter after a write into it, which the caller's variable takes over.
-    pub echo: Option<Slot>,
+    pub write_back_slot: Option<Slot>,
     pub span: Span,
 }
 
@@ -287,7 +287,7 @@ pub struct Store {
     pub slot: Slot,
     /// What the name meant before this statement, if the write needs that.
     pub before: Option<Name>,
-    pub echo: Option<Slot>,
+    pub write_back_slot: Option<Slot>,
     /// The places to give up just before the write.
     pub released: Vec<Place>,
     pub write: Write,

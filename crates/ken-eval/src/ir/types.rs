@@ -1,3 +1,5 @@
+//! Types in the form that the evaluator checks values against.
+
 use std::fmt;
 use std::rc::Rc;
 

@@ -102,7 +102,8 @@ impl Lowerer<'_, '_> {
         match &statement.kind {
             StmtKind::Assign { targets, ty, value } => {
                 let shared = builder.internal_variable(&targets[0].name.text);
-                let (ty, value) = (self.optional_type(ty.as_ref())?, self.expr(value)?);
+                let ty = self.optional_type(ty.as_ref())?;
+                let value = self.expr(value)?;
                 let write = Write { path: Vec::new(), mode: WriteMode::Replace, ty, value, span };
                 self.add_node(builder, Action::Set(shared, write), guard, span);
                 for target in targets {
@@ -194,7 +195,8 @@ impl Lowerer<'_, '_> {
             }
             _ => self.expr(assignment.value)?,
         };
-        let (path, ty) = (self.path(assignment.path)?, self.optional_type(assignment.ty)?);
+        let path = self.path(assignment.path)?;
+        let ty = self.optional_type(assignment.ty)?;
         Ok(Write { path, mode: assignment.mode, ty, value, span: assignment.name.span.to(span) })
     }
 

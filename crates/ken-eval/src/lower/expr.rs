@@ -1,3 +1,5 @@
+//! Lowers expressions.
+
 use std::rc::Rc;
 
 use ken_source::{Diagnostic, Span, Str};
@@ -213,7 +215,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn dotted_name(&mut self, name: &ast::DottedName) -> Result<Expr> {
-        let (first, span) = (&name.parts[0], name.span);
+        let first = &name.parts[0];
+        let span = name.span;
         let member = match name.parts.get(1) {
             Some(second) => self.imported(&first.text, &second.text, span)?,
             None => None,
@@ -255,11 +258,11 @@ impl Lowerer<'_, '_> {
         while let ExprKind::Select { value, .. } | ExprKind::Index { value, .. } = &root.kind {
             root = value;
         }
-        let echo = match &root.kind {
-            ExprKind::Name(name) if may_change => self.echo_of(name),
+        let write_back_slot = match &root.kind {
+            ExprKind::Name(name) if may_change => self.write_back_slot_of(name),
             _ => None,
         };
-        Ok(Arg { name: None, value: self.nested(1, |this| this.expr(value))?, echo })
+        Ok(Arg { name: None, value: self.nested(1, |this| this.expr(value))?, write_back_slot })
     }
 
     fn list(&mut self, items: &[ast::Item]) -> Result<Kind> {
@@ -326,7 +329,8 @@ impl Lowerer<'_, '_> {
         let source = self.passed(&quantifier.source, true)?;
         let mark = self.bindings.stack.len();
         let slots = self.loop_slots(&quantifier.first, quantifier.second.as_ref());
-        let (test, guard) = (self.expr(&quantifier.test)?, self.optional_expr(quantifier.guard.as_ref())?);
+        let test = self.expr(&quantifier.test)?;
+        let guard = self.optional_expr(quantifier.guard.as_ref())?;
         self.bindings.leave(mark);
         Ok(Quantifier { op: quantifier.op, slots, source, test, guard })
     }

@@ -16,7 +16,8 @@ use crate::ir::{Expr, Kind, Lambda, Name, Param, Recursion, Slot, Statement, Sto
 impl Frame {
     pub fn recursion(&mut self, name: &Str, arguments: Vec<Str>) -> Option<Rc<Recursion>> {
         let bounds = self.bounds.drain(..).map(|(path, root)| (root, path[1..].to_vec())).collect();
-        let (name, largest_literal) = (name.clone(), self.largest_literal);
+        let name = name.clone();
+        let largest_literal = self.largest_literal;
         self.calls.then(|| {
             Rc::new(Recursion { name, arguments, largest_literal, bounds, on_stack: Cell::new(None) })
         })
@@ -49,7 +50,8 @@ impl Lowerer<'_, '_> {
 
         for (param, binding) in params.iter_mut().zip(&self.bindings.stack[first_param..]) {
             // A parameter of a list or dict type is a copy, so writes into it stay in the lambda.
-            param.echo = binding.echo.filter(|_| !matches!(param.ty, Some(Type::List(_) | Type::Dict(_))));
+            param.write_back_slot =
+                binding.write_back_slot.filter(|_| !matches!(param.ty, Some(Type::List(_) | Type::Dict(_))));
         }
         let itself = self
             .bindings
@@ -60,8 +62,9 @@ impl Lowerer<'_, '_> {
         let mut frame = std::mem::replace(&mut self.frame, self.outer_frames.pop().unwrap_or_default());
         let name = named.map_or_else(|| "lambda".into(), |(name, _)| name.clone());
         let recursion = frame.recursion(&name, params.iter().map(|param| param.name.clone()).collect());
-        let writes_params =
-            params.iter().any(|param| param.echo.is_some_and(|echo| frame.written.contains(&echo)));
+        let writes_params = params.iter().any(|param| {
+            param.write_back_slot.is_some_and(|write_back_slot| frame.written.contains(&write_back_slot))
+        });
         let Frame { captures, reads_instance, size, .. } = frame;
         let code = Lambda {
             name,
@@ -80,16 +83,17 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn param(&mut self, param: &ast::Param) -> Result<Param> {
-        let (ty, default) =
-            (self.optional_type(param.ty.as_ref())?, self.optional_expr(param.default.as_ref())?);
-        Ok(Param { name: param.name.text.clone(), ty, default, echo: None, span: param.name.span })
+        let ty = self.optional_type(param.ty.as_ref())?;
+        let default = self.optional_expr(param.default.as_ref())?;
+        Ok(Param { name: param.name.text.clone(), ty, default, write_back_slot: None, span: param.name.span })
     }
 
     /// Where writes into `name` are kept for the caller, if it is a parameter of the current lambda.
-    pub(super) fn echo_of(&mut self, name: &str) -> Option<Slot> {
+    pub(super) fn write_back_slot_of(&mut self, name: &str) -> Option<Slot> {
         let index = self.own_binding(name)?;
         let binding = &mut self.bindings.stack[index];
-        (binding.role == Role::Param).then(|| *binding.echo.get_or_insert_with(|| self.frame.new_slot()))
+        (binding.role == Role::Param)
+            .then(|| *binding.write_back_slot.get_or_insert_with(|| self.frame.new_slot()))
     }
 
     /// `certain` says that they stand under no `if`.
@@ -105,7 +109,8 @@ impl Lowerer<'_, '_> {
             }
             match &statement.kind {
                 StmtKind::Assign { targets, ty, value } => {
-                    let (ty, value) = (self.optional_type(ty.as_ref())?, self.expr(value)?);
+                    let ty = self.optional_type(ty.as_ref())?;
+                    let value = self.expr(value)?;
                     let write =
                         Write { path: Vec::new(), mode: WriteMode::Replace, ty, value, span: statement.span };
                     let slot = self.frame.new_slot();
@@ -113,7 +118,7 @@ impl Lowerer<'_, '_> {
                         name: Str::default(),
                         slot,
                         before: None,
-                        echo: None,
+                        write_back_slot: None,
                         released: Vec::new(),
                         write,
                     };
@@ -150,8 +155,8 @@ impl Lowerer<'_, '_> {
         };
         let writes_into = !write.path.is_empty();
         self.frame.calls |= writes_into;
-        let echo = if writes_into { self.echo_of(&name.text) } else { None };
-        self.frame.written.extend(echo);
+        let write_back_slot = if writes_into { self.write_back_slot_of(&name.text) } else { None };
+        self.frame.written.extend(write_back_slot);
         let own =
             self.own_binding(&name.text).filter(|index| self.bindings.stack[*index].role != Role::Itself);
         let index = own.unwrap_or_else(|| self.bind(&name.text, Role::Local, None, false));
@@ -164,7 +169,7 @@ impl Lowerer<'_, '_> {
             name: name.text.clone(),
             slot: self.slot_of(index),
             before,
-            echo,
+            write_back_slot,
             released: Vec::new(),
             write,
         })))

@@ -15,7 +15,7 @@ pub struct Frame {
     pub depth: u32,
     pub captures: Vec<(Slot, Slot)>,
     pub reads_instance: bool,
-    /// The echo slots that its own statements fill.
+    /// The write-back slots that its own statements fill.
     pub written: Vec<Slot>,
     /// The code may run a lambda or a schema.
     pub calls: bool,
@@ -60,7 +60,7 @@ pub struct Binding {
     pub slot: Option<Slot>,
     /// It has a value wherever it is in sight.
     pub certain: bool,
-    pub echo: Option<Slot>,
+    pub write_back_slot: Option<Slot>,
     /// How many frames are around its own.
     pub level: usize,
     shadows: Option<usize>,
@@ -115,7 +115,7 @@ impl Lowerer<'_, '_> {
             role,
             slot,
             certain,
-            echo: None,
+            write_back_slot: None,
             level,
             shadows,
         });

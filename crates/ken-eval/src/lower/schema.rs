@@ -73,7 +73,9 @@ impl Linker<'_> {
     pub(super) fn lower_schema(&mut self, schema: &Schema) -> Result<Plan> {
         let mut layers = Vec::new();
         self.add_layers(schema, false, &mut Vec::new(), &mut layers)?;
-        let (mut names, mut slots, mut attributes) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let mut names = Vec::new();
+        let mut slots = FxHashMap::default();
+        let mut attributes = Vec::new();
         for statement in layers.iter().flat_map(|layer| &layer.syntax.body) {
             each_target(statement, &mut |name| {
                 slots.entry(name.text.clone()).or_insert_with(|| {
@@ -111,7 +113,9 @@ impl Linker<'_> {
         }
         carry_types_forward(&mut builder.block, &mut attributes);
 
-        let (mut params, mut checks, mut index_signature) = (Vec::new(), Vec::new(), None);
+        let mut params = Vec::new();
+        let mut checks = Vec::new();
+        let mut index_signature = None;
         for (layer, internals) in layers.iter().zip(&internals) {
             lowerer.enter(layer, internals);
             if !layer.syntax.params.is_empty() {

@@ -57,7 +57,8 @@ fn by_key(entries: Vec<ast::Entry>) -> Vec<ast::Entry> {
     let mut places: FxHashMap<Option<Str>, usize> = FxHashMap::default();
     let mut groups: Vec<Vec<ast::Entry>> = Vec::new();
     for mut entry in entries {
-        let (mut key, mut replaces) = (None, false);
+        let mut key = None;
+        let mut replaces = false;
         if let ast::Entry::Pair(pair) = &mut entry {
             let path = match &pair.key.kind {
                 ExprKind::Literal(Literal::Str(text)) => Some(vec![(text, pair.key.span)]),

@@ -1,3 +1,5 @@
+//! Dicts, whose entries keep their order, their merge operator and their origin.
+
 use std::cell::Cell;
 
 use hashbrown::HashTable;

@@ -1,3 +1,5 @@
+//! Values that can be called: lambdas, built-ins and schemas.
+
 use std::fmt;
 use std::rc::Rc;
 

@@ -56,12 +56,12 @@ pub(crate) struct Instance {
     pub site: Origin,
     /// How many keys its index signature let in.
     pub extras: u32,
-    pub standing: Cell<Standing>,
+    pub validity: Cell<Validity>,
 }
 
 /// How far an instance is known to satisfy its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum Validity {
     /// It does, and so do all instances inside it.
     Sound,
     /// It does itself.

@@ -1,3 +1,5 @@
+//! Lists, which count their items against the memory budget.
+
 use std::ops::{Deref, DerefMut};
 
 use hashbrown::HashTable;

@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub use compare::{equal, order};
 pub use dict::{Dict, Entry, Op, Origin};
 pub use function::{Closure, Function};
-pub(crate) use instance::{Arguments, Instance, Standing};
+pub(crate) use instance::{Arguments, Instance, Validity};
 pub use instance::{Schema, SchemaName};
 pub use ken_source::Str;
 pub use list::List;

@@ -1,3 +1,5 @@
+//! Numbers with a unit, such as `512Mi`.
+
 /// A number with a suffix, such as `512Mi`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unit {

@@ -39,14 +39,16 @@ fn slice_positions(
     length: usize,
     [start, stop, step]: [Option<i64>; 3],
 ) -> Result<impl Iterator<Item = usize>> {
-    let (length, step) = (length as i128, i128::from(step.unwrap_or(1)));
+    let length = length as i128;
+    let step = i128::from(step.unwrap_or(1));
     if step == 0 {
         return Err(fault(codes::BAD_OPERAND, "the step of a slice cannot be zero"));
     }
     let (low, high) = if step > 0 { (0, length) } else { (-1, length - 1) };
     let clamp = |bound: i64| (i128::from(bound) + if bound < 0 { length } else { 0 }).clamp(low, high);
     let (first, end) = if step > 0 { (low, high) } else { (high, low) };
-    let (start, stop) = (start.map_or(first, clamp), stop.map_or(end, clamp));
+    let start = start.map_or(first, clamp);
+    let stop = stop.map_or(end, clamp);
     let count = ((stop - start + step - step.signum()) / step).max(0) as usize;
     Ok((0..count).map(move |nth| (start + nth as i128 * step) as usize))
 }

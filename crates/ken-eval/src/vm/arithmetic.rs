@@ -33,7 +33,8 @@ impl Vm<'_> {
     }
 
     fn operation(&self, op: BinaryOp, left: &Expr, right: &Expr, env: Env, depth: u32) -> Option<i64> {
-        let (left, right) = (self.arithmetic(left, env, depth)?, self.arithmetic(right, env, depth)?);
+        let left = self.arithmetic(left, env, depth)?;
+        let right = self.arithmetic(right, env, depth)?;
         let result = match op {
             BinaryOp::Add => left.checked_add(right)?,
             BinaryOp::Subtract => left.checked_sub(right)?,
@@ -49,7 +50,8 @@ impl Vm<'_> {
     #[inline]
     pub(super) fn comparison(&self, left: &Expr, rest: &[(CompareOp, Expr)], env: Env) -> Option<bool> {
         let [(op, right)] = rest else { return None };
-        let (left, right) = (self.arithmetic(left, env, 0)?, self.arithmetic(right, env, 0)?);
+        let left = self.arithmetic(left, env, 0)?;
+        let right = self.arithmetic(right, env, 0)?;
         Some(match op {
             CompareOp::Less => left < right,
             CompareOp::LessOrEqual => left <= right,

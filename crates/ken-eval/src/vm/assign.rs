@@ -159,9 +159,9 @@ impl Vm<'_> {
     /// An assignment in a lambda. With `is_result` it returns the value assigned.
     pub(super) fn run_store(&mut self, store: &Store, is_result: bool, env: Env) -> Result<Value> {
         let write = &store.write;
-        // The echo is set again below. Until then it would only keep the value from changing in place.
-        if let Some(echo) = store.echo {
-            *self.slot(env, echo) = None;
+        // The write-back slot is set again below. Until then it would only keep the value from changing in place.
+        if let Some(write_back_slot) = store.write_back_slot {
+            *self.slot(env, write_back_slot) = None;
         }
         let operands = self.eval_operands(write, env)?;
         let written = (is_result && !write.path.is_empty()).then(|| operands.value.clone());
@@ -183,8 +183,8 @@ impl Vm<'_> {
         if let Some(ty) = &write.ty {
             self.convert(&mut value, ty, write.span)?;
         }
-        if let Some(echo) = store.echo {
-            *self.slot(env, echo) = Some(value.clone());
+        if let Some(write_back_slot) = store.write_back_slot {
+            *self.slot(env, write_back_slot) = Some(value.clone());
         }
         let result = if is_result { written.unwrap_or_else(|| value.clone()) } else { Value::Undefined };
         *self.slot(env, store.slot) = Some(value);

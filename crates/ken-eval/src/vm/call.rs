@@ -6,10 +6,10 @@ use ken_source::{Diagnostic, Files, Span, Str};
 use ken_types::Project;
 use smallvec::SmallVec;
 
-use super::echo::Echo;
 use super::fault::{Context, fault};
 use super::missing::Read;
 use super::progress::Callee;
+use super::write_back::WriteBack;
 use super::{Env, Vm};
 use crate::builtins::{self, Builtin, Runtime, State};
 use crate::ir::{self, Call, Kind, Lambda, Statement};
@@ -79,8 +79,8 @@ impl Vm<'_> {
         self.for_writing(writes, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
         self.release(&call.released, env);
         let result = self.call_value(&callee, &mut positional, &mut named, span)?;
-        if !self.echoes.is_empty() {
-            self.apply_echoes(&call.args, env)?;
+        if !self.write_backs.is_empty() {
+            self.apply_write_backs(&call.args, env)?;
         }
         Ok(result)
     }
@@ -197,7 +197,8 @@ impl Vm<'_> {
         named: &mut [(Str, Value)],
         span: Span,
     ) -> Result<Value> {
-        let (code, env) = (&*closure.code, Env { base, scope: closure.scope.as_ref() });
+        let code = &*closure.code;
+        let env = Env { base, scope: closure.scope.as_ref() };
         self.tracing(|tracer| tracer.entered(function, code, base));
         for ((_, slot), value) in code.captures.iter().zip(&closure.captured) {
             self.slot(env, *slot).clone_from(value);
@@ -215,7 +216,7 @@ impl Vm<'_> {
             let was_instance = given.as_deref().is_some_and(is_instance);
             let value = self.bind_param(param, Some(slot), given.map(std::mem::take), env, span)?;
             // An instance that was made from the caller's dict is the lambda's own.
-            if param.echo.is_some() && !was_instance && is_instance(&value) {
+            if param.write_back_slot.is_some() && !was_instance && is_instance(&value) {
                 converted.push(slot as usize);
             }
             *self.slot(env, slot) = Some(value);
@@ -229,10 +230,10 @@ impl Vm<'_> {
             }
         }?;
         for (position, param) in code.params.iter().enumerate() {
-            if let Some(value) = param.echo.and_then(|slot| self.slot(env, slot).take())
+            if let Some(value) = param.write_back_slot.and_then(|slot| self.slot(env, slot).take())
                 && !converted.contains(&position)
             {
-                self.echoes.push(Echo { position, name: param.name.clone(), value });
+                self.write_backs.push(WriteBack { position, name: param.name.clone(), value });
             }
         }
         Ok(result)
@@ -359,7 +360,7 @@ impl Runtime for Vm<'_> {
         // Built-ins can call built-ins, so each call takes a frame of its own.
         let result =
             self.in_frame(ir::FrameSize::default(), |vm, _| vm.call_value(function, args, &mut [], span));
-        self.echoes.clear();
+        self.write_backs.clear();
         // What the callee wrote before it failed is no part of the built-in's result.
         self.meter.written_flaw = None;
         result

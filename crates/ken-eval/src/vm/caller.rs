@@ -45,13 +45,14 @@ impl<'p> Caller<'p> {
 
     /// Calls the lambda in the variable `name`, with budgets of its own.
     pub fn call(&mut self, name: &str, arguments: &[(Str, Value)]) -> Result<Value> {
-        let function = self.variables()?.get(name).filter(|it| matches!(it, Value::Function(_))).cloned();
+        let function =
+            self.variables()?.get(name).filter(|value| matches!(value, Value::Function(_))).cloned();
         let function =
             function.ok_or_else(|| fault(codes::NOT_CALLABLE, format!("`{name}` is no lambda")))?;
         self.vm.meter = Meter::new(self.vm.settings.limits);
         let result =
             with_large_stack(|| self.vm.call_value(&function, &mut [], &mut arguments.to_vec(), Span::NONE));
-        self.vm.echoes.clear();
+        self.vm.write_backs.clear();
         result
     }
 

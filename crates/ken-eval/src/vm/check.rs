@@ -3,7 +3,7 @@
 use ken_source::{Code, Diagnostic, Str};
 
 use super::fault::Context;
-use super::instance::Request;
+use super::instance::Instantiation;
 use super::settle::missing_attribute;
 use super::{Env, Vm};
 use crate::ir::{Check, Plan};
@@ -47,7 +47,7 @@ impl Vm<'_> {
     pub(super) fn run_checks(
         &mut self,
         plan: &Plan,
-        request: Request,
+        instantiation: Instantiation,
         made: &Dict,
         keys: &[Str],
         env: Env,
@@ -63,7 +63,7 @@ impl Vm<'_> {
                 self.run_check(&planned.check, env, codes::CHECK_FAILED, "check").inside(|| key.to_string())
             })
         });
-        let schema = &request.schema.name.name;
+        let schema = &instantiation.schema.name.name;
         let names_a_missing_attribute = |error: &Diagnostic| {
             let check = self.linker.program.sources.snippet(error.span());
             let mut required = plan.required.iter().map(|slot| plan.blank.entries()[*slot as usize].key());
@@ -84,12 +84,12 @@ impl Vm<'_> {
                 .contains(&error.code)
                     || error.code == codes::CHECK_FAILED && names_a_missing_attribute(error) =>
             {
-                *error = super::settle::missing(schema, plan, slot, request.site);
+                *error = super::settle::missing(schema, plan, slot, instantiation.site);
             }
             _ if error.code == codes::CHECK_FAILED && error.labels.len() == 1 => {
                 let check = self.linker.program.sources.snippet(error.span());
                 *error = with_culprits(
-                    error.clone().at(request.site, format!("for this `{schema}`")),
+                    error.clone().at(instantiation.site, format!("for this `{schema}`")),
                     &check,
                     made,
                 );

@@ -185,7 +185,8 @@ impl Vm<'_> {
             return Err(fault(codes::BAD_OPERAND, message));
         };
         self.meter.steps(list.len())?;
-        let (length, list) = (list.len(), Rc::make_mut(list));
+        let length = list.len();
+        let list = Rc::make_mut(list);
         match (entry.op, &entry.value) {
             (Op::Union, value) => {
                 self.merge(&mut list[position(index, length)?], value, Merge::literal(pair.span))?
@@ -296,7 +297,8 @@ impl Vm<'_> {
         mut body: impl FnMut(&mut Self, usize) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut characters = source.as_str().unwrap_or_default().chars();
-        let (item_slot, mut changed) = (slots.1.unwrap_or(slots.0), None);
+        let item_slot = slots.1.unwrap_or(slots.0);
+        let mut changed = None;
         let traced = self.tracing(|tracer| *tracer.slot(env.base + slots.0 as usize)).flatten();
         for at in 0.. {
             match (source, slots.1) {
@@ -358,7 +360,9 @@ impl Vm<'_> {
         let Quantifier { op, slots, test, guard, .. } = quantifier;
         let source = self.eval_source(&quantifier.source.value, *slots, env)?;
         let start = self.mark();
-        let (mut list, mut dict, mut decided) = (List::new(Vec::new()), Dict::new(), false);
+        let mut list = List::new(Vec::new());
+        let mut dict = Dict::new();
+        let mut decided = false;
         self.for_each(&source, &quantifier.source, *slots, env, |vm, at| {
             let applies = guard.as_ref().map_or(Ok(true), |guard| vm.holds(guard, env))?;
             let mark = vm.mark();

@@ -6,7 +6,7 @@ use ken_source::{Diagnostic, Label, Span, Str};
 
 use super::Vm;
 use super::fault::Context;
-use super::instance::{Request, Source};
+use super::instance::{Instantiation, Source};
 use super::settle::{missing, missing_attribute};
 use crate::ir::Type;
 use crate::value::{Dict, Schema, Value};
@@ -180,8 +180,13 @@ impl Vm<'_> {
         }
         // Packages often carry their own copy of a schema, so an instance of another passes if its data does.
         if !self.is_instance_of(dict, schema)? {
-            let made =
-                self.make(Request { schema, arguments: None, config: dict, source: Source::Final, site })?;
+            let made = self.make(Instantiation {
+                schema,
+                arguments: None,
+                config: dict,
+                source: Source::Final,
+                site,
+            })?;
             let plan = self.linker.plan(schema)?;
             // No later merge can bring an attribute that the instance's own schema lacks.
             let is_foreign = |slot: &usize| dict.position(plan.blank.entries()[*slot].key()).is_none();
@@ -225,7 +230,8 @@ impl Vm<'_> {
                 }
             }
         }
-        let (mut tried, mut first_error) = (0, None);
+        let mut tried = 0;
+        let mut first_error = None;
         let candidates = || members.iter().filter(|member| fits_at_a_glance(value, member) != Some(false));
         let has_choice = candidates().nth(1).is_some();
         for member in candidates() {

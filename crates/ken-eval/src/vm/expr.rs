@@ -46,7 +46,8 @@ impl Vm<'_> {
                 if let Some(result) = self.arithmetic(expr, env, 0) {
                     return Ok(Value::Int(result));
                 }
-                let (left, right) = (self.eval(left, env)?, self.eval(right, env)?);
+                let left = self.eval(left, env)?;
+                let right = self.eval(right, env)?;
                 self.binary(*op, left, &right, expr.span)
             }
             Kind::Grow(growth) => self.eval_growing(growth, env),

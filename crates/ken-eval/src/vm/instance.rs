@@ -28,7 +28,7 @@ use super::scope::Progress;
 use super::{Env, Scope, Vm};
 use crate::ir::{Action, Call, Deprecation, Expr, Plan};
 use crate::trace::origin_of;
-use crate::value::{Arguments, Dict, Entry, Function, Instance, Op, Schema, Standing, Value};
+use crate::value::{Arguments, Dict, Entry, Function, Instance, Op, Schema, Validity, Value};
 use crate::{Result, codes};
 
 /// What the dict that an instance is made from stands for.
@@ -62,7 +62,7 @@ impl Source {
 
 /// One instance to be made.
 #[derive(Clone, Copy)]
-pub struct Request<'r> {
+pub struct Instantiation<'r> {
     pub schema: &'r Rc<Schema>,
     pub arguments: Option<&'r Rc<Arguments>>,
     pub config: &'r Dict,
@@ -90,7 +90,8 @@ impl Vm<'_> {
         span: Span,
     ) -> Result<Value> {
         let mut callee = self.eval(&call.callee, env)?;
-        let (mut positional, mut named) = (Positional::new(), Named::new());
+        let mut positional = Positional::new();
+        let mut named = Named::new();
         self.eval_args(&call.args, env, &mut positional, &mut named)?;
         let config = self.while_making(|vm| vm.eval(config, env))?;
         if let Value::Function(function) = &callee {
@@ -100,7 +101,7 @@ impl Vm<'_> {
                     .map(Value::from);
             }
             callee = self.call_value(&callee, &mut positional, &mut named, span)?;
-            self.echoes.clear();
+            self.write_backs.clear();
         }
         if !matches!(callee, Value::Dict(_)) {
             return Err(fault(codes::NOT_CALLABLE, format!("a config cannot follow {}", callee.described())));
@@ -116,15 +117,17 @@ impl Vm<'_> {
         config: &Dict,
         site: Span,
     ) -> Result<Dict> {
-        let request = Request { schema, arguments: arguments.as_ref(), config, source: Source::Config, site };
-        self.make_and_settle(request)
-            .or_else(|error| self.read_as_observed(schema, config, error, |vm| vm.make_and_settle(request)))
+        let instantiation =
+            Instantiation { schema, arguments: arguments.as_ref(), config, source: Source::Config, site };
+        self.make_and_settle(instantiation).or_else(|error| {
+            self.read_as_observed(schema, config, error, |vm| vm.make_and_settle(instantiation))
+        })
     }
 
     /// Makes an instance again after a merge or a write.
     pub(super) fn remake(&mut self, merged: &Dict, site: Span) -> Result<Dict> {
         let Some(Instance { schema, arguments, .. }) = &merged.instance else { return Ok(merged.clone()) };
-        let mut made = self.make_and_settle(Request {
+        let mut made = self.make_and_settle(Instantiation {
             schema,
             arguments: arguments.as_ref(),
             config: merged,
@@ -139,31 +142,33 @@ impl Vm<'_> {
         Ok(made)
     }
 
-    fn make_and_settle(&mut self, request: Request) -> Result<Dict> {
-        let mut made = self.make(request)?;
-        made.notes.add_missing(request.config.notes.missing());
-        self.add_merged_slips(&mut made, request.config.entries());
-        self.state.lineage.record(&made, request.config);
+    fn make_and_settle(&mut self, instantiation: Instantiation) -> Result<Dict> {
+        let mut made = self.make(instantiation)?;
+        made.notes.add_missing(instantiation.config.notes.missing());
+        self.add_merged_slips(&mut made, instantiation.config.entries());
+        self.state.lineage.record(&made, instantiation.config);
         self.packages.record(&made, &mut self.state.lineage);
         self.settle_if_outermost(&made)
-            .via(request.site, || format!("in this `{}`", request.schema.name.name))?;
+            .via(instantiation.site, || format!("in this `{}`", instantiation.schema.name.name))?;
         Ok(made)
     }
 
-    pub(super) fn make(&mut self, request: Request) -> Result<Dict> {
-        let Request { schema, site, .. } = request;
+    pub(super) fn make(&mut self, instantiation: Instantiation) -> Result<Dict> {
+        let Instantiation { schema, site, .. } = instantiation;
         let plan = self.linker.plan(schema)?;
-        self.meter.steps(24 + plan.block.nodes.len() + plan.block.variables.len() + request.config.len())?;
-        if let Some(deprecation) = plan.deprecated.as_ref().filter(|_| request.source == Source::Config) {
+        self.meter
+            .steps(24 + plan.block.nodes.len() + plan.block.variables.len() + instantiation.config.len())?;
+        if let Some(deprecation) = plan.deprecated.as_ref().filter(|_| instantiation.source == Source::Config)
+        {
             self.report_deprecated(&schema.name.name, deprecation, site)?;
         }
         self.unsettled.working += 1;
         let made = self.while_making(|vm| {
             vm.in_frame(plan.frame, |vm, base| {
                 if plan.declarative && plan.recursion.is_none() && !vm.keeps_history() {
-                    vm.fill_in(&plan, request, base)
+                    vm.fill_in(&plan, instantiation, base)
                 } else {
-                    vm.work_out(&plan, request, base)
+                    vm.work_out(&plan, instantiation, base)
                 }
             })
         });
@@ -174,17 +179,17 @@ impl Vm<'_> {
             Some(_) => made.iter().filter(|(key, _)| plan.blank.position(key).is_none()).count() as u32,
             None => 0,
         };
-        let standing = Cell::new(if is_complete {
-            Standing::Complete
+        let validity = Cell::new(if is_complete {
+            Validity::Complete
         } else {
-            self.note_unsettled(Standing::Incomplete)
+            self.note_unsettled(Validity::Incomplete)
         });
         made.instance = Some(Instance {
             schema: Rc::clone(schema),
-            arguments: request.arguments.cloned(),
+            arguments: instantiation.arguments.cloned(),
             site: self.tracing(|tracer| tracer.trace.place(site.into())).unwrap_or(site).into(),
             extras,
-            standing,
+            validity,
         });
         Ok(made)
     }
@@ -194,30 +199,30 @@ impl Vm<'_> {
     fn place_entry(
         &mut self,
         plan: &Plan,
-        request: Request,
+        instantiation: Instantiation,
         entry: &Entry,
         extras: &mut Option<Dict>,
     ) -> Result<Option<usize>> {
-        if !request.source.includes(entry, plan) {
+        if !instantiation.source.includes(entry, plan) {
             return Ok(None);
         }
         let Some(slot) = plan.blank.position(entry.key()) else {
             if plan.index_signature.is_none()
                 && !plan.open
-                && !self.takes_undeclared(plan, request.config, entry.key())
+                && !self.takes_undeclared(plan, instantiation.config, entry.key())
             {
-                let error =
-                    unknown_attribute(request.schema, plan, entry.key()).with_path([entry.key().as_str()]);
-                return Err(error.at(or_site(entry, request.site), "set here").into());
+                let error = unknown_attribute(instantiation.schema, plan, entry.key())
+                    .with_path([entry.key().as_str()]);
+                return Err(error.at(or_site(entry, instantiation.site), "set here").into());
             }
             extras.get_or_insert_default().push(entry.clone());
             return Ok(None);
         };
         if let Some(deprecation) = &plan.attributes[slot].deprecated
-            && request.source != Source::Final
+            && instantiation.source != Source::Final
             && !entry.value.is_undefined()
         {
-            self.report_deprecated(entry.key(), deprecation, or_site(entry, request.site))?;
+            self.report_deprecated(entry.key(), deprecation, or_site(entry, instantiation.site))?;
         }
         Ok(Some(slot))
     }
@@ -232,14 +237,14 @@ impl Vm<'_> {
     }
 
     /// The quick way, for a schema that only declares attributes: no statement has to run.
-    fn fill_in(&mut self, plan: &Plan, request: Request, base: usize) -> Result<Dict> {
+    fn fill_in(&mut self, plan: &Plan, instantiation: Instantiation, base: usize) -> Result<Dict> {
         let mut made = plan.blank.clone();
         let mut extras = None;
-        for entry in request.config.entries() {
-            let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
+        for entry in instantiation.config.entries() {
+            let Some(slot) = self.place_entry(plan, instantiation, entry, &mut extras)? else { continue };
             let target = &mut made.entries_mut()[slot];
-            let origin = or_site(entry, request.site);
-            if request.source.fixes(entry) {
+            let origin = or_site(entry, instantiation.site);
+            if instantiation.source.fixes(entry) {
                 target.value = entry.value.clone();
             } else {
                 self.apply(&mut target.value, entry, Merge::over_default(origin))?;
@@ -259,24 +264,25 @@ impl Vm<'_> {
             let scope = Scope::new(&plan.block, false);
             (0..).zip(made.iter()).for_each(|(slot, (_, value))| scope.set_final(slot, value.clone()));
             scope.extras.replace(extras);
-            self.finish(plan, request, &mut made, Env { base, scope: Some(&scope) })?;
+            self.finish(plan, instantiation, &mut made, Env { base, scope: Some(&scope) })?;
             self.tracing(|tracer| tracer.left(&scope));
         }
         Ok(made)
     }
 
     /// Runs the schema's statements.
-    fn work_out(&mut self, plan: &Plan, request: Request, base: usize) -> Result<Dict> {
+    fn work_out(&mut self, plan: &Plan, instantiation: Instantiation, base: usize) -> Result<Dict> {
         let scope = Scope::new(&plan.block, false);
         let mut extras = None;
         let env = Env { base, scope: Some(&scope) };
-        for entry in request.config.entries() {
-            let Some(slot) = self.place_entry(plan, request, entry, &mut extras)? else { continue };
+        for entry in instantiation.config.entries() {
+            let Some(slot) = self.place_entry(plan, instantiation, entry, &mut extras)? else { continue };
             let mut given = entry.clone();
-            given.origin = or_site(entry, request.site).into();
-            let is_written_into = request.source == Source::Config && plan.attributes[slot].is_written_into;
+            given.origin = or_site(entry, instantiation.site).into();
+            let is_written_into =
+                instantiation.source == Source::Config && plan.attributes[slot].is_written_into;
             let is_instance = entry.value.as_dict().is_some_and(|dict| dict.instance.is_some());
-            let fixed = request.source.fixes(entry) && !(is_written_into && is_instance);
+            let fixed = instantiation.source.fixes(entry) && !(is_written_into && is_instance);
             scope.variable(slot as u32, |state| {
                 state.fixed = fixed;
                 state.given = Some(given);
@@ -285,14 +291,14 @@ impl Vm<'_> {
         scope.extras.replace(extras);
         for params in &plan.params {
             for (position, (param, variable)) in params.iter().enumerate() {
-                let given = request.arguments.and_then(|arguments| {
+                let given = instantiation.arguments.and_then(|arguments| {
                     let named = || {
                         arguments.named.iter().find(|(name, _)| *name == param.name).map(|(_, value)| value)
                     };
                     arguments.positional.get(position).or_else(named)
                 });
                 // An argument is complete when it is given, as no later merge can reach it.
-                let value = self.bind_param(param, None, given.cloned(), env, request.site)?;
+                let value = self.bind_param(param, None, given.cloned(), env, instantiation.site)?;
                 self.settle_if_pending(&value)?;
                 scope.set_final(*variable, value);
                 self.tracing(|tracer| tracer.parameter(&scope, *variable, position, &param.name));
@@ -300,12 +306,12 @@ impl Vm<'_> {
         }
         let run = |vm: &mut Self| {
             let mut made = vm.run_body_of(plan, &scope)?;
-            vm.finish(plan, request, &mut made, env)?;
+            vm.finish(plan, instantiation, &mut made, env)?;
             vm.tracing(|tracer| tracer.left(&scope));
             Ok(made)
         };
         match &plan.recursion {
-            Some(recursion) => self.with_progress(recursion, Callee::Schema, env, request.site, run),
+            Some(recursion) => self.with_progress(recursion, Callee::Schema, env, instantiation.site, run),
             None => run(self),
         }
     }
@@ -367,14 +373,15 @@ impl Vm<'_> {
     }
 
     /// Adds the keys that the index signature lets in, and runs the checks.
-    fn finish(&mut self, plan: &Plan, request: Request, made: &mut Dict, env: Env) -> Result<()> {
+    fn finish(&mut self, plan: &Plan, instantiation: Instantiation, made: &mut Dict, env: Env) -> Result<()> {
         let Some(scope) = env.scope else { return Ok(()) };
         let given = scope.extras.borrow().clone();
         let mut extras = given.iter().flat_map(Dict::entries).cloned().collect::<Vec<Entry>>();
         let key_variable = plan.index_signature.as_ref().and_then(|signature| signature.key_variable);
         // Reference KCL prints the last key first when the signature names its key. A merge starts from the
         // order in which the keys were given.
-        let given_before = request.config.instance.as_ref().map_or(0, |instance| instance.extras as usize);
+        let given_before =
+            instantiation.config.instance.as_ref().map_or(0, |instance| instance.extras as usize);
         if let Some(rotated @ [_, ..]) = extras.get_mut(..given_before).filter(|_| key_variable.is_some()) {
             rotated.rotate_left(1);
         }
@@ -383,9 +390,9 @@ impl Vm<'_> {
             entry.configured = plan.index_signature.is_some() || plan.open;
             let Some(signature) = &plan.index_signature else { continue };
             let key = entry.key().clone();
-            let origin = or_site(entry, request.site);
+            let origin = or_site(entry, instantiation.site);
             key_variable.inspect(|variable| scope.set_final(*variable, key.clone().into()));
-            if let Some(default) = signature.default.as_ref().filter(|_| !request.source.fixes(entry)) {
+            if let Some(default) = signature.default.as_ref().filter(|_| !instantiation.source.fixes(entry)) {
                 let mut value = self.eval(default, env)?;
                 self.apply(&mut value, entry, Merge::over_default(origin))?;
                 entry.value = value;
@@ -400,7 +407,7 @@ impl Vm<'_> {
             extras.rotate_right(1);
         }
         extras.into_iter().for_each(|entry| made.push(entry));
-        self.run_checks(plan, request, made, &keys, env)
+        self.run_checks(plan, instantiation, made, &keys, env)
     }
 
     #[cold]

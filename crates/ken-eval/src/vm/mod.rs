@@ -10,7 +10,6 @@ mod check;
 mod collection;
 mod conversions;
 mod convert;
-mod echo;
 mod expr;
 mod fault;
 mod grow;
@@ -30,6 +29,7 @@ mod traced;
 mod traced_inputs;
 mod traced_members;
 mod tracer;
+mod write_back;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -93,7 +93,7 @@ pub(crate) struct Vm<'p> {
     packages: package::Packages,
     calls: progress::CallStack,
     /// What the last call wrote into its parameters.
-    echoes: Vec<echo::Echo>,
+    write_backs: Vec<write_back::WriteBack>,
     /// An argument is being read for such a write, which makes the call an assignment to its variable.
     reads_for_writing: bool,
     /// The slots that such writes have changed.
@@ -143,7 +143,7 @@ impl<'p> Vm<'p> {
             height: 0,
             packages: package::Packages::new(program),
             calls: progress::CallStack::default(),
-            echoes: Vec::new(),
+            write_backs: Vec::new(),
             reads_for_writing: false,
             overwritten: Vec::new(),
             blocked: None,
@@ -167,7 +167,8 @@ impl<'p> Vm<'p> {
         size: FrameSize,
         code: impl FnOnce(&mut Self, usize) -> Result<T>,
     ) -> Result<T> {
-        let (base, height) = (self.slots.len(), size.height as usize);
+        let base = self.slots.len();
+        let height = size.height as usize;
         self.meter.check_depth((self.depth + 1).max((self.height + height) / HEIGHT_PER_LEVEL))?;
         self.meter.steps(1 + size.slots as usize / 4)?;
         self.meter.room_for(size_of_val(self.slots.as_slice()))?;

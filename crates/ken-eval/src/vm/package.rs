@@ -141,9 +141,10 @@ impl Vm<'_> {
         statement: u32,
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let (making, printed) = (std::mem::take(&mut self.unsettled.making), self.state.printed.len());
-        let (working, pending) =
-            (std::mem::take(&mut self.unsettled.working), std::mem::take(&mut self.unsettled.pending));
+        let making = std::mem::take(&mut self.unsettled.making);
+        let printed = self.state.printed.len();
+        let working = std::mem::take(&mut self.unsettled.working);
+        let pending = std::mem::take(&mut self.unsettled.pending);
         let result = self.without_history(run);
         (self.unsettled.making, self.unsettled.working, self.unsettled.pending) = (making, working, pending);
         // An abandoned statement runs again, and must take effect only then.

@@ -7,9 +7,9 @@ use ken_source::{Diagnostic, Span, Str};
 
 use super::Vm;
 use super::fault::Context;
-use super::instance::{Request, Source};
+use super::instance::{Instantiation, Source};
 use crate::ir::Plan;
-use crate::value::{Dict, Standing, Value};
+use crate::value::{Dict, Validity, Value};
 use crate::{Result, codes};
 
 #[derive(Default)]
@@ -50,16 +50,16 @@ impl Vm<'_> {
         result
     }
 
-    pub(super) fn note_unsettled(&mut self, standing: Standing) -> Standing {
+    pub(super) fn note_unsettled(&mut self, validity: Validity) -> Validity {
         (self.unsettled.pending, self.unsettled.ever) = (true, true);
-        standing
+        validity
     }
 
     /// Records that `dict`, if it is an instance, was changed without being made again.
     #[inline]
     pub(super) fn note_edit(&mut self, dict: &Dict) {
         if let Some(instance) = &dict.instance {
-            instance.standing.set(self.note_unsettled(Standing::Edited));
+            instance.validity.set(self.note_unsettled(Validity::Edited));
         }
     }
 
@@ -97,17 +97,23 @@ impl Vm<'_> {
     }
 
     fn settle_dict(&mut self, dict: &Dict, depth: usize) -> Result<()> {
-        let standing = dict.instance.as_ref().map(|instance| (instance, instance.standing.get()));
-        match standing {
-            Some((_, Standing::Sound)) => return Ok(()),
-            Some((instance, Standing::Edited)) => {
-                let (schema, arguments, site) =
-                    (&instance.schema, instance.arguments.as_ref(), instance.site.span());
-                let checked =
-                    self.make(Request { schema, arguments, config: dict, source: Source::Final, site })?;
+        let validity = dict.instance.as_ref().map(|instance| (instance, instance.validity.get()));
+        match validity {
+            Some((_, Validity::Sound)) => return Ok(()),
+            Some((instance, Validity::Edited)) => {
+                let schema = &instance.schema;
+                let arguments = instance.arguments.as_ref();
+                let site = instance.site.span();
+                let checked = self.make(Instantiation {
+                    schema,
+                    arguments,
+                    config: dict,
+                    source: Source::Final,
+                    site,
+                })?;
                 self.settle_dict(&checked, depth)?;
             }
-            Some((instance, Standing::Incomplete)) => {
+            Some((instance, Validity::Incomplete)) => {
                 let plan = self.linker.plan(&instance.schema)?;
                 if let Some(slot) = missing_attribute(&plan, dict) {
                     // An instance may be merged from many places, so the error also shows how far it got.
@@ -131,8 +137,8 @@ impl Vm<'_> {
                 }
             }
         }
-        if let Some((instance, _)) = standing {
-            instance.standing.set(Standing::Sound);
+        if let Some((instance, _)) = validity {
+            instance.validity.set(Validity::Sound);
         }
         Ok(())
     }

@@ -84,9 +84,10 @@ impl Vm<'_> {
         let BuiltinCall { name, span, mark, first, option, lists } = call;
         if let Some((key, is_given, default)) = option {
             tracer.causes.truncate(mark);
-            let event = match is_given {
-                true => tracer.given_argument(key, span, result),
-                false => tracer.missing_argument(key, default, span, result),
+            let event = if is_given {
+                tracer.given_argument(key, span, result)
+            } else {
+                tracer.missing_argument(key, default, span, result)
             };
             tracer.read(event);
             return Ok(());

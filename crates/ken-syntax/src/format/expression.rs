@@ -216,7 +216,7 @@ impl Page<'_> {
             self.broken(brackets, span, |page| T::print_all(page, members));
         } else {
             self.enclosed(brackets[0], brackets[1], |page| {
-                page.separated(members, ", ", |page, it| it.print(page))
+                page.separated(members, ", ", |page, member| member.print(page))
             });
         }
     }

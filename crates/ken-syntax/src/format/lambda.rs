@@ -1,3 +1,5 @@
+//! Formats lambdas.
+
 use ken_source::Span;
 
 use super::page::Page;

@@ -38,7 +38,12 @@ fn refusal(file: &SourceFile, warnings: &[Diagnostic]) -> Diagnostic {
     let error = Diagnostic::error(CANNOT_FORMAT, message);
     let follows_string =
         |span: &Span| file.slice(Span::new(file.base(), span.start)).trim_end().ends_with(['"', '\'']);
-    match warnings.iter().filter(|it| it.code == RUN_ON_LINE).map(Diagnostic::span).find(follows_string) {
+    match warnings
+        .iter()
+        .filter(|warning| warning.code == RUN_ON_LINE)
+        .map(Diagnostic::span)
+        .find(follows_string)
+    {
         Some(second) => error
             .at(second, "without this beside it, the string before would be a docstring")
             .hint("break the line here if it is one, or else put the string in parentheses"),
@@ -81,7 +86,8 @@ fn essence(file: &SourceFile, module: &Module) -> Essence {
 /// The tree without its places. Derived from `Debug`, so that no field, now or later, can be overlooked.
 fn shape(module: &Module) -> String {
     let debug = format!("{module:?}");
-    let (mut shape, mut rest) = (String::with_capacity(debug.len() / 2), debug.as_str());
+    let mut shape = String::with_capacity(debug.len() / 2);
+    let mut rest = debug.as_str();
     while let Some(at) = rest.find(['"', 'S']) {
         let (before, from) = rest.split_at(at);
         let (length, keep) = match from.as_bytes()[0] {

@@ -55,7 +55,8 @@ impl Balancer<'_> {
     /// Closes brackets before the token at `index`, each lined up with the line that opens it.
     fn close_while(&mut self, index: usize, ends: impl Fn(&Token) -> bool) {
         let Some(last) = index.checked_sub(1).map(|last| &self.tokens.all[last]) else { return };
-        let (mut text, mut line) = (String::new(), &last.margin);
+        let mut text = String::new();
+        let mut line = &last.margin;
         while let Some(open) = self.open.pop_if(|open| ends(open)) {
             if open.margin != *line {
                 line = &open.margin;
@@ -72,7 +73,8 @@ impl Balancer<'_> {
 
 /// For each opening bracket, the closing one, if all brackets between the two are in pairs.
 fn partners(tokens: &[Token]) -> Vec<Option<usize>> {
-    let (mut partners, mut open) = (vec![None; tokens.len()], Vec::new());
+    let mut partners = vec![None; tokens.len()];
+    let mut open = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         if token.kind.opens() {
             open.push(index);

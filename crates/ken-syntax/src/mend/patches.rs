@@ -26,7 +26,9 @@ pub(super) struct Tokens<'a> {
 
 impl Tokens<'_> {
     pub fn of(text: &str) -> Tokens<'_> {
-        let (mut all, mut starts_line, mut margin) = (Vec::new(), true, 0..0);
+        let mut all = Vec::new();
+        let mut starts_line = true;
+        let mut margin = 0..0;
         // Offset 0 is no place, and the lexer drops a fault's label there.
         for token in lex(text, 1).tokens {
             if token.kind.is_layout() || token.kind == Kind::End {
@@ -131,7 +133,8 @@ impl Tokens<'_> {
         let line = &self.all[first];
         let above = first.checked_sub(1).map(|last| self.line_start(last));
         if let Some(above) = above.filter(|above| *above > 0 && !self.all[*above].kind.closes()) {
-            let (before, above) = (&self.all[above - 1], &self.all[above]);
+            let before = &self.all[above - 1];
+            let above = &self.all[above];
             let is_in_block = before.margin.len() >= line.margin.len() || before.kind == Kind::Colon;
             let lacking = self.text[line.margin.clone()].strip_prefix(&self.text[above.margin.clone()]);
             if let Some(lacking) = lacking.filter(|lacking| is_in_block && !lacking.is_empty()) {
@@ -158,7 +161,8 @@ impl Tokens<'_> {
 
     /// The end of the line that starts with `first`, of its brackets, and of the lines indented beyond `margin`.
     fn block_end(&self, first: usize, margin: usize) -> usize {
-        let (mut end, mut depth) = (self.all[first].range.end, 0_usize);
+        let mut end = self.all[first].range.end;
+        let mut depth = 0_usize;
         for (index, token) in self.all.iter().enumerate().skip(first) {
             if index > first && depth == 0 && token.starts_line && token.margin.len() <= margin {
                 break;

@@ -161,7 +161,8 @@ fn statements(editor: &mut Editor<'_>, body: &mut Vec<Stmt>, path: &[Name]) {
                 let named: Vec<Target> =
                     targets.extract_if(.., |target| below(target, path).is_some()).collect();
                 for target in named {
-                    let (rest, mut value) = (below(&target, path).unwrap_or_default(), value.clone());
+                    let rest = below(&target, path).unwrap_or_default();
+                    let mut value = value.clone();
                     if deletes && rest.is_empty() {
                         editor.deleted = true;
                     } else {

@@ -39,7 +39,8 @@ fn member_branches<T: 'static>(grammar: &Grammar, member: Rule<T>) -> Rule<If<T>
 
 pub(super) fn list(grammar: &Grammar) -> Rule<ExprKind> {
     let mut item = Forward::declare();
-    let (expression, branches) = (grammar.expression.clone(), member_branches(grammar, item.clone().boxed()));
+    let expression = grammar.expression.clone();
+    let branches = member_branches(grammar, item.clone().boxed());
     item.define(rule(move |input| match input.kind() {
         Kind::If => input.parse(&branches).map(Item::If),
         _ if input.eat(Kind::Star) => input.parse(&expression).map(Item::Spread),

@@ -13,7 +13,8 @@ use crate::ast::*;
 use crate::token::Kind;
 
 pub(super) fn definition(grammar: &Grammar) -> Rule<SchemaDef> {
-    let (header, body) = (header(grammar), Body::new(grammar));
+    let header = header(grammar);
+    let body = Body::new(grammar);
     rule(move |input| {
         let start = input.index();
         let mut definition = input.parse(&header)?;

@@ -14,7 +14,8 @@ use crate::literal;
 use crate::token::Kind;
 
 pub(super) fn primary(grammar: &Grammar) -> Rule<Expr> {
-    let (list, config) = (collection::list(grammar), collection::config(grammar));
+    let list = collection::list(grammar);
+    let config = collection::config(grammar);
     let interpolation = interpolation(grammar);
     let suffixes =
         Suffixes { subscript: subscript(grammar), arguments: arguments(grammar), config: config.clone() };
@@ -56,7 +57,8 @@ pub(super) fn primary(grammar: &Grammar) -> Rule<Expr> {
 }
 
 pub(super) fn read_literal(input: &mut Reader<'_>) -> Result<Literal, Miss> {
-    let (kind, span) = (input.kind(), input.next_span());
+    let kind = input.kind();
+    let span = input.next_span();
     input.skip();
     let state = input.state();
     let literal = match kind {
@@ -91,7 +93,8 @@ impl Suffixes {
     /// Without `calls`, stops at `(` and `{`.
     fn read(&self, input: &mut Reader<'_>, mut value: Expr, calls: bool) -> Result<Expr, Miss> {
         loop {
-            let (first, start) = (value.span, input.index());
+            let first = value.span;
+            let start = input.index();
             let optional =
                 input.kind() == Kind::Question && matches!(input.ahead(1), Kind::Dot | Kind::OpenBracket);
             if optional {
@@ -129,7 +132,8 @@ impl Suffixes {
 }
 
 fn as_dotted_name(whole: &Expr) -> Option<DottedName> {
-    let (mut parts, mut expr) = (Vec::new(), whole);
+    let mut parts = Vec::new();
+    let mut expr = whole;
     while let ExprKind::Select { value, name, optional: false } = &expr.kind {
         parts.push(name.clone());
         expr = value;

@@ -10,7 +10,8 @@ use crate::token::Kind;
 
 pub(super) fn interpolation(grammar: &Grammar) -> Rule<ExprKind> {
     let format = rule(|input| {
-        let (kind, span) = (input.kind(), input.next_span());
+        let kind = input.kind();
+        let span = input.next_span();
         let format = match input.state().slice(span).to_ascii_lowercase().as_str() {
             "#json" if kind == Kind::Format => TextFormat::Json,
             "#yaml" if kind == Kind::Format => TextFormat::Yaml,

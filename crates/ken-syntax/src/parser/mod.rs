@@ -70,8 +70,9 @@ fn run<T>(file: &SourceFile, span: Span, entry: fn(&Entries) -> &Rule<T>) -> Res
 }
 
 fn entries() -> Entries {
-    let (mut expression, mut simple, mut statement) =
-        (Forward::declare(), Forward::declare(), Forward::declare());
+    let mut expression = Forward::declare();
+    let mut simple = Forward::declare();
+    let mut statement = Forward::declare();
     let grammar = Grammar {
         expression: expression.clone().boxed(),
         simple: simple.clone().boxed(),

@@ -95,7 +95,8 @@ fn group(mut left: Expr, above: u8, rest: &mut Peekable<std::vec::IntoIter<(Infi
 
 /// Operands joined by operators, then any `as`, which binds loosest of all.
 pub(super) fn operation(grammar: &Grammar) -> Rule<Expr> {
-    let (primary, ty) = (primary(grammar), grammar.ty.clone());
+    let primary = primary(grammar);
+    let ty = grammar.ty.clone();
     rule(move |input| {
         let mut value = read_operand(input, &primary)?;
         let mut rest = Vec::new();

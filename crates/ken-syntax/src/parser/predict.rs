@@ -179,9 +179,11 @@ pub(super) fn ends_items(kind: Kind) -> bool {
 /// An indented block of `line`s.
 pub(super) fn block<T: 'static>(line: impl Reads<T>) -> Rule<Vec<T>> {
     let lines = rule(move |input| {
-        let (first, mut lines) = (input.index(), Vec::new());
+        let first = input.index();
+        let mut lines = Vec::new();
         while !input.eat(Kind::Dedent) && input.kind() != Kind::End {
-            let (index, next) = (input.index(), input.kind());
+            let index = input.index();
+            let next = input.kind();
             let tokens = &input.state().tokens;
             // Brackets above can swallow the block's end, and a line outside it must not be taken in.
             if next.closes() || !next.is_layout() && tokens[index].level != tokens[first].level {

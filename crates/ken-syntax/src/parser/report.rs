@@ -57,7 +57,9 @@ impl Site<'_> {
 
     /// The nearest pair of brackets before the fault that closes at another indentation than it opens at.
     fn uneven_brackets(&self) -> Option<(usize, usize)> {
-        let (mut depth, mut level, mut close) = (0, 0, 0);
+        let mut depth = 0;
+        let mut level = 0;
+        let mut close = 0;
         for index in (0..self.at).rev() {
             match self.state.kind(index) {
                 kind if kind.closes() => {

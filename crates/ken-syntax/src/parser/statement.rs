@@ -97,7 +97,8 @@ fn import() -> Rule<StmtKind> {
 
 /// An `assert`, or one of the statements that start with an expression.
 fn plain(grammar: &Grammar, assert: Rule<Check>, attributes: bool) -> Rule<StmtKind> {
-    let (expression, ty) = (grammar.expression.clone(), grammar.ty.clone());
+    let expression = grammar.expression.clone();
+    let ty = grammar.ty.clone();
     rule(move |input| {
         if input.kind() == Kind::Assert {
             return input.parse(&assert).map(|check| StmtKind::Assert(Box::new(check)));
@@ -168,7 +169,8 @@ fn unification(input: &mut Reader<'_>, target: Target, expression: &Rule<Expr>) 
 }
 
 fn target(state: &mut State, mut expr: Expr) -> Result<Target, Miss> {
-    let (span, mut path) = (expr.span, Vec::new());
+    let span = expr.span;
+    let mut path = Vec::new();
     loop {
         let (step, value) = match expr.kind {
             ExprKind::Name(text) => {

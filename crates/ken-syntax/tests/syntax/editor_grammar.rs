@@ -30,7 +30,8 @@ impl<'a> Highlighter<'a> {
 
     /// Each piece that a pattern names, with its scope.
     fn line<'t>(&mut self, line: &'t str) -> Vec<(&'t str, &'a str)> {
-        let (mut pieces, mut at) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut at = 0;
         loop {
             let inside = self.open.last().copied();
             let rules = self.rules(inside.unwrap_or(self.grammar)).into_iter();
@@ -84,7 +85,10 @@ fn pieces_get_their_scopes() {
     with_highlighter(|highlighter| {
         for (line, piece, scope) in cases {
             let pieces = highlighter.line(line);
-            assert!(pieces.iter().any(|it| it.0 == piece && it.1.starts_with(scope)), "{line}: {pieces:?}");
+            assert!(
+                pieces.iter().any(|found| found.0 == piece && found.1.starts_with(scope)),
+                "{line}: {pieces:?}"
+            );
         }
     });
 }

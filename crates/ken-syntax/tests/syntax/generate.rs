@@ -22,7 +22,8 @@ pub struct Generator {
 impl Generator {
     pub fn new() -> Generator {
         let lexeme = Regex::new(r#"\(\*.*?\*\)|"[^"]+"|\w+|\S"#).unwrap();
-        let mut lexemes = lexeme.find_iter(EBNF).map(|it| it.as_str()).filter(|it| !it.starts_with("(*"));
+        let mut lexemes =
+            lexeme.find_iter(EBNF).map(|found| found.as_str()).filter(|found| !found.starts_with("(*"));
         let mut rules = BTreeMap::new();
         while let Some(name) = lexemes.next() {
             assert_eq!(lexemes.next(), Some("="), "after {name}");

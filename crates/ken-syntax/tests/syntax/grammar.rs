@@ -10,7 +10,8 @@ use crate::{file, module};
 #[test]
 fn the_grammar_gives_programs_that_parse_and_reaches_every_kind_of_node() {
     let generator = Generator::new();
-    let (mut unused_rules, mut unseen_nodes) = (generator.rules(), variants());
+    let mut unused_rules = generator.rules();
+    let mut unseen_nodes = variants();
     assert!(unused_rules.len() > 40 && unseen_nodes.len() > 80);
     for seed in 0..2000 {
         let program = generator.program(seed);

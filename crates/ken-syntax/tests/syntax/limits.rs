@@ -16,7 +16,8 @@ fn damaged_programs_get_located_errors_or_a_tree() {
     ];
     let mut refused = 0;
     for seed in 0..3000 {
-        let (mut text, mut random) = (generator.program(seed).text, Rng::with_seed(seed));
+        let mut text = generator.program(seed).text;
+        let mut random = Rng::with_seed(seed);
         for _ in 0..random.usize(1..3) {
             let start = text.floor_char_boundary(random.usize(..=text.len()));
             let end = text.floor_char_boundary(start + random.usize(..4));

@@ -9,7 +9,8 @@ fn an_outline_and_its_definitions_are_the_whole_tree() {
     let generator = Generator::new();
     for text in (0..1000).map(|seed| generator.program(seed).text) {
         let source = file(&text);
-        let (mut definitions, mut statements) = (Vec::new(), Vec::new());
+        let mut definitions = Vec::new();
+        let mut statements = Vec::new();
         for statement in ken_syntax::parse(&source).module.body {
             match statement.kind {
                 StmtKind::Schema(definition) => definitions.push((definition.name.clone(), definition)),

@@ -46,7 +46,9 @@ fn grouping(expr: &Expr) -> String {
         ExprKind::Unary(_, value) | ExprKind::Cast(value, _) | ExprKind::Select { value, .. } => vec![value],
         ExprKind::Binary(_, left, right) | ExprKind::Logic(_, left, right) => vec![left, right],
         ExprKind::Index { value, index, .. } => vec![value, index],
-        ExprKind::Compare(first, rest) => [&**first].into_iter().chain(rest.iter().map(|it| &it.1)).collect(),
+        ExprKind::Compare(first, rest) => {
+            [&**first].into_iter().chain(rest.iter().map(|comparison| &comparison.1)).collect()
+        }
         ExprKind::Conditional { then, condition, otherwise } => vec![then, condition, otherwise],
         _ => return "_".to_owned(),
     };

@@ -26,8 +26,10 @@ impl Excerpt {
     pub const LAST_LINE: usize = 2_000_000;
 
     pub fn new(place: &Place, message: String) -> Excerpt {
-        let (text, line) = (place.file.text(), place.line());
-        let (before, after) = (&text[line.start..place.bytes.start], &text[place.bytes.start..line.end]);
+        let text = place.file.text();
+        let line = place.line();
+        let before = &text[line.start..place.bytes.start];
+        let after = &text[place.bytes.start..line.end];
         let fits = text[line.clone()].chars().nth(WIDTH).is_none();
         let mut shown = match before.char_indices().nth_back(LEAD) {
             Some((cut, _)) if !fits => format!("…{}", &before[cut..]),

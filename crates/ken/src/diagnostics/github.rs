@@ -1,3 +1,5 @@
+//! Diagnostics as GitHub Actions annotations.
+
 use ken_source::{Diagnostic, SourceMap};
 
 use super::place::Place;
@@ -11,7 +13,8 @@ pub fn github(diagnostics: &[Diagnostic], sources: &SourceMap) -> String {
 fn annotation(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
     let mut properties = String::new();
     if let Some(place) = Place::of(diagnostic.span(), sources) {
-        let (start, end) = (&place.start, place.end());
+        let start = &place.start;
+        let end = place.end();
         let file = escape(&start.file).replace(':', "%3A").replace(',', "%2C");
         properties = format!("file={file},line={},endLine={},", start.line, end.line);
         // GitHub takes columns only within one line.

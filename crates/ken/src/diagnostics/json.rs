@@ -1,3 +1,5 @@
+//! Diagnostics as JSON, for other programs.
+
 use ken_source::{Diagnostic, Label, SourceMap};
 use serde_json::{Value, json};
 

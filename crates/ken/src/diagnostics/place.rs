@@ -1,3 +1,5 @@
+//! A span as a file, lines and columns.
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,7 +18,8 @@ impl Place {
         let file = sources.file_at(span.start)?;
         let text = file.text();
         let local = |offset: u32| text.floor_char_boundary(offset.saturating_sub(file.base()) as usize);
-        let (start, end) = (local(span.start), local(span.end));
+        let start = local(span.start);
+        let end = local(span.end);
         let end = if end > start {
             end
         } else {

@@ -1,3 +1,5 @@
+//! Diagnostics as SARIF, for code scanning.
+
 use std::collections::BTreeSet;
 
 use ken_source::{Diagnostic, Label, SourceMap};

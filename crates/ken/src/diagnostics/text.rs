@@ -1,3 +1,5 @@
+//! Diagnostics for a terminal, with the source lines that they point at.
+
 use std::fmt::Write;
 
 use ariadne::{Color, Fmt};

@@ -165,11 +165,12 @@ pub fn vet_under(
             let is_fully_checked = verdict.is_fully_checked() && !judgement.unchecked.contains(&position);
             let passes = gate.record(verdict, None) && !judgement.refused.contains(&position);
             position += 1;
-            match passes {
-                false => vetted.invalid += 1,
-                true if !is_readable => {}
-                true if is_fully_checked => vetted.valid += 1,
-                true => vetted.not_fully_checked += 1,
+            if !passes {
+                vetted.invalid += 1;
+            } else if is_readable && is_fully_checked {
+                vetted.valid += 1;
+            } else if is_readable {
+                vetted.not_fully_checked += 1;
             }
         }
         if !is_readable && vetted.invalid == invalid_before {

@@ -94,7 +94,7 @@ impl Search<'_> {
     /// A program's variables may be the fields of one object, but a helper may also be called `kind`.
     fn variables(&mut self, variables: &Rc<Dict>) -> Result<()> {
         let fields = ["apiVersion", "kind", "metadata"].map(|key| self.shown(variables, key).is_some());
-        let has_items = self.shown(variables, "items").is_some_and(|it| it.value.as_list().is_some());
+        let has_items = self.shown(variables, "items").is_some_and(|entry| entry.value.as_list().is_some());
         let place = self.shown(variables, "kind").map_or(Span::NONE, |kind| kind.origin.span());
         match fields.iter().filter(|has| **has).count() {
             3 => self.object(variables, place),
@@ -128,7 +128,8 @@ impl Search<'_> {
         place: Span,
         search: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let (objects, strays) = (self.found.documents.len(), self.strays.len());
+        let objects = self.found.documents.len();
+        let strays = self.strays.len();
         search(self)?;
         if self.found.documents.len() == objects && self.strays.len() > strays {
             let first_field = value.as_dict().and_then(|dict| dict.entries().first());

@@ -204,7 +204,9 @@ fn last_statements(program: &mut Program) -> Option<&mut Vec<ast::Stmt>> {
 fn choose_schema(program: &Program, named: Option<&str>) -> Result<Str, Box<Diagnostic>> {
     let definitions = &program.package(PackageId::MAIN).definitions;
     let is_schema = |index: &usize| {
-        program.definition(PackageId::MAIN, *index as u32).is_ok_and(|it| it.kind == ast::SchemaKind::Schema)
+        program
+            .definition(PackageId::MAIN, *index as u32)
+            .is_ok_and(|schema| schema.kind == ast::SchemaKind::Schema)
     };
     let schemas = (0..definitions.len()).filter(is_schema).map(|index| &definitions[index]);
     let is_generated =
@@ -219,7 +221,9 @@ fn choose_schema(program: &Program, named: Option<&str>) -> Result<Str, Box<Diag
     let error = match named {
         // The checker knows what an imported package or a rule holds.
         Some(name)
-            if name.contains('.') || is_generated(name) || definitions.iter().any(|it| it.name == name) =>
+            if name.contains('.')
+                || is_generated(name)
+                || definitions.iter().any(|definition| definition.name == name) =>
         {
             return Ok(name.into());
         }

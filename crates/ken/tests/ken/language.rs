@@ -28,13 +28,17 @@ struct Case {
 
 #[test]
 fn language_cases() {
-    let (bless, filter) = (env::var_os("BLESS").is_some(), env::var("CASES").unwrap_or_default());
+    let bless = env::var_os("BLESS").is_some();
+    let filter = env::var("CASES").unwrap_or_default();
     let folder = repository().join("tests/language");
-    let (mut count, mut failures) = (0, Vec::new());
+    let mut count = 0;
+    let mut failures = Vec::new();
     for file in files_below(&folder, "cases") {
-        let (topic, text) = (file.strip_prefix(&folder).unwrap(), fs::read_to_string(&file).unwrap());
+        let topic = file.strip_prefix(&folder).unwrap();
+        let text = fs::read_to_string(&file).unwrap();
         let (preamble, mut cases) = parse(&text);
-        let (mut names, mut changed) = (BTreeSet::new(), false);
+        let mut names = BTreeSet::new();
+        let mut changed = false;
         for case in &mut cases {
             let name = format!("{}/{}", topic.with_extension("").display(), case.name);
             assert!(names.insert(name.clone()), "two cases are named {name}");
@@ -60,10 +64,12 @@ fn language_cases() {
 }
 
 fn parse(text: &str) -> (String, Vec<Case>) {
-    let (mut preamble, mut cases) = (String::new(), Vec::<Case>::new());
+    let mut preamble = String::new();
+    let mut cases = Vec::<Case>::new();
     for (index, line) in text.lines().enumerate() {
         if let Some(name) = line.strip_prefix("=== ") {
-            let (files, given) = (vec![("main.k".to_owned(), String::new())], format!("{line}\n"));
+            let files = vec![("main.k".to_owned(), String::new())];
+            let given = format!("{line}\n");
             cases.push(Case { name: name.to_owned(), line: index + 1, files, given, ..Case::default() });
             continue;
         }
@@ -163,7 +169,8 @@ type Command = fn(&Input, &Options) -> Report;
 fn check(input: &Input, _: &Options) -> Report {
     let mut report = Report::default();
     report.diagnostics = ken::check(input);
-    report.output = Some(String::new()).filter(|_| !report.diagnostics.iter().any(|it| it.is_error()));
+    report.output =
+        Some(String::new()).filter(|_| !report.diagnostics.iter().any(|diagnostic| diagnostic.is_error()));
     report
 }
 
@@ -177,8 +184,9 @@ fn prepare(case: &Case) -> (Command, Input, Options) {
     let mut words = shlex::split(&case.args).unwrap().into_iter();
     while let Some(word) = words.next() {
         let mut value = || words.next().unwrap();
-        let pair =
-            |text: String| text.split_once('=').map(|(name, it)| (name.to_owned(), it.to_owned())).unwrap();
+        let pair = |text: String| {
+            text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).unwrap()
+        };
         match word.as_str() {
             "run" => command = ken::run,
             "render" => command = |input, options| ken::render(input, options, ken::Validator::default()),
@@ -212,6 +220,7 @@ fn prepare(case: &Case) -> (Command, Input, Options) {
 }
 
 fn difference(expected: &str, actual: &str) -> String {
-    let (expected, actual) = (format!("{}\n", expected.trim_end()), format!("{}\n", actual.trim_end()));
+    let expected = format!("{}\n", expected.trim_end());
+    let actual = format!("{}\n", actual.trim_end());
     similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("expected", "actual").to_string()
 }

@@ -109,8 +109,8 @@ fn the_docs_explain_every_error_code_and_no_other() {
     for page in files_below(&repository().join("docs/errors"), "md") {
         let text = fs::read_to_string(page).unwrap();
         let headings =
-            text.lines().filter_map(|line| line.strip_prefix("## ")).map(|it| it.trim_matches('`'));
-        in_docs.extend(headings.filter(|it| it.starts_with(char::is_lowercase)).map(str::to_owned));
+            text.lines().filter_map(|line| line.strip_prefix("## ")).map(|heading| heading.trim_matches('`'));
+        in_docs.extend(headings.filter(|heading| heading.starts_with(char::is_lowercase)).map(str::to_owned));
     }
     let (undocumented, unused): (Vec<_>, Vec<_>) =
         (in_source.difference(&in_docs).collect(), in_docs.difference(&in_source).collect());

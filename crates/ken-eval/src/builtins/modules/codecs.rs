@@ -75,7 +75,9 @@ pub(super) mod base32 {
     }
 
     fn decode(text: &str) -> Option<Vec<u8>> {
-        let (mut bytes, mut bits, mut count) = (Vec::new(), 0usize, 0);
+        let mut bytes = Vec::new();
+        let mut bits = 0usize;
+        let mut count = 0;
         for digit in text.trim_end_matches('=').bytes() {
             bits = bits << 5 | ALPHABET.iter().position(|letter| *letter == digit.to_ascii_uppercase())?;
             count += 5;

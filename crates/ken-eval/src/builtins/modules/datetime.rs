@@ -18,7 +18,8 @@ table! { "datetime.";
 }
 
 fn validate(call: &mut Call<'_>) -> Result<Value> {
-    let (text, format) = (call.text_or_empty(0)?, call.text_or_empty(1)?);
+    let text = call.text_or_empty(0)?;
+    let format = call.text_or_empty(1)?;
     call.meter().steps(format.len())?;
     let is_valid = NaiveDateTime::parse_from_str(&text, &format).is_ok()
         || NaiveDate::parse_from_str(&text, &format).is_ok()

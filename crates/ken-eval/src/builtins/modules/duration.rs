@@ -30,7 +30,8 @@ table! { "duration.";
 }
 
 fn parse(text: &str) -> Option<f64> {
-    let (mut total, mut largest) = (None, 0);
+    let mut total = None;
+    let mut largest = 0;
     for part in text.trim().split_inclusive(|character| !matches!(character, '0'..='9' | '.')) {
         largest += UNITS[largest..].iter().position(|(unit, _)| part.ends_with(*unit))?;
         *total.get_or_insert(0.0) += part[..part.len() - 1].parse::<f64>().ok()? * UNITS[largest].1;
@@ -76,7 +77,8 @@ fn combine(call: &mut Call<'_>, sign: f64) -> Result<Value> {
 }
 
 fn shift(call: &mut Call<'_>, sign: i32) -> Result<Value> {
-    let (text, seconds) = (call.text(0)?, seconds(call, 1)?);
+    let text = call.text(0)?;
+    let seconds = seconds(call, 1)?;
     let Ok(time) = DateTime::parse_from_rfc3339(&text) else {
         return call.refuse(format!("takes a time such as 2025-01-31T12:00:00Z, not {}", quoted(&text)));
     };

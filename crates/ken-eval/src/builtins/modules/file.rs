@@ -71,7 +71,8 @@ fn existing(call: &mut Call<'_>) -> Result<String> {
 }
 
 pub(super) fn bytes(call: &mut Call<'_>) -> Result<Vec<u8>> {
-    let (path, written) = (existing(call)?, call.str(0)?);
+    let path = existing(call)?;
+    let written = call.str(0)?;
     let bytes = call.runtime.files().read(&path).map_err(|error| cannot_read(&written, &error))?;
     call.meter().reserve(bytes.len(), 1)?;
     call.runtime.note_file(&path, &bytes);

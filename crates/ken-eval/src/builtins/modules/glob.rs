@@ -77,7 +77,8 @@ fn children(
 }
 
 fn folders_below(call: &mut Call<'_>, folders: &[DirEntry], written: &str) -> Result<Vec<DirEntry>> {
-    let (mut all, mut level) = (Vec::new(), folders.to_vec());
+    let mut all = Vec::new();
+    let mut level = folders.to_vec();
     while !level.is_empty() {
         level = children(call, &level, written, |entry| entry.kind == FileKind::Folder)?;
         all.extend_from_slice(&level);

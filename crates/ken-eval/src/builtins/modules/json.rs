@@ -34,7 +34,8 @@ fn encode(call: &mut Call<'_>) -> Result<Value> {
         ..Filter::default()
     };
     let indent = call.optional(2, Call::int)?.and_then(|indent| indent.try_into().ok()).unwrap_or(0);
-    let (data, mut out) = (call.value(0)?.clone(), String::new());
+    let data = call.value(0)?.clone();
+    let mut out = String::new();
     output::json::write(&data, filter, indent, &mut out, call.meter())?;
     call.meter().reserve(out.len(), 1)?;
     Ok(out.into())

@@ -56,7 +56,8 @@ fn factorial(call: &mut Call<'_>) -> Result<Value> {
 }
 
 fn gcd(call: &mut Call<'_>) -> Result<Value> {
-    let (mut left, mut right) = (call.int(0)?.unsigned_abs(), call.int(1)?.unsigned_abs());
+    let mut left = call.int(0)?.unsigned_abs();
+    let mut right = call.int(1)?.unsigned_abs();
     while right != 0 {
         (left, right) = (right, left % right);
     }

@@ -145,7 +145,8 @@ fn parse_cidr(call: &mut Call<'_>) -> Result<Value> {
 }
 
 fn host(call: &mut Call<'_>) -> Result<Value> {
-    let (block, number) = (block(call, 0)?, call.int(1)?);
+    let block = block(call, 0)?;
+    let number = call.int(1)?;
     // A negative number counts back from the last address, which is -1.
     let offset = if number < 0 { !number } else { number } as u128;
     if offset > block.host_mask() {
@@ -167,7 +168,9 @@ fn narrowed(call: &Call<'_>, block: Block, more: i64) -> Result<Block> {
 }
 
 fn subnet(call: &mut Call<'_>) -> Result<Value> {
-    let (block, more, number) = (block(call, 0)?, call.int(1)?, call.int(2)?);
+    let block = block(call, 0)?;
+    let more = call.int(1)?;
+    let number = call.int(2)?;
     let mut subnet = narrowed(call, block, more)?;
     if number < 0 || number >> more.min(63) != 0 {
         return call.refuse(format!("cannot fit the number {number} into {more} bits"));
@@ -178,8 +181,10 @@ fn subnet(call: &mut Call<'_>) -> Result<Value> {
 
 /// Each subnet takes the lowest free place that suits its size.
 fn subnets(call: &mut Call<'_>) -> Result<Value> {
-    let (block, sizes) = (block(call, 0)?, call.list(1)?);
-    let (mut in_order, mut by_address) = (Vec::new(), Vec::<Block>::new());
+    let block = block(call, 0)?;
+    let sizes = call.list(1)?;
+    let mut in_order = Vec::new();
+    let mut by_address = Vec::<Block>::new();
     for size in sizes.iter() {
         call.meter().steps(1 + by_address.len())?;
         let Value::Int(more) = size else { return Err(call.wrong_type(1, "[int]")) };

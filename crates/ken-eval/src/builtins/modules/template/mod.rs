@@ -15,7 +15,8 @@ const MAX_NESTING: usize = 200;
 table! { "template.";
     "execute" (template, data) => execute;
     "html_escape" (data) => |call| {
-        let (text, mut out) = (call.text_or_empty(0)?, String::new());
+        let text = call.text_or_empty(0)?;
+        let mut out = String::new();
         call.meter().reserve(text.len(), 6)?;
         escape(&text, &mut out);
         Ok(out.into())

@@ -1,5 +1,14 @@
 //! The one exception to values being copied: a lambda that writes into its parameter changes the caller's
 //! variable too.
+//!
+//! ```kcl
+//! scale = lambda app { app.replicas = 3 }
+//! web = {replicas = 1}
+//! _ = scale(web)
+//! ```
+//!
+//! The assignment in `scale` changes its own copy of `app`, and also stores that copy in the parameter's write-back
+//! slot. On return the slot becomes a [`WriteBack`], and the caller puts its value into `web`.
 
 use ken_source::Str;
 
@@ -9,7 +18,7 @@ use crate::ir::{Arg, Expr, Kind, Name, Slot, WriteMode};
 use crate::value::Value;
 
 /// A parameter that a lambda wrote into, and its value after that.
-pub struct Echo {
+pub struct WriteBack {
     pub position: usize,
     pub name: Str,
     pub value: Value,
@@ -18,15 +27,15 @@ pub struct Echo {
 impl Vm<'_> {
     /// Gives the caller's variables what the lambda just called wrote into its parameters.
     #[cold]
-    pub(super) fn apply_echoes(&mut self, args: &[Arg], env: Env) -> Result<()> {
-        for echo in std::mem::take(&mut self.echoes) {
-            let positional = args.get(echo.position).filter(|arg| arg.name.is_none());
+    pub(super) fn apply_write_backs(&mut self, args: &[Arg], env: Env) -> Result<()> {
+        for written in std::mem::take(&mut self.write_backs) {
+            let positional = args.get(written.position).filter(|arg| arg.name.is_none());
             let Some(arg) =
-                positional.or_else(|| args.iter().find(|arg| arg.name.as_ref() == Some(&echo.name)))
+                positional.or_else(|| args.iter().find(|arg| arg.name.as_ref() == Some(&written.name)))
             else {
                 continue;
             };
-            self.write_back(arg, echo.value, env)?;
+            self.write_back(arg, written.value, env)?;
         }
         Ok(())
     }
@@ -46,7 +55,7 @@ impl Vm<'_> {
         let Some(name) = self.place(&arg.value, env, &mut keys)? else { return Ok(()) };
         let mut whole = self.for_writing(true, |vm| vm.read(name, env))?;
         self.write_at(&mut whole, &keys, value, WriteMode::Replace, arg.value.span)?;
-        if let Some(slot) = arg.echo {
+        if let Some(slot) = arg.write_back_slot {
             *self.slot(env, slot) = Some(whole.clone());
         }
         self.overwrite(name, whole, env);

@@ -20,7 +20,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
       - name: Install the tools
         run: |
           sudo apt-get update -qq

@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 
 use crate::apiserver::are_installed;
 use crate::diff::base::{commit, git};
+use crate::packages::servers::{answer, serve};
 use crate::scratch::{KEN, Run, Scratch, assert_has};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -157,12 +158,36 @@ fn workflows_pass_actionlint_and_scripts_shellcheck() {
     let release = ".github/workflows/release.yml";
     scratch.write(release, fs::read(format!("{ROOT}/{release}")).unwrap());
     commit(&scratch, "");
-    let scripts = ["hooks/ci/install", "hooks/ci/post-diff", "release/push", ".ci/release"];
+    let scripts =
+        ["hooks/ci/install", "hooks/ci/post-diff", "release/push", ".ci/release", "tests/micromamba"];
     let scripts = scripts.map(|name| format!("{ROOT}/{name}"));
     for (linter, args) in [("actionlint", &[][..]), ("shellcheck", &scripts)] {
         let run = Run::from(scratch.command(linter, "").args(args).output().unwrap());
         assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
     }
+}
+
+#[test]
+fn a_machine_without_micromamba_gets_it_once() {
+    if !are_installed(&["curl"]) {
+        return;
+    }
+    let scratch = Scratch::new(&[]);
+    scratch.write("tests/micromamba", fs::read(format!("{ROOT}/tests/micromamba")).unwrap());
+    let script = r#"mkdir -p bin && ln -sf $(type -P chmod curl dirname uname) bin && PATH=$PWD/bin
+        source tests/micromamba && need_micromamba && micromamba"#;
+    let run_with = |host: String| {
+        let mut bash = scratch.command("bash", "");
+        Run::from(
+            bash.args(["-c", script]).env("MICROMAMBA_RELEASES", format!("http://{host}")).output().unwrap(),
+        )
+    };
+    let broken = || serve(|_| answer(404, &[], "no such file"));
+    assert_has(&run_with(broken()).stderr, "404");
+    let asked =
+        run_with(serve(|request| answer(200, &[], format!("#!/bin/sh\necho {}", request.target)))).output();
+    assert!(asked.starts_with("/micromamba-"), "{asked}");
+    assert_eq!(run_with(broken()).output(), asked);
 }
 
 #[test]

@@ -8,8 +8,8 @@
 //! let text = r#"{"type": "object", "properties": {"port": {"type": "integer"}}}"#;
 //! let file = ken_source::SourceMap::new().add("server.json", text).unwrap();
 //! let generated = ken_schema::import(&[file], &Default::default(), &|_| None).unwrap();
-//! assert_eq!(generated.files[0].path, "server.k");
-//! assert!(generated.files[0].text.contains("    port?: int\n"));
+//! let schema = generated.files.iter().find(|file| file.path == "server.k").unwrap();
+//! assert!(schema.text.contains("    port?: int\n"));
 //! ```
 
 pub mod codes;

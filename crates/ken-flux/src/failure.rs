@@ -8,17 +8,19 @@ use crate::cluster;
 const LONGEST_MESSAGE: usize = 20_000;
 const MOST_LISTED: usize = 50;
 
+/// A failed reconcile, as the Ready condition reports it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub reason: &'static str,
-    /// It goes to the status, the log and Events, so it holds no Secret's value.
+    /// The text for the status, the log and Events. It must hold no Secret's value.
     pub message: String,
     pub retry: Retry,
 }
 
+/// When to repeat a failed reconcile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retry {
-    /// It may pass by itself: back off from `--min-retry-delay`.
+    /// The fault may be transient: back off from `--min-retry-delay`.
     Soon,
     /// Another controller has to act first: `--requeue-dependency`.
     Dependency,
@@ -27,21 +29,24 @@ pub enum Retry {
 }
 
 impl Failure {
+    /// A failure that is retried after the run's `retryInterval`.
     pub fn new(reason: &'static str, message: impl Into<String>) -> Failure {
         Failure { reason, message: status_message(&message.into()), retry: Retry::Later }
     }
 
-    /// For a request whose error cannot quote a Secret, such as a read.
+    /// The failure of a request whose error cannot quote a Secret, such as a read.
     pub fn request(reason: &'static str, subject: impl Display, error: &cluster::Error) -> Failure {
         Failure::new(reason, format!("{subject}: {error}")).retried(Retry::after(error))
     }
 
+    /// The same failure with another retry policy.
     pub fn retried(self, retry: Retry) -> Failure {
         Failure { retry, ..self }
     }
 }
 
 impl Retry {
+    /// The retry policy that suits a failed request.
     pub fn after(error: &cluster::Error) -> Retry {
         // What is missing or forbidden is often about to be made by another run.
         let awaits_another = matches!(error.code(), Some(403 | 404));
@@ -49,6 +54,7 @@ impl Retry {
     }
 }
 
+/// Why a reconcile ended early.
 pub enum Halt {
     Failed(Failure),
     /// An input changed during a wait, or the controller is stopping.
@@ -61,7 +67,7 @@ impl From<Failure> for Halt {
     }
 }
 
-/// One item to a line.
+/// Lists items one to a line, and only counts those past the first [`MOST_LISTED`].
 pub fn listing(items: &[impl Display]) -> String {
     let mut lines: Vec<_> = items.iter().take(MOST_LISTED).map(ToString::to_string).collect();
     if items.len() > MOST_LISTED {

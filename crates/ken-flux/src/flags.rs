@@ -195,7 +195,7 @@ pub enum Command {
 }
 
 impl Flags {
-    /// Ends the process with status 2 if the usage is wrong.
+    /// Parses the command line. Ends the process with status 2 if the usage is wrong.
     pub fn read() -> Flags {
         let mut command = Flags::command().mut_args(as_in_go);
         let mut flags =
@@ -207,7 +207,7 @@ impl Flags {
             command.error(clap::error::ErrorKind::ValueValidation, message).exit();
         }
         for selector in [&mut flags.watch_label_selector, &mut flags.watch_configs_label_selector] {
-            selector.take_if(|it| it.is_empty());
+            selector.take_if(|selector| selector.is_empty());
         }
         flags
     }
@@ -226,7 +226,7 @@ fn as_in_go(argument: Arg) -> Arg {
 }
 
 fn period(text: &str) -> Result<Duration, String> {
-    let is_usable = |it: &Duration| !it.is_zero() && it.as_secs() <= u32::MAX.into();
+    let is_usable = |duration: &Duration| !duration.is_zero() && duration.as_secs() <= u32::MAX.into();
     Some(parse_duration(text)?)
         .filter(is_usable)
         .ok_or_else(|| "it must be above zero, and below a century".to_owned())

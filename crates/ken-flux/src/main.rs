@@ -30,13 +30,13 @@ fn main() -> ExitCode {
         Some(Command::Crd { kind }) => print_crd(kind),
         None => control(flags),
     };
-    outcome.map_or_else(
-        |message| {
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
             tracing::error!("{message}");
             ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }
 
 fn print_crd(kind: api::Kind) -> Result<(), String> {
@@ -57,7 +57,7 @@ fn control(flags: Flags) -> Result<(), String> {
     let scratch = ken_project::Scratch::new(&temporary);
     let scratch = scratch
         .map_err(|error| format!("cannot make a folder in {}: {error}; set TMPDIR", temporary.display()))?;
-    // Programs run in workers, so these threads mostly wait. Each more would only take memory.
+    // Programs run in workers, so these threads mostly wait. More threads would only take memory.
     let threads = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let threads = threads.map_err(|error| format!("cannot start threads: {error}"))?;
     let outcome = threads.block_on(runtime::run(Arc::new(flags), scratch.path().to_owned()));
@@ -79,7 +79,7 @@ fn start_log(flags: &Flags) {
     }
 }
 
-/// No lock here guards anything that a panic could leave half done.
+/// Locks `mutex`, even if it is poisoned. No lock here guards anything that a panic could leave half done.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

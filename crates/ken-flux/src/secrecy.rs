@@ -9,9 +9,10 @@ use serde_json::Value as Json;
 
 use crate::cluster::Error;
 
+/// Ends a message from which text was removed.
 pub const WITHHELD: &str = "the rest is withheld, as it may hold a Secret's value";
 
-/// What `option()` reads. The last of a name wins.
+/// The arguments that `option()` reads. Of two with the same name, the later wins.
 #[derive(Default)]
 pub struct Arguments {
     given: Vec<Argument>,
@@ -45,10 +46,12 @@ impl Arguments {
         self.given.iter().any(|argument| argument.is_secret)
     }
 
+    /// The names with their real values.
     pub fn real(&self) -> Vec<(String, String)> {
         self.given.iter().map(|argument| (argument.name.clone(), argument.value.clone())).collect()
     }
 
+    /// The names with their values, where a decoy replaces each secret one.
     pub fn decoys(&self) -> Vec<(String, String)> {
         let value = |Argument { value, is_secret, .. }: &Argument| {
             if *is_secret { decoy(value) } else { value.clone() }
@@ -81,7 +84,10 @@ fn add_keys(value: &Json, builder: &mut SecretsBuilder) {
 
 /// A value of the same type and shape, which differs in each character.
 fn decoy(value: &str) -> String {
-    serde_json::from_str(value).map_or_else(|_| other_text(value), |parsed| other_value(&parsed).to_string())
+    match serde_json::from_str(value) {
+        Ok(parsed) => other_value(&parsed).to_string(),
+        Err(_) => other_text(value),
+    }
 }
 
 fn other_value(value: &Json) -> Json {
@@ -102,7 +108,7 @@ fn other_value(value: &Json) -> Json {
     }
 }
 
-/// It is longer by one, and its last character differs from that of `text` too.
+/// A text that differs from `text` in each character, in its length and in its last character.
 fn other_text(text: &str) -> String {
     let last = if text.ends_with(['x', 'X']) { 'y' } else { 'x' };
     text.chars().map(other).chain([last]).collect()
@@ -117,7 +123,7 @@ fn other(character: char) -> char {
     }
 }
 
-/// The API server's refusal, without the words of anything that has seen the object's values.
+/// Describes a refusal without quoting any message that could contain the object's values.
 pub fn terse(error: &Error) -> String {
     let Some(status) = error.status() else { return error.to_string() };
     let is_from_rbac = status.message.split_once(" is forbidden: ").is_some_and(|(subject, why)| {

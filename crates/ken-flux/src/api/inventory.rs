@@ -22,6 +22,7 @@ pub struct Target {
 }
 
 impl Target {
+    /// Names the object of `kind` that has this namespace and name.
     pub fn new(api_version: &str, kind: &str, Key { namespace, name }: Key) -> Target {
         let (group, version) = ken_object::json::group_and_version(api_version);
         Target {
@@ -33,6 +34,7 @@ impl Target {
         }
     }
 
+    /// Whether the object is of this group and kind, in any version.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.group == group && self.kind == kind
     }
@@ -49,7 +51,7 @@ impl Target {
         self.group == RBAC
     }
 
-    /// It has no version in it, since an object stays the same under each.
+    /// The object's id in an inventory. It has no version, because an object is the same in every version.
     pub fn id(&self) -> String {
         let Target { group, kind, namespace, name, .. } = self;
         inventory_id(Identity { group, kind, namespace, name })
@@ -71,7 +73,7 @@ impl fmt::Display for Target {
     }
 }
 
-/// Versions by id. Two inventories that differ only in their order are equal.
+/// The objects that a run owns, as API versions by id. The order of the entries does not affect equality.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(from = "Written", into = "Written")]
 pub struct Inventory(BTreeMap<String, String>);
@@ -93,6 +95,7 @@ impl Inventory {
         self.0.len()
     }
 
+    /// The listed objects. An entry whose id does not parse is skipped.
     pub fn targets(&self) -> impl Iterator<Item = Target> {
         self.0.iter().filter_map(|(id, version)| Target::parse(id, version))
     }
@@ -100,7 +103,7 @@ impl Inventory {
 
 impl<'a> FromIterator<&'a Target> for Inventory {
     fn from_iter<I: IntoIterator<Item = &'a Target>>(targets: I) -> Inventory {
-        Inventory(targets.into_iter().map(|it| (it.id(), it.version.clone())).collect())
+        Inventory(targets.into_iter().map(|target| (target.id(), target.version.clone())).collect())
     }
 }
 
@@ -110,6 +113,7 @@ impl FromIterator<Target> for Inventory {
     }
 }
 
+/// The form of an inventory in a status.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 struct Written {
@@ -124,7 +128,7 @@ struct Entry {
 
 impl From<Written> for Inventory {
     fn from(written: Written) -> Inventory {
-        Inventory(written.entries.into_iter().map(|it| (it.id, it.v)).collect())
+        Inventory(written.entries.into_iter().map(|entry| (entry.id, entry.v)).collect())
     }
 }
 

@@ -12,7 +12,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// As in an object's `kind`.
+    /// The name that appears in an object's `kind`.
     pub fn name(self) -> &'static str {
         match self {
             Kind::Run => super::KIND,
@@ -20,7 +20,7 @@ impl Kind {
         }
     }
 
-    /// As in a request's path.
+    /// The name that appears in a request's path.
     pub fn plural(self) -> &'static str {
         match self {
             Kind::Run => "kclruns",
@@ -28,7 +28,10 @@ impl Kind {
         }
     }
 
-    /// Its CustomResourceDefinition, as YAML.
+    /// The kind's CustomResourceDefinition, as YAML.
+    ///
+    ///    The YAML is written by hand, not derived from [`Run`](super::Run). One Rust type reads both kinds, and the
+    ///    KCLRun schema has to stay compatible with that of flux-kcl-controller.
     pub fn definition(self) -> &'static str {
         match self {
             Kind::Run => include_str!("../../deploy/crd.yaml"),

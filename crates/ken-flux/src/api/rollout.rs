@@ -10,6 +10,7 @@ pub const ABORT: &str = "krm.kcl.dev.fluxcd/abort-rollout";
 /// The annotation that starts a failed roll-out again.
 pub const RETRY: &str = "krm.kcl.dev.fluxcd/retry-rollout";
 
+/// `spec.rollout`: how a change is split into steps, and what each step must pass.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
@@ -19,6 +20,7 @@ pub struct Spec {
     pub on_failure: OnFailure,
 }
 
+/// What happens to the services that a failed roll-out has already changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum OnFailure {
     #[default]
@@ -37,16 +39,17 @@ pub struct Metric {
     pub max: Option<f64>,
 }
 
-/// Where a roll-out stands. With the stored renders that it names, it says what each object is to be. Every change
-/// is saved before the controller acts on it, so any controller can carry on from any moment.
+/// `status.rollout`: the progress of a roll-out. Together with the stored renders, it determines each object.
+///
+/// Every change is saved before the controller acts on it, so another controller can resume at any point.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct State {
     pub phase: Phase,
-    /// What the annotations call the roll-out: its revision, with `#2` if that had one just before.
+    /// The name that annotations use for this roll-out: its revision, with `#2` for a second attempt at it.
     pub name: String,
     pub message: String,
-    /// Counted from 1.
+    /// The current step, counted from 1.
     pub step: usize,
     pub steps: usize,
     pub services: usize,
@@ -57,6 +60,7 @@ pub struct State {
     pub candidate: Option<Stored>,
 }
 
+/// The states of a roll-out. `reconcile/rollout/mod.rs` shows the transitions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub enum Phase {
     Progressing,
@@ -75,9 +79,9 @@ pub enum Phase {
 #[serde(default)]
 pub struct Stored {
     pub revision: String,
-    /// It is random. A digest would let whoever reads the status test guesses of a decrypted value.
+    /// A random id. A digest would let anyone who reads the status test guesses of a decrypted value.
     pub id: String,
-    /// How many Secrets hold it.
+    /// The number of Secrets that hold the render.
     pub parts: usize,
 }
 
@@ -93,10 +97,12 @@ impl Phase {
         Phase::Complete,
     ];
 
+    /// Whether the roll-out was stopped, by a failed step or by an abort.
     pub fn has_failed(self) -> bool {
         matches!(self, Phase::RollingBack | Phase::RolledBack | Phase::Halted)
     }
 
+    /// Whether the roll-out has neither completed nor failed.
     pub fn is_under_way(self) -> bool {
         self != Phase::Complete && !self.has_failed()
     }
@@ -110,8 +116,10 @@ impl State {
             Some(rest) => rest.strip_prefix('#').and_then(|number| number.parse::<u32>().ok()),
             None => None,
         };
-        attempt
-            .map_or_else(|| revision.to_owned(), |attempt| format!("{revision}#{}", u64::from(attempt) + 1))
+        match attempt {
+            Some(attempt) => format!("{revision}#{}", u64::from(attempt) + 1),
+            None => revision.to_owned(),
+        }
     }
 
     /// As in `step 1 of 3 (10 of 200 services)`.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{REQUESTED_AT, Status, rollout};
 
+/// The namespace and name of an object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub namespace: String,
@@ -27,6 +28,7 @@ impl fmt::Display for Key {
     }
 }
 
+/// A KCLRun or a KCLArtifact, with the fields that the controller reads.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Run {
@@ -35,6 +37,7 @@ pub struct Run {
     pub status: Status,
 }
 
+/// The part of a run's `metadata` that the controller reads.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Metadata {
@@ -48,6 +51,7 @@ pub struct Metadata {
     pub finalizers: Vec<String>,
 }
 
+/// A run's `spec`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
@@ -75,6 +79,7 @@ pub struct Spec {
     pub wait: bool,
 }
 
+/// A ConfigMap or Secret whose keys become the program's arguments.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct ArgumentsReference {
@@ -83,6 +88,7 @@ pub struct ArgumentsReference {
     pub optional: bool,
 }
 
+/// Labels and annotations that are added to every rendered object.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct CommonMetadata {
@@ -90,6 +96,7 @@ pub struct CommonMetadata {
     pub labels: BTreeMap<String, String>,
 }
 
+/// A reference to a source, a dependency or the subject of a health check.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Reference {
@@ -110,19 +117,21 @@ pub struct HealthCheckExprs {
     pub failed: String,
 }
 
+/// Where to find the kubeconfig of a remote cluster.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct KubeConfig {
     pub secret_ref: SecretKey,
 }
 
-/// The CRD allows only the provider `sops`.
+/// Where to find the keys for decryption. The CRD allows only the provider `sops`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Decryption {
     pub secret_ref: Option<SecretKey>,
 }
 
+/// A Secret in the run's namespace, and optionally one of its keys.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct SecretKey {
@@ -139,9 +148,9 @@ impl Run {
         Key::new(&self.metadata.namespace, &self.metadata.name)
     }
 
-    /// What a reference names. Without a namespace it means that of this run.
+    /// The object that `reference` names. The namespace defaults to that of this run.
     pub fn key_of(&self, reference: &Reference) -> Key {
-        let namespace = Some(&reference.namespace).filter(|it| !it.is_empty());
+        let namespace = Some(&reference.namespace).filter(|namespace| !namespace.is_empty());
         Key::new(namespace.unwrap_or(&self.metadata.namespace), &reference.name)
     }
 
@@ -149,6 +158,7 @@ impl Run {
         self.metadata.annotations.get(name).map(String::as_str)
     }
 
+    /// The value of the annotation by which `flux reconcile` asks for a reconcile.
     pub fn requested_at(&self) -> Option<&str> {
         self.annotation(REQUESTED_AT)
     }
@@ -158,25 +168,29 @@ impl Run {
         self.spec.target_namespace.as_deref().unwrap_or(&self.metadata.namespace)
     }
 
-    /// Changes whenever the runs that depend on this one may have to look again.
+    /// A summary that changes whenever the runs that depend on this one need to check it again.
     pub fn progress(&self) -> String {
         format!("{} {:?}", self.is_ready(), self.status.last_applied_revision)
     }
 
+    /// Whether the run is Ready for its current generation.
     pub fn is_ready(&self) -> bool {
         self.status.is_ready() && self.status.observed_generation == Some(self.metadata.generation)
     }
 }
 
 impl Spec {
+    /// The time between reconciles.
     pub fn interval(&self) -> Duration {
         period(&self.interval)
     }
 
+    /// The time until a failed reconcile is repeated. It defaults to the interval.
     pub fn retry_interval(&self) -> Duration {
         self.retry_interval.as_deref().map_or_else(|| self.interval(), period)
     }
 
+    /// The limit on each wait of a reconcile. It defaults to 30 seconds less than the interval, and is at least 30.
     pub fn timeout(&self) -> Duration {
         let read = |text: &str| parse_duration(text).unwrap_or(NEVER).min(NEVER);
         let usual = || read(&self.interval).saturating_sub(SHORTEST_TIMEOUT);
@@ -185,7 +199,7 @@ impl Spec {
 }
 
 fn period(text: &str) -> Duration {
-    parse_duration(text).ok().filter(|it| !it.is_zero()).unwrap_or(NEVER).min(NEVER)
+    parse_duration(text).ok().filter(|duration| !duration.is_zero()).unwrap_or(NEVER).min(NEVER)
 }
 
 /// Reads a duration as Go writes it.

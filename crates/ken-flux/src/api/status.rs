@@ -1,11 +1,11 @@
-//! A KCLRun's status. But for `rollout`, it has only the fields that flux-kcl-controller's CRD keeps.
+//! A KCLRun's status. Apart from `rollout`, it has only the fields that flux-kcl-controller's CRD keeps.
 
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Inventory, reason, rollout};
 
-/// It is written as a merge patch, in which `None` removes a field.
+/// A run's `status`. It is written as a merge patch, in which `None` removes a field.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Status {
@@ -20,6 +20,7 @@ pub struct Status {
     pub rollout: Option<Box<rollout::State>>,
 }
 
+/// An entry of `status.conditions`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Condition {
@@ -45,14 +46,14 @@ impl Condition {
     }
 }
 
-/// The present, in whole seconds as Kubernetes writes it.
+/// The current time, in whole seconds as Kubernetes writes it.
 pub fn timestamp() -> String {
     format!("{:.0}", Timestamp::now())
 }
 
 impl Status {
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
-        self.conditions.iter().find(|it| it.kind == kind)
+        self.conditions.iter().find(|condition| condition.kind == kind)
     }
 
     pub fn is_ready(&self) -> bool {
@@ -61,7 +62,11 @@ impl Status {
 
     /// Sets a condition, whose time moves only if its status does. `None` is the status `Unknown`.
     pub fn set(&mut self, kind: &str, holds: Option<bool>, reason: &str, message: &str, generation: i64) {
-        let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
+        let status = match holds {
+            Some(true) => "True",
+            Some(false) => "False",
+            None => "Unknown",
+        };
         let since = self.condition(kind).filter(|old| old.status == status);
         let condition = Condition {
             last_transition_time: since.map_or_else(timestamp, |old| old.last_transition_time.clone()),
@@ -71,29 +76,31 @@ impl Status {
             message: message.to_owned(),
             observed_generation: generation,
         };
-        match self.conditions.iter_mut().find(|it| it.kind == kind) {
+        match self.conditions.iter_mut().find(|old| old.kind == kind) {
             Some(old) => *old = condition,
             None => self.conditions.push(condition),
         }
     }
 
     pub fn remove(&mut self, kind: &str) {
-        self.conditions.retain(|it| it.kind != kind);
+        self.conditions.retain(|condition| condition.kind != kind);
     }
 
+    /// Sets the conditions of a reconcile that is still working.
     pub fn mark_progressing(&mut self, message: &str, generation: i64) {
         self.set(Condition::READY, None, reason::PROGRESSING, "Reconciliation in progress", generation);
         self.set(Condition::RECONCILING, Some(true), reason::PROGRESSING, message, generation);
         self.remove(Condition::STALLED);
     }
 
-    /// Unlike other work, a roll-out lasts long enough for Ready to say what it waits for.
+    /// Sets the conditions of a running roll-out. It lasts long, so Ready says what it is waiting for.
     pub fn mark_rolling_out(&mut self, message: &str, generation: i64) {
         self.set(Condition::READY, None, reason::ROLLING_OUT, message, generation);
         self.set(Condition::RECONCILING, Some(true), reason::PROGRESSING, "Rolling out", generation);
         self.remove(Condition::STALLED);
     }
 
+    /// Sets the conditions of a successful reconcile.
     pub fn mark_ready(&mut self, message: &str, generation: i64) {
         self.set(Condition::READY, Some(true), reason::RECONCILIATION_SUCCEEDED, message, generation);
         self.remove(Condition::RECONCILING);
@@ -101,6 +108,7 @@ impl Status {
         self.observed_generation = Some(generation);
     }
 
+    /// Sets the conditions of a failed reconcile. The run is Stalled if only a person can resolve the failure.
     pub fn mark_failed(&mut self, why: &str, message: &str, generation: i64) {
         self.set(Condition::READY, Some(false), why, message, generation);
         let awaited = match why {

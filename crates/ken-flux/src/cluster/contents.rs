@@ -1,4 +1,4 @@
-//! Looks through all that a Namespace holds, or all objects of one kind.
+//! Searches the objects in a Namespace, or all objects of one kind.
 
 use hyper::Method;
 use ken_object::flux::lives_in_namespaces;
@@ -44,7 +44,7 @@ impl Cluster {
         Ok(None)
     }
 
-    /// The same among the objects that a CRD defines.
+    /// The first object of the kind that the CRD `definition` defines whose metadata is `wanted`.
     pub async fn find_of_definition(
         &self,
         definition: &Json,

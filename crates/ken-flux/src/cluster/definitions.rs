@@ -10,7 +10,7 @@ use crate::api::Key;
 use crate::locked;
 use ken_object::json::{meta, remove};
 
-/// The bytes of CRDs that are kept. Past it the cache starts again.
+/// The size limit of the cache, in bytes. The cache is cleared when it grows past this.
 const MOST_KEPT: usize = 16 << 20;
 
 /// By name: the resourceVersion, and the CRD as text, which takes a tenth of the room of a tree.
@@ -48,7 +48,7 @@ impl Cluster {
         let path = Path::new("apiextensions.k8s.io", "v1", "customresourcedefinitions", &Key::new("", name))?;
         let kept = locked(&self.definitions.0).get(name).cloned();
         if let Some((version, text)) = kept
-            && self.get_metadata(&path).await?.is_some_and(|it| meta(&it, "resourceVersion") == version)
+            && self.get_metadata(&path).await?.is_some_and(|live| meta(&live, "resourceVersion") == version)
         {
             return Ok(serde_json::from_str(&text).ok());
         }

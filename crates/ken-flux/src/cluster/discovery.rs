@@ -15,6 +15,7 @@ use ken_object::json::{list, text};
 
 const FRESH_FOR: Duration = Duration::from_secs(300);
 
+/// A kind in one version, as API discovery describes it.
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub version: String,
@@ -24,6 +25,7 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// The request path of `target`, which must have a namespace if the kind is namespaced.
     pub fn path_of(&self, target: &Target) -> Result<Path> {
         if self.is_namespaced && target.namespace.is_empty() {
             return Err(Error::BadName(String::new()));
@@ -35,6 +37,7 @@ impl Resource {
 
 type Dated<T> = (Instant, T);
 
+/// Recent answers of API discovery.
 #[derive(Default)]
 pub(super) struct Cache {
     /// By the path of the group version.
@@ -43,29 +46,31 @@ pub(super) struct Cache {
 }
 
 impl Cache {
+    /// Drops what is known of the group version that `uri` belongs to.
     pub(super) fn forget(&self, uri: &str) {
         locked(&self.resources).retain(|path, _| !uri.starts_with(path));
     }
 }
 
 impl Cluster {
-    /// `None` is always the server's answer of this moment.
+    /// Looks up a kind. A miss is never cached, because the kind's CRD may have just been installed.
     pub async fn resource(&self, group: &str, version: &str, kind: &str) -> Result<Option<Resource>> {
         let path = group_path(group, version)?;
-        let find = |resources: &[Resource]| resources.iter().find(|it| it.kind == kind).cloned();
+        let find = |resources: &[Resource]| resources.iter().find(|resource| resource.kind == kind).cloned();
         let known = locked(&self.discovered.resources).get(&path).cloned();
         if let Some(found) = known.filter(|(at, _)| at.elapsed() < FRESH_FOR).and_then(|(_, all)| find(&all))
         {
             return Ok(Some(found));
         }
         let Some(served) = self.describe(&path).await? else { return Ok(None) };
-        let resources = list(&served["resources"]).iter().filter(|it| !text(&it["name"]).contains('/'));
+        let resources =
+            list(&served["resources"]).iter().filter(|served| !text(&served["name"]).contains('/'));
         let resources: Arc<[_]> = resources
-            .map(|it| Resource {
+            .map(|served| Resource {
                 version: version.to_owned(),
-                kind: text(&it["kind"]).to_owned(),
-                plural: text(&it["name"]).to_owned(),
-                is_namespaced: it["namespaced"] == true,
+                kind: text(&served["kind"]).to_owned(),
+                plural: text(&served["name"]).to_owned(),
+                is_namespaced: served["namespaced"] == true,
             })
             .collect();
         locked(&self.discovered.resources).insert(path, (Instant::now(), resources.clone()));
@@ -97,7 +102,7 @@ impl Cluster {
         Ok(None)
     }
 
-    /// The 34 of Kubernetes 1.34. A cluster that does not say is taken to have the newest release that ken knows.
+    /// The minor version, such as 34 for Kubernetes 1.34. It defaults to the newest release that ken knows.
     pub async fn minor_release(&self) -> Result<u8> {
         if let Some((_, known)) = locked(&self.discovered.release).filter(|(at, _)| at.elapsed() < FRESH_FOR)
         {
@@ -110,6 +115,7 @@ impl Cluster {
         Ok(minor)
     }
 
+    /// Reads a discovery document with the controller's own rights. Returns `None` if the path is not served.
     pub(super) async fn describe(&self, path: &str) -> Result<Option<Json>> {
         match self.as_itself().send(Method::GET, path, JSON, None).await {
             Err(error) if matches!(error, Error::NotServed) || error.code() == Some(404) => Ok(None),

@@ -1,21 +1,25 @@
+//! The errors of requests to an API server.
+
 use std::fmt;
 
 use hyper::StatusCode;
 use kube::core::Status;
 use kube::core::response::StatusCause;
 
+/// Why a request to an API server failed.
 #[derive(Clone, Debug)]
 pub enum Error {
-    /// The server answered no. Its message can quote what was sent, and what it holds.
+    /// The server refused the request. The message can quote both the request and the stored object.
     Refused(Box<Status>),
     /// The server has no such kind or version, which says nothing about the object.
     NotServed,
     /// The request may or may not have taken effect.
     NoAnswer(String),
+    /// The name cannot be part of a request path.
     BadName(String),
-    /// It was deleted, and finalizers still hold it.
+    /// The object was deleted, but finalizers still hold it.
     Lingers,
-    /// It was not sent, since another controller may be at work.
+    /// The write was not sent, because another controller may be active.
     Fenced,
 }
 
@@ -29,11 +33,12 @@ impl Error {
                 Error::NotServed
             }
             Some(status) => Error::Refused(Box::new(Status { code: code.as_u16(), ..status })),
-            // Whatever answered is no API server, so its words are not passed on.
+            // The response is not from an API server, so its body is not passed on.
             None => Error::NoAnswer(format!("its response was {code}")),
         }
     }
 
+    /// The HTTP status of a refusal.
     pub fn code(&self) -> Option<u16> {
         self.status().map(|status| status.code)
     }
@@ -45,14 +50,16 @@ impl Error {
         }
     }
 
+    /// The faults in single fields that a refusal lists.
     pub fn causes(&self) -> &[StatusCause] {
-        self.status().and_then(|it| it.details.as_ref()).map_or(&[], |details| &details.causes)
+        self.status().and_then(|status| status.details.as_ref()).map_or(&[], |details| &details.causes)
     }
 
     pub fn is_conflict(&self) -> bool {
         self.code() == Some(409)
     }
 
+    /// Whether the server did not answer at all.
     pub fn is_silence(&self) -> bool {
         matches!(self, Error::NoAnswer(_))
     }
@@ -84,10 +91,10 @@ impl fmt::Display for Error {
     }
 }
 
-/// An error with the causes that its own text leaves out.
+/// Formats an error, and appends the causes that its own text leaves out.
 pub fn describe(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |it| it.source()).map(ToString::to_string) {
+    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
         if !text.contains(&cause) {
             text += &format!(": {cause}");
         }

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::locked;
 
-/// Open until it is told otherwise.
+/// A gate that every write must pass. It starts open.
 #[derive(Clone, Default)]
 pub struct Fence(Arc<Mutex<State>>);
 

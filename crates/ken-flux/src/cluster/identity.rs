@@ -1,5 +1,5 @@
-//! Client certificates. kubectl never looks into its own certificate, and rustls does, to refuse one of X.509 version 1.
-//! `openssl x509 -req` makes such certificates, and the API server takes them.
+//! Client certificates. rustls parses its own certificate and refuses X.509 version 1, which kubectl accepts.
+//! `openssl x509 -req` makes such certificates and the API server takes them, so this module avoids the parsing.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ fn ring() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-/// Gives keys that do not tell their public half. rustls then has no reason to parse the certificate.
+/// Loads keys that hide their public half, so that rustls has no reason to parse the certificate.
 #[derive(Debug)]
 struct OpaqueKeys;
 
@@ -43,7 +43,7 @@ impl SigningKey for OpaqueKey {
     }
 }
 
-/// Why a certificate and a key, both in PEM, cannot be used together. No message quotes either.
+/// Checks that a certificate and a key, both in PEM, belong together. No message quotes either.
 pub fn check(certificate: &[u8], key: &[u8]) -> Result<(), &'static str> {
     let certificate =
         CertificateDer::from_pem_slice(certificate).map_err(|_| "its client certificate is not in PEM")?;

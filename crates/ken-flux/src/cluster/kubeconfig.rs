@@ -16,8 +16,9 @@ pub struct Allowed {
     pub insecure_tls: bool,
 }
 
-/// The named file, `KUBECONFIG`, the pod's service account, or `~/.kube/config`. A kubeconfig that was named
-/// and cannot be read is an error, and never leads to another cluster.
+/// Loads the controller's kubeconfig from `file`, `KUBECONFIG`, the pod's service account or `~/.kube/config`.
+///
+/// A named file that cannot be read is an error. Falling back could lead to another cluster.
 pub fn own(file: Option<&Path>) -> Result<Config, String> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let read = match file {
@@ -35,9 +36,9 @@ pub fn own(file: Option<&Path>) -> Result<Config, String> {
     with_usable_certificate(config).map_err(|why| format!("the kubeconfig cannot be used: {why}"))
 }
 
-/// Checks the client certificate, if there is one, so that its fault has a name.
+/// Checks the client certificate, if there is one, so that a bad one gets a clear message.
 fn with_usable_certificate(mut config: Config) -> Result<Config, String> {
-    // Only this shows the key, which the client guards from being printed.
+    // The client hides the key in a secret type, and serializing is how to read it.
     let user = serde_json::to_value(&config.auth_info).unwrap_or_default();
     let read = |field: &str| match (user[format!("{field}-data")].as_str(), user[field].as_str()) {
         // kubectl passes over the line breaks that `base64` writes.
@@ -69,23 +70,24 @@ fn with_usable_certificate(mut config: Config) -> Result<Config, String> {
     Ok(config)
 }
 
-/// A tenant's kubeconfig must hold its credentials itself: a path or a command would use the controller's.
-/// No message quotes it.
+/// Parses a tenant's kubeconfig. No message quotes the content.
+///
+/// The credentials must be inline, because a path or a command would give access to those of the controller.
 pub fn tenant(content: &[u8], allowed: Allowed) -> Result<Config, String> {
     let parsed = str::from_utf8(content)
         .ok()
         .and_then(|text| Kubeconfig::from_yaml(text.trim_start_matches('\u{feff}')).ok());
     let mut kubeconfig = parsed.ok_or("it is not a kubeconfig")?;
-    let refuse = |is_used: bool, field: &str, way_out: &str| match is_used {
-        true => Err(format!("it sets `{field}`, which is refused: {way_out}")),
-        false => Ok(()),
+    let refuse = |is_used: bool, field: &str, way_out: &str| {
+        if is_used { Err(format!("it sets `{field}`, which is refused: {way_out}")) } else { Ok(()) }
     };
-    let context = kubeconfig.contexts.iter().find(|it| Some(&it.name) == kubeconfig.current_context.as_ref());
-    let context = context.and_then(|it| it.context.clone()).ok_or("it has no current context")?;
-    kubeconfig.clusters.retain(|it| it.name == context.cluster);
-    kubeconfig.auth_infos.retain(|it| Some(&it.name) == context.user.as_ref());
+    let context =
+        kubeconfig.contexts.iter().find(|named| Some(&named.name) == kubeconfig.current_context.as_ref());
+    let context = context.and_then(|named| named.context.clone()).ok_or("it has no current context")?;
+    kubeconfig.clusters.retain(|named| named.name == context.cluster);
+    kubeconfig.auth_infos.retain(|named| Some(&named.name) == context.user.as_ref());
 
-    for cluster in kubeconfig.clusters.iter().filter_map(|it| it.cluster.as_ref()) {
+    for cluster in kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref()) {
         refuse(
             cluster.certificate_authority.is_some(),
             "certificate-authority",
@@ -98,7 +100,7 @@ pub fn tenant(content: &[u8], allowed: Allowed) -> Result<Config, String> {
             "the controller needs --insecure-kubeconfig-tls for that",
         )?;
     }
-    for user in kubeconfig.auth_infos.iter_mut().filter_map(|it| it.auth_info.as_mut()) {
+    for user in kubeconfig.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
         refuse(user.token_file.is_some(), "tokenFile", "use `token`")?;
         refuse(user.client_certificate.is_some(), "client-certificate", "use `client-certificate-data`")?;
         refuse(user.client_key.is_some(), "client-key", "use `client-key-data`")?;
@@ -108,7 +110,7 @@ pub fn tenant(content: &[u8], allowed: Allowed) -> Result<Config, String> {
             "exec",
             "the controller needs --insecure-kubeconfig-exec for that",
         )?;
-        // The client would panic on it.
+        // The client would panic on a control character in a token.
         let written = serde_json::to_value(&*user).unwrap_or_default();
         if written["token"].as_str().is_some_and(|token| token.contains(char::is_control)) {
             return Err("its `token` has a line break or another control character".to_owned());

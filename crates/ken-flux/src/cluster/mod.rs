@@ -1,4 +1,8 @@
-//! Requests to an API server. Impersonation is a header on each, so all tenants share one pool of connections.
+//! Requests to an API server.
+//!
+//! This module sends the requests itself, rather than through kube's `Api`. Impersonation is then a header on each
+//! request, so all tenants share one pool of connections. It is also the one place that checks the [`Fence`] and
+//! bounds the size of a response.
 
 mod contents;
 mod definitions;
@@ -27,7 +31,7 @@ use ken_object::json::meta;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// The API server gives up on a request after as long.
+/// The API server has the same timeout.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 /// Far above any object, and a bound on what a tenant's own server can make the controller hold.
 const LONGEST_RESPONSE: usize = 16 << 20;
@@ -39,10 +43,11 @@ const DRY_RUN: &str = "&dryRun=All";
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
+/// A connection to an API server, with the identity that its requests use. Clones share connections and caches.
 #[derive(Clone)]
 pub struct Cluster {
     client: kube::Client,
-    /// Whom the kubeconfig itself impersonates.
+    /// The identity that the kubeconfig itself impersonates.
     own: Arc<Identity>,
     identity: Arc<Identity>,
     discovered: Arc<discovery::Cache>,
@@ -61,6 +66,7 @@ struct Identity {
 pub struct Path(String);
 
 impl Path {
+    /// The path of the object `key`. It fails if a part is empty or could escape its segment.
     pub fn new(group: &str, version: &str, plural: &str, key: &Key) -> Result<Path> {
         let mut path = group_path(group, version)?;
         if !key.namespace.is_empty() {
@@ -69,10 +75,12 @@ impl Path {
         Ok(Path(format!("{path}/{}/{}", segment(plural)?, segment(&key.name)?)))
     }
 
+    /// The path of an object in the core group.
     pub fn core(plural: &str, key: &Key) -> Result<Path> {
         Path::new("", "v1", plural, key)
     }
 
+    /// The path of the object's `status` subresource.
     pub fn status(&self) -> Path {
         Path(format!("{}/status", self.0))
     }
@@ -104,6 +112,7 @@ fn percent_encoded(text: &str) -> String {
     text.bytes().map(escape).collect()
 }
 
+/// Whether a write takes effect.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Write {
     DryRun,
@@ -123,7 +132,8 @@ impl Cluster {
         let auth = &mut config.auth_info;
         let groups = auth.impersonate_groups.take().unwrap_or_default();
         let own = Arc::new(Identity { user: auth.impersonate.take(), groups });
-        (auth.impersonate_uid, auth.impersonate_user_extra) = (None, None);
+        auth.impersonate_uid = None;
+        auth.impersonate_user_extra = None;
         // The client's retries would outlast a request's time, and make a clear 503 look like no answer.
         config.default_retry = false;
         let client = kube::Client::try_from(config).map_err(|error| Error::NoAnswer(describe(&error)))?;
@@ -142,20 +152,23 @@ impl Cluster {
         Cluster { fence: fence.clone(), ..self.clone() }
     }
 
+    /// The same cluster, accessed as the service account `account`.
     pub fn impersonating(&self, account: &Key) -> Cluster {
         let user = Some(format!("system:serviceaccount:{}:{}", account.namespace, account.name));
         Cluster { identity: Arc::new(Identity { user, groups: Vec::new() }), ..self.clone() }
     }
 
-    /// For what describes the cluster and is the same for every tenant.
+    /// The same cluster with the controller's own identity, for data that is the same for every tenant.
     fn as_itself(&self) -> Cluster {
         Cluster { identity: self.own.clone(), ..self.clone() }
     }
 
+    /// Reads an object. Returns `None` if it does not exist.
     pub async fn get(&self, path: &Path) -> Result<Option<Json>> {
         absent_as_none(self.send(Method::GET, &path.0, JSON, None).await)
     }
 
+    /// Reads only the metadata of an object.
     pub async fn get_metadata(&self, path: &Path) -> Result<Option<Json>> {
         absent_as_none(self.send(Method::GET, &path.0, METADATA_ONLY, None).await)
     }
@@ -165,18 +178,19 @@ impl Cluster {
         self.send(Method::POST, &uri, JSON, Some((JSON, object))).await
     }
 
+    /// Applies `object` on the server, and takes over any conflicting fields.
     pub async fn apply(&self, path: &Path, object: &Json, write: Write) -> Result<Json> {
         let uri = format!("{}?force=true&{}", path.0, write.query());
         self.send(Method::PATCH, &uri, JSON, Some(("application/apply-patch+yaml", object))).await
     }
 
-    /// With a `metadata.resourceVersion` in `patch`, it is a conflict if the object has changed since.
+    /// Sends a merge patch. If it has a `metadata.resourceVersion`, a change since that version is a conflict.
     pub async fn merge(&self, path: &Path, patch: &Json, manager: &str) -> Result<Json> {
         let uri = format!("{}?fieldManager={manager}", path.0);
         self.send(Method::PATCH, &uri, JSON, Some(("application/merge-patch+json", patch))).await
     }
 
-    /// Deletes the object only if it is still just as `live` has it.
+    /// Deletes the object, provided that it still has the uid and resourceVersion of `live`.
     pub async fn delete(&self, path: &Path, live: &Json) -> Result<()> {
         let options = json!({
             "propagationPolicy": "Background",
@@ -198,9 +212,9 @@ impl Cluster {
                 return Err(Error::Fenced);
             }
             let response = self.exchange(method.clone(), uri, accept, body).await?;
-            match retry_after(&response).filter(|_| retries.next().is_some()) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => break response,
+            match retry_after(&response) {
+                Some(wait) if retries.next().is_some() => tokio::time::sleep(wait).await,
+                _ => break response,
             }
         };
         if !response.status().is_success() {
@@ -249,14 +263,17 @@ impl Cluster {
     }
 }
 
-/// How long a busy server wants to be left alone before the same request comes again.
+/// How long a busy server asks the client to wait before it repeats the request.
 fn retry_after(response: &Response<Bytes>) -> Option<Duration> {
     let is_busy = response.status() == StatusCode::TOO_MANY_REQUESTS || response.status().is_server_error();
-    let seconds = response.headers().get(RETRY_AFTER).filter(|_| is_busy)?.to_str().ok()?.parse().ok()?;
+    if !is_busy {
+        return None;
+    }
+    let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
     Some(Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER))
 }
 
-/// JSON that means the same when it is read as YAML, which refuses or folds some characters that JSON leaves as they are.
+/// Escapes the characters that YAML refuses or folds, so that `json` means the same when it is read as YAML.
 pub fn as_yaml(json: &str) -> String {
     let mut encoded = String::new();
     for character in json.chars() {
@@ -283,7 +300,7 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_segment() {
-        let path = |name: &str| Path::core("secrets", &Key::new("a", name)).ok().map(|it| it.0);
+        let path = |name: &str| Path::core("secrets", &Key::new("a", name)).ok().map(|path| path.0);
         assert_eq!(path("b:c d?e#é").as_deref(), Some("/api/v1/namespaces/a/secrets/b:c%20d%3Fe%23%C3%A9"));
         for name in ["", "..", "../../b/secrets/c", "..%2Fb"] {
             assert_eq!(path(name), None, "{name}");

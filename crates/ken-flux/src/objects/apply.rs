@@ -13,19 +13,21 @@ use crate::api::{FIELD_MANAGER, Key, NAME_LABEL, NAMESPACE_LABEL, Target};
 use crate::cluster::{Cluster, Error, Result, Write};
 use ken_object::json::{self, entries, meta, text};
 
-/// Its fields are taken over by the next apply, so a mark goes once the object is applied without it.
+/// The field manager of [`Step::Mark`]. The next apply takes over its fields, and so removes an outdated mark.
 const MARK_MANAGER: &str = "flux-kcl-controller";
 
+/// What has to be done to bring one object up to date.
 pub enum Step {
-    /// A switch keeps the controller away from it.
+    /// A label or annotation tells the controller to leave the object alone.
     Skip,
-    /// As `Skip`, but for this patch of the labels and annotations that pruning goes by.
+    /// Like `Skip`, except for this patch of the labels and annotations that pruning reads.
     Mark(Json),
+    /// The object is up to date.
     Keep,
     Create,
-    /// With the patch that takes over other managers' fields first, and the resourceVersion that was compared.
+    /// Holds the patch that first takes over other managers' fields, and the resourceVersion that was compared.
     Update(Option<Json>, String),
-    /// With the metadata of the object to delete.
+    /// Holds the metadata of the old object, which must be deleted first.
     Recreate(Json),
 }
 
@@ -38,13 +40,13 @@ impl Step {
 /// Hashes of the pairs of a desired and a live object that are known to agree. While neither changes, a
 /// reconcile needs no dry run.
 #[derive(Default)]
-pub struct Agreed {
+pub struct DriftCache {
     hasher: RandomState,
     earlier: HashSet<u64>,
     now: HashSet<u64>,
 }
 
-impl Agreed {
+impl DriftCache {
     /// Forgets the pairs that did not come up since the last call.
     pub fn age(&mut self) {
         self.earlier = std::mem::take(&mut self.now);
@@ -55,25 +57,28 @@ impl Agreed {
     }
 }
 
-/// What a look at the live object has shown.
+/// The result of comparing a desired object with the live one.
 pub enum Plan {
     Do(Step),
-    /// Its labels name this other run, which may or may not still have it.
+    /// The live object's labels name another run. The caller must find out whether that run still owns it.
     Ask(Key),
 }
 
+/// Plans and carries out the applies of one reconcile.
 pub struct Applier<'a> {
     pub cluster: &'a Cluster,
     pub force: bool,
     pub displaced_managers: &'a [String],
-    pub agreed: &'a mut Agreed,
-    /// Of the desired objects that exist. One object can be served under two names.
+    pub drift_cache: &'a mut DriftCache,
+    /// The uids of the desired objects that exist. Pruning needs them, as one object can be served under two names.
     pub uids: HashSet<String>,
 }
 
 impl Applier<'_> {
-    /// Works out what an object needs, and writes nothing. `created` is what this stage will create before it, and
-    /// `former` is a run that is known to have given it up.
+    /// Works out what an object needs, and writes nothing.
+    ///
+    /// `created` lists the objects that this stage creates earlier. `former` is a run known to have given up the
+    /// object.
     pub async fn plan(
         &mut self,
         object: &Desired,
@@ -112,8 +117,8 @@ impl Applier<'_> {
 
     async fn compare(&mut self, Desired { path, body, .. }: &Desired, live: &Json) -> Result<Step> {
         let cluster = self.cluster;
-        let pair = self.agreed.hash(body, live);
-        if !self.agreed.earlier.contains(&pair) {
+        let pair = self.drift_cache.hash(body, live);
+        if !self.drift_cache.earlier.contains(&pair) {
             let after = match cluster.apply(path, body, Write::DryRun).await {
                 Err(error) if is_immutable(&error) && self.may_recreate(body, live) => {
                     return match cluster.create(path, body, Write::DryRun).await {
@@ -128,12 +133,14 @@ impl Applier<'_> {
                 return Ok(Step::Update(take_over, meta(&after, "resourceVersion").to_owned()));
             }
         }
-        self.agreed.now.insert(pair);
+        self.drift_cache.now.insert(pair);
         Ok(Step::Keep)
     }
 
-    /// A run's `force` does not reach an object that asks never to be deleted, nor a CRD, which would take all its
-    /// objects along. The object's own switch does.
+    /// Whether the object may be deleted and created again. Its own `force` switch always allows that.
+    ///
+    /// The run's `force` does not cover an object that is protected from pruning, nor a CRD, whose deletion would also
+    /// delete all its objects.
     fn may_recreate(&self, desired: &Json, live: &Json) -> bool {
         let is_on = |switch: Switch| KCL.has(switch, desired) || KCL.has(switch, live);
         is_on(Switch::FORCE) || self.force && !is_on(Switch::NO_PRUNE) && !target_of(desired).is_crd()
@@ -142,7 +149,8 @@ impl Applier<'_> {
     /// Carries out a step, and says what became of the object if it changed. After [`Error::Lingers`] it can
     /// be called again.
     pub async fn execute(&mut self, object: &Desired, step: &Step) -> Result<Option<&'static str>> {
-        let (Desired { path, body, .. }, cluster) = (object, self.cluster);
+        let Desired { path, body, .. } = object;
+        let cluster = self.cluster;
         let verb = match step {
             Step::Skip | Step::Keep => return Ok(None),
             Step::Mark(patch) => {
@@ -172,17 +180,17 @@ impl Applier<'_> {
         // What looked like drift was a write by another between the read and the dry run.
         let is_same =
             matches!(step, Step::Update(_, compared) if compared == meta(&applied, "resourceVersion"));
-        Ok(Some(verb).filter(|_| !is_same))
+        Ok(if is_same { None } else { Some(verb) })
     }
 }
 
-/// Whether the program asks that an object which exists is not updated. Any number of runs may render such a one.
+/// Whether the program asks not to update the object once it exists. Any number of runs may render such an object.
 pub fn is_unapplied(desired: &Json) -> bool {
     KCL.leaves_alone(desired) || KCL.has(Switch::IF_NOT_PRESENT, desired)
 }
 
-/// Pruning reads the live object, so one that is not applied must still get its owner and its protection. One that no
-/// run has labelled is never pruned, and needs neither.
+/// The patch that gives a skipped object its owner's labels and its protection, which pruning reads from the live
+/// object. An object that no run has labelled is never pruned, and needs neither.
 fn marks(desired: &Json, live: &Json) -> Option<Json> {
     let mut metadata = json!({});
     if Some(KCL.owner_of(live)?) != KCL.owner_of(desired) {
@@ -201,7 +209,7 @@ fn marks(desired: &Json, live: &Json) -> Option<Json> {
     Some(json!({"metadata": metadata}))
 }
 
-/// Whether a dry run failed only for want of the role or the service account that is about to be created.
+/// Whether a dry run failed only because its role or service account has not been created yet.
 fn awaits(object: &Desired, created: &[&Target], error: &Error) -> bool {
     let Desired { target, body, .. } = object;
     let (kind, name) = match target {
@@ -209,14 +217,16 @@ fn awaits(object: &Desired, created: &[&Target], error: &Error) -> bool {
         _ if target.is("", "Pod") => ("ServiceAccount", text(&body["spec"]["serviceAccountName"])),
         _ => return false,
     };
-    let is_needed = |it: &&Target| {
-        it.kind == kind && it.name == name && ["", &target.namespace].contains(&&*it.namespace)
+    let is_needed = |earlier: &&Target| {
+        earlier.kind == kind && earlier.name == name && ["", &target.namespace].contains(&&*earlier.namespace)
     };
-    let is_missing = error.status().is_some_and(|it| it.message.ends_with(&format!("{name:?} not found")));
+    let is_missing =
+        error.status().is_some_and(|status| status.message.ends_with(&format!("{name:?} not found")));
     is_missing && created.iter().any(is_needed)
 }
 
-/// Who owns a field is no drift, so objects that another controller applied in its own words stay untouched.
+/// Whether an apply would change the object. A change of field managers alone does not count, so objects that
+/// another controller has applied stay untouched.
 fn differs(live: &Json, after: &Json) -> bool {
     fn differs_but_for(a: &Json, b: &Json, ignored: &[&str]) -> bool {
         let mut names = entries(a).chain(entries(b)).map(|(name, _)| name);

@@ -11,7 +11,7 @@ use crate::api::reason::INVALID_CEL_EXPRESSION;
 use crate::api::{HealthCheckExprs, Target};
 use crate::failure::Failure;
 
-/// By group and kind. An empty kind stands for the whole group.
+/// The compiled checks, by group and kind. An empty kind stands for the whole group.
 #[derive(Default)]
 pub struct Expressions(HashMap<(String, String), Check>);
 
@@ -19,6 +19,7 @@ pub struct Expressions(HashMap<(String, String), Check>);
 pub struct Check(Vec<(&'static str, ObjectCondition)>);
 
 impl Expressions {
+    /// Compiles the expressions. Two entries for the same group and kind are an error.
     pub fn compile(written: &[HealthCheckExprs]) -> Result<Expressions, Failure> {
         let mut checks = HashMap::new();
         for (index, check) in written.iter().enumerate() {
@@ -41,6 +42,7 @@ impl Expressions {
         Ok(Expressions(checks))
     }
 
+    /// The check for the kind of `target`, or else for its group.
     pub fn check_for(&self, target: &Target) -> Option<&Check> {
         let find = |kind: &str| self.0.get(&(target.group.clone(), kind.to_owned()));
         find(&target.kind).or_else(|| find(""))
@@ -48,9 +50,10 @@ impl Expressions {
 }
 
 impl Check {
+    /// Evaluates the expressions in order. The first that is true decides.
     pub fn judge(&self, object: &Json) -> Result<(), Unhealthy> {
         for (field, condition) in &self.0 {
-            // The cause is not told, since it can quote a value.
+            // The cause is left out, because it can quote a value.
             let unknown = || Unhealthy::InProgress(format!("`{field}` gives no bool: is a field missing?"));
             if condition.holds(object).ok_or_else(unknown)? {
                 return match *field {

@@ -1,17 +1,18 @@
-//! Stops a revision that would delete too much, until someone approves just that.
+//! Stops a revision that would delete too much, until someone approves that very deletion.
 
 use crate::api::{APPROVE_PRUNE, Run, Target, reason};
 use crate::failure::{Failure, listing};
 
-pub struct Blast<'a> {
+/// How much of a run's inventory a revision would delete.
+pub struct BlastRadius<'a> {
     pub revision: &'a str,
     pub inventoried: usize,
     pub rendered: usize,
-    /// In the inventory and not rendered.
+    /// The objects that are in the inventory and no longer rendered.
     pub stale: &'a [Target],
 }
 
-impl Blast<'_> {
+impl BlastRadius<'_> {
     fn empties(&self) -> bool {
         self.rendered == 0 && self.inventoried > 0
     }
@@ -22,16 +23,19 @@ impl Blast<'_> {
         is_too_much && run.annotation(APPROVE_PRUNE) != Some(&self.token())
     }
 
-    /// It names the revision and what leaves, so an approval that is left in place covers nothing later. The
-    /// letters in front keep YAML from reading it as a number.
+    /// The value that approves this deletion. It covers the revision and the stale objects, so a forgotten annotation
+    /// approves nothing later. The prefix keeps YAML from reading it as a number.
     fn token(&self) -> String {
         let ids: Vec<_> = self.stale.iter().map(Target::id).collect();
         let digest = ken::digest(format!("{}\n{}", self.revision, ids.join("\n")));
         format!("prune-{}", &digest[digest.len() - 16..])
     }
 
+    /// The failure that lists the `doomed` objects, and gives the command that approves their deletion.
     pub fn refusal(&self, doomed: &[Target], run: &Run, percentage: u8) -> Failure {
-        let (revision, total, key) = (self.revision, self.inventoried, run.key());
+        let revision = self.revision;
+        let total = self.inventoried;
+        let key = run.key();
         let effect = match doomed.len() {
             0 => "renders no objects, and would empty the inventory".to_owned(),
             count if self.empties() => format!("renders no objects, and would delete {count} of {total}"),
@@ -59,17 +63,17 @@ mod tests {
     #[test]
     fn an_approval_covers_one_revision_and_one_set_of_objects() {
         let stale = ["a", "b", "c"].map(|name| Target::new("v1", "ConfigMap", Key::new("n", name)));
-        let blast = Blast { revision: "1", inventoried: 4, rendered: 1, stale: &stale };
+        let blast = BlastRadius { revision: "1", inventoried: 4, rendered: 1, stale: &stale };
         let mut run = Run::default();
         assert!(
             blast.is_barred(3, &run, 50) && !blast.is_barred(2, &run, 50) && !blast.is_barred(3, &run, 75)
         );
-        assert!(Blast { rendered: 0, ..blast }.is_barred(0, &run, 100));
-        assert!(!Blast { rendered: 0, inventoried: 0, ..blast }.is_barred(0, &run, 0));
+        assert!(BlastRadius { rendered: 0, ..blast }.is_barred(0, &run, 100));
+        assert!(!BlastRadius { rendered: 0, inventoried: 0, ..blast }.is_barred(0, &run, 0));
 
         run.metadata.annotations.insert(APPROVE_PRUNE.into(), blast.token());
         assert!(!blast.is_barred(3, &run, 50));
-        assert!(Blast { revision: "2", ..blast }.is_barred(3, &run, 50));
-        assert!(Blast { stale: &stale[1..], ..blast }.is_barred(3, &run, 50));
+        assert!(BlastRadius { revision: "2", ..blast }.is_barred(3, &run, 50));
+        assert!(BlastRadius { stale: &stale[1..], ..blast }.is_barred(3, &run, 50));
     }
 }

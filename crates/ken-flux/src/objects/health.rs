@@ -27,10 +27,12 @@ pub struct Rules {
 
 impl Rules {
     fn judge(&self, target: &Target, object: &Json) -> Health {
-        let conditions = list(&object["status"]["conditions"]).iter().filter(|_| self.needs_fresh_conditions);
-        conditions
-            .filter(|condition| condition["type"] == "Ready")
-            .try_for_each(|ready| observed(object, ready))?;
+        if self.needs_fresh_conditions {
+            let conditions = list(&object["status"]["conditions"]);
+            for ready in conditions.iter().filter(|condition| condition["type"] == "Ready") {
+                observed(object, ready)?;
+            }
+        }
         match self.expressions.check_for(target) {
             Some(check) => observed(object, &object["status"]).and_then(|()| check.judge(object)),
             None => judge(target, object),
@@ -38,12 +40,16 @@ impl Rules {
     }
 }
 
+/// Reads each target, and returns those that are not healthy, with the reasons.
 pub async fn unhealthy(cluster: &Cluster, rules: &Rules, targets: Vec<Target>) -> Vec<(Target, Unhealthy)> {
-    let (mut found, mut silence) = (Vec::new(), None);
+    let mut found = Vec::new();
+    let mut silence = None;
     for target in targets {
         let read = async {
-            // A server that is away would take its whole timeout for each object.
-            silence.clone().map_or(Ok(()), Err)?;
+            // After one request without an answer, skip the rest. Each would wait for the whole timeout.
+            if let Some(error) = silence.clone() {
+                return Err(error);
+            }
             let resource = cluster.resource_at_any_version(&target).await?.ok_or(Error::NotServed)?;
             cluster.get(&resource.path_of(&target)?).await
         };
@@ -116,9 +122,10 @@ struct Live<'a> {
 impl Live<'_> {
     /// The reason of a condition that has this status.
     fn reason(&self, kind: &str, status: &str) -> Option<&str> {
-        let found =
-            list(&self.status["conditions"]).iter().find(|it| it["type"] == kind && it["status"] == status);
-        found.map(|it| text(&it["reason"]))
+        let found = list(&self.status["conditions"])
+            .iter()
+            .find(|condition| condition["type"] == kind && condition["status"] == status);
+        found.map(|condition| text(&condition["reason"]))
     }
 
     fn holds(&self, kind: &str) -> bool {
@@ -126,8 +133,10 @@ impl Live<'_> {
     }
 
     fn fail_on(&self, kind: &str, status: &str) -> Health {
-        self.reason(kind, status)
-            .map_or(Ok(()), |reason| Err(Unhealthy::Failed(format!("{kind} is {status}: {reason}"))))
+        match self.reason(kind, status) {
+            Some(reason) => Err(Unhealthy::Failed(format!("{kind} is {status}: {reason}"))),
+            None => Ok(()),
+        }
     }
 
     fn count(&self, field: &str) -> i64 {
@@ -135,8 +144,10 @@ impl Live<'_> {
     }
 
     fn reach(&self, wanted: i64, fields: &[&str]) -> Health {
-        let short = fields.iter().find(|field| self.count(field) < wanted);
-        short.map_or(Ok(()), |field| pending(format!("{field} is {} of {wanted}", self.count(field))))
+        match fields.iter().find(|field| self.count(field) < wanted) {
+            Some(field) => pending(format!("{field} is {} of {wanted}", self.count(field))),
+            None => Ok(()),
+        }
     }
 
     /// The number of replicas, once these counts have reached it and no old pod is left.
@@ -151,8 +162,9 @@ impl Live<'_> {
             return self.fail_on("Progressing", "False");
         }
         self.scaled(&["replicas", "updatedReplicas", "availableReplicas", "readyReplicas"])?;
-        let has_deadline =
-            self.spec["progressDeadlineSeconds"].as_i64().is_some_and(|it| it < i64::from(i32::MAX));
+        let has_deadline = self.spec["progressDeadlineSeconds"]
+            .as_i64()
+            .is_some_and(|seconds| seconds < i64::from(i32::MAX));
         let is_rolled_out = self.reason("Progressing", "True") == Some("NewReplicaSetAvailable");
         require((is_rolled_out || !has_deadline) && self.holds("Available"), "not available")
     }
@@ -242,9 +254,10 @@ mod tests {
             let mut object: Json = serde_json::from_str(object).unwrap();
             let conditions = text(&object["status"]["conditions"])
                 .split_whitespace()
-                .map(|it| it.split('=').collect::<Vec<_>>());
-            let conditions: Json =
-                conditions.map(|it| json!({"type": it[0], "status": it[1], "reason": it[2]})).collect();
+                .map(|condition| condition.split('=').collect::<Vec<_>>());
+            let conditions: Json = conditions
+                .map(|parts| json!({"type": parts[0], "status": parts[1], "reason": parts[2]}))
+                .collect();
             object["status"]["conditions"] = conditions;
             let verdict = match judge(&Target::new(version, kind, Key::default()), &object) {
                 Ok(()) => "healthy",

@@ -11,8 +11,10 @@ pub fn is_immutable(error: &Error) -> bool {
     error.code() == Some(422) && !error.causes().is_empty() && error.causes().iter().all(is_fixed)
 }
 
-/// Whether the answer to a dry run of creating an object says that only the old one is in its way. The server
-/// checks rights, fields and admission before it looks for the name. A full quota may stay full without the old one.
+/// Whether a dry run of creating an object failed only because the old object still exists.
+///
+/// The server checks rights, fields and admission before it looks for the name. A full quota does not count, because
+/// it may stay full without the old object.
 pub fn only_the_old_one_is_in_the_way(error: &Error) -> bool {
     let is_held = |cause: &StatusCause| cause.message.contains("already allocated");
     error.status().is_some_and(|status| {

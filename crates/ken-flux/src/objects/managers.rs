@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::api::FIELD_MANAGER;
 use ken_object::json::{LAST_APPLIED, entries, list, meta, text};
 
-/// The merge patch that does it, unless there is nothing to take over.
+/// The merge patch of `managedFields` that takes the fields over, or `None` if there is nothing to take over.
 pub fn take_over(live: &Json, desired: &Json, also_displaced: &[String]) -> Option<Json> {
     if KCL.has(Switch::MERGE, live) || KCL.has(Switch::MERGE, desired) {
         return None;
@@ -26,10 +26,11 @@ pub fn take_over(live: &Json, desired: &Json, also_displaced: &[String]) -> Opti
     };
     let all = list(&live["metadata"]["managedFields"]);
     let (displaced, others): (Vec<_>, Vec<_>) =
-        all.iter().filter(|it| !is_own(it)).partition(|it| gives_way(it));
+        all.iter().filter(|entry| !is_own(entry)).partition(|entry| gives_way(entry));
     if let Some(first) = displaced.first() {
-        let mut own = all.iter().find(|it| is_own(it)).unwrap_or(first).clone();
-        (own["manager"], own["operation"]) = (FIELD_MANAGER.into(), "Apply".into());
+        let mut own = all.iter().find(|entry| is_own(entry)).unwrap_or(first).clone();
+        own["manager"] = FIELD_MANAGER.into();
+        own["operation"] = "Apply".into();
         displaced.iter().for_each(|entry| unite(&mut own["fieldsV1"], &entry["fieldsV1"]));
         metadata["managedFields"] = others.into_iter().cloned().chain([own]).collect();
     }

@@ -30,6 +30,7 @@ pub enum Stage {
     Rest,
 }
 
+/// The stage in which `target` is applied.
 pub fn stage(target: &Target) -> Stage {
     match target {
         _ if target.is_crd() || target.is_namespace() => Stage::Definitions,
@@ -38,9 +39,14 @@ pub fn stage(target: &Target) -> Stage {
     }
 }
 
+/// The sort key that puts objects in the order of applying.
 pub fn key(target: &Target) -> impl Ord + '_ {
     let position = |kinds: &[&str]| kinds.iter().position(|kind| *kind == target.kind);
-    let rank = position(&FIRST).unwrap_or(FIRST.len() + position(&LAST).map_or(0, |it| it + 1));
+    let rank = match (position(&FIRST), position(&LAST)) {
+        (Some(index), _) => index,
+        (None, None) => FIRST.len(),
+        (None, Some(index)) => FIRST.len() + index + 1,
+    };
     (stage(target), rank, &target.group, &target.kind, &target.namespace, &target.name)
 }
 

@@ -9,6 +9,7 @@ use crate::cluster::{Cluster, Error, Resource};
 use crate::failure::Failure;
 use ken_object::json::{list, map_at, meta, remove, text};
 
+/// The identity that a manifest gives its object.
 pub fn target_of(object: &Json) -> Target {
     let key = Key::new(meta(object, "namespace"), meta(object, "name"));
     Target::new(text(&object["apiVersion"]), text(&object["kind"]), key)
@@ -30,7 +31,8 @@ pub async fn prepare(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Resul
 /// The objects as the program wrote them, each with its namespace and the run's `commonMetadata`.
 pub async fn place(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Result<Vec<Desired>, Failure> {
     let defined: Vec<_> = rendered.iter().flat_map(defined_by).collect();
-    let (mut objects, mut seen) = (Vec::new(), Inventory::default());
+    let mut objects = Vec::new();
+    let mut seen = Inventory::default();
     let wrong = |message: String| Failure::new(reason::COMPILE_FAILED, message);
     for mut body in rendered {
         let mut target = target_of(&body);
@@ -40,15 +42,16 @@ pub async fn place(rendered: Vec<Json>, run: &Run, cluster: &Cluster) -> Result<
         }
         let unplaced = |error| Failure::request(reason::APPLY_FAILED, target_of(&body), &error);
         let Target { group, version, kind, .. } = &target;
-        let resource =
-            match defined.iter().find(|(of, it)| of == group && it.version == *version && it.kind == *kind) {
-                Some((_, resource)) => resource.clone(),
-                None => cluster
-                    .resource(group, version, kind)
-                    .await
-                    .and_then(|it| it.ok_or(Error::NotServed))
-                    .map_err(unplaced)?,
-            };
+        let in_render = defined.iter().find(|(defined_group, resource)| {
+            defined_group == group && resource.version == *version && resource.kind == *kind
+        });
+        let resource = match in_render {
+            Some((_, resource)) => resource.clone(),
+            None => {
+                let served = cluster.resource(group, version, kind).await;
+                served.and_then(|resource| resource.ok_or(Error::NotServed)).map_err(unplaced)?
+            }
+        };
         if !resource.is_namespaced {
             target.namespace.clear();
         } else if target.namespace.is_empty() {
@@ -77,7 +80,7 @@ pub fn defined_by(object: &Json) -> Vec<(String, Resource)> {
         plural: text(&spec["names"]["plural"]).to_owned(),
         is_namespaced: spec["scope"] == "Namespaced",
     };
-    let served = list(&spec["versions"]).iter().filter(|it| it["served"] == true);
+    let served = list(&spec["versions"]).iter().filter(|version| version["served"] == true);
     served.map(|version| (text(&spec["group"]).to_owned(), resource(version))).collect()
 }
 

@@ -15,6 +15,17 @@ use ken_object::json::meta;
 /// How often a delete is tried while others keep changing the object.
 const ATTEMPTS: usize = 5;
 
+/// Decides which stale objects of a run to delete, and deletes them.
+///
+/// Objects are visited in the reverse order of applying, so a Namespace or a CRD comes after its contents. For a run
+/// that no longer renders these four:
+///
+/// ```text
+/// Deployment/shop/web   labelled for this run        deleted
+/// Secret/shop/keys      has `prune: disabled`        released: it stays, and leaves the inventory
+/// ConfigMap/shop/flags  another run renders it now   kept: it stays in the inventory until that run applies it
+/// Namespace/shop        holds the released Secret    released, because deleting it would delete the Secret
+/// ```
 pub struct Pruner<'a> {
     pub cluster: &'a Cluster,
     pub owner: Key,
@@ -28,11 +39,11 @@ pub struct Pruner<'a> {
 /// Why an object that the run no longer renders is not deleted yet.
 #[derive(Clone)]
 pub enum Hold {
-    /// It is a Namespace or a CRD, and deleting it would take this object along.
+    /// The stale object is a Namespace or a CRD, and deleting it would also delete this object.
     Content(Target),
-    /// This run renders it now, and has yet to apply it.
+    /// This other run renders the object now, and has yet to apply it.
     Heir(Key),
-    /// This run has the same source, and what it renders there is not known.
+    /// This other run has the same source, and what it renders at this revision is not known.
     Doubt(Key),
 }
 
@@ -58,11 +69,12 @@ impl fmt::Display for Kept {
     }
 }
 
+/// The outcome of pruning, object by object.
 #[derive(Default)]
 pub struct Pruned {
     pub deleted: Vec<Target>,
     pub kept: Vec<Kept>,
-    /// Those that live on, and are no longer the run's business.
+    /// The objects that stay in the cluster and leave the inventory.
     pub released: Vec<Target>,
     pub failed: Vec<(Target, Error)>,
 }
@@ -71,7 +83,7 @@ impl Pruned {
     /// What the inventory must go on listing. After a failure the next attempt has to see the released
     /// objects again, since they protect their namespace.
     pub fn remaining(&self) -> impl Iterator<Item = &Target> {
-        let released = self.released.iter().filter(|_| !self.failed.is_empty());
+        let released = if self.failed.is_empty() { &[] } else { &self.released[..] };
         let kept = self.kept.iter().map(|kept| &kept.target);
         kept.chain(self.failed.iter().map(|(target, _)| target)).chain(released)
     }
@@ -90,6 +102,7 @@ impl Pruner<'_> {
         self.sweep(stale, false).await
     }
 
+    /// Deletes the `stale` objects that the run still owns and that nothing protects.
     pub async fn prune(&self, stale: &[Target]) -> Pruned {
         self.sweep(stale, true).await
     }
@@ -99,7 +112,7 @@ impl Pruner<'_> {
         stale.sort_by(|a, b| order::key(b).cmp(&order::key(a)));
         let mut pruned = Pruned::default();
         for target in stale {
-            // A server that is away would take its whole timeout for each object.
+            // After one request without an answer, skip the rest. Each would wait for the whole timeout.
             if let Some((_, error)) = pruned.failed.last().filter(|(_, error)| error.is_silence()) {
                 pruned.failed.push((target.clone(), error.clone()));
                 continue;
@@ -107,7 +120,10 @@ impl Pruner<'_> {
             let mut attempts = 1..ATTEMPTS;
             let fate = loop {
                 let fate = self.fate(target, &pruned).await;
-                let (true, Ok(Fate::Doomed(path, live))) = (deletes, &fate) else { break fate };
+                if !deletes {
+                    break fate;
+                }
+                let Ok(Fate::Doomed(path, live)) = &fate else { break fate };
                 match self.cluster.delete(path, live).await {
                     Err(error) if error.is_conflict() && attempts.next().is_some() => {}
                     deleted => break deleted.and(fate),
@@ -126,7 +142,7 @@ impl Pruner<'_> {
 
     async fn fate(&self, target: &Target, so_far: &Pruned) -> Result<Fate> {
         let found = match self.find(target).await {
-            // The first attempt has shown what was known of the kind to be out of date.
+            // The cached discovery was out of date. The failed request has cleared it, so try once more.
             Err(Error::NotServed) => self.find(target).await,
             found => found,
         };
@@ -158,7 +174,7 @@ impl Pruner<'_> {
         if so_far.released.iter().any(|inner| holds(&inner)) {
             return Ok(Fate::Released);
         }
-        // An object that could not be judged may be one to spare, so what holds it must wait.
+        // An object that could not be judged may be protected, so its Namespace or CRD must wait.
         let undecided = so_far.failed.iter().map(|(target, _)| target);
         let kept = so_far.kept.iter().map(|kept| &kept.target);
         let staying = self.desired.iter().chain(undecided).chain(kept).find(holds).cloned();
@@ -168,20 +184,26 @@ impl Pruner<'_> {
             None if target.is_crd() => self.cluster.find_of_definition(&live, &protects).await?,
             staying => staying,
         };
-        Ok(content.map_or(Fate::Doomed(path, live), |inner| Fate::Kept(Hold::Content(inner))))
+        Ok(match content {
+            Some(inner) => Fate::Kept(Hold::Content(inner)),
+            None => Fate::Doomed(path, live),
+        })
     }
 
     async fn find(&self, target: &Target) -> Result<Option<(Path, Json)>> {
         let Some(resource) = self.cluster.resource_at_any_version(target).await? else { return Ok(None) };
         // An id writes an RBAC name's `:` as `__`, which a name can also hold itself.
         let literal = Target { name: target.name.replace(':', "__"), ..target.clone() };
-        for candidate in
-            [target].into_iter().chain((target.is_rbac() && literal != *target).then_some(&literal))
-        {
+        let mut candidates = vec![target];
+        if target.is_rbac() && literal != *target {
+            candidates.push(&literal);
+        }
+        for candidate in candidates {
             let path = resource.path_of(candidate)?;
-            let live = match target.is_crd() {
-                true => self.cluster.get(&path).await?,
-                false => self.cluster.get_metadata(&path).await?,
+            let live = if target.is_crd() {
+                self.cluster.get(&path).await?
+            } else {
+                self.cluster.get_metadata(&path).await?
             };
             if let Some(live) = live {
                 return Ok(Some((path, live)));

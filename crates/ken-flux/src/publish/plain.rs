@@ -4,7 +4,7 @@ use ken_object::json::{entries, list, text};
 use ken_object::sops::{self, Ciphertext};
 use serde_json::Value as Json;
 
-/// How often a manifest may be in a text of another. What lies deeper is not looked into, and so is not published.
+/// How deeply manifests may be nested in strings. Anything deeper is not searched, and is therefore refused.
 const DEEPEST_TEXT: usize = 4;
 
 /// The fields of `object` that hold a Secret's value in plain, also in a Secret that it wraps.
@@ -14,7 +14,7 @@ pub fn secret_values(object: &Json) -> Vec<String> {
     found
 }
 
-/// `depth` counts the texts that `value` was read from.
+/// `depth` counts the strings that `value` is nested in.
 fn collect(value: &Json, path: &str, depth: usize, found: &mut Vec<String>) {
     if value["kind"] == "Secret" && value["apiVersion"] == "v1" {
         for map in ["data", "stringData"] {

@@ -24,7 +24,7 @@ pub struct Storage {
 }
 
 impl Storage {
-    /// Makes `root` if it is not there. Others reach it at `host`.
+    /// Opens the storage at `root`, creating the folder if needed. Consumers reach it at `host`.
     pub fn open(root: PathBuf, host: &str, flags: &Flags) -> Result<Storage, String> {
         let origin = format!("http://{host}");
         if !Url::parse(&origin).is_ok_and(|url| url.path() == "/") || host.ends_with('/') {
@@ -41,7 +41,7 @@ impl Storage {
         format!("{FOLDER}/{key}/{}{SUFFIX}", digest.trim_start_matches("sha256:"))
     }
 
-    /// Its `url`.
+    /// The `url` of the artifact at `path`.
     pub fn url_of(&self, path: &str) -> String {
         format!("{}/{path}", self.origin)
     }
@@ -50,13 +50,15 @@ impl Storage {
     pub async fn read(&self, path: &str) -> Option<Vec<u8>> {
         let parts: Vec<_> = path.trim_start_matches('/').split('/').collect();
         let [FOLDER, _, _, name] = parts[..] else { return None };
-        let expected =
-            name.strip_suffix(SUFFIX).filter(|_| parts.iter().all(|part| !part.starts_with('.')))?;
+        if parts.iter().any(|part| part.starts_with('.')) {
+            return None;
+        }
+        let expected = name.strip_suffix(SUFFIX)?;
         let archive = tokio::fs::read(self.root.join(parts.join("/"))).await.ok()?;
         (ken::digest(&archive).strip_prefix("sha256:") == Some(expected)).then_some(archive)
     }
 
-    /// Stores `archive` at `path`, unless it is there. A reader never sees a part of it.
+    /// Stores `archive` at `path`, unless it is already there. The write is atomic.
     pub async fn write(&self, path: &str, archive: &[u8]) -> io::Result<()> {
         if self.read(path).await.is_some() {
             return Ok(());

@@ -13,13 +13,13 @@ use crate::objects::health::Rules;
 use crate::objects::prepare::prepare;
 use crate::runtime::Input;
 use crate::secrecy::Arguments;
-use crate::source::Program;
+use crate::source::RunProgram;
 
 /// What the source's present revision renders.
 pub(super) struct Wanted {
     pub revision: String,
     pub objects: Vec<Desired>,
-    pub program: Program,
+    pub program: RunProgram,
     pub arguments: Arguments,
 }
 
@@ -34,7 +34,7 @@ impl Wanted {
 }
 
 impl Attempt<'_> {
-    /// Gives the message for the Ready condition.
+    /// Reconciles a KCLRun, and returns the message for the Ready condition.
     pub(super) async fn converge(&mut self) -> Result<String, Halt> {
         let run = self.run.clone();
         let mut wanted = self.render_source().await;
@@ -44,7 +44,7 @@ impl Attempt<'_> {
             None => self.forget_rollout().await?,
         }
         let wanted = wanted?;
-        // A conflict over the last good render is over, and what was known of other runs is as old as the last step.
+        // Forget conflicts over the last good render, and facts about other runs that may be as old as the last step.
         self.rivals = Rivals::default();
         let rules =
             Rules { expressions: Expressions::compile(&run.spec.health_check_exprs)?, ..Rules::default() };
@@ -55,9 +55,12 @@ impl Attempt<'_> {
         let uids = self.apply(cluster, &wanted.objects, Some(&wanted)).await?;
         self.keep_first_render(&wanted).await?;
         let Wanted { revision, objects, .. } = wanted;
-        let applied =
-            objects.into_iter().filter(|it| !KCL.leaves_alone(&it.body)).map(|it| it.target).collect();
-        self.controller.runs.mark_served(&run.key(), self.turn.count);
+        let applied = objects
+            .into_iter()
+            .filter(|object| !KCL.leaves_alone(&object.body))
+            .map(|object| object.target)
+            .collect();
+        self.controller.runs.mark_served(&run.key(), self.task.wakeups);
 
         let kept = self.prune(cluster, &desired, &uids, &stale).await?;
         self.check_health(cluster, &rules, applied).await?;
@@ -79,11 +82,14 @@ impl Attempt<'_> {
         Ok(Wanted { revision: artifact.revision, objects, program, arguments })
     }
 
-    /// Says that work has begun, if it is on something new. A routine check or a retry leaves the status be.
+    /// Marks the run as progressing if the revision or the spec is new. A routine check or a retry changes nothing.
     pub(super) async fn begin(&mut self, revision: &str) -> Result<(), Failure> {
-        let (status, generation) = (&mut self.record.status, self.run.metadata.generation);
+        let status = &mut self.record.status;
+        let generation = self.run.metadata.generation;
         let is_known = status.last_attempted_revision.as_deref() == Some(revision)
-            && status.condition(Condition::READY).is_some_and(|it| it.observed_generation == generation);
+            && status
+                .condition(Condition::READY)
+                .is_some_and(|ready| ready.observed_generation == generation);
         if is_known {
             return Ok(());
         }

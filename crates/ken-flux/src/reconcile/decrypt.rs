@@ -12,14 +12,14 @@ use crate::api::Decryption;
 use crate::api::reason::DECRYPTION_FAILED;
 use crate::failure::Failure;
 use crate::objects::prepare::target_of;
-use crate::source::Program;
+use crate::source::RunProgram;
 use crate::source::sops::{Keys, encrypted_file};
 
 impl Attempt<'_> {
-    /// Gives `objects` in plain form, once they have passed the gate as such.
+    /// Decrypts `objects`, and passes the plain objects through the gate again.
     pub(super) async fn decrypt(
         &mut self,
-        program: &Program,
+        program: &RunProgram,
         mut objects: Vec<Json>,
     ) -> Result<Vec<Json>, Failure> {
         let run = self.run.clone();
@@ -70,8 +70,8 @@ impl Attempt<'_> {
     }
 }
 
-/// Knows the CRDs of the encrypted objects, since a cluster stores some kinds with their `sops` block.
-async fn definitions_for(objects: &[Json], program: &Program) -> Result<Validator, Failure> {
+/// A validator with the CRDs of the encrypted objects. Some kinds are stored with their `sops` block.
+async fn definitions_for(objects: &[Json], program: &RunProgram) -> Result<Validator, Failure> {
     let mut types: Vec<_> = objects.iter().filter(|object| is_encrypted(object)).map(type_of).collect();
     types.retain(|(api_version, _)| api_version.contains('.'));
     types.sort_unstable();

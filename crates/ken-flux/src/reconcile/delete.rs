@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::Attempt;
-use super::wait::Patience;
+use super::wait::Poller;
 use crate::api::reason::PRUNE_FAILED;
 use crate::api::{FINALIZER, Inventory, Target};
 use crate::cluster::{Cluster, Error};
 use crate::failure::{Failure, Halt, Retry, listing};
-use crate::objects::guard::Blast;
+use crate::objects::guard::BlastRadius;
 use crate::objects::prune::{Hold, Kept, Pruned, Pruner};
 use crate::runtime::Input;
 use crate::runtime::Severity;
@@ -23,21 +23,24 @@ impl Attempt<'_> {
         self.record.status.inventory.clone().unwrap_or_default()
     }
 
-    /// What the run owns and no longer renders, unless that is too much to lose without approval.
+    /// Returns what the run owns and no longer renders. Fails if deleting so much needs an approval that is missing.
     pub(super) async fn guard(
         &mut self,
         cluster: &Cluster,
         desired: &[Target],
         revision: &str,
     ) -> Result<Vec<Target>, Halt> {
-        let (inventory, rendered, run) =
-            (self.inventory(), Inventory::from_iter(desired), &*self.run.clone());
-        let stale: Vec<_> = inventory.targets().filter(|it| !rendered.contains(it)).collect();
-        let blast = Blast { revision, inventoried: inventory.len(), rendered: desired.len(), stale: &stale };
+        let inventory = self.inventory();
+        let rendered = Inventory::from_iter(desired);
+        let run = &*self.run.clone();
+        let stale: Vec<_> = inventory.targets().filter(|target| !rendered.contains(target)).collect();
+        let blast =
+            BlastRadius { revision, inventoried: inventory.len(), rendered: desired.len(), stale: &stale };
         let percentage = self.controller.flags.max_prune_percentage;
         let deletable = if run.spec.prune { &stale[..] } else { &[] };
         if blast.is_barred(deletable.len(), run, percentage) {
-            // What is gone, protected or another's by now does not count. What is only in doubt may yet be deleted.
+            // Objects that are gone, protected or taken over do not count. Those in doubt do, as they may yet be
+            // deleted.
             let mut holds = self.holds(deletable).await?;
             holds.retain(|_, hold| matches!(hold, Hold::Heir(_)));
             let pruner =
@@ -52,7 +55,7 @@ impl Attempt<'_> {
         Ok(stale)
     }
 
-    /// Deletes what is stale and settles the inventory. Gives what has to stay for now.
+    /// Deletes the stale objects and updates the inventory. Returns the objects that have to stay for now.
     pub(super) async fn prune(
         &mut self,
         cluster: &Cluster,
@@ -62,12 +65,11 @@ impl Attempt<'_> {
     ) -> Result<Vec<Kept>, Halt> {
         let stale = if self.run.spec.prune { stale } else { &[] };
         if !stale.is_empty() {
-            // One commit can move an object to another run. To wait for that run is cheaper than to forecast it.
-            let (key, source, mut patience) =
-                (self.run.key(), Input::source_of(&self.run), Patience::lasting(SIBLING_WAIT));
-            while self.controller.runs.has_waiting_sibling(&key, &source) && patience.pause(self.turn).await?
-            {
-            }
+            // One commit can move an object to another run. Waiting for that run is cheaper than forecasting it.
+            let key = self.run.key();
+            let source = Input::source_of(&self.run);
+            let mut poller = Poller::lasting(SIBLING_WAIT);
+            while self.controller.runs.has_waiting_sibling(&key, &source) && poller.pause(self.task).await? {}
         }
         let holds = &self.holds(stale).await?;
         let pruned =
@@ -78,12 +80,13 @@ impl Attempt<'_> {
 
     /// Deletes the objects of a run that is being deleted.
     pub(super) async fn finalize(&mut self) -> Result<(), Halt> {
-        let (run, owned): (_, Vec<_>) = (self.run.clone(), self.inventory().targets().collect());
-        let is_held = run.metadata.finalizers.iter().any(|it| it == FINALIZER);
+        let run = self.run.clone();
+        let owned: Vec<_> = self.inventory().targets().collect();
+        let is_held = run.metadata.finalizers.iter().any(|finalizer| finalizer == FINALIZER);
         if !is_held || !run.spec.prune || run.spec.suspend || owned.is_empty() {
             return Ok(());
         }
-        // Waiting for it would keep a namespace that is being deleted for ever.
+        // Waiting for a lost account or kubeconfig would block the deletion of its namespace for ever.
         if let Some(identity) = self.lost_identity().await? {
             let message =
                 format!("{identity} is gone, so these objects are left behind:\n{}", listing(&owned));
@@ -127,11 +130,14 @@ impl Attempt<'_> {
     fn report_failures<'a>(&self, failed: impl Iterator<Item = &'a (Target, Error)>) -> Result<(), Failure> {
         // A policy that refuses a delete can quote the object.
         let spec = &self.run.spec;
-        let has_secrets =
-            spec.decryption.is_some() || spec.arguments_references.iter().any(|it| it.kind == "Secret");
-        let line = |(target, error): &(Target, Error)| match has_secrets || target.is("", "Secret") {
-            true => format!("{target}: {}", terse(error)),
-            false => format!("{target}: {error}"),
+        let has_secrets = spec.decryption.is_some()
+            || spec.arguments_references.iter().any(|reference| reference.kind == "Secret");
+        let line = |(target, error): &(Target, Error)| {
+            if has_secrets || target.is("", "Secret") {
+                format!("{target}: {}", terse(error))
+            } else {
+                format!("{target}: {error}")
+            }
         };
         match failed.map(line).collect::<Vec<_>>().as_slice() {
             [] => Ok(()),

@@ -14,11 +14,13 @@ use crate::secrecy::Arguments;
 use crate::source::{self, Artifact};
 use ken_object::json::{entries, meta, text};
 
+/// Decodes a base64 value of a Secret or a ConfigMap. An invalid value gives no bytes.
 pub fn decode(value: &Json) -> Vec<u8> {
     BASE64.decode(text(value)).unwrap_or_default()
 }
 
 impl Attempt<'_> {
+    /// The current artifact of `source`.
     pub(super) async fn artifact(&self, source: &Input) -> Result<Artifact, Failure> {
         self.allow(source)?;
         let fail = |why: &str| Failure::new(ARTIFACT_FAILED, format!("the source {source} {why}"));
@@ -30,6 +32,7 @@ impl Attempt<'_> {
         artifact.ok_or_else(|| fail("has no artifact yet").retried(Retry::Dependency))
     }
 
+    /// Fails unless every dependency is ready. One that has the same source must also have applied this revision.
     pub(super) async fn check_dependencies(
         &self,
         source: &Input,
@@ -68,6 +71,7 @@ impl Attempt<'_> {
         Ok(())
     }
 
+    /// Collects the program's arguments from `argumentsReferences`, and then from `config.arguments`.
     pub(super) async fn arguments(&self) -> Result<Arguments, Failure> {
         let mut arguments = Arguments::default();
         let fail = |message: String| Failure::new(RECONCILIATION_FAILED, message);
@@ -83,7 +87,7 @@ impl Attempt<'_> {
                     let bytes = if is_encoded { decode(value) } else { text(value).into() };
                     match String::from_utf8(bytes) {
                         Ok(value) => arguments.push(key.clone(), value, is_secret),
-                        // Changing it to fit, or leaving it out, would apply a wrong value.
+                        // A lossy conversion, or omitting the key, would apply a wrong value.
                         Err(_) => arguments.withhold(key.clone()),
                     }
                 }
@@ -102,7 +106,8 @@ impl Attempt<'_> {
     pub(super) async fn read_local(&self, kind: &str, name: &str) -> Result<Option<Json>, Failure> {
         let input = Input::new(kind, Key::new(&self.run.metadata.namespace, name));
         let path = Path::core(if kind == "Secret" { "secrets" } else { "configmaps" }, &input.key);
-        self.read(&input, path, RECONCILIATION_FAILED, |it| meta(it, "resourceVersion").to_owned()).await
+        self.read(&input, path, RECONCILIATION_FAILED, |object| meta(object, "resourceVersion").to_owned())
+            .await
     }
 
     /// Reads an input, and notes its version so that only a change wakes the run.
@@ -113,7 +118,7 @@ impl Attempt<'_> {
         reason: &'static str,
         version: impl Fn(&Json) -> String,
     ) -> Result<Option<Json>, Failure> {
-        // What a forecast has read is still news to the run itself.
+        // A forecast reads on behalf of another run. The run itself has not seen the input, and must still be woken.
         let record = |seen: Seen| {
             if !self.is_forecast {
                 self.controller.runs.record(&self.run.key(), input, seen);
@@ -123,7 +128,7 @@ impl Attempt<'_> {
         let object = async { self.controller.cluster.get(&path?).await }.await;
         let object =
             object.map_err(|error| Failure::request(reason, format_args!("cannot read {input}"), &error))?;
-        record(object.as_ref().map_or(Seen::Absent, |it| Seen::Version(version(it))));
+        record(object.as_ref().map_or(Seen::Absent, |object| Seen::Version(version(object))));
         Ok(object)
     }
 

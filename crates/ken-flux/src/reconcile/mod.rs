@@ -24,58 +24,66 @@ use crate::api::{Condition, Key, Run, reason};
 use crate::cluster::Cluster;
 use crate::failure::{Failure, Halt, Retry};
 use crate::flags::Flags;
-use crate::objects::apply::Agreed;
-use crate::runtime::{Controller, Event, Severity, Turn, random};
+use crate::objects::apply::DriftCache;
+use crate::runtime::{Controller, Event, Severity, TaskHandle, random};
 use crate::source::Unpacked;
 
-/// A failure that lasts is told again after this, since the cluster drops Events after an hour.
+/// A lasting failure is reported again after this time, because the cluster drops Events after an hour.
 const REMINDER: Duration = Duration::from_secs(1800);
 
-/// What is kept between the reconciles of a run. All of it only saves work, and none is needed to be right.
+/// What is cached between the reconciles of a run. It only saves work: no result depends on it.
 #[derive(Default)]
 pub struct Memory {
     uid: String,
-    /// In a row, since the run was last woken.
+    /// The consecutive failures since the run was last woken.
     failures: u32,
     woken: u64,
     told_at: Option<Instant>,
-    /// The hash of the program's events that were told last.
+    /// The hash of the program's events that were last reported.
     events: Option<u64>,
-    agreed: Agreed,
+    drift_cache: DriftCache,
     artifact: Option<Unpacked>,
-    /// With the digest of its kubeconfig.
+    /// The client of a remote cluster, with the digest of its kubeconfig.
     remote: Option<(String, Cluster)>,
     rollout: Option<Box<rollout::Memory>>,
 }
 
+/// One reconcile of one run. The other files of this module add its steps.
 struct Attempt<'a> {
     controller: &'a Controller,
-    /// As it was when the attempt began.
+    /// The run as it was when the attempt began.
     run: Arc<Run>,
     record: Record<'a>,
     memory: &'a mut Memory,
-    turn: &'a mut Turn,
+    task: &'a mut TaskHandle,
     rivals: Rivals,
-    /// Whether it only renders, on behalf of another run.
+    /// Whether the attempt only renders, on behalf of another run.
     is_forecast: bool,
 }
 
-/// Gives the time until the next reconcile, unless something changes sooner.
-pub async fn reconcile(controller: &Controller, key: &Key, memory: &mut Memory, turn: &mut Turn) -> Duration {
-    let (began, flags) = (Instant::now(), &controller.flags);
-    let (namespace, name) = (key.namespace.as_str(), key.name.as_str());
-    if std::mem::replace(&mut memory.woken, turn.count) != turn.count {
+/// Reconciles the run `key`. Returns the time until the next reconcile, unless something changes sooner.
+pub async fn reconcile(
+    controller: &Controller,
+    key: &Key,
+    memory: &mut Memory,
+    task: &mut TaskHandle,
+) -> Duration {
+    let began = Instant::now();
+    let flags = &controller.flags;
+    let namespace = key.namespace.as_str();
+    let name = key.name.as_str();
+    if std::mem::replace(&mut memory.woken, task.wakeups) != task.wakeups {
         memory.failures = 0;
     }
     let outcome = async {
-        // The watch is about to say that it is gone.
+        // The run is gone, and the watch is about to report that.
         let Some((run, record)) = Record::read(&controller.cluster, flags.kind, key).await? else {
             return Ok(flags.max_retry_delay);
         };
         if memory.uid != run.metadata.uid {
-            *memory = Memory { uid: run.metadata.uid.clone(), woken: turn.count, ..Memory::default() };
+            *memory = Memory { uid: run.metadata.uid.clone(), woken: task.wakeups, ..Memory::default() };
         }
-        let mut attempt = Attempt::new(controller, run, record, memory, turn);
+        let mut attempt = Attempt::new(controller, run, record, memory, task);
         let next = attempt.run().await;
         controller.metrics.record_run(key, &attempt.record.status, attempt.run.spec.suspend, began.elapsed());
         next
@@ -103,15 +111,16 @@ impl<'a> Attempt<'a> {
         run: Run,
         record: Record<'a>,
         memory: &'a mut Memory,
-        turn: &'a mut Turn,
+        task: &'a mut TaskHandle,
     ) -> Attempt<'a> {
         let run = Arc::new(run);
-        Attempt { controller, run, record, memory, turn, rivals: Rivals::default(), is_forecast: false }
+        Attempt { controller, run, record, memory, task, rivals: Rivals::default(), is_forecast: false }
     }
 
     /// An error here is one that could not be written into the status.
     async fn run(&mut self) -> Result<Duration, Failure> {
-        let (run, flags) = (self.run.clone(), &self.controller.flags);
+        let run = self.run.clone();
+        let flags = &self.controller.flags;
         let outcome = if run.metadata.deletion_timestamp.is_some() {
             let finalized = match &self.controller.storage {
                 Some(storage) => self.withdraw(storage).await.map_err(Halt::from),
@@ -134,8 +143,10 @@ impl<'a> Attempt<'a> {
                 None => self.converge().await,
             }
         };
-        let outcome =
-            outcome.and_then(|done| self.rivals.conflict().map_or(Ok(done), |conflict| Err(conflict.into())));
+        let outcome = outcome.and_then(|message| match self.rivals.conflict() {
+            Some(conflict) => Err(conflict.into()),
+            None => Ok(message),
+        });
         let (result, next) = match outcome {
             Ok(message) => ("success", self.succeed(&message).await?),
             Err(Halt::Failed(failure)) => ("error", self.fail(&failure).await?),
@@ -156,7 +167,8 @@ impl<'a> Attempt<'a> {
     }
 
     async fn succeed(&mut self, message: &str) -> Result<Duration, Failure> {
-        let (before, status) = (&self.run.status, &mut self.record.status);
+        let before = &self.run.status;
+        let status = &mut self.record.status;
         status.last_applied_revision = status.last_attempted_revision.clone();
         let is_news = !status.is_ready() || status.last_applied_revision != before.last_applied_revision;
         status.mark_ready(message, self.run.metadata.generation);
@@ -171,9 +183,10 @@ impl<'a> Attempt<'a> {
     }
 
     async fn fail(&mut self, failure: &Failure) -> Result<Duration, Failure> {
-        let (Failure { reason: why, message, retry }, run) = (failure, self.run.clone());
+        let Failure { reason: why, message, retry } = failure;
+        let run = self.run.clone();
         let message = &self.record.masked(why, message);
-        let is_repeat = run.status.condition(Condition::READY).is_some_and(|it| it.message == *message)
+        let is_repeat = run.status.condition(Condition::READY).is_some_and(|ready| ready.message == *message)
             && run.status.last_attempted_revision == self.record.status.last_attempted_revision
             && self.memory.told_at.is_some_and(|at| at.elapsed() < REMINDER);
         self.record.status.mark_failed(why, message, run.metadata.generation);

@@ -1,15 +1,26 @@
-//! Settles which of two runs has an object.
+//! Decides which of two runs owns an object.
 //!
-//! The labels of the live object name its holder, who keeps it while it still renders it. A run's status says what it
-//! rendered last, which is out of date if it is suspended, waits or belongs to a slower shard. So before an object is
-//! taken from another run, or deleted though another may want it, that run's program is rendered too: a *forecast*.
+//! The labels of the live object name its holder, which keeps the object for as long as it renders it. A run's status
+//! says what it rendered last. That is out of date if the run is suspended, is waiting or belongs to a slower shard.
+//! So before an object is taken from another run, or deleted although another may want it, the other run's program is
+//! rendered too. This is called a *forecast*.
+//!
+//! Suppose that one commit moves a Service from run A to run B:
+//!
+//! ```text
+//! B reconciles first   The Service is labelled A. The forecast of A lacks it, so B applies it with its own labels.
+//!                      A then finds the labels of B, and drops the Service from its inventory.
+//! A reconciles first   The Service is stale. The forecast of B has it, so A keeps it until B has applied it.
+//! ```
+//!
+//! The Service is never deleted. If both runs rendered it, A would keep it and B would report a conflict.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::record::Record;
-use super::wait::Patience;
+use super::wait::Poller;
 use super::{Attempt, Memory};
 use crate::api::reason::{ACCESS_DENIED, ARTIFACT_FAILED, OWNERSHIP_CONFLICT, PRUNE_FAILED};
 use crate::api::rollout::Phase;
@@ -21,7 +32,7 @@ use crate::runtime::Input;
 
 /// The longest wait for the list of all runs, or for the forecast of a run that has or may get an object.
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
-/// The same for a run of another source, whose slow download must not hold this one up.
+/// The longest wait for the forecast of a run of another source, whose slow download must not block this run.
 const NEIGHBOUR_WAIT: Duration = Duration::from_secs(10);
 /// With more runs on their way to a revision, it is cheaper to wait for them than to render each twice.
 const MOST_ON_THEIR_WAY: usize = 20;
@@ -32,13 +43,13 @@ pub(super) enum Intent {
     /// It is gone, or is being deleted.
     Leaves,
     Renders(Arc<Inventory>),
-    /// It has no source, no such path in it, or no right to it.
+    /// The run has no source, no such path in the source, or no right to read it.
     HasNoProgram,
-    /// Its program or its arguments are at fault.
+    /// The run's program or its arguments fail to render.
     Unknown,
 }
 
-/// Another run.
+/// What is known of another run that may own or want an object.
 struct Rival {
     inventory: Inventory,
     intent: Intent,
@@ -55,7 +66,7 @@ pub(super) struct Rivals {
 }
 
 impl Rivals {
-    /// The failure of a reconcile that went well but for conflicts.
+    /// The failure to report if the reconcile succeeded apart from conflicts.
     pub fn conflict(&self) -> Option<Failure> {
         let line = |(target, holder): &(Target, Key)| format!("{target} belongs to the KCLRun {holder}");
         let lines: Vec<_> = self.conflicts.iter().map(line).collect();
@@ -76,7 +87,7 @@ impl Rivals {
 }
 
 impl Attempt<'_> {
-    /// Whether `holder`, which the labels of `target` name, still has it. In doubt it does.
+    /// Whether `holder`, which the labels of `target` name, still owns it. If that is unknown, assume that it does.
     pub(super) async fn still_has(&mut self, holder: &Key, target: &Target) -> Result<bool, Halt> {
         let Rival { inventory, intent, .. } = self.rival(holder, LONGEST_WAIT).await?;
         Ok(inventory.contains(target)
@@ -94,15 +105,15 @@ impl Attempt<'_> {
             return Ok(holds);
         }
         let peers = &self.controller.peers;
-        let mut patience = Patience::lasting(LONGEST_WAIT);
+        let mut poller = Poller::lasting(LONGEST_WAIT);
         while !peers.is_complete() {
-            if !patience.pause(self.turn).await? {
+            if !poller.pause(self.task).await? {
                 let message = "cannot prune before all KCLRuns are listed, since one may take an object over";
                 return Err(Failure::new(PRUNE_FAILED, message).retried(Retry::Soon).into());
             }
         }
         let is_deleted = self.run.metadata.deletion_timestamp.is_some();
-        let revision = self.record.status.last_attempted_revision.as_deref().filter(|_| !is_deleted);
+        let revision = if is_deleted { None } else { self.record.status.last_attempted_revision.as_deref() };
         let mut candidates = peers.candidates(&self.run, revision, stale);
         let mut doubts = Vec::new();
         if candidates.iter().filter(|candidate| candidate.is_on_its_way).count() > MOST_ON_THEIR_WAY {
@@ -113,7 +124,7 @@ impl Attempt<'_> {
                 doubts.push(candidate.key);
             }
         }
-        // The order decides whom a message names.
+        // Sort, so that messages always name the same run.
         candidates.sort_by(|left, right| left.key.cmp(&right.key));
         for candidate in candidates {
             let wait = if candidate.is_sibling { LONGEST_WAIT } else { NEIGHBOUR_WAIT };
@@ -160,10 +171,10 @@ impl Attempt<'_> {
         let inventory = run.status.inventory.clone().unwrap_or_default();
         let is_staged = run.status.rollout.as_ref().is_some_and(|state| state.phase != Phase::Complete);
         let mut memory = Memory::default();
-        let mut theirs = Attempt::new(controller, run, record, &mut memory, self.turn);
+        let mut theirs = Attempt::new(controller, run, record, &mut memory, self.task);
         theirs.is_forecast = true;
         let forecast = tokio::time::timeout(wait, theirs.forecast()).await;
-        self.turn.resume().await?;
+        self.task.resume().await?;
         let lacks_program = |failure: &Failure| {
             [ARTIFACT_FAILED, ACCESS_DENIED].contains(&failure.reason) && failure.retry == Retry::Later
         };
@@ -200,7 +211,7 @@ impl Attempt<'_> {
     }
 }
 
-/// What an object is if its kind has namespaces, and what if not. Only one of the two can be in any inventory.
+/// The identities of an object if its kind is namespaced, and if it is not. Only one can be in any inventory.
 fn places(object: &serde_json::Value, run: &Run) -> [Target; 2] {
     let target = target_of(object);
     let namespace = if target.namespace.is_empty() { run.target_namespace() } else { &target.namespace };

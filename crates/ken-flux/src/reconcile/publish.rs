@@ -33,7 +33,7 @@ fn disk(error: &std::io::Error) -> Failure {
 }
 
 impl Attempt<'_> {
-    /// Gives the message for the Ready condition.
+    /// Reconciles a KCLArtifact, and returns the message for the Ready condition.
     pub(super) async fn publish(&mut self, storage: &Storage) -> Result<String, Halt> {
         let outcome = self.publish_revision(storage).await;
         if matches!(outcome, Err(Halt::Failed(_))) {
@@ -108,7 +108,7 @@ impl Attempt<'_> {
         storage.remove(&self.run.key()).map_err(|error| disk(&error))
     }
 
-    /// The ExternalArtifact, which is made if it is not there. One that something else has made is never touched.
+    /// Returns the ExternalArtifact, creating it if needed. One that belongs to something else is never touched.
     async fn claim(&self) -> Result<Json, Failure> {
         let metadata = &self.run.metadata;
         let owner = json!({
@@ -178,7 +178,7 @@ impl Attempt<'_> {
         Ok(live)
     }
 
-    /// Has the run woken if another changes or deletes its ExternalArtifact.
+    /// Arranges for the run to be woken if someone else changes or deletes its ExternalArtifact.
     fn note_version(&self, live: Option<&Json>) {
         let seen = live.map_or(Seen::Absent, |live| Seen::Version(Artifact::version_in(live)));
         self.controller.runs.record(&self.run.key(), &Input::published_by(&self.run), seen);

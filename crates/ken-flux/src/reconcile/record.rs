@@ -12,12 +12,13 @@ use crate::failure::{Failure, Retry};
 /// How often a write is tried while others keep changing the run.
 const ATTEMPTS: usize = 8;
 
+/// A run's status during a reconcile, and the means to save it.
 pub struct Record<'a> {
     cluster: &'a Cluster,
     path: Path,
-    /// As the server last gave it.
+    /// The run as the server last returned it.
     stored: Run,
-    /// As it is to be.
+    /// The status that the next save writes.
     pub status: Status,
     /// The values that were decrypted in this reconcile, if it has got so far.
     pub decrypted: Option<Secrets>,
@@ -37,6 +38,7 @@ fn parse(object: &Json) -> Result<Run, Failure> {
 }
 
 impl<'a> Record<'a> {
+    /// Reads the run `key` from the server. Returns `None` if it is gone.
     pub async fn read(
         cluster: &'a Cluster,
         kind: Kind,
@@ -51,13 +53,17 @@ impl<'a> Record<'a> {
         )))
     }
 
-    /// A message about health quotes the status of objects, which may repeat what was decrypted into them.
+    /// Masks decrypted values in a message about health, which quotes the status of objects and so may repeat them.
     pub fn masked(&self, reason: &str, message: &str) -> String {
-        let secrets =
-            self.decrypted.as_ref().filter(|_| [HEALTH_CHECK_FAILED, PROGRESSING].contains(&reason));
-        secrets.map_or_else(|| message.to_owned(), |secrets| secrets.scrub_words(message))
+        match &self.decrypted {
+            Some(secrets) if [HEALTH_CHECK_FAILED, PROGRESSING].contains(&reason) => {
+                secrets.scrub_words(message)
+            }
+            _ => message.to_owned(),
+        }
     }
 
+    /// Writes the status if it has changed.
     pub async fn save(&mut self) -> Result<(), Failure> {
         let mut conditions = std::mem::take(&mut self.status.conditions);
         for condition in &mut conditions {
@@ -74,19 +80,20 @@ impl<'a> Record<'a> {
         self.write(&self.path.status(), |_| patch.clone()).await
     }
 
+    /// Adds or removes the controller's finalizer.
     pub async fn set_finalizer(&mut self, is_wanted: bool) -> Result<(), Failure> {
-        if self.stored.metadata.finalizers.iter().any(|it| it == FINALIZER) == is_wanted {
+        if self.stored.metadata.finalizers.iter().any(|name| name == FINALIZER) == is_wanted {
             return Ok(());
         }
         let patch = |run: &Run| {
-            let others = run.metadata.finalizers.iter().map(String::as_str).filter(|it| *it != FINALIZER);
+            let others = run.metadata.finalizers.iter().map(String::as_str).filter(|name| *name != FINALIZER);
             json!({"metadata": {"finalizers": others.chain(is_wanted.then_some(FINALIZER)).collect::<Vec<_>>()}})
         };
         self.write(&self.path.clone(), patch).await
     }
 
-    /// An edit of the spec meanwhile is no obstacle. A status written by another is: overwriting its
-    /// inventory could orphan objects.
+    /// Patches the run, and retries after a concurrent edit of the spec. It fails if someone else wrote the status,
+    /// because overwriting that inventory could orphan objects.
     async fn write(&mut self, path: &Path, patch_for: impl Fn(&Run) -> Json) -> Result<(), Failure> {
         for _ in 0..ATTEMPTS {
             let mut patch = patch_for(&self.stored);

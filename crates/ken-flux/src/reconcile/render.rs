@@ -9,37 +9,37 @@ use crate::api::{Condition, reason};
 use crate::failure::{Failure, Halt, status_message};
 use crate::runtime::{Input, Severity};
 use crate::secrecy::Arguments;
-use crate::source::{Artifact, Program};
+use crate::source::{Artifact, RunProgram};
 
-/// Of a program's events, and of its conditions.
+/// The most events, and the most conditions, that a program may report.
 const MOST_NOTICES: usize = 20;
-/// In characters. All conditions go into one object, beside the inventory.
+/// The limit in characters. All conditions go into one object, beside the inventory.
 const LONGEST_NOTICE: usize = 2000;
 
 impl Attempt<'_> {
     /// Downloads the artifact, and finds the cluster that the objects are for.
-    pub(super) async fn program(&mut self, source: &Input, artifact: &Artifact) -> Result<Program, Halt> {
+    pub(super) async fn program(&mut self, source: &Input, artifact: &Artifact) -> Result<RunProgram, Halt> {
         let controller = self.controller;
-        let files = controller.artifacts.fetch(source, artifact, self.run.spec.timeout(), self.turn).await?;
+        let files = controller.artifacts.fetch(source, artifact, self.run.spec.timeout(), self.task).await?;
         self.memory.artifact = Some(files.clone());
         let cluster = self.tenant().await?;
         let minor_release = cluster.minor_release().await.map_err(|error| {
             Failure::request(reason::RECONCILIATION_FAILED, "cannot read the cluster's version", &error)
         })?;
-        Ok(Program {
+        Ok(RunProgram {
             renderer: controller.renderer.clone(),
             run: self.run.clone(),
             files,
             cluster,
             minor_release,
-            slot: self.turn.slot(),
+            slot: self.task.slot(),
         })
     }
 
     /// The objects, decrypted if the run asks for that. The digest, warnings and conditions go into the status.
     pub(super) async fn render(
         &mut self,
-        program: &Program,
+        program: &RunProgram,
         arguments: &Arguments,
     ) -> Result<Vec<Json>, Failure> {
         let rendered = program.render(arguments).await;
@@ -97,20 +97,20 @@ impl Attempt<'_> {
         }
     }
 
-    /// Tells the program's events once for each revision, and again if they change.
+    /// Reports the program's events once for each revision, and again if they change.
     async fn tell_events(&mut self, notices: &[Notice]) {
         let events: Vec<_> = notices.iter().filter(|notice| notice.condition_type().is_none()).collect();
         let before = &self.run.status;
         let now = &self.record.status;
         let hash = self.controller.peers.hash((&events, &now.last_attempted_revision));
-        // After a restart, only the status shows whether this render has been told of.
-        let is_repeat = self.memory.events.replace(hash).map_or_else(
-            || {
+        // After a restart, only the status shows whether this render's events were reported.
+        let is_repeat = match self.memory.events.replace(hash) {
+            Some(reported) => reported == hash,
+            None => {
                 before.last_attempted_revision == now.last_attempted_revision
                     && before.last_attempted_revision_digest == now.last_attempted_revision_digest
-            },
-            |told| told == hash,
-        );
+            }
+        };
         if is_repeat {
             return;
         }
@@ -128,7 +128,7 @@ impl Attempt<'_> {
     }
 }
 
-/// A program must not pass for the controller: that reason sets the status of a commit.
+/// The reason of a program's notice. It may not be `ReconciliationSucceeded`, which sets the status of a commit.
 fn reason_of(notice: &Notice) -> &str {
     let own = notice.reason.as_deref().filter(|own| *own != reason::RECONCILIATION_SUCCEEDED);
     own.unwrap_or(reason::REPORTED)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Attempt;
 use super::converge::Wanted;
-use super::wait::Patience;
+use super::wait::Poller;
 use crate::api::Target;
 use crate::api::reason::{APPLY_FAILED, PROGRESSING};
 use crate::cluster::{Cluster, Error};
@@ -24,23 +24,25 @@ enum Stopped<'a> {
 }
 
 impl Attempt<'_> {
-    /// Gives the uids of the objects. Without the render that they come from, any of them may hold a secret.
+    /// Applies `objects`, and returns their uids. Without `origin`, errors treat every object as secret.
     pub(super) async fn apply(
         &mut self,
         cluster: &Cluster,
         objects: &[Desired],
         origin: Option<&Wanted>,
     ) -> Result<HashSet<String>, Halt> {
-        let (controller, mut agreed) = (self.controller, std::mem::take(&mut self.memory.agreed));
-        agreed.age();
+        let controller = self.controller;
+        let mut drift_cache = std::mem::take(&mut self.memory.drift_cache);
+        drift_cache.age();
         let mut applier = Applier {
             cluster,
             force: self.run.spec.force,
             displaced_managers: &controller.flags.override_manager,
-            agreed: &mut agreed,
+            drift_cache: &mut drift_cache,
             uids: HashSet::new(),
         };
-        let (mut changes, mut outcome) = (Vec::new(), Ok(()));
+        let mut changes = Vec::new();
+        let mut outcome = Ok(());
         for objects in objects.chunk_by(|a, b| stage(&a.target) == stage(&b.target)) {
             outcome = self.apply_stage(&mut applier, objects, &mut changes).await;
             if outcome.is_err() {
@@ -48,7 +50,7 @@ impl Attempt<'_> {
             }
         }
         let uids = applier.uids;
-        self.memory.agreed = agreed;
+        self.memory.drift_cache = drift_cache;
         if !changes.is_empty() {
             self.tell_of_changes(&listing(&changes)).await;
         }
@@ -69,7 +71,8 @@ impl Attempt<'_> {
         objects: &'a [Desired],
         changes: &mut Vec<String>,
     ) -> Result<(), Stopped<'a>> {
-        let (mut steps, mut created) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut created = Vec::new();
         for object in objects {
             let step = self.plan(applier, object, &created).await?;
             created.extend(matches!(step, Step::Create).then_some(&object.target));
@@ -87,10 +90,10 @@ impl Attempt<'_> {
         }
 
         for (index, (object, step)) in writes.iter().enumerate() {
-            let mut patience = Patience::lasting(self.run.spec.timeout());
+            let mut poller = Poller::lasting(self.run.spec.timeout());
             let mut outcome = applier.execute(object, step).await;
             while matches!(outcome, Err(Error::Lingers))
-                && patience.pause(self.turn).await.map_err(Stopped::Halted)?
+                && poller.pause(self.task).await.map_err(Stopped::Halted)?
             {
                 outcome = applier.execute(object, step).await;
             }
@@ -130,7 +133,7 @@ impl Attempt<'_> {
                 Plan::Do(step) => return Ok(step),
                 Plan::Ask(holder) => holder,
             };
-            // A second holder means that it is changing hands at this moment.
+            // A second holder means that the object is changing owners at this moment.
             if former.is_some() || self.still_has(&holder, &object.target).await.map_err(Stopped::Halted)? {
                 if !is_unapplied(&object.body) {
                     self.rivals.add_conflict(&object.target, holder);
@@ -143,19 +146,19 @@ impl Attempt<'_> {
 
     /// Waits until later stages can use what was written.
     async fn await_stage(&mut self, cluster: &Cluster, written: &[&Desired]) -> Result<(), Halt> {
-        let awaited = written.iter().filter(|it| stage(&it.target) != Stage::Rest);
-        let targets: Vec<Target> = awaited.map(|it| it.target.clone()).collect();
+        let awaited = written.iter().filter(|object| stage(&object.target) != Stage::Rest);
+        let targets: Vec<Target> = awaited.map(|object| object.target.clone()).collect();
         let fail = |message| Failure::new(APPLY_FAILED, message).retried(Retry::Soon);
         self.await_health(cluster, &Rules::default(), targets).await?.map_err(fail)?;
 
         // Discovery follows a moment after a CRD is established.
-        let mut patience = Patience::lasting(self.run.spec.timeout());
-        for (group, it) in written.iter().flat_map(|it| defined_by(&it.body)) {
-            while !matches!(cluster.resource(&group, &it.version, &it.kind).await, Ok(Some(_))) {
-                if !patience.pause(self.turn).await? {
+        let mut poller = Poller::lasting(self.run.spec.timeout());
+        for (group, resource) in written.iter().flat_map(|object| defined_by(&object.body)) {
+            while !matches!(cluster.resource(&group, &resource.version, &resource.kind).await, Ok(Some(_))) {
+                if !poller.pause(self.task).await? {
                     return Err(fail(format!(
                         "the cluster does not serve {group}/{} {} yet",
-                        it.version, it.kind
+                        resource.version, resource.kind
                     ))
                     .into());
                 }
@@ -165,7 +168,7 @@ impl Attempt<'_> {
     }
 }
 
-/// The server's own words are passed on only for an object that holds no secret, in any form.
+/// Describes a refused apply. The server's message is passed on only if the object holds no secret in any form.
 async fn explain(object: &Desired, error: &Error, origin: Option<&Wanted>) -> Failure {
     let fail = |said: &str| {
         Failure::new(APPLY_FAILED, format!("{}: {said}", object.target)).retried(Retry::after(error))
@@ -173,16 +176,16 @@ async fn explain(object: &Desired, error: &Error, origin: Option<&Wanted>) -> Fa
     let Some(wanted @ Wanted { program, arguments, .. }) = origin else { return fail(&terse(error)) };
     let secrets = arguments.secrets(wanted.bodies());
     let mut is_public = !object.target.is("", "Secret") && secrets.mask(&object.body) == object.body;
-    // That render decrypts nothing, so a decrypted object is not among its objects either.
+    // The render with decoys decrypts nothing, so a decrypted object never counts as public.
     let may_hold_secret = arguments.has_secrets() || program.run.spec.decryption.is_some();
     if is_public && may_hold_secret && error.status().is_some() {
         let with_decoys =
             prepare(program.render_with_decoys(arguments).await, &program.run, &program.cluster).await;
-        is_public = with_decoys.is_ok_and(|others| others.iter().any(|it| it.body == object.body));
+        is_public = with_decoys.is_ok_and(|others| others.iter().any(|other| other.body == object.body));
     }
     let said = if is_public { error.to_string() } else { terse(error) };
     // After its first line, a field's fault can show a diff with the live object's values.
-    let said = if error.causes().iter().any(|it| !it.field.is_empty()) {
+    let said = if error.causes().iter().any(|cause| !cause.field.is_empty()) {
         said.lines().next().unwrap_or_default()
     } else {
         &said

@@ -11,15 +11,19 @@ use crate::cluster::{Cluster, Path};
 use crate::failure::Failure;
 
 impl Attempt<'_> {
+    /// The cluster that the run applies to, accessed as the run's service account if it has one.
     pub(super) async fn tenant(&mut self) -> Result<Cluster, Failure> {
         let cluster = match self.run.spec.kube_config.clone() {
             Some(remote) => self.remote(&remote.secret_ref).await?,
             None => self.controller.cluster.clone(),
         };
-        Ok(self.account().map_or_else(|| cluster.clone(), |account| cluster.impersonating(&account)))
+        Ok(match self.account() {
+            Some(account) => cluster.impersonating(&account),
+            None => cluster,
+        })
     }
 
-    /// What the run acts as, if that no longer exists.
+    /// The name of the run's kubeconfig Secret or service account, if that no longer exists.
     pub(super) async fn lost_identity(&self) -> Result<Option<String>, Failure> {
         let (kind, plural, key) = match (&self.run.spec.kube_config, self.account()) {
             (Some(remote), _) => {
@@ -31,10 +35,8 @@ impl Attempt<'_> {
         let name = format!("{kind}/{key}");
         let Ok(path) = Path::core(plural, &key) else { return Ok(Some(name)) };
         let found = self.controller.cluster.get_metadata(&path).await;
-        Ok(found
-            .map_err(|error| Failure::request(RECONCILIATION_FAILED, &name, &error))?
-            .is_none()
-            .then_some(name))
+        let found = found.map_err(|error| Failure::request(RECONCILIATION_FAILED, &name, &error))?;
+        Ok(if found.is_none() { Some(name) } else { None })
     }
 
     fn account(&self) -> Option<Key> {
@@ -42,7 +44,7 @@ impl Attempt<'_> {
         names
             .into_iter()
             .flatten()
-            .find(|it| !it.is_empty())
+            .find(|name| !name.is_empty())
             .map(|name| Key::new(&self.run.metadata.namespace, name))
     }
 
@@ -55,7 +57,7 @@ impl Attempt<'_> {
         };
         let secret = self.read_local("Secret", name).await?.ok_or_else(|| fail("it was not found"))?;
         let keys = if key.is_empty() { vec!["value", "value.yaml"] } else { vec![key.as_str()] };
-        let content = keys.iter().map(|key| &secret["data"][key]).find(|it| Json::is_string(it));
+        let content = keys.iter().map(|key| &secret["data"][key]).find(|value| Json::is_string(value));
         let content =
             decode(content.ok_or_else(|| fail(&format!("it has no key `{}`", keys.join("` or `"))))?);
 

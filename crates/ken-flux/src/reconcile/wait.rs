@@ -7,48 +7,51 @@ use crate::api::{self, Condition, Target, reason};
 use crate::cluster::Cluster;
 use crate::failure::{Failure, Halt, Retry, listing};
 use crate::objects::health::{Rules, Unhealthy, unhealthy};
-use crate::runtime::Turn;
+use crate::runtime::TaskHandle;
 
 const FIRST_POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_secs(5);
 
-/// Pauses that grow, up to a deadline.
-pub struct Patience {
+/// Paces a polling loop with pauses that double, up to a deadline.
+pub struct Poller {
     deadline: Instant,
     next: Duration,
 }
 
-impl Patience {
-    pub fn lasting(duration: Duration) -> Patience {
-        Patience { deadline: Instant::now() + duration, next: FIRST_POLL }
+impl Poller {
+    pub fn lasting(duration: Duration) -> Poller {
+        Poller { deadline: Instant::now() + duration, next: FIRST_POLL }
     }
 
-    /// False once the time is up.
-    pub async fn pause(&mut self, turn: &mut Turn) -> Result<bool, Halt> {
+    /// Waits until the next poll. Returns false once the deadline has passed.
+    pub async fn pause(&mut self, task: &mut TaskHandle) -> Result<bool, Halt> {
         let Some(left) = self.deadline.checked_duration_since(Instant::now()) else { return Ok(false) };
-        turn.pause(self.next.min(left)).await?;
+        task.pause(self.next.min(left)).await?;
         self.next = LONGEST_POLL.min(self.next * 2);
         Ok(true)
     }
 }
 
 impl Attempt<'_> {
+    /// Waits for the run's health checks, or with `wait` for all `applied` objects, and sets the Healthy condition.
     pub(super) async fn check_health(
         &mut self,
         cluster: &Cluster,
         rules: &Rules,
         applied: Vec<Target>,
     ) -> Result<(), Halt> {
-        let (run, generation) = (self.run.clone(), self.run.metadata.generation);
-        let named = run.spec.health_checks.iter().map(|it| {
+        let run = self.run.clone();
+        let generation = self.run.metadata.generation;
+        let named = run.spec.health_checks.iter().map(|check| {
             let api_version =
-                if it.api_version.is_empty() { usual_version(&it.kind) } else { &it.api_version };
-            let namespace = if it.namespace.is_empty() { run.target_namespace() } else { &it.namespace };
-            Target::new(api_version, &it.kind, api::Key::new(namespace, &it.name))
+                if check.api_version.is_empty() { usual_version(&check.kind) } else { &check.api_version };
+            let namespace =
+                if check.namespace.is_empty() { run.target_namespace() } else { &check.namespace };
+            Target::new(api_version, &check.kind, api::Key::new(namespace, &check.name))
         });
         let mut targets: Vec<_> = if run.spec.wait { applied } else { named.collect() };
         let itself = Target::new(api::API_VERSION, api::KIND, run.key());
-        targets.retain(|it| *it != itself || run.spec.kube_config.is_some());
+        targets.retain(|target| *target != itself || run.spec.kube_config.is_some());
         if targets.is_empty() {
             self.record.status.remove(Condition::HEALTHY);
             return Ok(());
@@ -57,8 +60,9 @@ impl Attempt<'_> {
         let unhealthy = unhealthy(cluster, rules, targets).await;
         let status = &mut self.record.status;
         // After a failed check, the failure stays on show while the check is repeated.
-        let has_failed =
-            status.condition(Condition::READY).is_some_and(|it| it.reason == reason::HEALTH_CHECK_FAILED);
+        let has_failed = status
+            .condition(Condition::READY)
+            .is_some_and(|ready| ready.reason == reason::HEALTH_CHECK_FAILED);
         if !unhealthy.is_empty() && !has_failed {
             let message = format!("Waiting up to {:?} for {}", run.spec.timeout(), describe(&unhealthy));
             status.mark_progressing(&message, generation);
@@ -76,10 +80,8 @@ impl Attempt<'_> {
             status.set(Condition::HEALTHY, Some(false), failure.reason, &failure.message, generation);
             return Err(failure.into());
         }
-        if !status
-            .condition(Condition::HEALTHY)
-            .is_some_and(|it| it.is_true() && it.observed_generation == generation)
-        {
+        let healthy = status.condition(Condition::HEALTHY);
+        if !healthy.is_some_and(|healthy| healthy.is_true() && healthy.observed_generation == generation) {
             status.set(Condition::HEALTHY, Some(true), reason::SUCCEEDED, "Health check passed", generation);
         }
         Ok(())
@@ -93,7 +95,7 @@ impl Attempt<'_> {
         mut targets: Vec<Target>,
     ) -> Result<Result<(), String>, Halt> {
         let timeout = self.run.spec.timeout();
-        let mut patience = Patience::lasting(timeout);
+        let mut poller = Poller::lasting(timeout);
         loop {
             let unhealthy = unhealthy(cluster, rules, targets).await;
             if unhealthy.is_empty() {
@@ -102,7 +104,7 @@ impl Attempt<'_> {
             if unhealthy.iter().any(|(_, why)| matches!(why, Unhealthy::Failed(_))) {
                 return Ok(Err(format!("not healthy: {}", describe(&unhealthy))));
             }
-            if !patience.pause(self.turn).await? {
+            if !poller.pause(self.task).await? {
                 return Ok(Err(format!("not healthy after {timeout:?}: {}", describe(&unhealthy))));
             }
             targets = unhealthy.into_iter().map(|(target, _)| target).collect();
@@ -110,10 +112,10 @@ impl Attempt<'_> {
     }
 }
 
-/// For a check that gives no `apiVersion`.
+/// The `apiVersion` to assume for a health check that gives none.
 fn usual_version(kind: &str) -> &'static str {
     let kinds = ken_validate::catalog::Catalog::of(ken::KubeVersion::default()).kinds();
-    kinds.iter().find(|it| it.kind == kind).map_or("apps/v1", |it| it.api_version)
+    kinds.iter().find(|known| known.kind == kind).map_or("apps/v1", |known| known.api_version)
 }
 
 fn describe(unhealthy: &[(Target, Unhealthy)]) -> String {

@@ -5,21 +5,23 @@ use std::time::{Duration, Instant};
 
 use crate::api::rollout::State;
 
-/// The most that counts of the time between two looks.
+/// The most time that is counted between two checks.
 const LONGEST_GAP: Duration = Duration::from_secs(120);
-/// The status has the times in multiples of this. A restart loses less than one.
+/// The status records the times in multiples of this, so a restart loses less than that much.
 const SAVED_SECONDS: u64 = 30;
 
+/// The timers of one step.
 pub struct Clock {
     /// When the step was last looked at, and whether all was well.
     last_look: Option<(Instant, bool)>,
-    /// For how long the step has not been well, in all.
+    /// The total time for which the step has been unhealthy.
     pub waited: Duration,
-    /// For how long it has been well without a break.
+    /// The time for which the step has been healthy without a break.
     pub paused: Duration,
 }
 
 impl Clock {
+    /// Continues from the times that are saved in `state`.
     pub fn resume(state: &State) -> Clock {
         Clock {
             last_look: None,
@@ -28,6 +30,7 @@ impl Clock {
         }
     }
 
+    /// Counts the time since the previous check.
     pub fn note_look(&mut self, now: Instant, is_well: bool) {
         let earlier = self.last_look.replace((now, is_well));
         let gap = earlier.map_or(Duration::ZERO, |(at, _)| LONGEST_GAP.min(now - at));
@@ -39,6 +42,7 @@ impl Clock {
         }
     }
 
+    /// Saves the times in `state`, rounded down.
     pub fn write_to(&self, state: &mut State) {
         let rounded = |time: Duration| time.as_secs() / SAVED_SECONDS * SAVED_SECONDS;
         state.waited_seconds = rounded(self.waited);

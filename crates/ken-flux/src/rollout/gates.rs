@@ -18,13 +18,14 @@ use crate::runtime::Controller;
 /// How many unhealthy objects a message names.
 const MOST_NAMED: usize = 3;
 
+/// The health rules and the metrics that each step must pass.
 pub struct Gates<'a> {
     rules: Rules,
     metrics: Vec<(&'a Metric, Url)>,
     prometheus: &'a Prometheus,
 }
 
-/// What one look at a step has found. Each text says why.
+/// The result of one check of a step. Each text gives the reason.
 pub enum Verdict {
     Well,
     NotHealthy(String),
@@ -58,7 +59,7 @@ impl<'a> Gates<'a> {
         Ok(Gates { rules, metrics, prometheus: &controller.prometheus })
     }
 
-    /// `masked` takes the secrets out of what an object's status says.
+    /// Checks the health of `targets`, and then the metrics of `services`. `masked` removes secrets from a status.
     pub async fn look(
         &self,
         cluster: &Cluster,
@@ -115,7 +116,8 @@ fn queries(metric: &Metric, services: &[Service]) -> Vec<(String, String)> {
     services.iter().map(of_service).filter(|(_, query)| seen.insert(query.clone())).collect()
 }
 
-/// A namespace or a label's value has no character that could end a string of PromQL.
+/// Fills in the placeholders. Neither a namespace nor a label's value can contain a character that ends a PromQL
+/// string.
 fn fill(query: &str, namespace: &str, service: &str) -> String {
     let query = query.replace("{{ ", "{{").replace(" }}", "}}");
     query.replace("{{namespace}}", namespace).replace("{{service}}", service)

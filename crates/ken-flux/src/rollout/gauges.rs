@@ -17,6 +17,7 @@ const COUNTS: [Count; 4] = [
     ("ken_flux_rollout_services", "The services that it changes", |state| state.services),
 ];
 
+/// The gauges that show the phase and progress of each roll-out.
 #[derive(Default)]
 pub struct Gauges {
     phase: Family<Labels, Gauge>,
@@ -31,6 +32,7 @@ impl Gauges {
         }
     }
 
+    /// Sets the gauges of the run `key`, or removes them if it has no roll-out.
     pub fn record(&self, key: &Key, state: Option<&State>) {
         let of_run = vec![("name", key.name.clone()), ("namespace", key.namespace.clone())];
         let set = |family: &Family<Labels, Gauge>, labels: &Labels, value: Option<usize>| match value {

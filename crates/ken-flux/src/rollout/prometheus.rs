@@ -20,11 +20,11 @@ pub enum Miss {
     OutOfBounds(String),
     /// Prometheus has answered, but gave no value to judge.
     NoData(String),
-    /// It has not answered as Prometheus does, so other queries would fare no better.
+    /// There was no valid answer, so other queries to this server would fail too.
     NoAnswer(String),
 }
 
-/// The client is made on first use, since most controllers never need it.
+/// A client for Prometheus. It is built on first use, because most controllers never need it.
 #[derive(Default)]
 pub struct Prometheus(OnceLock<Result<Client, String>>);
 
@@ -39,6 +39,7 @@ pub fn endpoint(address: &str, allowed: &[Url]) -> Option<Url> {
 }
 
 impl Prometheus {
+    /// Runs `query`, and checks its values against the bounds of `metric`.
     pub async fn check(&self, endpoint: &Url, query: &str, metric: &Metric) -> Result<(), Miss> {
         judge(&self.ask(endpoint, query).await.map_err(Miss::NoAnswer)?, metric)
     }
@@ -61,7 +62,7 @@ impl Prometheus {
         let code = response.status();
         let expected = if code.is_success() { "success" } else { "error" };
         let answer = serde_json::from_slice::<Json>(&body).ok().filter(|answer| answer["status"] == expected);
-        // The words of whatever else has answered are not passed on.
+        // A response that is not from Prometheus is not passed on.
         answer.ok_or_else(|| format!("the response was {code}, and no answer of Prometheus"))
     }
 }

@@ -14,6 +14,7 @@ use crate::cluster::{Cluster, Path, Result, Write};
 use crate::objects::Desired;
 use crate::objects::managers::take_over;
 
+/// Rebuilds the last good render of a run from its live objects.
 pub struct Recovery<'a> {
     pub cluster: &'a Cluster,
     pub run: &'a Run,
@@ -21,7 +22,8 @@ pub struct Recovery<'a> {
 }
 
 impl Recovery<'_> {
-    /// The objects of the inventory. One that `wanted` would not change is given in the words of `wanted`.
+    /// The objects of the inventory, as applied. For one that `wanted` would not change, the manifest in `wanted` is
+    /// used.
     pub async fn applied(&self, wanted: &[Desired]) -> Result<Vec<Json>> {
         let wanted: HashMap<_, _> = wanted.iter().map(|object| (object.target.id(), object)).collect();
         let mut objects = Vec::new();
@@ -76,7 +78,7 @@ impl Recovery<'_> {
 
 /// A manifest that puts `live` back as it is now, whoever has set its fields.
 pub fn snapshot(live: &Json) -> Option<Json> {
-    // The name of every manager begins with this.
+    // The empty prefix matches every manager.
     manifest_of(live, &[String::new()])
 }
 

@@ -31,17 +31,17 @@ use crate::secrecy::terse;
 const TYPE: &str = "krm.kcl.dev.fluxcd/render.v1";
 /// The label with the uid of the run.
 const RUN_UID: &str = "krm.kcl.dev.fluxcd/render-of";
-/// The annotation with its namespace and name.
+/// The annotation with the run's namespace and name.
 const RUN: &str = "krm.kcl.dev.fluxcd/run";
 /// A Secret holds 1 MiB at most.
 const PART_SIZE: usize = 768 << 10;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3600);
 
-/// What is stored. A render that was never rolled out has only objects.
+/// A stored render. One that was never rolled out has only objects.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Render {
-    /// As they are applied.
+    /// The objects, ready to apply.
     pub objects: Vec<Json>,
     /// The steps that lead here from the last good render.
     pub steps: Vec<Step>,
@@ -58,7 +58,7 @@ pub struct Store<'a> {
 }
 
 impl Store<'_> {
-    /// Until a status names it, the render is garbage.
+    /// Stores `render`. Garbage collection may delete it until a status names it.
     pub async fn save(&self, revision: &str, render: &Render) -> Result<Stored, Failure> {
         let packed = pack(render).map_err(|error| {
             Failure::new(RECONCILIATION_FAILED, format!("cannot pack the render: {error}"))
@@ -89,7 +89,7 @@ impl Store<'_> {
         Ok(stored)
     }
 
-    /// `None` if none is named, or any part of it is gone.
+    /// Loads a render. Returns `None` if `stored` is `None`, or if any part of the render is gone.
     pub async fn load(&self, stored: Option<&Stored>) -> Result<Option<Render>, Failure> {
         let Some(stored) = stored else { return Ok(None) };
         let unreadable = |why: &str| {
@@ -115,7 +115,7 @@ impl Store<'_> {
         unpack(&packed).map(Some).ok_or_else(|| unreadable("is damaged"))
     }
 
-    /// Deletes all renders of the run but these.
+    /// Deletes all renders of the run except `kept`.
     pub async fn keep_only(&self, kept: &[Stored]) -> Result<(), Failure> {
         let is_kept = |secret: &Json| kept.iter().any(|stored| name(secret).starts_with(&self.stem(stored)));
         let delete = async {

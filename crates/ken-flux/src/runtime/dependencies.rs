@@ -28,7 +28,7 @@ pub static DEPENDENCIES: [Dependency; 3] = [
     },
 ];
 
-/// A kind of Flux's is watched only once a run depends on one: a cluster may lack it, or have thousands.
+/// Starts the watch of a Flux kind only once a run depends on one: a cluster may lack the kind, or have thousands.
 #[derive(Default)]
 pub struct Dependencies([Notify; 3]);
 
@@ -50,7 +50,7 @@ impl Dependencies {
     }
 }
 
-/// The fields that tell how far an object of these kinds has come, which all three name alike.
+/// Reads the fields that show a dependency's progress. All three kinds use the same names for them.
 pub fn as_dependency(object: &Json) -> Run {
     let status = &object["status"];
     let mut common = json!({"metadata": object["metadata"], "status": {}, "spec": {}});

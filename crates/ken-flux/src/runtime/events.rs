@@ -1,4 +1,7 @@
-//! Tells what happened to a run: in the log, in a Kubernetes Event, and to notification-controller.
+//! Reports what happened to a run: in the log, in a Kubernetes Event, and to notification-controller.
+//!
+//! The Events are built here, and not by kube's `Recorder`, because they carry Flux's annotations, such as the
+//! revision.
 
 use std::time::Duration;
 
@@ -20,6 +23,7 @@ const QUEUE_LENGTH: usize = 1000;
 const ATTEMPTS: u32 = 4;
 const POST_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// How serious an event is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
     Info,
@@ -28,12 +32,14 @@ pub enum Severity {
     Error,
 }
 
+/// Something that happened to a run.
 pub struct Event<'a> {
     pub severity: Severity,
     pub reason: &'a str,
     pub message: &'a str,
 }
 
+/// Delivers events to all three destinations.
 pub struct Events {
     cluster: Cluster,
     kind: Kind,
@@ -43,6 +49,7 @@ pub struct Events {
 }
 
 impl Events {
+    /// Starts the delivery to the notification-controller at `address`, if there is one.
     pub fn new(cluster: Cluster, kind: Kind, http: reqwest::Client, address: Option<Url>) -> Events {
         let outbox = address.map(|address| {
             let (outbox, queue) = mpsc::channel(QUEUE_LENGTH);
@@ -52,9 +59,12 @@ impl Events {
         Events { cluster, kind, instance: instance(), outbox }
     }
 
+    /// Reports an event of `run`. A failed delivery is only logged.
     pub async fn emit(&self, run: &Run, status: &Status, Event { severity, reason, message }: Event<'_>) {
-        let (namespace, name) = (run.metadata.namespace.as_str(), run.metadata.name.as_str());
-        let (revision, digest) = (&status.last_attempted_revision, &status.last_attempted_revision_digest);
+        let namespace = run.metadata.namespace.as_str();
+        let name = run.metadata.name.as_str();
+        let revision = &status.last_attempted_revision;
+        let digest = &status.last_attempted_revision_digest;
         match severity {
             Severity::Info => info!(namespace, name, reason, revision, digest, "{message}"),
             Severity::Warning => warn!(namespace, name, reason, revision, digest, "{message}"),
@@ -68,7 +78,8 @@ impl Events {
         for (key, value) in [("revision", revision), ("digest", digest), ("commit_status", &ends_reconcile)] {
             metadata.extend(value.as_deref().map(|value| (format!("{GROUP}/{key}"), Json::from(value))));
         }
-        let (now, uid) = (timestamp(), &run.metadata.uid);
+        let now = timestamp();
+        let uid = &run.metadata.uid;
         let subject = json!({"apiVersion": API_VERSION, "kind": self.kind.name(), "namespace": namespace, "name": name, "uid": uid});
 
         if let Some(outbox) = &self.outbox {
@@ -124,14 +135,17 @@ impl Events {
 
 async fn deliver(mut queue: mpsc::Receiver<String>, http: reqwest::Client, address: Url) {
     while let Some(body) = queue.recv().await {
-        for attempt in (1..=ATTEMPTS).filter(|_| !body.is_empty()) {
+        if body.is_empty() {
+            continue;
+        }
+        for attempt in 1..=ATTEMPTS {
             let request = http.post(address.clone()).header("Content-Type", "application/json");
             let sent = request.body(body.clone()).timeout(POST_TIMEOUT).send().await;
             let Err(error) = sent.and_then(reqwest::Response::error_for_status) else { break };
             match error.status() {
-                // This is how it answers a duplicate.
+                // notification-controller answers a duplicate with this status.
                 Some(StatusCode::TOO_MANY_REQUESTS) => break,
-                code if attempt == ATTEMPTS || code.is_some_and(|it| it.is_client_error()) => {
+                code if attempt == ATTEMPTS || code.is_some_and(|code| code.is_client_error()) => {
                     warn!("cannot notify --events-addr: {}", describe(&error.without_url()));
                     break;
                 }

@@ -1,4 +1,8 @@
 //! Leader election on a Lease, by the rules of client-go.
+//!
+//! It is written here, rather than taken from a crate, because each renewal moves the deadline of the [`Fence`],
+//! counted from when the request began. The format of the identity also matters: it tells ken-flux from
+//! flux-kcl-controller.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,9 +18,9 @@ use crate::cluster::{Cluster, Fence, Path, Result, Write};
 use crate::flags::Flags;
 use ken_object::json::{meta, text};
 
-/// That of flux-kcl-controller, so that the two never reconcile at once.
+/// The Lease of KCLRun controllers. flux-kcl-controller uses the same name, so the two never reconcile at once.
 pub const NAME: &str = "kcl-lang.io";
-/// That of the controllers of KCLArtifact, which work beside those of KCLRun.
+/// The Lease of KCLArtifact controllers, which run beside those of KCLRun.
 const ARTIFACTS_NAME: &str = "kclartifacts.kcl-lang.io";
 
 /// The path of a Lease.
@@ -30,9 +34,10 @@ pub fn is_own_kind(identity: &str) -> bool {
     suffix.len() == 16 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// This process's candidacy for the Lease.
 pub struct Lease {
     cluster: Cluster,
-    /// Is kept open for as long as the Lease can be counted on.
+    /// Kept open for as long as the Lease can be counted on.
     fence: Fence,
     flags: Arc<Flags>,
     key: Key,
@@ -40,7 +45,7 @@ pub struct Lease {
     identity: String,
     /// The Lease's spec, and when it was first seen so. Expiry goes by this clock, never by the holder's.
     observed: (Json, Instant),
-    /// When the request that last renewed it was begun.
+    /// When the request that last renewed the Lease began.
     renewed: Instant,
 }
 
@@ -54,7 +59,8 @@ impl Lease {
         };
         let key = Key::new(namespace, &name);
         let path = path_of(&key).map_err(|error| error.to_string())?;
-        let (identity, now) = (format!("{}_{:016x}", instance(), random()), Instant::now());
+        let identity = format!("{}_{:016x}", instance(), random());
+        let now = Instant::now();
         Ok(Lease {
             cluster: controller.cluster.behind(&Fence::default()),
             fence: controller.fence.clone(),
@@ -67,6 +73,7 @@ impl Lease {
         })
     }
 
+    /// Waits until this process is the leader.
     pub async fn acquire(&mut self) {
         info!(lease = %self.key, "waiting for the lease");
         while timeout(self.flags.leader_election_renew_deadline, self.claim()).await != Ok(Some(true)) {
@@ -75,7 +82,7 @@ impl Lease {
         info!(lease = %self.key, identity = self.identity, "became the leader");
     }
 
-    /// Returns when another holds the lease, or soon may.
+    /// Keeps renewing the Lease. Returns when another process holds it, or soon may.
     pub async fn hold(&mut self) {
         loop {
             let deadline = self.renewed + self.flags.leader_election_renew_deadline;

@@ -16,6 +16,7 @@ type Labels = Vec<(&'static str, String)>;
 const SECONDS: [f64; 10] = [0.01, 0.04, 0.15, 0.6, 2.0, 8.0, 30.0, 120.0, 480.0, 1800.0];
 const STATUSES: [&str; 3] = ["True", "False", "Unknown"];
 
+/// All the metrics of the controller.
 pub struct Metrics {
     kind: Kind,
     registry: Registry,
@@ -63,8 +64,9 @@ impl Metrics {
             .concat()
     }
 
+    /// Records the state of a run after a reconcile.
     pub fn record_run(&self, key: &Key, status: &Status, is_suspended: bool, took: Duration) {
-        let ready = status.condition(Condition::READY).map_or("Unknown", |it| &it.status);
+        let ready = status.condition(Condition::READY).map_or("Unknown", |ready| &ready.status);
         for status in STATUSES {
             self.ready.get_or_create(&self.of_readiness(key, status)).set((status == ready).into());
         }
@@ -83,6 +85,7 @@ impl Metrics {
         self.writes.get_or_create(&[("action", action)]).inc();
     }
 
+    /// Removes the series of a run that is gone.
     pub fn forget(&self, key: &Key) {
         STATUSES.iter().for_each(|status| _ = self.ready.remove(&self.of_readiness(key, status)));
         self.suspended.remove(&self.of_run(key));
@@ -90,6 +93,7 @@ impl Metrics {
         self.rollouts.record(key, None);
     }
 
+    /// The metrics in the OpenMetrics text format.
     pub fn encode(&self) -> String {
         let mut text = String::new();
         // Writing to a string cannot fail.

@@ -7,8 +7,8 @@ mod leader;
 mod metrics;
 mod peers;
 mod runs;
+mod scheduler;
 mod serve;
-mod turn;
 mod watch;
 
 use std::hash::{BuildHasher, RandomState};
@@ -29,8 +29,8 @@ use self::metrics::Metrics;
 use self::peers::Peers;
 use self::runs::Runs;
 pub use self::runs::{Input, Seen};
+pub use self::scheduler::{Slot, TaskHandle};
 use self::serve::Site;
-pub use self::turn::{Slot, Turn};
 use crate::api::Kind;
 use crate::cluster::{Cluster, Fence, describe, kubeconfig};
 use crate::flags::Flags;
@@ -44,11 +44,11 @@ const STORE_IDLE: Duration = Duration::from_secs(24 * 3600);
 /// What all reconciles share.
 pub struct Controller {
     pub flags: Arc<Flags>,
-    /// With the controller's own rights.
+    /// The local cluster, accessed with the controller's own rights.
     pub cluster: Cluster,
-    /// The one that the controller runs in.
+    /// The namespace that the controller runs in.
     pub namespace: String,
-    /// Every write to any cluster passes it.
+    /// The gate that every write to any cluster passes.
     pub fence: Fence,
     pub runs: Runs,
     pub peers: Peers,
@@ -60,16 +60,17 @@ pub struct Controller {
     pub events: Events,
     pub metrics: Arc<Metrics>,
     pub prometheus: Prometheus,
-    /// One for each reconcile that may work at a time. It is closed to stop.
+    /// One permit for each reconcile that may work at a time. Closing it stops the controller.
     slots: Arc<Semaphore>,
-    /// Each reconcile reads it from start to end, so that stopping can wait for all of them.
+    /// Each reconcile holds a read lock from start to end, so that shutdown can wait for all of them.
     working: RwLock<()>,
 }
 
 /// Runs until a signal asks it to stop, or the lease is lost.
 pub async fn run(flags: Arc<Flags>, scratch: std::path::PathBuf) -> Result<(), String> {
     let listen = |kind| signal(kind).map_err(|error| format!("cannot listen for signals: {error}"));
-    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    let mut terminate = listen(SignalKind::terminate())?;
+    let mut interrupt = listen(SignalKind::interrupt())?;
     let mut asked_to_stop = async || {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -79,7 +80,7 @@ pub async fn run(flags: Arc<Flags>, scratch: std::path::PathBuf) -> Result<(), S
 
     let config = kubeconfig::own(flags.kubeconfig.as_deref())
         .map_err(|why| format!("cannot find a cluster: {why}"))?;
-    let namespace = std::env::var("RUNTIME_NAMESPACE").ok().filter(|it| !it.is_empty());
+    let namespace = std::env::var("RUNTIME_NAMESPACE").ok().filter(|name| !name.is_empty());
     let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
     let watching = kube::Client::try_from(config.clone()).map_err(|error| describe(&error))?;
     let fence = Fence::default();
@@ -164,6 +165,7 @@ async fn tidy_store(renderer: Arc<Renderer>) {
     }
 }
 
+/// A random number for ids and jitter. It is not fit for keys.
 pub fn random() -> u64 {
     RandomState::new().hash_one(())
 }
@@ -171,8 +173,8 @@ pub fn random() -> u64 {
 /// The name of this pod.
 fn instance() -> String {
     let from_kernel = || std::fs::read_to_string("/proc/sys/kernel/hostname").ok();
-    std::env::var("HOSTNAME")
-        .ok()
-        .or_else(from_kernel)
-        .map_or("ken-flux".to_owned(), |it| it.trim().to_owned())
+    match std::env::var("HOSTNAME").ok().or_else(from_kernel) {
+        Some(name) => name.trim().to_owned(),
+        None => "ken-flux".to_owned(),
+    }
 }

@@ -15,7 +15,7 @@ use crate::locked;
 pub type Forecast = Option<Arc<Inventory>>;
 
 struct Peer {
-    /// Changes with all that the other fields are made from.
+    /// A hash of everything that the other fields are made from, to detect a change.
     stamp: u64,
     source: u64,
     /// The cluster that it applies to.
@@ -27,7 +27,7 @@ struct Peer {
     is_suspended: bool,
     is_leaving: bool,
     inventory: Vec<u64>,
-    /// With the hash of the inputs that it was rendered from.
+    /// The last forecast, with the hash of the inputs that it was rendered from.
     forecast: Option<(u64, Forecast)>,
     /// The runs to wake at its next change.
     waiting: Vec<Key>,
@@ -38,7 +38,7 @@ pub struct Candidate {
     pub key: Key,
     /// Whether both have one source, so that one commit changes both.
     pub is_sibling: bool,
-    /// Whether it is in good order, and has only yet to get to the revision.
+    /// Whether the run is ready and not suspended, and only has yet to reach the revision.
     pub is_on_its_way: bool,
 }
 
@@ -53,11 +53,11 @@ struct State {
 
 struct Source {
     revision: u64,
-    /// Of its repository. Each tenant has a source of its own, and so one commit can reach several.
+    /// The hash of the repository's URL. Each tenant has a source of its own, so one commit can reach several sources.
     address: Option<u64>,
 }
 
-/// The index. The watches fill it.
+/// An index of all runs and their inventories. The watches fill it.
 #[derive(Default)]
 pub struct Peers {
     hasher: RandomState,
@@ -90,7 +90,7 @@ impl Peers {
         self.hash(secret.map(|secret| (&run.metadata.namespace, &secret.name, &secret.key)))
     }
 
-    /// Takes in a run as a watch reports it, and gives the runs to which that is news.
+    /// Records a run as a watch reports it. Returns the runs that must be woken because of the change.
     pub fn update(&self, run: &Run) -> Vec<Key> {
         let Run { metadata, spec, status } = run;
         let cluster = self.cluster_of(run);
@@ -141,12 +141,12 @@ impl Peers {
         concerned
     }
 
-    /// The run is gone. Gives the runs that waited for it.
+    /// Forgets a deleted run. Returns the runs that waited for it.
     pub fn remove(&self, key: &Key) -> Vec<Key> {
         locked(&self.state).remove(key).map(|peer| peer.waiting).unwrap_or_default()
     }
 
-    /// After a watch has listed all runs anew. Gives the runs that waited for one which is gone.
+    /// Forgets the runs that a fresh list lacks. Returns the runs that waited for one of them.
     pub fn keep_only(&self, listed: &HashSet<Key>) -> Vec<Key> {
         let gone: Vec<_> =
             locked(&self.state).peers.keys().filter(|key| !listed.contains(key)).cloned().collect();
@@ -195,16 +195,16 @@ impl Peers {
                 key.namespace == own_key.namespace || address.is_some() && address_of(peer.source) == address;
             let is_neighbour = is_near && latest.is_some() && peer.failed != latest;
             let may_want = listers.contains(key) || !is_current && (is_sibling || is_neighbour);
-            (may_want && peer.cluster == cluster && !peer.is_leaving && **key != own_key).then(|| Candidate {
-                key: Key::clone(key),
-                is_sibling,
-                is_on_its_way: peer.is_ready && !peer.is_suspended && !is_current,
-            })
+            if !may_want || peer.cluster != cluster || peer.is_leaving || **key == own_key {
+                return None;
+            }
+            let is_on_its_way = peer.is_ready && !peer.is_suspended && !is_current;
+            Some(Candidate { key: Key::clone(key), is_sibling, is_on_its_way })
         };
         state.peers.iter().filter_map(candidate).collect()
     }
 
-    /// Has `run` woken when `peer` next changes.
+    /// Arranges for `run` to be woken when `peer` next changes.
     pub fn notify(&self, run: Key, peer: &Key) {
         if let Some(peer) =
             locked(&self.state).peers.get_mut(peer).filter(|peer| !peer.waiting.contains(&run))

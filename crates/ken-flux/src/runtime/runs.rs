@@ -22,6 +22,7 @@ impl Input {
         Input { kind: kind.to_owned(), key }
     }
 
+    /// The source that `run` renders.
     pub fn source_of(run: &Run) -> Input {
         Input::new(&run.spec.source_ref.kind, run.key_of(&run.spec.source_ref))
     }
@@ -37,15 +38,19 @@ impl Input {
     }
 
     fn all_of(run: &Run, kind: Kind) -> Vec<Input> {
-        let (spec, local) =
-            (&run.spec, |kind: &str, name: &str| Input::new(kind, Key::new(&run.metadata.namespace, name)));
+        let spec = &run.spec;
+        let local = |kind: &str, name: &str| Input::new(kind, Key::new(&run.metadata.namespace, name));
         let mut inputs = vec![Input::source_of(run)];
-        inputs.extend(spec.arguments_references.iter().map(|it| local(&it.kind, &it.name)));
-        inputs.extend(spec.kube_config.iter().map(|it| local("Secret", &it.secret_ref.name)));
+        inputs.extend(
+            spec.arguments_references.iter().map(|reference| local(&reference.kind, &reference.name)),
+        );
+        inputs.extend(spec.kube_config.iter().map(|remote| local("Secret", &remote.secret_ref.name)));
         let keys = spec.decryption.iter().flat_map(|decryption| &decryption.secret_ref);
         inputs.extend(keys.map(|secret| local("Secret", &secret.name)));
         inputs.extend(spec.depends_on.iter().map(|reference| Input::of_dependency(run, reference)));
-        inputs.extend((kind == Kind::Artifact).then(|| Input::published_by(run)));
+        if kind == Kind::Artifact {
+            inputs.push(Input::published_by(run));
+        }
         inputs
     }
 }
@@ -56,9 +61,10 @@ impl fmt::Display for Input {
     }
 }
 
-/// What a run knows of an input, and so which news of it wake the run.
+/// What a run last saw of an input. The run is woken when a watch reports something else.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Seen {
+    /// The run has not read the input yet, so any report wakes it.
     Nothing,
     Absent,
     Version(String),
@@ -69,7 +75,7 @@ pub enum Seen {
 struct Entry {
     /// Counts the times that the run was woken.
     woken: watch::Sender<u64>,
-    /// The count up to which the run has applied what it could.
+    /// The value of `woken` for which the run last applied what it could.
     served: u64,
     /// The parts of the run whose change asks for a reconcile. `None` once the run is gone.
     trigger: Option<String>,
@@ -104,18 +110,22 @@ impl State {
     }
 }
 
+/// Wakes each run of this shard when the run or one of its inputs changes.
 #[derive(Default)]
 pub struct Runs(Mutex<State>);
 
 impl Runs {
-    /// Takes in a run as a watch reports it. A run that has no task yet gives the handle for one.
+    /// Records a run as a watch reports it. For a new run, returns the receiver with which to start its task.
     pub fn update(&self, run: &Run, kind: Kind) -> Option<watch::Receiver<u64>> {
-        let (mut state, key, metadata) = (locked(&self.0), run.key(), &run.metadata);
-        let handle = (!state.runs.contains_key(&key)).then(|| {
-            let (woken, handle) = watch::channel(0);
+        let mut state = locked(&self.0);
+        let key = run.key();
+        let metadata = &run.metadata;
+        let mut handle = None;
+        if !state.runs.contains_key(&key) {
+            let (woken, receiver) = watch::channel(0);
             state.runs.insert(key.clone(), Entry { woken, served: 0, trigger: None, inputs: Vec::new() });
-            handle
-        });
+            handle = Some(receiver);
+        }
         let asked = (run.requested_at(), run.annotation(APPROVE_PRUNE), &metadata.deletion_timestamp);
         let steered = [rollout::APPROVE, rollout::ABORT, rollout::RETRY].map(|name| run.annotation(name));
         let steered = run.spec.rollout.is_some().then_some(steered);
@@ -125,12 +135,12 @@ impl Runs {
         handle
     }
 
-    /// The run was deleted, or has moved to another shard.
+    /// Ends the task of a run that was deleted, or has moved to another shard.
     pub fn remove(&self, key: &Key) {
         locked(&self.0).change(key, None, Vec::new());
     }
 
-    /// Whether the run's task must end. Only the task takes its run off the list, so no run ever has two.
+    /// Whether the run's task must end. Only the task removes its run from the list, so no run ever has two tasks.
     pub fn retire(&self, key: &Key, clean_up: impl FnOnce()) -> bool {
         let mut state = locked(&self.0);
         let is_gone = state.runs.get(key).is_none_or(|entry| entry.trigger.is_none());
@@ -155,14 +165,15 @@ impl Runs {
         locked(&self.0).runs.values().for_each(Entry::wake);
     }
 
-    /// Before a run reads an input it must record [`Seen::Nothing`], or a change meanwhile could be missed.
+    /// Records what a run saw. Record [`Seen::Nothing`] before reading an input, or a concurrent change could be
+    /// missed.
     pub fn record(&self, key: &Key, input: &Input, seen: Seen) {
         if let Some(known) = locked(&self.0).users.get_mut(input).and_then(|users| users.get_mut(key)) {
             *known = seen;
         }
     }
 
-    /// Wakes the runs to which this is news, and says whether any run uses the input.
+    /// Wakes the runs that have not seen this state of `input`. Returns whether any run uses the input.
     pub fn report(&self, input: &Input, now: &Seen) -> bool {
         let state = locked(&self.0);
         let Some(users) = state.users.get(input) else { return false };
@@ -171,7 +182,7 @@ impl Runs {
         true
     }
 
-    /// After a watch has listed a kind anew: what it did not list was deleted while nobody watched.
+    /// Reports the inputs that a fresh list of `kind` lacks as deleted. That happened while the watch was down.
     pub fn report_all_absent_but(&self, kind: &str, listed: &HashSet<Key>) {
         let state = locked(&self.0);
         let absent =
@@ -181,6 +192,7 @@ impl Runs {
         outdated.filter_map(|(key, _)| state.runs.get(key)).for_each(Entry::wake);
     }
 
+    /// Records that the run has applied what it could for its first `count` wake-ups.
     pub fn mark_served(&self, key: &Key, count: u64) {
         if let Some(entry) = locked(&self.0).runs.get_mut(key) {
             entry.served = count;
@@ -190,7 +202,10 @@ impl Runs {
     /// Whether another run of this source has been woken, and has yet to apply.
     pub fn has_waiting_sibling(&self, key: &Key, source: &Input) -> bool {
         let state = locked(&self.0);
-        let siblings = state.users.get(source).into_iter().flat_map(HashMap::keys).filter(|it| *it != key);
-        siblings.filter_map(|it| state.runs.get(it)).any(|entry| entry.served < *entry.woken.borrow())
+        let siblings =
+            state.users.get(source).into_iter().flat_map(HashMap::keys).filter(|sibling| *sibling != key);
+        siblings
+            .filter_map(|sibling| state.runs.get(sibling))
+            .any(|entry| entry.served < *entry.woken.borrow())
     }
 }

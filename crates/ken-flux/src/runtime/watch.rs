@@ -1,4 +1,6 @@
 //! The watches. They keep no object, and only tell the indexes what has changed.
+//!
+//! The loop has its own back-off, because the same delay decides when to warn: once for each outage.
 
 use std::collections::HashSet;
 use std::fmt::Debug;
@@ -15,7 +17,7 @@ use kube::{Api, Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use tracing::warn;
 
-use super::turn::attend;
+use super::scheduler::attend;
 use super::{Controller, DEPENDENCIES, Input, Seen, as_dependency};
 use crate::api::{self, Key, Kind, Run};
 use crate::flags::Flags;
@@ -26,6 +28,7 @@ const PAGE_SIZE: u32 = 100;
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
+/// Starts the watches of runs, sources, ConfigMaps, Secrets and dependencies, in `namespace` or in all.
 pub fn start(controller: &Arc<Controller>, client: &Client, namespace: Option<&String>) {
     let watch = |group, version, kind, plural, selector: &Option<String>| Watch {
         controller: controller.clone(),
@@ -74,7 +77,7 @@ pub fn start(controller: &Arc<Controller>, client: &Client, namespace: Option<&S
     }
 }
 
-/// Only the API server can say whether a selector is well formed. With one that is not, nothing would ever run.
+/// Asks the API server whether the label selectors are well formed. With a bad one, nothing would ever run.
 pub async fn check_selectors(flags: &Flags, client: &Client, namespace: &str) -> Result<(), String> {
     let api: Api<ConfigMap> = Api::namespaced(client.clone(), namespace);
     for selector in [&flags.watch_label_selector, &flags.watch_configs_label_selector].into_iter().flatten() {
@@ -92,14 +95,14 @@ pub async fn check_selectors(flags: &Flags, client: &Client, namespace: &str) ->
 /// What a watch of runs is for. A shard needs two, since it must know of the runs of the others.
 #[derive(Clone, Copy)]
 struct Role {
-    /// It starts and ends the tasks of the runs.
+    /// Whether the watch starts and ends the tasks of the runs.
     attends: bool,
-    /// It fills [`Controller::peers`].
+    /// Whether the watch fills [`Controller::peers`].
     indexes: bool,
 }
 
 impl Role {
-    /// That of a watch of any other kind.
+    /// The role of a watch of any other kind.
     const INPUT: Role = Role { attends: false, indexes: false };
 }
 
@@ -150,12 +153,15 @@ impl Watch {
             Some(namespace) => Api::namespaced_with(client, namespace, &resource),
             None => Api::all_with(client, &resource),
         };
-        let (kind, runs) = (resource.kind.as_str(), &controller.runs);
+        let kind = resource.kind.as_str();
+        let runs = &controller.runs;
         // What a selector hides from the list is not gone.
         let lists_all = config.label_selector.is_none();
         let key_of =
             |object: &K| Key { namespace: object.namespace().unwrap_or_default(), name: object.name_any() };
-        let (mut events, mut listed, mut wait) = (pin!(watcher(api, config)), HashSet::new(), FIRST_WAIT);
+        let mut events = pin!(watcher(api, config));
+        let mut listed = HashSet::new();
+        let mut wait = FIRST_WAIT;
         while let Some(event) = events.next().await {
             let is_listed = matches!(event, Ok(Event::InitApply(_)));
             match event {
@@ -197,7 +203,7 @@ impl Watch {
                     }
                 }
                 Err(error) => {
-                    // Once for each outage: a cluster may lack a kind of source for good.
+                    // Warn once for each outage, because a cluster may permanently lack a kind of source.
                     if wait == FIRST_WAIT * 2 {
                         warn!(kind, "cannot watch, and will keep trying: {error}");
                     }

@@ -9,60 +9,64 @@ use ken_packages::Limits;
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
-use super::download::{Downloader, Missed};
+use super::download::{DownloadError, Downloader};
 use super::{Artifact, DOWNLOAD_GRACE};
 use crate::api::reason::ARTIFACT_FAILED;
 use crate::failure::{Failure, Halt, Retry};
 use crate::flags::Flags;
 use crate::locked;
-use crate::runtime::{Input, Turn};
+use crate::runtime::{Input, TaskHandle};
 
 /// The bound on an artifact's files grows with that on its size.
 const BYTES_PER_FILE: u64 = 2048;
 const FIRST_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
-/// Filled by the first run that needs it.
+/// The folder of one artifact. The first run that needs it fills it.
 struct Folder {
     files: OnceCell<TempDir>,
     wanted_since: Instant,
 }
 
+/// An artifact on disk. Its folder is deleted when the last clone is dropped.
 #[derive(Clone)]
 pub struct Unpacked {
     pub root: PathBuf,
     _in_use: Arc<Folder>,
 }
 
+/// Downloads and unpacks artifacts, once for all the runs of a source.
 pub struct Artifacts {
     downloader: Downloader,
     folder: PathBuf,
     retries: u32,
-    /// By source and digest. By digest alone, a tenant could name another's artifact without having it.
+    /// The folders by source and digest. With the digest alone, a tenant could name another tenant's artifact.
     in_use: Mutex<HashMap<(Input, String), Weak<Folder>>>,
 }
 
 impl Artifacts {
     pub fn new(http: reqwest::Client, folder: PathBuf, flags: &Flags) -> Artifacts {
-        let host = std::env::var("SOURCE_CONTROLLER_LOCALHOST").ok().filter(|it| !it.is_empty());
+        let host = std::env::var("SOURCE_CONTROLLER_LOCALHOST").ok().filter(|host| !host.is_empty());
         let downloader = Downloader { http, host, most_bytes: flags.max_artifact_size };
         Artifacts { downloader, folder, retries: flags.http_retry, in_use: Mutex::default() }
     }
 
+    /// Returns the artifact's files, downloading them if no other run has. An outage is retried `--http-retry` times.
     pub async fn fetch(
         &self,
         source: &Input,
         artifact: &Artifact,
         timeout: Duration,
-        turn: &mut Turn,
+        task: &mut TaskHandle,
     ) -> Result<Unpacked, Halt> {
         let cell = self.cell(source, artifact);
-        let (mut retries, mut wait) = (0..self.retries, FIRST_WAIT);
+        let mut retries = 0..self.retries;
+        let mut wait = FIRST_WAIT;
         loop {
             // The runs that join a slow download need not each find out that it is slow.
             let grace = DOWNLOAD_GRACE.saturating_sub(cell.wanted_since.elapsed());
             let unpacked = cell.files.get_or_try_init(|| self.unpack(artifact, timeout));
-            let missed = match turn.download(grace, unpacked).await? {
+            let missed = match task.download(grace, unpacked).await? {
                 Ok(folder) => return Ok(Unpacked { root: folder.path().to_owned(), _in_use: cell }),
                 Err(missed) => missed,
             };
@@ -70,13 +74,14 @@ impl Artifacts {
                 return Err(missed.failure.into());
             }
             tracing::info!(source = %source, "{}; trying again in {wait:?}", missed.failure.message);
-            turn.pause(wait).await?;
+            task.pause(wait).await?;
             wait = LONGEST_WAIT.min(wait * 2);
         }
     }
 
     fn cell(&self, source: &Input, artifact: &Artifact) -> Arc<Folder> {
-        let (mut in_use, key) = (locked(&self.in_use), (source.clone(), artifact.digest.clone()));
+        let mut in_use = locked(&self.in_use);
+        let key = (source.clone(), artifact.digest.clone());
         in_use.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
             let cell = Arc::new(Folder { files: OnceCell::new(), wanted_since: Instant::now() });
             in_use.retain(|_, cell| cell.strong_count() > 0);
@@ -85,7 +90,7 @@ impl Artifacts {
         })
     }
 
-    async fn unpack(&self, artifact: &Artifact, timeout: Duration) -> Result<TempDir, Missed> {
+    async fn unpack(&self, artifact: &Artifact, timeout: Duration) -> Result<TempDir, DownloadError> {
         let archive = self.downloader.download(artifact, &self.folder, timeout).await?;
         let fail =
             |why: String| Failure::new(ARTIFACT_FAILED, format!("cannot unpack {}: {why}", artifact.url));

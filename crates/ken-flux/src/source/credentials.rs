@@ -10,12 +10,12 @@ use crate::locked;
 /// The file, and what it held when it could last be read.
 pub struct Credentials {
     file: Option<PathBuf>,
-    /// With the fault of the latest reading, which is logged once.
+    /// The credentials, and the error of the latest read, which is logged once.
     last: Mutex<(Vec<Credential>, Option<String>)>,
 }
 
 impl Credentials {
-    /// It is an error if `file` cannot be read now.
+    /// Reads `file`, and fails if it cannot be read now.
     pub fn new(file: Option<PathBuf>) -> Result<Credentials, String> {
         let first = file.as_deref().map(read).transpose()?.unwrap_or_default();
         Ok(Credentials { file, last: Mutex::new((first, None)) })

@@ -13,18 +13,20 @@ use crate::api::reason::ARTIFACT_FAILED;
 use crate::cluster::describe;
 use crate::failure::{Failure, Retry};
 
-pub struct Missed {
+/// A failed download.
+pub struct DownloadError {
     pub failure: Failure,
     /// The server could not be reached or had a fault of its own, so `--http-retry` applies.
     pub is_outage: bool,
 }
 
-impl From<Failure> for Missed {
-    fn from(failure: Failure) -> Missed {
-        Missed { failure, is_outage: false }
+impl From<Failure> for DownloadError {
+    fn from(failure: Failure) -> DownloadError {
+        DownloadError { failure, is_outage: false }
     }
 }
 
+/// Downloads artifacts from source-controller.
 pub struct Downloader {
     pub http: reqwest::Client,
     /// Replaces the host and port of each URL, for a controller that runs outside the cluster.
@@ -39,15 +41,15 @@ impl Downloader {
         artifact: &Artifact,
         folder: &Path,
         timeout: Duration,
-    ) -> Result<File, Missed> {
+    ) -> Result<File, DownloadError> {
         let fail =
             |why: String| Failure::new(ARTIFACT_FAILED, format!("cannot download {}: {why}", artifact.url));
-        let outage = |why: String| Missed { failure: fail(why).retried(Retry::Soon), is_outage: true };
+        let outage = |why: String| DownloadError { failure: fail(why).retried(Retry::Soon), is_outage: true };
         let lost = |error: reqwest::Error| outage(describe(&error.without_url()));
         let disk = |error: std::io::Error| fail(error.to_string()).retried(Retry::Soon);
 
         let (algorithm, expected) = artifact.digest.split_once(':').unwrap_or(("sha256", &artifact.digest));
-        let hasher = Hasher::named(algorithm).filter(|_| !expected.is_empty());
+        let hasher = if expected.is_empty() { None } else { Hasher::named(algorithm) };
         let mut hasher = hasher.ok_or_else(|| {
             fail(format!("its digest {:?} is none of sha256, sha384, sha512 and blake3", artifact.digest))
         })?;
@@ -64,7 +66,8 @@ impl Downloader {
             code => return Err(fail(code.to_string()).retried(Retry::Soon).into()),
         }
 
-        let (mut file, mut size) = (tempfile::tempfile_in(folder).map_err(disk)?, 0);
+        let mut file = tempfile::tempfile_in(folder).map_err(disk)?;
+        let mut size = 0;
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             size += chunk.len() as u64;
             if size > self.most_bytes {

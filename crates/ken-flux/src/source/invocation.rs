@@ -6,7 +6,7 @@ use ken_host::{Budgets, Invocation, Network, OutputOptions, Packages, Schemas};
 use crate::api::Kind;
 use crate::flags::Flags;
 
-/// The part that the controller and the cluster decide. No run has a field for any of it.
+/// The part of an invocation that the controller and the cluster decide. A run has no field for any of it.
 pub fn of_controller(flags: &Flags, release: KubeVersion) -> Invocation {
     Invocation {
         // The guard against emptying the inventory takes the place of the error for no objects. An artifact has

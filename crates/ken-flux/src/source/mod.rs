@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 pub use self::artifacts::{Artifacts, Unpacked};
-pub use self::render::{Program, Renderer};
+pub use self::render::{Renderer, RunProgram};
 
 pub const GROUP: &str = "source.toolkit.fluxcd.io";
 pub const VERSION: &str = "v1";
@@ -31,23 +31,28 @@ pub const KINDS: [(&str, &str); 4] = [
     ("ExternalArtifact", "externalartifacts"),
 ];
 
+/// The `status.artifact` of a Flux source.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Artifact {
     pub url: String,
     pub revision: String,
     pub digest: String,
-    /// Of an OCI artifact, it may name the commit that it was made from.
+    /// For an OCI artifact, this may name the commit that it was made from.
     pub metadata: BTreeMap<String, String>,
 }
 
 impl Artifact {
+    /// The artifact of `source`, if it has one yet.
     pub fn of(source: &Json) -> Option<Artifact> {
         Option::deserialize(&source["status"]["artifact"]).ok().flatten()
     }
 
-    /// What must change in a source for its runs to be woken.
+    /// A summary of the source's artifact. A change in it wakes the source's runs.
     pub fn version_in(source: &Json) -> String {
-        Artifact::of(source).map(|it| format!("{} {} {}", it.revision, it.digest, it.url)).unwrap_or_default()
+        match Artifact::of(source) {
+            Some(Artifact { revision, digest, url, .. }) => format!("{revision} {digest} {url}"),
+            None => String::new(),
+        }
     }
 }

@@ -10,7 +10,7 @@ use ken_sandbox::Sandbox;
 
 use crate::api::Run;
 
-/// Reads the policies of `run` from its source, and adds the `operator`'s. `request` has `opened` its program.
+/// Reads the policies of `run` from its source, and adds the operator's. `opened` is the result of `request`.
 pub fn of_run(
     run: &Run,
     operator: &[Policy],
@@ -27,7 +27,7 @@ pub fn of_run(
     Ok(placed(run, [operator.to_vec(), reader.read(sources)?].concat()))
 }
 
-/// Has `items` judge the objects as `run` will place them.
+/// Sets up the policies `items` to see objects with the namespace, labels and annotations that `run` gives them.
 pub fn placed(run: &Run, items: Vec<Policy>) -> Policies {
     let placement = Placement {
         namespace: Some(run.target_namespace().to_owned()),

@@ -22,9 +22,9 @@ use serde_json::Value as Json;
 type Cipher = AesGcm<Aes256, U32>;
 
 const DATA_KEY_LENGTH: u64 = 32;
-/// How the key of a Secret ends if it holds age keys.
+/// The suffix of a Secret's keys that hold age keys.
 const AGE_SUFFIX: &str = ".agekey";
-/// What only a whole encrypted file has, in each format of SOPS.
+/// Text that marks a whole encrypted file, in each format of SOPS.
 const FILE_MARKS: [&str; 4] = ["\"mac\": \"ENC[", "mac: ENC[", "sops_mac=ENC[", "[sops]"];
 
 /// The private keys of one run.
@@ -138,6 +138,9 @@ pub fn encrypted_file(object: &Json) -> Option<&str> {
         |content: &str| is_file(&String::from_utf8_lossy(&BASE64.decode(content).unwrap_or_default()));
     let written = entries(&object["stringData"]).filter(|(_, value)| is_file(text(value)));
     let encoded = entries(&object["data"]).filter(|(_, value)| is_encoded_file(text(value)));
-    let (key, _) = written.chain(encoded).next().filter(|_| json::type_of(object) == ("v1", "Secret"))?;
+    if json::type_of(object) != ("v1", "Secret") {
+        return None;
+    }
+    let (key, _) = written.chain(encoded).next()?;
     Some(key)
 }

@@ -21,16 +21,18 @@ use crate::secrecy::WITHHELD;
 const FIRST_POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_secs(5);
 
-/// What a look means for the step.
+/// What one check of health and metrics means for the step.
 enum Progress {
-    /// With the longest that the next look may be off.
+    /// Holds the longest time until the next check.
     Waits(Duration),
     Passed,
     Failed(String),
 }
 
 impl Rollout<'_, '_> {
-    /// Gives the reason if the step has failed. Without `wanted` it looks at the step once, and does not go on.
+    /// Applies and watches the current step, and returns the reason if it has failed.
+    ///
+    /// Without `wanted`, it checks the step once and does not begin the next.
     pub(super) async fn advance(
         &mut self,
         gates: Option<&Gates<'_>>,
@@ -72,7 +74,7 @@ impl Rollout<'_, '_> {
             if self.state.phase == Phase::AwaitingApproval && phase_before != Phase::AwaitingApproval {
                 self.attempt.tell(Severity::Info, ROLLOUT_AWAITS_APPROVAL, &self.state.message).await;
             }
-            self.attempt.turn.pause(rest).await?;
+            self.attempt.task.pause(rest).await?;
             poll = LONGEST_POLL.min(poll * 2);
             // It is time to look for drift.
             if began.elapsed() >= self.run.spec.interval() {
@@ -81,7 +83,7 @@ impl Rollout<'_, '_> {
         }
     }
 
-    /// Why an object is not healthy, in words from its status, which may repeat what was decrypted into it.
+    /// Masks decrypted values in `why`, which quotes the status of an unhealthy object.
     fn masked(&self, why: &str) -> String {
         match &self.attempt.record.decrypted {
             Some(secrets) => secrets.scrub_words(why),
@@ -103,7 +105,7 @@ impl Rollout<'_, '_> {
         Err(failure.into())
     }
 
-    /// Notes a look in the clock and in the state.
+    /// Records the verdict of one check in the clock and in the state.
     fn judge(&mut self, verdict: Verdict, notes: &str) -> Progress {
         let step = self.steps_so_far().last();
         let needs_approval = step.is_some_and(|step| step.approval);
@@ -160,7 +162,7 @@ impl Rollout<'_, '_> {
 
     async fn pass(&mut self, wanted: &Wanted) -> Result<(), Halt> {
         // An abort or a new revision that came during the look goes first.
-        self.attempt.turn.pause(Duration::ZERO).await?;
+        self.attempt.task.pause(Duration::ZERO).await?;
         if self.state.step < self.state.steps {
             let mut candidate = self.candidate.take().unwrap_or_default();
             if self.survey(&mut candidate, self.state.step, wanted).await? {

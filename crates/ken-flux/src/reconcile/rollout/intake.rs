@@ -14,7 +14,8 @@ use crate::rollout::store::{Render, Store};
 use crate::runtime::Severity;
 
 impl<'r, 'a> Rollout<'r, 'a> {
-    /// `None` for a run that has never applied a revision, and so has nothing to protect.
+    /// Loads the state of the roll-out. Returns `None` for a run that has applied nothing, and so has nothing to
+    /// protect.
     pub(super) async fn open(
         attempt: &'r mut Attempt<'a>,
         run: &'r Run,
@@ -44,7 +45,7 @@ impl<'r, 'a> Rollout<'r, 'a> {
         Ok(Some(rollout))
     }
 
-    /// Takes what is in the cluster for the last good render.
+    /// Rebuilds the last good render from what is in the cluster.
     async fn recover(&mut self, wanted: &Wanted) -> Result<(), Failure> {
         let displaced_managers = &self.attempt.controller.flags.override_manager;
         let recovery = Recovery { cluster: &self.cluster, run: self.run, displaced_managers };
@@ -66,7 +67,7 @@ impl<'r, 'a> Rollout<'r, 'a> {
         Ok(())
     }
 
-    /// Begins a roll-out if `wanted` needs one. If it cannot be taken in, this gives the reason.
+    /// Begins a roll-out if `wanted` needs one. Returns the failure if `wanted` is refused.
     pub(super) async fn take_in(&mut self, wanted: &Wanted) -> Result<Option<Failure>, Halt> {
         let is_retry = self.state.phase.has_failed() && self.is_named_by(RETRY);
         if !is_retry
@@ -102,7 +103,7 @@ impl<'r, 'a> Rollout<'r, 'a> {
         Ok(None)
     }
 
-    /// Makes a render that changes no object the last good one. It can have removed some.
+    /// Makes `wanted` the last good render. It changes no object, though it may have removed some.
     async fn settle(&mut self, wanted: &Wanted) -> Result<Option<Failure>, Halt> {
         if self.state.phase.is_under_way() || self.state.phase == Phase::Halted {
             self.stop(Phase::RollingBack, &format!("{} takes the change back", wanted.revision)).await?;

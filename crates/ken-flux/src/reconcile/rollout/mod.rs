@@ -9,6 +9,18 @@
 //! reconcile then applies what the status says: the candidate up to the present step, and the last good render
 //! elsewhere. So there is nothing to recover after a crash. Once a roll-out is complete, the reconcile goes on as that
 //! of any run, which prunes.
+//!
+//! For example, with two steps that reach one service and then the other two:
+//!
+//! ```text
+//!                 cart   search   web
+//! Complete        old    old      old
+//! step 1          new    old      old    cart must pass the health checks and the metrics
+//! step 2          new    new      new    all three must pass
+//! Complete        new    new      new    the candidate is now the last good render
+//! ```
+//!
+//! If either step fails, all three go back to `old`, unless `onFailure` is `Halt`.
 
 mod advance;
 mod intake;
@@ -23,7 +35,7 @@ use crate::api::rollout::{ABORT, OnFailure, Phase, RETRY, Spec, State, Stored};
 use crate::api::{Run, reason};
 use crate::cluster::Cluster;
 use crate::failure::{Failure, Halt, Retry, status_message};
-use crate::objects::apply::Agreed;
+use crate::objects::apply::DriftCache;
 use crate::rollout::clock::Clock;
 use crate::rollout::gates::Gates;
 use crate::rollout::store::{Render, Store};
@@ -32,11 +44,11 @@ use crate::runtime::Severity;
 /// What a run with `rollout` keeps between reconciles.
 #[derive(Default)]
 pub struct Memory {
-    /// For the last good objects, which are applied apart from the candidate's.
-    agreed: Agreed,
+    /// The drift cache of the last good objects, which are applied separately from the candidate's.
+    drift_cache: DriftCache,
     /// The only renders in the store, if that is known.
     kept: Option<Vec<Stored>>,
-    /// With the name of the roll-out and the step that it is for.
+    /// The clock of the current step, with the roll-out's name and the step's number.
     clock: Option<((String, usize), Clock)>,
 }
 
@@ -46,15 +58,16 @@ struct Rollout<'r, 'a> {
     run: &'r Run,
     spec: &'r Spec,
     cluster: Cluster,
-    /// As it was last saved, or is about to be.
+    /// The state as it was last saved, or is about to be.
     state: State,
     last_good: Render,
     candidate: Option<Render>,
 }
 
 impl Attempt<'_> {
-    /// Gives `wanted` back once all of it may be applied. If it is a failure, the stored renders are still kept up,
-    /// watched and rolled back, but no further step begins.
+    /// Advances the roll-out, and returns `wanted` once all of it may be applied.
+    ///
+    /// If `wanted` is a failure, the stored renders are still applied, watched and rolled back, but no new step begins.
     pub(super) async fn roll_out(
         &mut self,
         spec: &Spec,
@@ -87,7 +100,7 @@ impl Attempt<'_> {
         }
     }
 
-    /// Stores what a run has applied at once, having had nothing to go back to.
+    /// Stores a run's first render as the last good one. It was applied at once, as there was nothing to go back to.
     pub(super) async fn keep_first_render(&mut self, wanted: &Wanted) -> Result<(), Failure> {
         if self.run.spec.rollout.is_none() || self.record.status.rollout.is_some() {
             return Ok(());
@@ -97,7 +110,7 @@ impl Attempt<'_> {
         self.save_rollout(&State { last_good, ..State::default() }).await
     }
 
-    /// For a run that is deleted, or has lost its `rollout`.
+    /// Drops the state and the stored renders of a run that is deleted, or no longer has `rollout`.
     pub(super) async fn forget_rollout(&mut self) -> Result<(), Failure> {
         if self.record.status.rollout.take().is_some() || self.run.spec.rollout.is_some() {
             self.record.save().await?;
@@ -124,7 +137,7 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    /// Deletes the renders that the status does not name. That must have been saved.
+    /// Deletes the renders that the status does not name. The status must have been saved first.
     async fn collect_garbage(&mut self) {
         let state = self.record.status.rollout.iter();
         let named = state.flat_map(|state| state.candidate.iter().chain([&state.last_good]));
@@ -201,7 +214,7 @@ impl Rollout<'_, '_> {
             }
             _ => (reason::ROLLED_BACK, format!("It was rolled back to {good}.")),
         };
-        let fault_line = fault.map_or(String::new(), |fault| format!("\n{}", fault.message));
+        let fault_line = fault.map(|fault| format!("\n{}", fault.message)).unwrap_or_default();
         let retry = self.command(RETRY, name);
         let failure =
             Failure::new(why, format!("{message}\n{outcome}{fault_line}\nTo try it again:\n{retry}"));
@@ -240,7 +253,7 @@ impl Rollout<'_, '_> {
         self.run.annotation(annotation) == Some(&self.state.name)
     }
 
-    /// The command that sets an annotation. Whoever names a branch chooses a part of `value`.
+    /// The command that sets an annotation. `value` is quoted for the shell, because it contains a branch name.
     fn command(&self, annotation: &str, value: &str) -> String {
         let is_plain = |character: char| character.is_ascii_alphanumeric() || "@:/._-".contains(character);
         let value = if value.chars().all(is_plain) {

@@ -18,8 +18,10 @@ use crate::rollout::recover::snapshot;
 use crate::rollout::store::Render;
 
 impl Rollout<'_, '_> {
-    /// Notes in `render` what the cluster has in place of the newcomers of the step at `index`, and tells whether there
-    /// is anything to note. It is done as the step begins, since anyone may make such an object during the earlier ones.
+    /// Records in `render` what the cluster has in place of the new objects of step `index`. Returns whether there are
+    /// any.
+    ///
+    /// This runs when the step begins, because anyone may create such an object during the earlier steps.
     pub(super) async fn survey(
         &self,
         render: &mut Render,
@@ -38,7 +40,8 @@ impl Rollout<'_, '_> {
                 Ok(Some(live)) => render.adopted.extend(snapshot(&live)),
                 // Its CRD may be yet to come.
                 Ok(None) | Err(Error::NotServed) => _ = render.created.insert(object.target.id()),
-                // The right to read it can come with the revision. In doubt, a rollback leaves it.
+                // The right to read the object may come with this revision. Record nothing, so that a rollback leaves
+                // it.
                 Err(error) if error.code() == Some(403) => {}
                 Err(error) => return Err(Failure::request(RECONCILIATION_FAILED, &object.target, &error)),
             }
@@ -71,7 +74,8 @@ impl Rollout<'_, '_> {
         adopted.filter(move |object| inventory.is_some_and(|owned| owned.contains(&target_of(object))))
     }
 
-    /// Takes out of the inventory what no run had before the roll-out, or to revert the commit would prune it.
+    /// Removes adopted objects that no run owned before from the inventory. Otherwise reverting the commit would prune
+    /// them.
     pub(super) fn release_adopted(&mut self) {
         let unowned = self.adopted().filter(|object| KCL.owner_of(object).is_none());
         let unowned: Vec<_> = unowned.map(target_of).collect();

@@ -17,14 +17,14 @@ use crate::reconcile::converge::Wanted;
 type Uids = HashSet<String>;
 
 impl Rollout<'_, '_> {
-    /// Applies objects just as they were stored. `origin` has rendered them, if it is given.
+    /// Applies objects exactly as they were stored. `origin` is the render that they come from, if it is at hand.
     pub(super) async fn apply(&mut self, objects: Vec<Json>, origin: Option<&Wanted>) -> Result<Uids, Halt> {
         // A change of `commonMetadata` is rolled out like any other.
         let mut run = Run { metadata: self.run.metadata.clone(), ..Run::default() };
         run.spec.target_namespace.clone_from(&self.run.spec.target_namespace);
         let objects = prepare(objects, &run, &self.cluster).await?;
         let uids = self.attempt.apply(&self.cluster, &objects, origin).await?;
-        self.attempt.controller.runs.mark_served(&run.key(), self.attempt.turn.count);
+        self.attempt.controller.runs.mark_served(&run.key(), self.attempt.task.wakeups);
         Ok(uids)
     }
 
@@ -55,12 +55,12 @@ impl Rollout<'_, '_> {
     }
 
     async fn restore(&mut self, skipped: &Inventory) -> Result<Uids, Halt> {
-        self.swap_agreed();
+        self.swap_drift_caches();
         let mut outcome = self.apply(self.earlier_forms(skipped), None).await;
         if matches!(outcome, Err(Halt::Failed(_))) {
             outcome = self.restore_each_service(self.earlier_forms(skipped)).await;
         }
-        self.swap_agreed();
+        self.swap_drift_caches();
         outcome
     }
 
@@ -86,7 +86,7 @@ impl Rollout<'_, '_> {
             match self.apply(objects, None).await {
                 Ok(more) => uids.extend(more),
                 Err(Halt::Failed(fault)) => {
-                    // A server that is away would take its whole timeout for each service.
+                    // Give up on a server that does not answer. Each service would wait for the whole timeout.
                     let gives_up = fault.retry == Retry::Soon && began.elapsed() > self.run.spec.timeout();
                     faults.push(fault);
                     if gives_up {
@@ -102,9 +102,9 @@ impl Rollout<'_, '_> {
         Err(Failure::new(first.reason, message).retried(first.retry).into())
     }
 
-    /// An apply forgets what it has not seen, so the two renders each need their own record.
-    fn swap_agreed(&mut self) {
+    /// Swaps the drift caches. An apply forgets the objects that it has not seen, so each render needs its own cache.
+    fn swap_drift_caches(&mut self) {
         let memory = &mut *self.attempt.memory;
-        std::mem::swap(&mut memory.agreed, &mut memory.rollout.get_or_insert_default().agreed);
+        std::mem::swap(&mut memory.drift_cache, &mut memory.rollout.get_or_insert_default().drift_cache);
     }
 }

@@ -1,22 +1,23 @@
 //! Takes decrypted objects through the gate once more. Their first pass knew only the types of their values.
 //!
-//! The worker for this runs no code of the run's, neither its program nor its policies: both could tell a value by
-//! failing or not.
+//! The worker for this runs none of the run's code, neither its program nor its policies. Either could reveal a value
+//! by whether it fails.
 
 use ken::{Diagnostic, Input, KubeVersion, Options};
 use ken_object::Identity;
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
-use super::{MOST_FAULTS, Program};
+use super::{MOST_FAULTS, RunProgram};
 use crate::api::reason::DECRYPTION_FAILED;
 use crate::failure::{Failure, Retry};
 use crate::secrecy::WITHHELD;
 use crate::source::{invocation, policies};
 
-const ECHO: &str = "import file\nimport json\n\nitems = json.decode(file.read('objects.json'))\n";
+/// A program that outputs the objects of `objects.json` unchanged.
+const PASS_THROUGH: &str = "import file\nimport json\n\nitems = json.decode(file.read('objects.json'))\n";
 
-impl Program {
+impl RunProgram {
     /// Gives `objects` back if they are valid, and meet the controller's policies.
     pub async fn check_decrypted(&self, objects: Vec<Json>) -> Result<Vec<Json>, Failure> {
         let program = self.clone();
@@ -28,7 +29,7 @@ impl Program {
 
     fn check_here(&self, objects: &[Json], runtime: &Handle) -> Result<(), Failure> {
         let text = serde_json::to_string(objects).map_err(|_| cut_short())?;
-        let input = Input::from_memory([("main.k", ECHO), ("objects.json", &text)], &["main.k"]);
+        let input = Input::from_memory([("main.k", PASS_THROUGH), ("objects.json", &text)], &["main.k"]);
         let mut options = Options::default();
         options.limits =
             invocation::of_controller(&self.renderer.flags, KubeVersion::default()).budgets.limits();

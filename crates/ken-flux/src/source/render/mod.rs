@@ -29,7 +29,7 @@ use crate::flags::Flags;
 use crate::runtime::Slot;
 use crate::secrecy::{Arguments, WITHHELD};
 
-/// In the trees that the controller reads the output into, outside the worker's limits.
+/// The estimated size of one value once the controller has parsed the output, outside the worker's limits.
 const BYTES_OF_A_VALUE: usize = 256;
 const MOST_FAULTS: usize = 10;
 /// What a worker may take for the program's text, its types and its output, besides its values.
@@ -42,7 +42,7 @@ type Pairs = Vec<(String, String)>;
 pub struct Renderer {
     pub store: PathBuf,
     credentials: Credentials,
-    /// Those of `--policy`, as they were when the controller started.
+    /// The policies of `--policy`, as they were when the controller started.
     policies: Vec<Policy>,
     flags: Arc<Flags>,
 }
@@ -71,24 +71,25 @@ impl Renderer {
 
 /// One run's program, with all that it needs but its arguments.
 #[derive(Clone)]
-pub struct Program {
+pub struct RunProgram {
     pub renderer: Arc<Renderer>,
     pub run: Arc<Run>,
     pub files: Unpacked,
     pub cluster: Cluster,
-    /// The 34 of the cluster's Kubernetes 1.34.
+    /// The cluster's minor version, such as 34 for Kubernetes 1.34.
     pub minor_release: u8,
-    /// Is lent to other runs while packages trickle in.
+    /// The run's slot, which is lent to other runs during slow downloads of packages.
     pub slot: Slot,
 }
 
+/// The result of a successful render.
 pub struct Rendered {
-    /// As `ken render --receipt` gives it.
+    /// The digest of the output, as `ken render --receipt` gives it.
     pub digest: String,
     pub objects: Vec<Json>,
     /// The warnings as one message, which holds no Secret's value. It is empty if there are none.
     pub warnings: String,
-    /// The program's events and conditions, which hold none either.
+    /// The program's events and conditions, which hold no Secret's value either.
     pub notices: Vec<Notice>,
 }
 
@@ -99,25 +100,27 @@ struct Output {
     notices: Vec<Notice>,
 }
 
-enum Broken {
-    /// In words that owe nothing to the arguments.
+enum RenderError {
+    /// A failure whose message does not depend on the arguments.
     Plain(Failure),
+    /// Diagnostics, which may quote the arguments.
     Faulty(Vec<Fault>, Retry),
 }
 
 #[derive(PartialEq)]
 struct Fault {
     whole: String,
-    /// Its code and its place, which hold no value.
+    /// Only the code and the place, which hold no value.
     bare: String,
 }
 
-impl Program {
+impl RunProgram {
+    /// Renders the program. If it has secret arguments and anything to report, a render with decoys vets the messages.
     pub async fn render(&self, arguments: &Arguments) -> Result<Rendered, Failure> {
         let outcome = self.evaluate(arguments.real(), arguments.withheld()).await;
         let has_words = match &outcome {
             Ok(output) => !output.warnings.is_empty() || !output.notices.is_empty(),
-            Err(broken) => matches!(broken, Broken::Faulty(..)),
+            Err(broken) => matches!(broken, RenderError::Faulty(..)),
         };
         let mut decoy = None;
         if has_words && arguments.has_secrets() {
@@ -125,8 +128,9 @@ impl Program {
                 Some(Decoy::new(self.evaluate(arguments.decoys(), arguments.withheld()).await, arguments));
         }
         let message = |faults: &[Fault]| {
-            let shown = |fault: &Fault| {
-                decoy.as_ref().map_or_else(|| fault.whole.clone(), |decoy| decoy.fault(fault))
+            let shown = |fault: &Fault| match &decoy {
+                Some(decoy) => decoy.fault(fault),
+                None => fault.whole.clone(),
             };
             faults.iter().map(shown).collect::<Vec<_>>().join("\n")
         };
@@ -137,8 +141,8 @@ impl Program {
                 }
                 Ok(Rendered { digest, objects, warnings: message(&warnings), notices })
             }
-            Err(Broken::Plain(failure)) => Err(failure),
-            Err(Broken::Faulty(faults, retry)) => {
+            Err(RenderError::Plain(failure)) => Err(failure),
+            Err(RenderError::Faulty(faults, retry)) => {
                 Err(Failure::new(COMPILE_FAILED, message(&faults)).retried(retry))
             }
         }
@@ -148,35 +152,45 @@ impl Program {
     pub async fn objects(&self, arguments: &Arguments) -> Result<Vec<Json>, Failure> {
         match self.evaluate(arguments.real(), arguments.withheld()).await {
             Ok(output) => Ok(output.objects),
-            Err(Broken::Plain(failure)) => Err(failure),
-            Err(Broken::Faulty(_, retry)) => Err(Failure::new(COMPILE_FAILED, WITHHELD).retried(retry)),
+            Err(RenderError::Plain(failure)) => Err(failure),
+            Err(RenderError::Faulty(_, retry)) => Err(Failure::new(COMPILE_FAILED, WITHHELD).retried(retry)),
         }
     }
 
     /// The objects as they would be if each Secret held other values.
     pub async fn render_with_decoys(&self, arguments: &Arguments) -> Vec<Json> {
-        self.evaluate(arguments.decoys(), arguments.withheld()).await.map(|it| it.objects).unwrap_or_default()
+        self.evaluate(arguments.decoys(), arguments.withheld())
+            .await
+            .map(|output| output.objects)
+            .unwrap_or_default()
     }
 
-    async fn evaluate(&self, arguments: Pairs, withheld: Pairs) -> Result<Output, Broken> {
-        let (program, runtime) = (self.clone(), Handle::current());
+    async fn evaluate(&self, arguments: Pairs, withheld: Pairs) -> Result<Output, RenderError> {
+        let program = self.clone();
+        let runtime = Handle::current();
         let work = tokio::task::spawn_blocking(move || program.evaluate_here(arguments, withheld, &runtime));
-        work.await
-            .unwrap_or_else(|_| Err(Broken::Plain(Failure::new(COMPILE_FAILED, "the render was cut short"))))
+        work.await.unwrap_or_else(|_| {
+            Err(RenderError::Plain(Failure::new(COMPILE_FAILED, "the render was cut short")))
+        })
     }
 
-    fn evaluate_here(&self, arguments: Pairs, withheld: Pairs, runtime: &Handle) -> Result<Output, Broken> {
+    fn evaluate_here(
+        &self,
+        arguments: Pairs,
+        withheld: Pairs,
+        runtime: &Handle,
+    ) -> Result<Output, RenderError> {
         let sources = Arc::new(SourceMap::new());
-        let (work_dir, invocation) = self.invocation(arguments).map_err(Broken::Plain)?;
+        let (work_dir, invocation) = self.invocation(arguments).map_err(RenderError::Plain)?;
         let fetcher = self.renderer.fetcher(&self.run, invocation.network);
         let request = fetcher.confine(invocation.request(&work_dir), &self.files.root);
-        let mut opened = self.open(&request, &sources, runtime).map_err(Broken::Plain)?;
+        let mut opened = self.open(&request, &sources, runtime).map_err(RenderError::Plain)?;
         opened.options.withheld = withheld;
         opened.options.stored_arguments.clone_from(&invocation.shared_arguments);
         let sandbox = self.sandbox(opened.options.limits);
         let faulty = |diagnostics: &[Diagnostic], retry| {
-            let errors = diagnostics.iter().filter(|it| it.is_error()).take(MOST_FAULTS);
-            Broken::Faulty(errors.map(|it| Fault::new(it, &sources)).collect(), retry)
+            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).take(MOST_FAULTS);
+            RenderError::Faulty(errors.map(|diagnostic| Fault::new(diagnostic, &sources)).collect(), retry)
         };
         let policies =
             policies::of_run(&self.run, &self.renderer.policies, request, &opened, &sandbox, &sources);
@@ -186,13 +200,16 @@ impl Program {
         let report = self.judge(&input, &options, runtime);
         let report = report.map_err(|error| match error {
             ken_sandbox::Error::TimedOut(_) | ken_sandbox::Error::OutOfMemory(_) => {
-                Broken::Plain(Failure::new(COMPILE_FAILED, Fault::new(&error.into(), &sources).whole))
+                RenderError::Plain(Failure::new(COMPILE_FAILED, Fault::new(&error.into(), &sources).whole))
             }
             _ => faulty(&[error.into()], Retry::Soon),
         })?;
         // What the program printed is dropped: it can hold anything.
         let Some(output) = report.output else {
-            let awaits_crd = report.diagnostics.iter().any(|it| it.code == ken_validate::codes::UNKNOWN_KIND);
+            let awaits_crd = report
+                .diagnostics
+                .iter()
+                .any(|diagnostic| diagnostic.code == ken_validate::codes::UNKNOWN_KIND);
             return Err(faulty(
                 &report.diagnostics,
                 if awaits_crd { Retry::Dependency } else { Retry::Later },
@@ -201,7 +218,7 @@ impl Program {
         let most_values = output.lines().count() + output.matches("- ").count();
         if most_values.saturating_mul(BYTES_OF_A_VALUE) > options.limits.memory {
             let message = "the output has more values than --max-memory has room for";
-            return Err(Broken::Plain(Failure::new(COMPILE_FAILED, message)));
+            return Err(RenderError::Plain(Failure::new(COMPILE_FAILED, message)));
         }
         let digest = ken::digest(&output);
         let objects = read(output, &sources).map_err(|error| faulty(&[*error], Retry::Later))?;
@@ -215,8 +232,8 @@ impl Program {
         })
     }
 
-    /// A program's warning becomes an Event of its own, and what is decrypted is checked afterwards. Only the run's own
-    /// policies never see it.
+    /// Whether a warning goes into the Warned condition. A program's own warning becomes an Event instead. A warning
+    /// about encrypted values is dropped, as they are checked after decryption, unless the run has policies of its own.
     fn is_worth_telling(&self, warning: &Diagnostic) -> bool {
         let spec = &self.run.spec;
         let is_checked_later = spec.decryption.is_some()
@@ -244,7 +261,7 @@ impl Program {
             decrypts: self.run.spec.decryption.is_some() || self.renderer.flags.kind == Kind::Artifact,
             ..Delivery::to_live_cluster(Some(self.run.target_namespace().to_owned()))
         };
-        // It lists no kinds, since `lookup` asks the cluster itself for those.
+        // The list of kinds is empty, because `lookup` asks the cluster for them.
         let newer_cluster = NewerCluster::of(self.minor_release, Some(Vec::new()));
         let validator = Validator::new(KubeVersion::nearest(self.minor_release))
             .with_delivery(delivery)
@@ -298,7 +315,8 @@ fn read(output: String, sources: &SourceMap) -> Result<Vec<Json>, Box<Diagnostic
     Ok(ken_object::read::objects(&file)?.into_iter().map(|object| object.data).collect())
 }
 
-/// What the program has to say with decoys in place of the Secrets' values. Only what comes out the same is told.
+/// The messages of a render with decoys in place of the Secrets' values. Only messages common to both renders are
+/// shown.
 struct Decoy {
     faults: Vec<Fault>,
     notices: Vec<Notice>,
@@ -306,11 +324,11 @@ struct Decoy {
 }
 
 impl Decoy {
-    fn new(outcome: Result<Output, Broken>, arguments: &Arguments) -> Decoy {
+    fn new(outcome: Result<Output, RenderError>, arguments: &Arguments) -> Decoy {
         let (faults, notices) = match outcome {
             Ok(output) => (output.warnings, output.notices),
-            Err(Broken::Faulty(faults, _)) => (faults, Vec::new()),
-            Err(Broken::Plain(_)) => Default::default(),
+            Err(RenderError::Faulty(faults, _)) => (faults, Vec::new()),
+            Err(RenderError::Plain(_)) => Default::default(),
         };
         Decoy { faults, notices, secrets: arguments.secrets([]) }
     }
@@ -319,7 +337,7 @@ impl Decoy {
         if self.faults.contains(fault) { self.secrets.scrub(&fault.whole) } else { fault.bare.clone() }
     }
 
-    /// Nothing is left of a condition whose very type may be made from a Secret.
+    /// Redacts the parts of `notice` that depend on a Secret. A condition whose type does is dropped.
     fn notice(&self, mut notice: Notice) -> Option<Notice> {
         let has_twin = |is_same: &dyn Fn(&Notice) -> bool| self.notices.iter().any(is_same);
         if notice.condition_type().is_some()
@@ -348,8 +366,10 @@ impl Fault {
         }
         // A source line may hold a Secret's value in any form.
         let whole = text(&[shown], sources, Style { colour: false, excerpts: false }).trim_end().to_owned();
-        let place =
-            sources.locate(diagnostic.span().start).map(|it| format!("\n  at {it}")).unwrap_or_default();
+        let place = sources
+            .locate(diagnostic.span().start)
+            .map(|location| format!("\n  at {location}"))
+            .unwrap_or_default();
         let severity = if diagnostic.is_error() { "error" } else { "warning" };
         Fault { whole, bare: format!("{severity}[{}]: {WITHHELD}{place}", diagnostic.code) }
     }

@@ -1,4 +1,12 @@
-//! Each run has a task of its own, and the tasks take turns at `--concurrent` slots.
+//! The scheduler. Each run has a task of its own, and the tasks share `--concurrent` slots.
+//!
+//! It takes the place of kube's `Controller`, where a reconcile counts against the limit until it returns. Here a run
+//! gives up its slot whenever it waits, and a change ends the wait. With one slot:
+//!
+//! ```text
+//! run A   render, apply | waits for health, without a slot | check, save the status
+//! run B                 | render, apply, save the status   |
+//! ```
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
@@ -15,7 +23,7 @@ use crate::failure::Halt;
 use crate::locked;
 use crate::reconcile::{Memory, reconcile};
 
-/// One run's right to work, which it has only while it is its turn.
+/// One run's claim on the shared slots. The run may work only while it holds one.
 #[derive(Clone)]
 pub struct Slot {
     all: Arc<Semaphore>,
@@ -40,7 +48,7 @@ impl Slot {
         locked(&self.held).take();
     }
 
-    /// False once the controller is stopping.
+    /// Waits for a free slot. Returns false once the controller is stopping.
     async fn take(&self) -> bool {
         if locked(&self.held).is_some() {
             return true;
@@ -51,14 +59,15 @@ impl Slot {
     }
 }
 
-pub struct Turn {
+/// What a reconcile uses to wait: the run's slot, and the signal that the run has changed.
+pub struct TaskHandle {
     slot: Slot,
     woken: watch::Receiver<u64>,
     /// How often the run had been woken when this reconcile began.
-    pub count: u64,
+    pub wakeups: u64,
 }
 
-impl Turn {
+impl TaskHandle {
     /// Waits without a slot, so that a run which waits holds up no other. A change to the run or to one of
     /// its inputs ends the wait, and the reconcile with it.
     pub async fn pause(&mut self, duration: Duration) -> Result<(), Halt> {
@@ -68,7 +77,7 @@ impl Turn {
         self.resume().await
     }
 
-    /// As [`Slot::lend_during`]. Once the grace is over, a change ends the download as it ends a pause.
+    /// Like [`Slot::lend_during`]. Once the grace is over, a change ends the download as it ends a pause.
     pub async fn download<T>(
         &mut self,
         grace: Duration,
@@ -91,39 +100,40 @@ impl Turn {
         if self.slot.take().await { Ok(()) } else { Err(Halt::Interrupted) }
     }
 
-    /// For work on another thread.
+    /// A handle to the slot, for work on another thread.
     pub fn slot(&self) -> Slot {
         self.slot.clone()
     }
 
-    /// Whether the run was woken before the time was up.
+    /// Releases the slot and sleeps. Returns whether the run was woken before the time was up.
     async fn rest(&mut self, duration: Duration) -> bool {
         self.slot.release();
         timeout(duration, self.woken.changed()).await.is_ok()
     }
 }
 
+/// The task of one run. It reconciles the run whenever that is woken or due, until the run is gone.
 pub async fn attend(controller: Arc<Controller>, key: Key, woken: watch::Receiver<u64>) {
     let slot = Slot { all: controller.slots.clone(), held: Arc::default() };
-    let mut turn = Turn { slot, woken, count: 0 };
+    let mut task = TaskHandle { slot, woken, wakeups: 0 };
     let mut memory = Memory::default();
-    while turn.slot.take().await {
+    while task.slot.take().await {
         let working = controller.working.read().await;
-        turn.count = *turn.woken.borrow_and_update();
+        task.wakeups = *task.woken.borrow_and_update();
         if controller.slots.is_closed() || controller.runs.retire(&key, || controller.metrics.forget(&key)) {
             return;
         }
         if !controller.fence.is_open() {
             drop(working);
-            turn.rest(controller.flags.requeue_dependency).await;
+            task.rest(controller.flags.requeue_dependency).await;
             continue;
         }
         // Boxed, so that a run at rest takes little room.
-        let work = Box::pin(reconcile(&controller, &key, &mut memory, &mut turn));
-        // A panic in a library must not leave the run with nobody to attend it.
+        let work = Box::pin(reconcile(&controller, &key, &mut memory, &mut task));
+        // A panic in a library must not end the run's task.
         let next = AssertUnwindSafe(work).catch_unwind().await.unwrap_or(controller.flags.requeue_dependency);
-        controller.runs.mark_served(&key, turn.count);
+        controller.runs.mark_served(&key, task.wakeups);
         drop(working);
-        turn.rest(next).await;
+        task.rest(next).await;
     }
 }

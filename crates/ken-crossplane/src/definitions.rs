@@ -8,7 +8,7 @@ use ken::{SourceMap, Validator};
 use ken_function::Schemas;
 use ken_host::files;
 
-/// Each as JSON. Files are read one by one and cut down at once, since a provider's CRDs take many megabytes.
+/// Each CRD as JSON. Files are read one by one and cut down at once, since a provider's CRDs take many megabytes.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<String>, String> {
     let mut definitions = Vec::new();
     for path in paths {

@@ -124,7 +124,7 @@ fn validations() -> impl TypedValueParser<Value = Validation> {
 }
 
 impl Flags {
-    /// Ends the process on wrong usage.
+    /// Checks the flags against each other, and ends the process on wrong usage.
     pub fn checked(self) -> Flags {
         if !self.insecure && self.tls_certs_dir.is_none() {
             let message =
@@ -137,6 +137,7 @@ impl Flags {
         self
     }
 
+    /// The budgets of one evaluation.
     pub fn limits(&self) -> Limits {
         let budgets = Budgets {
             steps: self.max_steps,
@@ -152,6 +153,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
     let duration = number.and_then(|number| Duration::try_from_secs_f64(number).ok());
     duration
-        .filter(|it| it.as_secs() <= u32::MAX.into())
+        .filter(|duration| duration.as_secs() <= u32::MAX.into())
         .ok_or("write a number of seconds, such as 30 or 0.5")
 }

@@ -15,6 +15,7 @@ use crate::job::{Job, Reply};
 use crate::metrics::Metrics;
 use crate::pool::Pool;
 
+/// What the server needs to answer calls.
 pub struct Function {
     pub default_source: String,
     pub programs: Programs,
@@ -26,7 +27,8 @@ pub struct Function {
 impl Function {
     /// The encoded response. Whatever goes wrong is a fatal result in it.
     pub async fn run(&self, request: RunFunctionRequest) -> Bytes {
-        let (started, tag) = (Instant::now(), request.meta.as_ref().map_or("", |meta| meta.tag.as_str()));
+        let started = Instant::now();
+        let tag = request.meta.as_ref().map_or("", |meta| meta.tag.as_str());
         let reply = self.reply(&request).await;
         if !reply.printed.is_empty() {
             tracing::info!(tag, text = reply.printed.trim_end(), "the program printed");
@@ -55,10 +57,12 @@ impl Function {
         let warnings = ken_function::warnings_result(warnings, request, sources);
         let payload =
             Job::new(input.without_credentials(request), &program.options, warnings).encode_to_vec();
-        let (key, metrics) = (program.key.clone(), Arc::clone(&self.metrics));
+        let key = program.key.clone();
+        let metrics = Arc::clone(&self.metrics);
         let most_reply_bytes = self.most_reply_bytes;
         let work = move |worker: &mut Worker, timeout: Duration| {
-            let (key, overrides) = (program.key.as_str(), program.options.overrides.as_slice());
+            let key = program.key.as_str();
+            let overrides = program.options.overrides.as_slice();
             worker.call(Call { key, overrides, payload: &payload, timeout, most_reply_bytes }, || {
                 metrics.program_loads.inc();
                 program.open()

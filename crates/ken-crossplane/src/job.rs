@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// Of what a program prints in one call, this much is logged.
 const MOST_PRINTED: usize = 64 << 10;
 
-/// Sent to each worker once.
+/// The settings that each worker is sent once.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub kube_version: String,
@@ -23,9 +23,10 @@ pub struct Setup {
     pub limits: Limits,
 }
 
+/// One call, as it is sent to a worker.
 #[derive(Clone, Message)]
 pub struct Job {
-    /// Without credentials.
+    /// The request, without credentials.
     #[prost(message, required, tag = "1")]
     request: RunFunctionRequest,
     /// The program's [`Options`], in postcard.
@@ -36,7 +37,7 @@ pub struct Job {
     warnings: Option<proto::Result>,
 }
 
-/// Its texts hold no secret.
+/// A worker's answer. Its message and its printed text hold no secret.
 #[derive(Clone, Message)]
 pub struct Reply {
     /// An encoded `RunFunctionResponse`.
@@ -50,7 +51,7 @@ pub struct Reply {
 }
 
 impl Job {
-    /// Options that cannot be encoded leave a job that no worker takes.
+    /// If `options` cannot be encoded, the worker rejects the job.
     pub fn new(request: RunFunctionRequest, options: &Options, warnings: Option<proto::Result>) -> Job {
         Job { request, options: postcard::to_extend(options, Vec::new()).unwrap_or_default(), warnings }
     }
@@ -64,10 +65,10 @@ impl From<RunFunctionResponse> for Reply {
     }
 }
 
-type Program<'a, 'b> = Result<&'a Compiled, &'b [Diagnostic]>;
+type CompileResult<'a, 'b> = Result<&'a Compiled, &'b [Diagnostic]>;
 
-/// An empty reply says that the setup or the job could not be read.
-pub fn handler(setup: &[u8]) -> impl FnMut(Program<'_, '_>, &SourceMap, &[u8]) -> Vec<u8> + use<> {
+/// Makes the worker's handler of jobs. An empty reply means that the setup or the job could not be read.
+pub fn handler(setup: &[u8]) -> impl FnMut(CompileResult<'_, '_>, &SourceMap, &[u8]) -> Vec<u8> + use<> {
     let evaluator = Evaluator::new(setup);
     move |program, sources, payload| match (&evaluator, Job::decode(Bytes::copy_from_slice(payload))) {
         (Some(evaluator), Ok(job)) => match postcard::from_bytes(&job.options) {
@@ -98,7 +99,13 @@ impl Evaluator {
         Some(Evaluator { function: Function { schemas, validation, requests_schemas, policies }, limits })
     }
 
-    fn reply(&self, program: Program<'_, '_>, sources: &SourceMap, job: &Job, mut options: Options) -> Reply {
+    fn reply(
+        &self,
+        program: CompileResult<'_, '_>,
+        sources: &SourceMap,
+        job: &Job,
+        mut options: Options,
+    ) -> Reply {
         options.limits = self.limits;
         let failed = |failure| Called { response: Err(failure), printed: String::new() };
         let Called { response, mut printed } = match (program, Input::read(&job.request, "")) {
@@ -113,7 +120,7 @@ impl Evaluator {
         let mut reply =
             Reply::from(response.unwrap_or_else(|failure| failure.response(&job.request, sources)));
         if !printed.is_empty() {
-            // Masked before it is cut, or the start of a secret could be left. No secret outgrows its request.
+            // Mask before the final cut, or the start of a secret could be left. No secret is longer than its request.
             printed.truncate(printed.floor_char_boundary(MOST_PRINTED + 2 * job.encoded_len()));
             reply.printed = Redactor::of(&job.request).text(&printed);
             reply.printed.truncate(reply.printed.floor_char_boundary(MOST_PRINTED));

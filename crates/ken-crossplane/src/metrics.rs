@@ -18,6 +18,7 @@ use tokio::net::TcpListener;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
+/// The function's metrics, and the registry that serves them.
 pub struct Metrics {
     registry: Registry,
     successes: Counter,
@@ -33,10 +34,11 @@ impl Metrics {
         let mut registry = Registry::with_prefix("ken_crossplane");
         let requests = Family::<[(&str, &str); 1], Counter>::default();
         let [successes, failures] =
-            ["success", "fatal"].map(|it| requests.get_or_create(&[("result", it)]).clone());
+            ["success", "fatal"].map(|result| requests.get_or_create(&[("result", result)]).clone());
         let durations = Histogram::new(exponential_buckets(0.0005, 2.0, 17));
-        let (program_loads, downloads, busy_workers) =
-            (Counter::default(), Counter::default(), Gauge::default());
+        let program_loads = Counter::default();
+        let downloads = Counter::default();
+        let busy_workers = Gauge::default();
         registry.register("requests", "Calls of RunFunction", requests);
         registry.register("request_duration_seconds", "The time from request to response", durations.clone());
         let loads = "Times that a worker needed a program's files, to compile it or for the file module";
@@ -51,6 +53,7 @@ impl Metrics {
         self.durations.observe(seconds);
     }
 
+    /// Serves `/metrics` for ever.
     pub async fn serve(self: Arc<Metrics>, listener: TcpListener) {
         loop {
             let Ok((stream, _)) = listener.accept().await else {

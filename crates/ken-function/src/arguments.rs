@@ -82,6 +82,7 @@ pub fn desired_composite(request: &RunFunctionRequest) -> Result<Json> {
     Ok(desired)
 }
 
+/// The name of `ready`, as programs and the annotation spell it.
 pub fn readiness(ready: Ready) -> &'static str {
     match ready {
         Ready::Unspecified => "Unspecified",

@@ -73,7 +73,7 @@ impl Function {
             && self.validation != Validation::Off
             && Schemas::request_from_cluster(request, &mut answer);
         let sources = &program.program().sources;
-        // These kinds are the server's alone. A step's own CRD could give a kind a name that no policy matches.
+        // Policies use only the server's kinds. A step's own CRD could give a kind a name that no policy matches.
         let hold = |answer: &Answer| match &self.policies {
             Some(enforcer) => {
                 policy::hold(enforcer, request, answer, &self.schemas.validator_for(request, answer), sources)

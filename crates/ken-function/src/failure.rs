@@ -10,6 +10,7 @@ const TTL_SECONDS: i64 = 60;
 /// A result becomes an event and a condition's message, which have little room.
 const MOST_SHOWN: usize = 5;
 
+/// The part of a call that failed. It decides how the message begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
@@ -25,14 +26,16 @@ pub enum Stage {
     Policy,
 }
 
+/// Why a call ends in a fatal result.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub stage: Stage,
-    /// They may quote secret values. See [`Redactor::diagnostic`].
+    /// The diagnostics may quote secret values. See [`Redactor::diagnostic`].
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Failure {
+    /// A failure with one error.
     pub fn new(stage: Stage, error: Diagnostic) -> Failure {
         Failure { stage, diagnostics: vec![error] }
     }
@@ -59,7 +62,7 @@ impl Failure {
     }
 }
 
-/// One result that tells all of `warnings`, if there are any.
+/// One result that reports all of `warnings`, if there are any.
 pub fn warnings_result(
     warnings: &[Diagnostic],
     request: &RunFunctionRequest,
@@ -82,6 +85,7 @@ fn describe(faults: &[&Diagnostic], redactor: &Redactor, sources: &SourceMap) ->
     }
 }
 
+/// A result about the XR.
 pub fn result(severity: Severity, message: String) -> proto::Result {
     proto::Result {
         severity: severity.into(),
@@ -91,6 +95,7 @@ pub fn result(severity: Severity, message: String) -> proto::Result {
     }
 }
 
+/// A response that leaves the desired state and the context of `request` as they are.
 pub fn unchanged(request: &RunFunctionRequest) -> RunFunctionResponse {
     let tag = request.meta.as_ref().map(|meta| meta.tag.clone()).unwrap_or_default();
     RunFunctionResponse {

@@ -46,6 +46,7 @@ impl Target {
     const ALL: [Target; 5] =
         [Target::Default, Target::Resources, Target::PatchDesired, Target::PatchResources, Target::Xr];
 
+    /// The name that `spec.target` uses.
     pub fn name(self) -> &'static str {
         match self {
             Target::Default => "Default",
@@ -57,19 +58,20 @@ impl Target {
     }
 }
 
+/// A step's `KCLInput`, read and checked.
 #[derive(Clone, Debug)]
 pub struct Input {
-    /// With the request's `kcl-registry` credentials in place of the input's own.
+    /// The program, with the request's `kcl-registry` credentials in place of the input's own.
     pub program: ProgramSpec,
     pub target: Target,
-    /// Those of `spec.resources`, under `PatchResources`.
+    /// The named bases of `spec.resources`, under `PatchResources`.
     pub(crate) bases: Vec<(String, Json)>,
     /// The input as a program may see it: with no credentials.
     pub(crate) public: Json,
 }
 
 impl Input {
-    /// `default_source` stands in for a missing `spec.source`. It may be empty.
+    /// Reads the input of `request`. `default_source` stands in for a missing `spec.source`, and may be empty.
     pub fn read(request: &RunFunctionRequest, default_source: &str) -> Result<Input, Failure> {
         let object = json_of(request.input.as_ref()).map_err(|error| Failure::new(Stage::Input, *error))?;
         let mut input = Input::from_json(object, default_source)
@@ -108,8 +110,8 @@ impl Input {
         Ok(Input { program, target, bases, public: object })
     }
 
-    /// Weighs the faults of objects that the program made and did not give. Under most targets, a copy of the XR
-    /// could not have been given, and so its lack is no error.
+    /// Downgrades the faults about a copy of the XR that the program made and did not output. Most targets cannot
+    /// output one, so its absence is only a warning there.
     pub fn weigh_lost(&self, request: &RunFunctionRequest, lost: &mut [Diagnostic]) {
         if lost.is_empty() || matches!(self.target, Target::Default | Target::Xr) {
             return;
@@ -124,7 +126,7 @@ impl Input {
         }
     }
 
-    /// The request as whatever evaluates it may have it: with no credentials, and the default source filled in.
+    /// The request as a worker may see it: with no credentials, and the default source filled in.
     pub fn without_credentials(&self, request: &RunFunctionRequest) -> RunFunctionRequest {
         let input = Some(Struct::from_json(&self.public));
         RunFunctionRequest { input, credentials: Default::default(), ..request.clone() }
@@ -159,7 +161,7 @@ fn required(path: &str, reason: &str) -> Box<Fault> {
 }
 
 fn override_credentials(request: &RunFunctionRequest, credentials: &mut Credentials) {
-    let given = request.credentials.get(REGISTRY_CREDENTIALS).and_then(|it| it.source.as_ref());
+    let given = request.credentials.get(REGISTRY_CREDENTIALS).and_then(|given| given.source.as_ref());
     let Some(credentials::Source::CredentialData(given)) = given else { return };
     if !given.data.contains_key("password") {
         return;

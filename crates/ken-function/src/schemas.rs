@@ -17,6 +17,7 @@ pub struct Schemas {
 }
 
 impl Schemas {
+    /// The built-in kinds of this Kubernetes release.
     pub fn new(version: KubeVersion) -> Schemas {
         Schemas { validator: Validator::new(version) }
     }
@@ -30,6 +31,7 @@ impl Schemas {
         crd
     }
 
+    /// Adds the kind that a CRD or an XRD defines.
     pub fn add(&mut self, definition: &Json) {
         self.validator.add_definition(definition);
     }
@@ -47,11 +49,11 @@ impl Schemas {
         validator
     }
 
-    /// Asks Crossplane for the schemas of the step's kinds, if it can give them. Tells whether any is still to
-    /// come, in which case Crossplane will call again.
+    /// Asks Crossplane for the schemas of the step's kinds, if it can give them. Returns whether any is still to come,
+    /// in which case Crossplane will call again.
     pub(crate) fn request_from_cluster(request: &RunFunctionRequest, answer: &mut Answer) -> bool {
         let mut capabilities = request.meta.iter().flat_map(|meta| meta.capabilities());
-        if !capabilities.any(|it| it == Capability::RequiredSchemas) {
+        if !capabilities.any(|capability| capability == Capability::RequiredSchemas) {
             return false;
         }
         let mut is_waiting = false;
@@ -87,7 +89,7 @@ fn structure(schema: &Json) -> Json {
     let kept = keywords.iter().filter_map(|(keyword, value)| {
         let value = match (keyword.as_str(), value) {
             ("properties", Json::Object(fields)) => {
-                fields.iter().map(|(name, it)| (name, structure(it))).collect()
+                fields.iter().map(|(name, field)| (name, structure(field))).collect()
             }
             ("items" | "additionalProperties", _) => structure(value),
             ("type" | "format" | "x-kubernetes-int-or-string", _)

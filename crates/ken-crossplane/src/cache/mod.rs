@@ -22,16 +22,17 @@ use ken_packages::codes::{CANNOT_DOWNLOAD, LOGIN_REFUSED};
 use ken_packages::is_outage;
 use prometheus_client::metrics::counter::Counter;
 
+pub use self::program::CachedProgram;
 use self::program::Loader;
-pub use self::program::Program;
 use ken_host::source::{SourceHost, is_self_contained};
 
-/// Of programs that have files on the disk. Those that were used longest ago make room.
+/// The most programs with files on the disk that are cached. The least recently used is evicted.
 const MOST_PROGRAMS: usize = 256;
 
+/// The cache of programs, shared by all calls.
 pub struct Programs {
     loader: Arc<Loader>,
-    /// By name, with when each was last used.
+    /// The slots by a digest of the program's spec, each with the time of its last use.
     slots: Mutex<HashMap<String, (Instant, SharedSlot)>>,
     recheck_after: Duration,
 }
@@ -46,13 +47,13 @@ type SharedSlot = Arc<tokio::sync::Mutex<Slot>>;
 
 #[derive(Default)]
 struct Slot {
-    program: Option<Arc<Program>>,
+    program: Option<Arc<CachedProgram>>,
     /// When the last check began, and how it failed.
     checked: Option<(Instant, Option<Arc<Refusal>>)>,
 }
 
 impl Programs {
-    /// No program can read what is at or below a `private` path.
+    /// An empty cache. No program can read what is at or below a `private` path.
     pub fn new(
         host: SourceHost,
         private: impl Iterator<Item = PathBuf>,
@@ -66,9 +67,10 @@ impl Programs {
         }
     }
 
-    pub async fn get(&self, input: &Input) -> Result<Arc<Program>, Arc<Refusal>> {
+    /// The current version of the program that `input` names, loaded or checked again if needed.
+    pub async fn get(&self, input: &Input) -> Result<Arc<CachedProgram>, Arc<Refusal>> {
         if is_self_contained(&input.program, &self.loader.host) {
-            return Ok(Arc::new(Program::inline(input)));
+            return Ok(Arc::new(CachedProgram::inline(input)));
         }
         let arrived = Instant::now();
         let mut slot = self.slot(input, arrived).lock_owned().await;
@@ -82,10 +84,12 @@ impl Programs {
             }
             _ => {}
         }
-        let (loader, input) = (Arc::clone(&self.loader), input.clone());
+        let loader = Arc::clone(&self.loader);
+        let input = input.clone();
         // The slot stays locked until the check ends, even if this client hangs up.
         let check = tokio::task::spawn_blocking(move || {
-            let (began, sources) = (Instant::now(), Arc::default());
+            let began = Instant::now();
+            let sources = Arc::default();
             let loaded = loader.load(&input, slot.program.as_ref(), &sources);
             if loaded.as_ref().is_err_and(|error| is_withdrawn(error)) {
                 slot.program = None;
@@ -99,7 +103,7 @@ impl Programs {
         check.await.map_err(|error| refusal(lost(error).into(), Arc::default()))?
     }
 
-    /// For the end of the process, when calls that were cut off may still hold programs.
+    /// Deletes all downloads at the end of the process, when interrupted calls may still hold programs.
     pub fn remove_files(&self) {
         self.loader.remove_files();
     }
@@ -122,7 +126,7 @@ impl Programs {
     }
 }
 
-/// Whether a server is up, and no longer gives out the program. A later outage must not bring that back.
+/// Whether a server is up and refuses the program. The cached version must then go, or a later outage would revive it.
 fn is_withdrawn(error: &Diagnostic) -> bool {
     [CANNOT_DOWNLOAD, LOGIN_REFUSED].contains(&error.code) && !is_outage(error)
 }

@@ -19,11 +19,12 @@ use ken_host::source::{Located, SourceHost, inline_input, locate};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
-pub struct Program {
-    /// What workers know its compiled code by.
+/// One version of a step's program.
+pub struct CachedProgram {
+    /// The key under which workers cache its compiled code.
     pub key: String,
     pub options: Options,
-    /// From opening it, with the texts that they point into.
+    /// The warnings from opening it, with the sources that they point into.
     pub warnings: (Vec<Diagnostic>, Arc<SourceMap>),
     files: Files,
 }
@@ -39,7 +40,7 @@ struct OnDisk {
     layout: Layout,
     watch: Arc<Watch>,
     store: Arc<Store>,
-    /// Whether a registry or a repository may answer otherwise next time.
+    /// Whether the source or a dependency is a mutable reference, such as a branch.
     may_move: bool,
     /// Whether a kcl.mod or a settings file may be edited.
     is_local: bool,
@@ -63,10 +64,11 @@ impl Layout {
     }
 }
 
-impl Program {
-    pub fn inline(input: &Input) -> Program {
+impl CachedProgram {
+    /// The program of a step whose code is all in its input.
+    pub fn inline(input: &Input) -> CachedProgram {
         let code = input.program.source.clone();
-        Program {
+        CachedProgram {
             key: ken::digest(code.as_bytes()),
             options: input.config_options(),
             warnings: Default::default(),
@@ -74,7 +76,7 @@ impl Program {
         }
     }
 
-    /// For a worker that has to compile it.
+    /// Opens the program's files, for a worker that has to compile it.
     pub fn open(&self) -> Result<ken::Input> {
         let disk = match &self.files {
             Files::Inline(code) => return Ok(inline_input(code, Arc::default())),
@@ -94,7 +96,7 @@ impl Program {
         Ok(ken::Input { files: Rc::new(files), ..opened.input })
     }
 
-    /// Whether it can be used without a look at the disk or the network.
+    /// Whether the program can be used without opening it again or asking a server.
     pub fn is_current(&self, trusts_remotes: bool) -> bool {
         self.on_disk().is_none_or(|disk| {
             !disk.is_local && (trusts_remotes || !disk.may_move) && disk.watch.is_unchanged()
@@ -106,6 +108,7 @@ impl Program {
     }
 }
 
+/// Opens programs, and gives each new version a new key.
 pub struct Loader {
     pub host: SourceHost,
     stores: Stores,
@@ -128,19 +131,21 @@ impl Loader {
     pub fn load(
         &self,
         input: &Input,
-        earlier: Option<&Arc<Program>>,
+        earlier: Option<&Arc<CachedProgram>>,
         sources: &Arc<SourceMap>,
-    ) -> Result<Arc<Program>> {
-        let (spec, store) = (&input.program, self.stores.of(&input.program));
+    ) -> Result<Arc<CachedProgram>> {
+        let spec = &input.program;
+        let store = self.stores.of(&input.program);
         for file in &spec.config.settings {
             let refuse = |why| Diagnostic::error(CANNOT_READ, format!("cannot read {file}: {why}"));
             self.private.refuse(&self.host.work_dir.join(file)).map_err(refuse)?;
         }
-        let known = earlier.and_then(|it| it.on_disk()).filter(|known| Arc::ptr_eq(&known.store, &store));
+        let known =
+            earlier.and_then(|program| program.on_disk()).filter(|known| Arc::ptr_eq(&known.store, &store));
         let mut host = self.host.clone();
         host.packages.store.clone_from(&store.folder);
         let (located, opened) =
-            locate(spec, input.config_options(), &host, known.map(|it| &it.located), sources)?;
+            locate(spec, input.config_options(), &host, known.map(|known| &known.located), sources)?;
 
         let is_remote = matches!(spec.source(), Source::Remote(_));
         let checkout = |located: &Located| located.checkout.as_ref().map(Arc::as_ptr);
@@ -162,7 +167,7 @@ impl Loader {
                 log(&warnings.0);
             }
             let key = earlier.key.clone();
-            return Ok(Arc::new(Program {
+            return Ok(Arc::new(CachedProgram {
                 key,
                 options: opened.options,
                 warnings,
@@ -182,7 +187,12 @@ impl Loader {
             store,
         };
         let key = format!("version {}", self.versions.fetch_add(1, Ordering::Relaxed));
-        Ok(Arc::new(Program { key, options: opened.options, warnings, files: Files::OnDisk(Arc::new(disk)) }))
+        Ok(Arc::new(CachedProgram {
+            key,
+            options: opened.options,
+            warnings,
+            files: Files::OnDisk(Arc::new(disk)),
+        }))
     }
 
     pub fn remove_files(&self) {

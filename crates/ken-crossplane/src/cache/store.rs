@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use ken_krm::{ProgramSpec, Source, passwords_in};
 use ken_project::Scratch;
 
-/// A store that has taken this many is left to the programs that have it, so old versions do not pile up.
+/// After this many downloads a store takes no new programs. It goes with its last one, so old versions do not pile up.
 const MOST_DOWNLOADS: u64 = 1024;
 
+/// The package stores of the function, one for each set of credentials.
 pub struct Stores {
-    /// Only this user can enter it.
+    /// The folder of all stores. Only this user can enter it.
     pub folder: PathBuf,
     /// Holds `folder`, unless that could not be made.
     scratch: Mutex<Option<Scratch>>,
@@ -22,14 +23,15 @@ pub struct Stores {
     made: AtomicU64,
 }
 
-/// Its folder is made by the first download, and goes when this does.
+/// One package store. The first download makes its folder, and dropping it deletes that.
 pub struct Store {
     pub folder: PathBuf,
     downloads: AtomicU64,
 }
 
 impl Stores {
-    /// A function that downloads nothing needs no disk to write to.
+    /// Makes the folder for the stores. A failure is only logged, since a function that downloads nothing needs no
+    /// disk.
     pub fn new() -> Stores {
         let parent = std::env::temp_dir();
         let scratch = Scratch::new(&parent)
@@ -47,6 +49,7 @@ impl Stores {
         self.scratch.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
+    /// The store for the credentials of `spec`.
     pub fn of(&self, spec: &ProgramSpec) -> Arc<Store> {
         let location = if let Source::Remote(location) = spec.source() { location } else { "" };
         let logins: Vec<_> = passwords_in(&spec.dependencies).chain(passwords_in(location)).collect();
@@ -69,6 +72,7 @@ impl Stores {
 }
 
 impl Store {
+    /// Counts downloads towards [`MOST_DOWNLOADS`].
     pub fn count(&self, downloads: u64) {
         self.downloads.fetch_add(downloads, Ordering::Relaxed);
     }

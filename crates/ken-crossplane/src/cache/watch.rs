@@ -10,7 +10,7 @@ use ken::Files;
 use ken_project::Stamp;
 use ken_source::{DirEntry, FileError, FileKind, path};
 
-/// A program can ask for ever new names. Past this many, it counts as changed.
+/// A program can ask for any number of names. Past this many, it counts as changed.
 const MOST_FILES: usize = 50_000;
 
 /// The function's own files and folders, such as its key and other programs' downloads.
@@ -18,6 +18,7 @@ const MOST_FILES: usize = 50_000;
 pub struct Private(pub Arc<[PathBuf]>);
 
 impl Private {
+    /// Fails if `path` is private, or leads to something private.
     pub fn refuse(&self, path: &Path) -> Result<(), FileError> {
         let target = real(path);
         if self.0.iter().any(|private| path.starts_with(private) || target.starts_with(real(private))) {
@@ -34,11 +35,12 @@ fn real(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
+/// The stamps of the files that one version of a program has read.
 pub struct Watch {
     /// Downloads, which never change.
     own: Vec<PathBuf>,
     private: Private,
-    /// None once it is known to have changed.
+    /// The stamps by path, or `None` once the program is known to have changed.
     seen: Mutex<Option<HashMap<PathBuf, Option<Stamp>>>>,
 }
 
@@ -59,13 +61,14 @@ impl Watch {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Comes before the file is read, so that a change in between is noticed.
+    /// Checks and stamps `path`. Call it before the file is read, so that a change in between is noticed.
     fn admit(&self, path: PathBuf) -> Result<(), FileError> {
         if self.own.iter().any(|folder| path.starts_with(folder) && real(&path).starts_with(folder)) {
             return Ok(());
         }
         self.private.refuse(&path)?;
-        let (stamp, mut seen) = (Stamp::of(&path), self.seen());
+        let stamp = Stamp::of(&path);
+        let mut seen = self.seen();
         match seen.as_mut() {
             Some(stamps) if stamps.len() < MOST_FILES && stamp.as_ref().is_none_or(Stamp::is_settled) => {
                 stamps.entry(path).or_insert(stamp);
@@ -76,6 +79,7 @@ impl Watch {
     }
 }
 
+/// A program's [`Files`], with each access recorded in its [`Watch`].
 pub struct Watched {
     pub files: Rc<dyn Files>,
     pub mounts: Vec<(String, PathBuf)>,

@@ -15,7 +15,7 @@ use tonic::{Request, Response, Status};
 
 use crate::function::Function;
 
-/// The two versions differ only in their names.
+/// The gRPC service. The two versions differ only in their names.
 #[derive(Clone)]
 pub struct Runner<const IS_BETA: bool> {
     function: Arc<Function>,
@@ -29,9 +29,10 @@ impl<const IS_BETA: bool> Runner<IS_BETA> {
 }
 
 impl<const IS_BETA: bool> NamedService for Runner<IS_BETA> {
-    const NAME: &'static str = match IS_BETA {
-        false => "apiextensions.fn.proto.v1.FunctionRunnerService",
-        true => "apiextensions.fn.proto.v1beta1.FunctionRunnerService",
+    const NAME: &'static str = if IS_BETA {
+        "apiextensions.fn.proto.v1beta1.FunctionRunnerService"
+    } else {
+        "apiextensions.fn.proto.v1.FunctionRunnerService"
     };
 }
 

@@ -1,4 +1,4 @@
-//! Addresses as Go writes them.
+//! Listens on addresses as Go writes them.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use tonic::transport::server::{Router, TcpIncoming};
 
 use crate::flags::Network;
 
+/// A bound socket for the gRPC server.
 pub enum Listener {
     Tcp(TcpListener),
     Unix(UnixListener, PathBuf),
@@ -23,7 +24,9 @@ impl Listener {
 
     pub fn address(&self) -> String {
         match self {
-            Listener::Tcp(listener) => listener.local_addr().map(|it| it.to_string()).unwrap_or_default(),
+            Listener::Tcp(listener) => {
+                listener.local_addr().map(|address| address.to_string()).unwrap_or_default()
+            }
             Listener::Unix(_, path) => path.display().to_string(),
         }
     }
@@ -51,6 +54,7 @@ impl Listener {
     }
 }
 
+/// Binds a TCP address. One without a host means every interface.
 pub async fn tcp(network: Network, address: &str) -> Result<TcpListener, String> {
     let mut failure = String::new();
     for candidate in candidates(network, address) {

@@ -32,8 +32,9 @@ const GRACE: Duration = Duration::from_secs(20);
 const PRIVATE_FOLDERS: [&str; 6] = ["/proc", "/sys", "/dev", "/tls", "/run/secrets", "/var/run/secrets"];
 const GIT_LOGINS: [&str; 5] = [".ssh", ".git-credentials", ".gitconfig", ".config/git", ".netrc"];
 
+/// Serves the function until a signal stops it.
 pub fn run(flags: &Flags) -> Result<(), String> {
-    let tls = flags.tls_certs_dir.as_deref().filter(|_| !flags.insecure).map(tls).transpose()?;
+    let tls = if flags.insecure { None } else { flags.tls_certs_dir.as_deref().map(tls).transpose()? };
     // Workers do the work. One thread is enough to pass it on.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(with_causes)?;
     let function = Arc::new(function(flags)?);
@@ -44,7 +45,8 @@ pub fn run(flags: &Flags) -> Result<(), String> {
 }
 
 fn function(flags: &Flags) -> Result<Function, String> {
-    let (limits, metrics) = (flags.limits(), Arc::new(Metrics::new()));
+    let limits = flags.limits();
+    let metrics = Arc::new(Metrics::new());
     let setup = Setup {
         kube_version: flags.kube_version.to_string(),
         definitions: definitions::read(&flags.crds)?,
@@ -55,14 +57,15 @@ fn function(flags: &Flags) -> Result<Function, String> {
     };
     let setup = postcard::to_extend(&setup, Vec::new()).map_err(|error| error.to_string())?;
     let mut sandbox = Sandbox::new();
-    (sandbox.timeout, sandbox.cache) = (flags.timeout, flags.cache_size);
-    // The budget should speak first, since it can name the line.
+    sandbox.timeout = flags.timeout;
+    sandbox.cache = flags.cache_size;
+    // Leave room for the memory budget to fail first, since its error can name the line.
     let kept = flags.cache_size.saturating_mul(2).saturating_add(setup.len() * 16);
     sandbox.memory = limits.memory.saturating_mul(3).saturating_add(kept).saturating_add(256 << 20);
     sandbox.self_test().map_err(with_causes)?;
 
     let mut host = SourceHost::new(std::env::current_dir().map_err(with_causes)?);
-    // Its files and flags are those of whoever built its image.
+    // The function's files and flags come from whoever built its image, and are trusted.
     host.packages.reach = ken_project::Reach::anywhere();
     host.packages.limits = Default::default();
     // Crossplane gives up on a reconcile after two minutes.
@@ -103,7 +106,8 @@ fn tls(folder: &Path) -> Result<ServerTlsConfig, String> {
 }
 
 async fn serve(flags: &Flags, tls: Option<ServerTlsConfig>, function: Arc<Function>) -> Result<(), String> {
-    let (mut server, is_secure) = (Server::builder(), tls.is_some());
+    let mut server = Server::builder();
+    let is_secure = tls.is_some();
     if let Some(tls) = tls {
         let refuse = |error| format!("cannot use tls.crt, tls.key and ca.crt: {}", with_causes(error));
         server = server.tls_config(tls).map_err(refuse)?;
@@ -136,7 +140,8 @@ async fn serve(flags: &Flags, tls: Option<ServerTlsConfig>, function: Arc<Functi
     }
 }
 
-/// Gives the address. The usual one may be taken, as by a second function on a developer's machine.
+/// Starts serving metrics, and returns the address. A default address that is taken is only a warning, as it may be a
+/// second function on a developer's machine.
 async fn serve_metrics(flags: &Flags, metrics: &Arc<Metrics>) -> Result<Option<String>, String> {
     let address = flags.metrics_addr.as_deref().unwrap_or(METRICS_ADDRESS);
     if ["", "0"].contains(&address) {

@@ -19,6 +19,7 @@ pub fn take_key(item: &mut Object) -> Result<String> {
     Ok(annotated.unwrap_or_else(|| ken_object::json::name(&item.data).to_owned()))
 }
 
+/// Removes the readiness annotation, and returns its value.
 pub fn take_ready(item: &mut Object) -> Result<Option<Ready>> {
     let Some(text) = take(item, READY)? else { return Ok(None) };
     let known = [Ready::True, Ready::False, Ready::Unspecified];
@@ -31,10 +32,12 @@ pub fn take_ready(item: &mut Object) -> Result<Option<Ready>> {
     known.into_iter().find(|ready| readiness(*ready) == text).map(Some).ok_or_else(refuse)
 }
 
-/// Beside an annotation that is not text, function-kcl sees none at all. To read this one anyway could give a
-/// resource another key than it has in the cluster, which would delete it.
+/// Removes the annotation `key`, and returns its value.
+///
+/// It is an error if another annotation is not a string. function-kcl then sees no annotations at all, so reading this
+/// one could give a resource another key than it has in the cluster, which would delete it.
 fn take(item: &mut Object, key: &str) -> Result<Option<String>> {
-    let annotations = item.data.get_mut("metadata").and_then(|it| it.get_mut("annotations"));
+    let annotations = item.data.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
     let Some(annotations) = annotations.and_then(Json::as_object_mut) else { return Ok(None) };
     for value in annotations.values_mut().filter(|value| value.is_null()) {
         *value = "".into();

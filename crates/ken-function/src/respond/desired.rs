@@ -17,6 +17,7 @@ use crate::proto::{Ready, Resource, RunFunctionRequest, RunFunctionResponse};
 use crate::wire::json_of;
 use crate::{Struct, codes};
 
+/// The XR and the composed resources, with this step's changes so far.
 pub struct Desired<'a> {
     earlier: Option<&'a BTreeMap<String, Resource>>,
     composite: Object,
@@ -32,12 +33,14 @@ impl<'a> Desired<'a> {
         })
     }
 
+    /// Whether `item` has the XR's `apiVersion` and `kind`.
     pub fn is_composite(&self, item: &Object) -> bool {
         ["apiVersion", "kind"]
             .iter()
             .all(|key| self.composite.data[key] == item.data[key].as_str().unwrap_or_default())
     }
 
+    /// Merges the `status` of `item` into the XR's, and ignores its other fields.
     pub fn merge_status(&mut self, mut item: Object) -> Result<()> {
         require_resource(&item)?;
         let status = item.data["status"].take();
@@ -54,17 +57,20 @@ impl<'a> Desired<'a> {
         Ok(())
     }
 
+    /// Sets each leaf of `item` in the XR.
     pub fn patch_composite(&mut self, item: Object) -> Result<()> {
         patch::set_leaves(&mut self.composite.data, &item, &[])?;
         add_origins(&mut self.composite, &item);
         Ok(())
     }
 
+    /// Adds a base of `spec.resources`, for later items to patch.
     pub fn add_base(&mut self, key: &str, base: &Json) {
         let composed = Object::without_origins(base.clone());
         self.changed.insert(key.to_owned(), (composed, Ready::Unspecified));
     }
 
+    /// Adds `item` as a composed resource, in place of any that an earlier step has under its key.
     pub fn replace(&mut self, mut item: Object) -> Result<()> {
         require_resource(&item)?;
         let ready = annotations::take_ready(&mut item)?;
@@ -73,12 +79,12 @@ impl<'a> Desired<'a> {
         Ok(())
     }
 
-    /// Top-level fields replace those of an earlier step's resource, which loses its readiness.
+    /// Adds `item` as a composed resource. Its top-level fields replace an earlier step's, and readiness is reset.
     pub fn merge(&mut self, mut item: Object) -> Result<()> {
         require_resource(&item)?;
         let key = self.new_key(&mut item)?;
         let earlier = self.earlier.and_then(|earlier| earlier.get(&key));
-        let mut data = json_of(earlier.and_then(|it| it.resource.as_ref()))?;
+        let mut data = json_of(earlier.and_then(|resource| resource.resource.as_ref()))?;
         if let (Json::Object(into), Json::Object(from)) = (&mut data, item.data.take()) {
             into.extend(from);
         }
@@ -87,6 +93,7 @@ impl<'a> Desired<'a> {
         Ok(())
     }
 
+    /// Sets each leaf of `item` in the desired resource that has its key.
     pub fn patch(&mut self, mut item: Object) -> Result<()> {
         const KEPT: [&[&str]; 3] = [&["apiVersion"], &["kind"], &["metadata", "name"]];
         let key = annotations::take_key(&mut item)?;
@@ -103,11 +110,11 @@ impl<'a> Desired<'a> {
         Ok(())
     }
 
-    /// Those that earlier steps left count too.
+    /// Turns readiness annotations into readiness, including those that earlier steps left.
     pub fn read_ready_annotations(&mut self) -> Result<()> {
         for (key, resource) in self.earlier.into_iter().flatten() {
-            let metadata = resource.resource.as_ref().and_then(|it| it.field("metadata"));
-            if metadata.is_some_and(|it| it["annotations"].get(annotations::READY).is_some()) {
+            let metadata = resource.resource.as_ref().and_then(|resource| resource.field("metadata"));
+            if metadata.is_some_and(|metadata| metadata["annotations"].get(annotations::READY).is_some()) {
                 self.open(key)?;
             }
         }
@@ -117,7 +124,7 @@ impl<'a> Desired<'a> {
         Ok(())
     }
 
-    /// `response` has the desired state of the request.
+    /// Writes the changes into `response`, which must have the desired state of the request.
     pub fn finish(self, mut response: RunFunctionResponse) -> Answer {
         let state = response.desired.get_or_insert_default();
         state.composite.get_or_insert_default().resource = Some(Struct::from_json(&self.composite.data));
@@ -147,7 +154,7 @@ impl<'a> Desired<'a> {
         let key = annotations::take_key(item)?;
         let Some((first, _)) = self.changed.get(&key) else { return Ok(key) };
         let [earlier, later] = [&first.data, &item.data].map(|data| {
-            [&data["kind"], &data["metadata"]["name"]].map(|it| it.as_str().unwrap_or_default()).join("/")
+            [&data["kind"], &data["metadata"]["name"]].map(|part| part.as_str().unwrap_or_default()).join("/")
         });
         // In function-kcl's words, which alerts may match on.
         let message = format!(

@@ -23,10 +23,12 @@ const KINDS: [&str; 6] =
     ["CompositeConnectionDetails", "ExtraResources", "RequiredResources", "Conditions", "Events", "Context"];
 const CROSSPLANES_CONDITIONS: [&str; 3] = ["Ready", "Synced", "Healthy"];
 
+/// Whether `item` is one of the kinds that speak to the function.
 pub fn is_meta(item: &Object) -> bool {
     item.data["apiVersion"] == API_VERSION
 }
 
+/// What the meta items of one output add to the response.
 #[derive(Default)]
 pub struct Extras {
     connection_details: BTreeMap<String, Vec<u8>>,
@@ -34,11 +36,12 @@ pub struct Extras {
     conditions: Vec<Condition>,
     events: Vec<proto::Result>,
     context: Map<String, Json>,
-    /// The items that hold data, as against messages for people.
+    /// The items that hold data, as opposed to messages for people.
     items: Vec<Object>,
 }
 
 impl Extras {
+    /// Reads one meta item.
     pub fn add(&mut self, item: Object) -> super::Result<()> {
         self.read(&item).map_err(|fault| {
             let place = item.place_of(&fault.path);
@@ -141,12 +144,14 @@ impl Extras {
         !self.events.is_empty() || !self.conditions.is_empty()
     }
 
+    /// Writes everything into the response, with secrets masked in events and conditions.
     pub fn finish(mut self, answer: &mut Answer, redactor: &Redactor) -> super::Result<()> {
         answer.meta = self.items;
         let response = &mut answer.response;
         let composite = response.desired.get_or_insert_default().composite.get_or_insert_default();
         composite.connection_details.extend(self.connection_details);
-        response.requirements = Some(self.requirements).filter(|it| *it != Requirements::default());
+        response.requirements =
+            if self.requirements == Requirements::default() { None } else { Some(self.requirements) };
         for event in &mut self.events {
             event.message = redactor.text(&event.message);
             event.reason = event.reason.as_deref().map(|reason| masked_reason(reason, redactor));
@@ -155,7 +160,8 @@ impl Extras {
             condition.message = condition.message.as_deref().map(|message| redactor.text(message));
             condition.reason = masked_reason(&condition.reason, redactor);
         }
-        (response.results, response.conditions) = (self.events, self.conditions);
+        response.results = self.events;
+        response.conditions = self.conditions;
         if !self.context.is_empty() {
             let mut context = json_of(response.context.as_ref())?;
             merge_deeply(&mut context, self.context.into());
@@ -186,7 +192,7 @@ fn require(
         let selector = ResourceSelector {
             api_version: selector.text("apiVersion")?.to_owned(),
             kind: selector.text("kind")?.to_owned(),
-            namespace: Some(selector.text(namespace)?.to_owned()).filter(|it| !it.is_empty()),
+            namespace: Some(selector.text(namespace)?.to_owned()).filter(|namespace| !namespace.is_empty()),
             r#match: Some(match selector.text(name)? {
                 "" => Match::MatchLabels(MatchLabels { labels }),
                 name => Match::MatchName(name.to_owned()),

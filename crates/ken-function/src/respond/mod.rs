@@ -19,6 +19,7 @@ use crate::{Failure, Input, Redactor, Stage, Target, codes};
 
 type Result<T, E = Box<Diagnostic>> = std::result::Result<T, E>;
 
+/// A response, with the objects that went into it and their origins.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Answer {
@@ -90,11 +91,12 @@ fn refuse_rounded_integer(item: &Object) -> Result<()> {
         };
         match value {
             Json::Object(map) => {
-                map.iter().find_map(|(key, it)| find(it).map(|rest| below(key.as_str().into(), rest)))
+                map.iter().find_map(|(key, member)| find(member).map(|rest| below(key.as_str().into(), rest)))
             }
-            Json::Array(list) => {
-                list.iter().enumerate().find_map(|(at, it)| find(it).map(|rest| below(at.into(), rest)))
-            }
+            Json::Array(list) => list
+                .iter()
+                .enumerate()
+                .find_map(|(at, element)| find(element).map(|rest| below(at.into(), rest))),
             _ => {
                 let is_rounded = |number: &i64| {
                     let double = *number as f64;

@@ -15,7 +15,7 @@ use crate::codes;
 const LARGEST_INDEX_IN_KEY: usize = 1024;
 const DEEPEST: usize = ken::Limits::VALUE_NESTING;
 
-/// The leaves at the paths in `kept` are passed over.
+/// Sets each leaf of `item` in `target`, except those at the paths in `kept`.
 pub fn set_leaves(target: &mut Json, item: &Object, kept: &[&[&str]]) -> Result<()> {
     let mut walk = Walk { target, kept, written: FieldPath::default(), meant: Vec::new() };
     walk.value(&item.data)
@@ -48,7 +48,7 @@ impl Walk<'_> {
 
     fn within(&mut self, step: Step, value: &Json) -> Result<(), String> {
         let depth = self.meant.len();
-        let is_literal = ["labels", "annotations"].iter().any(|it| self.ends_with(&["metadata", it]));
+        let is_literal = ["labels", "annotations"].iter().any(|map| self.ends_with(&["metadata", map]));
         self.written.0.push(step.clone());
         match step {
             Step::Key(key) if !is_literal => {
@@ -64,7 +64,7 @@ impl Walk<'_> {
     }
 
     fn ends_with(&self, keys: &[&str]) -> bool {
-        let is_key = |(step, key): (&Step, &&str)| matches!(step, Step::Key(it) if it == key);
+        let is_key = |(step, key): (&Step, &&str)| matches!(step, Step::Key(name) if name == key);
         self.meant.len() >= keys.len() && self.meant.iter().rev().zip(keys.iter().rev()).all(is_key)
     }
 }

@@ -12,6 +12,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::codes;
 
+/// A `google.protobuf.Struct` whose entries stay encoded until they are read.
 #[derive(Clone, prost::Message)]
 #[prost(skip_debug)]
 pub struct Struct {
@@ -29,12 +30,12 @@ const STRUCT: u8 = 5;
 const LIST: u8 = 6;
 
 impl Struct {
-    /// Anything but an object gives an empty struct. Every number becomes a double.
+    /// Encodes a JSON object. Anything else gives an empty struct. Every number becomes a double.
     pub fn from_json(object: &Json) -> Struct {
         Struct { entries: object.as_object().map(write::entries).unwrap_or_default() }
     }
 
-    /// As Go writes it: keys are sorted, and whole numbers are integers.
+    /// Decodes to JSON as Go does: keys are sorted, and whole numbers are integers.
     pub fn to_json(&self) -> Result<Json, Box<Diagnostic>> {
         serde_json::to_value(self.view()?).map_err(unreadable)
     }

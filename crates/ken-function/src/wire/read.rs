@@ -51,6 +51,7 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
+/// One level of a struct, with its values still encoded.
 pub struct Object<'a> {
     /// Sorted by key. Of equal keys, the last is kept.
     entries: Vec<(&'a str, &'a [u8])>,
@@ -61,7 +62,8 @@ impl<'a> Object<'a> {
     pub fn new(encoded: impl Iterator<Item = Result<&'a [u8]>>, depth: usize) -> Result<Object<'a>> {
         let mut entries = Vec::with_capacity(8);
         for entry in encoded {
-            let (mut key, mut value) = ("", &[][..]);
+            let mut key = "";
+            let mut value = &[][..];
             for field in Fields(entry?) {
                 match field? {
                     (1, content) => key = str::from_utf8(content).map_err(|_| MALFORMED)?,

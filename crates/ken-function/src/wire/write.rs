@@ -9,6 +9,7 @@ use super::{BOOL, LIST, NULL, NUMBER, STRING, STRUCT};
 const FIXED_64: u8 = 1;
 const DELIMITED: u8 = 2;
 
+/// Encodes each member of `object` as an entry of a struct.
 pub fn entries(object: &Map<String, Json>) -> Vec<Bytes> {
     let mut out = Vec::with_capacity(1024);
     let mut write = |(key, member): (&String, &Json)| {
@@ -16,7 +17,8 @@ pub fn entries(object: &Map<String, Json>) -> Vec<Bytes> {
         out.len()
     };
     let ends: Vec<usize> = object.iter().map(&mut write).collect();
-    let (all, mut start) = (Bytes::from(out), 0);
+    let all = Bytes::from(out);
+    let mut start = 0;
     ends.into_iter().map(|end| all.slice(std::mem::replace(&mut start, end)..end)).collect()
 }
 
@@ -54,7 +56,8 @@ fn message(field: u8, out: &mut Vec<u8>, content: impl FnOnce(&mut Vec<u8>)) {
     out.extend([field << 3 | DELIMITED, 0]);
     let start = out.len();
     content(out);
-    let (end, length) = (out.len(), out.len() - start);
+    let end = out.len();
+    let length = out.len() - start;
     if length < 0x80 {
         out[start - 1] = length as u8;
     } else {

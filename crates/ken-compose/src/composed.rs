@@ -63,6 +63,7 @@ pub(crate) struct Rendering {
 }
 
 impl Rendering {
+    /// Runs the pipeline for one XR, and adds what Crossplane would. Returns `None` if a step fails.
     pub fn new(
         composite: Composite,
         pipeline: Rc<Pipeline>,
@@ -96,10 +97,8 @@ impl Rendering {
 
     /// The XR, then the composed resources. A nested XR is left out, since it is a part of its parent.
     pub fn parts(&self) -> impl Iterator<Item = Part<&str>> {
-        (!self.composite.is_nested())
-            .then_some(Part::Composite)
-            .into_iter()
-            .chain(self.resources.keys().map(|key| Part::Resource(key.as_str())))
+        let composite = if self.composite.is_nested() { None } else { Some(Part::Composite) };
+        composite.into_iter().chain(self.resources.keys().map(|key| Part::Resource(key.as_str())))
     }
 
     /// `part`, with the origins of its fields.
@@ -153,11 +152,15 @@ impl Rendering {
             });
         }
         Object::compose_for(&mut documents, self.composite.data.clone());
-        let steps = self.pipeline.composition.steps().zip(&self.run.steps).filter(|_| extras.results);
-        let results =
-            steps.flat_map(|(step, run)| run.results.iter().map(move |it| output::result(step.name(), it)));
-        let others = results.chain(extras.context.then(|| output::context(&self.run)));
-        documents.extend(others.map(Object::without_origins));
+        if extras.results {
+            for (step, run) in self.pipeline.composition.steps().zip(&self.run.steps) {
+                let results = run.results.iter().map(|result| output::result(step.name(), result));
+                documents.extend(results.map(Object::without_origins));
+            }
+        }
+        if extras.context {
+            documents.push(Object::without_origins(output::context(&self.run)));
+        }
         documents
     }
 }
@@ -202,7 +205,7 @@ impl Composed {
     /// For each XR in turn, what `crossplane render` prints.
     fn yaml(&self, extras: Extras) -> String {
         let stream = |rendering: &Rc<Rendering>| {
-            ken_yaml::write::stream(rendering.documents(extras).iter().map(|it| &it.data))
+            ken_yaml::write::stream(rendering.documents(extras).iter().map(|document| &document.data))
         };
         self.renderings.iter().map(stream).collect()
     }
@@ -218,7 +221,7 @@ impl Composed {
         format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": items}))
     }
 
-    /// For a comparison. Of an XR it has only the status, since nothing else reaches the cluster, and the pin.
+    /// The objects for a comparison. An XR keeps only its pin and its status, since nothing else reaches the cluster.
     pub(crate) fn into_objects(self) -> Objects {
         let mut items = Vec::new();
         for rendering in &self.renderings {
@@ -256,7 +259,7 @@ impl Composed {
             if program.insert(composition.name().to_owned(), Arc::clone(&composition.file)).is_some() {
                 continue;
             }
-            let definition = rendering.composite.definition.as_ref().map(|it| it.0.place().start);
+            let definition = rendering.composite.definition.as_ref().map(|xrd| xrd.0.place().start);
             program.extend(
                 definition
                     .and_then(|at| self.sources.file_at(at))

@@ -46,17 +46,19 @@ pub use crate::project::Project;
 pub use crate::review::{Purpose, Reviewed, become_worker_if_asked};
 
 /// What to compose. Each file is YAML or JSON, and is in `sources`.
-pub struct Request {
+pub struct ComposeRequest {
     pub sources: Arc<SourceMap>,
-    /// Absolute. The names of the files, and other relative paths, start here.
+    /// The absolute folder that the names of the files, and other relative paths, start from.
     pub work_dir: PathBuf,
     /// XRs and claims.
     pub composites: Vec<Arc<SourceFile>>,
-    /// Each with its folder.
+    /// The files with Compositions, each with its folder.
     pub compositions: Vec<(Arc<SourceFile>, PathBuf)>,
     /// XRDs.
     pub definitions: Vec<Arc<SourceFile>>,
+    /// The composed resources that exist.
     pub observed: Vec<Arc<SourceFile>>,
+    /// The resources that steps may ask for.
     pub required: Vec<Arc<SourceFile>>,
     /// The Secrets that steps name in their `credentials`.
     pub credentials: Vec<Arc<SourceFile>>,
@@ -79,7 +81,7 @@ pub struct ContextPart {
 pub struct Steps {
     /// Function objects, which tell each function's package and may give its address.
     pub functions: Vec<Arc<SourceFile>>,
-    /// By the name of the function.
+    /// The addresses of functions that are called over gRPC, by the name of the function.
     pub addresses: Vec<(String, Address)>,
     /// A file or folder to run in place of a step's source, by the name of the step.
     pub sources: Vec<(String, PathBuf)>,
@@ -87,12 +89,13 @@ pub struct Steps {
     pub embedded: Vec<(String, PathBuf)>,
     /// The folders of packages that every KCL step gets, by their names.
     pub externals: Vec<(String, PathBuf)>,
+    /// The names of the steps to leave out.
     pub skipped: Vec<String>,
-    /// For each call over gRPC.
+    /// The time limit of each call over gRPC.
     pub timeout: Duration,
-    /// For each evaluation.
+    /// The budgets of each evaluation.
     pub limits: Limits,
-    /// For the downloads of sources and packages.
+    /// The settings for downloading sources and packages.
     pub network: Network,
     /// How far the paths in a step's input may reach.
     pub reach: Reach,
@@ -101,16 +104,16 @@ pub struct Steps {
 /// What becomes of a resource that the cluster would refuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Validation {
-    /// Its faults are errors.
+    /// The resource's faults are errors.
     Refuse,
-    /// It is printed, and its faults are warnings.
+    /// The resource is printed, and its faults are warnings.
     Warn,
     /// For the old side of a comparison, which may also have no XRs, or no Composition for some.
     Baseline,
 }
 
 impl Validation {
-    /// What is left to report of some faults of validation.
+    /// Adjusts the faults of validation to this mode: keeps them, makes them warnings, or drops them.
     fn weigh(self, mut faults: Vec<Diagnostic>) -> Vec<Diagnostic> {
         match self {
             Validation::Refuse => {}
@@ -121,9 +124,9 @@ impl Validation {
     }
 }
 
-/// What came of a [`Request`].
-pub struct Report {
-    /// Nothing if there was an error.
+/// What came of a [`ComposeRequest`].
+pub struct ComposeReport {
+    /// The result, unless there was an error.
     pub composed: Option<Composed>,
     pub diagnostics: Vec<Diagnostic>,
     /// What the programs gave to `print`.

@@ -7,7 +7,7 @@ pub const COMPOSITE: &str = "crossplane.io/composite";
 pub const CLAIM_NAME: &str = "crossplane.io/claim-name";
 pub const CLAIM_NAMESPACE: &str = "crossplane.io/claim-namespace";
 
-/// Of the results and the context in the output.
+/// The `apiVersion` of the results and the context in the output.
 pub const RENDER_API: &str = "render.crossplane.io/v1beta1";
 
 /// A cluster adds five random characters to `prefix`. These five depend on `seed` alone.
@@ -17,7 +17,7 @@ pub fn stand_in_name(prefix: &str, seed: &str) -> String {
     format!("{}{}", &prefix[..prefix.floor_char_boundary(LONGEST_PREFIX)], &digest[digest.len() - 5..])
 }
 
-/// A cluster would have given the XR a uid, without which no reference to it is valid.
+/// Fills in empty uids of owner references. A cluster would have given the XR one, and validation requires it.
 pub fn give_owners_a_uid(object: &mut Json) {
     let owners = object.pointer_mut("/metadata/ownerReferences").and_then(Json::as_array_mut);
     for owner in owners.into_iter().flatten().filter(|owner| owner["uid"] == "") {

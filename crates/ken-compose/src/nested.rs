@@ -13,7 +13,7 @@ use crate::read::composite::{Composite, MACHINERY, Role};
 use crate::read::composition::Composition;
 use crate::read::definition::Definition;
 
-/// A kind may be nested in itself, as in a tree of folders, so only going on and on shows a cycle.
+/// A kind may be nested in itself, as in a tree of folders, so only this many levels count as a cycle.
 const MOST_LEVELS_OF_A_KIND: usize = 16;
 const MOST_BELOW_ONE_XR: usize = 1000;
 
@@ -39,7 +39,7 @@ pub fn child(
         keep_what_others_set(&mut written.data, &observed.data);
     }
     let mut child = Composite::new(Rc::new(written), definitions, validator)?;
-    // Nobody can write one in for an XR that does not exist yet, and its program may need it.
+    // The user cannot write a uid for an XR that does not exist yet, and its program may need one.
     if child.data["metadata"]["uid"].is_null() {
         let digest = ken::digest(title(&child.data).as_bytes());
         set(
@@ -67,7 +67,7 @@ fn keep_what_others_set(desired: &mut Json, observed: &Json) {
     }
 }
 
-/// Refuses to go on to `child`, below `ancestors` whose first has composed `count` XRs so far.
+/// Fails if composing `child` would pass the limit on depth, or on the `count` of XRs below one top XR.
 pub fn check_depth(
     child: &Composite,
     ancestors: &[Rc<Rendering>],

@@ -21,6 +21,7 @@ use crate::read::composition::Composition;
 /// The requirement under which each step gets the resource that set its Operation off.
 pub const WATCHED: &str = "ops.crossplane.io/watched-resource";
 
+/// Whether `data` is an Operation, a CronOperation or a WatchOperation.
 pub fn is_operation(data: &Json) -> bool {
     let (api_version, kind) = type_of(data);
     api_version.starts_with("ops.crossplane.io/")
@@ -65,6 +66,7 @@ pub fn started_by(template: &Composition, cluster: &[Rc<Object>], findings: &mut
     operations
 }
 
+/// The selector that finds exactly the `watched` object.
 pub fn selector_of(watched: &Json) -> ResourceSelector {
     ResourceSelector {
         api_version: text(&watched["apiVersion"]).to_owned(),
@@ -106,7 +108,7 @@ pub fn admit(gate: &mut Gate, candidate: Candidate, limits: Limits) -> Vec<Diagn
     match gate.validator().is_namespaced(object.api_version(), object.kind()) {
         _ if name(&object.data).is_empty() => lacks("name"),
         Some(true) if namespace(&object.data).is_empty() => lacks("namespace"),
-        // That gate lets a kind with no schema pass in silence.
+        // A gate for parts of objects silently passes a kind with no schema, so check that kind in full.
         _ if !gate.validator().has_schema(object.api_version(), object.kind()) => {
             Verdict::of(candidate, gate.validator(), Rules::Full, limits).faults
         }

@@ -13,6 +13,7 @@ use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
 use ken_object::json::{at, existing, list, path};
 
+/// The author of a field's value.
 pub enum Setter<'a> {
     Kcl {
         kcl: &'a Kcl,
@@ -39,15 +40,17 @@ impl Rendering {
         self.place(&self.setter_in(first.unwrap_or_default(), Part::Resource(key), &field), &field)
     }
 
+    /// Where `setter` set `field`.
     pub fn place(&self, setter: &Setter, field: &FieldPath) -> Span {
         match setter {
             Setter::Kcl { kcl, run, document } => kcl.place_of(run, document, field),
             Setter::Step(place) | Setter::Observed(place) => *place,
-            // All that it adds is made from the XR.
+            // Everything that Crossplane adds is derived from the XR.
             Setter::Crossplane => self.composite.written.place(),
         }
     }
 
+    /// The author of `field` of `part` in the output.
     pub fn setter(&self, part: Part<&str>, field: &FieldPath) -> Setter<'_> {
         let desired = self.run.steps.last().and_then(|step| step.data_of(part)).unwrap_or(&Json::Null);
         let is_added = match (at(self.data_of(part), field.steps()), at(desired, field.steps())) {
@@ -79,6 +82,7 @@ impl Rendering {
         (0..self.run.steps.len()).filter(is_change).collect()
     }
 
+    /// The author of `field` within the step at `position`: a KCL item, a patch, a base, or else the step as a whole.
     pub fn setter_in(&self, position: usize, part: Part<&str>, field: &FieldPath) -> Setter<'_> {
         let Some(step) = self.pipeline.composition.steps().nth(position) else { return Setter::Crossplane };
         let in_kcl = match (&self.pipeline.runners[position], &self.run.steps[position].kcl) {

@@ -19,8 +19,8 @@ use crate::read::composition::{self, Composition, is_composition};
 use crate::read::context::Context;
 use crate::read::definition::Definition;
 use crate::read::observed::{self, Controlled, Observed, SecretData};
-use crate::read::selection::{self, Company};
-use crate::{Request, Validation, read};
+use crate::read::selection::{self, SelectionMode};
+use crate::{ComposeRequest, Validation, read};
 
 /// One run of a pipeline.
 pub struct Job {
@@ -33,7 +33,7 @@ pub struct Job {
 /// What is to run, once all inputs are read.
 pub struct Plan<'a> {
     pub jobs: Vec<Job>,
-    /// Whether there are several jobs, so that a message must say which it is of.
+    /// Whether there are several jobs, so that a message must name its XR.
     pub is_many: bool,
     /// The XRs that are pinned to a revision which was not given.
     pub held: Vec<Composite>,
@@ -44,7 +44,7 @@ pub struct Plan<'a> {
 }
 
 struct Planner<'a> {
-    request: &'a Request,
+    request: &'a ComposeRequest,
     validator: &'a Validator,
     findings: &'a mut Findings,
     is_baseline: bool,
@@ -54,7 +54,7 @@ struct Planner<'a> {
 impl<'a> Plan<'a> {
     /// `validator` learns the XRDs, and `secrets` gets the Secrets among the inputs. None if there is an error.
     pub fn new(
-        request: &'a Request,
+        request: &'a ComposeRequest,
         validator: &mut Validator,
         programs: &'a mut Programs,
         findings: &mut Findings,
@@ -269,7 +269,7 @@ impl Planner<'_> {
             let error = Diagnostic::error(BAD_COMPOSE_INPUT, "there is no XR to compose").at(place, "");
             self.findings.add(error.without_excerpts());
         }
-        // They were meant as XRs, so the user is to hear why they are none.
+        // The unknown objects were meant as XRs. Keep them, so that the user learns why they are not.
         unknown.into_iter().map(|(object, _)| object).collect()
     }
 
@@ -281,9 +281,9 @@ impl Planner<'_> {
         observed: &mut Vec<Rc<Object>>,
         held: &mut Vec<Composite>,
     ) -> Vec<Job> {
-        let company = Company { is_one_of_many: composites.len() > 1, is_compared: self.is_compared };
+        let mode = SelectionMode { is_one_of_many: composites.len() > 1, is_compared: self.is_compared };
         let selections: Vec<_> =
-            composites.iter().map(|composite| selection::select(composite, compositions, company)).collect();
+            composites.iter().map(|composite| selection::select(composite, compositions, mode)).collect();
         let has_parent =
             |parent: Option<usize>| parent.is_some_and(|parent| selections[parent].chosen.is_some());
         let are_nested: Vec<bool> = observed::parents(&composites).into_iter().map(has_parent).collect();
@@ -301,7 +301,9 @@ impl Planner<'_> {
         let mut jobs = Vec::new();
         for ((composite, selection), observed) in composites.into_iter().zip(selections).zip(observed) {
             let subject = composite.title();
-            if let Some(diagnostic) = selection.diagnostic.filter(|_| !self.is_baseline) {
+            if !self.is_baseline
+                && let Some(diagnostic) = selection.diagnostic
+            {
                 self.findings.add_about(&subject, diagnostic);
             }
             if let Some(chosen) = selection.chosen {

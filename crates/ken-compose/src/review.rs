@@ -16,14 +16,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::pipeline::Programs;
 use crate::session::{compose_with, open_programs};
-use crate::{ContextPart, Form, Report, Request, Steps, Validation};
+use crate::{ComposeReport, ComposeRequest, ContextPart, Form, Steps, Validation};
 
 /// What the objects of a composition are wanted for.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Purpose {
-    /// They are known by their keys, and an XR has only its status. The text is empty.
+    /// For `ken diff`: objects are known by their keys, an XR has only its status, and the text is empty.
     Comparison,
-    /// They are the ones that `ken compose` prints in this form, beside that text.
+    /// For `ken test`: the text and the objects that `ken compose` prints in this form.
     Output(Form),
 }
 
@@ -35,7 +35,7 @@ pub fn become_worker_if_asked() {
     ken_sandbox::become_worker_for_tasks(serve);
 }
 
-impl Report {
+impl ComposeReport {
     pub(crate) fn for_review(self, purpose: Purpose) -> Reviewed {
         let mut report = ken::Report::default();
         report.diagnostics = self.diagnostics;
@@ -60,7 +60,7 @@ impl Report {
 
 pub(crate) fn in_sandbox(
     sandbox: &Sandbox,
-    request: &Request,
+    request: &ComposeRequest,
     validator: Validator,
     purpose: Purpose,
 ) -> Outcome<Reviewed> {
@@ -80,7 +80,7 @@ fn serve(task: Task) -> Option<Reviewed> {
 /// The name and the content of a file.
 type Text = (String, String);
 
-/// A [`Request`] on its way to a worker, which needs none of the places on the disk.
+/// A [`ComposeRequest`] on its way to a worker, which needs none of the places on the disk.
 #[derive(Serialize, Deserialize)]
 struct PackedRequest {
     /// The XRs, XRDs, observed and required resources, credentials, and functions.
@@ -97,8 +97,8 @@ struct PackedRequest {
 }
 
 impl PackedRequest {
-    fn pack(request: &Request) -> PackedRequest {
-        let Request { composites, definitions, observed, required, credentials, steps, .. } = request;
+    fn pack(request: &ComposeRequest) -> PackedRequest {
+        let ComposeRequest { composites, definitions, observed, required, credentials, steps, .. } = request;
         let text = |file: &Arc<SourceFile>| (file.name().to_owned(), file.text().to_owned());
         let lists = [composites, definitions, observed, required, credentials, &steps.functions];
         PackedRequest {
@@ -119,7 +119,7 @@ impl PackedRequest {
         }
     }
 
-    fn unpack(self, sources: Arc<SourceMap>) -> Option<Request> {
+    fn unpack(self, sources: Arc<SourceMap>) -> Option<ComposeRequest> {
         let file = |(name, text): Text| sources.add_copy(&name, &text).ok();
         let [composites, definitions, observed, required, credentials, functions] =
             self.lists.map(|texts| texts.into_iter().map(file).collect::<Option<Vec<_>>>());
@@ -127,7 +127,7 @@ impl PackedRequest {
         let context =
             self.context.into_iter().map(|(key, text)| Some(ContextPart { key, text: file(text)? }));
         let addresses = self.addresses.into_iter().map(|(name, address)| Some((name, address.parse().ok()?)));
-        Some(Request {
+        Some(ComposeRequest {
             work_dir: PathBuf::new(),
             composites: composites?,
             compositions: compositions.collect::<Option<_>>()?,

@@ -10,19 +10,26 @@ use ken_object::{Findings, Object, Secrets};
 use crate::composed::{Composed, Rendering};
 use crate::pipeline::{Log, Programs};
 use crate::plan::{Job, Plan};
-use crate::read::selection::{self, Company};
-use crate::{Report, Request, Validation, nested, validate};
+use crate::read::selection::{self, SelectionMode};
+use crate::{ComposeReport, ComposeRequest, Validation, nested, validate};
 
 /// A runaway program takes seconds to stop, for each XR.
 const MOST_FAILURES: usize = 20;
 
-/// Runs each XR's pipeline. `validator` also learns the XRDs. `progress` hears how many XRs are done, of how many.
-pub fn compose(request: &Request, validator: Validator, progress: impl Fn(usize, usize)) -> Report {
+/// Runs each XR's pipeline. `validator` also learns the XRDs. `progress` gets the number of XRs done, and the total.
+pub fn compose(
+    request: &ComposeRequest,
+    validator: Validator,
+    progress: impl Fn(usize, usize),
+) -> ComposeReport {
     compose_with(request, validator, &mut Programs::Local, progress)
 }
 
-/// Opens the programs that [`compose`] would run, for a worker. It finds the same faults on its way, and tells them.
-pub(crate) fn open_programs(request: &Request, mut validator: Validator) -> Vec<(Opened, Option<Loaded>)> {
+/// Opens the programs that [`compose`] would run, for a worker. Faults are dropped, as the worker finds them again.
+pub(crate) fn open_programs(
+    request: &ComposeRequest,
+    mut validator: Validator,
+) -> Vec<(Opened, Option<Loaded>)> {
     let mut programs = Programs::ForWorker(Vec::new());
     ken_source::with_large_stack(|| {
         drop(Plan::new(request, &mut validator, &mut programs, &mut Findings::default(), &mut Vec::new()));
@@ -34,11 +41,11 @@ pub(crate) fn open_programs(request: &Request, mut validator: Validator) -> Vec<
 }
 
 pub(crate) fn compose_with(
-    request: &Request,
+    request: &ComposeRequest,
     mut validator: Validator,
     programs: &mut Programs,
     progress: impl Fn(usize, usize),
-) -> Report {
+) -> ComposeReport {
     let mut findings = Findings::default();
     let mut printed = String::new();
     let mut secrets = Vec::new();
@@ -55,11 +62,11 @@ pub(crate) fn compose_with(
     diagnostics.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
     // Warnings come first, so that the errors are what stays on the screen.
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
-    Report { composed, diagnostics, printed }
+    ComposeReport { composed, diagnostics, printed }
 }
 
 struct Session<'a> {
-    request: &'a Request,
+    request: &'a ComposeRequest,
     plan: Plan<'a>,
     validator: Validator,
     findings: &'a mut Findings,
@@ -102,14 +109,10 @@ impl Session<'_> {
         findings.extend(validate::hold_to_policies(&renderings, request, &validator));
         let Plan { held, cluster, .. } = plan;
         let sources = request.sources.clone();
-        (!findings.has_errors()).then_some(Composed {
-            renderings,
-            held,
-            cluster,
-            validator,
-            sources,
-            secrets,
-        })
+        if findings.has_errors() {
+            return None;
+        }
+        Some(Composed { renderings, held, cluster, validator, sources, secrets })
     }
 
     /// Composes an XR, and then each XR among its resources. It stops at the first that fails.
@@ -153,10 +156,10 @@ impl Session<'_> {
         let composite = nested::child(parent, key, &self.plan.definitions, &self.validator)?;
         nested::check_depth(&composite, &descent.ancestors, descent.count)?;
         descent.count += 1;
-        let company = Company { is_one_of_many: true, is_compared: false };
-        let selection = selection::select(&composite, &self.plan.catalog.compositions, company);
-        if let Some(diagnostic) =
-            selection.diagnostic.filter(|_| self.request.validation != Validation::Baseline)
+        let mode = SelectionMode { is_one_of_many: true, is_compared: false };
+        let selection = selection::select(&composite, &self.plan.catalog.compositions, mode);
+        if self.request.validation != Validation::Baseline
+            && let Some(diagnostic) = selection.diagnostic
         {
             self.findings.add_about(&composite.title(), diagnostic);
         }

@@ -51,7 +51,7 @@ impl Rendering {
 pub struct PartOrigins {
     pub rendering: Rc<Rendering>,
     pub part: Part<String>,
-    /// Answers for places. What stands for a field that Crossplane set depends on who asks.
+    /// Finds the place of a field. The caller chooses it, since callers differ on fields that Crossplane set.
     pub place_of: fn(&Rendering, Part<&str>, &FieldPath) -> Span,
 }
 

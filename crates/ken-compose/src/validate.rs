@@ -1,4 +1,4 @@
-//! Would the cluster take what a pipeline made, and do with it what its author meant?
+//! Checks that the cluster would accept what a pipeline made, and do with it what its author meant.
 
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use ken_source::{FieldPath, Step};
 use ken_validate::crds_of_xrd;
 use serde_json::Value as Json;
 
-use crate::Request;
+use crate::ComposeRequest;
 use crate::codes::{NO_EFFECT, RESOURCE_DELETED, WRONG_SCOPE};
 use crate::composed::Rendering;
 use crate::names::give_owners_a_uid;
@@ -21,8 +21,8 @@ use crate::part::Part;
 use crate::pipeline::{Kcl, KclRun, Runner};
 use crate::trace::PartOrigins;
 
-/// The faults of all that the pipelines made, and `validator` with the CRDs that turned up. With several XRs,
-/// `names_composites` has each fault say which one it is of.
+/// Returns `validator` with the CRDs that turned up, and the faults of all that the pipelines made. With
+/// `names_composites`, each fault names its XR.
 pub fn judge(
     renderings: &[Rc<Rendering>],
     validator: Validator,
@@ -64,7 +64,7 @@ pub fn judge(
 /// What the policies of `request` say of the resources that the pipelines made.
 pub fn hold_to_policies(
     renderings: &[Rc<Rendering>],
-    request: &Request,
+    request: &ComposeRequest,
     validator: &Validator,
 ) -> Vec<Diagnostic> {
     if request.policies.is_empty() {
@@ -99,7 +99,7 @@ struct Checker<'a> {
     gate: Gate<'a>,
     /// Knows XRDs as if status were no subresource, so that it is checked in full.
     statuses: Validator,
-    /// The faults that come of how Crossplane works, of which the gate knows nothing.
+    /// The faults that follow from how Crossplane works, which the gate does not know.
     findings: Findings,
     names_composites: bool,
     limits: Limits,
@@ -197,7 +197,8 @@ impl Checker<'_> {
     fn scope(&self, rendering: &Rendering, key: &str) -> Option<Diagnostic> {
         let scope_of =
             |object: &Json| self.gate.validator().is_namespaced(type_of(object).0, type_of(object).1);
-        let (resource, composite) = (&rendering.resources[key], &rendering.composite.data);
+        let resource = &rendering.resources[key];
+        let composite = &rendering.composite.data;
         let fault = match (scope_of(resource)?, namespace(composite), namespace(resource)) {
             (false, home, _) if !home.is_empty() => {
                 let message = "an XR in a namespace cannot compose a kind that has none";
@@ -255,9 +256,11 @@ fn overruled(rendering: &Rendering, key: &str) -> Vec<Diagnostic> {
     let Some(desired) = rendering.run.steps.last().and_then(|step| step.resources.get(key)) else {
         return Vec::new();
     };
-    let (shown, mut warnings) = (&rendering.resources[key], Vec::new());
+    let shown = &rendering.resources[key];
+    let mut warnings = Vec::new();
     for field in ["name", "namespace"] {
-        let (wanted, way) = (text(&desired["metadata"][field]), path(["metadata", field]));
+        let wanted = text(&desired["metadata"][field]);
+        let way = path(["metadata", field]);
         let Some(step) = rendering.changes(Part::Resource(key), way.steps()).pop() else { continue };
         if !wanted.is_empty() && shown["metadata"][field] != wanted {
             let why = match rendering.setter(Part::Resource(key), &way) {

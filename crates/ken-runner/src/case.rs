@@ -22,7 +22,8 @@ pub enum Command {
 }
 
 impl Command {
-    /// A case is one of the project's files, so unlike a command line it must stay in the checkout.
+    /// Checks that the command's paths stay in the checkout. Unlike a command line, a case is one of the project's
+    /// files.
     fn admit(&self, case: &Case, folder: &Path, host: &Host) -> Outcome {
         let paths: Vec<_> = match self {
             Command::Run(invocation) | Command::Render(invocation) => invocation.paths().collect(),

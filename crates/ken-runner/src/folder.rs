@@ -18,10 +18,12 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// The name of `path` in messages.
     pub fn name(self, path: &Path) -> String {
         show(path, self.work_dir)
     }
 
+    /// Reads a regular file, unless a link takes it out of its checkout.
     pub fn read(self, path: &Path) -> Result<Arc<SourceFile>, Vec<Diagnostic>> {
         let name = self.name(path);
         self.reach.admit_links(Path::new(&name), self.work_dir).map_err(|error| vec![*error])?;
@@ -73,7 +75,7 @@ impl Folder {
     }
 }
 
-/// A link that leads nowhere counts, so that it is reported and no test goes missing in silence.
+/// Whether `folder` has an entry `name`. A broken link counts, so that it is reported and no test is silently missed.
 fn has(folder: &Path, name: &str) -> bool {
     folder.join(name).symlink_metadata().is_ok()
 }

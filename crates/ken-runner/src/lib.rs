@@ -59,7 +59,7 @@ impl Setup {
             *path = host.work_dir().join(&path);
         }
         for policy in &mut invocation.schemas.policies {
-            // Any other is a dependency's name, or an address.
+            // A policy that is not a path is a dependency's name, or an address.
             if host.work_dir().join(&policy).exists() {
                 *policy = host.work_dir().join(&policy);
             }

@@ -214,7 +214,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Only a run of the folder's program tells which tests it has.
+    /// Adds the folder's CompositionTests. Only a run of its program shows which there are.
     fn add_composition_tests(&mut self, messages: &mut Messages) -> Outcome {
         let folder = Arc::clone(&self.folder);
         let host = &self.setup.host;
@@ -232,7 +232,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Without a case that renders it, a project's objects would never meet the run's policies.
+    /// Adds a check of the run's policies. Without a case that renders a project, its objects would never meet them.
     fn add_policy_check(&mut self, file: &Path) -> Option<usize> {
         let has_program =
             !self.folder.suite.program.is_empty() || self.folder.project.join("kcl.yaml").exists();
@@ -282,7 +282,7 @@ impl Planner<'_> {
         }
     }
 
-    /// A file that cannot be read may hide a test of any name and any promise, so no filter leaves it out.
+    /// Adds a failing check for an unreadable file. It could hide any test, so no filter leaves it out.
     fn add_broken(&mut self, file: &Path, errors: Vec<Diagnostic>) {
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let span = errors.first().map_or(Span::NONE, Diagnostic::span);

@@ -38,7 +38,7 @@ impl Run {
 }
 
 impl Plan {
-    /// `tell` hears of each check as soon as it and all before it are decided.
+    /// Runs the jobs. `tell` is called for each check, as soon as it and all before it are decided.
     pub fn run(self, setup: &Setup, mut tell: impl FnMut(&Check) -> Outcome) -> Outcome<Run> {
         let Plan { mut entries, jobs, contracts } = self;
         let host = &setup.host;
@@ -111,7 +111,7 @@ fn judge(
     Run { checks, contracts: contracts.into_values().collect(), faults, warnings: Vec::new() }
 }
 
-/// Gives `take` what each job found, in the order of the jobs, for as long as it answers true.
+/// Runs the jobs on several threads, and passes their results to `take` in the jobs' order until it returns false.
 fn in_order(jobs: Vec<Job>, setup: &Setup, mut take: impl FnMut(Done) -> bool) {
     let threads = setup.threads.get().min(jobs.len());
     let queue = Mutex::new(jobs.into_iter().enumerate());
@@ -135,7 +135,7 @@ fn in_order(jobs: Vec<Job>, setup: &Setup, mut take: impl FnMut(Done) -> bool) {
         } else {
             drop(sender);
         }
-        // What came before its turn waits here, by the position of its job.
+        // Results that arrive early wait here, by the position of their job.
         let mut early = BTreeMap::new();
         let mut due = 0;
         for (position, found) in receiver {

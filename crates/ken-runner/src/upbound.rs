@@ -41,7 +41,7 @@ fn project_around(folder: &Path, host: &Host) -> Outcome<Option<Project>> {
     Ok(Project::around(folder, &host.reach().boundary_of(folder), host.work_dir(), &host.sources)?)
 }
 
-/// Other programs there are E2ETests, which may read the clock and the environment, and so cannot even be compiled.
+/// Whether the folder has tests that ken runs. E2ETests may read the clock and the environment, and do not compile.
 fn mentions_tests(suite: &Suite) -> bool {
     let mentions =
         |content: Vec<u8>| upbound::KINDS.iter().any(|kind| String::from_utf8_lossy(&content).contains(kind));
@@ -118,7 +118,7 @@ fn judge(test: &Object, validator: Validator, setup: &Setup, host: &Host) -> Out
 }
 
 /// The API server drops the namespace of a cluster-wide XR. `up` does not, so tests assert it as it was written.
-fn restore_namespace(rendered: &mut [Object], request: &ken_compose::Request) {
+fn restore_namespace(rendered: &mut [Object], request: &ken_compose::ComposeRequest) {
     let Some(composite) = rendered.first_mut() else { return };
     let mut given =
         request.composites.iter().flat_map(|file| ken_object::read::objects(file).unwrap_or_default());
@@ -129,7 +129,7 @@ fn restore_namespace(rendered: &mut [Object], request: &ken_compose::Request) {
     }
 }
 
-/// A test is one of the project's files, so what it names must be in the checkout.
+/// The files that `test` names. A test is one of the project's files, so they must be in the checkout.
 fn named_files(test: &Object, setup: &Setup, host: &Host) -> Outcome<(Inputs, Invocation)> {
     let boundary = host.reach().boundary_of(host.work_dir());
     let mut inputs = Inputs::default();
@@ -154,7 +154,7 @@ fn named_files(test: &Object, setup: &Setup, host: &Host) -> Outcome<(Inputs, In
     Ok((inputs, invocation))
 }
 
-fn add_inline_objects(test: &Object, request: &mut ken_compose::Request, host: &Host) -> Outcome {
+fn add_inline_objects(test: &Object, request: &mut ken_compose::ComposeRequest, host: &Host) -> Outcome {
     let spec = &test.data["spec"];
     let file_of = |key: &str, documents| {
         host.sources.add(format!("<{key} of {}>", test.identity().name), ken_yaml::write::stream(documents))

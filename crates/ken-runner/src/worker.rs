@@ -32,9 +32,10 @@ pub struct Done {
     pub update: Option<(Golden, String)>,
 }
 
+/// One thread's state between jobs.
 pub struct Worker<'a> {
     setup: &'a Setup,
-    /// The tests of a folder come one after another, and share its parsed and checked code.
+    /// The last folder. The tests of a folder come one after another, and share its parsed and checked code.
     last: Option<LoadedFolder>,
 }
 

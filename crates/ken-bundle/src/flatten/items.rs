@@ -28,13 +28,14 @@ pub struct Item {
     pub schema: Option<Rc<SchemaDef>>,
     /// The name of a definition or a type alias.
     pub type_name: Option<Symbol>,
-    /// Each place in it that names a symbol, those that it defines too. They are in order.
+    /// Each place in the item that names a symbol, including those that it defines, in order.
     pub references: Vec<Reference>,
     /// The names in it that may be unset where they are read, such as an optional attribute. KCL then takes the
     /// variable of that name at the top level, if there is one.
     pub fallbacks: Vec<Name>,
 }
 
+/// One place in the code that names a symbol.
 pub struct Reference {
     pub span: Span,
     pub symbol: Symbol,
@@ -77,13 +78,15 @@ impl Item {
 }
 
 impl Symbol {
+    /// The symbol's name in its own package.
     pub fn name(&self) -> &Str {
         let (Symbol::Member(_, name) | Symbol::System(name)) = self;
         name
     }
 }
 
-/// In an order in which they can be written: each package after those that it imports, and its own items as they are.
+/// The items that the program needs, in an order in which they can be written: each package after those that it
+/// imports, and its own items in their original order.
 pub fn in_use(program: &Program, analysis: &Analysis) -> Result<Vec<Item>> {
     let mut index = Index::of(program);
     let mut pending = index.unconditional.remove(&PackageId::MAIN).unwrap_or_default();
@@ -203,7 +206,8 @@ impl<'p> Index<'p> {
             is_qualified: false,
         };
         let mut references: Vec<Reference> = defined.iter().map(own).collect();
-        let type_name = references.first().filter(|_| is_type).map(|reference| reference.symbol.clone());
+        let type_name =
+            if is_type { references.first().map(|reference| reference.symbol.clone()) } else { None };
         self.add_references(mentions_in(analysis, span), &file, &mut references)?;
         references.sort_by_key(|reference| reference.span);
         references.dedup_by_key(|reference| reference.span);

@@ -16,11 +16,13 @@ use super::Result;
 use super::items::{Item, Symbol, is_selected, mentions_in};
 use crate::codes::CANNOT_BUNDLE;
 
+/// The name of each symbol in the flattened program.
 pub type Names = IndexMap<Symbol, String>;
 
 /// If a program has this variable, the function takes nothing else of its output.
 const ITEMS: &str = "items";
 
+/// Chooses a name for each symbol of `items`. Fails if no choice keeps the program's meaning.
 pub fn choose(program: &Program, analysis: &Analysis, items: &[Item]) -> Result<Names> {
     let other_words = other_words(items);
     let mut names = kept_names(items, &other_words)?;
@@ -84,7 +86,8 @@ fn kept_names(items: &[Item], other_words: &[FxHashSet<&str>]) -> Result<Names> 
         };
         let would_show = !is_main && !is_unseen(name);
         let clashes = !taken.insert(name) || would_show || items.iter().zip(other_words).any(is_hidden_in);
-        if let Some(span) = foreign_read.or(own_read.filter(|_| clashes)).or(clashes.then_some(Span::NONE)) {
+        let culprit = if clashes { foreign_read.or(own_read).or(Some(Span::NONE)) } else { foreign_read };
+        if let Some(span) = culprit {
             let message = format!("in one file, `{name}` could mean another variable than it does now");
             return Err(refusal(span, message, &format!("rename the top-level variable `{name}`")));
         }

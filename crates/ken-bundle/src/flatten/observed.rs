@@ -27,10 +27,10 @@ pub fn openings(items: &[Item]) -> FxHashMap<usize, Edit> {
         for reference in
             item.references.iter().filter(|reference| Some(&reference.symbol) != item.type_name.as_ref())
         {
-            let Some(&index) = types.positions.get(&reference.symbol).filter(|_| may_read(item, reference))
-            else {
+            let Some(&index) = types.positions.get(&reference.symbol) else { continue };
+            if !may_read(item, reference) {
                 continue;
-            };
+            }
             let may_read_part = item.type_name.is_none()
                 && (items[index].is_generated() || is_beside_observed(item, reference));
             if (may_read_part && !is_in_union(item, reference)) || types.is_resource(index) {
@@ -62,7 +62,7 @@ pub fn openings(items: &[Item]) -> FxHashMap<usize, Edit> {
     edits
 }
 
-/// False for `Schema {key = value}`, which only makes a resource.
+/// Whether the reference could read an observed value. `Schema {key = value}` only makes a resource.
 fn may_read(item: &Item, reference: &Reference) -> bool {
     let before = item.file.slice(Span::new(item.span.start, reference.span.start)).trim_end();
     let after = item.file.slice(Span::new(reference.span.end, item.span.end)).trim_start();
@@ -110,16 +110,18 @@ impl<'a> Types<'a> {
         let mut named = inside
             .filter(|reference| item.schema.is_some() || Some(&reference.symbol) != item.type_name.as_ref())
             .filter_map(|reference| self.positions.get(&reference.symbol));
-        named.next().filter(|_| named.next().is_none()).copied()
+        let only = named.next()?;
+        if named.next().is_none() { Some(*only) } else { None }
     }
 
     /// A schema and its ancestors.
     fn lineage(&self, index: usize) -> Vec<(&'a Item, &'a SchemaDef)> {
         let mut lineage = Vec::new();
         let mut next = Some(index);
-        while let Some(item) =
-            next.map(|index| &self.items[index]).filter(|_| lineage.len() < self.items.len())
+        while let Some(index) = next
+            && lineage.len() < self.items.len()
         {
+            let item = &self.items[index];
             let Some(schema) = &item.schema else { break };
             lineage.push((item, &**schema));
             next = schema.parents.first().and_then(|parent| self.only_type_in(item, parent.span));

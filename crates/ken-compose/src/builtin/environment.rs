@@ -33,7 +33,7 @@ pub struct Environment {
 /// One entry of `environmentConfigs`.
 struct Source {
     choice: Choice,
-    /// Where in the environment its data goes.
+    /// The place in the environment where the entry's data goes.
     to: FieldPath,
     at: FieldPath,
 }
@@ -62,6 +62,7 @@ enum LabelValue {
 }
 
 impl Environment {
+    /// Reads and checks a step's input.
     pub fn read(input: &Json, dialect: Dialect) -> Result<Environment> {
         let root = Fields::root(input)?;
         root.only(&[&["apiVersion", "kind", "metadata", "spec"]])?;
@@ -78,7 +79,7 @@ impl Environment {
         })
     }
 
-    /// The first call only asks for the EnvironmentConfigs. `warnings` learns of what has no effect.
+    /// Answers one request. The first call only asks for the EnvironmentConfigs. `warnings` gets what has no effect.
     pub fn call(
         &self,
         request: &RunFunctionRequest,
@@ -172,7 +173,7 @@ impl Source {
         }))
     }
 
-    /// Those of the `found` EnvironmentConfigs that count, of which a later one wins.
+    /// The `found` EnvironmentConfigs that count, in order. A later one wins.
     fn choose(&self, mut found: Vec<Json>, is_required: bool) -> Result<Vec<Json>> {
         let too_few = |message: String| {
             failure(&self.at, message).with_hint("pass it with --required-resources").into()

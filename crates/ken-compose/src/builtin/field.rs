@@ -33,9 +33,10 @@ fn parse(written: &str) -> Result<FieldPath, &'static str> {
                 "" => return Err("there is nothing between `[` and `]`"),
                 "*" => Step::Each,
                 _ if inside.contains('[') => return Err("a `[` is not closed"),
-                _ => inside
-                    .parse::<u32>()
-                    .map_or_else(|_| unquoted(inside), |index| Step::Index(index as usize)),
+                _ => match inside.parse::<u32>() {
+                    Ok(index) => Step::Index(index as usize),
+                    Err(_) => unquoted(inside),
+                },
             });
             rest = after;
             continue;

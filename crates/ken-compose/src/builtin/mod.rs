@@ -22,7 +22,7 @@ type Result<T> = std::result::Result<T, Box<Fault>>;
 /// The key of the context under which steps share the environment.
 const ENVIRONMENT: &str = "apiextensions.crossplane.io/environment";
 
-/// Who carries out a step's input.
+/// Which implementation interprets a step's input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// A function. It gets every number as a float, and nothing gives its input defaults.

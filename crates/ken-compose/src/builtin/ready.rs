@@ -4,13 +4,15 @@ use serde_json::Value as Json;
 
 use ken_object::json::{list, text};
 
+/// Whether function-auto-ready takes the observed `resource` to be ready.
 pub fn is_ready(resource: &Json) -> bool {
     is_healthy(resource) || first_true(resource, &["Ready"]).is_some()
 }
 
 /// Kubernetes' own kinds have no `Ready` condition.
 fn is_healthy(resource: &Json) -> bool {
-    let (spec, status) = (&resource["spec"], &resource["status"]);
+    let spec = &resource["spec"];
+    let status = &resource["status"];
     let replicas = spec["replicas"].as_i64().unwrap_or(1);
     let are = |count: i64, keys: &[&str]| keys.iter().all(|key| status[key] == count);
     let or_zero = |number: &Json| number.as_i64().unwrap_or_default();
@@ -42,7 +44,7 @@ fn is_healthy(resource: &Json) -> bool {
         ("batch/v1", "CronJob") => {
             // The API server writes both times in UTC, so they sort as texts.
             let [scheduled, succeeded] =
-                ["lastScheduleTime", "lastSuccessfulTime"].map(|it| text(&status[it]));
+                ["lastScheduleTime", "lastSuccessfulTime"].map(|key| text(&status[key]));
             spec["suspend"] == true
                 || !scheduled.is_empty() && (!list(&status["active"]).is_empty() || succeeded >= scheduled)
         }
@@ -59,5 +61,6 @@ fn is_healthy(resource: &Json) -> bool {
 /// The type of the first condition that is true and among `types`.
 fn first_true<'a>(resource: &'a Json, types: &[&str]) -> Option<&'a str> {
     let conditions = list(&resource["status"]["conditions"]).iter();
-    conditions.filter(|it| it["status"] == "True").map(|it| text(&it["type"])).find(|it| types.contains(it))
+    let holding = conditions.filter(|condition| condition["status"] == "True");
+    holding.map(|condition| text(&condition["type"])).find(|kind| types.contains(kind))
 }

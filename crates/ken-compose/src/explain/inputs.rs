@@ -34,7 +34,7 @@ pub fn followed(
     history: &Explanation,
 ) -> Vec<Fact> {
     let runners = &rendering.pipeline.runners[..=step];
-    // Another's function is not called with made-up values.
+    // Never call a remote function with made-up values.
     if runners.iter().any(|runner| matches!(runner, Runner::Remote(_))) {
         return Vec::new();
     }
@@ -48,7 +48,7 @@ pub fn followed(
         .chain(observed)
         .chain(required);
     let mut candidates: Vec<_> = sources
-        .flat_map(|(source, data)| leaves(data).into_iter().map(move |it| (source, data, it)))
+        .flat_map(|(source, data)| leaves(data).into_iter().map(move |leaf| (source, data, leaf)))
         .collect();
     let lines = lines_of(history, &composed.sources);
     let is_read = |leaf: &FieldPath| last_key(leaf).is_some_and(|key| reads(&lines, key));
@@ -56,7 +56,8 @@ pub fn followed(
 
     let value = rendering.run.steps[step].data_of(part).and_then(|data| at(data, field.steps()));
     let matters = |(source, data, leaf): &(Source, &Json, FieldPath)| {
-        let (changed, mut given) = (with_other_value(data, leaf), given.clone());
+        let changed = with_other_value(data, leaf);
+        let mut given = given.clone();
         match *source {
             Source::Composite => given.composite = &changed,
             Source::Observed(key) => given.observed.extend([(key, &changed)]),
@@ -66,14 +67,14 @@ pub fn followed(
         let run = rendering.pipeline.run(&given, step + 1, &mut Log::default());
         match run.as_ref().and_then(|run| run.steps.last()) {
             Some(last) => last.data_of(part).and_then(|data| at(data, field.steps())) != value,
-            // A type or a check refuses the other value, which says nothing about this field. Its lines do.
+            // The run failed on the changed value, which proves nothing. Go by whether the source lines read the field.
             None => is_read(leaf),
         }
     };
     let fact = |(source, data, leaf): (Source, &Json, FieldPath)| {
         let (whose, span) = whose(composed, rendering, source, &leaf);
         let is_secret = data["kind"] == "Secret" && leaf.steps().first() != Some(&"metadata".into());
-        let value = at(data, leaf.steps()).filter(|_| !is_secret).cloned();
+        let value = if is_secret { None } else { at(data, leaf.steps()).cloned() };
         Fact { role: Role::Input(format!("{leaf} {whose}")), span, value, ..Fact::default() }
     };
     candidates.into_iter().take(MOST_TRIES).filter(matters).take(MOST_FACTS).map(fact).collect()
@@ -101,9 +102,10 @@ fn whose(composed: &Composed, rendering: &Rendering, source: Source, leaf: &Fiel
     }
 }
 
-/// The ways to all texts, numbers and truth values, but for an object's type and the server's own records.
+/// The paths of all strings, numbers and booleans, except for an object's type and its `managedFields`.
 fn leaves(data: &Json) -> Vec<FieldPath> {
-    let (mut found, mut waiting) = (Vec::new(), vec![(FieldPath::default(), data)]);
+    let mut found = Vec::new();
+    let mut waiting = vec![(FieldPath::default(), data)];
     while let Some((way, value)) = waiting.pop() {
         match value {
             Json::Object(fields) => {
@@ -111,10 +113,10 @@ fn leaves(data: &Json) -> Vec<FieldPath> {
                     key != "managedFields" && !(way.is_root() && ["apiVersion", "kind"].contains(&key))
                 };
                 let fields = fields.iter().rev().filter(|(key, _)| counts(key));
-                waiting.extend(fields.map(|(key, it)| (way.clone().join(key.as_str()), it)));
+                waiting.extend(fields.map(|(key, field)| (way.clone().join(key.as_str()), field)));
             }
             Json::Array(items) => {
-                waiting.extend(items.iter().enumerate().rev().map(|(at, it)| (way.clone().join(at), it)))
+                waiting.extend(items.iter().enumerate().rev().map(|(at, item)| (way.clone().join(at), item)))
             }
             Json::Null => {}
             _ => found.push(way),
@@ -133,14 +135,15 @@ fn with_other_value(data: &Json, leaf: &FieldPath) -> Json {
     if let Some(value) = value {
         *value = match &*value {
             Json::Bool(flag) => (!flag).into(),
-            // One of the same length is still base64, if this is.
+            // Keep the length, so that base64 stays valid.
             Json::String(text) => {
                 let rest = text.char_indices().nth(1).map_or("", |(at, _)| &text[at..]);
                 format!("{}{rest}", if text.starts_with('a') { 'b' } else { 'a' }).into()
             }
-            number => number
-                .as_i64()
-                .map_or((number.as_f64().unwrap_or_default() + 1.0).into(), |it| it.wrapping_add(1).into()),
+            number => match number.as_i64() {
+                Some(integer) => integer.wrapping_add(1).into(),
+                None => (number.as_f64().unwrap_or_default() + 1.0).into(),
+            },
         };
     }
     changed
@@ -172,7 +175,7 @@ fn reads(lines: &str, key: &str) -> bool {
         let is_set =
             after.trim_start_matches(' ').strip_prefix([':', '=']).is_some_and(|rest| !rest.starts_with('='));
         lines[..at].ends_with(['.', '"', '\''])
-            && !after.starts_with(|it: char| it.is_alphanumeric() || it == '_')
+            && !after.starts_with(|next: char| next.is_alphanumeric() || next == '_')
             && !is_set
     })
 }

@@ -20,7 +20,8 @@ use ken_object::json::{at, name, namespace, text};
 type Found<'a> = (&'a Rc<Rendering>, Part<&'a str>);
 
 impl Composed {
-    /// `object` is a composition resource name, which may follow its kind and its XR's name, or `Kind/name`.
+    /// Explains `field` of `object`, which is `Kind/name` or a composition resource name, optionally after its kind and
+    /// XR.
     pub fn explain(&self, object: &str, field: &str) -> Result<String, Box<Diagnostic>> {
         let (rendering, part) = self.find(object)?;
         let field = explain::find_field(rendering.data_of(part), field)?;

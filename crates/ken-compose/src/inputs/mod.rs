@@ -1,4 +1,4 @@
-//! From paths to a [`Request`], for `ken compose`, `ken diff`, `ken explain` and `ken test`.
+//! From paths to a [`ComposeRequest`], for `ken compose`, `ken diff`, `ken explain` and `ken test`.
 
 mod kcl;
 mod reader;
@@ -17,7 +17,9 @@ use ken_project::codes::NO_INPUT;
 use ken_review::Objects;
 
 use self::reader::Reader;
-use crate::{Address, Composed, Purpose, Report, Request, Reviewed, Steps, Validation, review, session};
+use crate::{
+    Address, ComposeReport, ComposeRequest, Composed, Purpose, Reviewed, Steps, Validation, review, session,
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -123,7 +125,12 @@ impl<'a> Composer<'a> {
     }
 
     /// Composes for `purpose`, in the host's sandbox if it has one.
-    pub fn review(&self, request: &Request, validator: Validator, purpose: Purpose) -> Outcome<Reviewed> {
+    pub fn review(
+        &self,
+        request: &ComposeRequest,
+        validator: Validator,
+        purpose: Purpose,
+    ) -> Outcome<Reviewed> {
         match self.host.sandbox_for(self.limits) {
             Some(sandbox) => review::in_sandbox(&sandbox, request, validator, purpose),
             None => Ok(self.run_here(request, validator).for_review(purpose)),
@@ -131,7 +138,12 @@ impl<'a> Composer<'a> {
     }
 
     /// One side of a comparison. The old side adds nothing to `messages`.
-    pub fn side(&self, request: &Request, validator: Validator, messages: &mut Messages) -> Outcome<Objects> {
+    pub fn side(
+        &self,
+        request: &ComposeRequest,
+        validator: Validator,
+        messages: &mut Messages,
+    ) -> Outcome<Objects> {
         let (report, objects) = self.review(request, validator, Purpose::Comparison)?;
         let mut unheard = Messages::default();
         let messages = if request.validation == Validation::Baseline { &mut unheard } else { messages };
@@ -141,7 +153,7 @@ impl<'a> Composer<'a> {
         Ok(objects)
     }
 
-    fn run_here(&self, request: &Request, validator: Validator) -> Report {
+    fn run_here(&self, request: &ComposeRequest, validator: Validator) -> ComposeReport {
         let report = session::compose(request, validator, |done, all| {
             if all > 1 && done.is_multiple_of(20) {
                 self.host.progress(&format!("composing {done} of {all}"));
@@ -160,7 +172,7 @@ impl<'a> Composer<'a> {
         compositions: &[PathBuf],
         revision: Option<&Revision>,
         validation: Validation,
-    ) -> Outcome<Request> {
+    ) -> Outcome<ComposeRequest> {
         let inputs = self.inputs;
         let on_disk = Reader { host: self.host, revision: None, streams: &self.streams };
         let in_revision = Reader { revision, ..on_disk };
@@ -183,7 +195,7 @@ impl<'a> Composer<'a> {
             named.iter().map(|(name, path)| (name.clone(), in_revision.locate(path))).collect()
         };
         let embedded = in_revision.embedded_functions(&compositions, &inputs.composites)?;
-        Ok(Request {
+        Ok(ComposeRequest {
             sources: Arc::clone(&self.host.sources),
             work_dir: in_revision.locate(Path::new("")),
             composites,

@@ -17,6 +17,7 @@ use crate::{ContextPart, Inputs, Project};
 /// A file, and the real folder that holds it.
 pub type FileInFolder = (Arc<SourceFile>, PathBuf);
 
+/// Reads the inputs of one side, from the disk or from a revision.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub host: &'a Host,
@@ -36,7 +37,10 @@ impl Reader<'_> {
 
     /// How far the files that this reads may reach.
     pub fn reach(self) -> Reach {
-        self.revision.map_or_else(|| self.host.reach().clone(), |revision| revision.reach(self.host.reach()))
+        match self.revision {
+            Some(revision) => revision.reach(self.host.reach()),
+            None => self.host.reach().clone(),
+        }
     }
 
     /// The named files, and the YAML and JSON files in and below the named folders.

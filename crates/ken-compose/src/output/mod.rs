@@ -13,13 +13,14 @@ const CONDITION_TIME: &str = "2024-01-01T00:00:00Z";
 /// No function can set these.
 const SYSTEM_CONDITIONS: [&str; 5] = ["Ready", "Synced", "Healthy", "UpToDate", "Responsive"];
 
+/// A desired resource with the name, namespace, labels and owner that Crossplane gives it.
 pub fn composed_resource(key: &str, desired: &Json, observed: Option<&Json>, composite: &Composite) -> Json {
     let mut resource = desired.clone();
     // What exists keeps its name and its place.
     if let Some(observed) = observed.filter(|observed| !name(observed).is_empty()) {
         ken_object::json::remove(&mut resource, &["metadata", "generateName"]);
         for field in ["name", "generateName", "namespace"] {
-            if let Some(value) = observed["metadata"][field].as_str().filter(|it| !it.is_empty()) {
+            if let Some(value) = observed["metadata"][field].as_str().filter(|value| !value.is_empty()) {
                 set(&mut resource, &["metadata", field], value);
             }
         }
@@ -51,6 +52,7 @@ pub fn composed_resource(key: &str, desired: &Json, observed: Option<&Json>, com
     resource
 }
 
+/// The XR as the output shows it: what the last step desired, with its identity and conditions.
 pub fn composite(run: &Run, composite: &Composite) -> Json {
     let mut shown = run.steps.last().map(|step| step.composite.clone()).unwrap_or_default();
     for field in ["apiVersion", "kind"] {
@@ -62,13 +64,13 @@ pub fn composite(run: &Run, composite: &Composite) -> Json {
         home => set(&mut shown, &["metadata", "namespace"], home),
     }
     let given = run.steps.iter().flat_map(|step| &step.conditions);
-    let given = given.filter(|it| !SYSTEM_CONDITIONS.contains(&it.r#type.as_str())).map(|it| {
-        let status = match it.status() {
+    let given = given.filter(|custom| !SYSTEM_CONDITIONS.contains(&custom.r#type.as_str())).map(|custom| {
+        let status = match custom.status() {
             Status::ConditionTrue => "True",
             Status::ConditionFalse => "False",
             Status::ConditionUnknown | Status::ConditionUnspecified => "Unknown",
         };
-        condition(&it.r#type, status, &it.reason, it.message())
+        condition(&custom.r#type, status, &custom.reason, custom.message())
     });
     for condition in [readiness(run)].into_iter().chain(given) {
         let kind = condition["type"].clone();
@@ -77,12 +79,16 @@ pub fn composite(run: &Run, composite: &Composite) -> Json {
     shown
 }
 
+/// A step's result as a document of the output.
 pub fn result(step: &str, result: &proto::Result) -> Json {
-    let severity =
-        Severity::try_from(result.severity).map_or(result.severity.to_string(), |it| it.as_str_name().into());
+    let severity = match Severity::try_from(result.severity) {
+        Ok(known) => known.as_str_name().to_owned(),
+        Err(_) => result.severity.to_string(),
+    };
     json!({"apiVersion": RENDER_API, "kind": "Result", "step": step, "severity": severity, "message": result.message})
 }
 
+/// The final context as a document of the output.
 pub fn context(run: &Run) -> Json {
     json!({"apiVersion": RENDER_API, "kind": "Context", "fields": run.context})
 }
@@ -90,21 +96,22 @@ pub fn context(run: &Run) -> Json {
 fn readiness(run: &Run) -> Json {
     let unready = run.desired.resources.iter().filter(|(_, resource)| resource.ready() != Ready::True);
     let unready: Vec<&str> = unready.map(|(key, _)| key.as_str()).collect();
-    let named =
-        match (run.desired.composite.as_ref().map_or(Ready::Unspecified, |it| it.ready()), &unready[..]) {
-            (Ready::True, _) | (Ready::Unspecified, []) => {
-                return condition("Ready", "True", "Available", "");
-            }
-            (Ready::False, _) => return condition("Ready", "False", "Creating", ""),
-            (_, [first, second, third]) => format!("{first}, {second}, and {third}"),
-            (_, [first, second, third, more @ ..]) => {
-                format!("{first}, {second}, {third}, and {} more", more.len())
-            }
-            (_, few) => few.join(", "),
-        };
+    let ready = run.desired.composite.as_ref().map_or(Ready::Unspecified, |composite| composite.ready());
+    let named = match (ready, &unready[..]) {
+        (Ready::True, _) | (Ready::Unspecified, []) => {
+            return condition("Ready", "True", "Available", "");
+        }
+        (Ready::False, _) => return condition("Ready", "False", "Creating", ""),
+        (_, [first, second, third]) => format!("{first}, {second}, and {third}"),
+        (_, [first, second, third, more @ ..]) => {
+            format!("{first}, {second}, {third}, and {} more", more.len())
+        }
+        (_, few) => few.join(", "),
+    };
     condition("Ready", "False", "Creating", &format!("Unready resources: {named}"))
 }
 
+/// A condition with a fixed time. An empty `message` is left out.
 pub fn condition(kind: &str, status: &str, reason: &str, message: &str) -> Json {
     let mut condition =
         json!({"type": kind, "status": status, "reason": reason, "lastTransitionTime": CONDITION_TIME});

@@ -8,6 +8,7 @@ use ken_object::Findings;
 use super::{Functions, Pipeline};
 use crate::read::composition::Composition;
 
+/// All Compositions, each with its pipeline once that is loaded.
 pub struct Catalog<'a> {
     pub compositions: Vec<Composition>,
     functions: Functions<'a>,
@@ -16,7 +17,7 @@ pub struct Catalog<'a> {
 
 struct Loaded {
     pipeline: Option<Rc<Pipeline>>,
-    /// What is left to tell of it.
+    /// The diagnostics of loading that have not been reported yet.
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -25,14 +26,15 @@ impl<'a> Catalog<'a> {
         Catalog { loaded: compositions.iter().map(|_| None).collect(), compositions, functions }
     }
 
-    /// The pipeline of the Composition at `position`. Its faults are told the first time.
+    /// The pipeline of the Composition at `position`. Its faults are reported on the first call only.
     pub fn get(&mut self, position: usize, findings: &mut Findings) -> Option<Rc<Pipeline>> {
         let loaded = self.load(position);
         findings.extend(loaded.diagnostics.drain(..));
         loaded.pipeline.clone()
     }
 
-    /// A worker cannot open a program once it runs, and only a run tells which nested XRs there are.
+    /// Loads every pipeline up front if a worker will run them. A worker cannot open a program later, and only a run
+    /// shows which nested XRs there are.
     pub fn load_all_for_a_worker(&mut self) {
         if !self.functions.runs_here() {
             for position in 0..self.compositions.len() {

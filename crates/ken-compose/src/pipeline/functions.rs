@@ -17,12 +17,13 @@ use crate::builtin::patches::Patches;
 use crate::codes::{BAD_COMPOSE_INPUT, NO_FUNCTION};
 use crate::read::composition::{Composition, Form, Step};
 use crate::read::observed::SecretData;
-use crate::{Request, Validation};
+use crate::{ComposeRequest, Validation};
 
 const DEVELOPMENT_TARGET: &str = "render.crossplane.io/runtime-development-target";
 
+/// Chooses a runner for each step, from the step's input, the Function objects and the user's flags.
 pub struct Functions<'a> {
-    request: &'a Request,
+    request: &'a ComposeRequest,
     programs: &'a mut Programs,
     credentials: SecretData,
     /// Function objects.
@@ -42,14 +43,14 @@ enum Kind<'a> {
     AutoReady,
     EnvironmentConfigs(Dialect),
     PatchAndTransform(Dialect),
-    /// With what a message calls it.
+    /// A function that ken cannot run itself, with its description for messages.
     Other(&'static str),
 }
 
 impl<'a> Functions<'a> {
     /// The `principal` Compositions are those for the XRs that the user gave, and not for nested ones.
     pub fn new(
-        request: &'a Request,
+        request: &'a ComposeRequest,
         programs: &'a mut Programs,
         credentials: SecretData,
         declared: Vec<Rc<Object>>,
@@ -67,8 +68,9 @@ impl<'a> Functions<'a> {
         }
     }
 
-    /// A misspelt name would have some other code run than the user thinks.
-    pub fn unknown_names(request: &Request, compositions: &[Composition]) -> Vec<Diagnostic> {
+    /// An error for each step or function that a flag names and no pipeline has. A misspelt name would otherwise run
+    /// different code than the user expects.
+    pub fn unknown_names(request: &ComposeRequest, compositions: &[Composition]) -> Vec<Diagnostic> {
         let steps = || compositions.iter().flat_map(Composition::steps);
         let (names, functions): (Vec<_>, Vec<_>) = steps().map(|step| (step.name(), step.function())).unzip();
         let given = &request.steps;
@@ -95,6 +97,7 @@ impl<'a> Functions<'a> {
         matches!(self.programs, Programs::Local)
     }
 
+    /// The runner for `step`, or `None` after adding an error to `findings`.
     pub fn runner(&mut self, step: Step, findings: &mut Findings) -> Option<Runner> {
         let given = &self.request.steps;
         if given.skipped.iter().any(|name| name == step.name() || *name == step.full_name()) {
@@ -117,11 +120,12 @@ impl<'a> Functions<'a> {
         }
         let address = declared.as_deref().and_then(declared_address);
         // The old side runs what the cluster does if it can, so that a move to KCL is held against that.
-        let source = source.filter(|_| match kind {
+        let uses_source = match kind {
             Kind::Kcl | Kind::Embedded(_) => true,
             Kind::Other(_) => !is_baseline || address.is_none(),
             _ => !is_baseline,
-        });
+        };
+        let source = if uses_source { source } else { None };
         let runner = match (kind, source, address) {
             (_, Some(path), _) => {
                 let keeps_input = matches!(kind, Kind::Kcl | Kind::Embedded(_));

@@ -1,4 +1,17 @@
 //! Runs a Composition's steps, as Crossplane's reconciler does.
+//!
+//! Every step sees the same observed state, and gets the desired state and the context that the step before it left.
+//! A step that asks for resources is called again with them, until it asks for the same ones twice in a row:
+//!
+//! ```text
+//! step          call   is also given      asks for        desired state afterwards
+//! environment   1      nothing            the config eu   (discarded)
+//! environment   2      the config eu      the config eu   empty, and the context has the config's data
+//! resources     1      nothing            nothing         bucket
+//! ready         1      nothing            nothing         bucket, which is ready if the observed one is
+//! ```
+//!
+//! The state after each step is kept, so that `origin` can tell which step set a field.
 
 mod catalog;
 mod functions;
@@ -38,6 +51,7 @@ const CAPABILITIES: [Capability; 5] = [
     Capability::RequiredSchemas,
 ];
 
+/// A Composition whose steps are ready to run.
 pub struct Pipeline {
     pub composition: Composition,
     /// One for each step.
@@ -66,6 +80,7 @@ pub struct Given<'a> {
     pub schemas: &'a Validator,
 }
 
+/// The diagnostics and the printed text of a run.
 #[derive(Default)]
 pub struct Log {
     pub diagnostics: Vec<Diagnostic>,
@@ -81,18 +96,20 @@ pub struct StepRun {
     pub kcl: Option<KclRun>,
     /// What its bases and patches wrote, in order.
     pub writes: Vec<Write>,
-    /// What makes its resources wrong, though Crossplane would apply them.
+    /// Faults that make the step's resources wrong, though Crossplane would apply them.
     pub faults: Vec<Diagnostic>,
 }
 
+/// The result of running a pipeline for one XR.
 pub struct Run {
     pub steps: Vec<StepRun>,
-    /// That of the last step, which alone says what is ready.
+    /// The desired state of the last step, which alone says what is ready.
     pub desired: State,
     pub context: Json,
 }
 
 impl Pipeline {
+    /// Checks `composition` and chooses a runner for each step. Returns `None` if `findings` has an error.
     pub fn load(
         composition: Composition,
         functions: &mut Functions,
@@ -152,10 +169,12 @@ impl Pipeline {
 impl StepRun {
     fn new(desired: &State, reply: Reply) -> Result<StepRun, Box<Diagnostic>> {
         let Reply { response, kcl, writes, faults } = reply;
-        let resources =
-            desired.resources.iter().map(|(key, it)| Ok((key.clone(), json_of(it.resource.as_ref())?)));
+        let resources = desired
+            .resources
+            .iter()
+            .map(|(key, desired)| Ok((key.clone(), json_of(desired.resource.as_ref())?)));
         Ok(StepRun {
-            composite: json_of(desired.composite.as_ref().and_then(|it| it.resource.as_ref()))?,
+            composite: json_of(desired.composite.as_ref().and_then(|composite| composite.resource.as_ref()))?,
             resources: resources.collect::<Result<_, Box<Diagnostic>>>()?,
             results: response.results,
             conditions: response.conditions,

@@ -29,8 +29,9 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Address, Self::Err> {
         let authority = Authority::from_str(text.strip_prefix("dns:///").unwrap_or(text)).ok();
-        let is_whole =
-            |it: &Authority| it.port().is_some() && !it.host().is_empty() && !it.as_str().contains('@');
+        let is_whole = |authority: &Authority| {
+            authority.port().is_some() && !authority.host().is_empty() && !authority.as_str().contains('@')
+        };
         authority.filter(is_whole).map(Address).ok_or("an address is HOST:PORT, as in 127.0.0.1:9443")
     }
 }
@@ -41,12 +42,12 @@ impl fmt::Display for Address {
     }
 }
 
-/// It connects at its first call.
+/// A client for one function. It connects on its first call.
 pub struct Remote {
     address: Address,
     timeout: Duration,
     connection: OnceCell<Result<(Channel, Runtime), String>>,
-    /// So that each of many XRs need not wait for the same silence.
+    /// The first timeout. Later calls fail at once, so that each of many XRs need not wait for it again.
     silence: RefCell<Option<String>>,
 }
 
@@ -55,6 +56,7 @@ impl Remote {
         Remote { address, timeout, connection: OnceCell::new(), silence: RefCell::default() }
     }
 
+    /// Calls `RunFunction`, in version `v1` or else `v1beta1`.
     pub fn call(
         &self,
         step: Step,
@@ -119,7 +121,8 @@ async fn run_function(
 ) -> Result<RunFunctionResponse, Status> {
     let mut client = Grpc::new(channel.clone()).max_decoding_message_size(LARGEST_RESPONSE);
     client.ready().await.map_err(|error| Status::from_error(error.into()))?;
-    let (request, codec) = (tonic::Request::new(request.clone()), tonic_prost::ProstCodec::default());
+    let request = tonic::Request::new(request.clone());
+    let codec = tonic_prost::ProstCodec::default();
     Ok(client.unary(request, PathAndQuery::from_static(method), codec).await?.into_inner())
 }
 

@@ -22,8 +22,9 @@ pub fn declared(step: Step) -> Requirements {
     let each = |field: &str| list(&step.data["requirements"][field]).iter();
     let field = |wanted: &Json, key: &str| text(&wanted[key]).to_owned();
     let resource = |wanted: &Json| {
-        let labels =
-            entries(&wanted["matchLabels"]).map(|(key, it)| (key.clone(), text(it).to_owned())).collect();
+        let labels = entries(&wanted["matchLabels"])
+            .map(|(key, value)| (key.clone(), text(value).to_owned()))
+            .collect();
         let by_name = wanted["name"].as_str().map(|name| Match::MatchName(name.to_owned()));
         let selector = ResourceSelector {
             api_version: field(wanted, "apiVersion"),
@@ -56,23 +57,25 @@ pub fn supply(
     let mut fetch = |selectors: [&BTreeMap<String, ResourceSelector>; 2]| {
         let one = |(key, selector): (&String, &ResourceSelector)| {
             let mut found: Vec<&Json> =
-                given.required.iter().copied().filter(|it| selects(selector, it)).collect();
-            found.sort_by_cached_key(|it| format!("{}/{}", namespace(it), name(it)));
-            warnings.extend(found.is_empty().then(|| unmet(step, key, selector, given)));
+                given.required.iter().copied().filter(|object| selects(selector, object)).collect();
+            found.sort_by_cached_key(|object| format!("{}/{}", namespace(object), name(object)));
+            if found.is_empty() {
+                warnings.push(unmet(step, key, selector, given));
+            }
             let item = |data| Resource { resource: Some(Struct::from_json(data)), ..Resource::default() };
             (key.clone(), Resources { items: found.into_iter().map(item).collect() })
         };
         selectors.into_iter().flatten().map(one).collect()
     };
-    request.required_resources = fetch(wanted.map(|it| &it.resources));
-    request.extra_resources = fetch(wanted.map(|it| &it.extra_resources));
-    let schemas = wanted.into_iter().flat_map(|it| &it.schemas);
+    request.required_resources = fetch(wanted.map(|asked| &asked.resources));
+    request.extra_resources = fetch(wanted.map(|asked| &asked.extra_resources));
+    let schemas = wanted.into_iter().flat_map(|asked| &asked.schemas);
     request.required_schemas =
         schemas.map(|(key, selector)| (key.clone(), schema(selector, given))).collect();
     warnings
 }
 
-/// As the API server does, which `crossplane render` does not: it ignores namespaces.
+/// Whether `selector` finds `object`. It respects namespaces, as the API server does and `crossplane render` does not.
 fn selects(selector: &ResourceSelector, object: &Json) -> bool {
     let is_by_name = matches!(selector.r#match, Some(Match::MatchName(_)));
     let is_in_reach = ["", selector.namespace()].contains(&namespace(object))
@@ -88,7 +91,7 @@ fn fits(selector: &ResourceSelector, object: &Json) -> bool {
         && match &selector.r#match {
             Some(Match::MatchName(wanted)) => name(object) == wanted,
             Some(Match::MatchLabels(wanted)) => {
-                has_labels(object, wanted.labels.iter().map(|(key, it)| (key, it.as_str())))
+                has_labels(object, wanted.labels.iter().map(|(key, value)| (key, value.as_str())))
             }
             None => true,
         }
@@ -98,8 +101,8 @@ fn unmet(step: Step, key: &str, selector: &ResourceSelector, given: &Given) -> D
     let mut wanted = format!("{} {}", selector.api_version, selector.kind);
     match &selector.r#match {
         Some(Match::MatchName(name)) => wanted += &format!(" named `{name}`"),
-        Some(Match::MatchLabels(it)) if !it.labels.is_empty() => {
-            wanted += &format!(" with the labels {}", json!(it.labels))
+        Some(Match::MatchLabels(selected)) if !selected.labels.is_empty() => {
+            wanted += &format!(" with the labels {}", json!(selected.labels))
         }
         _ => {}
     }
@@ -111,7 +114,7 @@ fn unmet(step: Step, key: &str, selector: &ResourceSelector, given: &Given) -> D
         format!("step `{}` asks for `{key}`, and gets nothing", step.name()),
     );
     warning.expected = Some(wanted);
-    warning.at(step.place(), "").hint(match given.required.iter().find(|it| fits(selector, it)) {
+    warning.at(step.place(), "").hint(match given.required.iter().find(|object| fits(selector, object)) {
         Some(elsewhere) => {
             format!("there is one in the namespace `{}`, which the step does not name", namespace(elsewhere))
         }
@@ -122,8 +125,8 @@ fn unmet(step: Step, key: &str, selector: &ResourceSelector, given: &Given) -> D
 /// An unknown kind gets an empty answer, as in a cluster.
 fn schema(SchemaSelector { api_version, kind }: &SchemaSelector, given: &Given) -> Schema {
     let published = given.schemas.custom_schema(api_version, kind).map(|written| {
-        let (mut schema, (group, version)) =
-            (written.clone(), api_version.split_once('/').unwrap_or_default());
+        let mut schema = written.clone();
+        let (group, version) = api_version.split_once('/').unwrap_or_default();
         let kinds = json!([{"group": group, "version": version, "kind": kind}]);
         set(&mut schema, &["x-kubernetes-group-version-kind"], kinds);
         Struct::from_json(&schema)

@@ -24,6 +24,7 @@ use ken_object::json::{list, path, text};
 /// How often Crossplane calls a step again, before it gives up on its requirements.
 const MOST_REPEATS: usize = 5;
 
+/// The implementation of one step.
 pub enum Runner {
     Kcl(Box<Kcl>),
     AutoReady,
@@ -43,6 +44,7 @@ pub struct Reply {
 }
 
 impl Runner {
+    /// Calls the step until its requirements stop changing, and returns the last reply.
     pub fn settle(
         &self,
         step: Step,
@@ -68,11 +70,15 @@ impl Runner {
             let reply = self.call(step, request, given, &mut this_call).and_then(|reply| {
                 let (fatal, warnings) = results(step, &reply.response, request);
                 this_call.diagnostics.extend(warnings);
-                fatal.map_or(Ok(reply), |error| Err(vec![error]))
+                match fatal {
+                    Some(error) => Err(vec![error]),
+                    None => Ok(reply),
+                }
             });
             match reply {
                 Ok(Reply { response, .. }) if response.requirements.clone().unwrap_or_default() != asked => {
-                    (asked, request.context) = (response.requirements.unwrap_or_default(), response.context);
+                    asked = response.requirements.unwrap_or_default();
+                    request.context = response.context;
                 }
                 last => {
                     log.diagnostics.extend(this_call.diagnostics);
@@ -153,12 +159,13 @@ fn results(
     let with = |severity| response.results.iter().filter(move |result| result.severity() == severity);
     let fatal = with(Severity::Fatal)
         .next()
-        .map(|it| Diagnostic::error(STEP_RESULT, message("failed", it)).at(step.place(), ""));
+        .map(|result| Diagnostic::error(STEP_RESULT, message("failed", result)).at(step.place(), ""));
     let warnings = with(Severity::Warning)
-        .map(|it| Diagnostic::warning(STEP_RESULT, message("warns", it)).at(step.place(), ""));
+        .map(|result| Diagnostic::warning(STEP_RESULT, message("warns", result)).at(step.place(), ""));
     (fatal, warnings.collect())
 }
 
+/// The data of the Secrets that `step` names in its `credentials`.
 pub fn credentials(
     step: Step,
     secrets: &SecretData,

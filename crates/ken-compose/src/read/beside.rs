@@ -18,6 +18,7 @@ pub enum Verdict {
     Unknown(Box<Diagnostic>),
 }
 
+/// Decides whether `object` is an XR or a claim to compose.
 pub fn judge(
     object: &Object,
     compositions: &[Composition],

@@ -37,6 +37,7 @@ pub const MACHINERY: [&str; 6] = [
     "resourceRefs",
 ];
 
+/// The subject of a pipeline: an XR, the XR of a claim, or an Operation.
 pub struct Composite {
     pub data: Json,
     /// The XR or the claim, as the user wrote it.
@@ -56,6 +57,7 @@ pub enum Role {
 }
 
 impl Composite {
+    /// Applies defaults to the `written` XR or claim, and turns a claim into its XR.
     pub fn new(
         written: Rc<Object>,
         definitions: &[Definition],
@@ -73,7 +75,7 @@ impl Composite {
                 .hint("put it in quotes")
                 .into());
         }
-        let definition = definitions.iter().find(|it| it.defines(&written.data)).cloned();
+        let definition = definitions.iter().find(|definition| definition.defines(&written.data)).cloned();
         let mut data = as_stored(written.data.clone(), validator);
         if let Some(definition) = &definition {
             if definition.is_claim(&data) {
@@ -128,7 +130,7 @@ impl Composite {
             && self.definition.as_ref().is_none_or(Definition::is_legacy)
     }
 
-    /// What messages call it, which is what the user does.
+    /// The name for messages. It is that of the XR or claim as the user wrote it.
     pub fn title(&self) -> String {
         title(&self.written.data)
     }
@@ -139,9 +141,10 @@ impl Composite {
 
     /// The name of the XR at the top, if this one is itself composed.
     pub fn root_name(&self) -> &str {
-        Some(ken_object::json::label(&self.data, COMPOSITE))
-            .filter(|it| !it.is_empty())
-            .unwrap_or(name(&self.data))
+        match ken_object::json::label(&self.data, COMPOSITE) {
+            "" => name(&self.data),
+            root => root,
+        }
     }
 
     /// The namespace and the name of its claim.
@@ -197,6 +200,7 @@ impl Composite {
     }
 }
 
+/// Where a field of an XR comes from: the user's file, or a default in the XRD.
 pub enum Origin {
     Written(Span),
     Default(Span),
@@ -236,7 +240,8 @@ fn as_stored(mut object: Json, validator: &Validator) -> Json {
 }
 
 fn undefined(written: &Object, definitions: &[Definition]) -> Diagnostic {
-    let (kind, own_group) = (text(&written.data["kind"]), group(&written.data));
+    let kind = text(&written.data["kind"]);
+    let own_group = group(&written.data);
     let defined = definitions.iter().flat_map(|definition| {
         definition.kinds().map(|kind| format!("{kind}.{}", text(&definition.spec()["group"])))
     });

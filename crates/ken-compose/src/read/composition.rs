@@ -29,15 +29,17 @@ const SPEC_FIELDS: [&str; 9] = [
 const OPERATION_FIELDS: [&str; 3] = ["mode", "pipeline", "retryLimit"];
 const STEP_FIELDS: [&str; 5] = ["step", "functionRef", "input", "credentials", "requirements"];
 
+/// A Composition, a CompositionRevision or an Operation, with its steps.
 #[derive(Clone)]
 pub struct Composition {
     pub object: Rc<Object>,
     pub file: Arc<SourceFile>,
-    /// Where its file is.
+    /// The folder of its file.
     pub folder: PathBuf,
     steps: Rc<[StoredStep]>,
 }
 
+/// The data of one step, which [`Step`] borrows.
 pub struct StoredStep {
     pub data: Json,
     pub form: Form,
@@ -57,6 +59,7 @@ pub enum Form {
     Resources,
 }
 
+/// One step of a Composition.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub composition: &'a Composition,
@@ -65,6 +68,7 @@ pub struct Step<'a> {
     index: usize,
 }
 
+/// Whether `data` is a Composition or a CompositionRevision.
 pub fn is_composition(data: &Json) -> bool {
     matches!(
         type_of(data),
@@ -279,17 +283,15 @@ impl<'a> Step<'a> {
                 Some(_) => faults.push(error(field.clone(), format!("`{field}` must be a list"))),
             }
         }
-        for (index, _) in
-            list(&self.data["credentials"]).iter().enumerate().filter(|(_, it)| it["source"] == "Secret")
-        {
-            texts.extend(
-                ["namespace", "name"]
-                    .map(|key| path(["credentials"]).join(index).join("secretRef").join(key)),
-            );
+        for (index, credential) in list(&self.data["credentials"]).iter().enumerate() {
+            if credential["source"] == "Secret" {
+                let reference = path(["credentials"]).join(index).join("secretRef");
+                texts.extend(["namespace", "name"].map(|key| reference.clone().join(key)));
+            }
         }
-        for field in
-            texts.into_iter().filter(|it| at(self.data, it.steps()).is_none_or(|it| text(it).is_empty()))
-        {
+        let is_missing =
+            |field: &FieldPath| at(self.data, field.steps()).is_none_or(|value| text(value).is_empty());
+        for field in texts.into_iter().filter(is_missing) {
             faults.push(error(field.clone(), format!("a step needs `{field}`, as a string")));
         }
         if !self.data["input"].is_null() && !self.data["input"].is_object() {

@@ -12,6 +12,7 @@ use crate::codes::BAD_COMPOSE_INPUT;
 use crate::names::RENDER_API;
 use ken_object::json::{path, set};
 
+/// The first context of a pipeline, with the place of each key.
 #[derive(Default)]
 pub struct Context {
     /// Null while it has no key.
@@ -21,7 +22,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// A key that is there already gets the new value.
+    /// Adds the keys of `part`. A key that is already there gets the new value.
     pub fn add(&mut self, part: &ContextPart) -> Result<(), Box<Diagnostic>> {
         let documents = ken_object::read::documents(&part.text, ken_yaml::Dialect::KUBERNETES_DATA)?;
         let wrong = |message: &str, place| Diagnostic::error(BAD_COMPOSE_INPUT, message).at(place, "");
@@ -44,7 +45,7 @@ impl Context {
             let values = match (&part.key, map) {
                 (Some(key), _) => vec![(key, &object.data, path([]))],
                 (None, Json::Object(map)) => {
-                    map.iter().map(|(key, it)| (key, it, way.clone().join(key.as_str()))).collect()
+                    map.iter().map(|(key, value)| (key, value, way.clone().join(key.as_str()))).collect()
                 }
                 (None, _) => {
                     let error = wrong("the context is a map of keys to values", document.span);

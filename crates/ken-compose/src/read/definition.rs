@@ -20,6 +20,7 @@ const NOT_PASSED_ON: [&str; 7] = [
     "crossplane",
 ];
 
+/// An XRD.
 #[derive(Clone)]
 pub struct Definition(pub Rc<Object>);
 
@@ -30,11 +31,12 @@ impl Definition {
         &self.0.data["spec"]
     }
 
+    /// Whether `object` is one of this XRD's XRs or claims.
     pub fn defines(&self, object: &Json) -> bool {
         self.spec()["group"] == group(object) && self.kinds().any(|kind| object["kind"] == kind)
     }
 
-    /// That of the XR, then that of the claim.
+    /// The kind of the XR, then that of the claim.
     pub fn kinds(&self) -> impl Iterator<Item = &str> {
         ["names", "claimNames"].into_iter().filter_map(|names| self.spec()[names]["kind"].as_str())
     }
@@ -56,6 +58,7 @@ impl Definition {
         Some(format!("{}/{}", text(&self.spec()["group"]), text(&version["name"])))
     }
 
+    /// The XR that Crossplane makes for `claim`.
     pub fn composite_of(&self, claim: &Json) -> Json {
         let bound = text(&claim["spec"]["resourceRef"]["name"]);
         let made_up =
@@ -103,7 +106,7 @@ impl Definition {
     /// Where the schema gives the default that `field` of `object` has or is part of.
     pub fn place_of_default(&self, object: &Json, field: &FieldPath) -> Option<Span> {
         let version = text(&object["apiVersion"]).rsplit('/').next()?;
-        let position = list(&self.spec()["versions"]).iter().position(|it| it["name"] == version)?;
+        let position = list(&self.spec()["versions"]).iter().position(|served| served["name"] == version)?;
         let mut schema = path(["spec", "versions"]).join(position).join("schema").join("openAPIV3Schema");
         let mut found = None;
         for (depth, step) in field.steps().iter().enumerate() {
@@ -119,7 +122,9 @@ impl Definition {
                 }
             };
             let default = schema.clone().join("default");
-            if at(&self.0.data, default.steps()).and_then(|it| at(it, &field.steps()[depth + 1..])).is_some()
+            if at(&self.0.data, default.steps())
+                .and_then(|value| at(value, &field.steps()[depth + 1..]))
+                .is_some()
             {
                 found = Some(self.0.place_of(&default));
             }

@@ -34,7 +34,8 @@ pub fn objects(files: &[Arc<SourceFile>], findings: &mut Findings) -> Vec<Rc<Obj
     objects
 }
 
-/// Passes over all else, but there must be one if there are files. `role` is what the user gave those as.
+/// The objects of `kind` in `files`. It is an error if there are files and no such object. `role` names the files'
+/// flag in that message.
 pub fn objects_of_kind(
     kind: &str,
     role: &str,
@@ -43,7 +44,10 @@ pub fn objects_of_kind(
 ) -> Vec<Rc<Object>> {
     let (wanted, others): (Vec<_>, Vec<_>) =
         everything(files, findings).into_iter().partition(|object| object.data["kind"] == kind);
-    if let Some(file) = files.first().filter(|_| wanted.is_empty() && !findings.has_errors()) {
+    if let Some(file) = files.first()
+        && wanted.is_empty()
+        && !findings.has_errors()
+    {
         let place = others.first().map_or(Span::point(file.base()), |other| other.place_of(&path(["kind"])));
         let error =
             Diagnostic::error(BAD_COMPOSE_INPUT, format!("there is no {kind} in {role}")).at(place, "");

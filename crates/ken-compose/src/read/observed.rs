@@ -16,7 +16,7 @@ use crate::names::{CLAIM_NAME, CLAIM_NAMESPACE, COMPOSITE, RENDER_API, RESOURCE_
 use ken_object::Findings;
 use ken_object::json::{annotation, entries, label, list, name, namespace, text, title, type_of};
 
-/// By composition resource name.
+/// The observed resources of one XR, by composition resource name.
 pub type Observed = BTreeMap<String, Rc<Object>>;
 
 /// What a resource can say about its XR.
@@ -259,7 +259,7 @@ impl SecretData {
     /// Passes over objects that are not Secrets.
     pub fn new<'a>(objects: impl IntoIterator<Item = &'a Rc<Object>>, findings: &mut Findings) -> SecretData {
         let mut secrets = HashMap::new();
-        for secret in objects.into_iter().filter(|it| type_of(&it.data) == ("v1", "Secret")) {
+        for secret in objects.into_iter().filter(|object| type_of(&object.data) == ("v1", "Secret")) {
             let mut values = BTreeMap::new();
             for field in ["data", "stringData"] {
                 for (key, value) in entries(&secret.data[field]) {
@@ -292,8 +292,10 @@ impl SecretData {
     /// What is in the Secret that `resource` writes its connection details to.
     pub fn connection_details(&self, resource: &Json) -> impl Iterator<Item = (String, Vec<u8>)> {
         let reference = &resource["spec"]["writeConnectionSecretToRef"];
-        let home =
-            Some(namespace(resource)).filter(|it| !it.is_empty()).unwrap_or(text(&reference["namespace"]));
+        let home = match namespace(resource) {
+            "" => text(&reference["namespace"]),
+            own => own,
+        };
         self.get(home, text(&reference["name"])).cloned().into_iter().flatten()
     }
 }

@@ -19,7 +19,7 @@ impl<'a> Pin<'a> {
     pub const REFERENCE: &'static str = "compositionRevisionRef";
     const SELECTOR: &'static str = "compositionRevisionSelector";
 
-    /// An XR that is to be updated by hand and has no revision yet gets the newest.
+    /// The pin of `composite`, if it has one. An XR with manual updates and no revision yet gets the newest.
     pub fn of(composite: &'a Composite) -> Option<Pin<'a>> {
         let by_default = composite
             .definition

@@ -11,6 +11,7 @@ use super::revision::Pin;
 use crate::codes::NO_COMPOSITION;
 use ken_object::json::{entries, has_labels, path, text, type_of};
 
+/// The Composition that was chosen for an XR, if any, and the diagnostic about that choice.
 pub struct Selection {
     /// A position among the Compositions.
     pub chosen: Option<usize>,
@@ -19,9 +20,9 @@ pub struct Selection {
     pub is_held: bool,
 }
 
-/// How much else an XR is composed with, which decides what becomes of one that asks for something not given.
+/// The circumstances of a selection. They decide what happens to an XR that asks for something that was not given.
 #[derive(Clone, Copy)]
-pub struct Company {
+pub struct SelectionMode {
     pub is_one_of_many: bool,
     pub is_compared: bool,
 }
@@ -33,8 +34,8 @@ impl Selection {
 }
 
 /// The Composition or the revision that `composite` uses.
-pub fn select(composite: &Composite, compositions: &[Composition], company: Company) -> Selection {
-    let newest = select_newest(composite, compositions, company.is_one_of_many);
+pub fn select(composite: &Composite, compositions: &[Composition], mode: SelectionMode) -> Selection {
+    let newest = select_newest(composite, compositions, mode.is_one_of_many);
     let Some(pin) = Pin::of(composite) else { return newest };
     let followed = newest.chosen.map(|at| &compositions[at]);
     let is_for_it = |at: &usize| compositions[*at].is_for_kind_of(&composite.data);
@@ -42,7 +43,7 @@ pub fn select(composite: &Composite, compositions: &[Composition], company: Comp
         return Selection::new(Some(revision), None);
     }
     let Some(followed) = followed else { return newest };
-    let is_held = company.is_one_of_many || company.is_compared;
+    let is_held = mode.is_one_of_many || mode.is_compared;
     let outcome = if is_held {
         "it is left out".to_owned()
     } else {
@@ -52,7 +53,8 @@ pub fn select(composite: &Composite, compositions: &[Composition], company: Comp
         Diagnostic::warning(NO_COMPOSITION, format!("{outcome}: it uses {pin}, which was not given"))
             .at(composite.written.place_of(&composite.machinery(pin.key()).1), "")
             .hint("put the CompositionRevision beside the Composition");
-    Selection { chosen: newest.chosen.filter(|_| !is_held), diagnostic: Some(warning), is_held }
+    let chosen = if is_held { None } else { newest.chosen };
+    Selection { chosen, diagnostic: Some(warning), is_held }
 }
 
 /// The XRs of a cluster may well use Compositions other than the ones under review. So among many, such an XR
@@ -70,10 +72,10 @@ fn select_newest(composite: &Composite, compositions: &[Composition], is_one_of_
     if candidates.is_empty() {
         return refused(wrong_type(composite, compositions));
     }
-    let wish = Wish::of(composite);
+    let criteria = Criteria::of(composite);
     let wanted: Vec<usize> =
-        candidates.iter().copied().filter(|at| wish.is_met_by(&compositions[*at])).collect();
-    let place = composite.written.place_of(&wish.field);
+        candidates.iter().copied().filter(|at| criteria.is_met_by(&compositions[*at])).collect();
+    let place = composite.written.place_of(&criteria.field);
     let unmet = |message: String| Diagnostic::error(NO_COMPOSITION, message).at(place, "");
     let warn = |mut diagnostic: Diagnostic| {
         diagnostic.severity = Severity::Warning;
@@ -81,14 +83,15 @@ fn select_newest(composite: &Composite, compositions: &[Composition], is_one_of_
     };
     match (&wanted[..], &candidates[..]) {
         ([only], _) => Selection::new(Some(*only), None),
-        ([], _) if is_one_of_many => refused(warn(unmet(format!("it is left out, as it uses {wish}")))),
+        ([], _) if is_one_of_many => refused(warn(unmet(format!("it is left out, as it uses {criteria}")))),
         // Trying an XR on a Composition of another name is how one is tested before it takes over.
-        ([], [only]) if wish.name.is_some() => {
-            let message = format!("it is composed with `{}`, but uses {wish}", compositions[*only].name());
+        ([], [only]) if criteria.name.is_some() => {
+            let message =
+                format!("it is composed with `{}`, but uses {criteria}", compositions[*only].name());
             Selection::new(Some(*only), Some(warn(unmet(message))))
         }
         ([], _) => {
-            let error = unmet(format!("it uses {wish}, and there is none"));
+            let error = unmet(format!("it uses {criteria}, and there is none"));
             refused(error.at(compositions[candidates[0]].object.place(), "this one is for its kind"))
         }
         (several, _) => {
@@ -104,38 +107,39 @@ fn select_newest(composite: &Composite, compositions: &[Composition], is_one_of_
 }
 
 /// What an XR or its XRD asks for.
-struct Wish<'a> {
+struct Criteria<'a> {
     name: Option<&'a str>,
     labels: &'a Json,
     field: ken_source::FieldPath,
 }
 
-impl<'a> Wish<'a> {
-    fn of(composite: &'a Composite) -> Wish<'a> {
+impl<'a> Criteria<'a> {
+    fn of(composite: &'a Composite) -> Criteria<'a> {
         let from_definition = |key: &str| composite.definition.as_ref()?.spec()[key]["name"].as_str();
         let (reference, reference_path) = composite.machinery("compositionRef");
         let (selector, selector_path) = composite.machinery("compositionSelector");
-        let default = from_definition("defaultCompositionRef").filter(|_| selector.is_null());
+        let default = if selector.is_null() { from_definition("defaultCompositionRef") } else { None };
         let name = from_definition("enforcedCompositionRef").or(reference["name"].as_str()).or(default);
         let field = match (reference, selector) {
             (Json::Null, Json::Null) => path(["metadata", "name"]),
             (Json::Null, _) => selector_path,
             _ => reference_path,
         };
-        Wish { name, labels: &selector["matchLabels"], field }
+        Criteria { name, labels: &selector["matchLabels"], field }
     }
 
     fn is_met_by(&self, composition: &Composition) -> bool {
         match self.name {
             Some(name) => composition.family() == name,
-            None => {
-                has_labels(&composition.object.data, entries(self.labels).map(|(key, it)| (key, text(it))))
-            }
+            None => has_labels(
+                &composition.object.data,
+                entries(self.labels).map(|(key, value)| (key, text(value))),
+            ),
         }
     }
 }
 
-impl std::fmt::Display for Wish<'_> {
+impl std::fmt::Display for Criteria<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.name {
             Some(name) => write!(formatter, "the Composition `{name}`"),
@@ -146,7 +150,10 @@ impl std::fmt::Display for Wish<'_> {
 
 fn wrong_type(composite: &Composite, compositions: &[Composition]) -> Diagnostic {
     let (api_version, kind) = type_of(&composite.data);
-    let nearest = compositions.iter().find(|it| it.composite_type().1 == kind).or(compositions.first());
+    let nearest = compositions
+        .iter()
+        .find(|composition| composition.composite_type().1 == kind)
+        .or(compositions.first());
     let mut error = Diagnostic::error(NO_COMPOSITION, "no Composition is for this type")
         .at(composite.written.place_of(&path(["kind"])), "");
     if let Some(nearest) = nearest {

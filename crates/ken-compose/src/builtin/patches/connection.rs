@@ -14,6 +14,7 @@ use super::patch::{OF_THE_SECRET, Patch};
 use super::text::text_or_json;
 use crate::builtin::{Dialect, Result, failure, field, needed, needed_text, optional_object};
 
+/// Connection details, by name.
 pub type Details = BTreeMap<String, Vec<u8>>;
 
 /// One connection detail that a resource gives to its XR.
@@ -33,6 +34,7 @@ const SECRET_TYPE: &str = "connection.crossplane.io/v1alpha1";
 const KEY: &str = "fromConnectionSecretKey";
 
 impl Detail {
+    /// Reads one entry of `connectionDetails`.
     pub fn read(fields: &Fields, dialect: Dialect) -> Result<Detail> {
         let types =
             [("FromValue", "value"), ("FromConnectionSecretKey", KEY), ("FromFieldPath", "fromFieldPath")];
@@ -52,7 +54,7 @@ impl Detail {
         Ok(Detail { name: needed(fields, "name", name)?.to_owned(), source })
     }
 
-    /// Its name and its value, once the `observed` resource or its `secret` has that.
+    /// The detail's name and value, once the `observed` resource or its `secret` has the value.
     pub fn of(&self, observed: &Json, secret: &Details) -> Option<(String, Vec<u8>)> {
         let value = match &self.source {
             Source::Value(value) => value.clone().into(),
@@ -84,7 +86,7 @@ impl SecretReference {
         })
     }
 
-    /// The XR's own reference counts first, then the input's, and then a name that is made of the XR's.
+    /// The connection Secret. Its name comes from the XR's own reference, or else the input's, or else the XR's name.
     pub fn secret(&self, composite: &Json, details: &Details, notes: &mut Vec<Fault>) -> Result<Json> {
         let mut reference = match &composite["spec"][SecretReference::KEY] {
             own @ Json::Object(_) => own.clone(),

@@ -7,8 +7,9 @@ use serde_json::{Number, Value as Json};
 use super::go;
 use crate::builtin::{Result, needed, needed_object};
 
+/// A conversion of a value to another type.
 pub struct Conversion {
-    /// As `toType` spells it.
+    /// The target type, as `toType` spells it.
     to: &'static str,
     format: Format,
 }
@@ -33,6 +34,7 @@ impl Conversion {
         Ok(Conversion { to: needed(&fields, "toType", to)?, format })
     }
 
+    /// Converts `value`. The error names its type, and never the value.
     pub fn apply(&self, value: Json) -> std::result::Result<Json, String> {
         if go::type_of(&value) == self.to {
             return Ok(value);

@@ -4,7 +4,7 @@
 
 use serde_json::Value as Json;
 
-/// A response of a function has room for no more.
+/// The longest text that fits into a function's response.
 pub const LONGEST_TEXT: usize = 4 << 20;
 pub const TOO_LONG: &str = "the text would be over 4 MiB";
 
@@ -138,8 +138,9 @@ impl<'a> Verb<'a> {
         let plus = if self.flags.contains('+') && self.letter != 'v' { "+" } else { "" };
         let sign = if is_negative { "-" } else { plus };
         // The precision of an integer says how many zeros it gets, and at 0 it hides a zero.
-        let Some(least) = self.precision.filter(|_| value.is_i64()) else {
-            return Some(self.pad(sign, &digits));
+        let least = match self.precision {
+            Some(least) if value.is_i64() => least,
+            _ => return Some(self.pad(sign, &digits)),
         };
         let spaced = Verb { flags: if self.flags.contains('-') { "-" } else { "" }, ..self };
         Some(if least == 0 && *value == 0 {

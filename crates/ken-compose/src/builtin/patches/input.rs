@@ -25,7 +25,7 @@ pub struct Patches {
 /// One entry of `resources`.
 pub(super) struct Template {
     pub name: String,
-    /// Without one, it patches the resource of an earlier step.
+    /// Without a base, the template patches the resource of an earlier step.
     pub base: Option<Json>,
     /// Each is one patch, or a patch set that other templates share.
     pub patches: Vec<Rc<[Patch]>>,
@@ -38,6 +38,7 @@ pub(super) struct Template {
 type PatchSets = HashMap<String, Rc<[Patch]>>;
 
 impl Patches {
+    /// Reads and checks a step's input.
     pub fn read(input: &Json, dialect: Dialect) -> Result<Patches> {
         let root = Fields::root(input)?;
         let own = ["resources", "patchSets", "environment", SecretReference::KEY];

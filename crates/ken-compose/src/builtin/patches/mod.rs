@@ -29,7 +29,7 @@ use crate::part::Part;
 /// A field that a step wrote, and the part of its input that did.
 pub struct Write {
     pub part: Part<String>,
-    /// It is the root for a base.
+    /// The field that was written. For a base, it is the root.
     pub field: FieldPath,
     pub by: FieldPath,
 }
@@ -50,8 +50,10 @@ struct Call<'a> {
 }
 
 impl Patches {
-    /// `composes_secret` is for an XR of Crossplane 2, which has no connection details of its own. `notes` learns of
-    /// what would not come out as its author meant.
+    /// Answers one request, and also returns which part of the input wrote each field.
+    ///
+    /// `composes_secret` is for an XR of Crossplane 2, which has no connection details of its own. `notes` collects
+    /// warnings about results that the author probably did not intend.
     pub fn call(
         &self,
         request: &RunFunctionRequest,
@@ -173,7 +175,8 @@ impl Call<'_> {
         Ok(base)
     }
 
-    /// False if a field that the patch reads is not there. `key` names the `observed` and the desired `resource`.
+    /// Applies one patch. Returns false if a field that it reads is missing. `key` names both `observed` and
+    /// `resource`.
     fn apply(&mut self, patch: &Patch, key: &str, observed: &Json, resource: &mut Json) -> Result<bool> {
         let source = match patch.route.from {
             Side::Composite => &self.observed_composite,

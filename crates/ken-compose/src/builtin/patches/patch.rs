@@ -60,6 +60,7 @@ pub const OF_THE_ENVIRONMENT: [(&str, Route); 6] = [
 
 pub const OF_THE_SECRET: [(&str, Route); 2] = [OF_RESOURCES[0], OF_RESOURCES[1]];
 
+/// One patch of a resource, of the environment or of the connection secret.
 pub struct Patch {
     pub route: Route,
     /// The fields that it reads. It does nothing unless all are there.
@@ -68,10 +69,10 @@ pub struct Patch {
     format: Option<String>,
     transforms: Vec<Transform>,
     to: FieldPath,
-    /// None replaces the value that is there.
+    /// How to merge with the existing value. `None` replaces it.
     merge: Option<Merge>,
     pub is_required: bool,
-    /// Where it names what it reads.
+    /// The place in the input that names the fields to read.
     pub at: FieldPath,
 }
 
@@ -85,7 +86,7 @@ impl Patch {
     pub const FIELDS: [&str; 7] =
         ["type", "fromFieldPath", "combine", "toFieldPath", "transforms", "policy", "patchSetName"];
 
-    /// `routes` are the types that it may have.
+    /// Reads a patch. `routes` are the types that it may have.
     pub fn read(fields: &Fields, routes: &[(&str, Route)], dialect: Dialect) -> Result<Patch> {
         fields.only(&[&Patch::FIELDS])?;
         let route = fields.choice("type", routes)?.unwrap_or(routes[0].1);
@@ -142,7 +143,7 @@ impl Patch {
         Ok(Some(go::with_integers(value)))
     }
 
-    /// Puts `value` into `target`, and tells at which fields.
+    /// Puts `value` into `target`, and returns the fields that it wrote.
     pub fn write(&self, value: &Json, target: &mut Json) -> Result<Vec<FieldPath>> {
         let cannot = |why: String| failure(&self.at, format!("the patch cannot write `{}`: {why}", self.to));
         let has_wildcard = self.to.steps().contains(&Step::Each);
@@ -156,8 +157,8 @@ impl Patch {
             match self.merge {
                 Some(merge) if !place.is_null() && !value.is_null() => {
                     // Only the outermost list is kept free of repeats.
-                    if let (true, Json::Array(present), Json::Array(added)) =
-                        (merge.appends, &*place, &mut value)
+                    if merge.appends
+                        && let (Json::Array(present), Json::Array(added)) = (&*place, &mut value)
                     {
                         added.retain(|item| !present.contains(item));
                     }

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::builtin::{Dialect, Result, field, integer, needed, needed_object, needed_text};
 
+/// One condition that an observed resource must meet to be ready.
 pub enum Check {
     Always,
     Present(FieldPath),
@@ -54,6 +55,7 @@ impl Check {
         Ok(checks)
     }
 
+    /// Whether the `observed` resource passes this check.
     pub fn holds_for(&self, observed: &Json) -> bool {
         match self {
             Check::Always => true,
@@ -62,7 +64,10 @@ impl Check {
             Check::Condition { kind, status } => {
                 let found =
                     list(&observed["status"]["conditions"]).iter().find(|found| found["type"] == *kind);
-                found.map_or(status == "Unknown", |found| found["status"] == *status)
+                match found {
+                    Some(found) => found["status"] == *status,
+                    None => status == "Unknown",
+                }
             }
         }
     }

@@ -14,6 +14,7 @@ use super::transform::{regexp, type_or_first};
 use crate::builtin::{Dialect, Result, failure, integer, needed, needed_object, needed_text};
 use crate::codes::{GARBLED_TEXT, STEP_RESULT};
 
+/// One transform that gives a string.
 pub enum TextTransform {
     Format(String),
     Convert(Converter),
@@ -80,7 +81,7 @@ impl TextTransform {
         type_or_first(&fields, &READERS, dialect)?(&fields, dialect)
     }
 
-    /// `at` is where the transform is written.
+    /// Transforms `value`. `at` is where the transform is written.
     pub fn apply(&self, value: &Json, at: &FieldPath, notes: &mut Vec<Fault>) -> Result<String> {
         let plain = go::plain(value);
         let within_limit =

@@ -13,6 +13,7 @@ use super::text::TextTransform;
 use crate::builtin::{Dialect, Result, failure, integer, needed, needed_object, needed_text};
 use crate::codes::BAD_COMPOSITION;
 
+/// One entry of a patch's `transforms`.
 pub struct Transform {
     kind: Kind,
     at: FieldPath,
@@ -55,9 +56,9 @@ impl Transform {
         Ok(Transform { kind: read(fields, dialect)?, at: fields.path_to(fields.text("type")?) })
     }
 
-    /// `notes` learns of what would not come out as its author meant.
+    /// Transforms `value`. `notes` collects warnings about results that the author probably did not intend.
     ///
-    /// A message quotes `value` only if it `is_as_read`, since the mask for secrets knows no transformed ones.
+    /// A message quotes `value` only if it `is_as_read`, because masking would not recognise a transformed secret.
     pub fn apply(&self, value: Json, is_as_read: bool, notes: &mut Vec<Fault>) -> Result<Json> {
         let wrong = |what: &str| {
             failure(&self.at, format!("this transform needs {what}, and gets {}", type_name(&value)))
@@ -99,7 +100,7 @@ impl Pattern {
 }
 
 impl Arithmetic {
-    /// A float is held against a bound without its fraction.
+    /// A float is compared with a bound without its fraction.
     fn apply(self, value: &Json, operand: i64) -> Option<Json> {
         let float = value.as_f64()?;
         let whole = value.as_i64().unwrap_or(float as i64);
@@ -161,6 +162,7 @@ pub fn type_or_first<T: Copy>(fields: &Fields, types: &[(&str, T)], dialect: Dia
     needed(fields, "type", chosen).map_err(|fault| fault.with_hint(hint).into())
 }
 
+/// Compiles the regular expression at `key`.
 pub fn regexp(fields: &Fields, key: &str) -> Result<Regex> {
     Regex::new(&needed_text(fields, key)?).map_err(|error| {
         let reason = error.to_string();

@@ -2,7 +2,7 @@
 
 use ken_source::{Diagnostic, SourceFile, SourceMap, Span};
 
-/// The default moves nothing.
+/// Maps positions in inline code to positions in its Composition. The default maps each position to itself.
 #[derive(Default)]
 pub struct Embedding {
     code: Span,
@@ -15,7 +15,8 @@ impl Embedding {
     /// `code` is what YAML made of the string at `written`.
     pub fn new(code: &SourceFile, written: Span, sources: &SourceMap) -> Embedding {
         // YAML indents and folds, which changes only white space. So the other characters pair up.
-        let (in_code, source) = (visible(code.text()), sources.snippet(written));
+        let in_code = visible(code.text());
+        let source = sources.snippet(written);
         let in_file = match source.trim_start().chars().next() {
             _ if visible(&source).len() == in_code.len() => visible(&source),
             Some(quote @ ('"' | '\'')) => visible_in_quotes(&source, quote),
@@ -35,6 +36,7 @@ impl Embedding {
         Embedding { code: code.span(), anchors, end_in_file: written.start + source.trim_end().len() as u32 }
     }
 
+    /// `span` as a place in the Composition, if it is in the inline code.
     pub fn span(&self, span: Span) -> Span {
         if span.is_none() || !(self.code.start..=self.code.end).contains(&span.start) {
             return span;
@@ -44,6 +46,7 @@ impl Embedding {
         Span::new(start, end.min(self.end_in_file).max(start))
     }
 
+    /// `diagnostic` with all its places mapped.
     pub fn diagnostic(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         for label in diagnostic.labels.iter_mut().chain(&mut diagnostic.trace) {
             label.span = self.span(label.span);

@@ -10,7 +10,7 @@ use ken_object::Findings;
 
 use super::embedded::Embedding;
 use super::{Kcl, Programs};
-use crate::Request;
+use crate::ComposeRequest;
 use crate::pipeline::runner::credentials;
 use crate::read::composition::Step;
 use crate::read::observed::SecretData;
@@ -29,10 +29,11 @@ pub enum SourceOf<'a> {
 }
 
 impl Kcl {
+    /// Opens and compiles the program of `step`. Returns `None` after adding errors to `findings`.
     pub fn load(
         step: Step,
         source: SourceOf,
-        request: &Request,
+        request: &ComposeRequest,
         programs: &mut Programs,
         secrets: &SecretData,
         findings: &mut Findings,
@@ -44,7 +45,7 @@ impl Kcl {
         };
         let call = RunFunctionRequest {
             input: keeps_input.then(|| Struct::from_json(&step.data["input"])),
-            // A Secret that is missing is told when the step is called.
+            // A missing Secret is reported when the step is called.
             credentials: credentials(step, secrets).unwrap_or_default(),
             ..RunFunctionRequest::default()
         };

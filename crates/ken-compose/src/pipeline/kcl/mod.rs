@@ -29,6 +29,7 @@ use super::Log;
 use crate::part::Part;
 use crate::read::composition::Step;
 
+/// The compiled program of a KCL step.
 pub struct Kcl {
     input: Input,
     options: Options,
@@ -60,7 +61,8 @@ impl KclRun {
         self.items.iter().position(|item| address(item) == address(document))
     }
 
-    /// All that the program is given has the place of the `option` call. The line that hands it on says more.
+    /// The longest prefix of `field` that the program wrote itself. Every input has the place of the `option` call, and
+    /// the line that passes it on says more.
     fn as_far_as_written(&self, document: &Document, field: &FieldPath) -> FieldPath {
         let mut field = field.clone();
         while field.steps().len() > 1 && self.argument_reads.contains(&place_of(document, &field).into()) {
@@ -87,6 +89,7 @@ impl Kcl {
         self.program().package(PackageId::MAIN).files.iter().any(|file| file.source.text().contains(word))
     }
 
+    /// Evaluates the program on `request`, and applies its output as the function would.
     pub fn call(
         &self,
         step: Step,
@@ -94,8 +97,12 @@ impl Kcl {
         log: &mut Log,
     ) -> Result<(RunFunctionResponse, KclRun), Vec<Diagnostic>> {
         let place = |diagnostics: Vec<Diagnostic>| {
-            let place = |it: Diagnostic| {
-                if it.labels.is_empty() { it.at(step.place(), "") } else { self.embedding.diagnostic(it) }
+            let place = |diagnostic: Diagnostic| {
+                if diagnostic.labels.is_empty() {
+                    diagnostic.at(step.place(), "")
+                } else {
+                    self.embedding.diagnostic(diagnostic)
+                }
             };
             diagnostics.into_iter().map(place).collect::<Vec<_>>()
         };

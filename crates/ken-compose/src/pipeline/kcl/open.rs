@@ -11,14 +11,14 @@ use ken_krm::function::Opened;
 use ken_object::json::path;
 use ken_source::{DirEntry, FileError, FileKind, Label};
 
-use crate::Request;
+use crate::ComposeRequest;
 use crate::read::composition::Step;
 
 /// Where the programs of the KCL steps come from, in the order in which the pipelines are loaded.
 pub enum Programs {
-    /// Each is opened, and runs in this process.
+    /// Programs are opened and run in this process.
     Local,
-    /// Each is opened and kept for a worker, with what holds its downloads. None is compiled here.
+    /// Programs are opened and kept for a worker, with the handles of their downloads. None is compiled here.
     ForWorker(Vec<(Opened, Option<Loaded>)>),
     /// This is the worker, and its host has opened them.
     FromHost(std::vec::IntoIter<Opened>),
@@ -31,7 +31,7 @@ impl Programs {
         step: Step,
         input: &Input,
         is_replaced: bool,
-        request: &Request,
+        request: &ComposeRequest,
     ) -> (Opened, Option<Loaded>) {
         let nothing = Opened { program: None, diagnostics: Vec::new() };
         let open_here = || match open(step, input, is_replaced, request) {
@@ -52,14 +52,19 @@ impl Programs {
     }
 }
 
-fn open(step: Step, input: &Input, is_replaced: bool, request: &Request) -> Result<Loaded, Box<Diagnostic>> {
+fn open(
+    step: Step,
+    input: &Input,
+    is_replaced: bool,
+    request: &ComposeRequest,
+) -> Result<Loaded, Box<Diagnostic>> {
     let folder = base_folder(step, input, request);
     let mut host = SourceHost::new(folder.clone());
     host.packages.offline |= request.steps.network.offline;
     host.packages.skip_tls_verify |= request.steps.network.skip_tls_verify;
     host.packages.reach = request.steps.reach.clone();
     host.externals.clone_from(&request.steps.externals);
-    // The user has named a replacement, which may so be anywhere.
+    // A replacement source comes from the user, so it may be anywhere.
     let mut written = input.program.clone();
     if is_replaced {
         written.source.clear();
@@ -89,7 +94,7 @@ fn at_source(step: Step, mut error: Diagnostic) -> Diagnostic {
 }
 
 /// A relative source is sought beside the Composition, and then where function-kcl would, run from here.
-fn base_folder(step: Step, input: &Input, request: &Request) -> PathBuf {
+fn base_folder(step: Step, input: &Input, request: &ComposeRequest) -> PathBuf {
     let beside = &step.composition.folder;
     match input.program.source() {
         Source::Path(path) if !beside.join(path).exists() && request.work_dir.join(path).exists() => {

@@ -71,6 +71,7 @@ impl Console {
         self.exit_code = Some(code);
     }
 
+    /// Whether messages may quote source lines.
     pub fn shows_excerpts(&self) -> bool {
         !self.reporting.no_excerpts
     }
@@ -218,6 +219,7 @@ impl Console {
         self.allows_colour() && io::stderr().is_terminal()
     }
 
+    /// Whether neither the flags nor the environment turn colour off.
     pub fn allows_colour(&self) -> bool {
         !self.reporting.no_style
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())

@@ -52,7 +52,9 @@ impl CodeArgs {
 
     pub fn execute(self, paths: Vec<PathBuf>, console: &mut Console) -> Outcome {
         let (code, data): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_code(path));
-        if let Some(file) = self.json_schema().filter(|_| code.is_empty()) {
+        if code.is_empty()
+            && let Some(file) = self.json_schema()
+        {
             return vet_against_file(file, &data, console);
         }
         if code.is_empty() || data.is_empty() {

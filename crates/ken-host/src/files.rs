@@ -113,7 +113,7 @@ impl<F: Fn(&Path, FileKind) -> bool> Search<F> {
     }
 }
 
-/// Reading a pipe or a device could block for ever. A broken link is none: reading it fails, and so it is reported.
+/// Whether `path` is a pipe or a device, whose read could block for ever. A broken link is not, so that it is reported.
 fn is_device(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| !found.is_file())
 }

@@ -17,14 +17,14 @@ use crate::{Invocation, Network, OpenProject, Outcome, Schemas, snapshot};
 
 /// The machine on which invocations are carried out, and how far it trusts their programs.
 ///
-/// Trust is set here and not in an [`Invocation`], because that may come from the very project that is in doubt.
+/// Trust is set here and not in an [`Invocation`], because an invocation may come from the untrusted project itself.
 /// A host takes the package store, credentials and `KEN_OFFLINE` from the environment, as the `ken` command does.
 #[derive(Clone)]
 pub struct Host {
     /// Holds every text that is read. Diagnostics and origins point into it. It only grows, so a service makes a
     /// new host for each job, which costs next to nothing.
     pub sources: Arc<SourceMap>,
-    /// Absolute, with no link in it.
+    /// An absolute, canonical path.
     work_dir: PathBuf,
     /// Unless empty, the folders outside which a project may name no file.
     boundary: Vec<PathBuf>,
@@ -246,7 +246,7 @@ impl Host {
         Ok(validator.with_delivery(self.delivery.clone()))
     }
 
-    /// What downloads packages with this machine's store and credentials.
+    /// A fetcher that downloads packages with this machine's store and credentials.
     pub fn fetcher(&self, network: Network) -> Fetcher {
         let mut settings = Settings::from_environment();
         settings.offline |= network.offline;

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use ken::{Diagnostic, Report};
 use ken_krm::Source;
-use ken_krm::function::{Job, KclRun, Opened, Program};
+use ken_krm::function::{Job, KclRun, NamedProgram, Opened};
 
 use crate::source::{Loaded, SourceHost, admit_spec, open_spec};
 use crate::{Host, Invocation, Outcome, sandbox_fault};
 
 /// The KCLRuns in a YAML or JSON file, or else the code at that path or address.
-pub fn program(name: &str, host: &Host) -> Outcome<Program> {
+pub fn program(name: &str, host: &Host) -> Outcome<NamedProgram> {
     let is_remote = matches!(Source::of(name), Source::Remote(_));
     if is_remote || !ken_source::path::is_yaml_or_json(name) || host.work_dir().join(name).is_dir() {
-        return Ok(Program::Location(name.to_owned()));
+        return Ok(NamedProgram::Location(name.to_owned()));
     }
-    Ok(Program::Runs(host.read(Path::new(name))?))
+    Ok(NamedProgram::Runs(host.read(Path::new(name))?))
 }
 
 /// Runs `job`, with the arguments and the budgets of `flags`.
@@ -24,7 +24,7 @@ pub fn run(job: &Job, flags: &Invocation, host: &Host) -> Outcome<Report> {
     let Some(sandbox) = host.sandbox_for(job.limits) else {
         return Ok(job.run(&host.sources, |run, count| opener.open(run, count)));
     };
-    // The worker is not trusted to say which programs are opened. It finds the same faults in the input, and tells them.
+    // The host opens the programs, as the worker is not trusted to choose them. The worker reports faults in the input.
     let runs = job.runs().unwrap_or_default();
     let mut opened: Vec<Opened> = Vec::new();
     for run in &runs {
@@ -38,7 +38,7 @@ pub fn run(job: &Job, flags: &Invocation, host: &Host) -> Outcome<Report> {
 struct Opener<'a> {
     host: &'a Host,
     flags: &'a Invocation,
-    /// Their downloaded files must last until the job ends.
+    /// The opened programs, whose downloaded files must last until the job ends.
     kept: Vec<Loaded>,
 }
 
@@ -50,7 +50,7 @@ impl Opener<'_> {
         if count == 1 {
             options.pass(&flags.arguments);
         } else {
-            // Each of several programs may read only some of them.
+            // Each of several programs may read only some of the arguments.
             options.arguments.extend_from_slice(&flags.arguments);
         }
         options.limits = flags.budgets.limits();

@@ -8,7 +8,7 @@ use ken::diagnostics::{self, Style};
 use ken::policy::{Enforcer, Judgement, Owner, Policies, Policy, Snapshot, SnapshotRecorder, Text};
 use ken::{Diagnostic, Input, Limits, Options, SourceMap, Validator};
 use ken_packages::{Fetcher, Source};
-use ken_project::packages::{Workplace, module_of};
+use ken_project::packages::{WorkDir, module_of};
 use ken_project::{PolicyPlace, Request, show};
 use ken_review::Objects;
 use ken_sandbox::Sandbox;
@@ -19,20 +19,20 @@ use crate::{Failure, Host, Invocation, Outcome, sandbox_fault};
 
 /// Reads the policies of one request.
 pub struct PolicyReader<'a> {
-    /// It names the policies, and says where packages are.
+    /// The request that names the policies, and says where packages are.
     pub request: &'a Request,
     /// The folder of the module whose dependencies may be named.
     pub module: &'a Path,
-    /// The policies get its arguments and its budgets.
+    /// The options from which the policies get their arguments and budgets.
     pub options: &'a Options,
-    /// Where their code must run, if not in this process.
+    /// The sandbox in which their code must run, if not in this process.
     pub sandbox: Option<&'a Sandbox>,
 }
 
 impl PolicyReader<'_> {
-    /// Reads them all. The faults point into `sources`.
+    /// Reads all the policies. The faults point into `sources`.
     pub fn read(&self, sources: &SourceMap) -> Result<Vec<Policy>, Vec<Diagnostic>> {
-        // A receipt takes each text in the host's map for an input of the program.
+        // Use a separate source map, because a receipt counts each text in the host's map as an input of the program.
         let own = Arc::new(SourceMap::new());
         let policies: Result<_, _> =
             self.request.policies.iter().map(|place| self.policy(place, &own)).collect();
@@ -44,7 +44,7 @@ impl PolicyReader<'_> {
 
     fn policy(&self, place: &PolicyPlace, sources: &Arc<SourceMap>) -> Result<Policy, Vec<Diagnostic>> {
         let files = place.files(self.request, self.module, sources).map_err(|error| vec![*error])?;
-        let workplace = Workplace { folder: self.request.work_dir.clone(), sources: Arc::clone(sources) };
+        let workplace = WorkDir { folder: self.request.work_dir.clone(), sources: Arc::clone(sources) };
         let text = |file: &PathBuf| -> Result<Text, Vec<Diagnostic>> {
             let source = workplace.read_source(file).map_err(|error| vec![*error])?;
             Ok(Text { name: source.name().to_owned(), content: source.text().to_owned() })

@@ -16,13 +16,13 @@ use crate::codes::USAGE;
 pub struct OpenProject {
     /// The program, and the files that it can see.
     pub input: Input,
-    /// Those of the invocation, laid over those of kcl.mod and the settings files.
+    /// The options of the invocation, laid over those of kcl.mod and the settings files.
     pub options: Options,
-    /// It knows the release and the CRDs that the invocation names.
+    /// The validator for the release and the CRDs that the invocation names.
     pub validator: Validator,
     /// The file to which the settings send the output. No method here writes it.
     pub output_file: Option<PathBuf>,
-    /// What there was to say of kcl.mod, the settings and the CRDs.
+    /// The warnings about kcl.mod, the settings and the CRDs.
     pub warnings: Vec<Diagnostic>,
     /// Each virtual folder that the program sees, and the real one behind it. The module's is first.
     pub mounts: Vec<(String, PathBuf)>,
@@ -33,8 +33,8 @@ impl OpenProject {
     pub(crate) fn new(opened: Opened, validator: Validator, host: &Host) -> OpenProject {
         let Opened { input, options, output, warnings, mounts, .. } = opened;
         let sandbox = host.sandbox_for(options.limits);
-        // A project that nobody has read must not choose a file to overwrite, even one of its own.
-        let output_file = output.filter(|_| sandbox.is_none());
+        // An untrusted project must not choose a file to overwrite, even one of its own.
+        let output_file = if sandbox.is_none() { output } else { None };
         OpenProject { input, options, validator, output_file, warnings, mounts, sandbox }
     }
 

@@ -177,7 +177,7 @@ impl Revision {
     }
 }
 
-/// A link in the revision can lead anywhere, so this is asked before writing below one.
+/// Whether `folder` is really inside `top`. A link in the revision can lead anywhere, so check before writing.
 fn is_within(folder: &Path, top: &Path) -> bool {
     folder.is_dir() && folder.canonicalize().is_ok_and(|real| real.starts_with(top))
 }

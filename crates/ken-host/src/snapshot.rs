@@ -88,7 +88,7 @@ struct Objects {
     items: Vec<ken::Json>,
 }
 
-/// The parser's own message is left out, since it may quote the file.
+/// Parses a file of the snapshot. The parser's own message is left out, since it may quote the file.
 fn parse<T: DeserializeOwned>(file: &SourceFile) -> Outcome<T> {
     serde_json::from_str(file.text()).map_err(|error| {
         let earlier_lines = file.text().split_inclusive('\n').take(error.line().saturating_sub(1));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// The meaning of a `spec.source`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source<'a> {
     Inline(&'a str),
@@ -18,7 +19,7 @@ impl<'a> Source<'a> {
     /// The name of the file that holds inline code.
     pub const INLINE_FILE: &'static str = "prog.k";
 
-    /// Goes by the prefix. A location loses the line break that a YAML block leaves at its end.
+    /// Classifies `text` by its prefix. A location loses the line break that a YAML block leaves at its end.
     pub fn of(text: &'a str) -> Source<'a> {
         if text.starts_with(['.', '/']) {
             Source::Path(text.trim_end())
@@ -38,7 +39,8 @@ pub fn passwords_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// `text` without the logins and keys that its URLs hold.
 pub fn without_passwords(text: &str) -> String {
-    let (mut kept, mut from) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut from = 0;
     for part in secret_parts(text) {
         kept.push_str(&text[from.min(part.start)..part.start]);
         from = from.max(part.end);
@@ -51,10 +53,13 @@ fn secret_parts(text: &str) -> Vec<Range<usize>> {
     if !text.contains("://") && matches!(Source::of(text), Source::Remote(_)) {
         return query_values(text.trim_end(), 0);
     }
-    let (mut parts, mut end) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut end = 0;
     while let Some(at) = text[end..].find("://") {
         let start = end + at + "://".len();
-        let url = text[start..].split(|it: char| it.is_whitespace() || it == '"' || it == '\'').next();
+        let url = text[start..]
+            .split(|character: char| character.is_whitespace() || character == '"' || character == '\'')
+            .next();
         let url = url.unwrap_or_default();
         end = start + url.len();
         parts.extend(end_of_login(url).map(|last| start..start + last + 1));
@@ -68,13 +73,17 @@ fn end_of_login(url: &str) -> Option<usize> {
     // What follows a colon and is no port is the start of a password with a slash in it.
     let is_port = |text: &str| text.parse::<u16>().is_ok() || text.ends_with(']');
     let is_cut = authority.rsplit_once(':').is_some_and(|(_, after)| !is_port(after));
-    authority.rfind('@').or_else(|| url.find('@').filter(|_| is_cut))
+    match authority.rfind('@') {
+        None if is_cut => url.find('@'),
+        found => found,
+    }
 }
 
 fn query_values(url: &str, start: usize) -> Vec<Range<usize>> {
     const PUBLIC: [&str; 7] = ["tag", "ref", "commit", "branch", "digest", "depth", "archive"];
     let Some((before, query)) = url.split_once('?') else { return Vec::new() };
-    let (mut values, mut offset) = (Vec::new(), start + before.len() + 1);
+    let mut values = Vec::new();
+    let mut offset = start + before.len() + 1;
     for parameter in query.split('&') {
         if let Some((name, _)) = parameter.split_once('=').filter(|(name, _)| !PUBLIC.contains(name)) {
             values.push(offset + name.len() + 1..offset + parameter.len());

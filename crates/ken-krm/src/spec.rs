@@ -9,6 +9,7 @@ use ken_validate::codes::INVALID_VALUE;
 
 use crate::{Fields, Source};
 
+/// The `apiVersion` of `KCLRun` and `KCLInput`.
 pub const API_VERSION: &str = "krm.kcl.dev/v1alpha1";
 
 const ALLOW_INSECURE_SOURCE: &str = "krm.kcl.dev/allow-insecure-source";
@@ -27,6 +28,7 @@ pub struct ProgramSpec {
     pub allows_insecure_source: bool,
 }
 
+/// `spec.config`: the options of the evaluation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Config {
@@ -43,6 +45,7 @@ pub struct Config {
     pub strict_range_check: bool,
 }
 
+/// `spec.credentials`: the login for a registry or a git server. Its `Debug` form shows nothing.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Credentials {
     pub url: String,
@@ -70,6 +73,7 @@ impl ProgramSpec {
         })
     }
 
+    /// Whether the source is code, a path or an address.
     pub fn source(&self) -> Source<'_> {
         Source::of(&self.source)
     }
@@ -138,6 +142,7 @@ impl Credentials {
         Ok(Credentials { url: text("url")?, username: text("username")?, password: text("password")? })
     }
 
+    /// Whether there is neither a user name nor a password.
     pub fn is_empty(&self) -> bool {
         self.username.is_empty() && self.password.is_empty()
     }

@@ -24,14 +24,14 @@ use crate::{Credential, Fetcher, Result, codes, docker, oci};
 #[derive(Clone)]
 pub struct ChartServer {
     fetcher: Fetcher,
-    /// With no login in it, and no slash at its end.
+    /// The URL, without a login or a trailing slash.
     url: String,
     credentials: Vec<Credential>,
 }
 
 /// The archive of a chart.
 pub struct ChartArchive {
-    /// That of the file, or for an OCI artifact that of its manifest.
+    /// The digest of the file, or for an OCI artifact that of its manifest.
     pub digest: String,
     /// A tar file, compressed with gzip.
     pub content: Vec<u8>,
@@ -94,9 +94,9 @@ impl ChartServer {
         Some(ChartArchive { digest: digest.to_owned(), ..self.stored_file(&layer)? })
     }
 
-    /// Notes in the store what `question` about this server was last answered with, for when ken is offline.
+    /// Records the latest answer to `question` about this server in the store, for use when ken is offline.
     pub fn remember(&self, question: &str, answer: &str) {
-        // A store that cannot be written to still serves.
+        // A read-only store is still usable, so errors are ignored.
         let _ = fs::create_dir_all(self.folder());
         let _ = ken_project::replace_file(&self.note_of(question), answer.as_bytes());
     }
@@ -131,7 +131,9 @@ impl ChartServer {
         let folder = self.folder();
         fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, &error))?;
         let digest = ken::digest(content);
-        self.place_of(&digest).map_or(Ok(()), |place| ken_project::replace_file(&place, content))?;
+        if let Some(place) = self.place_of(&digest) {
+            ken_project::replace_file(&place, content)?;
+        }
         Ok(digest)
     }
 
@@ -158,7 +160,7 @@ impl ChartServer {
             })
         };
         let host = host_of(&self.url);
-        let given = session.credential_for(&host).filter(|_| is_own);
+        let given = if is_own { session.credential_for(&host) } else { None };
         let mut reply = ask(given.as_ref())?;
         let may_use_machine = is_own && given.is_none() && session.settings.tenant.is_none();
         if reply.status == StatusCode::UNAUTHORIZED

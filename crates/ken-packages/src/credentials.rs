@@ -1,3 +1,5 @@
+//! Logins for registries and git servers, and the hosts that they are for.
+
 use std::fmt;
 
 use base64::Engine;
@@ -27,9 +29,10 @@ impl Credential {
     /// Docker's user name for a password that is to be exchanged for a token.
     pub(crate) const IDENTITY_TOKEN: &str = "<token>";
 
-    /// Of `url`, only the host and the port count. If it is empty, the credential is for the hosts that the
-    /// caller of [`fetch`](crate::Fetcher::fetch) or [`resolve`](crate::Fetcher::resolve) names itself, and never
-    /// for one that only a download names.
+    /// A credential for the host and port of `url`.
+    ///
+    /// If `url` is empty, it is for the hosts that the caller of [`fetch`](crate::Fetcher::fetch) or
+    /// [`resolve`](crate::Fetcher::resolve) names itself, and never for one that only a download names.
     pub fn new(url: &str, username: impl Into<String>, password: impl Into<String>) -> Credential {
         Credential { host: host_of(url), username: username.into(), password: password.into() }
     }
@@ -51,7 +54,7 @@ impl Credential {
             let pair = String::from_utf8(STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).ok()?).ok()?;
             pair.split_once(':').map(|(username, password)| Credential::new(url, username, password))
         };
-        Ok(entries.iter().filter_map(credential).filter(|it| !it.host.is_empty()).collect())
+        Ok(entries.iter().filter_map(credential).filter(|credential| !credential.host.is_empty()).collect())
     }
 
     pub(crate) fn from_login(host: &str, login: &Login) -> Credential {

@@ -28,7 +28,7 @@ fn key_of(host: &str) -> &str {
     if host == "docker.io" { "https://index.docker.io/v1/" } else { host }
 }
 
-/// The error says why what is configured could not be used.
+/// The saved credential for `host`. The error says why a configured one could not be used.
 pub fn credential(host: &str) -> std::result::Result<Option<Credential>, String> {
     let mut trouble = None;
     for (file, content) in files().iter().filter_map(|file| Some((file, read(file)?))) {
@@ -59,7 +59,7 @@ fn read(file: &Path) -> Option<Vec<u8>> {
     Some(content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content).to_vec())
 }
 
-/// Tries the credential on its registry, and saves it as `docker login` would. Tells where it went.
+/// Tries the credential on its registry, and saves it as `docker login` would. Returns where it was saved.
 pub fn log_in(fetcher: &Fetcher, credential: &Credential) -> Result<String> {
     let host = credential.host.as_str();
     Registry::connect(&fetcher.session(), host, "", Some(credential.clone()))?.check_login()?;
@@ -92,10 +92,12 @@ pub fn log_in(fetcher: &Fetcher, credential: &Credential) -> Result<String> {
 
 /// Removes the credentials for a registry. Tells whether there were any.
 pub fn log_out(registry: &str) -> Result<bool> {
-    let (host, mut had_any) = (host_of(registry), false);
+    let host = host_of(registry);
+    let mut had_any = false;
     for file in files() {
         let mut config = configuration(&file)?;
-        had_any |= helper(&config, &host).is_some_and(|it| ask(&it, "erase", key_of(&host)).unwrap_or(false));
+        had_any |= helper(&config, &host)
+            .is_some_and(|helper| ask(&helper, "erase", key_of(&host)).unwrap_or(false));
         if forget(&mut config, &host) {
             replace_file(&file, format!("{config:#}\n").as_bytes())?;
             had_any = true;
@@ -107,7 +109,8 @@ pub fn log_out(registry: &str) -> Result<bool> {
 fn configuration(file: &Path) -> Result<Value> {
     let content = read(file).filter(|content| !content.trim_ascii().is_empty());
     let config = content.map_or(Some(json!({})), |content| serde_json::from_slice(&content).ok());
-    let config = config.filter(|it| it.is_object() && (it["auths"].is_object() || it["auths"].is_null()));
+    let config = config
+        .filter(|config| config.is_object() && (config["auths"].is_object() || config["auths"].is_null()));
     let message = || format!("{} is no Docker configuration, so it is left alone", file.display());
     Ok(config.ok_or_else(|| Diagnostic::error(codes::LOGIN_REFUSED, message()))?)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ken::Diagnostic;
 use ken_project::cannot_read;
-use ken_project::packages::{Checksums, Record, Workplace, cannot_write, exact_package_within, folder_name};
+use ken_project::packages::{Checksums, Record, WorkDir, cannot_write, exact_package_within, folder_name};
 use reqwest::{Method, StatusCode};
 
 use crate::Fetcher;
@@ -20,6 +20,7 @@ use crate::store::Draft;
 use crate::sum::{digest_of, has_digest};
 use crate::{Credential, Result, Source, codes, unpack};
 
+/// The result of [`Fetcher::fetch`].
 #[derive(Clone, Debug)]
 pub struct Fetched {
     /// The folder or the file to run.
@@ -29,8 +30,8 @@ pub struct Fetched {
 }
 
 impl Fetcher {
-    /// Downloads `source` into a folder that is empty or absent, past the store. After an error the folder is as
-    /// it was.
+    /// Downloads `source` into a folder that is empty or absent, bypassing the store. An error leaves the folder
+    /// unchanged.
     pub fn fetch(&self, source: &Source, into: &Path) -> Result<Fetched> {
         let mut session = self.session();
         session.bind_credentials(&source.host());
@@ -52,9 +53,10 @@ impl Fetcher {
         source.remote().map_or(Ok(None), |remote| session.revision(remote))
     }
 
-    /// Has `source` in the store, and gives its folder there and the entry in that. Of a version that can move, it is
-    /// what the server has now. After [`equip`](Fetcher::equip), an earlier download stands in for a server that is
-    /// down, and opening the request gives the warning.
+    /// Puts `source` into the store, and returns its folder there and the entry in that folder.
+    ///
+    /// A mutable version is checked against the server. After [`equip`](Fetcher::equip), an earlier download stands in
+    /// for a server that is down, and opening the request reports the warning.
     pub fn store(&self, source: &Source) -> Result<(PathBuf, PathBuf)> {
         let mut session = self.session();
         session.settings.refresh = true;
@@ -102,7 +104,8 @@ impl Session {
                 }
                 return Err(failure_with(reply.status, why));
             }
-            let (body, failed) = (&mut reply.body, |error: io::Error| cannot_write(scratch, &error));
+            let body = &mut reply.body;
+            let failed = |error: io::Error| cannot_write(scratch, &error);
             let digest =
                 digest_of(&mut *body).and_then(|digest| body.rewind().map(|()| digest)).map_err(failed)?;
             if let Some(checksum) = checksum.as_ref().filter(|checksum| !has_digest(&mut *body, checksum)) {
@@ -123,8 +126,12 @@ impl Session {
 }
 
 fn file_name(url: &reqwest::Url) -> String {
-    let name =
-        url.path().rsplit('/').next().and_then(|name| name.strip_suffix(".k")).filter(|it| !it.is_empty());
+    let name = url
+        .path()
+        .rsplit('/')
+        .next()
+        .and_then(|name| name.strip_suffix(".k"))
+        .filter(|stem| !stem.is_empty());
     format!("{}.k", folder_name(name.unwrap_or("main"), None))
 }
 
@@ -139,14 +146,14 @@ fn entry_of(source: &Source, top: &Path) -> Result<PathBuf> {
         return Err(absent(format!("{:?}", source.inner)).into());
     }
     if let Some((name, version)) = source.package() {
-        let place = Workplace { folder: top.to_owned(), sources: Arc::default() };
+        let place = WorkDir { folder: top.to_owned(), sources: Arc::default() };
         entry = exact_package_within(&entry, name, version, &place)
             .ok_or_else(|| absent(described(name, version)))?;
     }
     Ok(entry.strip_prefix(top).unwrap_or(&entry).to_owned())
 }
 
-/// Installs what has no name and version, under its digest.
+/// Installs a download that has no name or version, under its digest.
 fn keep(draft: Draft, digest: String, session: &Session) -> Result<PathBuf> {
     let files = Checksums::of(&draft.content())?;
     let record = Record {

@@ -1,9 +1,11 @@
+//! The entry point for downloading, resolving and publishing packages.
+
 use std::fs::{self};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use ken::{Diagnostic, SourceMap};
-use ken_project::packages::{Kind, Manifest, Origin, Packages, Reference, Remote, Workplace};
+use ken_project::packages::{Kind, Manifest, Origin, Packages, Reference, Remote, WorkDir};
 use ken_project::{LockUse, Opened, Request};
 
 use crate::credentials::host_of;
@@ -12,24 +14,27 @@ use crate::session::{Observer, Progress, Session, Warnings};
 use crate::source::bad_address;
 use crate::{Archive, Result, Settings, Source, codes, oci};
 
-/// Making one costs nothing: sockets, TLS and the store wait until a download needs them.
+/// Downloads and publishes packages. Making one is cheap: sockets, TLS and the store wait until a download needs them.
 #[derive(Clone)]
 pub struct Fetcher {
     settings: Settings,
     observer: Option<Observer>,
-    /// Set once a request is equipped. Opening that request gives them out.
+    /// Set once a request is equipped. Opening that request reports the warnings.
     pub(crate) warnings: OnceLock<Warnings>,
 }
 
 impl Fetcher {
+    /// A fetcher that works within `settings`.
     pub fn new(settings: Settings) -> Fetcher {
         Fetcher { settings, observer: None, warnings: OnceLock::new() }
     }
 
+    /// Reports the progress of each download to `observer`.
     pub fn with_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Fetcher {
         Fetcher { observer: Some(Arc::new(observer)), ..self }
     }
 
+    /// The settings that the fetcher was made with.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -72,23 +77,23 @@ impl Fetcher {
         ken_project::open(&self.confine(request, boundary), sources)
     }
 
-    /// Makes the dependencies of the module in `project` present, as its lock has them. Gives their import names
-    /// and folders.
+    /// Installs the dependencies of the module in `project`, as its lock has them. Returns their import names and
+    /// folders.
     pub fn dependencies(
         &self,
         project: &Path,
         boundary: &Path,
         sources: &Arc<SourceMap>,
     ) -> Result<Vec<(String, PathBuf)>> {
-        let place = Workplace { folder: real(project), sources: Arc::clone(sources) };
+        let place = WorkDir { folder: real(project), sources: Arc::clone(sources) };
         let boundary = [real(boundary)];
         ken_project::packages::admit_module(&place.folder, &boundary)?;
         let manifest = Manifest::read(&place.folder, &place)?;
         self.session().search(manifest, &place, &boundary, LockUse::Follow).map(folders)
     }
 
-    /// Makes present the packages of these lines of a kcl.mod's `[dependencies]`, and those that they need. The
-    /// result is for [`Request::externals`]. A tenant's lines can name no path.
+    /// Installs the packages that these lines of a kcl.mod's `[dependencies]` name, and those that they need. The
+    /// result is for [`Request::externals`]. A tenant's lines may not name a path.
     pub fn resolve(&self, lines: &str, sources: &Arc<SourceMap>) -> Result<Vec<(String, PathBuf)>> {
         let mut session = self.session();
         let is_user = self.settings.tenant.is_none();
@@ -107,12 +112,12 @@ impl Fetcher {
             }
         }
         let boundary = if is_user { Vec::new() } else { vec![folder.clone()] };
-        let place = Workplace { folder, sources: Arc::clone(sources) };
+        let place = WorkDir { folder, sources: Arc::clone(sources) };
         session.search(manifest, &place, &boundary, LockUse::Ignore).map(folders)
     }
 
-    /// Publishes `archive`, by default in the default registry and with its version for a tag. Gives where it is
-    /// now, and its manifest's digest.
+    /// Publishes `archive`, by default in the default registry and with its version as the tag. Returns its new address
+    /// and its manifest's digest.
     pub fn push(
         &self,
         archive: &Archive,

@@ -31,6 +31,7 @@ const MOST_REDIRECTS: usize = 10;
 /// No manifest, token or list of tags is larger.
 const DOCUMENT: u64 = 4 << 20;
 
+/// One HTTP request.
 #[derive(Clone)]
 pub struct Call<'a> {
     pub method: Method,
@@ -38,16 +39,18 @@ pub struct Call<'a> {
     pub headers: Vec<(HeaderName, &'a str)>,
     pub authorization: Option<String>,
     pub body: Option<&'a [u8]>,
-    /// For an answer that is a download: the folder that takes what memory should not.
+    /// For a download: the folder that takes the body once it is too large for memory.
     pub spill_to: Option<&'a Path>,
 }
 
 impl Call<'_> {
+    /// A request without headers or a body.
     pub fn new(method: Method, url: Url) -> Self {
         Call { method, url, headers: Vec::new(), authorization: None, body: None, spill_to: None }
     }
 }
 
+/// An HTTP response, with its whole body.
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -72,22 +75,22 @@ impl Reply {
     }
 }
 
-enum Trouble {
-    /// Worth another try.
+enum AttemptError {
+    /// The connection broke, which is worth another try.
     Broken(String),
     Unreachable(String),
-    /// It did not answer in time.
+    /// The server did not answer in time.
     Silent(String),
     /// The server may be up, but ken cannot tell that it is the right one.
     Untrusted(String),
     Other(Box<Diagnostic>),
 }
 
-/// Made on first use, since most runs make no request.
+/// The runtime and the clients of a session. They are made on first use, since most runs make no request.
 #[derive(Default)]
 pub struct Http {
     runtime: OnceLock<Option<Runtime>>,
-    /// By whether they speak TLS, and whether they are for loopback.
+    /// The clients, by whether they speak TLS and whether they are for loopback.
     clients: [[OnceLock<std::result::Result<Client, String>>; 2]; 2],
 }
 
@@ -102,7 +105,8 @@ impl Session {
     /// Makes the call, follows redirects, and tries again when the connection breaks or the server is busy.
     pub fn call(&self, call: &Call) -> Result<Reply> {
         let mut call = call.clone();
-        let (mut waits, mut redirects) = (RETRIES.iter(), 0);
+        let mut waits = RETRIES.iter();
+        let mut redirects = 0;
         loop {
             self.admit(&call.url)?;
             self.wait_out_pause(&call.url)?;
@@ -113,7 +117,7 @@ impl Session {
             if let Some(length) = asked_for {
                 self.pause(&call.url, length);
             }
-            if (busy.is_some() || matches!(outcome, Err(Trouble::Broken(_))))
+            if (busy.is_some() || matches!(outcome, Err(AttemptError::Broken(_))))
                 && let Some(wait) = waits.next().filter(|wait| **wait < self.time_left())
             {
                 if asked_for.is_none() {
@@ -123,16 +127,16 @@ impl Session {
             }
             let host = authority(&call.url);
             let reply = outcome.map_err(|trouble| match trouble {
-                Trouble::Broken(why) => outage(format!("the connection to {host} broke: {why}")),
-                Trouble::Unreachable(why) => outage(format!("no connection to {host}: {why}")),
-                Trouble::Silent(why) => {
+                AttemptError::Broken(why) => outage(format!("the connection to {host} broke: {why}")),
+                AttemptError::Unreachable(why) => outage(format!("no connection to {host}: {why}")),
+                AttemptError::Silent(why) => {
                     self.pause(&call.url, PAUSE_AFTER_SILENCE);
                     outage(format!("no connection to {host}: {why}"))
                 }
-                Trouble::Untrusted(why) => failure(format!("no connection to {host}: {why}")),
-                Trouble::Other(diagnostic) => diagnostic,
+                AttemptError::Untrusted(why) => failure(format!("no connection to {host}: {why}")),
+                AttemptError::Other(diagnostic) => diagnostic,
             })?;
-            let location = reply.header(LOCATION).filter(|_| reply.status.is_redirection());
+            let location = if reply.status.is_redirection() { reply.header(LOCATION) } else { None };
             let Some(next) = location.and_then(|location| call.url.join(location).ok()) else {
                 return Ok(reply);
             };
@@ -141,7 +145,9 @@ impl Session {
                 return Err(failure(format!("{host} redirects without end")));
             }
             self.admit_step(&call.url, &next)?;
-            call.authorization.take_if(|_| next.origin() != call.url.origin());
+            if next.origin() != call.url.origin() {
+                call.authorization = None;
+            }
             call.url = next;
         }
     }
@@ -162,7 +168,8 @@ impl Session {
 
     /// Checks that the settings allow a connection to `url`.
     pub fn admit(&self, url: &Url) -> Result<()> {
-        let (host, with_port) = (url.host_str().unwrap_or_default(), authority(url));
+        let host = url.host_str().unwrap_or_default();
+        let with_port = authority(url);
         if self.settings.offline {
             return Err(failure(format!("ken is offline, so it does not ask {with_port}")));
         }
@@ -181,15 +188,17 @@ impl Session {
         Ok(())
     }
 
-    fn attempt(&self, call: &Call) -> std::result::Result<Reply, Trouble> {
+    fn attempt(&self, call: &Call) -> std::result::Result<Reply, AttemptError> {
         let build = || tokio::runtime::Builder::new_current_thread().enable_all().build().ok();
         let runtime = self.http.runtime.get_or_init(build).as_ref();
-        let runtime = runtime.ok_or_else(|| Trouble::Unreachable("no socket can be opened".to_owned()))?;
+        let runtime =
+            runtime.ok_or_else(|| AttemptError::Unreachable("no socket can be opened".to_owned()))?;
         let mut request = self.client(&call.url)?.request(call.method.clone(), call.url.clone());
         for (name, value) in &call.headers {
             request = request.header(name, *value);
         }
-        if let Some(mut value) = call.authorization.as_ref().and_then(|it| HeaderValue::from_str(it).ok()) {
+        if let Some(mut value) = call.authorization.as_ref().and_then(|text| HeaderValue::from_str(text).ok())
+        {
             value.set_sensitive(true);
             request = request.header(AUTHORIZATION, value);
         }
@@ -200,20 +209,23 @@ impl Session {
             let sending = call.body.map_or(0, |body| body.len() as u64 / SLOWEST_UPLOAD);
             let patience = STALL + Duration::from_secs(sending);
             let mut response = self.within(patience, request.send()).await?;
-            let spill_to = call.spill_to.filter(|_| response.status().is_success());
-            let limit = spill_to.map_or(DOCUMENT, |_| self.settings.limits.bytes);
+            let spill_to = if response.status().is_success() { call.spill_to } else { None };
+            let limit = if spill_to.is_some() { self.settings.limits.bytes } else { DOCUMENT };
             let folder = spill_to.unwrap_or(Path::new(""));
-            let unwritable = |error| Trouble::Other(cannot_write(folder, &error).into());
+            let unwritable = |error| AttemptError::Other(cannot_write(folder, &error).into());
             let mut body = tempfile::spooled_tempfile_in(DOCUMENT as usize + 1, folder);
-            let (total, mut done) = (response.content_length(), 0);
+            let total = response.content_length();
+            let mut done = 0;
             while let Some(chunk) = self.within(STALL, response.chunk()).await? {
                 done += chunk.len() as u64;
                 if done.max(total.unwrap_or(0)) > limit {
                     let why = format!("{} answers with more than {limit} bytes", authority(&call.url));
-                    return Err(Trouble::Other(Diagnostic::error(codes::BAD_ARCHIVE, why).into()));
+                    return Err(AttemptError::Other(Diagnostic::error(codes::BAD_ARCHIVE, why).into()));
                 }
                 body.write_all(&chunk).map_err(unwritable)?;
-                spill_to.inspect(|_| self.report(Progress::Received { done, total }));
+                if spill_to.is_some() {
+                    self.report(Progress::Received { done, total });
+                }
             }
             body.rewind().map_err(unwritable)?;
             Ok(Reply {
@@ -229,26 +241,27 @@ impl Session {
         &self,
         patience: Duration,
         work: impl Future<Output = reqwest::Result<T>>,
-    ) -> std::result::Result<T, Trouble> {
+    ) -> std::result::Result<T, AttemptError> {
         match tokio::time::timeout(patience.min(self.time_left()), work).await {
             Ok(Ok(done)) => Ok(done),
-            Ok(Err(error)) if error.is_timeout() => Err(Trouble::Silent(cause(error))),
+            Ok(Err(error)) if error.is_timeout() => Err(AttemptError::Silent(cause(error))),
             Ok(Err(error)) if error.is_connect() => {
                 let why = cause(error);
                 Err(if why.contains("certificate") {
-                    Trouble::Untrusted(why)
+                    AttemptError::Untrusted(why)
                 } else {
-                    Trouble::Unreachable(why)
+                    AttemptError::Unreachable(why)
                 })
             }
-            Ok(Err(error)) => Err(Trouble::Broken(cause(error))),
-            Err(_) if self.time_left().is_zero() => Err(Trouble::Other(self.out_of_time())),
-            Err(_) => Err(Trouble::Silent(format!("it was silent for {} seconds", STALL.as_secs()))),
+            Ok(Err(error)) => Err(AttemptError::Broken(cause(error))),
+            Err(_) if self.time_left().is_zero() => Err(AttemptError::Other(self.out_of_time())),
+            Err(_) => Err(AttemptError::Silent(format!("it was silent for {} seconds", STALL.as_secs()))),
         }
     }
 
-    fn client(&self, url: &Url) -> std::result::Result<&Client, Trouble> {
-        let (has_tls, is_local) = (url.scheme() == "https", is_loopback(url));
+    fn client(&self, url: &Url) -> std::result::Result<&Client, AttemptError> {
+        let has_tls = url.scheme() == "https";
+        let is_local = is_loopback(url);
         let client = self.http.clients[usize::from(has_tls)][usize::from(is_local)].get_or_init(|| {
             // This fails only if the program has chosen a provider already.
             #[allow(deprecated, reason = "ring is the one provider in this workspace")]
@@ -269,13 +282,15 @@ impl Session {
             }
             if is_local { builder.no_proxy() } else { builder }.build().map_err(cause)
         });
-        client.as_ref().map_err(|why| Trouble::Untrusted(why.clone()))
+        client.as_ref().map_err(|why| AttemptError::Untrusted(why.clone()))
     }
 }
 
+/// Whether `url` names this machine.
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback())
+    host == "localhost"
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// The part of a URL that is safe to show: a path or a query can hold a token.
@@ -284,10 +299,12 @@ pub fn authority(url: &Url) -> String {
     url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
 }
 
+/// The error for a failed download.
 pub fn failure(why: impl Into<String>) -> Box<Diagnostic> {
     Diagnostic::error(codes::CANNOT_DOWNLOAD, why).into()
 }
 
+/// The error for an address that the settings do not allow.
 pub fn forbidden(why: impl Into<String>) -> Diagnostic {
     Diagnostic::error(codes::FORBIDDEN_ADDRESS, why)
 }

@@ -26,11 +26,12 @@ const SUM: &str = "org.kcllang.package.sum";
 const CONTENT_DIGEST: HeaderName = HeaderName::from_static("docker-content-digest");
 const MOST_PAGES: usize = 100;
 
+/// Checks the address and the tag of `remote`, and connects to its registry.
 pub fn connect<'a>(session: &'a Session, remote: &Remote) -> Result<Registry<'a>> {
     let (host, repository) = remote.address.split_once('/').unwrap_or((&remote.address, ""));
     let is_word = |word: &str| {
-        word.starts_with(|it: char| it.is_ascii_alphanumeric() || it == '_')
-            && word.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it))
+        word.starts_with(|character: char| character.is_ascii_alphanumeric() || character == '_')
+            && word.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
     };
     if !repository.split('/').all(is_word) {
         return Err(bad_address("a package in a registry is written `oci://HOST/REPOSITORY`").into());
@@ -48,7 +49,7 @@ pub fn connect<'a>(session: &'a Session, remote: &Remote) -> Result<Registry<'a>
         session,
         host,
         repository,
-        remote.login.as_ref().map(|it| Credential::from_login(host, it)),
+        remote.login.as_ref().map(|login| Credential::from_login(host, login)),
     )
 }
 
@@ -58,8 +59,10 @@ impl Registry<'_> {
         highest(&self.tags()?).ok_or_else(|| failure("none of its tags is a version"))
     }
 
+    /// All tags of the repository, from every page of the list.
     pub fn tags(&mut self) -> Result<Vec<String>> {
-        let (mut tags, mut url) = (Vec::new(), self.url("tags/list"));
+        let mut tags = Vec::new();
+        let mut url = self.url("tags/list");
         for _ in 0..MOST_PAGES {
             let mut reply = self.call(Call::new(Method::GET, url))?;
             if reply.status == StatusCode::NOT_FOUND {
@@ -67,8 +70,9 @@ impl Registry<'_> {
             }
             self.expect_success(&mut reply)?;
             let page = reply.json();
-            let is_plain =
-                |tag: &&str| tag.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it));
+            let is_plain = |tag: &&str| {
+                tag.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+            };
             let names = page["tags"].as_array().into_iter().flatten().filter_map(Value::as_str);
             tags.extend(names.filter(is_plain).map(str::to_owned));
             match reply.header(LINK).and_then(|link| link.split_once('<')?.1.split_once('>')) {
@@ -109,9 +113,9 @@ impl Registry<'_> {
             let mut tags = self.tags().unwrap_or_default();
             tags.sort_by_cached_key(|tag| std::cmp::Reverse(rank(tag)));
             tags.truncate(8);
-            error
-                .hints
-                .extend((!tags.is_empty()).then(|| format!("its newest tags are {}", tags.join(", "))));
+            if !tags.is_empty() {
+                error.hints.push(format!("its newest tags are {}", tags.join(", ")));
+            }
             return Err(error.into());
         }
         self.expect_success(&mut reply)?;
@@ -122,7 +126,7 @@ impl Registry<'_> {
         Ok(manifest)
     }
 
-    /// The layer with this digest. What memory should not hold of it goes into `scratch`.
+    /// The layer with this digest. A large one is spooled to `scratch`.
     pub fn verified_blob(&mut self, digest: &str, scratch: &Path) -> Result<Reply> {
         let call = Call::new(Method::GET, self.url(&format!("blobs/{digest}")));
         let mut layer = self.call(Call { spill_to: Some(scratch), ..call })?;
@@ -143,14 +147,14 @@ impl Registry<'_> {
             let why = format!("it holds {name:?}, and no sum covers a name with `.git` or `.tar` in it");
             return Err(Diagnostic::error(codes::BAD_ARCHIVE, why).into());
         }
-        // It goes into a line of the store's index.
+        // The sum goes into a line of the store's index, so it must be short and plain.
         let sum = fields["annotations"][SUM]
             .as_str()
             .filter(|sum| sum.len() < 100 && !sum.contains(char::is_control));
         Ok((ken::digest(manifest), sum.map(str::to_owned)))
     }
 
-    /// Gives the manifest's digest. The same archive always gets the same one.
+    /// Uploads `archive`, and returns the manifest's digest. The same archive always gets the same digest.
     pub fn push(&mut self, archive: &Archive, tag: &str, may_replace: bool) -> Result<String> {
         self.actions = "pull,push";
         let layer = json!({
@@ -218,10 +222,10 @@ fn package_layer(manifest: &Value) -> Result<String> {
     let layers: Vec<_> = manifest["layers"].as_array().into_iter().flatten().filter(is_tar).collect();
     let digest = layers.first().and_then(|layer| layer["digest"].as_str()).filter(|digest| is_digest(digest));
     let why = "it is no KCL package, which has one layer that is a tar file";
-    Ok(digest
-        .filter(|_| layers.len() == 1)
-        .ok_or_else(|| Diagnostic::error(codes::BAD_ARCHIVE, why))?
-        .to_owned())
+    match digest {
+        Some(digest) if layers.len() == 1 => Ok(digest.to_owned()),
+        _ => Err(Diagnostic::error(codes::BAD_ARCHIVE, why).into()),
+    }
 }
 
 /// Whether `text` can stand for a digest in a URL.

@@ -1,4 +1,7 @@
 //! One repository of an OCI registry: how it is reached, and how ken logs in to it.
+//!
+//! This does not use `oci-client`, which brings its own HTTP client. Every request, including those to token services
+//! and the targets of redirects, must pass [`Session::call`], which enforces the allowed hosts, sizes and deadline.
 
 use std::time::Duration;
 
@@ -22,16 +25,17 @@ const MOST_TOKEN_SECONDS: u64 = 24 * 3600;
 /// The bearer tokens that this process has been given, by [`Registry::token_key`].
 static TOKENS: Expiring<String> = Expiring::new();
 
+/// A connection to one repository.
 pub struct Registry<'a> {
     pub session: &'a Session,
-    /// Ends in `/v2/`.
+    /// The root of the API, which ends in `/v2/`.
     base: Url,
     host: String,
     repository: String,
     /// What a token is to allow.
     pub actions: &'static str,
     credential: Option<Credential>,
-    /// Stands for who is asking: the tenant, its store and the credential that it gave.
+    /// Identifies the caller in the cache of tokens: the tenant, its store and the credential that it gave.
     asker: String,
     /// Why this machine's credentials could not be read.
     trouble: Option<String>,
@@ -39,6 +43,7 @@ pub struct Registry<'a> {
 }
 
 impl<'a> Registry<'a> {
+    /// Chooses between HTTPS and plain HTTP for `host`, as far as the settings allow. It logs in only when asked to.
     pub fn connect(
         session: &'a Session,
         host: &str,
@@ -47,13 +52,14 @@ impl<'a> Registry<'a> {
     ) -> Result<Registry<'a>> {
         let name = host_of(host);
         let server = if name == "docker.io" { "registry-1.docker.io" } else { host };
-        let is_host = |it: char| it.is_ascii_alphanumeric() || "-_.:[]".contains(it);
+        let is_host = |character: char| character.is_ascii_alphanumeric() || "-_.:[]".contains(character);
         let url = |scheme: &str| {
             let url = Url::parse(&format!("{scheme}://{server}/v2/")).ok();
             url.filter(|_| !host.is_empty() && host.chars().all(is_host))
                 .ok_or_else(|| Box::new(bad_address(format!("{name:?} is not the name of a host"))))
         };
-        let (secure, plain) = (url("https")?, url("http")?);
+        let secure = url("https")?;
+        let plain = url("http")?;
         let probe = |url: &Url| session.call(&Call::new(Method::GET, url.clone())).map(|reply| reply.status);
         let speaks = |url: &Url| probe(url).is_ok_and(|status| status != StatusCode::BAD_REQUEST);
         let base = match session.settings.plain_http {
@@ -77,14 +83,14 @@ impl<'a> Registry<'a> {
         })
     }
 
-    /// `path` starts at the repository.
+    /// The URL of `path` within the repository.
     pub fn url(&self, path: &str) -> Url {
         let mut url = self.base.clone();
         url.set_path(&format!("/v2/{}/{path}", self.repository));
         url
     }
 
-    /// An address that the registry gave.
+    /// Resolves and checks an address that the registry gave.
     pub fn follow(&self, location: &str) -> Result<Url> {
         let url =
             self.base.join(location).map_err(|_| failure(format!("{} gave a faulty address", self.host)))?;
@@ -92,6 +98,7 @@ impl<'a> Registry<'a> {
         Ok(url)
     }
 
+    /// Fails unless the registry accepts the credential.
     pub fn check_login(&mut self) -> Result<()> {
         let mut reply = self.call(Call::new(Method::GET, self.base.clone()))?;
         self.expect_success(&mut reply)
@@ -101,7 +108,7 @@ impl<'a> Registry<'a> {
     pub fn call(&mut self, mut call: Call) -> Result<Reply> {
         let is_own = call.url.origin() == self.base.origin();
         let known_token = || TOKENS.get(&self.token_key()).map(|(token, _)| token);
-        call.authorization = self.authorization.clone().or_else(known_token).filter(|_| is_own);
+        call.authorization = if is_own { self.authorization.clone().or_else(known_token) } else { None };
         let reply = self.session.call(&call)?;
         if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&reply.status) {
             TOKENS.remove(&self.token_key());
@@ -115,11 +122,13 @@ impl<'a> Registry<'a> {
                 Err(trouble) => self.trouble = Some(trouble),
             }
         }
-        let challenges = || reply.headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|it| it.to_str().ok());
-        self.authorization = match challenges().find(|it| it.to_ascii_lowercase().starts_with("bearer ")) {
-            Some(challenge) => Some(self.token(challenge)?),
-            None => self.credential.as_ref().map(|credential| format!("Basic {}", credential.encoded())),
-        };
+        let challenges =
+            || reply.headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+        self.authorization =
+            match challenges().find(|challenge| challenge.to_ascii_lowercase().starts_with("bearer ")) {
+                Some(challenge) => Some(self.token(challenge)?),
+                None => self.credential.as_ref().map(|credential| format!("Basic {}", credential.encoded())),
+            };
         call.authorization = Some(self.authorization.clone().ok_or_else(|| self.refusal())?);
         self.session.call(&call)
     }
@@ -135,7 +144,9 @@ impl<'a> Registry<'a> {
         let scope = format!("repository:{}:{}", self.repository, self.actions);
         let mut query = url.clone();
         query.set_query(None);
-        query.query_pairs_mut().extend_pairs(parameter(challenge, "service").map(|it| ("service", it)));
+        query
+            .query_pairs_mut()
+            .extend_pairs(parameter(challenge, "service").map(|service| ("service", service)));
         query.query_pairs_mut().extend_pairs((!self.repository.is_empty()).then_some(("scope", scope)));
         let mut reply = match &self.credential {
             Some(Credential { username, password, .. }) if username == Credential::IDENTITY_TOKEN => {
@@ -148,14 +159,16 @@ impl<'a> Registry<'a> {
             }
             credential => {
                 url.query_pairs_mut().extend_pairs(query.query_pairs());
-                let authorization = credential.as_ref().map(|it| format!("Basic {}", it.encoded()));
+                let authorization =
+                    credential.as_ref().map(|credential| format!("Basic {}", credential.encoded()));
                 self.session.call(&Call { authorization, ..Call::new(Method::GET, url) })?
             }
         };
         self.expect_success(&mut reply)?;
         let answer = reply.json();
-        let token =
-            ["token", "access_token"].iter().find_map(|key| answer[key].as_str().filter(|it| !it.is_empty()));
+        let token = ["token", "access_token"]
+            .iter()
+            .find_map(|key| answer[key].as_str().filter(|token| !token.is_empty()));
         let authorization = format!("Bearer {}", token.ok_or_else(|| self.refusal())?);
         let seconds = answer["expires_in"].as_u64().unwrap_or(USUAL_TOKEN_SECONDS).min(MOST_TOKEN_SECONDS);
         // The last tenth is left unused, so that the token does not expire on its way.
@@ -163,6 +176,7 @@ impl<'a> Registry<'a> {
         Ok(authorization)
     }
 
+    /// Turns a response that is not a success into an error.
     pub fn expect_success(&self, reply: &mut Reply) -> Result<()> {
         match reply.status {
             status if status.is_success() => Ok(()),
@@ -170,7 +184,8 @@ impl<'a> Registry<'a> {
             status => {
                 // A server's free text could repeat the request, with its credentials.
                 let is_code = |code: &&str| {
-                    code.len() < 40 && code.chars().all(|it| it.is_ascii_uppercase() || it == '_')
+                    code.len() < 40
+                        && code.chars().all(|character| character.is_ascii_uppercase() || character == '_')
                 };
                 let answer = reply.json();
                 let code =

@@ -15,6 +15,7 @@ use crate::store::{self, Draft};
 use crate::supply::Trust;
 use crate::{Credential, Result, Settings, git, oci};
 
+/// The events of a download, for a progress display.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
     /// A download from this source begins.
@@ -27,13 +28,15 @@ pub enum Progress<'a> {
     Ended,
 }
 
+/// Receives the progress of downloads.
 pub type Observer = Arc<dyn Fn(Progress) + Send + Sync>;
 
+/// The warnings that a session collects for its caller.
 pub type Warnings = Arc<Mutex<Vec<Diagnostic>>>;
 
 /// What came with a download, besides its files.
 pub struct Arrival {
-    /// With the version that was taken.
+    /// The source, with the version that was taken.
     pub remote: Remote,
     /// The manifest's digest, or the commit.
     pub revision: String,
@@ -41,18 +44,19 @@ pub struct Arrival {
     pub published_sum: Option<String>,
 }
 
+/// The state of one call of a fetcher.
 pub struct Session {
     pub settings: Settings,
     pub store: PathBuf,
     pub trust: Trust,
-    /// Whether a failed download is left for an import to stumble over.
+    /// Whether a failed download is only a warning, until the package is imported.
     pub is_lenient: bool,
-    /// Present if someone will show them. Only then may an earlier download stand in for a server that is down.
+    /// Present if the caller will show warnings. Only then may an earlier download stand in for a server that is down.
     pub warnings: Option<Warnings>,
     pub http: Http,
     observer: Option<Observer>,
     started: Instant,
-    /// By source, so that nothing is downloaded twice, or tried twice in vain.
+    /// The outcomes by source, so that nothing is downloaded twice, or tried twice in vain.
     pub downloads: Mutex<HashMap<String, Result<Download>>>,
 }
 
@@ -81,9 +85,13 @@ impl Session {
     pub fn stores(&self) -> Vec<PathBuf> {
         let older = if self.settings.tenant.is_none() { ken_project::stores() } else { Vec::new() };
         let older = older.into_iter().filter(|store| *store != self.store);
-        std::iter::once(self.store.clone()).filter(|it| !it.as_os_str().is_empty()).chain(older).collect()
+        std::iter::once(self.store.clone())
+            .filter(|store| !store.as_os_str().is_empty())
+            .chain(older)
+            .collect()
     }
 
+    /// A new folder in the store to download into.
     pub fn draft(&self) -> Result<Draft> {
         if self.store.as_os_str().is_empty() {
             return Err(failure("there is no store to put it in: set `KCL_PKG_PATH` or `HOME`"));
@@ -122,7 +130,8 @@ impl Session {
 
     /// Makes the credentials that name no host good for this one.
     pub fn bind_credentials(&mut self, host: &str) {
-        let unbound = self.credential_for("").map(|it| Credential { host: host.to_owned(), ..it });
+        let unbound =
+            self.credential_for("").map(|credential| Credential { host: host.to_owned(), ..credential });
         self.settings.credentials.extend(unbound);
     }
 
@@ -161,6 +170,7 @@ impl Session {
     }
 }
 
+/// Prefixes `error` with the source that could not be downloaded.
 pub fn about(source: &str, mut error: Box<Diagnostic>) -> Box<Diagnostic> {
     error.message = format!("cannot download {source}: {}", error.message);
     error

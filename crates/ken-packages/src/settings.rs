@@ -37,6 +37,7 @@ pub enum PlainHttp {
     Always,
 }
 
+/// The limits, credentials and store of a fetcher.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {

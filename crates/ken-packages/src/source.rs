@@ -61,7 +61,9 @@ impl Source {
         };
         let is_forge = FORGES.iter().any(|forge| location.starts_with(forge));
         if is_forge {
-            if let Some((at, _)) = location.match_indices('/').nth(2).filter(|_| inner.is_empty()) {
+            if inner.is_empty()
+                && let Some((at, _)) = location.match_indices('/').nth(2)
+            {
                 inner = location.split_off(at)[1..].to_owned();
             }
             location = format!("https://{}.git", location.trim_end_matches(".git"));
@@ -73,7 +75,8 @@ impl Source {
             let mut url =
                 Url::parse(&location).map_err(|error| bad_address(format!("the URL is faulty: {error}")))?;
             let kept: Vec<_> = query.split('&').filter(|pair| !pair.is_empty() && !is_own(pair)).collect();
-            url.set_query(Some(&kept.join("&")).filter(|_| !kept.is_empty()).map(String::as_str));
+            let kept = kept.join("&");
+            url.set_query(if kept.is_empty() { None } else { Some(&kept) });
             let format = parameter("archive").map_or(url.path().to_owned(), |format| format!(".{format}"));
             if [".zip", ".bz2", ".xz", ".zst"].iter().any(|end| format.ends_with(end)) {
                 return Err(
@@ -92,7 +95,10 @@ impl Source {
             let reference = tag.or_else(commit).or_else(|| parameter("branch").map(Reference::Branch));
             Place::Remote(Remote { login, ..Remote::git(&location, reference.unwrap_or(Reference::Newest)) })
         };
-        if !Path::new(&inner).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir)) {
+        if !Path::new(&inner)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        {
             return Err(bad_address("the path after `//` leads outside the download").into());
         }
         Ok(Source { place, inner: inner.into(), package: parameter("mod") })
@@ -157,6 +163,7 @@ pub(crate) fn described(name: &str, version: Option<&str>) -> String {
     version.map_or(format!("package `{name}`"), |version| format!("package `{name}` of version {version}"))
 }
 
+/// The error for a malformed address.
 pub fn bad_address(why: impl Into<String>) -> Diagnostic {
     Diagnostic::error(codes::BAD_ADDRESS, why)
 }

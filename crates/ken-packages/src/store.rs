@@ -18,7 +18,8 @@ pub fn folder_for(settings: &Settings) -> PathBuf {
     let Some(tenant) = &settings.tenant else { return settings.store.clone() };
     let Settings { plain_http, skip_tls_verify, allowed_hosts, .. } = settings;
     let trust = format!("{plain_http:?} {skip_tls_verify} {allowed_hosts:?}");
-    let logins = settings.credentials.iter().flat_map(|it| [&it.host, &it.username, &it.password]);
+    let logins =
+        settings.credentials.iter().flat_map(|login| [&login.host, &login.username, &login.password]);
     settings
         .store
         .join(TENANTS)
@@ -35,7 +36,7 @@ pub fn touch(package: &Path) {
 /// Notes that the server has gone back to `package`, an earlier download with the folder name `name`.
 pub fn mark_current(package: &Path, name: &str) {
     let Some(store) = package.parent() else { return };
-    // A store that cannot be written to still serves.
+    // A read-only store is still usable, so errors are ignored.
     let Ok(_lock) = lock(store) else { return };
     let mut index = Index::read(store, name);
     if let Some(position @ 1..) = index.records.iter().position(|record| package.ends_with(&record.folder)) {
@@ -48,7 +49,8 @@ pub fn mark_current(package: &Path, name: &str) {
 pub fn prune(store: &Path, unused_for: Duration) -> Result<()> {
     let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let is_idle = |folder: &PathBuf| {
-        let age = fs::metadata(folder).and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        let modified = fs::metadata(folder).and_then(|metadata| metadata.modified());
+        let age = modified.ok().and_then(|time| time.elapsed().ok());
         age.is_some_and(|age| age >= unused_for) && !folder.ends_with(Index::FOLDER)
     };
     for part in list(&store.join(TENANTS)) {
@@ -68,6 +70,7 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// Makes a draft in `store`, which must be writable.
     pub fn new(store: &Path) -> Result<Draft> {
         let create = || {
             let own = store.join(Index::FOLDER);
@@ -78,7 +81,7 @@ impl Draft {
         Ok(create().map_err(|error: io::Error| cannot_write(store, &error).hint(hint))?)
     }
 
-    /// For files that are needed on the way.
+    /// A folder for temporary files of the download.
     pub fn scratch(&self) -> &Path {
         self.folder.path()
     }
@@ -88,15 +91,17 @@ impl Draft {
         self.folder.path().join("content")
     }
 
-    /// Moves the content into the store, as `record.folder` if that is free. Gives the record as it was kept.
-    /// `is_current` tells that it is what the server has now, and not an older version that a lock asked for.
+    /// Moves the content into the store, as `record.folder` if that is free. Returns the record as it was saved.
+    /// `is_current` says that this is what the server has now, and not an older version that a lock asked for.
     pub fn install(self, mut record: Record, is_current: bool) -> Result<Record> {
         let store = &self.store;
         let failed = |error: io::Error| cannot_write(store, &error);
         let _lock = lock(store).map_err(failed)?;
         let mut index = Index::read(store, &record.folder);
         index.records.retain(|old| store.join(&old.folder).is_dir());
-        let identity = |it: &Record| fingerprint([&it.source, &it.sum, &it.revision].map(String::as_str));
+        let identity = |record: &Record| {
+            fingerprint([&record.source, &record.sum, &record.revision].map(String::as_str))
+        };
         let same = index.records.iter().position(|old| identity(old) == identity(&record));
         if let Some(same) = same {
             record.folder = index.records.remove(same).folder;
@@ -120,7 +125,7 @@ impl Draft {
     }
 }
 
-/// Held only while names change, never during a download.
+/// Locks the store. The lock is held only while names change, never during a download.
 fn lock(store: &Path) -> io::Result<File> {
     let own = store.join(Index::FOLDER);
     fs::create_dir_all(&own)?;

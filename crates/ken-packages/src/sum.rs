@@ -23,15 +23,16 @@ pub fn has_digest(content: impl Read, digest: &str) -> bool {
     }
     match digest.split_once(':') {
         Some(("sha256", expected)) => {
-            hex::<Sha256>(content).is_some_and(|it| it.eq_ignore_ascii_case(expected))
+            hex::<Sha256>(content).is_some_and(|found| found.eq_ignore_ascii_case(expected))
         }
         Some(("sha512", expected)) => {
-            hex::<Sha512>(content).is_some_and(|it| it.eq_ignore_ascii_case(expected))
+            hex::<Sha512>(content).is_some_and(|found| found.eq_ignore_ascii_case(expected))
         }
         _ => false,
     }
 }
 
+/// The digest of `content`, as `sha256:HEX`.
 pub fn digest_of(content: impl Read) -> io::Result<String> {
     let mut hasher = Sha256::new();
     feed(&mut hasher, content)?;

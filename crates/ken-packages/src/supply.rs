@@ -1,4 +1,4 @@
-//! Finds a copy of each package that deserves to be believed, or downloads one into the store.
+//! Finds a trustworthy copy of each package, or downloads one into the store.
 
 use std::path::PathBuf;
 use std::sync::PoisonError;
@@ -7,7 +7,7 @@ use ken::Diagnostic;
 use ken_project::LockUse;
 use ken_project::packages::{
     Checksums, DefaultRegistry, Download, Index, Kind, Manifest, Packages, Record, Reference, Remote, Search,
-    Supplier, Supply, Wanted, Workplace, folder_name,
+    Supplier, Supply, Wanted, WorkDir, folder_name,
 };
 
 use crate::http::{failure, forbidden};
@@ -16,14 +16,14 @@ use crate::session::{Arrival, Session, about};
 use crate::sum::fingerprint;
 use crate::{Result, codes, oci, store};
 
-/// How far a copy on this machine is believed.
+/// How far a copy on this machine is trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
-    /// As it is, unless the settings verify the store. The search verifies what is vendored.
+    /// Use the copy as it is, unless the settings verify the store. The search verifies what is vendored.
     Blind,
-    /// If its files have the checksums that they should. A changed one is passed over, to be replaced.
+    /// Use the copy if its files have the expected checksums. A changed one is skipped, and then replaced.
     Verified,
-    /// Likewise, and only if the lock has them.
+    /// Like `Verified`, but only the lock's checksums count.
     Locked,
 }
 
@@ -32,7 +32,7 @@ impl Session {
     pub fn search(
         &self,
         manifest: Manifest,
-        place: &Workplace,
+        place: &WorkDir,
         boundary: &[PathBuf],
         lock: LockUse,
     ) -> Result<Packages> {
@@ -64,13 +64,15 @@ impl Session {
         }
     }
 
-    /// What a store's index calls `remote`. In a service, a password in a URL opens only what it downloaded.
+    /// The name of `remote` in a store's index. In a service it includes a hash of the URL's login, so that only the
+    /// same login finds the download again.
     fn source_of(&self, remote: &Remote) -> String {
-        let login = remote.login.as_ref().filter(|_| self.settings.tenant.is_some());
-        login.map_or_else(
-            || remote.to_string(),
-            |login| format!("{remote} {}", fingerprint([login.0.as_str()])),
-        )
+        match &remote.login {
+            Some(login) if self.settings.tenant.is_some() => {
+                format!("{remote} {}", fingerprint([login.0.as_str()]))
+            }
+            _ => remote.to_string(),
+        }
     }
 
     /// Downloads into the store, unless the content is not what the lock says.
@@ -135,7 +137,7 @@ impl Session {
         Ok(copies)
     }
 
-    /// The first of `copies` that deserves to be believed.
+    /// The first of `copies` that can be trusted.
     fn choose(&self, wanted: &Wanted, copies: &[Download]) -> Result<Option<Download>> {
         let is_online = !self.settings.offline;
         let mut changed = None;
@@ -162,7 +164,10 @@ impl Session {
                 break;
             }
         }
-        let Some(changed) = changed.filter(|_| !is_online) else { return Ok(None) };
+        if is_online {
+            return Ok(None);
+        }
+        let Some(changed) = changed else { return Ok(None) };
         let folder = changed.folder.display().to_string();
         if changed.digest.is_none() && changed.may_have_published_sum() {
             return Err(wanted.unverifiable(&folder).into());
@@ -172,7 +177,10 @@ impl Session {
 
     /// What the server of `wanted` was last seen to have, if `error` says that it is down now.
     fn last_seen(&self, wanted: &Wanted, error: &Diagnostic) -> Option<Download> {
-        let warnings = self.warnings.as_ref().filter(|_| is_outage(error) && self.must_ask(wanted))?;
+        if !is_outage(error) || !self.must_ask(wanted) {
+            return None;
+        }
+        let warnings = self.warnings.as_ref()?;
         let mut remote = wanted.remote.clone();
         if remote.kind == Kind::Oci && remote.reference == Reference::Newest {
             remote.reference = Reference::Tag(self.newest_in_store(&remote)?);
@@ -289,12 +297,13 @@ impl Supplier for Session {
 fn mismatch(wanted: &Wanted, what: &str) -> Diagnostic {
     let Wanted { name, remote, .. } = wanted;
     let message = format!("{remote} does not have the {what} that kcl.mod.lock has for `{name}`");
-    let hint = match remote.reference.moves() {
-        true => "it has moved on: `ken mod update` takes what it is now".to_owned(),
-        false => format!(
+    let hint = if remote.reference.moves() {
+        "it has moved on: `ken mod update` takes what it is now".to_owned()
+    } else {
+        format!(
             "it was changed after it was locked; if you trust the change, delete `{name}` from the lock and run \
              `ken mod update`"
-        ),
+        )
     };
     Diagnostic::error(codes::CHECKSUM_MISMATCH, message).at(wanted.pinned_at, "").hint(hint)
 }

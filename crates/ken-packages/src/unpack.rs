@@ -1,4 +1,4 @@
-//! Unpacks archives that nobody vouches for.
+//! Unpacks untrusted archives.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -95,7 +95,8 @@ impl Unpacker<'_> {
                     }
                 }
                 EntryType::Symlink => {
-                    let target = entry.link_name().ok().flatten().filter(|it| it.as_os_str().len() < 4096);
+                    let target =
+                        entry.link_name().ok().flatten().filter(|target| target.as_os_str().len() < 4096);
                     self.links.extend(target.map(|target| (path, target.into_owned())));
                 }
                 _ => return Err(refused(&format!("{name:?} is neither a file nor a folder")).into()),
@@ -158,6 +159,7 @@ fn refused(why: &str) -> Diagnostic {
     Diagnostic::error(codes::BAD_ARCHIVE, format!("the archive is refused: {why}"))
 }
 
+/// The error for an archive that exceeds `limits`.
 pub fn too_large(limits: Limits) -> Diagnostic {
     refused(&format!("it is larger than {} bytes", limits.bytes))
 }

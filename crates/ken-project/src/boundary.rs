@@ -1,4 +1,4 @@
-//! Keeps what others wrote from naming places on this machine.
+//! Stops paths in a project's files from reaching other places on this machine.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::{Result, codes};
 #[derive(Clone, Debug)]
 pub struct Boundary {
     folders: Vec<PathBuf>,
-    /// Whether the project was downloaded or is a tenant's. Then it may not even learn what exists outside.
+    /// Whether the project was downloaded or is a tenant's. Such a project must not even learn what exists outside.
     is_foreign: bool,
 }
 
@@ -38,7 +38,7 @@ impl Boundary {
         self.folders.is_empty()
     }
 
-    /// Whether the absolute `path` leads to a place inside. Nothing need be there.
+    /// Whether the absolute `path` leads to a place inside. The place need not exist.
     pub fn holds(&self, path: &Path) -> bool {
         if self.is_open() {
             return true;
@@ -53,10 +53,11 @@ impl Boundary {
             && self.folders.iter().any(|folder| resolved.real.strip_prefix(folder).is_ok_and(is_checked_out))
     }
 
-    /// The answer is the same whether or not anything is at a place outside.
+    /// Whether `path` stays inside once it has entered. The answer never reveals whether an outside place exists.
     fn never_leaves(&self, path: &Path) -> bool {
         let is_inside = |path: &Path| self.folders.iter().any(|folder| path.starts_with(folder));
-        let (mut real, mut has_entered) = (PathBuf::new(), false);
+        let mut real = PathBuf::new();
+        let mut has_entered = false;
         for component in path.components() {
             match component {
                 Component::ParentDir => drop(real.pop()),
@@ -76,7 +77,7 @@ impl Boundary {
         has_entered
     }
 
-    /// Also allows what is in `folder`, which has no link in it.
+    /// Also allows what is in `folder`, which must be a canonical path.
     #[must_use]
     pub fn with(mut self, folder: &Path) -> Boundary {
         if !self.is_open() {
@@ -85,7 +86,7 @@ impl Boundary {
         self
     }
 
-    /// Admits a path that is written at `span`, and starts at the folder `base`. It may be a `file://` address.
+    /// Checks a path that is written at `span`, relative to the folder `base`. It may be a `file://` address.
     pub fn admit_path(&self, path: &Path, base: &Path, span: Span) -> Result<()> {
         let is_inside = match path.to_str().and_then(|text| text.split_once("file://")) {
             // Git would decode an escape, or take a first part for a host.
@@ -101,7 +102,7 @@ impl Boundary {
         self.admit_path(&named.path, &named.base, named.span)
     }
 
-    /// Admits `file`, to which the folder or the pattern `named` led.
+    /// Checks a `file` that was found through the folder or pattern `named`.
     pub(crate) fn admit_found(&self, file: &Path, named: &Named) -> Result<()> {
         if self.holds(file) {
             return Ok(());
@@ -110,7 +111,7 @@ impl Boundary {
         Err(self.outside(&name, named.span).into())
     }
 
-    /// Admits the files that ken reads for itself in a module.
+    /// Checks the module's kcl.mod and lock, which could be links to the outside.
     pub fn admit_module(&self, folder: &Path) -> Result<()> {
         ["kcl.mod", Lock::FILE]
             .iter()

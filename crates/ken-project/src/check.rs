@@ -9,22 +9,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dependencies::subfolders;
 use crate::entries::kcl_files;
-use crate::paths::{Workplace, has_manifest};
+use crate::paths::{WorkDir, has_manifest};
 use crate::{Opened, Request, Result, codes, open};
 
+/// The result of [`check`].
 #[derive(Debug, Default)]
 pub struct Checked {
     /// Each fault once, however many programs share it.
     pub diagnostics: Vec<Diagnostic>,
+    /// The number of files that were checked.
     pub files: usize,
 }
 
 /// Checks all that is in and below each folder of `request`, and its other entries as one program.
 /// `progress` is given the name of each folder.
 pub fn check(request: &Request, sources: &Arc<SourceMap>, mut progress: impl FnMut(&str)) -> Result<Checked> {
-    let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
+    let place = WorkDir { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
     let (mut tops, files): (Vec<_>, Vec<_>) =
-        request.entries.iter().cloned().partition(|it| place.folder.join(it).is_dir());
+        request.entries.iter().cloned().partition(|entry| place.folder.join(entry).is_dir());
     let mut checker = Checker {
         request,
         place: &place,
@@ -57,7 +59,8 @@ pub fn check(request: &Request, sources: &Arc<SourceMap>, mut progress: impl FnM
         checker.folder(folder)?;
     }
 
-    let (mut diagnostics, mut seen) = (checker.faults, FxHashSet::default());
+    let mut diagnostics = checker.faults;
+    let mut seen = FxHashSet::default();
     diagnostics
         .retain(|diagnostic| seen.insert((diagnostic.code, diagnostic.span(), diagnostic.message.clone())));
     if checker.covered.is_empty() && diagnostics.is_empty() {
@@ -68,12 +71,16 @@ pub fn check(request: &Request, sources: &Arc<SourceMap>, mut progress: impl FnM
 }
 
 /// `top` and the folders below it, but for a module's vendored packages.
-pub(crate) fn gather(top: PathBuf, place: &Workplace, folders: &mut Vec<PathBuf>) -> Result<()> {
+pub(crate) fn gather(top: PathBuf, place: &WorkDir, folders: &mut Vec<PathBuf>) -> Result<()> {
     let mut waiting = vec![top];
     while let Some(folder) = waiting.pop() {
         let below = subfolders(&folder).map_err(|error| place.cannot_read(&folder, &error))?;
-        waiting
-            .extend(below.into_iter().rev().filter(|it| !it.ends_with("vendor") || !has_manifest(&folder)));
+        waiting.extend(
+            below
+                .into_iter()
+                .rev()
+                .filter(|subfolder| !subfolder.ends_with("vendor") || !has_manifest(&folder)),
+        );
         folders.push(folder);
     }
     Ok(())
@@ -81,7 +88,7 @@ pub(crate) fn gather(top: PathBuf, place: &Workplace, folders: &mut Vec<PathBuf>
 
 struct Checker<'a> {
     request: &'a Request,
-    place: &'a Workplace,
+    place: &'a WorkDir,
     /// The names of the files that have been entries.
     covered: FxHashSet<String>,
     /// The entries that a folder's profile or kcl.yaml names.
@@ -100,7 +107,9 @@ impl Checker<'_> {
             Request { entries: vec![folder.to_owned()], settings: Vec::new(), ..self.request.clone() };
         let mut entries = Vec::new();
         let mut faults = self.faults_of(&request, |opened| {
-            entries.extend(entry_names(&opened.input).filter(|_| opened.is_declared).map(PathBuf::from));
+            if opened.is_declared {
+                entries.extend(entry_names(&opened.input).map(PathBuf::from));
+            }
             opened.is_declared
         });
         if !entries.is_empty() {
@@ -121,13 +130,17 @@ impl Checker<'_> {
         }
         let request =
             |entries: Vec<PathBuf>| Request { entries, settings: Vec::new(), ..self.request.clone() };
-        let whole =
-            request(self.declared.get(folder).map_or(files, |declared| [&declared[..], &new].concat()));
+        let whole = match self.declared.get(folder) {
+            Some(declared) => request([&declared[..], &new].concat()),
+            None => request(files),
+        };
         let parts: Vec<_> = new.into_iter().map(|file| request(vec![file])).collect();
         let mut together = self.faults_of(&whole, |_| true);
-        if whole.entries.len() > 1 && together.iter().any(Diagnostic::is_error) {
-            let apart = self.apart(&parts, &together);
-            together = apart.map_or(together.clone(), |apart| self.separately(folder, apart, &together));
+        if whole.entries.len() > 1
+            && together.iter().any(Diagnostic::is_error)
+            && let Some(apart) = self.apart(&parts, &together)
+        {
+            together = self.separately(folder, apart, &together);
         }
         self.faults.append(&mut together);
         Ok(())

@@ -33,7 +33,7 @@ const GIT_METADATA: [&str; 8] = [
     ".gitmodules",
 ];
 
-/// Bounds the memory of a server that sees ever new folders.
+/// Limits the memory of a server that keeps seeing new folders.
 const MOST_REMEMBERED_FILES: usize = 100_000;
 
 type Listing = Vec<(PathBuf, Option<Stamp>)>;
@@ -41,7 +41,7 @@ type Listing = Vec<(PathBuf, Option<Stamp>)>;
 /// The folders that this process has hashed, each with its files as they were then.
 static REMEMBERED: Mutex<BTreeMap<PathBuf, (Listing, Checksums)>> = Mutex::new(BTreeMap::new());
 
-/// What the files of a package add up to.
+/// The checksums of a package's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checksums {
     /// The lock's `sum`, as KCL's tools compute it.
@@ -116,7 +116,7 @@ fn read_entry(path: &Path, name: &Path, sum: &mut Sha256) -> io::Result<Vec<u8>>
     Ok(format!("size {}", feed(sum, file)?).into_bytes())
 }
 
-/// Gives all of `content` to `hasher`, and counts its bytes.
+/// Feeds all of `content` to `hasher`, and returns its length.
 pub fn feed(hasher: &mut impl Digest, mut content: impl Read) -> io::Result<u64> {
     let mut buffer = [0; 1 << 15];
     let mut size = 0;
@@ -141,8 +141,7 @@ pub fn is_git_metadata(name: &Path) -> bool {
     name.iter().any(|part| GIT_METADATA.iter().any(|metadata| part == *metadata))
 }
 
-/// The paths from `top` of all below it that is no folder, sorted. What is not wanted is not entered, and no
-/// link is.
+/// The sorted paths, relative to `top`, of all files and links below it. It enters neither links nor unwanted folders.
 pub fn files_below(top: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut waiting = vec![PathBuf::new()];
     let mut files = Vec::new();

@@ -11,7 +11,7 @@ use crate::{Result, codes};
 #[derive(Clone, Debug)]
 pub struct Named {
     pub path: PathBuf,
-    /// The folder from which it starts, if it is relative.
+    /// The folder that a relative `path` starts from.
     pub base: PathBuf,
     /// Where it was written, unless that was the command line.
     pub span: Span,
@@ -22,11 +22,13 @@ impl Named {
         Named { path: path.into(), base: base.to_owned(), span }
     }
 
+    /// The path, joined to its base.
     pub fn joined(&self) -> PathBuf {
         self.base.join(&self.path)
     }
 }
 
+/// The settings of a profile or of settings files.
 #[derive(Debug, Default)]
 pub struct Config {
     pub entries: Vec<Named>,
@@ -49,8 +51,8 @@ pub fn accumulate(earlier: Options, mut later: Options) -> Options {
     later
 }
 
-/// The fault of a key that means nothing where it stands. If it is a slip for one of the `known` keys, the output
-/// would lack what it was to set, so that is an error. Any other key may be meant for another tool.
+/// The diagnostic for an unknown key. A misspelling of one of the `known` keys is an error, because the output would
+/// lack that setting. Any other key may be meant for another tool, and is only a warning.
 pub fn unknown_key(key: &str, span: Span, known: &[&str]) -> Diagnostic {
     let mut fault =
         Diagnostic::warning(codes::UNKNOWN_SETTING, format!("`{key}` is not a setting, and has no effect"))

@@ -8,31 +8,33 @@ use ken_source::Diagnostic;
 
 use crate::lock::Lock;
 use crate::manifest::Manifest;
-use crate::paths::Workplace;
+use crate::paths::WorkDir;
 use crate::supply::Download;
 
+/// A dependency that was found on disk.
 #[derive(Debug)]
 pub struct Package {
     /// The name that imports use.
     pub name: String,
     /// The name as kcl.mod spells it.
     pub key: String,
-    /// With no link in it.
+    /// The package's canonical path.
     pub folder: PathBuf,
     pub version: Option<String>,
     /// The names of its own dependencies.
     pub needs: Vec<String>,
-    /// What `folder` is, or is a part of, unless it is a path dependency.
+    /// The download that contains `folder`. A path dependency has none.
     pub download: Option<Download>,
-    /// The places in `vendor` where it is sought.
+    /// The places in `vendor` where the package is looked for.
     pub vendored: Vec<PathBuf>,
 }
 
+/// The result of resolving a module's dependencies.
 #[derive(Debug, Default)]
 pub struct Packages {
-    /// The nearest to the module come first.
+    /// The packages that were found, nearest to the module first.
     pub found: Vec<Package>,
-    /// The names of those that are not installed, with where ken looked and what to do.
+    /// The names of the packages that are not installed, each with hints on where ken looked and what to do.
     pub missing: Vec<(String, Vec<String>)>,
     pub warnings: Vec<Diagnostic>,
     /// The pins of what the module's own kcl.mod leads to.
@@ -40,10 +42,12 @@ pub struct Packages {
 }
 
 impl Packages {
+    /// The folder of the package with this import name.
     pub fn folder(&self, name: &str) -> Option<&Path> {
         self.found.iter().find(|found| found.name == name).map(|found| found.folder.as_path())
     }
 
+    /// The hints for the missing package with this import name.
     pub fn hints(&self, name: &str) -> Option<&[String]> {
         self.missing.iter().find(|(missing, _)| missing == name).map(|(_, hints)| hints.as_slice())
     }
@@ -54,14 +58,17 @@ impl Packages {
     }
 }
 
+/// The name by which imports refer to the package `name`.
 pub fn import_name(name: &str) -> String {
     name.replace('-', "_")
 }
 
-/// The highest folder at or below `top` whose kcl.mod has this name and version. If only one has the name, its
-/// version does not matter. Without a version, two that are equally high give none.
-pub fn package_within(top: &Path, name: &str, version: Option<&str>, place: &Workplace) -> Option<PathBuf> {
-    let (mut waiting, mut others) = (VecDeque::from([top.to_owned()]), Vec::new());
+/// The shallowest folder at or below `top` whose kcl.mod has this name and version.
+///
+/// If only one package has the name, its version does not matter. Without a version, a tie in depth returns `None`.
+pub fn package_within(top: &Path, name: &str, version: Option<&str>, place: &WorkDir) -> Option<PathBuf> {
+    let mut waiting = VecDeque::from([top.to_owned()]);
+    let mut others = Vec::new();
     while let Some(folder) = waiting.pop_front() {
         match manifest_named(&folder, name, place) {
             Some(_) if version.is_none() => {
@@ -75,7 +82,7 @@ pub fn package_within(top: &Path, name: &str, version: Option<&str>, place: &Wor
         }
         waiting.extend(subfolders(&folder).unwrap_or_default());
     }
-    others.pop().filter(|_| others.is_empty())
+    if others.len() == 1 { others.pop() } else { None }
 }
 
 /// As [`package_within`], for a user who writes `NAME:VERSION` and means that version.
@@ -83,25 +90,27 @@ pub fn exact_package_within(
     top: &Path,
     name: &str,
     version: Option<&str>,
-    place: &Workplace,
+    place: &WorkDir,
 ) -> Option<PathBuf> {
     let has_version = |folder: &PathBuf| {
         version.is_none()
-            || manifest_named(folder, name, place).is_some_and(|it| it.version.as_deref() == version)
+            || manifest_named(folder, name, place)
+                .is_some_and(|manifest| manifest.version.as_deref() == version)
     };
     package_within(top, name, version, place).filter(has_version)
 }
 
-pub fn is_named(folder: &Path, name: &str, place: &Workplace) -> bool {
+/// Whether the kcl.mod in `folder` gives its package this name.
+pub fn is_named(folder: &Path, name: &str, place: &WorkDir) -> bool {
     manifest_named(folder, name, place).is_some()
 }
 
-fn manifest_named(folder: &Path, name: &str, place: &Workplace) -> Option<Manifest> {
-    // What is only looked at is no input of the program.
-    let place = Workplace { folder: place.folder.clone(), sources: Default::default() };
+fn manifest_named(folder: &Path, name: &str, place: &WorkDir) -> Option<Manifest> {
+    // Use a separate source map, because a file that is only inspected is not an input of the program.
+    let place = WorkDir { folder: place.folder.clone(), sources: Default::default() };
     Manifest::read(folder, &place)
         .ok()
-        .filter(|it| it.name.as_deref().map(import_name) == Some(import_name(name)))
+        .filter(|manifest| manifest.name.as_deref().map(import_name) == Some(import_name(name)))
 }
 
 /// The folders in `folder`, sorted, without links and hidden ones.

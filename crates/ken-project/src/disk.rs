@@ -13,9 +13,10 @@ use rustc_hash::FxHashMap;
 use crate::ReadCache;
 use crate::paths::{read_regular, reason, show};
 
+/// A real folder, and the virtual path at which a program sees it.
 pub struct Mount {
     pub at: String,
-    /// With no link in it.
+    /// The folder's canonical path.
     pub real: PathBuf,
     /// What messages call the folder, unless the working directory is in it.
     shown: OnceCell<Option<String>>,
@@ -27,6 +28,7 @@ impl Mount {
     }
 }
 
+/// The [`Files`] of a project on disk. No path or link can lead outside its mounts.
 pub struct Disk {
     mounts: Vec<Mount>,
     work_dir: PathBuf,
@@ -51,8 +53,9 @@ pub const PACKAGES: &str = "/packages";
 
 impl Disk {
     pub fn new(mounts: Vec<Mount>, work_dir: PathBuf, stdin: Option<(String, Vec<u8>)>) -> Disk {
-        let roots =
-            mounts.iter().map(|it| (it.at.clone(), Folder { real: it.real.as_path().into(), links: 0 }));
+        let roots = mounts
+            .iter()
+            .map(|mount| (mount.at.clone(), Folder { real: mount.real.as_path().into(), links: 0 }));
         Disk { folders: RefCell::new(roots.collect()), mounts, work_dir, stdin, cache: None }
     }
 
@@ -63,7 +66,7 @@ impl Disk {
 
     /// The cache, if there is one and `path` is in a dependency.
     fn cache_for(&self, path: &str) -> Option<&ReadCache> {
-        self.cache.as_deref().filter(|_| path::relative_to(path, PACKAGES).is_some())
+        path::relative_to(path, PACKAGES).and(self.cache.as_deref())
     }
 
     /// The mount that holds `path`, and the rest of the path.
@@ -100,7 +103,8 @@ impl Disk {
 
     /// What `name` in `folder` is, and where it really is.
     fn step(&self, folder: &Folder, name: &str) -> Result<(FileKind, Folder), FileError> {
-        let (mut real, mut links) = (folder.real.join(name), folder.links);
+        let mut real = folder.real.join(name);
+        let mut links = folder.links;
         let mut metadata = fs::symlink_metadata(&real).map_err(file_error)?;
         if metadata.is_symlink() {
             links += 1;
@@ -146,9 +150,11 @@ impl Files for Disk {
             return Err(FileError::Unreadable("it is a folder".to_owned()));
         }
         let real = self.folder(path::parent(path))?.real.join(path::file_name(path));
-        let content = match self.cache_for(path).filter(|_| path.ends_with(".k")) {
-            Some(cache) => cache.code.get_or_read(&real, || read_regular(&real, false)),
-            None => read_regular(&real, false),
+        let content = match self.cache_for(path) {
+            Some(cache) if path.ends_with(".k") => {
+                cache.code.get_or_read(&real, || read_regular(&real, false))
+            }
+            _ => read_regular(&real, false),
         };
         match content {
             Err(_) if real.is_symlink() => read_regular(&self.follow(&real)?, false),
@@ -177,7 +183,7 @@ impl Files for Disk {
                 _ => match self.step(&folder, &name) {
                     Ok((kind, _)) => kind,
                     Err(FileError::NotFound) => continue,
-                    // Listed, so that reading it fails and it is not left out in silence.
+                    // List the broken link, so that reading it fails instead of being skipped silently.
                     Err(_) => FileKind::File,
                 },
             };
@@ -211,7 +217,7 @@ impl Files for Disk {
             Ok(found) => found,
             Err(_) => return path.to_owned(),
         };
-        // A package has hundreds of files, and is seen from outside by the same way.
+        // Cache the folder's display name, because a package can have hundreds of files.
         let from_outside =
             || (!self.work_dir.starts_with(&mount.real)).then(|| show(&mount.real, &self.work_dir));
         match mount.shown.get_or_init(from_outside) {

@@ -8,7 +8,7 @@ use ken_source::Diagnostic;
 
 use crate::config::Named;
 use crate::dependencies::{Packages, import_name};
-use crate::paths::Workplace;
+use crate::paths::WorkDir;
 use crate::{Result, codes};
 
 /// The entry that stands for standard input.
@@ -34,18 +34,18 @@ pub fn substitute(named: &Named, root: &Path, packages: &Packages) -> Result<Nam
         let error = Diagnostic::error(codes::NO_INPUT, message).at(named.span, "");
         hints
             .into_iter()
-            .fold(error.suggest(&name, packages.found.iter().map(|it| &it.name)), Diagnostic::hint)
+            .fold(error.suggest(&name, packages.found.iter().map(|package| &package.name)), Diagnostic::hint)
     })?;
     Ok(Named::new(rest, folder, named.span))
 }
 
-/// The files that `named` stands for. No folder on their paths is a link.
-pub fn expand(named: &Named, place: &Workplace) -> Result<Vec<PathBuf>> {
+/// The files that `named` stands for. The folders in their paths are canonical.
+pub fn expand(named: &Named, place: &WorkDir) -> Result<Vec<PathBuf>> {
     // The reference's library starts a settings file's paths at the working directory.
     let from_work_dir = || (!named.span.is_none()).then(|| place.folder.join(&named.path));
     let found = |path: PathBuf| fs::metadata(&path).map(|metadata| (path, metadata));
     let files = match found(named.joined())
-        .or_else(|error| from_work_dir().and_then(|it| found(it).ok()).ok_or(error))
+        .or_else(|error| from_work_dir().and_then(|path| found(path).ok()).ok_or(error))
     {
         Ok((folder, metadata)) if metadata.is_dir() => files_to_run(&folder, named, place)?,
         Ok((file, metadata)) if metadata.is_file() => vec![file],
@@ -63,15 +63,16 @@ pub fn expand(named: &Named, place: &Workplace) -> Result<Vec<PathBuf>> {
     files.iter().map(|file| settle(file, place)).collect()
 }
 
-fn settle(file: &Path, place: &Workplace) -> Result<PathBuf> {
-    let (folder, name) = (file.parent().unwrap_or(file), file.file_name().unwrap_or_default());
+fn settle(file: &Path, place: &WorkDir) -> Result<PathBuf> {
+    let folder = file.parent().unwrap_or(file);
+    let name = file.file_name().unwrap_or_default();
     if folder == place.folder {
         return Ok(folder.join(name));
     }
     Ok(fs::canonicalize(folder).map_err(|error| place.cannot_read(folder, &error))?.join(name))
 }
 
-fn files_to_run(folder: &Path, named: &Named, place: &Workplace) -> Result<Vec<PathBuf>> {
+fn files_to_run(folder: &Path, named: &Named, place: &WorkDir) -> Result<Vec<PathBuf>> {
     let mut files = kcl_files(folder).map_err(|error| place.cannot_read(folder, &error))?;
     files.retain(|file| !is_test(file));
     if files.is_empty() {
@@ -85,6 +86,7 @@ fn files_to_run(folder: &Path, named: &Named, place: &Workplace) -> Result<Vec<P
     Ok(files)
 }
 
+/// Whether `file` holds tests, which a run leaves out.
 pub fn is_test(file: &Path) -> bool {
     file.as_os_str().as_encoded_bytes().ends_with(b"_test.k")
 }
@@ -94,7 +96,8 @@ pub fn kcl_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let (path, kind) = (entry.path(), entry.file_type()?);
+        let path = entry.path();
+        let kind = entry.file_type()?;
         let is_kcl = path.extension().is_some_and(|extension| extension == "k");
         if is_kcl && !kind.is_dir() && (!kind.is_symlink() || path.is_file()) {
             files.push(path);
@@ -111,9 +114,13 @@ fn matches(named: &Named) -> Option<Vec<PathBuf>> {
     Some(files).filter(|files| !files.is_empty())
 }
 
-pub fn absent(named: &Named, place: &Workplace) -> Diagnostic {
-    let (path, written) = (named.joined(), named.path.display().to_string());
-    if ["oci://", "git://", "ssh://", "http://", "https://", "git@"].iter().any(|it| written.starts_with(it))
+/// The error for an entry that does not exist.
+pub fn absent(named: &Named, place: &WorkDir) -> Diagnostic {
+    let path = named.joined();
+    let written = named.path.display().to_string();
+    if ["oci://", "git://", "ssh://", "http://", "https://", "git@"]
+        .iter()
+        .any(|prefix| written.starts_with(prefix))
     {
         return Diagnostic::error(codes::NO_INPUT, "an entry here must be on disk")
             .at(named.span, "")

@@ -1,3 +1,5 @@
+//! Writes the files of a new project, for `ken init`.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -55,8 +57,11 @@ pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
     let name = name.replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_");
     let manifest = format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\n");
 
-    let program = [("main.k", PROGRAM), ("main_test.k", TESTS)].into_iter().filter(|_| programs.is_empty());
-    create(folder, [("kcl.mod", manifest.as_str())].into_iter().chain(program))
+    let mut files = vec![("kcl.mod", manifest.as_str())];
+    if programs.is_empty() {
+        files.extend([("main.k", PROGRAM), ("main_test.k", TESTS)]);
+    }
+    create(folder, files.into_iter())
 }
 
 /// Starts a Crossplane Composition in `folder`, unless it has one. Gives the files that it created.

@@ -54,7 +54,7 @@ pub mod packages {
     pub use crate::dependencies::{Package, Packages, exact_package_within, import_name};
     pub use crate::lock::{Lock, Pin};
     pub use crate::manifest::{Manifest, Origin, Requirement};
-    pub use crate::paths::{Workplace, has_manifest, module_of};
+    pub use crate::paths::{WorkDir, has_manifest, module_of};
     pub use crate::remote::{DefaultRegistry, Kind, Login, Reference, Remote};
     pub use crate::search::Search;
     pub use crate::store::{Index, Record, folder_name};

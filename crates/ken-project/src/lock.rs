@@ -13,18 +13,20 @@ use crate::supply::Download;
 /// What opening a project does with its lock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LockUse {
-    /// Follows it where it fits kcl.mod.
+    /// Follows the lock where it fits kcl.mod.
     #[default]
     Follow,
-    /// Follows it, and after a download brings it up to date.
+    /// Follows the lock, and updates it after a download.
     Extend,
-    /// Refuses one that does not fit kcl.mod.
+    /// Refuses a lock that does not fit kcl.mod.
     Require,
     /// Takes the newest of what kcl.mod leaves open. The sums of the rest still hold.
     Renew,
+    /// Neither reads nor writes the lock.
     Ignore,
 }
 
+/// The contents of a kcl.mod.lock: a pin for each dependency, by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lock {
     pub pins: BTreeMap<String, Pin>,
@@ -44,8 +46,10 @@ impl PartialEq for Pin {
 }
 
 impl Lock {
+    /// The name of the lock file.
     pub const FILE: &str = "kcl.mod.lock";
 
+    /// The error for a lock that does not fit kcl.mod.
     pub fn stale(why: &str, span: Span) -> Diagnostic {
         Diagnostic::error(codes::STALE_LOCK, format!("kcl.mod.lock is out of date: {why}"))
             .at(span, "")
@@ -54,7 +58,7 @@ impl Lock {
 }
 
 impl Pin {
-    /// In the order in which they are written. The last two are ken's own, and KCL's tools pass over them.
+    /// The keys, in the order in which they are written. The last two are ken's own, and KCL's tools ignore them.
     pub(crate) const KEYS: [&str; 14] = [
         "name",
         "full_name",
@@ -76,6 +80,7 @@ impl Pin {
         Pin { values: Default::default(), span }
     }
 
+    /// The value of `key`, if the pin has one.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.values[Pin::KEYS.iter().position(|known| *known == key)?].as_deref()
     }
@@ -101,7 +106,9 @@ impl Pin {
         match (remote.kind, &remote.reference) {
             (Kind::Oci, _) => {
                 let (host, repository) = remote.address.split_once('/').unzip();
-                pin.set("reg", host.filter(|_| !matches!(requirement.origin, Origin::Repository(_))));
+                if !matches!(requirement.origin, Origin::Repository(_)) {
+                    pin.set("reg", host);
+                }
                 pin.set("repo", repository);
                 pin.set("oci_tag", tag);
             }
@@ -118,7 +125,7 @@ impl Pin {
         pin
     }
 
-    /// This pin, for the package of `fresh`, which may be another one within the same download.
+    /// This pin, with the name and version of `fresh` if that is another package within the same download.
     pub(crate) fn describing(&self, fresh: &Pin) -> Pin {
         let mut pin = self.clone();
         // Older locks have the tag or the commit for a version.
@@ -133,10 +140,11 @@ impl Pin {
         self.get("url").is_some() || self.get("repo").is_some()
     }
 
-    /// The version that it pins, if it is about the repository of `origin`. Where kcl.mod names no registry, any
-    /// will do, so that a mirror is held to the same sums.
+    /// The pinned version, if the pin is for the repository of `origin`. Where kcl.mod names no registry, any registry
+    /// matches, so that a mirror is held to the same sums.
     pub(crate) fn reference_in(&self, origin: &Origin) -> Option<Reference> {
-        let named = |key: &str, kind: fn(String) -> Reference| self.get(key).map(|it| kind(it.to_owned()));
+        let named =
+            |key: &str, kind: fn(String) -> Reference| self.get(key).map(|value| kind(value.to_owned()));
         let bare = |url: &str| Login::split(url).0.trim_end_matches('/').trim_end_matches(".git").to_owned();
         let is_same = match (origin, self.get("repo")) {
             (Origin::Path(_), _) => false,
@@ -145,7 +153,8 @@ impl Pin {
                 let tag = named("git_tag", Reference::Tag).or_else(|| named("commit", Reference::Commit));
                 return tag.or_else(|| named("branch", Reference::Branch)).or(Some(Reference::Newest));
             }
-            (_, None) => return named("version", Reference::Tag).filter(|_| !self.is_remote()),
+            (_, None) if self.is_remote() => return None,
+            (_, None) => return named("version", Reference::Tag),
             (Origin::Remote(remote), Some(repository)) => {
                 remote.address.split_once('/') == self.get("reg").map(|host| (host, repository))
             }
@@ -154,10 +163,13 @@ impl Pin {
                 repository.rsplit('/').next() == Some(&remote.address)
             }
         };
-        named("oci_tag", Reference::Tag).or_else(|| named("version", Reference::Tag)).filter(|_| is_same)
+        if !is_same {
+            return None;
+        }
+        named("oci_tag", Reference::Tag).or_else(|| named("version", Reference::Tag))
     }
 
-    /// Whether it pins what `origin` asks for.
+    /// Whether this pin satisfies what `origin` asks for.
     pub(crate) fn fits(&self, origin: &Origin) -> bool {
         let (Origin::Remote(remote) | Origin::Repository(remote) | Origin::Name(remote)) = origin else {
             return !self.is_remote();
@@ -173,7 +185,8 @@ impl fmt::Display for Lock {
             writeln!(formatter, "[dependencies]")?;
         }
         for (name, pin) in &self.pins {
-            let is_bare = |it: char| it.is_ascii_alphanumeric() || it == '_' || it == '-';
+            let is_bare =
+                |character: char| character.is_ascii_alphanumeric() || character == '_' || character == '-';
             let is_bare = !name.is_empty() && name.chars().all(is_bare);
             writeln!(formatter, "  [dependencies.{}]", if is_bare { name.clone() } else { quoted(name)? })?;
             for (key, value) in Pin::KEYS.iter().filter_map(|key| Some((key, pin.get(key)?))) {

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::config::{Config, Named, split_argument, unknown_key};
 use crate::lock::{Lock, Pin};
-use crate::paths::{Workplace, has_manifest};
+use crate::paths::{WorkDir, has_manifest};
 use crate::remote::{DefaultRegistry, Kind, Reference, Remote};
 use crate::{Result, codes};
 
@@ -25,7 +25,7 @@ pub struct Manifest {
     pub include: Vec<(String, Span)>,
     pub exclude: Vec<(String, Span)>,
     pub(crate) profile: Config,
-    /// The keys that keep a profile from having its effect. They matter only in the module that is run.
+    /// The misspelt or unknown keys of the profile. They are reported only for the module that is run.
     pub(crate) profile_faults: Vec<Diagnostic>,
     pub dependencies: Vec<Requirement>,
 }
@@ -41,6 +41,7 @@ pub struct Requirement {
     pub span: Span,
 }
 
+/// Where a dependency comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     Path(PathBuf),
@@ -52,7 +53,7 @@ pub enum Origin {
 }
 
 impl Origin {
-    /// With its whole address, unless it is a path.
+    /// The remote with its full address. A path has none.
     pub fn remote(&self, default: impl FnOnce() -> DefaultRegistry) -> Option<Remote> {
         let (remote, address) = match self {
             Origin::Path(_) => return None,
@@ -66,7 +67,7 @@ impl Origin {
 
 impl Manifest {
     /// The kcl.mod in `folder`, or an empty one.
-    pub fn read(folder: &Path, place: &Workplace) -> Result<Manifest> {
+    pub fn read(folder: &Path, place: &WorkDir) -> Result<Manifest> {
         if !has_manifest(folder) {
             return Ok(Manifest::default());
         }
@@ -81,7 +82,7 @@ impl Manifest {
             manifest.dependencies = reader.requirements(dependencies)?;
         }
         if let Some(package) = reader.table(&document, "package")? {
-            let text = |key| package.get(key)?.get_ref().as_str().filter(|it| !it.is_empty());
+            let text = |key| package.get(key)?.get_ref().as_str().filter(|value| !value.is_empty());
             manifest.name = reader.text(package, "name")?;
             manifest.version = text("version").map(str::to_owned);
             manifest.description = text("description").map(str::to_owned);
@@ -109,15 +110,17 @@ impl Manifest {
 
 impl Lock {
     /// The kcl.mod.lock in `folder`, or an empty one.
-    pub fn read(folder: &Path, place: &Workplace) -> Result<Lock> {
-        let (path, mut lock) = (folder.join(Lock::FILE), Lock::default());
+    pub fn read(folder: &Path, place: &WorkDir) -> Result<Lock> {
+        let path = folder.join(Lock::FILE);
+        let mut lock = Lock::default();
         if !path.exists() {
             return Ok(lock);
         }
         let file = place.read_source(&path)?;
         let (reader, document) = Reader::parse(&file, folder)?;
         for (name, item) in reader.table(&document, "dependencies")?.into_iter().flatten() {
-            let (span, name) = (reader.span(name.span()), name.get_ref());
+            let span = reader.span(name.span());
+            let name = name.get_ref();
             let table = item.get_ref().as_table().ok_or_else(|| reader.mismatch(item, name, "a table"))?;
             let mut pin = Pin::new(span);
             for key in Pin::KEYS {
@@ -181,7 +184,8 @@ impl<'a> Reader<'a> {
             _ => Err(self.mismatch(item, name, "a version in quotes, or a table")),
         };
         let version = text("version")?.filter(|version| !["", "*", "latest"].contains(&version.as_str()));
-        let (package, tag) = (text("package")?, text("tag")?);
+        let package = text("package")?;
+        let tag = text("tag")?;
         let in_registry = |address: &str| {
             let mut remote = Remote::oci(address);
             let tag = tag.as_deref().or(remote.reference.name()).or(version.as_deref());
@@ -195,7 +199,8 @@ impl<'a> Reader<'a> {
         let origin = if let Some(path) = text("path")? {
             Origin::Path(self.folder.join(path))
         } else if let Some(url) = text("git")? {
-            let (commit, branch) = (text("commit")?.map(Reference::Commit), text("branch")?);
+            let commit = text("commit")?.map(Reference::Commit);
+            let branch = text("branch")?;
             let given = [tag.clone().map(Reference::Tag), commit, branch.map(Reference::Branch)];
             let mut given = given.into_iter().flatten();
             let reference = given.next().unwrap_or(Reference::Newest);
@@ -222,7 +227,7 @@ impl<'a> Reader<'a> {
             let address = package.as_deref().unwrap_or(name).to_owned();
             Origin::Name(Remote { kind: Kind::Oci, address, ..in_registry("") })
         };
-        // Nor must a misspelt `tag` or `commit` turn into the newest version.
+        // Likewise, a misspelt `tag` or `commit` must not select the newest version.
         if let Origin::Remote(remote) | Origin::Repository(remote) = &origin
             && remote.reference == Reference::Newest
         {

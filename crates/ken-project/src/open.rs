@@ -1,3 +1,5 @@
+//! Opens a project: chooses its entries, resolves its packages and mounts their folders.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -15,7 +17,7 @@ use crate::disk::{Disk, Mount, PACKAGES};
 use crate::entries::{self, STDIN};
 use crate::lock::LockUse;
 use crate::manifest::Manifest;
-use crate::paths::{Workplace, has_manifest};
+use crate::paths::{WorkDir, has_manifest};
 use crate::policy::PolicyPlace;
 use crate::reach::Reach;
 use crate::search::Search;
@@ -41,14 +43,14 @@ pub struct Request {
     /// Downloads the packages that are missing. Without one, they stay missing.
     pub supplier: Option<Arc<dyn Supplier>>,
     pub lock: LockUse,
-    /// Unless empty, the folders outside which no entry, settings file or path dependency may be. They have no
-    /// links in them. `externals` may be anywhere.
+    /// Unless empty, the canonical folders in which all entries, settings files and path dependencies must be.
+    /// `externals` may be anywhere.
     pub boundary: Vec<PathBuf>,
     /// How far the project's own files may reach, if there is no `boundary`.
     pub reach: Reach,
-    /// Laid over those of kcl.mod and the settings files.
+    /// Options that take precedence over those of kcl.mod and the settings files.
     pub options: Options,
-    /// What the objects are to be held to. [`open`] does not read them: a host does.
+    /// The policies for the objects. [`open`] does not read them: a host does.
     pub policies: Vec<PolicyPlace>,
     /// Set if this is one of many evaluations that share what they read and parse.
     pub cache: Option<Arc<ReadCache>>,
@@ -60,7 +62,8 @@ impl Request {
         Boundary::at(place, &self.boundary, &self.reach)
     }
 
-    /// Where `named` must lead. What the user names is held to its own checkout, and so only by its links.
+    /// The boundary for `named`. A path from the command line gets that of its own checkout, so only links can break
+    /// it.
     fn boundary_for(&self, named: &Named) -> Boundary {
         self.boundary_at(&if named.span.is_none() { named.joined() } else { named.base.clone() })
     }
@@ -85,17 +88,18 @@ pub struct Opened {
 
 /// Works out which files make the program, with which options and packages.
 pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
-    let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
+    let place = WorkDir { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
     let mut warnings = Vec::new();
     let Choice { entries, home, manifest, config } = choose(request, &place, &mut warnings)?;
 
-    // Entries that name their module by a variable have no say in which module that is.
+    // Entries that name their module by a variable do not take part in choosing the root module.
     let is_plain = |named: &Named| entries::variable(named).is_none() && named.path != Path::new(STDIN);
     let plain = entries.iter().map(|named| {
         is_plain(named).then(|| locate(named, &place, &request.boundary_for(named))).transpose()
     });
     let plain = plain.collect::<Result<Vec<_>>>()?;
-    let mut modules: Vec<PathBuf> = plain.iter().flatten().flatten().map(|it| it.module.clone()).collect();
+    let mut modules: Vec<PathBuf> =
+        plain.iter().flatten().flatten().map(|entry| entry.module.clone()).collect();
     modules.dedup();
     let root = match modules.last() {
         Some(last) if manifest.is_none() && !modules.contains(&home) => last.clone(),
@@ -103,19 +107,19 @@ pub fn open(request: &Request, sources: &Arc<SourceMap>) -> Result<Opened> {
     };
     modules.retain(|module| *module != root);
     request.boundary_at(&root).admit_module(&root)?;
-    let manifest = manifest.map_or_else(|| Manifest::read(&root, &place), Ok)?;
+    let manifest = match manifest {
+        Some(manifest) => manifest,
+        None => Manifest::read(&root, &place)?,
+    };
     for fault in manifest.profile_faults {
         warn_or_fail(fault, &mut warnings)?;
     }
 
-    // A downloaded project has no say in where its output goes.
-    let output = config.output.filter(|_| request.boundary.is_empty());
-    config
-        .packages
-        .iter()
-        .map(|(_, named)| named)
-        .chain(&output)
-        .try_for_each(|named| request.admit(named))?;
+    // A downloaded project may not choose where its output goes.
+    let output = if request.boundary.is_empty() { config.output } else { None };
+    for named in config.packages.iter().map(|(_, named)| named).chain(&output) {
+        request.admit(named)?;
+    }
     let configured = config.packages.into_iter().map(|(name, named)| (name, named.joined()));
     let externals = request.externals.iter().map(|(name, folder)| (name.clone(), place.folder.join(folder)));
     let search = Search {
@@ -171,22 +175,23 @@ struct Choice {
 
 /// Entries come from the first of these that has any: the command line, the settings, the profile in
 /// kcl.mod, the folder.
-fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) -> Result<Choice> {
+fn choose(request: &Request, place: &WorkDir, warnings: &mut Vec<Diagnostic>) -> Result<Choice> {
     let named = |path: &PathBuf| Named::new(path, &place.folder, Span::NONE);
-    request
-        .entries
-        .iter()
-        .filter(|it| *it != Path::new(STDIN))
-        .try_for_each(|it| request.admit(&named(it)))?;
+    for entry in request.entries.iter().filter(|entry| *entry != Path::new(STDIN)) {
+        request.admit(&named(entry))?;
+    }
     let package = match request.entries.as_slice() {
         [] => Some(place.folder.clone()),
         [only] if place.folder.join(only).is_dir() => fs::canonicalize(place.folder.join(only)).ok(),
         _ => None,
     };
     package.iter().try_for_each(|folder| request.boundary_at(folder).admit_module(folder))?;
-    let mut manifest =
-        package.as_ref().filter(|it| has_manifest(it)).map(|it| Manifest::read(it, place)).transpose()?;
-    let profile = manifest.as_mut().map(|it| std::mem::take(&mut it.profile.entries)).unwrap_or_default();
+    let mut manifest = match &package {
+        Some(folder) if has_manifest(folder) => Some(Manifest::read(folder, place)?),
+        _ => None,
+    };
+    let profile =
+        manifest.as_mut().map(|manifest| std::mem::take(&mut manifest.profile.entries)).unwrap_or_default();
     let is_settings = |named: &Named| path::is_yaml(&named.path.to_string_lossy());
     let (mut settings_files, profile): (Vec<_>, Vec<_>) = profile.into_iter().partition(is_settings);
 
@@ -213,7 +218,7 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
         Some(_) if !profile.is_empty() => profile,
         Some(folder) => vec![named(folder)],
     };
-    // A kcl.yaml that nobody named gives the place for its own program's output, not for that of other files.
+    // The `output` of an implicit kcl.yaml is for its own program, not for files named on the command line.
     if package.is_none() && request.settings.is_empty() {
         config.output = None;
     }
@@ -222,7 +227,9 @@ fn choose(request: &Request, place: &Workplace, warnings: &mut Vec<Diagnostic>) 
     let home = module_of(declared_in.as_ref().unwrap_or(folder));
     // Settings from elsewhere may name a program that is no part of the module here.
     let is_elsewhere = |first: &Named| !first.span.is_none() && first.base != *folder;
-    let manifest = manifest.filter(|_| !entries.first().is_some_and(is_elsewhere));
+    if entries.first().is_some_and(is_elsewhere) {
+        manifest = None;
+    }
     Ok(Choice { entries, home, manifest, config })
 }
 
@@ -231,7 +238,7 @@ struct Located {
     module: PathBuf,
 }
 
-fn locate(named: &Named, place: &Workplace, boundary: &Boundary) -> Result<Vec<Located>> {
+fn locate(named: &Named, place: &WorkDir, boundary: &Boundary) -> Result<Vec<Located>> {
     boundary.admit(named)?;
     let mut located: Vec<Located> = Vec::new();
     for file in entries::expand(named, place)? {
@@ -258,7 +265,8 @@ impl Layout {
         let mut project = Project { root: Input::ROOT.to_owned(), ..Project::default() };
         project.work_dir = virtual_path(&mounts[0], work_dir);
         for Package { name, folder, .. } in &packages.found {
-            // A dependency at the very place that its name leads to is one thing, not two that clash.
+            // A dependency in the root's subfolder of the same name is already importable. Mounting it would make a
+            // clash.
             if folder.parent() == Some(root) && folder.ends_with(name) {
                 continue;
             }

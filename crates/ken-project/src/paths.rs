@@ -14,12 +14,13 @@ use crate::{Result, codes, reads};
 const LARGEST_FILE: u64 = 1 << 30;
 
 /// The working directory, from which relative paths start and files are named in messages.
-pub struct Workplace {
+pub struct WorkDir {
     pub folder: PathBuf,
     pub sources: Arc<SourceMap>,
 }
 
-impl Workplace {
+impl WorkDir {
+    /// The name of `path` in messages.
     pub fn show(&self, path: &Path) -> String {
         show(path, &self.folder)
     }
@@ -30,17 +31,18 @@ impl Workplace {
         Ok(self.sources.add(self.show(path), content).map_err(Diagnostic::from)?)
     }
 
+    /// The error for a `path` that cannot be read.
     pub fn cannot_read(&self, path: &Path, error: &io::Error) -> Diagnostic {
         cannot_read(Path::new(&self.show(path)), error)
     }
 }
 
-/// The error for a file or folder that cannot be read, which it names as `path` has it.
+/// The error for a file or folder that cannot be read. The message shows `path` unchanged.
 pub fn cannot_read(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(codes::CANNOT_READ, format!("cannot read {}: {}", path.display(), reason(error)))
 }
 
-/// The way from `folder` to `path`, which is `.` if they are the same. Links are not looked at.
+/// The relative path from `folder` to `path`, which is `.` if they are the same. Links are not resolved.
 pub fn relative(path: &Path, folder: &Path) -> PathBuf {
     let shared = shared_depth(path, folder);
     let up = std::iter::repeat_n(Component::ParentDir, folder.components().count() - shared);
@@ -48,7 +50,7 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
     if way.as_os_str().is_empty() { PathBuf::from(".") } else { way }
 }
 
-/// What a message calls `path` for a user in `folder`: the way there, or the whole path if that is far.
+/// The name of `path` in a message for a user in `folder`: the relative path, or the absolute one if it is far away.
 pub fn show(path: &Path, folder: &Path) -> String {
     const MOST_STEPS_UP: usize = 5;
     let shared = shared_depth(path, folder);
@@ -114,6 +116,7 @@ pub fn module_of(folder: &Path) -> PathBuf {
     folder.ancestors().find(|above| has_manifest(above)).unwrap_or(folder).to_owned()
 }
 
+/// Whether `folder` has a kcl.mod.
 pub fn has_manifest(folder: &Path) -> bool {
     fs::metadata(folder.join("kcl.mod")).is_ok_and(|metadata| !metadata.is_dir())
 }

@@ -14,14 +14,14 @@ use crate::dependencies::{Packages, import_name};
 use crate::entries::{self, kcl_files};
 use crate::lock::LockUse;
 use crate::manifest::Manifest;
-use crate::paths::{Workplace, has_manifest, read_regular};
+use crate::paths::{WorkDir, has_manifest, read_regular};
 use crate::search::Search;
 use crate::{Request, Result, codes};
 
 /// What a `--policy` names.
 #[derive(Clone, Debug)]
 pub struct PolicyPlace {
-    /// What messages call it.
+    /// The policy's name in messages.
     pub name: String,
     /// The absolute path of its file or folder. Without one, `name` is that of a dependency.
     pub path: Option<PathBuf>,
@@ -50,9 +50,9 @@ impl PolicyPlace {
         PolicyPlace { name, path: (!is_dependency).then_some(path), boundary }
     }
 
-    /// Its files. `request` says where packages are, and a dependency is one of the module in `module`.
+    /// Finds the policy's files. `request` says where packages are. A dependency is looked up in `module`.
     pub fn files(&self, request: &Request, module: &Path, sources: &Arc<SourceMap>) -> Result<PolicyFiles> {
-        let place = Workplace { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
+        let place = WorkDir { folder: request.work_dir.clone(), sources: Arc::clone(sources) };
         let mut template = Request {
             work_dir: request.work_dir.clone(),
             only_named_settings: true,
@@ -95,7 +95,7 @@ impl PolicyPlace {
         Ok(finder.found)
     }
 
-    fn folder_among(&self, packages: &Packages, place: &Workplace) -> Result<PathBuf> {
+    fn folder_among(&self, packages: &Packages, place: &WorkDir) -> Result<PathBuf> {
         let name = import_name(&self.name);
         if let Some(folder) = packages.folder(&name) {
             return Ok(folder.to_owned());
@@ -122,7 +122,7 @@ impl PolicyPlace {
 }
 
 /// The packages that the module in `module` needs, downloaded and locked as for a render.
-fn dependencies(request: &Request, module: &Path, place: &Workplace) -> Result<Packages> {
+fn dependencies(request: &Request, module: &Path, place: &WorkDir) -> Result<Packages> {
     Boundary::at(module, &request.boundary, &request.reach).admit_module(module)?;
     let search = Search {
         place,
@@ -139,7 +139,7 @@ fn dependencies(request: &Request, module: &Path, place: &Workplace) -> Result<P
 }
 
 struct Finder {
-    place: Workplace,
+    place: WorkDir,
     boundary: Boundary,
     /// The request for a package, without its entries.
     template: Request,
@@ -171,7 +171,7 @@ impl Finder {
             }
             let (waivers, others): (Vec<_>, Vec<_>) =
                 self.data_files(folder)?.into_iter().partition(|file| is_waivers(file));
-            // Those below may be meant for one environment alone.
+            // Only the waivers of the top folder count. Those below may be meant for one environment alone.
             if *folder == top {
                 self.found.waivers = waivers;
             }

@@ -19,7 +19,7 @@ const MOST_LINKS: usize = 40;
 /// How far a project's own files may reach. The default holds each project to its git checkout.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
-    /// The folders of `--within`, with no link in them.
+    /// The canonical folders of `--within`.
     within: Vec<PathBuf>,
 }
 
@@ -42,7 +42,8 @@ impl Reach {
         &self.within
     }
 
-    /// What the file or folder at the absolute `path` may name. If a link on the way is in a checkout, that one counts.
+    /// The boundary for the file or folder at the absolute `path`. A checkout that holds a link on the way takes
+    /// precedence over the checkout of the link's target.
     pub fn boundary_of(&self, path: &Path) -> Boundary {
         let Resolved { real, links } = resolve(path);
         let mut folders = self.within.clone();
@@ -88,13 +89,13 @@ pub fn checkout_of(real: &Path) -> Option<PathBuf> {
 
 /// Where a path leads.
 pub(crate) struct Resolved {
-    /// With no link and no `..` in it. It need not exist.
+    /// The path without links or `..`. It need not exist.
     pub real: PathBuf,
     /// The links that were followed, in order.
     pub links: Vec<PathBuf>,
 }
 
-/// Follows an absolute path as the kernel would, and goes on by its text where nothing exists.
+/// Resolves an absolute path as the kernel would, and continues lexically where nothing exists.
 pub(crate) fn resolve(path: &Path) -> Resolved {
     let mut resolved = Resolved { real: PathBuf::new(), links: Vec::new() };
     resolved.follow(path);

@@ -65,7 +65,7 @@ pub fn all() -> Vec<PathBuf> {
     read.lock().unwrap_or_else(PoisonError::into_inner).paths().map(Path::to_owned).collect()
 }
 
-/// Does `work`, and also gives the files that it read on this thread.
+/// Runs `work`, and also returns the files that it read on this thread.
 pub fn during<T>(work: impl FnOnce() -> T) -> (T, FileSet) {
     let outer = READ_HERE.replace(Some(FileSet::default()));
     let result = work();

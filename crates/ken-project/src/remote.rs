@@ -12,12 +12,14 @@ pub struct Remote {
     pub login: Option<Login>,
 }
 
+/// The protocol of a remote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Oci,
     Git,
 }
 
+/// A version of a remote.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reference {
     /// A registry's highest version, or git's default branch.
@@ -58,6 +60,7 @@ impl Login {
 }
 
 impl Reference {
+    /// The tag, branch or commit, unless the newest version is meant.
     pub fn name(&self) -> Option<&str> {
         match self {
             Reference::Newest => None,
@@ -65,7 +68,7 @@ impl Reference {
         }
     }
 
-    /// Whether it is meant to lead to other content as time passes.
+    /// Whether the reference is mutable, such as a branch or `latest`.
     pub fn moves(&self) -> bool {
         matches!(self, Reference::Newest | Reference::Branch(_)) || self.name() == Some("latest")
     }
@@ -77,21 +80,27 @@ impl Remote {
         let (url, login) = Login::split(url);
         let place = url.split_once("://").map_or(url.as_str(), |(_, place)| place);
         let (place, query) = place.split_once('?').unwrap_or((place, ""));
-        let (place, digest) = place.split_once('@').map_or((place, None), |(place, it)| (place, Some(it)));
-        let tagged =
-            place.rsplit_once(':').filter(|(before, tag)| before.contains('/') && !tag.contains('/'));
-        let (place, tag) = tagged.map_or((place, None), |(place, it)| (place, Some(it)));
+        let (place, digest) = match place.split_once('@') {
+            Some((place, digest)) => (place, Some(digest)),
+            None => (place, None),
+        };
+        let (place, tag) = match place.rsplit_once(':') {
+            Some((before, tag)) if before.contains('/') && !tag.contains('/') => (before, Some(tag)),
+            _ => (place, None),
+        };
         let tag = digest.or(query.split('&').find_map(|pair| pair.strip_prefix("tag="))).or(tag);
         let reference = tag.filter(|tag| !tag.is_empty()).map(|tag| Reference::Tag(tag.to_owned()));
         let address = place.trim_matches('/').to_owned();
         Remote { kind: Kind::Oci, address, reference: reference.unwrap_or(Reference::Newest), login }
     }
 
+    /// The git repository at `url`, which may start with `git::`.
     pub fn git(url: &str, reference: Reference) -> Remote {
         let (address, login) = Login::split(url.strip_prefix("git::").unwrap_or(url));
         Remote { kind: Kind::Git, address, reference, login }
     }
 
+    /// The same repository at another version.
     pub fn at(&self, reference: Reference) -> Remote {
         Remote { reference, ..self.clone() }
     }
@@ -140,11 +149,11 @@ impl Default for DefaultRegistry {
 }
 
 impl DefaultRegistry {
-    /// By `KPM_REG` and `KPM_REPO`, or else the `kpm.json` in the store.
+    /// Reads `KPM_REG` and `KPM_REPO`, or else the `kpm.json` in the store.
     pub fn from_environment() -> DefaultRegistry {
         let file = crate::stores().iter().find_map(|store| fs::read(store.join(".kpm/config/kpm.json")).ok());
         let file: serde_json::Value =
-            file.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+            file.and_then(|content| serde_json::from_slice(&content).ok()).unwrap_or_default();
         let setting = |variable: &str, key: &str| {
             let places = [env::var(variable).ok(), file[key].as_str().map(str::to_owned)];
             places.into_iter().flatten().find(|value| !value.is_empty())

@@ -1,7 +1,7 @@
 //! Temporary files and folders that even a killed process does not leave for good.
 //!
-//! Their maker holds a lock on each, which the kernel lets go however the process ends. So one that can be locked
-//! is abandoned, and the next run removes it.
+//! The process that makes one holds a lock on it, which the kernel releases however the process ends. So one that can
+//! be locked is abandoned, and the next run removes it.
 
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io;
@@ -16,7 +16,7 @@ use crate::write::cannot_write;
 /// Hidden, so that in a project no such folder is taken for a package.
 const PREFIX: &str = ".ken-scratch-";
 
-/// A folder that only this user can read, which goes when this does.
+/// A folder that only this user can read. It is deleted when this value is dropped.
 #[derive(Debug)]
 pub struct Scratch {
     folder: TempDir,
@@ -58,7 +58,7 @@ impl Scratch {
     }
 }
 
-/// Locks what was just made at `path`. It is false if another run took it for abandoned before that.
+/// Locks what was just made at `path`. Returns false if another run has already removed it as abandoned.
 pub(crate) fn claim(made: &File, path: &Path) -> bool {
     // Where nothing can be locked, nothing is taken for abandoned either.
     made.lock().is_err() || is_at(made, path)

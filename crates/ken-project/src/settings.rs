@@ -6,7 +6,7 @@ use ken_source::{Diagnostic, SourceFile};
 use ken_yaml::{Data, Dialect, Entry, Node};
 
 use crate::config::{Config, Named, accumulate, unknown_key, warn_or_fail};
-use crate::paths::Workplace;
+use crate::paths::WorkDir;
 use crate::{Result, codes};
 
 const SECTIONS: [&str; 2] = ["kcl_cli_configs", "kcl_options"];
@@ -27,12 +27,7 @@ const SETTINGS: [&str; 13] = [
 ];
 
 /// Lays the settings file at `path` over `config`.
-pub fn read(
-    path: &Path,
-    place: &Workplace,
-    config: &mut Config,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
+pub fn read(path: &Path, place: &WorkDir, config: &mut Config, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     let file = place.read_source(path)?;
     let folder = path.parent().unwrap_or(path);
     let documents = ken_yaml::read(&file, Dialect::CORE)?;
@@ -61,7 +56,7 @@ pub fn read(
             key => warn_or_fail(unknown_key(key, section.key_span, &SECTIONS), warnings)?,
         }
     }
-    // A kcl.yaml is read unasked, and may be some other file of that name.
+    // A kcl.yaml is read implicitly, and may be an unrelated file of that name.
     if let Some(first) = sections.first()
         && !sections.iter().any(|section| SECTIONS.contains(&&*section.key))
         && !path.ends_with("kcl.yaml")
@@ -83,7 +78,8 @@ fn read_setting(
     layer: &mut Config,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<()> {
-    let (value, what) = (&setting.value, &format!("`{}`", setting.key));
+    let value = &setting.value;
+    let what = &format!("`{}`", setting.key);
     let named = |node: &Node| Ok(Named::new(text(node, what)?, folder, node.span));
     let texts = || list(value, what)?.iter().map(|item| text(item, what)).collect::<Result<_>>();
     let options = &mut layer.options;

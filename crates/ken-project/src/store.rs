@@ -24,12 +24,15 @@ pub fn stores() -> Vec<PathBuf> {
 /// `<name>_<version>`, as a single plain segment of a path.
 pub fn folder_name(name: &str, version: Option<&str>) -> String {
     let whole = version.map_or_else(|| name.to_owned(), |version| format!("{name}_{version}"));
-    let is_plain =
-        |(at, it): (usize, char)| it.is_ascii_alphanumeric() || "_+".contains(it) || it == '.' && at > 0;
-    whole.char_indices().take(200).map(|it| if is_plain(it) { it.1 } else { '-' }).collect()
+    let plain = |(at, character): (usize, char)| {
+        let is_plain =
+            character.is_ascii_alphanumeric() || "_+".contains(character) || character == '.' && at > 0;
+        if is_plain { character } else { '-' }
+    };
+    whole.char_indices().take(200).map(plain).collect()
 }
 
-/// One download of ken's.
+/// What the index records of one download.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     pub folder: String,
@@ -62,6 +65,7 @@ impl Index {
     /// The folder in a store for ken's own files.
     pub const FOLDER: &str = ".ken";
 
+    /// Reads the index for the folder name `name`. A missing or unreadable one is empty.
     pub fn read(store: &Path, name: &str) -> Index {
         let file = store.join(Index::FOLDER).join(format!("{name}.index"));
         let record = |line: &str| {
@@ -92,6 +96,7 @@ impl Index {
         records
     }
 
+    /// Replaces the index's file.
     pub fn write(&self) -> Result<()> {
         let line = |Record { folder, source, sum, revision, digest, published_sum }: &Record| {
             let digest = digest.as_deref().unwrap_or_default();
@@ -101,6 +106,7 @@ impl Index {
         replace_file(&self.file, self.records.iter().map(line).collect::<String>().as_bytes())
     }
 
+    /// Whether `folder` is one of ken's own downloads.
     pub fn lists(&self, folder: &str) -> bool {
         self.records.iter().any(|record| record.folder.eq_ignore_ascii_case(folder))
     }

@@ -1,4 +1,4 @@
-//! A package that comes from elsewhere: the copies of it on this machine, and who gets it when there is none.
+//! Remote packages: their copies on this machine, and the trait that downloads one when there is none.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -9,13 +9,15 @@ use crate::Result;
 use crate::checksum::Checksums;
 use crate::codes::CHECKSUM_MISMATCH;
 use crate::manifest::Manifest;
-use crate::paths::{Workplace, has_manifest};
+use crate::paths::{WorkDir, has_manifest};
 use crate::remote::{DefaultRegistry, Kind, Reference, Remote};
 use crate::store::{Index, Record, folder_name};
 
 /// Gives the packages that a project names. `ken-packages` has the one that downloads.
 pub trait Supplier: fmt::Debug + Send + Sync {
+    /// The registry of dependencies that name none.
     fn default_registry(&self) -> DefaultRegistry;
+    /// Finds or downloads a copy of `wanted`.
     fn supply(&self, wanted: &Wanted) -> Result<Supply>;
 
     /// Gives the warnings that have come up since this was last asked.
@@ -24,14 +26,16 @@ pub trait Supplier: fmt::Debug + Send + Sync {
     }
 }
 
+/// The answer of a [`Supplier`].
 pub enum Supply {
     Found(Download),
-    /// It was not sought any further, for this reason.
+    /// There is no copy and no download was tried, for this reason.
     Absent(String),
-    /// It cannot be had now, which matters only to a program that imports it.
+    /// The download failed. That matters only to a program that imports the package.
     Failed(Diagnostic),
 }
 
+/// A remote package that a search needs, with what the lock says of it.
 #[derive(Clone, Debug)]
 pub struct Wanted<'a> {
     /// What kcl.mod calls it.
@@ -46,9 +50,10 @@ pub struct Wanted<'a> {
     /// Where it is asked for, and where it is pinned.
     pub span: Span,
     pub pinned_at: Span,
-    /// Whether whoever asks for it may name a repository on this machine's disk.
+    /// Whether the requiring package may name a repository on this machine's disk.
     pub may_use_disk: bool,
-    /// Whether a folder that KCL's tools left will do. It has only a name, which any registry's package may have.
+    /// Whether a folder that KCL's tools left is acceptable. Only its name is known, which any registry's package may
+    /// have.
     pub takes_kcl_folders: bool,
     /// Where a vendored copy would be.
     pub vendored: Vec<PathBuf>,
@@ -59,9 +64,9 @@ pub struct Wanted<'a> {
 #[derive(Clone, Debug)]
 pub struct Download {
     pub folder: PathBuf,
-    /// With the tag that a registry's newest version turned out to be.
+    /// The source, with the newest version of a registry resolved to its tag.
     pub remote: Remote,
-    /// These are known of ken's own downloads.
+    /// The checksums and the revision are known only for ken's own downloads.
     pub sum: Option<String>,
     pub digest: Option<String>,
     pub revision: Option<String>,
@@ -70,6 +75,7 @@ pub struct Download {
 }
 
 impl Download {
+    /// The copy in `store` that `record` describes.
     pub fn recorded(store: &Path, record: &Record, remote: &Remote) -> Download {
         Download {
             folder: store.join(&record.folder),
@@ -110,7 +116,7 @@ impl Download {
     /// Whether a lock may rightly have another sum than its files have. `kcl mod push` publishes the sum of the
     /// whole folder, with the files that `include` and `exclude` leave out, and `kcl` copies that into locks.
     pub fn may_have_published_sum(&self) -> bool {
-        let place = Workplace { folder: self.folder.clone(), sources: Default::default() };
+        let place = WorkDir { folder: self.folder.clone(), sources: Default::default() };
         let has_patterns = |manifest: Manifest| !manifest.include.is_empty() || !manifest.exclude.is_empty();
         // The patterns can leave out kcl.mod itself.
         self.remote.kind == Kind::Oci
@@ -119,7 +125,7 @@ impl Download {
 }
 
 impl<'a> Wanted<'a> {
-    /// With nothing pinned and nothing vendored.
+    /// A package with nothing pinned and nothing vendored.
     pub fn new(name: &'a str, remote: Remote, stores: &'a [PathBuf]) -> Wanted<'a> {
         Wanted {
             name,
@@ -178,7 +184,8 @@ impl<'a> Wanted<'a> {
             let own = index.records.iter().filter(|record| self.accepts(record));
             let mut copies: Vec<_> =
                 own.map(|record| Download::recorded(store, record, &self.remote)).collect();
-            copies.extend(self.kcl_folder(store, &index).filter(|_| self.takes_kcl_folders).map(unrecorded));
+            let kcl_folder = if self.takes_kcl_folders { self.kcl_folder(store, &index) } else { None };
+            copies.extend(kcl_folder.map(unrecorded));
             copies
         };
         let vendored = self.vendored.iter().cloned().map(unrecorded);
@@ -196,7 +203,7 @@ impl<'a> Wanted<'a> {
         let name = self.folder_name();
         // A slash in the name of a branch or a tag makes folders within folders.
         let nested = match &self.remote.reference {
-            Reference::Tag(it) | Reference::Branch(it) => it.split_once('/'),
+            Reference::Tag(reference) | Reference::Branch(reference) => reference.split_once('/'),
             _ => None,
         };
         let Some((first, rest)) = nested else { return (!index.lists(&name)).then(|| store.join(name)) };

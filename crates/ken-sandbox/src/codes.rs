@@ -1,4 +1,4 @@
-//! `docs/errors/sandbox.md` explains each.
+//! The codes of the sandbox's faults. `docs/errors/sandbox.md` explains each.
 
 use ken_source::Code;
 

@@ -1,3 +1,5 @@
+//! The ways in which a worker can fail, and their diagnostics.
+
 use std::fmt;
 use std::time::Duration;
 
@@ -11,6 +13,7 @@ use crate::codes;
 pub enum Error {
     /// No worker could be started, or the kernel would not confine it.
     Unavailable(String),
+    /// The worker did not finish within this time.
     TimedOut(Duration),
     /// The worker needed more than this many bytes.
     OutOfMemory(usize),

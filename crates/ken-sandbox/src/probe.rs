@@ -1,3 +1,5 @@
+//! The forbidden system calls that the self-test tries.
+
 use std::fs::File;
 use std::os::unix::net::UnixDatagram;
 use std::os::unix::process::CommandExt;
@@ -17,7 +19,7 @@ impl Probe {
     pub const ALL: [(Probe, &str); 3] =
         [(Probe::Open, "open"), (Probe::Socket, "socket"), (Probe::Exec, "exec")];
 
-    /// None of these reaches anything, should the kernel let it through.
+    /// Makes the forbidden call. None of these has any effect, should the kernel let it through.
     pub fn attempt(self) {
         match self {
             Probe::Open => drop(File::open("")),

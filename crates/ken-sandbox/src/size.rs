@@ -1,3 +1,5 @@
+//! Reads a process's memory use from /proc.
+
 /// The bytes that `/proc/PROCESS/status` gives for a field such as `VmRSS`.
 pub fn of(process: impl std::fmt::Display, field: &str) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;

@@ -1,3 +1,5 @@
+//! `ken argocd`: the plugin for Argo CD.
+
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -67,7 +69,8 @@ fn served_kinds() -> Option<Vec<String>> {
     listed.iter().any(|entry| entry.starts_with("v1/")).then_some(listed)
 }
 
-/// Each as JSON, so that `1.10` and `true` reach the program as text. An error quotes no value.
+/// Reads the plugin parameters, each as JSON, so that `1.10` and `true` reach the program as text. No error quotes a
+/// value.
 fn parameters(text: &std::ffi::OsStr) -> Outcome<Vec<(String, String)>> {
     let refuse = |message: String| {
         Diagnostic::error(BAD_PARAMETERS, message).hint("see the application's `plugin.parameters`")
@@ -94,7 +97,7 @@ fn parameters(text: &std::ffi::OsStr) -> Outcome<Vec<(String, String)>> {
     Ok(arguments)
 }
 
-/// Argo CD starts a plugin in the application's folder, which is `path` below the repository's root.
+/// The repository's root. Argo CD starts a plugin in the application's folder, which is `path` below that root.
 fn repository(work_dir: &Path, path: &str) -> PathBuf {
     let normal = ken_source::path::join("/", path);
     let below = Path::new(&normal[1..]);

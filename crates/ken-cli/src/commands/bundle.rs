@@ -1,3 +1,5 @@
+//! `ken bundle`: writes a self-contained Composition.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -85,7 +87,7 @@ fn find(named: &Path) -> Outcome<PathBuf> {
     })
 }
 
-/// `None` for a file that should not exist.
+/// The text of a file with these objects, or `None` if the file should not exist.
 fn text_of(objects: &[Json]) -> Option<String> {
     (!objects.is_empty()).then(|| format!("{MARK}\n{}", ken_yaml::write::stream(objects)))
 }

@@ -1,3 +1,5 @@
+//! `ken check`: type-checks a project.
+
 use crate::console::{Console, Outcome};
 use crate::flags::ProjectFlags;
 

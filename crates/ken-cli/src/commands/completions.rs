@@ -1,3 +1,5 @@
+//! `ken completions`: scripts for shell completion.
+
 use clap::CommandFactory;
 
 use crate::Cli;

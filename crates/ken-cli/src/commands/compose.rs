@@ -1,3 +1,5 @@
+//! `ken compose`: runs a Crossplane Composition locally.
+
 use std::path::PathBuf;
 
 use ken_compose::{Composer, Extras, Job, Validation};

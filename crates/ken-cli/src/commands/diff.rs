@@ -1,3 +1,5 @@
+//! `ken diff`: shows what a change does to a cluster.
+
 use std::io::IsTerminal;
 use std::path::PathBuf;
 

@@ -1,3 +1,5 @@
+//! `ken explain`: where a field got its value.
+
 use std::path::Path;
 
 use ken_compose::{Composer, Validation};

@@ -1,3 +1,5 @@
+//! `ken export`: writes KCL schemas in other formats.
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -144,12 +146,12 @@ fn packages_below(host: &Host, invocation: &Invocation) -> Outcome<Vec<(String, 
     Ok(folders.into_iter().map(package).collect())
 }
 
-/// Those in kcl.mod. Neither depends on where the project is checked out.
+/// The name and the version in kcl.mod. Neither depends on where the project is checked out.
 fn name_and_version(project: &OpenProject) -> Outcome<(String, String)> {
-    use ken_project::packages::{Manifest, Workplace};
+    use ken_project::packages::{Manifest, WorkDir};
     let mut manifest = Manifest::default();
     if let Some((_, folder)) = project.mounts.first() {
-        let place = Workplace { folder: folder.clone(), sources: project.input.sources.clone() };
+        let place = WorkDir { folder: folder.clone(), sources: project.input.sources.clone() };
         manifest = Manifest::read(folder, &place)?;
     }
     Ok((

@@ -1,3 +1,5 @@
+//! `ken fmt`: formats KCL files.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -69,7 +71,7 @@ fn format_file(path: &Path, check: bool, diffs: &mut String, console: &mut Conso
 }
 
 struct Formatted {
-    /// Apart from the console's, so that memory does not grow with the number of files.
+    /// A source map separate from the console's, so that memory does not grow with the number of files.
     sources: SourceMap,
     old: Arc<SourceFile>,
     new: String,

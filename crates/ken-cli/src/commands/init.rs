@@ -1,3 +1,5 @@
+//! `ken init`: starts a project.
+
 use std::path::PathBuf;
 
 use crate::console::{Console, Outcome};

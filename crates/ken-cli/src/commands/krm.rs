@@ -1,3 +1,5 @@
+//! `ken krm`: the KRM function and Helm post-renderer.
+
 use std::path::Path;
 
 use ken_host::files::STDIN;

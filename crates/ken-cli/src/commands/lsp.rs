@@ -1,3 +1,5 @@
+//! `ken lsp`: the language server.
+
 use std::io;
 
 use ken::Diagnostic;

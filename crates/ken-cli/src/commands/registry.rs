@@ -1,3 +1,5 @@
+//! `ken registry`: logins for registries.
+
 use ken_packages::Credential;
 
 use crate::console::{Console, Failure, Outcome};

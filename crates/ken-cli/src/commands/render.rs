@@ -1,3 +1,5 @@
+//! `ken render`: prints a program's Kubernetes objects.
+
 use std::path::{Path, PathBuf};
 
 use ken_host::files::{STDIN, is_stdin};

@@ -1,3 +1,5 @@
+//! `ken run`: prints a program's data.
+
 use ken::Format;
 
 use crate::console::{Console, Outcome};

@@ -1,3 +1,5 @@
+//! `ken snapshot`: records what a cluster judges objects by.
+
 use std::path::PathBuf;
 
 use ken_cluster::{Kubectl, Snapshot, Target};

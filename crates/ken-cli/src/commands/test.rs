@@ -1,3 +1,5 @@
+//! `ken test`: runs tests, cases, invariants and contracts.
+
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};

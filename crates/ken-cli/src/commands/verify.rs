@@ -1,3 +1,5 @@
+//! `ken verify`: renders again from a receipt.
+
 use std::path::PathBuf;
 
 use ken_host::{Invocation, receipt};

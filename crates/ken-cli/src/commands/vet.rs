@@ -1,3 +1,5 @@
+//! `ken vet`: validates manifests or data.
+
 use std::path::PathBuf;
 
 use ken_host::files::is_stdin;

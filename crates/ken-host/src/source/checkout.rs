@@ -11,10 +11,11 @@ use ken_project::packages::cannot_write;
 
 use super::Result;
 
+/// The downloaded or inline source of a program, in a scratch folder.
 #[derive(Debug)]
 pub struct Checkout {
     _folder: Scratch,
-    /// With no link in it.
+    /// The canonical path of the files.
     pub root: PathBuf,
     /// The file or folder to run.
     pub entry: PathBuf,

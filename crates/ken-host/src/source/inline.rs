@@ -9,6 +9,7 @@ use ken_source::{DirEntry, FileError, FileKind, path};
 
 use super::SourceHost;
 
+/// Whether `spec` is inline code without settings files or dependencies.
 pub fn is_self_contained(spec: &ProgramSpec, host: &SourceHost) -> bool {
     matches!(spec.source(), Source::Inline(_))
         && spec.config.settings.is_empty()
@@ -16,6 +17,7 @@ pub fn is_self_contained(spec: &ProgramSpec, host: &SourceHost) -> bool {
         && [&spec.dependencies, &host.dependencies].iter().all(|lines| lines.trim().is_empty())
 }
 
+/// The input of a program that is only this `code`.
 pub fn inline_input(code: &str, sources: Arc<SourceMap>) -> Input {
     let input = Input::from_memory([(Source::INLINE_FILE, code)], &[Source::INLINE_FILE]);
     Input { files: Rc::new(ShortNames(input.files)), project: input.project, sources }

@@ -14,7 +14,7 @@ use ken::{Diagnostic, Input, Options, SourceMap};
 use ken_krm::{Credentials, ProgramSpec, Source};
 use ken_packages::codes::MISSING_DEPENDENCY;
 use ken_packages::{Credential, Fetcher, PlainHttp, Settings};
-use ken_project::packages::{Manifest, Origin, Requirement, Search, Workplace};
+use ken_project::packages::{Manifest, Origin, Requirement, Search, WorkDir};
 use ken_project::{LockUse, Opened, Request};
 use ken_source::Severity;
 
@@ -32,7 +32,7 @@ pub struct SourceHost {
     /// Where relative paths start. It is absolute.
     pub work_dir: PathBuf,
     pub packages: Settings,
-    /// Dependency lines that every program gets. Its own win.
+    /// Dependency lines that every program gets. A program's own lines win.
     pub dependencies: String,
     /// The folders of packages that every program gets, by their names. They win over its own.
     pub externals: Vec<(String, PathBuf)>,
@@ -62,7 +62,7 @@ impl SourceHost {
         let mut packages = Settings::from_environment();
         let [url, username, password] = ["URL", "USERNAME", "PASSWORD"]
             .map(|name| env::var(format!("KCL_SRC_{name}")).unwrap_or_default());
-        // They must not go to whatever host a program names.
+        // These credentials must not go to whatever host a program names.
         let hosts =
             if url.is_empty() { &["github.com", "gitlab.com", "bitbucket.org"] } else { &[&*url][..] };
         if !password.is_empty() {
@@ -87,7 +87,7 @@ impl SourceHost {
     }
 }
 
-/// `options` are laid over those of the program's kcl.mod and settings files.
+/// Opens the program of `spec`. `options` are laid over those of its kcl.mod and settings files.
 pub fn open_spec(
     spec: &ProgramSpec,
     options: Options,
@@ -102,7 +102,7 @@ pub fn open_spec(
     Ok(Loaded { input, options, warnings, _files: located.checkout })
 }
 
-/// What `earlier` downloaded for the same spec is used again, unless it has moved.
+/// Downloads and finds the program's files. What `earlier` downloaded for the same spec is reused, unless it has moved.
 pub fn locate(
     spec: &ProgramSpec,
     options: Options,
@@ -199,7 +199,7 @@ fn externals(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<(String, PathBuf)>> {
     let search = Search {
-        place: &Workplace { folder: host.work_dir.clone(), sources: Arc::clone(sources) },
+        place: &WorkDir { folder: host.work_dir.clone(), sources: Arc::clone(sources) },
         root: &host.work_dir,
         stores: &request.stores,
         supplier: request.supplier.as_deref(),

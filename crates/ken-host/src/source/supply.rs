@@ -13,6 +13,7 @@ use super::Result;
 /// A source with the sum, digest and commit that a lock pins it to, and whether a folder of KCL's tools will do.
 type Name = ([Option<String>; 4], bool);
 
+/// A supplier that remembers its answers for one loading of a program.
 #[derive(Debug)]
 pub struct Supplies {
     default_registry: DefaultRegistry,
@@ -21,7 +22,7 @@ pub struct Supplies {
 
 #[derive(Debug, Default)]
 struct State {
-    /// What downloads. It holds connections and credentials, so it goes once the loading is over.
+    /// The supplier that downloads. It holds connections and credentials, so it is dropped once the loading is over.
     network: Option<Arc<dyn Supplier>>,
     /// The flag is true if the reference is mutable, such as a branch.
     found: HashMap<Name, (Download, bool)>,
@@ -31,7 +32,7 @@ struct State {
 }
 
 impl Supplies {
-    /// Takes over those of `earlier` that cannot move, and whose files have not changed.
+    /// Keeps the packages of `earlier` that cannot move, and whose files have not changed.
     pub fn new(network: Option<Arc<dyn Supplier>>, earlier: Option<&Supplies>) -> Supplies {
         let mut found = earlier.map(|earlier| earlier.state().found.clone()).unwrap_or_default();
         found.retain(|_, (download, may_move)| !*may_move && is_intact(download));
@@ -39,6 +40,7 @@ impl Supplies {
         Supplies { default_registry, state: Mutex::new(State { network, found, ..State::default() }) }
     }
 
+    /// Drops the downloader. Later requests get only what was already supplied, or is vendored.
     pub fn go_offline(&self) {
         self.state().network = None;
     }
@@ -56,6 +58,7 @@ impl Supplies {
         self.state().may_move
     }
 
+    /// The number of packages that were downloaded.
     pub fn downloads(&self) -> u64 {
         self.state().downloads
     }
@@ -85,7 +88,7 @@ impl Supplier for Supplies {
             (_, Some(failure), _) => return Ok(Supply::Failed(failure.clone())),
             (.., Some(network)) => network.supply(wanted)?,
             (.., None) => {
-                let copy = wanted.copies().next().filter(|_| is_vendored);
+                let copy = if is_vendored { wanted.copies().next() } else { None };
                 return Ok(copy.map_or(Supply::Absent("ken is offline".to_owned()), Supply::Found));
             }
         };

@@ -1,4 +1,4 @@
-//! `docs/errors/hooks.md` explains each.
+//! The codes of the KRM function's faults. `docs/errors/hooks.md` explains each.
 
 use ken_source::Code;
 

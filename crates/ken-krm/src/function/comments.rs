@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ken_source::{SourceFile, Span};
 use ken_yaml::{Data, Node};
 
-/// By the offset of their key or scalar. Each is given out once, though aliases repeat their places.
+/// The comments, by the offset of their key or scalar. Each is given out once, though aliases repeat their places.
 #[derive(Default)]
 pub struct Comments<'a> {
     above: HashMap<u32, Vec<&'a str>>,
@@ -15,14 +15,16 @@ pub struct Comments<'a> {
 }
 
 impl<'a> Comments<'a> {
-    /// `roots` must hold all scalars of `file` that could have a `#` in them.
+    /// Finds the comments of `file`. `roots` must hold all its scalars that could have a `#` in them.
     pub fn of<'n>(file: &'a SourceFile, roots: impl Iterator<Item = &'n Node<'n>>) -> Comments<'a> {
-        let (mut tokens, mut comments) = (Vec::new(), Comments::default());
+        let mut tokens = Vec::new();
+        let mut comments = Comments::default();
         roots.for_each(|root| gather(root, root.span.start, &mut tokens));
         tokens.sort_unstable();
         tokens.push((Span::point(file.span().end), 0));
 
-        let (mut from, mut last) = (file.base(), None);
+        let mut from = file.base();
+        let mut last = None;
         for (token, root) in tokens {
             let gap = file.slice(Span::new(from, token.start.max(from)));
             let ends_line = from == file.base() || file.slice(Span::new(from - 1, from)) == "\n";
@@ -44,7 +46,8 @@ impl<'a> Comments<'a> {
             } else if !pending.is_empty() {
                 comments.above.insert(token.start, pending);
             }
-            (from, last) = (from.max(token.end), Some((token.start, root)));
+            from = from.max(token.end);
+            last = Some((token.start, root));
         }
         comments
     }
@@ -55,14 +58,17 @@ impl<'a> Comments<'a> {
         }
     }
 
+    /// Takes the comment lines above `token`.
     pub fn above(&mut self, token: Span) -> Vec<&'a str> {
         self.above.remove(&token.start).unwrap_or_default()
     }
 
+    /// Takes the comment at the end of the line of `token`.
     pub fn beside(&mut self, token: Span) -> Option<&'a str> {
         self.beside.remove(&token.start)
     }
 
+    /// Takes the comment lines that end the document `root`.
     pub fn below(&mut self, root: &Node) -> Vec<&'a str> {
         self.below.remove(&root.span.start).unwrap_or_default()
     }

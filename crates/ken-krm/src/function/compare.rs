@@ -1,4 +1,4 @@
-//! Holds data against the nodes that were read.
+//! Compares data with the YAML nodes that it was read from.
 
 use std::collections::HashMap;
 
@@ -24,6 +24,7 @@ pub fn counterparts<'n>(items: &[Json], original: Option<&'n Node<'n>>) -> Vec<O
     found
 }
 
+/// The span of the first key or scalar in `node`.
 pub fn first_token(node: &Node) -> Span {
     match &node.data {
         Data::Map(entries) => entries.first().map_or(node.span, |entry| entry.key_span),
@@ -32,6 +33,7 @@ pub fn first_token(node: &Node) -> Span {
     }
 }
 
+/// Whether Kustomize reads `text` as one document with this `data`.
 pub fn reads_as(text: &str, data: &Json) -> bool {
     let Ok(file) = SourceMap::new().add("", text) else { return false };
     matches!(ken_yaml::read(&file, Dialect::KUSTOMIZE).as_deref(), Ok([only]) if is_same(only, data))
@@ -43,13 +45,15 @@ pub fn as_applied(text: &str) -> Option<Json> {
     ken_yaml::read(&file, Dialect::KUBERNETES_DATA).ok()?.first().map(Node::to_json)
 }
 
+/// Whether `node` and `data` have the same value.
 pub fn is_same(node: &Node, data: &Json) -> bool {
     match (&node.data, data) {
         (Data::List(nodes), Json::Array(items)) => {
             nodes.len() == items.len() && nodes.iter().zip(items).all(|(node, item)| is_same(node, item))
         }
         (Data::Map(entries), Json::Object(map)) => {
-            let is_there = |entry: &Entry| map.get(&*entry.key).is_some_and(|it| is_same(&entry.value, it));
+            let is_there =
+                |entry: &Entry| map.get(&*entry.key).is_some_and(|value| is_same(&entry.value, value));
             entries.len() == map.len() && entries.iter().all(is_there)
         }
         (Data::List(_) | Data::Map(_), _) => false,

@@ -13,7 +13,7 @@ pub struct Job {
     /// The resources.
     pub input: Arc<SourceFile>,
     /// With none, the `KCLRun`s in the input are run.
-    pub programs: Vec<Program>,
+    pub programs: Vec<NamedProgram>,
     /// Lets `programs` leave no resources.
     pub allow_empty: bool,
     /// Without one, no schema is used.
@@ -25,7 +25,7 @@ pub struct Job {
 }
 
 /// A program that the user has named.
-pub enum Program {
+pub enum NamedProgram {
     /// The path or the address of some code.
     Location(String),
     /// A file of `KCLRun`s.
@@ -34,7 +34,7 @@ pub enum Program {
 
 /// What a host has made of one `KCLRun`.
 pub struct Opened {
-    /// It is `None` if the program cannot be opened.
+    /// The program and its options, or `None` if it cannot be opened.
     pub program: Option<(Input, Options)>,
     /// Warnings, and an error if there is no program.
     pub diagnostics: Vec<Diagnostic>,
@@ -96,8 +96,8 @@ impl Job {
         let mut runs = Vec::new();
         for program in &self.programs {
             match program {
-                Program::Location(location) => runs.push(KclRun::of_location(location)),
-                Program::Runs(file) => runs.append(&mut KclRun::read_all(file)?),
+                NamedProgram::Location(location) => runs.push(KclRun::of_location(location)),
+                NamedProgram::Runs(file) => runs.append(&mut KclRun::read_all(file)?),
             }
         }
         Ok(runs)

@@ -9,8 +9,16 @@ use serde_json::Value as Json;
 use super::resource::Resource;
 use super::tracking;
 
-/// `items` keep their order. A resource that is not at one of the `matched` positions stays before the
-/// descendants of those that followed it, and before the new items at the end.
+/// The resources after a program has turned those at the `matched` positions into `items`.
+///
+/// `items` keep their order. An unmatched resource stays before the descendants of those that followed it, and before
+/// the new items at the end. If the program is given A and C:
+///
+/// ```text
+/// before   A  B  C  D
+/// items    A' C' N
+/// result   A' B  C' D  N
+/// ```
 pub fn merge<'a>(
     before: Vec<Resource<'a>>,
     matched: &[usize],
@@ -29,7 +37,9 @@ pub fn merge<'a>(
     for (index, (item, parent)) in items.into_iter().zip(parents).enumerate() {
         let rest = if Some(index) > last_descendant { before.len() } else { 0 };
         let until = parent.map_or(rest, |(position, _)| *position);
-        after.extend(std::iter::from_fn(|| others.next_if(|it| *it < until)).map(|it| before[it].clone()));
+        while let Some(position) = others.next_if(|position| *position < until) {
+            after.push(before[position].clone());
+        }
 
         let mut resource = match parent {
             Some((position, _)) => before[*position].clone(),
@@ -63,7 +73,8 @@ fn parents<'s>(shown: &'s [(usize, Json)], items: &[Object]) -> Vec<Option<&'s (
     // Names can repeat, as when each folder of a package has its own Kptfile.
     let name_and_mark = |data: &Json| Some(name(data)? + &tracking::mark(data)?);
 
-    let (mut parents, mut is_taken) = (vec![None; items.len()], vec![false; shown.len()]);
+    let mut parents = vec![None; items.len()];
+    let mut is_taken = vec![false; shown.len()];
     for key in [name_and_mark, name, kind_and_mark] {
         let mut free: HashMap<String, Vec<usize>> = HashMap::new();
         for index in (0..shown.len()).rev().filter(|index| !is_taken[*index]) {
@@ -71,7 +82,8 @@ fn parents<'s>(shown: &'s [(usize, Json)], items: &[Object]) -> Vec<Option<&'s (
         }
         for (item, parent) in items.iter().zip(&mut parents).filter(|(_, parent)| parent.is_none()) {
             if let Some(index) = key(&item.data).and_then(|key| free.get_mut(&key)?.pop()) {
-                (*parent, is_taken[index]) = (Some(&shown[index]), true);
+                *parent = Some(&shown[index]);
+                is_taken[index] = true;
             }
         }
     }

@@ -22,7 +22,7 @@ use ken_source::SourceFile;
 use serde_json::{Value as Json, json};
 
 use self::comments::Comments;
-pub use self::job::{Job, Opened, Program};
+pub use self::job::{Job, NamedProgram, Opened};
 use self::read::Wrapper;
 use self::resource::Resource;
 use self::results::Finding;
@@ -35,20 +35,21 @@ type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 pub struct Stream<'a> {
     file: &'a SourceFile,
     wrapper: Option<Wrapper<'a>>,
-    /// As they came in.
+    /// The resources as they came in.
     given: Vec<Resource<'a>>,
     resources: Vec<Resource<'a>>,
-    /// Those that have run. Their imports may hold CRDs.
+    /// The programs that have run. Their imports may hold CRDs.
     programs: Vec<Compiled>,
-    /// The objects that they made and did not give.
+    /// The faults about objects that the programs made and did not output.
     lost: Vec<Diagnostic>,
     findings: Vec<Finding>,
     printed: String,
 }
 
+/// The output and the messages of a whole call.
 #[non_exhaustive]
 pub struct Finished {
-    /// After an error, only a `ResourceList` has one: its items as they came, and the `results`.
+    /// After an error, only a `ResourceList` has an output: its items as they came, and the `results`.
     pub output: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
     pub printed: String,
@@ -70,32 +71,40 @@ impl<'a> Stream<'a> {
         })
     }
 
+    /// Whether no resource is left.
     pub fn is_empty(&self) -> bool {
         self.resources.is_empty()
     }
 
     /// The `functionConfig`, or else the `KCLRun`s among the resources. Those are removed in either case.
     pub fn take_runs(&mut self) -> Result<Vec<KclRun>> {
-        let listed: Vec<_> = self.resources.extract_if(.., |it| KclRun::is_one(&it.data)).collect();
+        let listed: Vec<_> =
+            self.resources.extract_if(.., |resource| KclRun::is_one(&resource.data)).collect();
         match self.wrapper.as_ref().and_then(|wrapper| wrapper.config.as_ref()) {
             Some(config) => Ok(vec![KclRun::read(config)?]),
-            None => listed.iter().filter_map(|it| Some(KclRun::read(&it.original.as_ref()?.node))).collect(),
+            None => listed
+                .iter()
+                .filter_map(|resource| Some(KclRun::read(&resource.original.as_ref()?.node)))
+                .collect(),
         }
     }
 
+    /// Adds diagnostics that are about no single resource.
     pub fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         self.findings.extend(diagnostics.into_iter().map(Finding::general));
     }
 
+    /// Whether any error has been reported.
     pub fn has_failed(&self) -> bool {
         self.findings.iter().any(|finding| finding.diagnostic.is_error())
     }
 
     /// Replaces the resources that `run` matches with what its program makes of them.
     pub fn apply(&mut self, run: &KclRun, input: &Input, mut options: Options) {
-        let matched = self.resources.iter().enumerate().filter(|(_, it)| run.matches(&it.data));
-        let (positions, shown): (Vec<_>, Vec<_>) =
-            matched.map(|(position, it)| (position, tracking::numbered(&it.data, position))).unzip();
+        let matched = self.resources.iter().enumerate().filter(|(_, resource)| run.matches(&resource.data));
+        let (positions, shown): (Vec<_>, Vec<_>) = matched
+            .map(|(position, resource)| (position, tracking::numbered(&resource.data, position)))
+            .unzip();
         // A resource that came without a type may leave without one.
         let all_have_types = shown.iter().all(|data| !matches!(json::type_of(data), ("", _) | (_, "")));
         let shown = Json::Array(shown);
@@ -152,8 +161,8 @@ impl<'a> Stream<'a> {
                 gate.inspect(&subject, object);
             } else {
                 // A package may hold a base and its patches, each in a file of its own.
-                let file = tracking::file(&object.data)
-                    .filter(|_| resource.original.is_some() && rules != Rules::Full);
+                let has_own_file = resource.original.is_some() && rules != Rules::Full;
+                let file = if has_own_file { tracking::file(&object.data) } else { None };
                 gate.admit(Candidate { object, subject: Some(&subject), owner: file.map(|(path, _)| path) });
             }
             let faults = gate.take_diagnostics().into_iter();
@@ -174,7 +183,7 @@ impl<'a> Stream<'a> {
         deployed.map(|resource| self.as_applied(resource, Rules::Full)).collect()
     }
 
-    /// To the API server, a `yes` that was left as it was written is true. Only schemas tell the difference.
+    /// The resource as kubectl would read its output. An unchanged `yes` is then true, which only schemas can notice.
     fn as_applied(&self, resource: &Resource, rules: Rules) -> Object {
         let written =
             (rules == Rules::Full).then(|| Writer::new(self.file, Comments::default()).document(resource));
@@ -198,7 +207,7 @@ impl<'a> Stream<'a> {
         if self.has_failed() {
             self.resources = self.given.clone();
             // Kustomize gives a generator its own configuration as an item.
-            for run in self.resources.iter_mut().filter(|it| KclRun::is_one(&it.data)) {
+            for run in self.resources.iter_mut().filter(|resource| KclRun::is_one(&resource.data)) {
                 run.data = run::without_credentials(run.data.take());
             }
         }
@@ -208,7 +217,7 @@ impl<'a> Stream<'a> {
         Finished { output, diagnostics, printed: self.printed }
     }
 
-    /// Programs put whole resources into their messages.
+    /// Masks secrets in all messages, since programs put whole resources into them.
     fn hide_secrets(&mut self) {
         if self.findings.is_empty() && self.printed.is_empty() {
             return;
@@ -225,15 +234,20 @@ impl<'a> Stream<'a> {
     }
 
     fn write(&self, sources: &SourceMap) -> String {
-        let originals = self.given.iter().filter_map(|it| Some(&it.original.as_ref()?.node));
+        let originals = self.given.iter().filter_map(|resource| Some(&resource.original.as_ref()?.node));
         let config = self.wrapper.as_ref().and_then(|wrapper| wrapper.config.as_ref());
         let mut writer = Writer::new(self.file, Comments::of(self.file, originals.chain(config)));
         let Some(wrapper) = &self.wrapper else {
-            return self.resources.iter().map(|it| writer.document(it)).collect::<Vec<_>>().join("---\n");
+            return self
+                .resources
+                .iter()
+                .map(|resource| writer.document(resource))
+                .collect::<Vec<_>>()
+                .join("---\n");
         };
         let mut text = writer.plain(&json!({"apiVersion": wrapper.api_version, "kind": wrapper.kind}));
         text += if self.resources.is_empty() { "items: []\n" } else { "items:\n" };
-        text.extend(self.resources.iter().map(|it| writer.item(it)));
+        text.extend(self.resources.iter().map(|resource| writer.item(resource)));
         if let Some(config) = config {
             text += &writer.plain(&json!({"functionConfig": run::without_credentials(config.to_json())}));
         }

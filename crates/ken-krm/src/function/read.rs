@@ -21,6 +21,7 @@ impl Wrapper<'_> {
     }
 }
 
+/// The resources in `file`, and the list that wraps them if there is one.
 pub fn read(file: &SourceFile) -> Result<(Option<Wrapper<'_>>, Vec<Resource<'_>>)> {
     let documents = documents(file)?;
     let text = |node: &Node, key| node.get(key).and_then(Node::as_str).unwrap_or_default().to_owned();

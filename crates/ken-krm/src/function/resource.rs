@@ -11,9 +11,10 @@ use serde_json::Value as Json;
 
 use super::Result;
 
+/// One resource, with its place in the input and the versions that programs made of it.
 #[derive(Clone)]
 pub struct Resource<'a> {
-    /// Always an object.
+    /// The current data, which is always an object.
     pub data: Json,
     /// The part of the input that it descends from, whose layout and comments it keeps.
     pub original: Option<Rc<Original<'a>>>,
@@ -22,6 +23,7 @@ pub struct Resource<'a> {
     pub sorts_keys: bool,
 }
 
+/// A resource as the input has it.
 pub struct Original<'a> {
     pub node: Node<'a>,
     /// The text that holds it and nothing else.
@@ -57,7 +59,8 @@ impl<'a> Resource<'a> {
     }
 }
 
-/// A program that forgets `items` would otherwise replace all resources with its helper variables.
+/// Fails if `item` lacks `apiVersion` or `kind`. A program that forgets `items` would otherwise replace all resources
+/// with its helper variables.
 pub fn require_type(item: &Object) -> Result<()> {
     let missing = match (item.api_version(), item.kind()) {
         ("", _) => "apiVersion",

@@ -7,6 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::tracking;
 
+/// A diagnostic, and the resource that it is about.
 pub struct Finding {
     pub diagnostic: Diagnostic,
     /// The fields of its result that say which resource it is about.
@@ -34,6 +35,7 @@ impl Finding {
         Finding { diagnostic, subject }
     }
 
+    /// This finding as an entry of `results`.
     pub fn result(&self, sources: &SourceMap) -> Json {
         let diagnostic = &self.diagnostic;
         let severity = if diagnostic.is_error() { "error" } else { "warning" };

@@ -14,7 +14,7 @@ pub struct KclRun {
     pub program: ProgramSpec,
     /// Knows where each field is written, and holds no data. It is `None` for a program that was only named.
     pub written: Option<Object>,
-    /// As the program sees it.
+    /// The `KCLRun` as the program sees it.
     object: Json,
     rules: Vec<Rule>,
 }
@@ -70,16 +70,18 @@ impl KclRun {
 
     pub(super) fn matches(&self, data: &Json) -> bool {
         let (api_version, kind) = ken_object::json::type_of(data);
-        let allows =
-            |names: &[String], name| names.is_empty() || names.iter().any(|it| it == "*" || it == name);
+        let allows = |names: &[String], name| {
+            names.is_empty() || names.iter().any(|allowed| allowed == "*" || allowed == name)
+        };
         let fits = |rule: &Rule| allows(&rule.api_versions, api_version) && allows(&rule.kinds, kind);
         !KclRun::is_one(data) && (self.rules.is_empty() || self.rules.iter().any(fits))
     }
 
-    /// They come after the `arguments`, and so win over them.
+    /// Adds the options that krm-kcl gives a program. They come after the `arguments`, and so win over them.
     pub(super) fn add_options(&self, items: &Json, options: &mut Options) {
         let params = Some(&self.object["spec"]["params"]).filter(|params| !params.is_null());
-        let (items, config) = (sorted(items), sorted(&self.object));
+        let items = sorted(items);
+        let config = sorted(&self.object);
         let list = format!(
             r#"{{"apiVersion":"config.kubernetes.io/v1","functionConfig":{config},"items":{items},"kind":"ResourceList"}}"#
         );
@@ -118,6 +120,7 @@ fn sorted(value: &Json) -> String {
     value.to_string()
 }
 
+/// A `KCLRun` without its `credentials`, and without the passwords in its URLs.
 pub fn without_credentials(mut config: Json) -> Json {
     if let Some(spec) = config.get_mut("spec").and_then(Json::as_object_mut) {
         spec.shift_remove("credentials");

@@ -1,3 +1,5 @@
+//! Tests of the KRM function, from its input to its output.
+
 use std::sync::Arc;
 
 use ken::diagnostics::{self, Style};
@@ -49,7 +51,7 @@ fn data(text: &str, dialect: Dialect) -> Vec<Json> {
     ken_yaml::read(&file, dialect)
         .unwrap_or_else(|_| panic!("{text}"))
         .iter()
-        .map(|it| it.to_json())
+        .map(|node| node.to_json())
         .collect()
 }
 
@@ -151,8 +153,12 @@ fn unmatched_resources_stay_in_their_places() {
         .map(|(kind, name)| object(kind, name));
     let list =
         in_list(json!({"source": code, "matchConstraints": {"resourceRules": rules}}), json!(given), false);
-    let summary = |it: &Json| {
-        format!("{}{}", it["metadata"]["name"].as_str().unwrap(), if it["seen"] == true { "!" } else { "" })
+    let summary = |item: &Json| {
+        format!(
+            "{}{}",
+            item["metadata"]["name"].as_str().unwrap(),
+            if item["seen"] == true { "!" } else { "" }
+        )
     };
     assert_eq!(
         list["items"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>(),
@@ -173,7 +179,8 @@ fn runs_in_a_stream_feed_one_another() {
 fn tracking_annotations_survive_and_copies_lose_their_ids() {
     let code = "_it = option('items')[0]\nitems = [_it | {metadata.name = 'copy'}, _it | {metadata.annotations = {own = 'b'}}]";
     let mut given = object("A", "a");
-    let (id, path) = ("kustomize.config.k8s.io/id", "internal.config.kubernetes.io/path");
+    let id = "kustomize.config.k8s.io/id";
+    let path = "internal.config.kubernetes.io/path";
     given["metadata"]["annotations"] = json!({id: "a", path: "a.yaml", "other": "x"});
     let list = in_list(json!({"source": code}), json!([given]), false);
     assert_eq!(list["items"][0]["metadata"]["annotations"], json!({path: "a.yaml", "other": "x"}));

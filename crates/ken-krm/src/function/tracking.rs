@@ -22,7 +22,7 @@ fn annotation<'a>(data: &'a Json, key: &str) -> Option<&'a Json> {
     data.get("metadata")?.get("annotations")?.get(key)
 }
 
-/// Makes them if they are absent. Nothing if something else is in their place.
+/// The annotations, which are created if absent. Returns `None` if something other than a map is in their place.
 fn annotations_mut(data: &mut Json) -> Option<&mut Map<String, Json>> {
     ["metadata", "annotations"].into_iter().try_fold(data.as_object_mut()?, |parent, key| {
         let child = parent.entry(key).or_insert(Json::Null);
@@ -33,6 +33,7 @@ fn annotations_mut(data: &mut Json) -> Option<&mut Map<String, Json>> {
     })
 }
 
+/// Whether the caller has given the resource an index or an id.
 pub fn is_numbered(data: &Json) -> bool {
     INDEX.iter().chain(&IDS).any(|key| annotation(data, key).is_some())
 }
@@ -87,6 +88,7 @@ pub fn remove_ids(data: &mut Json) {
     }
 }
 
+/// Whether the resource is marked as local configuration.
 pub fn is_local(data: &Json) -> bool {
     annotation(data, "config.kubernetes.io/local-config").is_some_and(|value| value != "false")
 }

@@ -16,6 +16,7 @@ use super::resource::Resource;
 /// YAML wants a longer key marked with `?`.
 const LONGEST_KEY: usize = 1000;
 
+/// Writes the resources of one input file.
 pub struct Writer<'a> {
     file: &'a SourceFile,
     comments: Comments<'a>,
@@ -30,19 +31,20 @@ impl<'a> Writer<'a> {
         Writer { file, comments, is_json: false, sorts_keys: false, out: String::new() }
     }
 
+    /// Writes `data` without comments or original spellings.
     pub fn plain(&mut self, data: &Json) -> String {
         self.sorts_keys = false;
         self.block(data, None, 0, false);
         std::mem::take(&mut self.out)
     }
 
-    /// One that is unchanged is copied.
+    /// Writes a resource as a document. An unchanged one is copied from the input.
     pub fn document(&mut self, resource: &Resource) -> String {
         let original = resource
             .original
             .as_ref()
-            .filter(|it| !resource.sorts_keys && it.node.to_json() == resource.data);
-        let text = original.and_then(|it| it.section).map(|section| section.text());
+            .filter(|original| !resource.sorts_keys && original.node.to_json() == resource.data);
+        let text = original.and_then(|original| original.section).map(|section| section.text());
         let body = text.map(|text| text.strip_prefix("---\n").unwrap_or(text));
         let is_marker = |line: &str| ["---", "...", "%"].iter().any(|marker| line.starts_with(marker));
         match body.filter(|body| !body.trim_start().starts_with('{') && !body.lines().any(is_marker)) {
@@ -51,14 +53,18 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes a resource as an item of a list.
     pub fn item(&mut self, resource: &Resource) -> String {
-        let (text, mut item, mut has_begun) = (self.resource(resource), String::new(), false);
+        let text = self.resource(resource);
+        let mut item = String::new();
+        let mut has_begun = false;
         for line in text.split_inclusive('\n') {
-            item += match has_begun {
-                true if line == "\n" => "",
-                true => "  ",
-                false if line.starts_with('#') => "",
-                false => "- ",
+            item += if has_begun {
+                if line == "\n" { "" } else { "  " }
+            } else if line.starts_with('#') {
+                ""
+            } else {
+                "- "
             };
             has_begun |= !line.starts_with('#');
             item += line;
@@ -74,7 +80,7 @@ impl<'a> Writer<'a> {
         let below = self.comments.below(&original.node);
         self.comment_lines(below, 0);
         let text = std::mem::take(&mut self.out);
-        // No comment or spelling is worth a changed value.
+        // If keeping the comments and spellings would change a value, write the plain form.
         if reads_as(&text, &resource.data) { text } else { self.plain(&resource.data) }
     }
 
@@ -137,8 +143,8 @@ impl<'a> Writer<'a> {
     }
 
     fn value(&mut self, value: &Json, entry: Option<&Entry>, indent: usize) {
-        let (original, beside) =
-            (entry.map(|it| &it.value), entry.and_then(|it| self.comments.beside(it.key_span)));
+        let original = entry.map(|entry| &entry.value);
+        let beside = entry.and_then(|entry| self.comments.beside(entry.key_span));
         let inner = match value {
             Json::Object(map) if !map.is_empty() => indent + 2,
             Json::Array(items) if !items.is_empty() => indent,
@@ -179,7 +185,8 @@ impl<'a> Writer<'a> {
         let before = &whole[offset(span.start.saturating_sub(REACH))..offset(span.start)];
         let mut lines = before.rsplit('\n');
         let code = lines.next().into_iter().chain(lines.filter_map(|line| line.split(" #").next()));
-        let mut words = code.flat_map(|line| line.rsplit([' ', '[', '{', ','])).filter(|it| !it.is_empty());
+        let mut words =
+            code.flat_map(|line| line.rsplit([' ', '[', '{', ','])).filter(|word| !word.is_empty());
         // After a tag or the header of a block, the source alone would be read differently.
         let is_led =
             words.find(|word| !word.starts_with('&')).is_some_and(|word| word.starts_with(['!', '|', '>']));
@@ -212,8 +219,13 @@ fn quoted(text: &str) -> String {
     let document = Document { value: text.into(), filter: Filter::default(), span: Span::NONE };
     let written = output::yaml_stream(&[document], &mut Meter::new(Limits::default())).ok();
     // A block that keeps its last line breaks would take in whatever empty lines follow it.
-    let written = written.filter(|_| !text.ends_with("\n\n") && text != "\n");
-    written.and_then(|it| Some(it.strip_suffix('\n')?.to_owned())).unwrap_or_else(|| escaped(text))
+    if text.ends_with("\n\n") || text == "\n" {
+        return escaped(text);
+    }
+    match written.as_deref().and_then(|yaml| yaml.strip_suffix('\n')) {
+        Some(yaml) => yaml.to_owned(),
+        None => escaped(text),
+    }
 }
 
 fn escaped(text: &str) -> String {

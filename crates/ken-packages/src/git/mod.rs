@@ -26,12 +26,12 @@ use crate::{Credential, Result, codes};
 struct Git<'a> {
     session: &'a Session,
     address: &'a str,
-    /// With the scheme and host for which it is.
+    /// The credential, with the scheme and host that it is for.
     credential: Option<(String, Credential)>,
     folder: PathBuf,
 }
 
-/// Puts the files of `remote` into `into`, and gives their commit. `pinned` stands for a branch.
+/// Puts the files of `remote` into `into`, and returns their commit. `pinned` replaces a mutable reference.
 pub fn export(
     session: &Session,
     remote: &Remote,
@@ -40,8 +40,8 @@ pub fn export(
     into: &Path,
 ) -> Result<String> {
     let git = Git::new(session, remote, scratch)?;
-    let commit = match (&remote.reference, pinned.filter(|_| remote.reference.moves())) {
-        (_, Some(commit)) => git.commit(commit),
+    let commit = match (&remote.reference, pinned) {
+        (reference, Some(commit)) if reference.moves() => git.commit(commit),
         (Reference::Commit(commit), _) => git.commit(commit),
         (Reference::Newest, _) => git.tip("HEAD"),
         (Reference::Branch(branch), _) => git.tip(&format!("refs/heads/{branch}")),
@@ -53,7 +53,7 @@ pub fn export(
     git.run(&["archive", "--format=tar", "--output=files.tar", &commit])?;
     let archive = git.folder.join("files.tar");
     unpack_with_links(
-        File::open(&archive).map_err(|it| cannot_read(&archive, &it))?,
+        File::open(&archive).map_err(|error| cannot_read(&archive, &error))?,
         into,
         session.settings.limits,
     )?;
@@ -63,8 +63,8 @@ pub fn export(
 /// The commit that `remote` stands for now, if that can be told without a download.
 pub fn revision(session: &Session, remote: &Remote, scratch: &Path) -> Result<Option<String>> {
     let names = match &remote.reference {
-        Reference::Commit(it) | Reference::Tag(it) if is_commit(it) && it.len() == 40 => {
-            return Ok(Some(it.to_ascii_lowercase()));
+        Reference::Commit(hash) | Reference::Tag(hash) if is_commit(hash) && hash.len() == 40 => {
+            return Ok(Some(hash.to_ascii_lowercase()));
         }
         Reference::Commit(_) => return Ok(None),
         Reference::Newest => vec!["HEAD".to_owned()],
@@ -81,10 +81,13 @@ pub fn revision(session: &Session, remote: &Remote, scratch: &Path) -> Result<Op
     Ok(names.iter().find_map(commit_of).map(str::to_owned))
 }
 
-/// Refuses what git could take for an option, a program to run, or a place that is not the asker's.
+/// Refuses an address that git could take for an option or a program to run, or that the caller may not use.
 fn admit(session: &Session, remote: &Remote) -> Result<Option<Url>> {
-    let (address, is_user) = (remote.address.as_str(), session.settings.tenant.is_none());
-    let is_odd = |it: char| it.is_control() || it.is_whitespace() || "~^:?*[\\".contains(it);
+    let address = remote.address.as_str();
+    let is_user = session.settings.tenant.is_none();
+    let is_odd = |character: char| {
+        character.is_control() || character.is_whitespace() || "~^:?*[\\".contains(character)
+    };
     if let Some(name) = remote.reference.name()
         && (name.is_empty()
             || name.starts_with(['-', '+', '/'])
@@ -130,7 +133,7 @@ fn admit(session: &Session, remote: &Remote) -> Result<Option<Url>> {
 }
 
 fn is_commit(text: &str) -> bool {
-    (4..=64).contains(&text.len()) && text.chars().all(|it| it.is_ascii_hexdigit())
+    (4..=64).contains(&text.len()) && text.chars().all(|digit| digit.is_ascii_hexdigit())
 }
 
 impl<'a> Git<'a> {
@@ -144,9 +147,10 @@ impl<'a> Git<'a> {
                 written.or_else(|| session.credential_for(&host_of(&host)))?,
             ))
         });
+        let has_control = |text: &str| text.contains(char::is_control);
         if credential
-            .iter()
-            .any(|(_, it)| [&it.username, &it.password].iter().any(|it| it.contains(char::is_control)))
+            .as_ref()
+            .is_some_and(|(_, login)| has_control(&login.username) || has_control(&login.password))
         {
             return Err(
                 Diagnostic::error(codes::LOGIN_REFUSED, "the credentials have a line break in them").into()
@@ -158,7 +162,7 @@ impl<'a> Git<'a> {
         let prepared = fs::create_dir_all(repository.join("info"));
         prepared
             .and_then(|()| fs::write(repository.join("info/attributes"), attributes))
-            .map_err(|it| cannot_write(scratch, &it))?;
+            .map_err(|error| cannot_write(scratch, &error))?;
         git.run(&["init", "--quiet", "--bare", "--template="])?;
         Ok(git)
     }

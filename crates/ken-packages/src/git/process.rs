@@ -55,7 +55,8 @@ const SIGNS_OF_AN_OUTAGE: [&str; 10] = [
 impl Git<'_> {
     /// Gives what git printed.
     pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
-        let (printed, complaints) = (self.folder.join("stdout"), self.folder.join("stderr"));
+        let printed = self.folder.join("stdout");
+        let complaints = self.folder.join("stderr");
         let create = |path: &Path| File::create(path).map_err(|error| Box::new(cannot_write(path, &error)));
         let mut command = self.command();
         command.args(arguments).stdin(Stdio::null()).stdout(create(&printed)?).stderr(create(&complaints)?);
@@ -81,7 +82,7 @@ impl Git<'_> {
     /// Waits for git, as long as there is time and what it has written is within the limit.
     fn watch(&self, child: &mut Child) -> Result<bool> {
         let limits = self.session.settings.limits;
-        let size = |name: &PathBuf| fs::metadata(self.folder.join(name)).map_or(0, |it| it.len());
+        let size = |name: &PathBuf| fs::metadata(self.folder.join(name)).map_or(0, |file| file.len());
         // There is room for the packed objects, and for the archive with its headers.
         let room = limits.bytes.saturating_mul(2).saturating_add(1024 * limits.files as u64);
         let mut pause = Duration::from_millis(1);
@@ -114,8 +115,12 @@ impl Git<'_> {
             ("http.lowSpeedLimit", "1"),
             ("http.lowSpeedTime", &stall),
         ];
-        config.extend(settings.skip_tls_verify.then_some(("http.sslVerify", "false")));
-        config.extend((!settings.allowed_hosts.is_empty()).then_some(("http.followRedirects", "false")));
+        if settings.skip_tls_verify {
+            config.push(("http.sslVerify", "false"));
+        }
+        if !settings.allowed_hosts.is_empty() {
+            config.push(("http.followRedirects", "false"));
+        }
         let mut protocols =
             if settings.plain_http == PlainHttp::Never { "https" } else { "https:http:git" }.to_owned();
         if settings.tenant.is_some() {
@@ -161,8 +166,8 @@ impl Git<'_> {
             .trim_start_matches("fatal: ");
         let words = line.split('\'').map(|word| ken_project::packages::Login::split(word).0);
         let mut line = words.collect::<Vec<_>>().join("'");
-        for (_, Credential { password, .. }) in
-            self.credential.iter().filter(|(_, it)| !it.password.is_empty())
+        if let Some((_, Credential { password, .. })) = &self.credential
+            && !password.is_empty()
         {
             line = line.replace(password, "***");
         }

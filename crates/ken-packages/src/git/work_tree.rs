@@ -14,7 +14,7 @@ use crate::{Result, codes};
 /// The files below a module's folder, as paths from there.
 #[derive(Default)]
 pub struct WorkTree {
-    /// Those that git tracks, or would track after `git add`.
+    /// The files that git tracks, or would track after `git add`.
     pub kept: Vec<PathBuf>,
     /// The KCL files among the rest.
     pub ignored_code: Vec<PathBuf>,

@@ -38,13 +38,14 @@ impl Module {
         self.manifest()?;
         let text = fs::read_to_string(&path).map_err(|error| cannot_read(&path, &error))?;
         let (name, fields) = self.describe(addition, rename)?;
-        let is_word = |it: char| it.is_alphanumeric() || it == '_' || it == '-';
+        let is_word = |character: char| character.is_alphanumeric() || character == '_' || character == '-';
         if name.is_empty() || !name.chars().all(is_word) {
             return Err(bad_address(format!("no import can name {name:?}"))
                 .hint("choose a name with `--rename`")
                 .into());
         }
-        let (old_text, text) = (&text, edit::with_dependency(&text, &name, &fields)?);
+        let old_text = &text;
+        let text = edit::with_dependency(&text, &name, &fields)?;
         let file = self.place.sources.add(self.place.show(&path), text.as_str()).map_err(Diagnostic::from)?;
         let packages =
             self.session.search(Manifest::parse(&file, &self.place.folder)?, &self.place, &[], self.lock)?;
@@ -65,8 +66,10 @@ impl Module {
         let default = &self.session.settings.default_registry;
         let (top, mut fields, source) = match addition {
             Addition::Name { name, version } => {
-                let reference =
-                    version.clone().filter(|it| it != "latest").map_or(Reference::Newest, Reference::Tag);
+                let reference = version
+                    .clone()
+                    .filter(|version| version != "latest")
+                    .map_or(Reference::Newest, Reference::Tag);
                 let Download { remote, .. } =
                     self.session.obtain(&Remote::oci(&default.address_of(name)).at(reference))?;
                 let alias = rename.filter(|rename| rename != name);
@@ -79,7 +82,7 @@ impl Module {
                 (top, vec![("path", written)], Source::from(Remote::oci("")).with_package(package.clone()))
             }
             Addition::Repository(source) | Addition::Source(source) => {
-                let remote = source.remote().filter(|_| source.inner.as_os_str().is_empty());
+                let remote = if source.inner.as_os_str().is_empty() { source.remote() } else { None };
                 let remote = remote.ok_or_else(|| {
                     bad_address("a dependency is a whole repository of a registry or of git")
                         .hint("write `--git URL` or `oci://HOST/REPOSITORY`, and before it the name of a package within")
@@ -131,7 +134,8 @@ impl Module {
     /// Where `path` really is, and how kcl.mod should name it.
     fn locate(&self, path: &Path) -> Result<(PathBuf, String)> {
         let real = fs::canonicalize(path).and_then(|real| fs::read_dir(&real).map(|_| real));
-        let (real, root) = (real.map_err(|error| cannot_read(path, &error))?, &self.place.folder);
+        let real = real.map_err(|error| cannot_read(path, &error))?;
+        let root = &self.place.folder;
         let shared =
             real.components().zip(root.components()).take_while(|(left, right)| left == right).count();
         let up = PathBuf::from("../".repeat(root.components().count() - shared));

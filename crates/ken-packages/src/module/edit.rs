@@ -29,7 +29,9 @@ pub fn with_dependency(text: &str, name: &str, fields: &[(&str, String)]) -> Res
     let twins = table.iter().map(|(key, _)| key.to_owned());
     for twin in twins.filter(|key| key != name && import_name(key) == import_name(name)).collect::<Vec<_>>() {
         let comments = table.key(&twin).map(|key| key.leaf_decor().clone()).unwrap_or_default();
-        if let Some(old) = table.remove(&twin).filter(|_| !table.contains_key(name)) {
+        if let Some(old) = table.remove(&twin)
+            && !table.contains_key(name)
+        {
             table.entry_format(&Key::new(name).with_leaf_decor(comments)).or_insert(old);
         }
     }

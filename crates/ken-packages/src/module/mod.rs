@@ -17,7 +17,7 @@ use std::sync::Arc;
 use ken::{Diagnostic, SourceMap};
 use ken_project::cannot_read;
 use ken_project::packages::{
-    Lock, Manifest, Package, Packages, Pin, Workplace, cannot_write, has_manifest, import_name,
+    Lock, Manifest, Package, Packages, Pin, WorkDir, cannot_write, has_manifest, import_name,
 };
 use ken_project::{LockUse, replace_file};
 
@@ -35,7 +35,7 @@ pub fn init(folder: &Path, version: &str) -> Result<Vec<PathBuf>> {
     let manifest =
         edit::new_manifest(&real.file_name().unwrap_or_default().to_string_lossy(), EDITION, version);
     let mut entries = fs::read_dir(&real).into_iter().flatten().flatten();
-    let has_code = entries.any(|entry| entry.path().extension().is_some_and(|it| it == "k"));
+    let has_code = entries.any(|entry| entry.path().extension().is_some_and(|extension| extension == "k"));
     let program = (!has_code).then_some(("main.k", "greeting = \"Hello, world\"\n"));
     let mut created = Vec::new();
     for (name, content) in [("kcl.mod", manifest.as_str()), (Lock::FILE, "")].into_iter().chain(program) {
@@ -49,7 +49,7 @@ pub fn init(folder: &Path, version: &str) -> Result<Vec<PathBuf>> {
 
 /// A folder with a kcl.mod. No other `ken mod` changes it while this exists.
 pub struct Module {
-    place: Workplace,
+    place: WorkDir,
     session: Session,
     lock: LockUse,
     /// The folders that [`Module::vendor`] has filled. They are packed whatever git and kcl.mod leave out.
@@ -73,7 +73,7 @@ impl Module {
         let guard = File::open(&root).map_err(|error| cannot_read(&root, &error))?;
         // Where folders cannot be locked, each file is still replaced in one step.
         let _ = guard.lock();
-        let place = Workplace { folder: root, sources: Arc::clone(sources) };
+        let place = WorkDir { folder: root, sources: Arc::clone(sources) };
         Ok(Module { place, session: fetcher.session(), lock, vendored: Vec::new(), _guard: guard })
     }
 
@@ -88,17 +88,20 @@ impl Module {
 
     /// One line for each edge, as in `app@0.1.0 k8s@1.32.4`, with the versions that are used.
     pub fn graph(&self) -> Result<String> {
-        let (manifest, packages) = (self.manifest()?, self.packages()?);
-        let label =
-            |name: &str, version: Option<&str>| version.map_or(name.to_owned(), |it| format!("{name}@{it}"));
+        let manifest = self.manifest()?;
+        let packages = self.packages()?;
+        let label = |name: &str, version: Option<&str>| {
+            version.map_or(name.to_owned(), |version| format!("{name}@{version}"))
+        };
         let label_of = |package: &Package| {
             let tag = package.download.as_ref().and_then(|download| download.remote.reference.name());
             label(&package.key, package.version.as_deref().or(tag))
         };
         let folder_name = self.place.folder.file_name().unwrap_or_default().to_string_lossy();
         let root = label(manifest.name.as_deref().unwrap_or(&folder_name), manifest.version.as_deref());
-        let mut nodes: VecDeque<_> = packages.iter().map(|it| (label_of(it), it.needs.clone())).collect();
-        nodes.push_front((root, manifest.dependencies.iter().map(|it| import_name(&it.name)).collect()));
+        let mut nodes: VecDeque<_> =
+            packages.iter().map(|package| (label_of(package), package.needs.clone())).collect();
+        nodes.push_front((root, manifest.dependencies.iter().map(|need| import_name(&need.name)).collect()));
         let edges = nodes.iter().flat_map(|(from, needs)| {
             let needed =
                 needs.iter().filter_map(|need| packages.iter().find(|package| package.name == *need));
@@ -121,7 +124,7 @@ impl Module {
         self.settle(&packages, false)
     }
 
-    /// Without one, a changed copy would pass for a verified one.
+    /// Fails if the lock lacks a sum. Without one, a changed copy would pass for a verified one.
     fn require_sums(&self, packages: &Packages) -> Result<()> {
         let lock = Lock::read(&self.place.folder, &self.place)?;
         for Package { key, .. } in packages.found.iter().filter(|package| package.download.is_some()) {
@@ -168,8 +171,8 @@ fn changes(old: &Lock, new: &Lock) -> Vec<String> {
     let version = |pin: &Pin| {
         let named =
             ["oci_tag", "git_tag", "commit", "branch", "version"].into_iter().find_map(|key| pin.get(key));
-        let commit =
-            pin.get("git_revision").filter(|_| pin.get("git_tag").is_none()).and_then(|it| it.get(..7));
+        let revision = if pin.get("git_tag").is_none() { pin.get("git_revision") } else { None };
+        let commit = revision.and_then(|hash| hash.get(..7));
         named.into_iter().chain(commit).map(|word| format!(" {word}")).collect::<String>()
     };
     let changed = new.pins.iter().filter_map(|(name, pin)| match old.pins.get(name) {

@@ -20,13 +20,14 @@ pub struct Archive {
     pub name: String,
     pub version: String,
     pub description: String,
-    /// What its users' locks will have.
+    /// The sum that its users' locks will have.
     pub sum: String,
     pub tar: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Archive {
+    /// The archive's usual file name, as in `app_0.1.0.tar`.
     pub fn file_name(&self) -> String {
         format!("{}.tar", folder_name(&self.name, Some(&self.version)))
     }
@@ -44,7 +45,8 @@ impl Module {
     }
 
     fn pack_files(&self, tree: WorkTree) -> Result<Archive> {
-        let (root, manifest) = (&self.place.folder, self.manifest()?);
+        let root = &self.place.folder;
+        let manifest = self.manifest()?;
         let (Some(name), Some(version)) = (manifest.name.clone(), manifest.version.clone()) else {
             return Err(refused("kcl.mod must have a `name` and a `version` in `[package]`").into());
         };
@@ -65,8 +67,9 @@ impl Module {
             }
         }
         let names = self.select(tree, &manifest, &mut warnings)?;
-        let (mut tar, mut hasher, mut listed) =
-            (tar::Builder::new(Vec::new()), Sha256::new(), HashSet::new());
+        let mut tar = tar::Builder::new(Vec::new());
+        let mut hasher = Sha256::new();
+        let mut listed = HashSet::new();
         for name in &names {
             let content = content(root, name)?;
             let mut header = tar::Header::new_gnu();
@@ -77,7 +80,8 @@ impl Module {
             header.set_mtime(0);
             header.set_entry_type(tar::EntryType::Regular);
             // KCL's tools make only the folders that an archive lists.
-            let folders: Vec<_> = name.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()).collect();
+            let folders: Vec<_> =
+                name.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()).collect();
             for folder in folders.into_iter().rev().filter(|folder| listed.insert(*folder)) {
                 let mut header = header.clone();
                 header.set_entry_type(tar::EntryType::Directory);
@@ -92,8 +96,8 @@ impl Module {
             }
         }
         let tar = tar.into_inner().map_err(|error| cannot_read(root, &error))?;
-        let (description, sum) =
-            (manifest.description.unwrap_or_default(), STANDARD.encode(hasher.finalize()));
+        let description = manifest.description.unwrap_or_default();
+        let sum = STANDARD.encode(hasher.finalize());
         Ok(Archive { name, version, description, sum, tar, warnings })
     }
 }

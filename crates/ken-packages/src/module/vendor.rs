@@ -21,7 +21,9 @@ pub fn synchronise(
     wants_all: bool,
     is_locked: bool,
 ) -> Result<Vec<String>> {
-    let (vendor, mut changes, mut kept) = (root.join("vendor"), Vec::new(), Vec::new());
+    let vendor = root.join("vendor");
+    let mut changes = Vec::new();
+    let mut kept = Vec::new();
     let mut stale = copies_of(root, old);
     let is_in_use = !is_locked && !stale.is_empty();
     for package in &packages.found {
@@ -49,18 +51,20 @@ pub fn synchronise(
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
             let version = |key: &String| name.strip_prefix(&folder_name(key, Some("")));
             let mut versions = packages.lock.pins.keys().filter_map(version);
-            versions.any(|it| it.trim_start_matches('v').starts_with(|it: char| it.is_ascii_digit()))
+            versions.any(|version| {
+                version.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit())
+            })
         };
         let folders = fs::read_dir(&vendor).into_iter().flatten().flatten().map(|entry| entry.path());
         stale.extend(folders.filter(is_other_version));
     }
     let is_used = |folder: &PathBuf| {
-        kept.contains(folder) || packages.found.iter().any(|it| it.folder.starts_with(folder))
+        kept.contains(folder) || packages.found.iter().any(|package| package.folder.starts_with(folder))
     };
     stale.sort();
     stale.dedup();
     for folder in stale.iter().filter(|folder| folder.is_dir() && !is_used(folder)) {
-        // It is moved first, so that an interruption leaves no half of it to be taken for a package.
+        // Move the folder away first, so that an interruption leaves no partial package behind.
         Scratch::new(&vendor)
             .and_then(|bin| fs::rename(folder, bin.path().join("old")))
             .map_err(|error| cannot_write(folder, &error))?;
@@ -88,7 +92,8 @@ fn copy(from: &Path, to: &Path, vendor: &Path) -> Result<()> {
         let new = draft.path().join("new");
         fs::create_dir(&new)?;
         for name in names {
-            let (source, target) = (from.join(&name), new.join(&name));
+            let source = from.join(&name);
+            let target = new.join(&name);
             target.parent().map_or(Ok(()), fs::create_dir_all)?;
             match fs::read_link(&source) {
                 Ok(link) => symlink(link, target)?,

@@ -2,11 +2,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ken_project::packages::{Lock, Manifest, Workplace};
+use ken_project::packages::{Lock, Manifest, WorkDir};
 use tempfile::TempDir;
 
 fn read_lock(folder: &Path) -> Lock {
-    Lock::read(folder, &Workplace { folder: folder.to_owned(), sources: Default::default() }).unwrap()
+    Lock::read(folder, &WorkDir { folder: folder.to_owned(), sources: Default::default() }).unwrap()
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn real_projects_are_read_and_their_locks_written_alike() {
         (find("kcl.mod"), find(Lock::FILE), BTreeSet::new(), Vec::new());
     for folder in &modules {
         let manifest =
-            Manifest::read(folder, &Workplace { folder: repos.clone(), sources: Default::default() });
+            Manifest::read(folder, &WorkDir { folder: repos.clone(), sources: Default::default() });
         let manifest = manifest.unwrap_or_else(|error| panic!("{folder:?}: {error:?}"));
         if let (Some(name), Some(version)) = (manifest.name, manifest.version) {
             published.extend(

@@ -1,6 +1,6 @@
 //! `ken-import.lock`: which files the imports into a folder generated, and from which inputs.
 //!
-//! An import answers only for the inputs that it reads. After `ken import crds`, with `crds/a.yaml` and `crds/b.yaml`,
+//! An import is responsible only for the inputs that it reads. After `ken import crds`, with `a.yaml` and `b.yaml`,
 //! `ken import crds/a.yaml` removes what `a.yaml` no longer generates, and leaves all of `b.yaml`. `ken import crds`
 //! covers both, even once `b.yaml` is deleted. Earlier imports that share no file with the new one are never touched.
 
@@ -40,15 +40,15 @@ pub struct Arguments {
     pub has_folder: bool,
 }
 
-/// What a new import makes of the earlier ones.
+/// The effect of a new import on the earlier ones.
 #[derive(Default)]
 pub(super) struct Succession {
     pub lock: Lock,
-    /// The files that its inputs no longer generate.
+    /// The files that the import's inputs no longer generate.
     pub stale: Names,
     /// How many files other inputs generated in the same import.
     pub left: usize,
-    /// The files that it generates too, and that hold the code of another input as well, with that input.
+    /// The files that the import generates and that also hold another input's code, each with that input.
     pub shared: BTreeMap<String, String>,
 }
 
@@ -61,7 +61,7 @@ impl Arguments {
         self.paths.iter().any(|path| is_inside(path))
     }
 
-    /// Whether the new import takes the place of `origin`. `is_alone` if that is all of an earlier import.
+    /// Whether the new import replaces `origin`. `is_alone` says that `origin` is the whole of an earlier import.
     fn replace(&self, origin: &Origin, is_alone: bool, listed: &Names) -> bool {
         let crds: Vec<_> = origin.files.iter().filter(|file| file.starts_with(stored_crds::FOLDER)).collect();
         if !crds.is_empty() && crds.iter().all(|crd| listed.contains(*crd)) {
@@ -109,7 +109,7 @@ impl Lock {
                 }
                 import.extend(others);
                 let is_read_in_part = origin.inputs.iter().any(|input| arguments.cover(input));
-                if let Some(other) = arguments.other_input(origin).filter(|_| is_read_in_part) {
+                if is_read_in_part && let Some(other) = arguments.other_input(origin) {
                     next.shared
                         .extend(origin.files.intersection(&listed).map(|file| (file.clone(), other.clone())));
                 }

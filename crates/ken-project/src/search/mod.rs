@@ -1,4 +1,14 @@
 //! Finds the packages that a module needs, and those that they need.
+//!
+//! The search is breadth-first, and no versions are solved for: the first requirement with a name decides.
+//!
+//! ```text
+//! app needs   k8s 1.32, web (a path)    found: k8s 1.32, web
+//! web needs   k8s 1.28, util 0.2        k8s is taken, so web gets 1.32 too. Found: util 0.2
+//! ```
+//!
+//! For each remote package, the lock may fix the version and the checksums (`pins.rs`). A copy is then taken from
+//! `vendor` (`vendored.rs`), from a store or from the supplier, and checked against the lock (`verify.rs`).
 
 mod pins;
 mod vendored;
@@ -16,17 +26,18 @@ use crate::boundary::Boundary;
 use crate::dependencies::{Package, Packages, import_name, is_named, package_within};
 use crate::lock::{Lock, LockUse, Pin};
 use crate::manifest::{Manifest, Origin, Requirement};
-use crate::paths::Workplace;
+use crate::paths::WorkDir;
 use crate::reach::Reach;
 use crate::remote::{DefaultRegistry, Kind, Remote};
 use crate::supply::{Download, Supplier, Supply, Wanted};
 use crate::{ReadCache, Result, codes};
 
-/// Keeps a hostile registry from leading a search on for ever.
+/// Stops a hostile registry from making the search endless.
 const MOST_PACKAGES: usize = 1000;
 
+/// The inputs of one resolution of dependencies.
 pub struct Search<'a> {
-    pub place: &'a Workplace,
+    pub place: &'a WorkDir,
     /// The module's folder.
     pub root: &'a Path,
     pub stores: &'a [PathBuf],
@@ -40,17 +51,17 @@ pub struct Search<'a> {
     pub cache: Option<&'a ReadCache>,
 }
 
-/// Whose kcl.mod a requirement is in.
+/// The package whose kcl.mod has a requirement.
 #[derive(Clone)]
-struct Asker {
-    /// The steps from the module to it.
+struct Dependent {
+    /// Its distance from the root module.
     depth: usize,
     /// Where its path dependencies must stay.
     boundary: Boundary,
     /// Whether the module's own kcl.mod leads to it, so that the lock covers it.
     is_own: bool,
     is_downloaded: bool,
-    /// Whether it is a download that the lock pins, which then has the last word on its dependencies too.
+    /// Whether it is a download that the lock pins. The lock then decides the versions of its dependencies too.
     is_pinned: bool,
     may_use_disk: bool,
 }
@@ -58,20 +69,22 @@ struct Asker {
 struct Walk<'a> {
     search: &'a Search<'a>,
     lock: Option<Rc<Lock>>,
-    waiting: VecDeque<(Requirement, Asker)>,
+    waiting: VecDeque<(Requirement, Dependent)>,
     packages: Packages,
 }
 
 impl Search<'_> {
-    /// All packages share one space of names. Of two with one name, that nearer to the module wins, and the
-    /// `given` ones win over all.
+    /// Resolves the `direct` requirements, and then those of `other_modules`.
+    ///
+    /// All packages share one namespace. Of two with one name, the nearer to the module wins, and the `given` ones win
+    /// over all.
     pub fn resolve(
         &self,
         given: Vec<(String, PathBuf)>,
         direct: Vec<Requirement>,
         other_modules: &[PathBuf],
     ) -> Result<Packages> {
-        let own = Asker {
+        let own = Dependent {
             depth: 0,
             boundary: self.boundary_at(self.root),
             is_own: true,
@@ -89,14 +102,14 @@ impl Search<'_> {
                 continue;
             };
             let boundary = self.boundary_at(&real).with(&real);
-            walk.add(&name, real, &Asker { boundary, is_own: false, ..own.clone() })?;
+            walk.add(&name, real, &Dependent { boundary, is_own: false, ..own.clone() })?;
         }
         walk.finish()?;
         for module in other_modules {
-            let asker = Asker { boundary: self.boundary_at(module), is_own: false, ..own.clone() };
-            asker.boundary.admit_module(module)?;
+            let dependent = Dependent { boundary: self.boundary_at(module), is_own: false, ..own.clone() };
+            dependent.boundary.admit_module(module)?;
             let needs = Manifest::read(module, self.place)?.dependencies.into_iter();
-            walk.waiting.extend(needs.map(|need| (need, asker.clone())));
+            walk.waiting.extend(needs.map(|need| (need, dependent.clone())));
             walk.finish()?;
         }
         walk.settle_lock(is_whole)?;
@@ -109,13 +122,16 @@ impl Search<'_> {
     }
 
     fn place_of(&self, span: Span) -> String {
-        self.place.sources.locate(span.start).map(|it| format!("{}:{}", it.file, it.line)).unwrap_or_default()
+        match self.place.sources.locate(span.start) {
+            Some(location) => format!("{}:{}", location.file, location.line),
+            None => String::new(),
+        }
     }
 }
 
 impl Walk<'_> {
     fn finish(&mut self) -> Result<()> {
-        while let Some((requirement, asker)) = self.waiting.pop_front() {
+        while let Some((requirement, dependent)) = self.waiting.pop_front() {
             if self.packages.knows(&requirement.name) {
                 continue;
             }
@@ -127,19 +143,20 @@ impl Walk<'_> {
             let default =
                 || supplier.map_or_else(DefaultRegistry::from_environment, Supplier::default_registry);
             match (&requirement.origin, requirement.origin.remote(default)) {
-                (_, Some(remote)) => self.add_remote(&requirement, remote, asker)?,
-                (Origin::Path(folder), None) => self.add_path(&requirement, folder, asker)?,
+                (_, Some(remote)) => self.add_remote(&requirement, remote, dependent)?,
+                (Origin::Path(folder), None) => self.add_path(&requirement, folder, dependent)?,
                 (_, None) => {}
             }
         }
         Ok(())
     }
 
-    fn add_path(&mut self, requirement: &Requirement, folder: &Path, asker: Asker) -> Result<()> {
-        let (search, Requirement { name, span, .. }) = (self.search, requirement);
-        if !asker.boundary.holds(folder) {
-            let error = asker.boundary.outside(&format!("the path of `{name}`"), *span);
-            if !asker.is_downloaded {
+    fn add_path(&mut self, requirement: &Requirement, folder: &Path, dependent: Dependent) -> Result<()> {
+        let search = self.search;
+        let Requirement { name, span, .. } = requirement;
+        if !dependent.boundary.holds(folder) {
+            let error = dependent.boundary.outside(&format!("the path of `{name}`"), *span);
+            if !dependent.is_downloaded {
                 return Err(error.into());
             }
             let why = format!("{}: {} that was downloaded", search.place_of(*span), error.message);
@@ -149,59 +166,65 @@ impl Walk<'_> {
         let advice = || format!("correct its path at {}", search.place_of(*span));
         let Some(real) = self.folder(name, folder, advice) else { return Ok(()) };
         let Some(real) = self.inner(requirement, real) else { return Ok(()) };
-        let manifest = self.add(name, real, &asker)?;
-        if asker.is_own {
+        let manifest = self.add(name, real, &dependent)?;
+        if dependent.is_own {
             let pin = Pin::of(requirement, &manifest, None);
             if search.lock == LockUse::Require {
-                let is_same = |old: &&Pin| old.get("version").is_none_or(|it| Some(it) == pin.get("version"));
+                let is_same =
+                    |old: &&Pin| old.get("version").is_none_or(|version| Some(version) == pin.get("version"));
                 let lock = self.old_lock()?;
                 let old = lock.pins.get(name);
-                old.filter(|old| !old.is_remote())
-                    .filter(is_same)
-                    .ok_or_else(|| unpinned(requirement, old))?;
+                if old.filter(is_same).is_none_or(|old| old.is_remote()) {
+                    return Err(unpinned(requirement, old).into());
+                }
             }
             self.packages.lock.pins.insert(name.clone(), pin);
         }
         Ok(())
     }
 
-    fn add_remote(&mut self, requirement: &Requirement, remote: Remote, asker: Asker) -> Result<()> {
-        let (search, lock, name) = (self.search, self.old_lock()?, &requirement.name);
-        if remote.is_on_disk() && asker.may_use_disk && !asker.is_downloaded {
-            asker.boundary.admit_path(Path::new(&remote.address), search.root, requirement.span)?;
+    fn add_remote(&mut self, requirement: &Requirement, remote: Remote, dependent: Dependent) -> Result<()> {
+        let search = self.search;
+        let lock = self.old_lock()?;
+        let name = &requirement.name;
+        if remote.is_on_disk() && dependent.may_use_disk && !dependent.is_downloaded {
+            dependent.boundary.admit_path(Path::new(&remote.address), search.root, requirement.span)?;
         }
         let old = lock.pins.get(name);
-        let pin = old.filter(|pin| self.is_binding(pin, requirement, &remote, &asker));
-        if search.lock == LockUse::Require && pin.is_none() && (asker.is_own || old.is_some()) {
+        let pin = old.filter(|pin| self.is_binding(pin, requirement, &remote, &dependent));
+        if search.lock == LockUse::Require && pin.is_none() && (dependent.is_own || old.is_some()) {
             return Err(unpinned(requirement, old).into());
         }
         let is_repinned = old.is_some() && pin.is_none() && search.lock != LockUse::Renew;
         let pinned = pin.and_then(|pin| pin.reference_in(&requirement.origin));
-        let remote = pinned.map_or(remote.clone(), |reference| remote.at(reference));
+        let remote = match pinned {
+            Some(reference) => remote.at(reference),
+            None => remote,
+        };
         let wanted = Wanted {
             sum: pin.and_then(|pin| pin.get("sum")),
             digest: pin.and_then(|pin| pin.get("ken_digest")),
             commit: pin.and_then(|pin| pin.get("git_revision")),
             span: requirement.span,
             pinned_at: pin.map_or(Span::NONE, |pin| pin.span),
-            may_use_disk: asker.may_use_disk,
+            may_use_disk: dependent.may_use_disk,
             vendored: self.vendored(requirement, &remote, is_repinned),
             ..Wanted::new(name, remote, search.stores)
         };
         let Some(mut download) = self.obtain(&wanted)? else { return Ok(()) };
         download.folder = fs::canonicalize(&download.folder)
-            .map_err(|it| search.place.cannot_read(&download.folder, &it))?;
+            .map_err(|error| search.place.cannot_read(&download.folder, &error))?;
         let Some(folder) = self.inner(requirement, download.folder.clone()) else { return Ok(()) };
-        let next = Asker {
-            depth: asker.depth,
+        let next = Dependent {
+            depth: dependent.depth,
             boundary: Boundary::foreign(vec![download.folder.clone()]),
-            is_own: asker.is_own,
+            is_own: dependent.is_own,
             is_downloaded: true,
             is_pinned: pin.is_some(),
             may_use_disk: download.remote.is_on_disk(),
         };
         let manifest = self.add(name, folder, &next)?;
-        if asker.is_own {
+        if dependent.is_own {
             let lacks_commit = |pin: &Pin| {
                 pin.get("git_revision").is_none()
                     && download.revision.is_some()
@@ -212,7 +235,10 @@ impl Walk<'_> {
                 None => download.sum.is_some(),
             };
             let fresh = Pin::of(requirement, &manifest, Some(&download));
-            let mut pin = pin.filter(|pin| !lacks(pin)).map_or(fresh.clone(), |pin| pin.describing(&fresh));
+            let mut pin = match pin {
+                Some(pin) if !lacks(pin) => pin.describing(&fresh),
+                _ => fresh.clone(),
+            };
             // `kcl` drops the digest. If a run put it back, the lock would change with each tool that is used.
             if pin.get("ken_digest").is_none() && search.lock != LockUse::Extend {
                 pin.set("ken_digest", fresh.get("ken_digest"));
@@ -235,7 +261,8 @@ impl Walk<'_> {
                 let in_stores = search.stores.iter().map(|store| store.join(wanted.folder_name()));
                 let places = wanted.vendored.iter().cloned().chain(in_stores);
                 let places: Vec<_> = places.map(|folder| search.place.show(&folder)).collect();
-                let (at, name) = (search.place_of(wanted.span), import_name(wanted.name));
+                let at = search.place_of(wanted.span);
+                let name = import_name(wanted.name);
                 let command = if search.stores.is_empty() { "vendor" } else { "update" };
                 vec![
                     format!("ken looked for it in {}", places.join(", ")),
@@ -282,23 +309,28 @@ impl Walk<'_> {
             // With a version, KCL takes the key for the name of a package in the source.
             let may_be_within = version.is_some() && !matches!(origin, Origin::Name(_));
             let may_be_within = may_be_within && !is_named(&top, name, self.search.place);
-            return may_be_within.then(|| within(name)).flatten().or(Some(top));
+            let found = if may_be_within { within(name) } else { None };
+            return found.or(Some(top));
         };
         let found = within(package);
         if found.is_none() {
-            let (top, at) = (self.search.place.show(&top), self.search.place_of(*span));
+            let top = self.search.place.show(&top);
+            let at = self.search.place_of(*span);
             let looked = format!("ken looked for a package named `{package}` in {top}");
             self.miss(name, vec![looked, format!("correct `package` or `version` at {at}")]);
         }
         found
     }
 
-    /// Gives its kcl.mod, whose dependencies now wait their turn.
-    fn add(&mut self, name: &str, folder: PathBuf, asker: &Asker) -> Result<Manifest> {
+    /// Records a package, queues its dependencies, and returns its kcl.mod.
+    fn add(&mut self, name: &str, folder: PathBuf, dependent: &Dependent) -> Result<Manifest> {
         // A project that is in no checkout may use a package that is in one.
-        let boundary =
-            if asker.boundary.is_open() { self.search.boundary_at(&folder) } else { asker.boundary.clone() };
-        if !asker.is_downloaded || !self.search.boundary.is_empty() {
+        let boundary = if dependent.boundary.is_open() {
+            self.search.boundary_at(&folder)
+        } else {
+            dependent.boundary.clone()
+        };
+        if !dependent.is_downloaded || !self.search.boundary.is_empty() {
             boundary.admit_module(&folder)?;
         }
         let mut manifest = Manifest::read(&folder, self.search.place)?;
@@ -311,8 +343,8 @@ impl Walk<'_> {
             download: None,
             vendored: Vec::new(),
         });
-        let asker = Asker { depth: asker.depth + 1, boundary, ..asker.clone() };
-        self.waiting.extend(manifest.dependencies.drain(..).map(|need| (need, asker.clone())));
+        let dependent = Dependent { depth: dependent.depth + 1, boundary, ..dependent.clone() };
+        self.waiting.extend(manifest.dependencies.drain(..).map(|need| (need, dependent.clone())));
         Ok(manifest)
     }
 }

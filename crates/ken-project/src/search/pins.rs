@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ken_source::{Diagnostic, Severity};
 
-use super::{Asker, Search, Walk};
+use super::{Dependent, Search, Walk};
 use crate::dependencies::Package;
 use crate::lock::{Lock, LockUse, Pin};
 use crate::manifest::{Origin, Requirement};
@@ -27,31 +27,31 @@ impl Walk<'_> {
         pin: &Pin,
         requirement: &Requirement,
         remote: &Remote,
-        asker: &Asker,
+        dependent: &Dependent,
     ) -> bool {
         let fits = pin.fits(&requirement.origin);
         let has_address = matches!(requirement.origin, Origin::Remote(_));
         let is_chosen_by_another = || {
             let mut rivals = self.waiting.iter().filter(|(rival, _)| rival.name == requirement.name);
-            rivals.any(|(rival, by)| by.depth == asker.depth && pin.fits(&rival.origin))
+            rivals.any(|(rival, by)| by.depth == dependent.depth && pin.fits(&rival.origin))
         };
         match self.search.lock {
             LockUse::Renew if remote.reference.moves() => false,
-            // That is the pin of a folder.
+            // A pin without an address or a sum is that of a path dependency.
             LockUse::Require if has_address && !pin.is_remote() && pin.get("sum").is_none() => false,
             _ if fits => true,
             _ if pin.reference_in(&requirement.origin).is_none() => false,
             LockUse::Renew => is_chosen_by_another(),
-            _ => asker.is_pinned || is_chosen_by_another(),
+            _ => dependent.is_pinned || is_chosen_by_another(),
         }
     }
 
-    /// `is_whole` tells that no package was given in place of one of kcl.mod's.
+    /// Checks or updates the lock after the search. `is_whole` says that no package was given in place of kcl.mod's.
     pub(super) fn settle_lock(&mut self, is_whole: bool) -> Result<()> {
         let Search { root, place, lock: lock_use, .. } = *self.search;
         let is_whole = is_whole && self.packages.missing.is_empty();
         let is_new = |package: &Package| {
-            package.download.as_ref().is_some_and(|it| it.is_new)
+            package.download.as_ref().is_some_and(|download| download.is_new)
                 && self.packages.lock.pins.contains_key(&package.key)
         };
         if lock_use == LockUse::Require && is_whole {

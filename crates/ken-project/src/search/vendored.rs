@@ -1,5 +1,5 @@
-//! The folders of `vendor` that may hold a package. Nothing in them tells their source, so a name that could be
-//! another package's, or another version's, is passed over.
+//! The folders of `vendor` that may hold a package. Nothing in them records their source, so a name that could belong
+//! to another package or version is skipped.
 
 use std::path::PathBuf;
 
@@ -10,15 +10,16 @@ use crate::remote::{Reference, Remote};
 use crate::store::folder_name;
 
 impl Walk<'_> {
-    /// The first is ken's name, and the others are those of KCL's tools. `is_repinned` tells that kcl.mod now asks
-    /// for something else than the lock has.
+    /// The candidate folders: first ken's name, then those of KCL's tools. `is_repinned` says that kcl.mod now asks for
+    /// something other than the lock has.
     pub(super) fn vendored(
         &self,
         requirement: &Requirement,
         remote: &Remote,
         is_repinned: bool,
     ) -> Vec<PathBuf> {
-        let (reference, key) = (remote.reference.name(), requirement.name.as_str());
+        let reference = remote.reference.name();
+        let key = requirement.name.as_str();
         let name = requirement.package.as_deref().unwrap_or(key);
         // People change a `tag` and leave the `version` beside it.
         let is_current = |version: &&str| !is_repinned && !is_other_version(&remote.reference, version);
@@ -46,6 +47,6 @@ impl Walk<'_> {
 
 fn is_other_version(reference: &Reference, version: &str) -> bool {
     let Reference::Tag(tag) = reference else { return false };
-    let [tag, version] = [tag, version].map(|it| it.trim_start_matches('v'));
-    tag.starts_with(|it: char| it.is_ascii_digit()) && tag != version
+    let [tag, version] = [tag, version].map(|text| text.trim_start_matches('v'));
+    tag.starts_with(|first: char| first.is_ascii_digit()) && tag != version
 }

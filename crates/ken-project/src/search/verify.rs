@@ -64,7 +64,7 @@ impl Search<'_> {
         }
     }
 
-    /// `is_undecided` tells that only the registry could say whether the copy was changed.
+    /// The error for a changed copy. `is_undecided` says that only the registry could tell whether it was changed.
     fn mismatch(&self, wanted: &Wanted, copy: &Download, is_undecided: bool) -> Diagnostic {
         let folder = self.place.show(&copy.folder);
         if is_undecided {

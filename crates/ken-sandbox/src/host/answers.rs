@@ -11,9 +11,11 @@ use super::process::Process;
 use crate::Error;
 use crate::wire::{Content, Entry, Kind, Question, Unread};
 
+/// Finds the CRD of an `apiVersion` and a kind.
 pub type Lookup<'a> = dyn FnMut(&str, &str) -> Result<Option<Value>, String> + 'a;
 type Opened = Result<Input, Box<Diagnostic>>;
 
+/// The host's state while it answers the questions of one order.
 pub struct Answers<'a> {
     open: Option<Box<dyn FnOnce() -> Opened + 'a>>,
     opened: Option<Opened>,
@@ -41,6 +43,7 @@ impl<'a> Answers<'a> {
         self.opened?.err()
     }
 
+    /// Answers one question of `worker`.
     pub fn answer(&mut self, question: Question<'_>, worker: &mut Process) -> Result<(), Error> {
         match question {
             Question::Project => worker.send(&self.input().map(|input| input.project.clone())),
@@ -67,8 +70,8 @@ impl<'a> Answers<'a> {
                 let marked = entries.iter().zip(marks).filter(|(_, mark)| **mark != 0);
                 let chosen: BTreeSet<&DirEntry> = marked.map(|(entry, _)| &entry.0).collect();
                 if !chosen.is_empty() {
-                    let _ =
-                        self.with_files(&path, |files| files.list_where(&path, &|it| chosen.contains(it)));
+                    let _ = self
+                        .with_files(&path, |files| files.list_where(&path, &|entry| chosen.contains(entry)));
                 }
                 Ok(())
             }

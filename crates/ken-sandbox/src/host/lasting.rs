@@ -11,10 +11,10 @@ use super::process::{Process, TICK};
 use crate::Error;
 use crate::wire::{Message, Order};
 
-/// The kernel counts CPU time over a process's whole life. So a process is replaced after this much work,
-/// and its limit is this and one call's timeout.
+/// The kernel counts CPU time over a process's whole life. So a process is replaced after this much work, and its CPU
+/// limit is this plus one call's timeout.
 const WORKING_LIFE: Duration = Duration::from_secs(60);
-/// A process that holds this much more than twice its cache between calls is replaced, to give it back.
+/// A process that holds this much more than twice its cache between calls is replaced, to free the memory.
 const SLACK: usize = 64 << 20;
 
 /// Takes one call at a time. Its process starts with the first call, is replaced when it has died or grown
@@ -32,15 +32,17 @@ struct Running {
     next_look: Duration,
 }
 
+/// One evaluation by a [`Worker`].
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     /// Names the program. It must differ whenever the files or the project do.
     pub key: &'a str,
     pub overrides: &'a [String],
-    /// For the handler.
+    /// The data for the handler.
     pub payload: &'a [u8],
-    /// [`Sandbox::timeout`] holds if it is shorter.
+    /// The time limit. [`Sandbox::timeout`] applies if it is shorter.
     pub timeout: Duration,
+    /// The size limit of the handler's reply.
     pub most_reply_bytes: usize,
 }
 
@@ -63,7 +65,10 @@ impl Worker {
         const ENVELOPE: usize = 16;
         let started = Instant::now();
         let alive = self.running.take().and_then(|mut running| running.process.is_alive().then_some(running));
-        let mut running = alive.map_or_else(|| self.start(), Ok)?;
+        let mut running = match alive {
+            Some(running) => running,
+            None => self.start()?,
+        };
         running.process.allow(call.timeout.min(self.sandbox.timeout));
 
         let order = Order::Call { key: call.key, overrides: call.overrides.to_vec(), payload: call.payload };
@@ -79,7 +84,10 @@ impl Worker {
         }
         running.worked += started.elapsed();
         self.running = self.is_fit(&mut running).then_some(running);
-        answers.failure().map_or(Ok(reply), |fault| Err(Error::Input(fault)))
+        match answers.failure() {
+            Some(fault) => Err(Error::Input(fault)),
+            None => Ok(reply),
+        }
     }
 
     fn start(&self) -> Result<Running, Error> {

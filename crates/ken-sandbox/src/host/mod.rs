@@ -1,4 +1,4 @@
-//! The host's side.
+//! The host's side of the sandbox: starting workers, giving them orders and answering their questions.
 
 mod answers;
 #[cfg(feature = "checks")]

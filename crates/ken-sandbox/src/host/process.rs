@@ -18,11 +18,12 @@ use crate::wire::{self, Confinement, Message, Order};
 /// The bound on a frame that holds no result.
 pub const SMALL: usize = 1 << 20;
 pub const FORBIDDEN_CALL: &str = "was killed by the kernel for a forbidden system call";
-/// How Rust's last words begin when it has no memory.
+/// The start of what Rust prints when an allocation fails.
 pub const ALLOCATION_FAILED: &str = "memory allocation of";
 /// How often a busy worker's memory is looked at.
 pub const TICK: Duration = Duration::from_millis(25);
 
+/// A confined child process, which is killed when this is dropped.
 pub struct Process {
     child: Child,
     pipes: BufReader<Pipes>,
@@ -80,10 +81,12 @@ impl Process {
         resident_bytes(self.id())
     }
 
-    /// Starts the clock anew.
+    /// Restarts the deadline with this `timeout`.
     pub fn allow(&mut self, timeout: Duration) {
         let watch = &mut self.pipes.get_mut().watch;
-        (watch.started, watch.timeout, watch.next_look) = (Instant::now(), timeout, TICK);
+        watch.started = Instant::now();
+        watch.timeout = timeout;
+        watch.next_look = TICK;
     }
 
     /// Gives an order, answers the questions that follow, and has `accept` take the result.
@@ -120,7 +123,7 @@ impl Process {
     /// Ends the worker, and says why its pipe failed.
     fn explain(&mut self, error: io::Error) -> Error {
         let Watch { timeout, memory, .. } = self.pipes.get_ref().watch;
-        // This does not change the status of one that is already ending.
+        // Killing does not change the status of a process that is already ending.
         let _ = self.child.kill();
         let status = self.child.wait();
         match error.kind() {
@@ -137,7 +140,7 @@ impl Process {
         })
     }
 
-    /// Its standard error, which may hold secrets and is never passed on.
+    /// The worker's standard error, which may hold secrets and is never passed on.
     fn last_words(&mut self) -> String {
         let mut words = Vec::new();
         if let Some(pipe) = self.child.stderr.take()

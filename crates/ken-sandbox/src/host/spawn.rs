@@ -12,6 +12,7 @@ use crate::WORKER_NAME;
 
 type Job = (Command, Sender<io::Result<Child>>);
 
+/// Starts `program` as a worker, with pipes and an empty environment.
 pub fn spawn(program: &Path) -> io::Result<Child> {
     let mut command = Command::new(program);
     command.arg0(WORKER_NAME).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -31,7 +32,7 @@ fn parent_thread() -> io::Result<Sender<Job>> {
     let (sender, receiver) = mpsc::channel::<Job>();
     std::thread::Builder::new().name("sandbox-parent".to_owned()).spawn(move || {
         for (mut command, reply) in receiver {
-            // Rust opens its own descriptors so, but not those that the host has inherited.
+            // Rust sets close-on-exec on its own descriptors, but not on those that the host has inherited.
             close_fds::set_fds_cloexec_threadsafe(3, &[]);
             let _ = reply.send(command.spawn());
         }

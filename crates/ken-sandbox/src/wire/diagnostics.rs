@@ -47,13 +47,15 @@ struct Place {
 }
 
 impl Faults<'_> {
+    /// Packs as many `diagnostics` as fit, and passes the result to `send`.
     pub fn pack<T>(
         diagnostics: &[Diagnostic],
         sources: &SourceMap,
         send: impl FnOnce(Faults<'_>) -> T,
     ) -> postcard::Result<T> {
         let mut packer = Packer(FileTable::new(sources));
-        let (mut packed, mut left_out) = (Vec::new(), Vec::new());
+        let mut packed = Vec::new();
+        let mut left_out = Vec::new();
         for diagnostic in diagnostics {
             let before = packed.len();
             packed = postcard::to_extend(&packer.fault(diagnostic), packed)?;
@@ -74,16 +76,18 @@ impl Faults<'_> {
         Ok(send(Faults { files: &files, diagnostics: &packed }))
     }
 
-    /// Adds the files to `sources`, and gives diagnostics that point into them. Nothing if any is malformed.
+    /// Adds the files to `sources`, and returns diagnostics that point into them. Returns `None` if any is malformed.
     pub fn unpack(&self, sources: &SourceMap) -> Option<Vec<Diagnostic>> {
         const MOST_FILES: usize = 100_000;
-        let (mut files, mut rest) = (Vec::new(), self.files);
+        let mut files = Vec::new();
+        let mut rest = self.files;
         while !rest.is_empty() && files.len() < MOST_FILES {
             let (name, text): (&str, &str);
             ((name, text), rest) = postcard::take_from_bytes(rest).ok()?;
             files.push(sources.add_copy(name, text).ok()?);
         }
-        let (mut diagnostics, mut rest) = (Vec::new(), self.diagnostics);
+        let mut diagnostics = Vec::new();
+        let mut rest = self.diagnostics;
         while (1..=MOST_BYTES).contains(&rest.len()) {
             let fault: Fault;
             (fault, rest) = postcard::take_from_bytes(rest).ok()?;
@@ -148,7 +152,7 @@ fn clipped_step(step: &Step) -> Step {
 impl Fault {
     fn unpack(self, files: &[Arc<SourceFile>]) -> Option<Diagnostic> {
         let labels =
-            |places: Vec<Place>| places.into_iter().map(|it| it.unpack(files)).collect::<Option<_>>();
+            |places: Vec<Place>| places.into_iter().map(|place| place.unpack(files)).collect::<Option<_>>();
         let mut diagnostic = Diagnostic::error(intern(&self.code)?, self.message);
         diagnostic.severity = if self.is_error { Severity::Error } else { Severity::Warning };
         diagnostic.labels = labels(self.labels)?;
@@ -169,7 +173,7 @@ impl Place {
     }
 }
 
-/// A code lives as long as the process, so a worker may bring in only so many.
+/// Interns an error code. Interned codes are never freed, so a worker may add only a limited number.
 fn intern(name: &str) -> Option<Code> {
     const MOST: usize = 1024;
     static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
@@ -196,7 +200,8 @@ mod tests {
 
     #[test]
     fn places_move_to_the_other_map() {
-        let (worker, host) = (SourceMap::new(), SourceMap::new());
+        let worker = SourceMap::new();
+        let host = SourceMap::new();
         worker.add("unused.k", "a = 1").unwrap();
         let file = worker.add("main.k", "\u{feff}\u{feff}a\r\r\nb = wrong").unwrap();
         let start = file.base() + file.text().find("wrong").unwrap() as u32;
@@ -224,7 +229,8 @@ mod tests {
         let whole = whole.unwrap().unwrap();
         let mut refused = 0;
         for (at, byte) in (0..whole.len()).flat_map(|at| [0, 1, 2, 27, 127, 255].map(|byte| (at, byte))) {
-            let (mut damaged, host) = (whole.clone(), SourceMap::new());
+            let mut damaged = whole.clone();
+            let host = SourceMap::new();
             damaged[at] = byte;
             match crate::wire::decode::<Faults>(&damaged).and_then(|faults| faults.unpack(&host)) {
                 Some(faults) => {

@@ -33,6 +33,7 @@ pub struct Confinement {
     pub cpu_seconds: u64,
 }
 
+/// What the host asks a worker to do.
 #[derive(Serialize, Deserialize)]
 pub enum Order<'a> {
     Render(Box<Render>),
@@ -55,7 +56,7 @@ pub enum Order<'a> {
     Probe(Probe),
 }
 
-/// From the worker.
+/// What a worker sends to its host.
 #[derive(Serialize, Deserialize)]
 pub enum Message<'a> {
     Confined,
@@ -73,10 +74,11 @@ pub enum Message<'a> {
         objects: &'a [u8],
     },
     Replied(#[serde(serialize_with = "bytes")] &'a [u8]),
-    /// Where in ken. The panic's own message may hold a secret.
+    /// The place in ken of a panic. The panic's own message is left out, as it may hold a secret.
     Panicked(&'a str),
 }
 
+/// What a worker asks its host about the program.
 #[derive(Serialize, Deserialize)]
 pub enum Question<'a> {
     Project,
@@ -143,6 +145,7 @@ fn bytes<S: serde::Serializer>(bytes: &&[u8], serializer: S) -> Result<S::Ok, S:
 
 const HEADER: usize = size_of::<u64>();
 
+/// Writes `message` as one frame.
 pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     let mut frame = postcard::to_extend(message, vec![0; HEADER]).map_err(io::Error::other)?;
     let length = (frame.len() - HEADER) as u64;
@@ -168,6 +171,7 @@ pub fn receive(pipe: &mut impl Read, most: usize) -> io::Result<Vec<u8>> {
     Ok(frame)
 }
 
+/// The message in `frame`, unless it is malformed.
 pub fn decode<'a, T: Deserialize<'a>>(frame: &'a [u8]) -> Option<T> {
     postcard::from_bytes(frame).ok()
 }

@@ -35,6 +35,7 @@ pub struct PackedSchemas {
     delivery: Delivery,
 }
 
+/// [`Objects`] with their origins as tables, and the files that those point into.
 #[derive(Serialize, Deserialize)]
 pub struct PackedObjects {
     /// The name and the text of each file.
@@ -93,7 +94,7 @@ impl PackedSchemas {
         }
     }
 
-    /// Gives nothing if a CRD cannot be read. To pass over it would leave its objects unchecked.
+    /// Returns `None` if a CRD cannot be read. Skipping it would leave its objects unchecked.
     pub fn unpack(&self) -> Option<Validator> {
         let validator = match &self.served_api {
             Some(text) => Validator::for_cluster(serde_json::from_str(text).ok()?),

@@ -2,7 +2,7 @@
 
 use ken::policy::Policies;
 use ken::{Limits, Options, Project, SourceMap};
-use ken_krm::function::{Job, Program};
+use ken_krm::function::{Job, NamedProgram};
 use ken_source::SourceFile;
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +77,7 @@ pub struct PackedTask {
 /// Programs in the order in which they are needed. The host answers for each under its index.
 pub type PackedPrograms = Vec<(Option<(Project, Options)>, PackedFaults)>;
 
+/// A [`Job`] of the KRM function, with its files as text.
 #[derive(Serialize, Deserialize)]
 pub struct PackedJob {
     input: Text,
@@ -100,8 +101,8 @@ impl PackedJob {
     pub fn pack(job: &Job) -> PackedJob {
         let text = |file: &SourceFile| (file.name().to_owned(), file.text().to_owned());
         let programs = job.programs.iter().map(|program| match program {
-            Program::Location(location) => PackedProgram::Location(location.clone()),
-            Program::Runs(file) => PackedProgram::Runs(text(file)),
+            NamedProgram::Location(location) => PackedProgram::Location(location.clone()),
+            NamedProgram::Runs(file) => PackedProgram::Runs(text(file)),
         });
         PackedJob {
             input: text(&job.input),
@@ -116,8 +117,8 @@ impl PackedJob {
     pub fn unpack(self, sources: &SourceMap) -> Option<Job> {
         let file = |(name, text): Text| sources.add_copy(&name, &text).ok();
         let programs = self.programs.into_iter().map(|program| match program {
-            PackedProgram::Location(location) => Some(Program::Location(location)),
-            PackedProgram::Runs(text) => file(text).map(Program::Runs),
+            PackedProgram::Location(location) => Some(NamedProgram::Location(location)),
+            PackedProgram::Runs(text) => file(text).map(NamedProgram::Runs),
         });
         let validator = match self.schemas {
             Some(schemas) => Some(schemas.unpack()?),

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::places::{FileTable, span_in};
 
+/// The provenance of all objects of a render.
 #[derive(Serialize, Deserialize)]
 pub struct PackedTraces {
     /// The first offset in the worker's map, the name and the text of each file, sorted.

@@ -1,4 +1,4 @@
-//! Compiled programs. Those that were used longest ago make room.
+//! A worker's cache of compiled programs. The least recently used is evicted.
 
 use std::collections::HashMap;
 
@@ -31,7 +31,7 @@ impl Cache {
         Some(&kept.compiled)
     }
 
-    /// The new program is kept even if it alone is past the bound.
+    /// Adds a program. It is kept even if it alone exceeds the limit.
     pub fn insert(&mut self, name: Name, compiled: Compiled) -> &Compiled {
         let bytes = estimate(&compiled) + name.0.len();
         while bytes + self.programs.values().map(|kept| kept.bytes).sum::<usize>() > self.most_bytes

@@ -16,17 +16,18 @@ type Fallible<T = ()> = Result<T, Box<dyn Error>>;
 /// Deep evaluation maps further stacks, and touches little of them.
 const ROOM_FOR_STACKS: u64 = 2 * if cfg!(debug_assertions) { 1 << 30 } else { 256 << 20 };
 
+/// Sets the limits of this process, and installs its seccomp filter.
 pub fn confine(confinement: Confinement) -> Result<(), String> {
     let step = |name: &str, result: Fallible| result.map_err(|error| format!("cannot {name}: {error}"));
     step("start clean", check_inheritance())?;
     step("set its limits", limit(confinement))?;
     step(
         "install its seccomp filter",
-        filter().and_then(|it| Ok(seccompiler::apply_filter_all_threads(&it)?)),
+        filter().and_then(|program| Ok(seccompiler::apply_filter_all_threads(&program)?)),
     )
 }
 
-/// The host sees to this. A worker does not rely on it.
+/// Checks that the worker inherited nothing. The host arranges that, but a worker does not rely on it.
 fn check_inheritance() -> Fallible {
     if std::env::vars_os().next().is_some() {
         return Err("it has an environment".into());

@@ -1,4 +1,4 @@
-//! The worker's side.
+//! The worker's side of the sandbox: it confines itself, and then carries out the host's orders.
 
 mod cache;
 #[cfg(feature = "checks")]
@@ -103,11 +103,14 @@ fn serve(
         let name = (key.to_owned(), overrides);
         let reply = match cache.get(&name) {
             Some(compiled) => handler(Ok(compiled), &compiled.program().sources, payload),
-            None => input().map_or_else(Vec::new, |input| match Compiled::new(&input, &name.1) {
-                Ok(compiled) => handler(Ok(cache.insert(name, compiled)), &input.sources, payload),
-                // Not kept, since the cause may be a file that could not be read just then.
-                Err(errors) => handler(Err(&errors), &input.sources, payload),
-            }),
+            None => match input() {
+                Some(input) => match Compiled::new(&input, &name.1) {
+                    Ok(compiled) => handler(Ok(cache.insert(name, compiled)), &input.sources, payload),
+                    // Not cached, since the cause may be a file that could not be read just then.
+                    Err(errors) => handler(Err(&errors), &input.sources, payload),
+                },
+                None => Vec::new(),
+            },
         };
         send(&Message::Replied(&reply));
     }

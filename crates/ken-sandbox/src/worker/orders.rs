@@ -95,7 +95,7 @@ fn reply(report: &Report, objects: &[u8], sources: &SourceMap) {
     }));
 }
 
-/// No part of an order may be passed over, or something would go unchecked.
+/// Unwraps a part of an order, or refuses the order. Skipping a part would leave something unchecked.
 pub(super) fn received<T>(part: Option<T>, what: &str) -> T {
     part.unwrap_or_else(|| refuse(&format!("{what} cannot be passed to it")))
 }

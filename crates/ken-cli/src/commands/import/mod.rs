@@ -137,7 +137,10 @@ pub fn execute(mut args: Args, console: &mut Console) -> Outcome {
         Some(Source::Helm) => charts::read(&args.inputs, console)?,
         _ => sources::read(&args.inputs, args.mode, &console.host()?)?,
     };
-    let mut source = stated.map_or_else(|| ken_schema::detect(&inputs), Ok)?;
+    let mut source = match stated {
+        Some(source) => source,
+        None => ken_schema::detect(&inputs)?,
+    };
     args.settle_layout(source);
     if args.makes_project(source)? && ken_schema::has_other_objects(&inputs) {
         if source == Source::Crd {

@@ -13,6 +13,7 @@ use ken_schema::{Generated, GeneratedFile, MARK, Role};
 use super::Args;
 use crate::console::{Console, Outcome};
 
+/// The kind of place that an import is written to.
 pub enum Target {
     Stdout,
     File(PathBuf),
@@ -29,8 +30,9 @@ pub struct Output<'a> {
 }
 
 impl Output<'_> {
+    /// Writes what was generated, or with `--check` reports where the files differ from it.
     pub fn write(&self, generated: Generated, console: &mut Console) -> Outcome {
-        let _turn = match &self.target {
+        let _lock = match &self.target {
             Target::Folder(folder) => {
                 console.host()?.admit(folder)?;
                 generated::wait_for_turn(folder, !self.args.check)?

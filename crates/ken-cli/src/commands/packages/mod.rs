@@ -1,3 +1,5 @@
+//! `ken mod`: dependencies and publishing.
+
 mod naming;
 
 use std::fs;

@@ -24,6 +24,7 @@ fn name_and_version(word: &Path, flags: &PackageSource) -> Outcome<(String, Opti
     }
 }
 
+/// The dependency that the words and flags of `ken mod add` name.
 pub fn addition(
     mut words: Vec<PathBuf>,
     path: Option<PathBuf>,
@@ -53,6 +54,7 @@ pub fn addition(
     }
 }
 
+/// Carries out `ken mod pull`.
 pub fn pull(mut words: Vec<PathBuf>, flags: &PackageSource, network: Network, console: &Console) -> Outcome {
     let host = console.host()?;
     let fetcher = host.fetcher(network);

@@ -1,3 +1,5 @@
+//! `ken report`: the page for an auditor.
+
 mod composition;
 mod project;
 

@@ -15,12 +15,13 @@ pub struct Project {
     top: PathBuf,
     /// Whether that is a git checkout, and holds all that the user has named.
     is_in_git: bool,
-    /// A name is asked for once for each finding, and takes a look at the disk.
+    /// The names so far. Each is needed once for each finding, and costs a look at the disk.
     names: Mutex<HashMap<String, String>>,
 }
 
 impl Project {
-    /// Its top is that of its checkout. Without git it is the working directory, or else the module far from there.
+    /// The project of a report. Its top is that of its checkout. Without git, it is the working directory, or the
+    /// module if that is far from there.
     pub fn of(invocation: &Invocation, work_dir: &Path) -> Project {
         let mut entries: Vec<_> =
             invocation.entries.iter().map(|entry| before_dots(entry).unwrap_or(entry)).collect();
@@ -77,9 +78,13 @@ impl Project {
         shown.display().to_string()
     }
 
-    /// Call it once all is read. An earlier report at `destination` is no edit.
+    /// The commit that the report is about. Call it once all is read. An earlier report at `destination` is not an
+    /// edit.
     pub fn commit(&self, destination: Option<&Path>) -> Option<Commit> {
-        let id = git::head(&self.top).filter(|_| self.is_in_git)?;
+        if !self.is_in_git {
+            return None;
+        }
+        let id = git::head(&self.top)?;
         let report = destination.and_then(|path| self.work_dir.join(path).canonicalize().ok());
         let counts = |(path, is_tracked): &(PathBuf, bool)| {
             Some(path) != report.as_ref() && (*is_tracked || reads::includes(path))

@@ -7,6 +7,7 @@ use lsp_types::{
 };
 use serde_json::Value;
 
+/// The editor's capabilities that change how the server answers.
 #[derive(Clone, Copy, Default)]
 pub struct Client {
     pub hovers_in_markdown: bool,
@@ -16,7 +17,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// Reads only what it needs of `initialize`, so that no capability of a later protocol can be a fault.
+    /// Reads only the needed fields of `initialize`, so that a capability of a later protocol cannot cause an error.
     pub fn of(params: &Value) -> Client {
         let at = |path: &str| params.pointer(&format!("/capabilities/{path}")).unwrap_or(&Value::Null);
         let has_markdown =
@@ -30,6 +31,7 @@ impl Client {
     }
 }
 
+/// The capabilities that the server announces.
 pub fn server_capabilities() -> ServerCapabilities {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
     let sync = TextDocumentSyncOptions {

@@ -37,11 +37,13 @@ pub struct Block {
 }
 
 impl Manifest {
+    /// Whether the file mentions the API group of inline KCL.
     pub fn may_hold_kcl(&self) -> bool {
         self.typed.contains("krm.kcl.dev/")
     }
 
-    /// A file that is no YAML has none. Another server tells what is wrong with it.
+    /// The inline programs. A file that is not YAML has none, and the editor's YAML server reports what is wrong with
+    /// it.
     fn blocks(&self) -> Vec<Block> {
         let mut blocks = Vec::new();
         if self.may_hold_kcl()
@@ -54,6 +56,7 @@ impl Manifest {
         blocks
     }
 
+    /// The inline program that `position` is in.
     pub fn block_at(&self, position: Position) -> Option<Block> {
         let holds = |block: &Block| {
             let lines = block.key_line + 1..=block.key_line + block.code.lines().count() as u32;
@@ -62,6 +65,7 @@ impl Manifest {
         self.blocks().into_iter().find(holds)
     }
 
+    /// The faults of all inline programs, at their places in the file. `like` gives the workspace's settings.
     pub fn diagnostics(&self, like: &Workspace) -> Vec<Diagnostic> {
         let unknown_package = Some(NumberOrString::String(UNKNOWN_PACKAGE.to_string()));
         let mut all = Vec::new();

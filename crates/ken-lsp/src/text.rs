@@ -6,6 +6,7 @@ use lsp_types::Position;
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
+/// A text with an index of its lines.
 pub struct Text {
     content: String,
     line_starts: Vec<usize>,
@@ -14,7 +15,7 @@ pub struct Text {
 }
 
 impl Text {
-    /// LF, CRLF and CR each end a line.
+    /// Indexes `content` as it is. LF, CRLF and CR each end a line.
     pub fn verbatim(content: String) -> Text {
         let bytes = content.as_bytes();
         let ends_line =
@@ -35,7 +36,7 @@ impl Text {
         &self.content
     }
 
-    /// A position past the end of its line, or of the text, stands for that end.
+    /// The byte offset of `position`. One past the end of its line, or of the text, stands for that end.
     pub fn offset(&self, position: Position) -> usize {
         let Some(&start) = self.line_starts.get(position.line as usize) else { return self.content.len() };
         let mut left = position.character.saturating_sub(if start == 0 { self.lead } else { 0 }) as usize;
@@ -75,7 +76,8 @@ pub fn edited(typed: &str, changes: Vec<lsp_types::TextDocumentContentChangeEven
     changes.into_iter().fold(typed.to_owned(), |typed, change| {
         let Some(range) = change.range else { return change.text };
         let text = Text::verbatim(typed);
-        let (start, end) = (text.offset(range.start), text.offset(range.end));
+        let start = text.offset(range.start);
+        let end = text.offset(range.end);
         [&text.as_str()[..start], &change.text, &text.as_str()[end.max(start)..]].concat()
     })
 }

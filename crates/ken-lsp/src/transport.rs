@@ -11,14 +11,15 @@ const LONGEST_MESSAGE: u64 = 128 << 20;
 /// Past this many, the editor waits for the server.
 pub const MOST_WAITING: usize = 64;
 
+/// What the reader thread passes to the server.
 pub enum Incoming {
     Message(Message),
-    /// Well framed, so that those after it can still be read.
+    /// A message that cannot be parsed. It was well framed, so those after it can still be read.
     Unreadable(String),
     Broken(io::Error),
 }
 
-/// The channel closes at the end of the input.
+/// Reads messages on a thread of its own. The channel closes at the end of the input.
 pub fn listen(input: impl Read + Send + 'static) -> Receiver<Incoming> {
     let (sender, receiver) = sync_channel(MOST_WAITING);
     thread::spawn(move || {
@@ -61,7 +62,10 @@ fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
         replace_lone_surrogates(&mut body);
         serde_json::from_str(&String::from_utf8_lossy(&body))
     });
-    Ok(Some(message.map_or_else(|error| Incoming::Unreadable(error.to_string()), Incoming::Message)))
+    Ok(Some(match message {
+        Ok(message) => Incoming::Message(message),
+        Err(error) => Incoming::Unreadable(error.to_string()),
+    }))
 }
 
 /// An editor's text may hold half of a UTF-16 pair. The replacement is as wide, so positions still agree.

@@ -18,7 +18,7 @@ const NEVER_IN_URI: &AsciiSet = &CONTROLS
     .add(b'|')
     .add(b'}');
 
-/// `None` unless it names a file of this machine.
+/// The path of `uri`, if it names a file on this machine.
 pub fn to_path(uri: &Uri) -> Option<String> {
     let is_file = uri.scheme()?.as_str().eq_ignore_ascii_case("file");
     let is_local = uri.authority().is_none_or(|host| matches!(host.as_str(), "" | "localhost"));
@@ -26,6 +26,7 @@ pub fn to_path(uri: &Uri) -> Option<String> {
     (is_file && is_local).then(|| ken_source::path::join("/", &path))
 }
 
+/// The `file://` URI of an absolute path.
 pub fn from_path(path: &str) -> Option<Uri> {
     format!("file://{}", utf8_percent_encode(path, IN_PATH)).parse().ok()
 }

@@ -117,7 +117,7 @@ impl Receipt {
         moved
     }
 
-    /// Without the `seal`, only the names can be compared.
+    /// The arguments that differ from the receipt's. Without the `seal`, only their names can be compared.
     fn moved_arguments(&self, trace: &Trace, seal: Option<&Seal>) -> Vec<String> {
         let names: BTreeSet<_> = trace.arguments.iter().map(|(name, _)| name).collect();
         let extra = names.into_iter().filter(|name| !self.arguments.contains_key(*name));

@@ -55,10 +55,12 @@ pub struct Recorder {
 pub struct Seal(String);
 
 impl Seal {
+    /// The sealed digest of each argument, by its name.
     pub fn arguments(&self, arguments: &[(String, String)]) -> BTreeMap<String, String> {
         arguments.iter().map(|(name, value)| (name.clone(), self.digest(name, value.as_bytes()))).collect()
     }
 
+    /// The target and the sealed digest of each override.
     pub fn overrides(&self, overrides: &[String]) -> Vec<Override> {
         let sealed = |text: &String| {
             let path = target(text);
@@ -72,14 +74,17 @@ impl Seal {
     }
 }
 
+/// Whether an input's state is a sealed digest.
 pub fn is_sealed(state: &str) -> bool {
     state.starts_with(SEALED)
 }
 
+/// Whether an input's state is a digest, and not a word such as `absent`.
 pub fn is_digest(state: &str) -> bool {
     state.contains(':')
 }
 
+/// Whether `path` names a KCL file.
 pub fn is_code(path: &str) -> bool {
     path.ends_with(".k")
 }

@@ -9,8 +9,10 @@ use ken_yaml::{Data, Node};
 use crate::parts::Part;
 use crate::{Claim, Result, codes, contract};
 
+/// The name of the file that lists a folder's cases.
 pub const FILE: &str = "ken-test.yaml";
 
+/// One command under test, and what it must give.
 #[derive(Clone, Debug)]
 pub struct Case {
     pub name: String,
@@ -20,9 +22,11 @@ pub struct Case {
     pub arguments: Vec<String>,
     pub command_span: Span,
     pub expects: Expects,
+    /// The promises of the contract that this case holds.
     pub claims: Vec<Claim>,
 }
 
+/// The subcommands that a case can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
     Render,
@@ -30,9 +34,10 @@ pub enum Command {
     Compose,
 }
 
+/// What a case's command must give.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expects {
-    /// The output is the data in this file, whose path starts at the folder and stays in it.
+    /// The output has the same data as this file, whose path is relative to the folder and stays in it.
     Golden(String),
     /// The output has some parts of objects, and lacks others.
     Parts(Vec<Part>),
@@ -51,6 +56,7 @@ impl Case {
     }
 }
 
+/// Reads the cases of `file`. No two may share a name or a golden file.
 pub fn read(file: &SourceFile) -> Result<Vec<Case>> {
     let form = Form { file, code: codes::BAD_CASE };
     let document = form.document(&["cases"])?;
@@ -72,8 +78,10 @@ pub fn read(file: &SourceFile) -> Result<Vec<Case>> {
 
 fn case(form: Form, node: &Node) -> Result<Case> {
     form.map(node, &["name", "command", "golden", "fails", "contains", "lacks", "holds"])?;
-    let (name, line) = (form.required(node, "name")?, form.required(node, "command")?);
-    let (name, span) = (form.word(name)?, name.span);
+    let name = form.required(node, "name")?;
+    let line = form.required(node, "command")?;
+    let span = name.span;
+    let name = form.word(name)?;
     let (command, arguments) = command(form, line)?;
     let parts = parts(form, node, command)?;
     let expects = match (node.get("golden"), node.get("fails")) {
@@ -124,10 +132,11 @@ fn command(form: Form, line: &Node) -> Result<(Command, Vec<String>)> {
         None => shlex::split(&form.text(line)?).ok_or_else(|| refuse("a quote is not closed".to_owned()))?,
     };
     let mut words = words.into_iter().skip_while(|word| word == "ken");
-    let (first, arguments) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
+    let first = words.next().unwrap_or_default();
+    let arguments = words.collect::<Vec<_>>();
     let Some((_, command)) = COMMANDS.iter().find(|(name, _)| *name == first) else {
-        let error =
-            refuse(format!("a case cannot run `ken {first}`")).suggest(&first, COMMANDS.map(|it| it.0));
+        let error = refuse(format!("a case cannot run `ken {first}`"))
+            .suggest(&first, COMMANDS.map(|(name, _)| name));
         return Err(error.hint("start with `render`, `run` or `compose`").into());
     };
     let is_stream = |word: &String| word == "-" || word.starts_with("--output");
@@ -141,7 +150,7 @@ fn command(form: Form, line: &Node) -> Result<(Command, Vec<String>)> {
 /// `--update` overwrites this file, so it must not be one that the project is made from.
 fn golden_path(form: Form, node: &Node, arguments: &[String]) -> Result<String> {
     let plain =
-        |path: &str| path.split('/').filter(|it| !["", "."].contains(it)).collect::<Vec<_>>().join("/");
+        |path: &str| path.split('/').filter(|part| !["", "."].contains(part)).collect::<Vec<_>>().join("/");
     let written = form.text(node)?;
     let path = plain(&written);
     let name = ken_source::path::file_name(&path);

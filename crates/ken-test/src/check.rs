@@ -14,19 +14,21 @@ pub struct Check {
     pub name: String,
     pub span: Span,
     pub claims: Vec<Claim>,
-    /// None until it has run.
+    /// The result, or `None` until the check has run.
     pub finding: Option<Finding>,
 }
 
+/// How a check ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verdict {
     #[default]
     Pass,
     Fail,
-    /// It could not be run, as when its package does not compile.
+    /// The check could not be run, as when its package does not compile.
     Error,
 }
 
+/// The result of one check.
 #[derive(Clone, Debug, Default)]
 pub struct Finding {
     pub verdict: Verdict,
@@ -39,6 +41,7 @@ pub struct Finding {
 }
 
 impl Verdict {
+    /// The word that the log shows.
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Pass => "PASS",
@@ -49,6 +52,7 @@ impl Verdict {
 }
 
 impl Finding {
+    /// A check that ran and failed.
     pub fn failed(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Finding {
         Finding {
             verdict: Verdict::Fail,
@@ -57,10 +61,12 @@ impl Finding {
         }
     }
 
+    /// A check that could not be run.
     pub fn error(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Finding {
         Finding { verdict: Verdict::Error, ..Finding::failed(diagnostics) }
     }
 
+    /// Whether the check ran and passed.
     pub fn passed(&self) -> bool {
         self.verdict == Verdict::Pass
     }

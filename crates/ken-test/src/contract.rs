@@ -9,6 +9,7 @@ use ken_yaml::Node;
 
 use crate::{Check, Finding, Result, codes};
 
+/// The name of a contract's file.
 pub const FILE: &str = "contract.yaml";
 
 const STATUSES: [(&str, Status); 3] =
@@ -16,6 +17,7 @@ const STATUSES: [(&str, Status); 3] =
 const TARGETS: [(&str, Target); 3] =
     [("keep", Target::Keep), ("commit", Target::Commit), ("drop", Target::Drop)];
 
+/// Reads a contract. No two of its promises may share an id.
 pub fn read(file: &SourceFile) -> Result<Contract> {
     let form = Form { file, code: codes::BAD_CONTRACT };
     let document = form.document(&["guarantees", "invariants", "nonGuarantees", "notValidatedLocally"])?;
@@ -23,7 +25,7 @@ pub fn read(file: &SourceFile) -> Result<Contract> {
         form.list(&document, key)?.iter().map(|node| read(form, node)).collect::<Result<Vec<_>>>()
     };
     let sentences =
-        |key| form.list(&document, key)?.iter().map(|it| sentence(form, it)).collect::<Result<_>>();
+        |key| form.list(&document, key)?.iter().map(|node| sentence(form, node)).collect::<Result<_>>();
     let contract = Contract {
         file: file.name().to_owned(),
         guarantees: promises("guarantees", guarantee)?,
@@ -56,7 +58,8 @@ fn sentence_or_named(form: Form, node: &Node) -> Result<Promise> {
 }
 
 fn named(form: Form, node: &Node) -> Result<Promise> {
-    let (id, statement) = (form.required(node, "id")?, sentence(form, form.required(node, "statement")?)?);
+    let id = form.required(node, "id")?;
+    let statement = sentence(form, form.required(node, "statement")?)?;
     Ok(Promise { id: form.word(id)?, statement, standing: None, span: id.span, tests: Vec::new() })
 }
 
@@ -86,7 +89,7 @@ pub fn unknown_claims(check: &Check, contract: Option<&Contract>) -> Vec<Diagnos
     errors.collect()
 }
 
-/// Gives each promise that `check` names its result.
+/// Adds the result of `check` to each promise that it names.
 pub fn add_evidence(contract: &mut Contract, check: &Check, sources: &SourceMap) {
     let promises = contract.guarantees.iter_mut().chain(&mut contract.invariants);
     for promise in promises.filter(|promise| check.claims.iter().any(|claim| claim.id == promise.id)) {
@@ -105,7 +108,8 @@ pub fn add_evidence(contract: &mut Contract, check: &Check, sources: &SourceMap)
 
 fn culprits(finding: &Finding) -> Vec<String> {
     let broken = finding.diagnostics.iter().filter(|fault| fault.code == codes::INVARIANT_BROKEN);
-    // A rule without a message of its own is told by its code, which is not for every reader.
+    // A rule without its own message is reported by its source code, which does not belong in a report for every
+    // reader.
     let told = broken.filter_map(|fault| fault.message.split("assertion failed:").next());
     let told = told.map(|text| text.trim_end_matches([':', ' '])).filter(|text| !text.is_empty());
     let mut culprits: Vec<_> = told.map(str::to_owned).collect();

@@ -19,8 +19,9 @@ const MOST_LINES: usize = 400;
 /// Whether two files hold the same documents in the same order. Comments, layout and the order of keys do
 /// not count.
 pub fn is_same(golden: &SourceFile, output: &SourceFile) -> bool {
-    let data =
-        |file, dialect| documents(file, dialect).ok().map(|all| all.into_iter().map(|it| it.data).collect());
+    let data = |file, dialect| {
+        documents(file, dialect).ok().map(|all| all.into_iter().map(|document| document.data).collect())
+    };
     let both = |dialect| -> [Option<Vec<Json>>; 2] { [data(golden, dialect), data(output, dialect)] };
     // A bare `on` is text to one reader and true to the other.
     golden.text().trim_end_matches('\n') == output.text().trim_end_matches('\n')
@@ -42,7 +43,10 @@ pub fn difference(
             ken::read_objects(std::slice::from_ref(golden), Validator::default(), Rules::Baseline).ok()?;
         Some(Diff::between(&old, new, sources).text(false, has_excerpts)).filter(|text| !text.is_empty())
     });
-    let text = by_object.map_or_else(|| by_line(golden, output), Ok)?;
+    let text = match by_object {
+        Some(text) => text,
+        None => by_line(golden, output)?,
+    };
     let mut lines: Vec<_> = text.lines().map(|line| format!("{line}\n")).collect();
     if let Some(more) = lines.len().checked_sub(MOST_LINES).filter(|more| *more > 0) {
         lines.splice(MOST_LINES.., [format!("… and {more} more lines\n")]);
@@ -57,12 +61,12 @@ fn documents(file: &SourceFile, dialect: Dialect) -> Result<Vec<Object>> {
 fn by_line(golden: &SourceFile, output: &SourceFile) -> Result<String> {
     let read = |dialect| -> Result<_> { Ok((documents(golden, dialect)?, documents(output, dialect)?)) };
     let (mut old, mut new) = read(Dialect::CORE)?;
-    if old.iter().map(|it| &it.data).eq(new.iter().map(|it| &it.data)) {
+    if old.iter().map(|document| &document.data).eq(new.iter().map(|document| &document.data)) {
         (old, new) = read(Dialect::KUBERNETES_DATA)?;
     }
     let secrets = Secrets::of(old.iter().chain(&new));
     let [before, mut after] =
-        [&old, &new].map(|all| all.iter().map(|it| secrets.mask(&it.data)).collect::<Vec<_>>());
+        [&old, &new].map(|all| all.iter().map(|document| secrets.mask(&document.data)).collect::<Vec<_>>());
     for ((old, new), (shown_before, shown)) in old.iter().zip(&new).zip(before.iter().zip(&mut after)) {
         if old.identity() == new.identity() {
             mark_changed_secrets(&old.data, &new.data, shown_before, shown);
@@ -70,7 +74,7 @@ fn by_line(golden: &SourceFile, output: &SourceFile) -> Result<String> {
     }
     let [before, after] = [before, after].map(|documents| lines(&documents));
     let [old_lines, new_lines] =
-        [&before, &after].map(|all| all.iter().map(|it| it.1.as_str()).collect::<Vec<_>>());
+        [&before, &after].map(|all| all.iter().map(|(_, line)| line.as_str()).collect::<Vec<_>>());
     // Past this time the diff is longer than it need be, but still right.
     let diff = TextDiff::configure().timeout(Duration::from_secs(5)).diff_slices(&old_lines, &new_lines);
     let mut text = String::new();

@@ -1,4 +1,7 @@
 //! A test run as JUnit XML.
+//!
+//! The XML is written directly. `quick-junit` would bring `chrono` and `uuid` into a pure crate, for timestamps and run
+//! ids that this output leaves out.
 
 use std::time::Duration;
 
@@ -119,8 +122,11 @@ fn of_promise(promise: &Promise) -> TestCase {
 impl TestCase {
     fn xml(&self, suite: &str, sources: &SourceMap) -> String {
         let place = sources.locate(self.span.start);
-        let place = place.map(|it| format!(" file=\"{}\" line=\"{}\"", attribute(&it.file), it.line));
-        let (name, suite, time) = (attribute(&self.name), attribute(suite), self.time.as_secs_f64());
+        let place = place
+            .map(|location| format!(" file=\"{}\" line=\"{}\"", attribute(&location.file), location.line));
+        let name = attribute(&self.name);
+        let suite = attribute(suite);
+        let time = self.time.as_secs_f64();
         let start =
             format!("name=\"{name}\" classname=\"{suite}\"{} time=\"{time:.3}\"", place.unwrap_or_default());
         let problem = self.problem.as_ref().map(|Problem { element, message, body }| {
@@ -135,9 +141,13 @@ impl TestCase {
 
 fn totals<'a>(cases: impl Iterator<Item = &'a TestCase> + Clone) -> String {
     let [failures, errors, skipped] = ["failure", "error", "skipped"].map(|element| {
-        cases.clone().filter(|case| case.problem.as_ref().is_some_and(|it| it.element == element)).count()
+        cases
+            .clone()
+            .filter(|case| case.problem.as_ref().is_some_and(|problem| problem.element == element))
+            .count()
     });
-    let (tests, time) = (cases.clone().count(), cases.map(|case| case.time).sum::<Duration>().as_secs_f64());
+    let tests = cases.clone().count();
+    let time = cases.map(|case| case.time).sum::<Duration>().as_secs_f64();
     format!(
         "tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\" time=\"{time:.3}\""
     )

@@ -14,6 +14,7 @@ pub struct Package {
 }
 
 impl Package {
+    /// Compiles the program of `input`, whose entries include the test files.
     pub fn load(input: &Input, options: &Options) -> Result<Package, Vec<Diagnostic>> {
         let settings = Settings {
             arguments: options.arguments.clone(),

@@ -82,7 +82,7 @@ impl Part {
     }
 }
 
-/// An error for each part that `objects` do not bear out.
+/// An error for each wanted part that `objects` lack, and for each unwanted part that they have.
 pub fn faults(parts: &[Part], objects: &[Object]) -> Vec<Diagnostic> {
     let secrets = Secrets::of(objects);
     parts.iter().filter_map(|part| part.fault(objects, &secrets)).collect()

@@ -20,7 +20,7 @@ pub struct TestResult {
     pub contract: Option<String>,
     /// As `file:line`, from the folder of its contract. It may be empty.
     pub place: String,
-    /// None if it was skipped.
+    /// Whether the test passed, or `None` if it was skipped.
     pub passed: Option<bool>,
     pub observation: Observation,
 }
@@ -31,7 +31,7 @@ impl TestResult {
         self.place.rsplit_once(':').map(|(file, _)| file)
     }
 
-    /// Gives each promise that it names its result, and gives an error for each id that `contract` lacks.
+    /// Adds this result to each promise that it names. Returns an error for each id that `contract` lacks.
     pub fn add_to(&self, contract: &mut Contract) -> Vec<Diagnostic> {
         let folder = contract.file.strip_suffix(crate::contract::FILE).unwrap_or_default();
         let evidence = Evidence {

@@ -15,15 +15,17 @@ pub struct Log<'a> {
     /// Whether each suite's name stands above its checks.
     has_headings: bool,
     suite: Option<String>,
-    /// One fault in a package stops all its tests, and is told once.
+    /// The last explanation. One fault in a package stops all its tests, and is shown only once.
     last_told: String,
 }
 
 impl<'a> Log<'a> {
+    /// A log at its start. With `has_headings`, each suite's name stands above its checks.
     pub fn new(sources: &'a SourceMap, style: Style, has_headings: bool) -> Log<'a> {
         Log { sources, style, has_headings, suite: None, last_told: String::new() }
     }
 
+    /// The lines for one finished check.
     pub fn check(&mut self, check: &Check) -> String {
         let Some(finding) = &check.finding else { return String::new() };
         let mut text = String::new();
@@ -53,7 +55,8 @@ impl<'a> Log<'a> {
         text += &format!("{}\n", "-".repeat(RULE_WIDTH));
         let verdicts: Vec<_> =
             checks.iter().filter_map(|check| Some(check.finding.as_ref()?.verdict)).collect();
-        let count = |verdict: Verdict| (verdict.name(), verdicts.iter().filter(|it| **it == verdict).count());
+        let count =
+            |verdict: Verdict| (verdict.name(), verdicts.iter().filter(|found| **found == verdict).count());
         let counts = [Verdict::Pass, Verdict::Fail, Verdict::Error].map(count).into_iter();
         for (name, count) in
             counts.chain([("SKIPPED", checks.len() - verdicts.len())]).filter(|(_, count)| *count > 0)
@@ -121,7 +124,11 @@ impl<'a> Log<'a> {
 pub(crate) fn observed(promise: &Promise) -> Vec<String> {
     let mut lines = Vec::new();
     for (test, observation) in promise.observations() {
-        let result = test.passed.map_or("was not run", |passed| if passed { "passed" } else { "failed" });
+        let result = match test.passed {
+            Some(true) => "passed",
+            Some(false) => "failed",
+            None => "was not run",
+        };
         lines.push(format!("{} {result} {}", test.name, observation.occasion()));
         lines.extend(observation.said.iter().map(|said| format!("  {said}")));
     }

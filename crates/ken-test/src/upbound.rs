@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use crate::codes::{BAD_CASE, CASE_FAILED};
 use crate::parts::{RESOURCE_NAME, differences};
 
+/// The kinds of the tests.
 pub const KINDS: [&str; 2] = ["CompositionTest", "OperationTest"];
 
 /// What a test gives to its pipeline.
@@ -50,6 +51,7 @@ const ASSERTIONS: &str = "assertResources";
 const OTHER_FIELDS: [&str; 4] = [ASSERTIONS, "context", "timeoutSeconds", "validate"];
 const MOST_DIFFERENCES: usize = 10;
 
+/// Whether `object` is a test of one of the [`KINDS`].
 pub fn is_test(object: &Object) -> bool {
     json::group(&object.data) == "meta.dev.upbound.io" && KINDS.contains(&object.kind())
 }

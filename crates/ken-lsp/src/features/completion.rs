@@ -16,7 +16,7 @@ use super::{imports, is_word_character, symbols};
 use crate::client::Client;
 use crate::project::{Loaded, Workspace};
 
-/// Of more, only those that match what is typed are sent, and the editor asks again as that grows.
+/// With more offers than this, only those that match the typed text are sent, and the editor asks again as it grows.
 const MOST_ITEMS: usize = 500;
 const VALUE_WORDS: [&str; 9] =
     ["True", "False", "None", "Undefined", "lambda", "all", "any", "filter", "map"];
@@ -24,6 +24,7 @@ const STATEMENT_WORDS: [&str; 11] =
     ["if", "elif", "else", "assert", "import", "schema", "type", "mixin", "protocol", "rule", "check"];
 const TYPE_WORDS: [&str; 5] = ["str", "int", "float", "bool", "any"];
 
+/// The completions at a position: an import's path, or the checker's offers and the keywords.
 pub fn completion(
     workspace: &Workspace,
     client: Client,
@@ -50,9 +51,9 @@ pub fn completion(
         let (label, new_text) = slot.spell(offer)?;
         let doc = match offer.builtin {
             Some(builtin) => builtin.doc(),
-            None => {
-                Declared::at(&loaded.program, offer.definition).map(|it| docs.of(&it)).unwrap_or_default()
-            }
+            None => Declared::at(&loaded.program, offer.definition)
+                .map(|declared| docs.of(&declared))
+                .unwrap_or_default(),
         };
         let doc = (!doc.is_empty()).then(|| markup("", &doc, client.completes_in_markdown));
         let detail = if offer.kind == OfferKind::Required {
@@ -60,7 +61,8 @@ pub fn completion(
         } else {
             offer.ty.clone()
         };
-        let (kind, documentation) = (Some(kind_of(offer, site)), doc.map(Documentation::MarkupContent));
+        let kind = Some(kind_of(offer, site));
+        let documentation = doc.map(Documentation::MarkupContent);
         Some((
             CompletionItem { label, kind, detail: Some(detail), documentation, ..Default::default() },
             new_text,
@@ -118,8 +120,10 @@ impl Slot {
         let name = &offer.name;
         let quoted = || escape(name, '"').map(|content| format!("\"{content}\""));
         if let Some((quote, is_closed)) = self.string {
-            let content =
-                escape(name, quote).filter(|_| offer.kind == OfferKind::Text || self.site != Site::Value)?;
+            if offer.kind != OfferKind::Text && self.site == Site::Value {
+                return None;
+            }
+            let content = escape(name, quote)?;
             return Some((name.clone(), if is_closed { content } else { format!("{content}{quote}") }));
         }
         let spelt = match (offer.kind, self.site, Word::of(name)) {
@@ -148,7 +152,7 @@ impl Slot {
     }
 }
 
-/// `None` for a text that only a raw string can hold.
+/// Escapes `text` for a string in `quote`s. Returns `None` for a text that only a raw string can hold.
 fn escape(text: &str, quote: char) -> Option<String> {
     let escaped = text.chars().map(|character| match character {
         '\\' => "\\\\".to_owned(),

@@ -9,6 +9,7 @@ use ken_syntax::docstring::{Docstring, comment_above, dedented};
 use ken_types::{Import, ImportTarget, PackageId, Program, stdlib};
 use rustc_hash::FxHashMap;
 
+/// The declaration that defines a name.
 pub enum Declared<'p> {
     Schema(Rc<SchemaDef>),
     /// Declared or only assigned in the schema's body.
@@ -21,6 +22,7 @@ pub enum Declared<'p> {
 }
 
 impl Declared<'_> {
+    /// The declaration whose name is at `span`.
     pub fn at(program: &Program, span: Span) -> Option<Declared<'_>> {
         let holds = |outer: Span| outer.start <= span.start && span.end <= outer.end;
         let (id, package, file) = program.packages.iter().zip(0..).find_map(|(package, id)| {
@@ -40,7 +42,10 @@ impl Declared<'_> {
         }
         let outer = file.statements.iter().find(|statement| holds(statement.span))?;
         let own = defined_in(std::slice::from_ref(outer)).into_iter().find(|(name, _)| name.span == span);
-        Some(own.map_or(Declared::Inner(outer.span), |(_, statement)| Declared::TopLevel(statement)))
+        Some(match own {
+            Some((_, statement)) => Declared::TopLevel(statement),
+            None => Declared::Inner(outer.span),
+        })
     }
 }
 
@@ -50,7 +55,12 @@ pub fn defined_in(body: &[Stmt]) -> Vec<(&Name, &Stmt)> {
     for statement in body {
         match &statement.kind {
             StmtKind::Assign { targets, .. } => {
-                found.extend(targets.iter().filter(|it| it.path.is_empty()).map(|it| (&it.name, statement)));
+                found.extend(
+                    targets
+                        .iter()
+                        .filter(|target| target.path.is_empty())
+                        .map(|target| (&target.name, statement)),
+                );
             }
             StmtKind::Unify { target: name, .. } | StmtKind::TypeAlias { name, .. } => {
                 found.push((name, statement))
@@ -78,7 +88,7 @@ impl Docs<'_> {
         Docs { program, read: RefCell::default() }
     }
 
-    /// From a docstring, or else from the comment above. Empty if there is neither.
+    /// The documentation from a docstring, or else from the comment above. It is empty if there is neither.
     pub fn of(&self, declared: &Declared<'_>) -> String {
         let (doc, start) = match declared {
             Declared::Schema(schema) => (Some(self.docstring(schema).summary.clone()), schema.span),

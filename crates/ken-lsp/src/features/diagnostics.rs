@@ -11,13 +11,13 @@ use rustc_hash::FxHashSet;
 use super::is_word_character;
 use crate::project::{Document, Loaded, Place, Workspace};
 
-/// By the path of the file that they are in.
+/// Diagnostics, by the path of the file that they are in.
 pub type Found = BTreeMap<String, Vec<lsp_types::Diagnostic>>;
 
 const MOST_IN_A_FILE: usize = 200;
 const MOST_RELATED: usize = 16;
 
-/// Also gives the folders that the program's files are in.
+/// Checks the program of the open file at `path`. Also returns the folders that the program's files are in.
 pub fn diagnostics(workspace: &Workspace, path: &str) -> (Found, FxHashSet<String>) {
     let Some(document) = workspace.document(path) else { return Default::default() };
     let loaded = Loaded::of(workspace, document);
@@ -26,7 +26,8 @@ pub fn diagnostics(workspace: &Workspace, path: &str) -> (Found, FxHashSet<Strin
     for fault in &loaded.layout.faults {
         collector.add(fault, |span| loaded.place_in(span, &loaded.layout.sources));
     }
-    if let Some(fault) = loaded.layout.faults.iter().rfind(|it| loaded.layout.is_bare && it.is_error())
+    if loaded.layout.is_bare
+        && let Some(fault) = loaded.layout.faults.iter().rfind(|fault| fault.is_error())
         && let Some(place) = loaded.place_in(fault.span(), &loaded.layout.sources)
     {
         let message = format!("dependencies are unknown, as {} has a fault: {}", place.path, fault.message);
@@ -37,7 +38,9 @@ pub fn diagnostics(workspace: &Workspace, path: &str) -> (Found, FxHashSet<Strin
         let warning = Diagnostic::warning(ken_project::codes::SEPARATE_PROGRAMS, message);
         collector.add(&warning, |_| place.clone());
     }
-    if let Some(source) = is_broken(document).then(|| document.source()).flatten() {
+    if is_broken(document)
+        && let Some(source) = document.source()
+    {
         let local = |offset: u32| offset.saturating_sub(source.base()) as usize;
         for error in ken_syntax::parse(&source).errors {
             collector.add(&error, |span| {
@@ -46,11 +49,11 @@ pub fn diagnostics(workspace: &Workspace, path: &str) -> (Found, FxHashSet<Strin
         }
     }
 
-    let echoes = Echoes::of(&loaded);
+    let follow_ons = FollowOnFaults::of(&loaded);
     let checked = loaded.analysis().diagnostics;
     for fault in loaded.errors.iter().chain(&loaded.program.warnings).chain(&checked) {
         let is_own = || loaded.place(fault.span()).is_some_and(|place| place.path == path);
-        if (fault.is_error() || is_own()) && !echoes.has(fault) {
+        if (fault.is_error() || is_own()) && !follow_ons.has(fault) {
             collector.add(fault, |span| loaded.place(span));
         }
     }
@@ -104,25 +107,31 @@ impl Collector<'_> {
 }
 
 fn message(fault: &Diagnostic) -> String {
-    let expected =
-        fault.expected.iter().filter(|it| !fault.message.contains(*it)).map(|it| format!("expected {it}"));
+    let expected = fault
+        .expected
+        .iter()
+        .filter(|expected| !fault.message.contains(*expected))
+        .map(|expected| format!("expected {expected}"));
     let suggestion = fault.suggestion.iter().map(|name| format!("did you mean `{name}`?"));
     let details = expected.chain(suggestion).chain(fault.hints.iter().cloned());
     std::iter::once(fault.message.clone()).chain(details).collect::<Vec<_>>().join("\n")
 }
 
-/// Tells the faults that would go away with a syntax error or a failed import.
-struct Echoes<'a> {
+/// Recognises the faults that only follow from a syntax error or a failed import.
+struct FollowOnFaults<'a> {
     loaded: &'a Loaded,
     /// The words that may be defined in text that was dropped, or by an import that failed.
     lost: FxHashSet<String>,
     is_any_broken: bool,
 }
 
-impl Echoes<'_> {
-    fn of(loaded: &Loaded) -> Echoes<'_> {
-        let (mut lost, mut is_any_broken) = (FxHashSet::default(), false);
-        let mut lose = |text: &str| lost.extend(text.split(|it| !is_word_character(it)).map(str::to_owned));
+impl FollowOnFaults<'_> {
+    fn of(loaded: &Loaded) -> FollowOnFaults<'_> {
+        let mut lost = FxHashSet::default();
+        let mut is_any_broken = false;
+        let mut lose = |text: &str| {
+            lost.extend(text.split(|character| !is_word_character(character)).map(str::to_owned))
+        };
         for file in loaded.program.sources.files() {
             let Some(document) = loaded.workspace().document(file.name()) else { continue };
             for range in document.mended().changed() {
@@ -133,10 +142,10 @@ impl Echoes<'_> {
         for error in &loaded.errors {
             let statement = loaded.program.sources.snippet(error.span());
             if statement.starts_with("import") {
-                lose(statement.rsplit(|it| !is_word_character(it)).next().unwrap_or_default());
+                lose(statement.rsplit(|character| !is_word_character(character)).next().unwrap_or_default());
             }
         }
-        Echoes { loaded, lost, is_any_broken }
+        FollowOnFaults { loaded, lost, is_any_broken }
     }
 
     fn has(&self, fault: &Diagnostic) -> bool {
@@ -154,6 +163,6 @@ impl Echoes<'_> {
         let Some(place) = self.loaded.place(fault.span()) else { return false };
         let Some(document) = self.loaded.workspace().document(&place.path) else { return false };
         let mut changed = document.mended().changed().iter();
-        changed.any(|it| it.start <= place.bytes.end && place.bytes.start <= it.end)
+        changed.any(|range| range.start <= place.bytes.end && place.bytes.start <= range.end)
     }
 }

@@ -1,11 +1,14 @@
+//! Formats a whole file, as `ken fmt` does.
+
 use lsp_types::{TextEdit, Uri};
 
 use crate::project::Workspace;
 
-/// One edit, of the lines from the first that changes to the last. `None` for a file that does not parse.
+/// Formats a file, as one edit from the first changed line to the last. Returns `None` if the file does not parse.
 pub fn format(workspace: &Workspace, uri: &Uri) -> Option<Vec<TextEdit>> {
     let document = workspace.find(uri)?;
-    let (old, new) = (document.text().as_str(), ken_syntax::format(&*document.source()?).ok()?);
+    let old = document.text().as_str();
+    let new = ken_syntax::format(&*document.source()?).ok()?;
     if old == new {
         return Some(Vec::new());
     }

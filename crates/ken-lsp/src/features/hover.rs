@@ -13,10 +13,12 @@ use crate::project::{Loaded, Workspace};
 
 const LONGEST_HEADING: usize = 600;
 
+/// Describes the name or the import at a position.
 pub fn hover(workspace: &Workspace, client: Client, at: &TextDocumentPositionParams) -> Option<Hover> {
     let (document, offset) = workspace.find_offset(at)?;
     let loaded = Loaded::of(workspace, &document);
-    let (offset, docs) = (loaded.offset(offset)?, Docs::new(&loaded.program));
+    let offset = loaded.offset(offset)?;
+    let docs = Docs::new(&loaded.program);
     let (span, mut heading, doc) = match import_at(&loaded, offset) {
         Some(import) => {
             (import.span, module_heading(&loaded, &import.target), docs.of(&Declared::Import(import)))
@@ -43,8 +45,9 @@ fn describe(
     docs: &Docs<'_>,
 ) -> (String, String) {
     if let Some(builtin) = analysis.builtin(mention) {
-        let impurity =
-            builtin.impurity().map(|it| format!("\n\nken refuses it: {}. Instead, {}.", it.why, it.instead));
+        let impurity = builtin
+            .impurity()
+            .map(|impurity| format!("\n\nken refuses it: {}. Instead, {}.", impurity.why, impurity.instead));
         return (builtin.signature(), builtin.doc() + &impurity.unwrap_or_default());
     }
     let declared = Declared::at(&loaded.program, mention.definition);
@@ -68,7 +71,8 @@ fn heading(loaded: &Loaded, declared: &Declared<'_>, ty: &str) -> Option<String>
             Some(header.rsplit_once(':').map_or(header, |(header, _)| header).to_owned())
         }
         Declared::Attribute(schema, name) => {
-            let (_, statement) = defined_in(&schema.body).into_iter().find(|(it, _)| it.span == name.span)?;
+            let (_, statement) =
+                defined_in(&schema.body).into_iter().find(|(defined, _)| defined.span == name.span)?;
             let StmtKind::Attribute(attribute) = &statement.kind else { return None };
             let end = attribute.default.as_ref().map_or(attribute.ty.span, |(_, default)| default.span);
             Some(first_line(name.span.to(end)))
@@ -88,7 +92,8 @@ fn heading(loaded: &Loaded, declared: &Declared<'_>, ty: &str) -> Option<String>
 /// `(a: int, b = 1) -> str`. The result is taken from the function's type `ty` if it is not declared.
 fn signature(loaded: &Loaded, lambda: &Lambda, ty: &str) -> String {
     let params = lambda.params.iter().map(|param| {
-        let end = param.default.as_ref().map(|it| it.span).or(param.ty.as_ref().map(|it| it.span));
+        let default = param.default.as_ref().map(|default| default.span);
+        let end = default.or(param.ty.as_ref().map(|ty| ty.span));
         loaded.written(param.name.span.to(end.unwrap_or(param.name.span)))
     });
     let inferred = || ty.rsplit_once(") -> ").map_or("any", |(_, result)| result).to_owned();

@@ -13,7 +13,7 @@ use super::markup::markup;
 use crate::client::Client;
 use crate::project::{Document, Layout, Workspace};
 
-/// `None` unless the cursor is in such a path.
+/// The packages that can continue the path at `offset`. Returns `None` unless that is in the path of an `import`.
 pub fn completion(
     workspace: &Workspace,
     client: Client,
@@ -22,12 +22,13 @@ pub fn completion(
 ) -> Option<Vec<CompletionItem>> {
     let line = document.text().line_before(offset);
     let typed = line.strip_prefix("import")?.strip_prefix([' ', '\t'])?.trim_start();
-    if !typed.chars().all(|it| is_word_character(it) || it == '.') {
+    if !typed.chars().all(|character| is_word_character(character) || character == '.') {
         return None;
     }
     let dots = typed.len() - typed.trim_start_matches('.').len();
     let (above, last) = typed[dots..].rsplit_once('.').unwrap_or(("", &typed[dots..]));
-    let (route, layout) = (above.replace('.', "/"), Layout::of(workspace, document));
+    let route = above.replace('.', "/");
+    let layout = Layout::of(workspace, document);
     let (first, rest) = route.split_once('/').unwrap_or((&route, ""));
     let project = &layout.project;
     let folder = match project.dependencies.iter().find(|dependency| dependency.name == first) {
@@ -48,9 +49,13 @@ pub fn completion(
         found.entry(name.to_owned()).or_insert((what, None));
     }
     if dots == 0 && route.is_empty() {
-        found.extend(project.dependencies.iter().map(|it| (it.name.clone(), ("dependency", None))));
-        found.extend(project.missing.iter().map(|it| (it.name.clone(), ("dependency, not installed", None))));
-        found.extend(stdlib::modules().map(|it| (it.name.to_owned(), ("system module", Some(it.doc())))));
+        found.extend(project.dependencies.iter().map(|package| (package.name.clone(), ("dependency", None))));
+        found.extend(
+            project.missing.iter().map(|package| (package.name.clone(), ("dependency, not installed", None))),
+        );
+        found.extend(
+            stdlib::modules().map(|module| (module.name.to_owned(), ("system module", Some(module.doc())))),
+        );
     }
     let range = document.text().range(&(offset - last.len()..offset));
     let items = found.into_iter().filter(|(name, _)| Word::of(name).is_some()).map(|(name, (what, doc))| {

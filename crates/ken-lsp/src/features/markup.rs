@@ -2,12 +2,14 @@
 
 use lsp_types::{MarkupContent, MarkupKind};
 
-/// `code` may be empty. `prose` is anyone's text: only its `code spans` and lists are read as Markdown, so it
-/// can load no image, and `<name>` or `*.example.com` stay as they are.
+/// A block of `code`, which may be empty, followed by `prose`.
+///
+/// Anyone may have written `prose`, so only its code spans and lists are read as Markdown. It can load no image, and
+/// `<name>` or `*.example.com` stay as they are.
 pub fn markup(code: &str, prose: &str, as_markdown: bool) -> MarkupContent {
     let mut parts = [code.to_owned(), prose.to_owned()];
     if as_markdown {
-        let longest = code.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+        let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
         let code = if code.is_empty() { String::new() } else { format!("{fence}kcl\n{code}\n{fence}") };
         parts = [code, prose.lines().map(escaped).collect::<Vec<_>>().join("\n")];
@@ -22,8 +24,10 @@ pub fn markup(code: &str, prose: &str, as_markdown: bool) -> MarkupContent {
 fn escaped(line: &str) -> String {
     let keeps_spans = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
     let indent = line.len() - line.trim_start().len();
-    let is_underline = line.trim().chars().all(|it| it == '-' || it == '=');
-    let (mut text, mut in_code, mut before) = (String::new(), false, ' ');
+    let is_underline = line.trim().chars().all(|character| character == '-' || character == '=');
+    let mut text = String::new();
+    let mut in_code = false;
+    let mut before = ' ';
     for (at, character) in line.char_indices() {
         let is_markup = match character {
             '`' if keeps_spans => {
@@ -38,7 +42,10 @@ fn escaped(line: &str) -> String {
             '\\' | '`' | '<' | '[' | '~' | '&' => true,
             _ => false,
         };
-        text.extend(is_markup.then_some('\\').into_iter().chain([character]));
+        if is_markup {
+            text.push('\\');
+        }
+        text.push(character);
         before = character;
     }
     text

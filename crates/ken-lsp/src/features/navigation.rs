@@ -8,10 +8,12 @@ use rustc_hash::FxHashSet;
 use super::declared::Declared;
 use crate::project::{Layout, Loaded, Place, Workspace};
 
+/// The import statement at `offset` of the loaded file.
 pub fn import_at(loaded: &Loaded, offset: u32) -> Option<&Import> {
     loaded.file()?.imports.iter().find(|import| (import.span.start..=import.span.end).contains(&offset))
 }
 
+/// Where the name at a position is defined. For an import, these are the package's files.
 pub fn definition(workspace: &Workspace, at: &TextDocumentPositionParams) -> Option<Vec<Location>> {
     let (document, offset) = workspace.find_offset(at)?;
     let loaded = Loaded::of(workspace, &document);
@@ -27,6 +29,7 @@ pub fn definition(workspace: &Workspace, at: &TextDocumentPositionParams) -> Opt
     (!locations.is_empty()).then_some(locations)
 }
 
+/// All uses of the name at a position, in every file that can see its definition.
 pub fn references(
     workspace: &Workspace,
     at: &TextDocumentPositionParams,
@@ -35,8 +38,10 @@ pub fn references(
     let (document, offset) = workspace.find_offset(at)?;
     let loaded = Loaded::of(workspace, &document);
     let target = Target::at(&loaded, &loaded.analysis(), loaded.offset(offset)?)?;
-    let definitions = target.definitions.iter().filter(|_| with_definition);
-    let mut found: Vec<Location> = definitions.filter_map(|place| loaded.location(place)).collect();
+    let mut found: Vec<Location> = Vec::new();
+    if with_definition {
+        found.extend(target.definitions.iter().filter_map(|place| loaded.location(place)));
+    }
     let mut seen: FxHashSet<Place> = target.definitions.iter().cloned().collect();
     target.search(&loaded, |loaded, analysis, file| {
         let uses = mentions_in(analysis, file).iter().filter(|mention| target.is_meant_by(loaded, mention));
@@ -49,21 +54,24 @@ pub fn references(
 }
 
 fn mentions_in<'a>(analysis: &'a Analysis<'_>, file: &File) -> &'a [Mention] {
-    let (all, span) = (analysis.mentions(), file.source.span());
-    &all[all.partition_point(|it| it.span.start < span.start)
-        ..all.partition_point(|it| it.span.start <= span.end)]
+    let all = analysis.mentions();
+    let span = file.source.span();
+    let start = all.partition_point(|mention| mention.span.start < span.start);
+    let end = all.partition_point(|mention| mention.span.start <= span.end);
+    &all[start..end]
 }
 
 /// What a name stands for.
 pub struct Target {
     pub name: String,
-    /// Several for an attribute of a union.
+    /// The places that define the name. An attribute of a union has several.
     pub definitions: Vec<Place>,
     /// Whether only its own package can name it.
     is_private: bool,
 }
 
 impl Target {
+    /// What the name at `offset` stands for.
     pub fn at(loaded: &Loaded, analysis: &Analysis<'_>, offset: u32) -> Option<Target> {
         let (name, spans) = match import_at(loaded, offset) {
             Some(import) => {
@@ -89,11 +97,12 @@ impl Target {
         Target { is_private: false, ..self }
     }
 
+    /// Whether `mention` refers to one of the definitions.
     pub fn is_meant_by(&self, loaded: &Loaded, mention: &Mention) -> bool {
         loaded.place(mention.definition).is_some_and(|place| self.definitions.contains(&place))
     }
 
-    /// Visits each file that spells the name and could mean this by it, as an entry of its own program.
+    /// Visits each file that contains the name and could refer to this target, as an entry of its own program.
     pub fn search(&self, start: &Loaded, mut visit: impl FnMut(&Loaded, &Analysis<'_>, &File)) {
         let mut visit_entries = |loaded: &Loaded, done: &mut FxHashSet<String>| {
             let analysis = loaded.analysis();
@@ -103,8 +112,9 @@ impl Target {
                 }
             }
         };
-        let (workspace, mut done, mut blind) =
-            (start.workspace(), FxHashSet::default(), FxHashSet::default());
+        let workspace = start.workspace();
+        let mut done = FxHashSet::default();
+        let mut blind = FxHashSet::default();
         visit_entries(start, &mut done);
         if self.is_private {
             return;
@@ -114,7 +124,8 @@ impl Target {
             if done.contains(&path) || blind.contains(folder) {
                 continue;
             }
-            let Some(document) = workspace.read(&path).filter(|it| it.typed.contains(&self.name)) else {
+            let Some(document) = workspace.read(&path).filter(|document| document.typed.contains(&self.name))
+            else {
                 continue;
             };
             let layout = Layout::of(workspace, &document);

@@ -12,6 +12,7 @@ use super::declared::Declared;
 use super::navigation::Target;
 use crate::project::{Loaded, Place, Workspace};
 
+/// The edits that rename the name at a position to `new`, or the reason for refusing.
 pub fn rename(
     workspace: &Workspace,
     at: &TextDocumentPositionParams,
@@ -20,7 +21,8 @@ pub fn rename(
     let nothing = || "there is no schema, alias, variable or parameter here".to_owned();
     let (document, offset) = workspace.find_offset(at).ok_or_else(nothing)?;
     let loaded = Loaded::of(workspace, &document);
-    let (analysis, offset) = (loaded.analysis(), loaded.offset(offset).ok_or_else(nothing)?);
+    let analysis = loaded.analysis();
+    let offset = loaded.offset(offset).ok_or_else(nothing)?;
     let target = Target::at(&loaded, &analysis, offset).ok_or_else(nothing)?.everywhere();
     let definition = analysis.mentions_at(offset).first().ok_or_else(nothing)?.definition;
     let within = match Declared::at(&loaded.program, definition).ok_or_else(nothing)? {
@@ -68,18 +70,21 @@ struct Renamer<'a> {
 
 impl Renamer<'_> {
     fn visit(&mut self, loaded: &Loaded, analysis: &Analysis<'_>, file: &File) -> Result<(), String> {
-        let (old, source) = (&self.target.name, &file.source);
-        let is_broken =
-            loaded.workspace().read(source.name()).is_some_and(|it| !it.mended().changed().is_empty());
+        let old = &self.target.name;
+        let source = &file.source;
+        let is_broken = loaded
+            .workspace()
+            .read(source.name())
+            .is_some_and(|document| !document.mended().changed().is_empty());
         if is_broken && self.within.as_ref().is_none_or(|within| within.path == source.name()) {
             return Err(format!("{} has a syntax error, which may hide a use of `{old}`", source.name()));
         }
         let mut edits = Vec::new();
         for span in occurrences(source, old) {
             let Some(place) = loaded.place(span) else { continue };
-            let meanings = analysis.mentions_at(span.start).iter().filter(|it| it.span == span);
+            let meanings = analysis.mentions_at(span.start).iter().filter(|mention| mention.span == span);
             let (meant, others): (Vec<&Mention>, Vec<_>) =
-                meanings.partition(|it| self.target.is_meant_by(loaded, it));
+                meanings.partition(|mention| self.target.is_meant_by(loaded, mention));
             let before = source.slice(Span::new(source.base(), span.start)).trim_end();
             let after = source.slice(Span::new(span.end, source.span().end)).trim_start();
             let is_label =
@@ -94,14 +99,17 @@ impl Renamer<'_> {
                 None => {
                     !is_unrelated
                         && (self.is_home(loaded) || others.is_empty() || self.shares_an_edit(loaded))
-                        && !file.imports.iter().any(|it| covers(it.span, span))
+                        && !file.imports.iter().any(|import| covers(import.span, span))
                 }
             };
             if is_in_doubt {
                 return Err(format!("`{old}` may mean more than one thing at {}", source.locate(span.start)));
             }
-            let range = loaded.range(&place).filter(|_| !meant.is_empty());
-            edits.extend(range.map(|range| TextEdit { range, new_text: self.new.to_owned() }));
+            if !meant.is_empty()
+                && let Some(range) = loaded.range(&place)
+            {
+                edits.push(TextEdit { range, new_text: self.new.to_owned() });
+            }
         }
         if !edits.is_empty() {
             self.refuse_clash(loaded)?;
@@ -124,7 +132,10 @@ impl Renamer<'_> {
 
     /// The new name must mean nothing yet wherever the old one is in scope.
     fn refuse_clash(&self, loaded: &Loaded) -> Result<(), String> {
-        for file in loaded.entries().iter().filter(|_| self.is_home(loaded)) {
+        if !self.is_home(loaded) {
+            return Ok(());
+        }
+        for file in loaded.entries() {
             let clashes = |span: &Span| {
                 let is_member = file.source.slice(Span::new(file.source.base(), span.start)).ends_with('.');
                 let is_in_scope =

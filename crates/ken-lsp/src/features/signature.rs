@@ -12,6 +12,7 @@ use lsp_types::{
 use super::declared::{Declared, Docs};
 use crate::project::{Loaded, Workspace};
 
+/// The signature of the call around a position, with the active parameter.
 pub fn signature_help(workspace: &Workspace, at: &TextDocumentPositionParams) -> Option<SignatureHelp> {
     let (mut document, mut offset) = workspace.find_offset(at)?;
     let before = document.text().as_str()[..offset].trim_end();
@@ -25,26 +26,27 @@ pub fn signature_help(workspace: &Workspace, at: &TextDocumentPositionParams) ->
     let call = Cursor::at(&loaded.program, loaded.offset(offset)?).call?;
 
     let analysis = loaded.analysis();
-    let names_callee = |it: &&ken_types::Mention| {
-        it.span.start >= call.head.start
-            && it.span.end <= call.head.end
-            && loaded.written(it.span) == call.callee
+    let names_callee = |mention: &&ken_types::Mention| {
+        mention.span.start >= call.head.start
+            && mention.span.end <= call.head.end
+            && loaded.written(mention.span) == call.callee
     };
     let mention = analysis.mentions().iter().rfind(names_callee);
     let builtin = mention.and_then(|mention| analysis.builtin(mention));
     let declared =
         || Some(Docs::new(&loaded.program).of(&Declared::at(&loaded.program, mention?.definition)?));
-    let doc = builtin.map(|it| it.doc()).or_else(declared).filter(|doc| !doc.is_empty());
+    let doc = builtin.map(|builtin| builtin.doc()).or_else(declared).filter(|doc| !doc.is_empty());
 
     let params = parameters(&call, builtin);
-    let named = |name: &str| params.iter().position(|(it, _)| it == name);
+    let named = |name: &str| params.iter().position(|(param, _)| param == name);
     let active = match &call.argument {
         (_, Some(name)) => named(name).or(builtin.and_then(|_| named(MORE_NAMED))),
         (position, None) => {
             Some(builtin.and_then(|_| named(MORE_POSITIONAL)).map_or(*position, |rest| rest.min(*position)))
         }
     };
-    let (mut label, mut parameters) = (format!("{}(", call.callee), Vec::new());
+    let mut label = format!("{}(", call.callee);
+    let mut parameters = Vec::new();
     for (_, written) in &params {
         label.push_str(if parameters.is_empty() { "" } else { ", " });
         let start = label.encode_utf16().count() as u32;
@@ -62,7 +64,7 @@ pub fn signature_help(workspace: &Workspace, at: &TextDocumentPositionParams) ->
     Some(SignatureHelp { signatures: vec![signature], active_signature: Some(0), active_parameter })
 }
 
-/// Each one's name, and how it is shown.
+/// The name of each parameter, and how it is shown.
 fn parameters(call: &Call, builtin: Option<Declaration>) -> Vec<(String, String)> {
     let typed = call.params.iter().map(|(name, ty)| match name {
         Some(name) => (name.to_string(), format!("{name}: {ty}")),

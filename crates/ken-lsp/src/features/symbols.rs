@@ -13,6 +13,7 @@ use crate::project::{Document, Workspace};
 
 const MOST_IN_WORKSPACE: usize = 256;
 
+/// The outline of one file.
 pub fn document_symbols(workspace: &Workspace, client: Client, uri: &Uri) -> Option<DocumentSymbolResponse> {
     let document = workspace.find(uri)?;
     let symbols = symbols_of(&document)?;
@@ -24,7 +25,8 @@ pub fn workspace_symbols(workspace: &Workspace, query: &str) -> Vec<SymbolInform
     let mut found = Vec::new();
     for document in workspace.all_files(None).iter().filter_map(|path| workspace.read(path)) {
         if may_define(&document, query) {
-            let symbols = symbols_of(&document).into_iter().flatten().filter(|it| matches(query, &it.name));
+            let symbols =
+                symbols_of(&document).into_iter().flatten().filter(|symbol| matches(query, &symbol.name));
             found.extend(symbols.map(|symbol| information(&symbol, &document.uri, None)));
             found.sort_by_key(|symbol| symbol.name.len());
             found.truncate(MOST_IN_WORKSPACE);
@@ -39,7 +41,7 @@ pub fn matches(query: &str, name: &str) -> bool {
     query.chars().flat_map(char::to_lowercase).all(|wanted| letters.any(|letter| letter == wanted))
 }
 
-/// Spares most generated files from being parsed.
+/// A quick test by the file's outline, which saves parsing most generated files.
 fn may_define(document: &Document, query: &str) -> bool {
     let Ok(source) = SourceMap::new().add("", document.typed.as_str()) else { return false };
     let outline = ken_syntax::outline(&source);
@@ -57,7 +59,8 @@ fn symbols_of(document: &Document) -> Option<Vec<DocumentSymbol>> {
 
 /// A name that is assigned several times is listed at its first place.
 fn symbols_in(body: &[Stmt], plain: SymbolKind, range: &impl Fn(Span) -> Range) -> Vec<DocumentSymbol> {
-    let (mut symbols, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut symbols = Vec::new();
+    let mut seen = FxHashSet::default();
     for (name, statement) in defined_in(body) {
         let selection_range = range(name.span);
         let is_written = selection_range.start != selection_range.end && !name.text.trim().is_empty();

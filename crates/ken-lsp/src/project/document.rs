@@ -1,3 +1,5 @@
+//! The text of one file, and the forms that are derived from it.
+
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use crate::text::Text;
 
 /// One state of a file, as the editor has it.
 pub struct Document {
-    /// With no link among its folders. Made up for a text that is no file.
+    /// The canonical path of the file's folder, and its name. It is made up for a text that is not a file.
     pub path: String,
     pub uri: Uri,
     /// `None` for a file that the editor asks about without having opened it.
@@ -48,7 +50,7 @@ impl Document {
         self.text.get_or_init(|| Text::normalised(&self.typed))
     }
 
-    /// What the compiler is given.
+    /// The text with its syntax errors patched, which is what the compiler is given.
     pub fn mended(&self) -> &Mended {
         self.mended.get_or_init(|| ken_syntax::mend(self.text().as_str(), self.gap))
     }

@@ -11,6 +11,7 @@ use ken_types::Project;
 use super::overlay::{BareDisk, Overlay};
 use super::{Document, Workspace};
 
+/// The entries, dependencies and files of the program that one file belongs to.
 pub struct Layout {
     pub files: Rc<Overlay>,
     pub project: Project,
@@ -22,29 +23,35 @@ pub struct Layout {
     pub is_bare: bool,
     /// The real path of the nearest folder that has a kcl.mod.
     pub module: Option<String>,
-    /// Those of kcl.mod and kcl.yaml.
+    /// The faults of kcl.mod and kcl.yaml.
     pub faults: Vec<Diagnostic>,
     /// What `faults` point into. Its files are named by their real paths.
     pub sources: Arc<SourceMap>,
 }
 
 impl Layout {
+    /// Finds the program of `document`: the nearest declared one that lists it, or else the files of its folder.
     pub fn of(workspace: &Workspace, document: &Rc<Document>) -> Layout {
         let workspace = workspace.with(document);
         let folder = path::parent(&document.path);
         let above = || Path::new(folder).ancestors().filter_map(Path::to_str);
-        let module = above().find(|it| has(it, "kcl.mod"));
-        let nearest = above().find(|it| Path::new(it).is_dir()).unwrap_or("/");
+        let module = above().find(|ancestor| has(ancestor, "kcl.mod"));
+        let nearest = above().find(|ancestor| Path::new(ancestor).is_dir()).unwrap_or("/");
         let mut opener = Opener { workspace: &workspace, sources: Arc::default(), faults: Vec::new() };
 
         let top = module.or(workspace.root_of(folder)).unwrap_or(folder);
-        let inside = above().take_while(|it| it.len() >= top.len() && !document.is_loose);
+        let inside = above().take_while(|ancestor| ancestor.len() >= top.len() && !document.is_loose);
         let holds_file = |(files, project): &(Overlay, Project)| {
             project.entries.iter().any(|entry| files.real(entry).as_ref() == Some(&document.path))
         };
-        let (mut declared, mut beside) = (None, None);
-        for home in inside.filter(|it| has(it, "kcl.mod") || has(it, "kcl.yaml")) {
-            match opener.open(home, &[]).filter(|opened| opened.is_declared).map(|it| opener.overlay(it)) {
+        let mut declared = None;
+        let mut beside = None;
+        for home in inside.filter(|ancestor| has(ancestor, "kcl.mod") || has(ancestor, "kcl.yaml")) {
+            match opener
+                .open(home, &[])
+                .filter(|opened| opened.is_declared)
+                .map(|opened| opener.overlay(opened))
+            {
                 Some(program) if holds_file(&program) => {
                     declared = Some(program);
                     break;
@@ -66,10 +73,13 @@ impl Layout {
         let listed = project.entries.iter().find(is_file).cloned();
         let entry = listed.or_else(|| files.virtual_path(&document.path)).unwrap_or_default();
         if !is_declared {
-            project.entries.extend(package_of(&entry, &files).into_iter().filter(|_| !document.is_loose));
+            if !document.is_loose {
+                project.entries.extend(package_of(&entry, &files));
+            }
             project.entries.push(entry.clone());
         }
-        let (module, Opener { faults, sources, .. }) = (module.map(str::to_owned), opener);
+        let module = module.map(str::to_owned);
+        let Opener { faults, sources, .. } = opener;
         Layout { files: Rc::new(files), project, entry, is_declared, is_bare, module, faults, sources }
     }
 
@@ -93,13 +103,14 @@ pub(super) fn has(folder: &str, file: &str) -> bool {
 
 /// The files beside `entry`. Tests come last, and only with a test.
 fn package_of(entry: &str, files: &Overlay) -> Vec<String> {
-    let (folder, is_test) = (path::parent(entry), |name: &str| name.ends_with("_test.k"));
+    let folder = path::parent(entry);
+    let is_test = |name: &str| name.ends_with("_test.k");
     let mut found = files.list(folder).unwrap_or_default();
-    found.retain(|it| {
-        it.kind == FileKind::File && it.name.ends_with(".k") && (is_test(entry) || !is_test(&it.name))
+    found.retain(|file| {
+        file.kind == FileKind::File && file.name.ends_with(".k") && (is_test(entry) || !is_test(&file.name))
     });
-    found.sort_by_key(|it| is_test(&it.name));
-    found.iter().map(|it| path::join(folder, &it.name)).collect()
+    found.sort_by_key(|file| is_test(&file.name));
+    found.iter().map(|file| path::join(folder, &file.name)).collect()
 }
 
 struct Opener<'a> {
@@ -109,9 +120,10 @@ struct Opener<'a> {
 }
 
 impl Opener<'_> {
-    /// Downloads nothing.
+    /// Opens the program in `folder` without downloading anything, and collects its faults.
     fn open(&mut self, folder: &str, entries: &[&str]) -> Option<Opened> {
-        let (entries, stores) = (entries.iter().map(Into::into).collect(), self.workspace.stores.clone());
+        let entries = entries.iter().map(Into::into).collect();
+        let stores = self.workspace.stores.clone();
         let request = Request {
             work_dir: folder.into(),
             entries,

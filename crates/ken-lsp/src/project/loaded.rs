@@ -22,6 +22,7 @@ pub struct Place {
     pub bytes: Range<usize>,
 }
 
+/// A program that was loaded for one file, despite any errors.
 pub struct Loaded {
     pub layout: Layout,
     pub program: Program,
@@ -37,7 +38,7 @@ impl Loaded {
         Loaded::from(Layout::of(workspace, document))
     }
 
-    /// A folder is one package, unless it is huge or its files clash, and this one needs none of the others.
+    /// Loads the program. A folder is one package, unless it is huge or its files clash, and the file needs no other.
     pub fn from(layout: Layout) -> Loaded {
         let load =
             |project: Project| Program::load_despite_errors(layout.files.clone(), Arc::default(), project);
@@ -59,7 +60,7 @@ impl Loaded {
         let known: FxHashSet<_> = together.iter().map(|fault| identity(fault, &loaded.program)).collect();
         if ken_types::check(&program, Depth::Reachable)
             .iter()
-            .all(|it| known.contains(&identity(it, &program)))
+            .all(|fault| known.contains(&identity(fault, &program)))
         {
             let own = loaded.file().map(|file| file.source.span()).unwrap_or_default();
             let mut clashes = together.iter().filter(|fault| is_between_entries(fault, &loaded.program));
@@ -68,7 +69,9 @@ impl Loaded {
                     fault.labels.iter().find(|label| (own.start..=own.end).contains(&label.span.start))?;
                 Some((loaded.place(label.span), fault.message.clone()))
             });
-            (loaded.program, loaded.errors, loaded.clash) = (program, errors, clash);
+            loaded.program = program;
+            loaded.errors = errors;
+            loaded.clash = clash;
         }
         loaded
     }
@@ -100,7 +103,7 @@ impl Loaded {
         self.place_in(span, &self.program.sources)
     }
 
-    /// `sources` hold open files as they were mended.
+    /// The place of `span` in `sources`, which hold open files as they were mended.
     pub fn place_in(&self, span: Span, sources: &SourceMap) -> Option<Place> {
         let file = sources.file_at(span.start)?;
         let local = |offset: u32| (offset.clamp(span.start, file.span().end) - file.base()) as usize;
@@ -136,7 +139,8 @@ impl Loaded {
     }
 
     fn source_named(&self, path: &str) -> Option<Arc<SourceFile>> {
-        let mut all = [&self.program.sources, &self.layout.sources].into_iter().flat_map(|it| it.files());
+        let mut all =
+            [&self.program.sources, &self.layout.sources].into_iter().flat_map(|sources| sources.files());
         all.find(|file| file.name() == path)
     }
 }

@@ -7,6 +7,7 @@ use ken_source::{DirEntry, FileError, FileKind, Files, path};
 
 use super::Workspace;
 
+/// The [`Files`] of a program, in which open files take the place of saved ones.
 pub struct Overlay {
     pub disk: Rc<dyn Files>,
     /// Each virtual folder, and the real one behind it.
@@ -15,11 +16,12 @@ pub struct Overlay {
 }
 
 impl Overlay {
+    /// The real path of the virtual `path`.
     pub fn real(&self, path: &str) -> Option<String> {
         self.mounts.iter().find_map(|(at, real)| Some(path::join(real, path::relative_to(path, at)?)))
     }
 
-    /// By the innermost mount that holds `real`.
+    /// The virtual path of `real`, by the innermost mount that holds it.
     pub fn virtual_path(&self, real: &str) -> Option<String> {
         let inside =
             self.mounts.iter().rev().filter_map(|(at, root)| Some((at, path::relative_to(real, root)?)));

@@ -18,6 +18,7 @@ use crate::uri;
 /// A search ends after this many files and folders, as the editor may have opened a whole disk.
 const MOST_SEARCHED: usize = 200_000;
 
+/// The editor's folders and open files.
 #[derive(Clone)]
 pub struct Workspace {
     pub stores: Vec<PathBuf>,
@@ -41,13 +42,14 @@ impl Workspace {
         self.roots.retain(|_, named| Some(&*named) != uri::to_path(uri).as_ref());
     }
 
-    /// This and the next two give the document's path.
+    /// Adds an open document, and returns its path.
     pub fn open(&mut self, item: TextDocumentItem) -> Option<String> {
         let path = self.path_of(&item.uri)?;
         self.put(Document::new(path.clone(), item.uri, Some(item.version), item.text));
         Some(path)
     }
 
+    /// Applies the editor's changes to an open document, and returns its path.
     pub fn change(
         &mut self,
         id: &VersionedTextDocumentIdentifier,
@@ -59,6 +61,7 @@ impl Workspace {
         Some(old.path.clone())
     }
 
+    /// Forgets an open document, and returns its path.
     pub fn close(&mut self, uri: &Uri) -> Option<String> {
         self.documents.remove_entry(&self.opened(uri)?.path).map(|(path, _)| path)
     }
@@ -75,12 +78,15 @@ impl Workspace {
     }
 
     pub fn open_paths(&self) -> impl Iterator<Item = &str> {
-        self.documents.values().filter(|it| it.version.is_some()).map(|it| it.path.as_str())
+        self.documents
+            .values()
+            .filter(|document| document.version.is_some())
+            .map(|document| document.path.as_str())
     }
 
     /// The paths of the open documents that are files, saved or not.
     pub fn open_files(&self) -> impl Iterator<Item = &str> {
-        self.documents.values().filter(|it| !it.is_loose).map(|it| it.path.as_str())
+        self.documents.values().filter(|document| !document.is_loose).map(|document| document.path.as_str())
     }
 
     pub fn document(&self, path: &str) -> Option<&Rc<Document>> {
@@ -122,7 +128,7 @@ impl Workspace {
         is_kcl.then(|| path::join(&real_folder(path::parent(&named)), path::file_name(&named)))
     }
 
-    /// By way of the links that the editor came through, or it would open the file a second time.
+    /// The URI of `real`, through the links that the editor came by. Otherwise the editor would open the file twice.
     pub fn uri_of(&self, real: &str) -> Option<Uri> {
         if let Some(document) = self.document(real) {
             return Some(document.uri.clone());
@@ -144,11 +150,12 @@ impl Workspace {
         self.roots.keys().map(String::as_str).find(|root| path::relative_to(file, root).is_some())
     }
 
-    /// Hidden folders, links to folders and vendored packages are left out.
+    /// The KCL files on disk in the editor's folders and in `module`. It skips hidden, linked and vendored folders.
     pub fn saved_files(&self, module: Option<&str>) -> BTreeSet<String> {
         let mut files = BTreeSet::new();
         let mut waiting: Vec<String> = self.roots.keys().cloned().chain(module.map(str::to_owned)).collect();
-        let (mut seen, mut left) = (BTreeSet::new(), MOST_SEARCHED);
+        let mut seen = BTreeSet::new();
+        let mut left = MOST_SEARCHED;
         while let Some(folder) = waiting.pop() {
             if !seen.insert(folder.clone()) {
                 continue;
@@ -157,12 +164,12 @@ impl Workspace {
                 left -= 1;
                 let Ok(name) = entry.file_name().into_string() else { continue };
                 let is_vendored = || name == "vendor" && super::layout::has(&folder, "kcl.mod");
-                match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    true if !name.starts_with('.') && !is_vendored() => {
-                        waiting.push(path::join(&folder, &name))
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    if !name.starts_with('.') && !is_vendored() {
+                        waiting.push(path::join(&folder, &name));
                     }
-                    false if name.ends_with(".k") => _ = files.insert(path::join(&folder, &name)),
-                    _ => {}
+                } else if name.ends_with(".k") {
+                    files.insert(path::join(&folder, &name));
                 }
             }
         }
@@ -170,7 +177,7 @@ impl Workspace {
     }
 }
 
-/// The folder need not exist yet.
+/// The canonical path of a folder, which need not exist yet.
 fn real_folder(named: &str) -> String {
     let real = |above: &Path| {
         let rest = path::relative_to(named, above.to_str()?)?;

@@ -17,7 +17,7 @@ const ANSWERED: [&str; 4] =
     [Completion::METHOD, HoverRequest::METHOD, SignatureHelpRequest::METHOD, GotoDefinition::METHOD];
 
 impl<W: Write> Server<W> {
-    /// Gives the key under which it is queued to be checked.
+    /// Adds an open YAML file, and returns the key under which it is queued to be checked.
     pub(super) fn open_manifest(&mut self, item: TextDocumentItem) -> String {
         let key = item.uri.to_string();
         self.manifests.insert(
@@ -44,7 +44,7 @@ impl<W: Write> Server<W> {
         }
     }
 
-    /// Says nothing of a file that has never held KCL, as most do not.
+    /// Publishes the faults of a YAML file, unless it has never held KCL, as most have not.
     pub(super) fn check_manifest(&mut self, key: &str) -> io::Result<()> {
         let Some(manifest) = self.manifests.get_mut(key) else { return Ok(()) };
         let found = guarded(|| manifest.diagnostics(&self.workspace)).unwrap_or_default();
@@ -63,9 +63,10 @@ impl<W: Write> Server<W> {
         else {
             return requests::answer(&self.workspace, self.client, request);
         };
-        let position = serde_json::from_value(request.params["position"].clone())
-            .ok()
-            .filter(|_| ANSWERED.contains(&request.method.as_str()));
+        if !ANSWERED.contains(&request.method.as_str()) {
+            return Ok(Value::Null);
+        }
+        let position = serde_json::from_value(request.params["position"].clone()).ok();
         let Some((position, block)) =
             position.and_then(|position| Some((position, manifest.block_at(position)?)))
         else {

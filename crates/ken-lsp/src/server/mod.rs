@@ -38,6 +38,7 @@ enum Stage {
     ShutDown,
 }
 
+/// The state of one session with an editor.
 pub struct Server<W> {
     output: W,
     stage: Stage,
@@ -49,7 +50,7 @@ pub struct Server<W> {
     waiting: VecDeque<Incoming>,
     /// The paths of the open files that have changed since they were checked, the latest last.
     edited: Vec<String>,
-    /// Those of the open files that a change elsewhere may have touched.
+    /// The paths of the open files that a change elsewhere may have affected.
     affected: Vec<String>,
     /// For each open file without faults, the only folders in which an edit can give it one.
     read_folders: FxHashMap<String, FxHashSet<String>>,
@@ -71,14 +72,21 @@ impl<W: Write> Server<W> {
         }
     }
 
+    /// Handles messages until the editor exits.
     pub fn run(mut self, input: &Receiver<Incoming>) -> io::Result<()> {
         while let Some(incoming) = self.next(input)? {
             match incoming {
                 Incoming::Message(Message::Request(request)) => self.respond(request)?,
-                Incoming::Message(Message::Notification(it)) if it.method == Exit::METHOD => break,
-                Incoming::Message(Message::Notification(mut it)) if self.stage == Stage::Serving => {
-                    uri::encode_all(&mut it.params);
-                    self.take_notice(it)?;
+                Incoming::Message(Message::Notification(notification))
+                    if notification.method == Exit::METHOD =>
+                {
+                    break;
+                }
+                Incoming::Message(Message::Notification(mut notification))
+                    if self.stage == Stage::Serving =>
+                {
+                    uri::encode_all(&mut notification.params);
+                    self.take_notice(notification)?;
                 }
                 Incoming::Message(_) => {}
                 Incoming::Unreadable(reason) => self.log(format!("a message was passed over: {reason}"))?,
@@ -148,7 +156,9 @@ impl<W: Write> Server<W> {
             (Stage::ShutDown, _) => refusal(ErrorCode::InvalidRequest, "the server is shut down"),
             (_, "initialize") => refusal(ErrorCode::InvalidRequest, "the server is initialized already"),
             (_, "shutdown") => {
-                (self.stage, self.edited, self.affected) = (Stage::ShutDown, Vec::new(), Vec::new());
+                self.stage = Stage::ShutDown;
+                self.edited.clear();
+                self.affected.clear();
                 Ok(Value::Null)
             }
             _ if self.is_cancelled(&request) => refusal(ErrorCode::RequestCanceled, "cancelled"),
@@ -164,13 +174,14 @@ impl<W: Write> Server<W> {
     fn is_cancelled(&self, request: &Request) -> bool {
         let id = json!(request.id);
         self.waiting.iter().any(|incoming| {
-            matches!(incoming, Incoming::Message(Message::Notification(it))
-                if it.method == Cancel::METHOD && it.params.get("id") == Some(&id))
+            matches!(incoming, Incoming::Message(Message::Notification(notification))
+                if notification.method == Cancel::METHOD && notification.params.get("id") == Some(&id))
         })
     }
 
     fn initialize(&mut self, params: &Value) -> Value {
-        (self.stage, self.client) = (Stage::Serving, Client::of(params));
+        self.stage = Stage::Serving;
+        self.client = Client::of(params);
         let folders = params.get("workspaceFolders").and_then(Value::as_array).into_iter().flatten();
         let roots = folders.filter_map(|folder| folder.get("uri")).chain(params.get("rootUri"));
         roots.filter_map(|root| root.as_str()?.parse().ok()).for_each(|root| self.workspace.add_root(&root));

@@ -30,22 +30,22 @@ impl<W: Write> Server<W> {
                     }
                 })
             }
-            DidOpenTextDocument::METHOD => read::<DidOpenTextDocument>(params).map(|it| {
-                let path = self.workspace.open(it.text_document);
+            DidOpenTextDocument::METHOD => read::<DidOpenTextDocument>(params).map(|opened| {
+                let path = self.workspace.open(opened.text_document);
                 self.note_edit(path);
             }),
-            DidChangeTextDocument::METHOD => read::<DidChangeTextDocument>(params).map(|it| {
-                let path = self.workspace.change(&it.text_document, it.content_changes);
+            DidChangeTextDocument::METHOD => read::<DidChangeTextDocument>(params).map(|changed| {
+                let path = self.workspace.change(&changed.text_document, changed.content_changes);
                 self.note_edit(path);
             }),
             DidCloseTextDocument::METHOD => match read::<DidCloseTextDocument>(params) {
                 Ok(closed) if is_yaml => return self.close_manifest(&closed.text_document.uri),
-                Ok(it) => return self.close(&it.text_document.uri),
+                Ok(closed) => return self.close(&closed.text_document.uri),
                 Err(error) => Err(error),
             },
-            DidChangeWorkspaceFolders::METHOD => read::<DidChangeWorkspaceFolders>(params).map(|it| {
-                it.event.removed.iter().for_each(|folder| self.workspace.remove_root(&folder.uri));
-                it.event.added.iter().for_each(|folder| self.workspace.add_root(&folder.uri));
+            DidChangeWorkspaceFolders::METHOD => read::<DidChangeWorkspaceFolders>(params).map(|changed| {
+                changed.event.removed.iter().for_each(|folder| self.workspace.remove_root(&folder.uri));
+                changed.event.added.iter().for_each(|folder| self.workspace.add_root(&folder.uri));
             }),
             DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => {
                 self.note_change(None);
@@ -62,13 +62,13 @@ impl<W: Write> Server<W> {
         self.queue(path);
     }
 
-    /// Has a file checked before all that were edited earlier.
+    /// Queues a file to be checked before all that were edited earlier.
     fn queue(&mut self, path: String) {
         self.edited.retain(|other| *other != path);
         self.edited.push(path);
     }
 
-    /// Without a path, anything may have changed.
+    /// Marks the open files that a change of `path` may affect. Without a path, anything may have changed.
     fn note_change(&mut self, path: Option<&str>) {
         let folder = path.map(ken_source::path::parent);
         let is_affected = |open: &&str| {

@@ -9,6 +9,7 @@ use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
 use crate::features::Found;
 use crate::project::Workspace;
 
+/// The results of the latest checks, and what the editor has been sent.
 #[derive(Default)]
 pub struct Publisher {
     /// By the path of the open file whose check it is.
@@ -39,11 +40,15 @@ impl Publisher {
         let document = workspace.document(path);
         let mut diagnostics = Vec::new();
         for (_, found) in self.checks.iter().filter(|(checked, _)| document.is_none() || *checked == path) {
-            let new = found.get(path).into_iter().flatten().filter(|it| !diagnostics.contains(*it));
+            let new =
+                found.get(path).into_iter().flatten().filter(|diagnostic| !diagnostics.contains(*diagnostic));
             diagnostics.extend(new.cloned().collect::<Vec<_>>());
         }
         let (old_uri, old) = self.shown.remove(path).unzip();
-        let uri = old_uri.filter(|_| document.is_none()).or_else(|| workspace.uri_of(path))?;
+        let uri = match old_uri {
+            Some(uri) if document.is_none() => uri,
+            _ => workspace.uri_of(path)?,
+        };
         if !diagnostics.is_empty() {
             self.shown.insert(path.to_owned(), (uri.clone(), diagnostics.clone()));
         }

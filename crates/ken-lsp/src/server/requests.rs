@@ -11,43 +11,50 @@ use crate::client::Client;
 use crate::features;
 use crate::project::Workspace;
 
+/// A result, or the error code and message for the editor.
 pub type Answer<T> = Result<T, (ErrorCode, String)>;
 
+/// Answers a request about a KCL file.
 pub fn answer(
     workspace: &Workspace,
     client: Client,
     Request { method, params, .. }: Request,
 ) -> Answer<Value> {
     match method.as_str() {
-        Completion::METHOD => {
-            with::<Completion>(params, |it| Ok(features::completion(workspace, client, &it).map(Into::into)))
-        }
-        SignatureHelpRequest::METHOD => with::<SignatureHelpRequest>(params, |it| {
-            Ok(features::signature_help(workspace, &it.text_document_position_params))
+        Completion::METHOD => with::<Completion>(params, |params| {
+            Ok(features::completion(workspace, client, &params).map(Into::into))
         }),
-        HoverRequest::METHOD => with::<HoverRequest>(params, |it| {
-            Ok(features::hover(workspace, client, &it.text_document_position_params))
+        SignatureHelpRequest::METHOD => with::<SignatureHelpRequest>(params, |params| {
+            Ok(features::signature_help(workspace, &params.text_document_position_params))
         }),
-        GotoDefinition::METHOD => with::<GotoDefinition>(params, |it| {
-            Ok(features::definition(workspace, &it.text_document_position_params).map(Into::into))
+        HoverRequest::METHOD => with::<HoverRequest>(params, |params| {
+            Ok(features::hover(workspace, client, &params.text_document_position_params))
         }),
-        References::METHOD => with::<References>(params, |it| {
-            Ok(features::references(workspace, &it.text_document_position, it.context.include_declaration))
+        GotoDefinition::METHOD => with::<GotoDefinition>(params, |params| {
+            Ok(features::definition(workspace, &params.text_document_position_params).map(Into::into))
         }),
-        Rename::METHOD => with::<Rename>(params, |it| {
-            let edit = features::rename(workspace, &it.text_document_position, &it.new_name);
+        References::METHOD => with::<References>(params, |params| {
+            Ok(features::references(
+                workspace,
+                &params.text_document_position,
+                params.context.include_declaration,
+            ))
+        }),
+        Rename::METHOD => with::<Rename>(params, |params| {
+            let edit = features::rename(workspace, &params.text_document_position, &params.new_name);
             edit.map(Some).map_err(|reason| (ErrorCode::RequestFailed, reason))
         }),
-        DocumentSymbolRequest::METHOD => with::<DocumentSymbolRequest>(params, |it| {
-            Ok(features::document_symbols(workspace, client, &it.text_document.uri))
+        DocumentSymbolRequest::METHOD => with::<DocumentSymbolRequest>(params, |params| {
+            Ok(features::document_symbols(workspace, client, &params.text_document.uri))
         }),
-        WorkspaceSymbolRequest::METHOD => with::<WorkspaceSymbolRequest>(params, |it| {
+        WorkspaceSymbolRequest::METHOD => with::<WorkspaceSymbolRequest>(params, |params| {
             Ok(Some(lsp_types::WorkspaceSymbolResponse::Flat(features::workspace_symbols(
-                workspace, &it.query,
+                workspace,
+                &params.query,
             ))))
         }),
         Formatting::METHOD => {
-            with::<Formatting>(params, |it| Ok(features::format(workspace, &it.text_document.uri)))
+            with::<Formatting>(params, |params| Ok(features::format(workspace, &params.text_document.uri)))
         }
         _ => Err((ErrorCode::MethodNotFound, format!("ken does not answer `{method}`"))),
     }

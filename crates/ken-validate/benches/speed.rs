@@ -38,7 +38,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let first = time(|| objects.first().map(|object| validator.validate(object)));
     let validate = || objects.iter().filter(|object| validator.validate(object).is_valid()).count();
-    let (parsing, validating) = (best(parse), best(validate));
+    let parsing = best(parse);
+    let validating = best(validate);
     println!("the first object, with loading its schemas: {first:.2?}");
     println!("{} objects, {} valid: {validating:.2?}", objects.len(), validate());
     println!(

@@ -19,7 +19,8 @@ include!(concat!(env!("OUT_DIR"), "/index.rs"));
 struct Entry {
     words: Range<u32>,
     fields: Range<u32>,
-    /// One bit for each of [`KubeVersion::ALL`] that has it. The lowest is the oldest.
+    /// The releases that have the kind or type, with one bit for each of [`KubeVersion::ALL`]. The lowest bit is the
+    /// oldest.
     releases: u32,
 }
 
@@ -55,32 +56,35 @@ struct Fields {
     positions: FxHashMap<&'static str, usize>,
 }
 
+/// One field of a built-in type.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Field {
     pub name: &'static str,
     pub shape: Shape,
-    /// What OpenAPI says. The server itself goes by its rules, which differ in both directions.
+    /// Whether OpenAPI marks the field as required. The server goes by its own rules, which can be stricter or
+    /// looser.
     pub required: bool,
-    /// As JSON text.
+    /// The default value, as JSON text.
     pub default: Option<&'static str>,
     pub list_type: ListType,
     /// The key by which a strategic merge patch matches this list's items.
     pub merge_key: Option<&'static str>,
-    /// A map that an apply replaces whole.
+    /// Whether this is a map that an apply replaces whole.
     pub atomic: bool,
 }
 
 /// What tells the items of a list apart.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ListType {
-    /// Their position alone. Fields that are not lists have this too.
+    /// Only the position identifies an item. Fields that are not lists have this list type too.
     Atomic,
     Set,
-    /// The values of these fields.
+    /// The values of these fields identify an item.
     Map(Vec<&'static str>),
 }
 
+/// The type of a field's value.
 #[derive(Debug)]
 pub enum Shape {
     Bool,
@@ -132,6 +136,7 @@ impl Catalog {
         &self.kinds
     }
 
+    /// The kind with this API version and name, if the release has it.
     pub fn kind(&self, api_version: &str, kind: &str) -> Option<&Kind> {
         self.kinds.iter().find(|known| known.kind == kind && known.api_version == api_version)
     }
@@ -141,6 +146,7 @@ impl Catalog {
         &self.types
     }
 
+    /// The type with this full OpenAPI name.
     pub fn type_named(&self, name: &str) -> Option<&Type> {
         self.types.binary_search_by(|known| known.name().cmp(name)).ok().map(|position| &self.types[position])
     }
@@ -165,11 +171,12 @@ impl Type {
         self.name().rsplit('.').next().unwrap_or_default()
     }
 
-    /// Sorted by name.
+    /// The type's fields, sorted by name.
     pub fn fields(&self) -> &[Field] {
         &self.read().sorted
     }
 
+    /// The field with this name, if the type has it.
     pub fn field(&self, name: &str) -> Option<&Field> {
         let fields = self.read();
         fields.positions.get(name).map(|position| &fields.sorted[*position])
@@ -263,7 +270,8 @@ mod tests {
     #[test]
     fn no_line_is_lost_in_reading() {
         for version in KubeVersion::ALL {
-            let (catalog, release) = (Catalog::of(version), version.to_string());
+            let catalog = Catalog::of(version);
+            let release = version.to_string();
             let count = |text: &'static str, start: &str| {
                 text.lines()
                     .filter(|line| line.starts_with(start) && for_release(line, &release).is_some())

@@ -1,4 +1,4 @@
-//! The words that rules are written in. But for the `required` ones, a check passes an unset field.
+//! The checks from which the rules for built-in kinds are made. All but the `required` ones accept an unset field.
 
 use std::fmt::Display;
 use std::hash::Hash;
@@ -31,7 +31,7 @@ impl<'a> Node<'a> {
         self.report(self.fault(codes::MISSING_FIELD, &predicate.to_string()));
     }
 
-    /// `when` completes "cannot be set".
+    /// Refuses the field if it is set. `when` completes "cannot be set".
     #[inline]
     pub(crate) fn forbidden(self, when: impl Display) {
         if self.is_set() {
@@ -39,7 +39,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Must be there and not empty.
+    /// Refuses the field if it is absent or empty.
     #[inline]
     pub(crate) fn required(self) -> Node<'a> {
         if !self.is_filled() {
@@ -49,7 +49,7 @@ impl<'a> Node<'a> {
         self.filled()
     }
 
-    /// Must be there, if only as an empty value.
+    /// Refuses the field if it is absent. An empty value is accepted.
     pub(crate) fn present(self) -> Option<Node<'a>> {
         if !self.is_set() {
             self.missing("is required");
@@ -57,7 +57,7 @@ impl<'a> Node<'a> {
         self.if_set()
     }
 
-    /// `when` completes "is required".
+    /// As [`Node::required`], for a field that is needed only in some cases. `when` completes "is required".
     pub(crate) fn required_when(self, when: impl Display) -> Node<'a> {
         if !self.is_filled() {
             self.missing(format_args!("is required {when}"));
@@ -71,7 +71,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// For an optional enum that has no default to replace an empty text.
+    /// Refuses an empty text. It serves optional enums that have no default to replace one.
     pub(crate) fn not_empty(self) -> Node<'a> {
         if self.is_set() { self.required() } else { self }
     }
@@ -108,7 +108,8 @@ impl<'a> Node<'a> {
         let dashed = lower.replace(['_', ' '], "-");
         let repairs = [text.trim().to_owned(), lower, dashed.clone(), dashed.replace('.', "-")];
         let is_repair = |repair: &String| !repair.is_empty() && (form.accepts)(repair);
-        fault.suggestion = repairs.into_iter().find(is_repair).filter(|_| form.code == codes::INVALID_NAME);
+        fault.suggestion =
+            if form.code == codes::INVALID_NAME { repairs.into_iter().find(is_repair) } else { None };
         fault
     }
 
@@ -227,13 +228,13 @@ impl<'a> Node<'a> {
         self.missing(format_args!("needs one of `{}`", keys.join("`, `")));
     }
 
-    /// No two items of this list are the same text.
+    /// Refuses an item of this list that repeats an earlier text.
     pub(crate) fn distinct(self) -> Node<'a> {
         distinct(self.items().map(|item| (item, item.text())));
         self
     }
 
-    /// No two items of this list have the same text, unless empty, at `key`.
+    /// Refuses an item of this list that repeats an earlier item's text at `key`. Empty texts may repeat.
     pub(crate) fn distinct_by(self, key: &'a str) -> Node<'a> {
         if self.len() > 1 {
             let keys = self.items().map(|item| item.get(key)).filter(|key| key.is_filled());
@@ -256,7 +257,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// The first of fields that exclude each other. The others are faults.
+/// Returns the first of some mutually exclusive fields, and reports the others.
 pub(crate) fn only_one<'a>(mut fields: impl Iterator<Item = Node<'a>>) -> Option<Node<'a>> {
     let first = fields.next()?;
     for other in fields {
@@ -296,7 +297,7 @@ impl<K: Hash + Eq> Seen<K> {
         self.first.contains(key) || self.rest.contains(key)
     }
 
-    /// False if it was there already.
+    /// Adds `key`, and tells whether it is new.
     pub(crate) fn insert(&mut self, key: K) -> bool {
         if self.first.contains(&key) {
             return false;

@@ -30,11 +30,11 @@ enum Place<'a> {
 /// What tells the items of a list apart.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ItemIdentity<'a> {
-    /// Their order counts.
+    /// Items are identified by position, so their order counts.
     Position,
     /// The list is a set.
     Value,
-    /// The values of these fields.
+    /// Items are identified by the values of these fields.
     Keys(Vec<&'a str>),
 }
 
@@ -114,7 +114,8 @@ impl<'a> SchemaCursor<'a> {
         }
     }
 
-    /// Whether the server takes `null` here as no value. In free-form data, such as Helm values, it is one.
+    /// Whether the server treats `null` here as an absent field. In free-form data, such as Helm values, `null` is a
+    /// value.
     pub fn drops_null(self) -> bool {
         match self.0 {
             Place::Custom(schema) => schema.get("type").is_some() && schema["nullable"] != true,

@@ -1,3 +1,5 @@
+//! What validation reports: faults, warnings, and the parts that were not checked.
+
 use std::fmt;
 
 use ken_object::Blame;
@@ -11,19 +13,20 @@ pub struct Fault {
     pub code: Code,
     pub path: FieldPath,
     pub blame: Blame,
-    /// What is wrong. It names neither the object nor the whole path.
+    /// What is wrong. The message names neither the object nor the whole path.
     pub message: String,
     pub expected: Option<String>,
     pub found: Option<String>,
     /// The nearest valid name or value, shown as "did you mean".
     pub suggestion: Option<String>,
-    /// The way out.
+    /// How to fix the fault.
     pub hint: Option<String>,
     /// The values that the CEL expression may have read, if one found the fault.
     pub(crate) reads: Vec<FieldPath>,
 }
 
 impl Fault {
+    /// A fault of the value at `path`.
     pub fn new(code: Code, path: FieldPath, message: impl Into<String>) -> Fault {
         Fault {
             code,
@@ -38,11 +41,13 @@ impl Fault {
         }
     }
 
+    /// Blames the field's key, and not its value.
     pub fn on_key(mut self) -> Fault {
         self.blame = Blame::Key;
         self
     }
 
+    /// Adds what was expected and what was found.
     pub fn with_mismatch(mut self, expected: impl Into<String>, found: impl Into<String>) -> Fault {
         self.expected = Some(expected.into());
         self.found = Some(found.into());
@@ -55,6 +60,7 @@ impl Fault {
         self
     }
 
+    /// Adds advice on how to fix the fault.
     pub fn with_hint(mut self, hint: impl Into<String>) -> Fault {
         self.hint = Some(hint.into());
         self

@@ -11,9 +11,9 @@ use ken_object::Blame;
 use ken_source::{FieldPath, Step};
 
 pub(crate) enum Finding {
-    /// The value cannot be read as its type, so whatever the rules say of it or its parts is noise.
+    /// The value does not have its type, so rule faults at or below it are dropped.
     Unreadable(Fault),
-    /// The value is not in OpenAPI's list. That only counts where the server looks at it.
+    /// The value is not in OpenAPI's enum. This counts only where the server checks the value.
     Unlisted(Fault),
     /// The key is unknown.
     Misplaced(Fault),
@@ -34,7 +34,7 @@ pub(crate) struct Findings {
     by_address: RefCell<FxHashMap<*const Value, Vec<Finding>>>,
 }
 
-/// What the values above one say about it.
+/// What a value inherits from the findings on the values above it.
 #[derive(Clone, Copy, Default)]
 struct Inherited {
     unreadable: bool,
@@ -48,7 +48,7 @@ impl Findings {
         Findings { version, by_address: RefCell::default() }
     }
 
-    /// The finding's path is relative to `place`.
+    /// Records a finding. Its path is relative to `place`.
     #[cold]
     pub(crate) fn add(&self, place: &Value, finding: Finding) {
         self.by_address.borrow_mut().entry(place).or_default().push(finding);
@@ -131,7 +131,7 @@ fn settle(
     }
 }
 
-/// One slip gives one fault: a misspelt field is not also missing, and two rules that agree speak once.
+/// Leaves one fault for each mistake: a misspelt field is not also missing, and equal faults appear once.
 pub(crate) fn without_echoes(mut faults: Vec<Fault>) -> Vec<Fault> {
     let mut said = FxHashSet::default();
     for fault in faults.iter().filter(|fault| fault.code == codes::UNKNOWN_FIELD) {

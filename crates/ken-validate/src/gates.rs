@@ -50,7 +50,7 @@ pub(crate) enum Gate {
 }
 
 impl Gate {
-    /// Whether a server with default settings has it on.
+    /// Whether the gate is on by default in `version`.
     pub(crate) fn is_on(self, version: KubeVersion) -> bool {
         let since = match self {
             Gate::InPlacePodVerticalScaling

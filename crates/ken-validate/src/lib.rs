@@ -26,6 +26,7 @@ mod warnings;
 
 pub use admission::{CLUSTER_KINDS, Delivery, Operation, PARAMETERS_ANNOTATION, PARAMETERS_RECORDED};
 pub use cursor::{ItemIdentity, SchemaCursor};
+pub use custom::cel::CEL_RESERVED_WORDS;
 pub use custom::cel::condition::ObjectCondition;
 pub use custom::crds_of_xrd;
 pub use fault::{Fault, Report, Unchecked};

@@ -32,9 +32,9 @@ const RESOURCE_VERSION: Form =
 pub(crate) struct Conventions {
     pub(crate) name: &'static Form,
     pub(crate) finalizer: &'static Form,
-    /// The server overwrites `generation`, so that anything may stand there.
+    /// Whether the server overwrites `generation`, so that any value is accepted.
     pub(crate) counts_generations: bool,
-    /// Otherwise `generateName` is taken for the whole name.
+    /// Whether the server adds a suffix to `generateName`. If not, it is taken as the whole name.
     pub(crate) generates_names: bool,
 }
 
@@ -55,7 +55,7 @@ pub(crate) fn check_custom(object: &Value, namespaced: bool, version: KubeVersio
     if is_created(object) {
         return;
     }
-    // An apply wipes these from a custom resource before it reads them.
+    // An apply clears these fields of a custom resource before it validates them.
     report.faults.retain(|fault| {
         let is_wiped = |key| fault.path == FieldPath::from_iter(["metadata", key]);
         fault.code != codes::INVALID_VALUE
@@ -96,7 +96,8 @@ fn check_types(metadata: &Value, findings: &Findings) {
 }
 
 pub(crate) fn check(metadata: Node<'_>, namespaced: bool, conventions: Conventions) {
-    let (name, prefix) = (metadata.get("name"), metadata.get("generateName").filled());
+    let name = metadata.get("name");
+    let prefix = metadata.get("generateName").filled();
     check_prefix(prefix, conventions.name);
     if name.is_filled() || !prefix.is_set() {
         name.required().is(conventions.name);
@@ -112,7 +113,7 @@ pub(crate) fn check(metadata: Node<'_>, namespaced: bool, conventions: Conventio
 /// What an apply refuses, and a create lets through.
 fn check_for_apply(metadata: Node<'_>) {
     metadata.get("resourceVersion").filled().is(&RESOURCE_VERSION);
-    // The server takes a record that it cannot read for none.
+    // The server ignores `managedFields` that it cannot decode.
     let managed = metadata.get("managedFields");
     if managed.is_set() && managed.items().all(|entry| entry.value().is_object()) {
         let fault = managed.fault(codes::FORBIDDEN_FIELD, "cannot be set in an object that is applied");
@@ -189,8 +190,9 @@ pub(crate) fn check_labels(labels: Node<'_>) {
 }
 
 pub(crate) fn check_annotations(annotations: Node<'_>) {
-    let sizes =
-        annotations.entries().map(|it| it.key_is(&names::ANNOTATION_KEY).name().len() + it.text().len());
+    let sizes = annotations
+        .entries()
+        .map(|annotation| annotation.key_is(&names::ANNOTATION_KEY).name().len() + annotation.text().len());
     annotations.max_size(sizes.sum(), ANNOTATION_BYTES, "bytes");
 }
 

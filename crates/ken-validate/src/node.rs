@@ -18,7 +18,7 @@ pub(crate) struct Node<'a> {
     value: &'a Value,
     /// The value itself, or else the nearest one above it that the object has.
     place: &'a Value,
-    /// The key of `place` at which the way here left the object.
+    /// If the value is absent, the first key below `place` that the object lacks.
     missing: Option<&'a str>,
     name: &'a str,
     is_item: bool,
@@ -39,7 +39,7 @@ pub(crate) fn lookup<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
 
 /// A whole number, however it is written: YAML and JSON do not tell 3.0 from 3.
 pub(crate) fn whole_number(value: &Value) -> Option<i64> {
-    let from_float = || value.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < i64::MAX as f64);
+    let from_float = || value.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < i64::MAX as f64);
     value.as_i64().or_else(|| from_float().map(|float| float as i64))
 }
 
@@ -116,7 +116,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// For fields in which the server cannot tell empty from unset.
+    /// This node, or an unset one if it is empty. It serves fields in which the server cannot tell empty from unset.
     #[inline]
     pub(crate) fn filled(self) -> Node<'a> {
         if self.is_filled() { self } else { self.unset() }
@@ -180,7 +180,7 @@ impl<'a> Node<'a> {
         gate.is_on(self.findings.version)
     }
 
-    /// Unset where the server drops the field because its feature is off.
+    /// This node, or an unset one if the server drops the field because `gate` is off.
     #[inline]
     pub(crate) fn behind(self, gate: Gate) -> Node<'a> {
         if !self.is_set() || self.has(gate) {
@@ -194,7 +194,7 @@ impl<'a> Node<'a> {
         self.unset()
     }
 
-    /// Says that the server looks at nothing here but types.
+    /// Records that the server checks only types here, and applies no rules.
     #[inline]
     pub(crate) fn ignore(self) {
         if self.is_filled() {

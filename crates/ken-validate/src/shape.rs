@@ -1,4 +1,4 @@
-//! Holds an object against its built-in type: known fields, types, enums, and the keys of lists.
+//! Checks an object against its built-in type: known fields, types, enums, and the keys of lists.
 
 use std::borrow::Cow;
 
@@ -33,7 +33,7 @@ const DISTINCT_IN_A_CREATE: [&str; 11] = [
 #[derive(Clone, Copy)]
 pub(crate) struct Walk<'a> {
     findings: &'a Findings,
-    /// Faults name the type of what they found, and never the value.
+    /// Whether the object is a Secret. Its faults name the type that was found, and never the value.
     is_secret: bool,
     depth: usize,
 }
@@ -49,7 +49,9 @@ impl<'a> Walk<'a> {
             match ty.field(key) {
                 Some(field) => {
                     inner.value(value, key, &field.shape);
-                    if let (Value::Array(items), false) = (value, field.list_type == ListType::Atomic) {
+                    if field.list_type != ListType::Atomic
+                        && let Value::Array(items) = value
+                    {
                         self.identities(items, field);
                     }
                 }
@@ -72,10 +74,10 @@ impl<'a> Walk<'a> {
             }
             (Shape::Object(ty), Value::Object(map)) => self.record(map, ty),
             (Shape::List(shape), Value::Array(items)) => {
-                items.iter().for_each(|it| self.value(it, name, shape))
+                items.iter().for_each(|item| self.value(item, name, shape))
             }
             (Shape::Map(shape), Value::Object(map)) => {
-                map.iter().for_each(|(key, it)| self.value(it, key, shape))
+                map.iter().for_each(|(key, entry)| self.value(entry, key, shape))
             }
             (Shape::Enum(allowed), Value::String(text)) => {
                 // An empty text is often a request for the default, so it is left to the rules.
@@ -173,7 +175,8 @@ impl<'a> Walk<'a> {
                     if !keys.iter().any(has_key) {
                         refuse(node.get(keys[0]), codes::MISSING_FIELD, "is required");
                     } else if items.len() > 1 && !seen.insert(identity(item, keys, ty)) {
-                        let (list, keys_text) = (field.name, keys.join("` and `"));
+                        let list = field.name;
+                        let keys_text = keys.join("` and `");
                         let predicate =
                             format!("repeats an earlier item of `{list}`, which is keyed by `{keys_text}`");
                         refuse(node.get(keys[0]), codes::DUPLICATE_ENTRY, &predicate);
@@ -211,7 +214,7 @@ fn default_of(ty: &Type, key: &str) -> Option<&'static str> {
     ty.field(key)?.default
 }
 
-/// Nearly all lists have one key or two, which need no allocation.
+/// The values that identify a list item. Nearly all lists have one key or two, so this needs no allocation.
 fn identity<'a>(item: &'a Value, keys: &[&str], ty: &Type) -> [Key<'a>; 2] {
     let part =
         |key: &&str| lookup(item, key).map(Key::of).or_else(|| default_of(ty, key).map(Key::of_default));
@@ -233,7 +236,7 @@ fn record_in(shape: &Shape) -> Option<&'static Type> {
 fn is_readable(shape: &Shape, value: &Value) -> bool {
     match (shape, value) {
         (Shape::Int32 | Shape::IntOrString, _) => {
-            whole_number(value).is_some_and(|it| i32::try_from(it).is_ok())
+            whole_number(value).is_some_and(|number| i32::try_from(number).is_ok())
         }
         (Shape::Int64, _) => whole_number(value).is_some(),
         (Shape::Quantity, _) => Quantity::from_json(value).is_some(),

@@ -13,9 +13,9 @@ use serde_json::Value;
 
 use crate::{Fault, Report, codes};
 
-/// Each trial judges the whole object again.
+/// The most enum values that are tried. Each trial judges the whole object again.
 const MOST_CHOICES_TRIED: usize = 32;
-/// It is a valid count, port, node port and amount, as are the numbers after it.
+/// The first stand-in number. It and its successors are valid as counts, ports, node ports and amounts.
 const FIRST_NUMBER: usize = 30_000;
 
 /// The lists to whose items other fields refer by name.
@@ -55,7 +55,7 @@ fn keep(report: &mut Report, holds: impl Fn(&Fault) -> bool) {
     report.warnings.retain(&holds);
 }
 
-/// Such a fault says what it depends on, so it needs no trial.
+/// Whether a CEL expression gave `fault`. Such a fault lists what it read, so it needs no trial.
 fn is_of_expression(fault: &Fault) -> bool {
     fault.code == codes::FAILED_RULE || fault.code == codes::ADMISSION_POLICY
 }
@@ -74,7 +74,7 @@ fn is_about(fault: &Fault, unknown: &FieldPath) -> bool {
         codes::UNKNOWN_FIELD => false,
         codes::INVALID_NAME if fault.blame == Blame::Key => false,
         _ if is_within => true,
-        // Only one value would mend these, and no trial would hit on it.
+        // Only the one matching name would fix these faults, and no trial would guess it.
         codes::DANGLING_REFERENCE => {
             let is_name = unknown.steps().last() == Some(&Step::from("name"));
             let is_of_item = matches!(unknown.steps(), [.., Step::Key(list), _, _] if NAMED_LISTS.contains(&list.as_str()));

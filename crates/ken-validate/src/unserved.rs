@@ -58,7 +58,7 @@ pub(crate) const ADD_A_SCHEMA: &str = "give its CustomResourceDefinition with `-
 
 pub(crate) struct Unserved {
     pub(crate) fault: Fault,
-    /// No CRD and no setting of the server could make the object valid.
+    /// Whether no CRD and no setting of the server could make the object valid.
     pub(crate) is_hopeless: bool,
 }
 

@@ -1,3 +1,5 @@
+//! [`Validator`], the crate's entry point. It holds what is known of a cluster, and picks the checks for each object.
+
 use std::sync::Arc;
 
 use ken_object::Scopes;
@@ -20,7 +22,7 @@ use ken_source::{Diagnostic, FieldPath, SourceFile};
 #[derive(Clone, Default)]
 pub struct Validator {
     version: KubeVersion,
-    /// Whether someone has said that the cluster runs `version`.
+    /// Whether the cluster is known to run `version`, which is otherwise only assumed.
     knows_release: bool,
     allow_unknown_kinds: bool,
     definitions: Arc<Definitions>,
@@ -46,18 +48,19 @@ impl Validator {
         self
     }
 
-    /// What [`Validator::knowing_release`] was given.
+    /// Whether the cluster is known to run this release. See [`Validator::knowing_release`].
     pub fn knows_release(&self) -> bool {
         self.knows_release
     }
 
-    /// Judges as the one cluster does that serves `api`. Its CRDs, and all its Namespaces, must be added.
+    /// A validator for the one cluster that serves `api`. The caller must add that cluster's CRDs and all its
+    /// Namespaces.
     pub fn for_cluster(api: ServedApi) -> Validator {
         let validator = Validator::new(api.nearest_release());
         Validator { served_api: Some(Arc::new(api)), ..validator }
     }
 
-    /// What [`Validator::for_cluster`] was given.
+    /// The API of the cluster, if the validator came from [`Validator::for_cluster`].
     pub fn served_api(&self) -> Option<&ServedApi> {
         self.served_api.as_deref()
     }
@@ -69,7 +72,7 @@ impl Validator {
         self
     }
 
-    /// What [`Validator::with_newer_cluster`] was given.
+    /// The cluster that is newer than any known release, if [`Validator::with_newer_cluster`] named one.
     pub fn newer_cluster(&self) -> Option<&NewerCluster> {
         self.newer_cluster.as_deref()
     }
@@ -83,7 +86,7 @@ impl Validator {
 
     /// Learns the kinds that a CRD or an XRD defines. Any other object is passed over, and gives false.
     pub fn add_definition(&mut self, definition: &Value) -> bool {
-        // Asked first, since a clone of this validator has to copy its list of kinds before it can add one.
+        // Test first, because `make_mut` copies the list of kinds if a clone of this validator shares it.
         custom::is_definition(definition) && Arc::make_mut(&mut self.definitions).add(definition)
     }
 
@@ -114,7 +117,7 @@ impl Validator {
         Arc::make_mut(&mut self.cluster).add(object, &namespace);
     }
 
-    /// The objects from which another validator learns all that [`Validator::add_cluster_object`] taught this one.
+    /// The objects that [`Validator::add_cluster_object`] added, so that another validator can learn them.
     pub fn cluster_objects(&self) -> impl Iterator<Item = &Value> {
         self.cluster.objects()
     }
@@ -130,7 +133,7 @@ impl Validator {
         self
     }
 
-    /// What [`Validator::with_delivery`] was told.
+    /// How the objects reach the cluster.
     pub fn delivery(&self) -> &Delivery {
         &self.delivery
     }
@@ -180,10 +183,12 @@ impl Validator {
         self.definitions.learned_crds()
     }
 
+    /// Whether an object of a kind with no schema is listed as not checked, and not refused.
     pub fn allows_unknown_kinds(&self) -> bool {
         self.allow_unknown_kinds
     }
 
+    /// The release of Kubernetes whose rules apply.
     pub fn kube_version(&self) -> KubeVersion {
         self.version
     }
@@ -198,7 +203,7 @@ impl Validator {
         self.definitions.with_defaults(object)
     }
 
-    /// None for a kind that is unknown.
+    /// Whether objects of a kind live in namespaces. None if the kind is unknown.
     pub fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
         let built_in = Catalog::of(self.version).kind(api_version, kind);
         let served = || self.served_kind(api_version, kind).map(|kind| kind.namespaced);
@@ -231,7 +236,8 @@ impl Validator {
         report
     }
 
-    /// Makes warnings of the faults of an object that the last confirmed release takes, as most clusters then do.
+    /// Turns faults into warnings if the last confirmed release accepts the object, since most clusters then accept
+    /// it too.
     fn soften_latest_rules(&self, object: &Value, report: &mut Report) {
         let confirmed = KubeVersion::LAST_CONFIRMED;
         if self.version <= confirmed {
@@ -279,7 +285,7 @@ impl Validator {
                     return report;
                 }
                 let mut unserved = self.explain_unserved(api_version, kind);
-                // A catalog says what a kind looks like, and not that a cluster serves it.
+                // A kubeconform catalog says what a kind looks like, and not that a cluster serves it.
                 if !unserved.is_hopeless
                     && self.served_api.is_none()
                     && let Some(schema_file) = self.definitions.schema_file(api_version, kind)

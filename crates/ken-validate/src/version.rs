@@ -1,3 +1,5 @@
+//! The releases of Kubernetes that ken knows.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -6,7 +8,7 @@ use std::str::FromStr;
 pub struct KubeVersion(u8);
 
 impl KubeVersion {
-    /// Oldest first.
+    /// The known releases, oldest first.
     pub const ALL: [KubeVersion; 6] = [
         KubeVersion(32),
         KubeVersion(33),
@@ -25,18 +27,19 @@ impl KubeVersion {
         KubeVersion(minor.clamp(oldest.0, newest.0))
     }
 
-    /// The 40 of what a cluster calls itself, such as `v1.40.3-eks-1` or `1.40+`, even if ken does not know it.
+    /// The minor release in a cluster's version, such as 40 for `v1.40.3-eks-1` or `1.40+`, even if ken does not know
+    /// it.
     pub fn minor_in(text: &str) -> Option<u8> {
         let numbers = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.")?;
         numbers.split(['.', '+']).next()?.parse().ok()
     }
 
-    /// The 34 of 1.34.
+    /// The minor release, such as 34 for 1.34.
     pub fn minor(self) -> u8 {
         self.0
     }
 
-    /// Its index in [`KubeVersion::ALL`].
+    /// The release's index in [`KubeVersion::ALL`].
     pub(crate) fn position(self) -> usize {
         usize::from(self.0 - KubeVersion::ALL[0].0)
     }
@@ -67,6 +70,7 @@ impl FromStr for KubeVersion {
     }
 }
 
+/// The error for a text that names no known release.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownVersion(String);
 

@@ -35,12 +35,12 @@ pub(crate) struct Cluster {
     parameter_kinds: BTreeSet<(String, String)>,
 }
 
-/// One object, with what is worked out from it on first use.
+/// One stored object, with the forms of it that are computed on first use.
 pub(super) struct Entry {
     pub data: Value,
     /// The compiled form of a policy.
     pub policy: OnceLock<Policy>,
-    /// How expressions see a parameter or a Namespace.
+    /// The object as CEL expressions see it, if it is a parameter or a Namespace.
     pub seen: OnceLock<Data>,
 }
 
@@ -58,14 +58,17 @@ impl Cluster {
         self.objects.insert(key(&[group, kind, namespace, name]), Arc::new(entry));
     }
 
+    /// All the stored objects.
     pub fn objects(&self) -> impl Iterator<Item = &Value> {
         self.objects.values().map(|entry| &entry.data)
     }
 
+    /// Whether no object is stored.
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty()
     }
 
+    /// The groups and kinds that the stored policies take as parameters.
     pub fn parameter_kinds(&self) -> impl Iterator<Item = (&str, &str)> {
         self.parameter_kinds.iter().map(|(group, kind)| (group.as_str(), kind.as_str()))
     }

@@ -13,7 +13,7 @@ pub(super) fn not_checked(reason: String) -> Unchecked {
 }
 
 pub(super) fn list(request: &Request<'_>, report: &mut Report) {
-    // The server never lets these stand in the way of their own repair.
+    // The server skips webhooks and policies for this group, so that a broken one can always be repaired.
     if request.group == REGISTRATION {
         return;
     }

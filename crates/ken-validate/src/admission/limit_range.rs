@@ -26,9 +26,9 @@ struct Limit {
 
 /// How much of one resource something requests, or is limited to.
 struct Amount {
-    /// None if nothing sets it.
+    /// None if no field sets the amount.
     quantity: Option<Quantity>,
-    /// How it is written, or how one of its parts is.
+    /// The written form of the amount, or of one term if the amount is a sum.
     notation: String,
     path: FieldPath,
 }
@@ -50,7 +50,7 @@ pub(super) fn check(request: &Request<'_>, report: &mut Report) {
     if limits.is_empty() {
         return;
     }
-    // The resources of a Pod that exists cannot change, so the server does not look at them again.
+    // An existing Pod's resources cannot change, so the server checks only new Pods.
     let is_new =
         |source: &PodSource| source.is_template() || matches!(request.operation, Operation::Create(_));
     if let Some(source) = source.filter(is_new) {
@@ -183,7 +183,7 @@ impl Amount {
         Amount { quantity: Quantity::from_json(written), notation: text(written).to_owned(), path }
     }
 
-    /// What the pod sets for itself, or else the most that its containers have at one time. `side` is `requests` or
+    /// A pod's amount of a resource: the pod-level value, or else the peak of its containers. `side` is `requests` or
     /// `limits`.
     fn of_pod(pod: &Value, side: &str, resource: &str, counts_whole_pod: bool) -> Amount {
         let own = Amount::at(pod, ["spec", "resources", side, resource].into());
@@ -215,7 +215,7 @@ impl Limit {
         self.item["type"] == kind
     }
 
-    /// The faults of one container, pod or claim, whose use of each resource `usage_of` tells.
+    /// The faults of one container, pod or claim. `usage_of` gives its request and limit for a resource.
     fn check(&self, usage_of: impl Fn(&str) -> Usage) -> Vec<Fault> {
         let mut faults = Vec::new();
         for (resource, bound) in entries(&self.item["min"]) {
@@ -249,7 +249,8 @@ impl Limit {
         for (resource, bound) in entries(&self.item["maxLimitRequestRatio"]) {
             let Usage { request, limit: Some(limit) } = usage_of(resource) else { continue };
             let size = |quantity: Option<Quantity>| quantity.unwrap_or_default().thousandths() as f64;
-            let (asked, most) = (size(request.quantity), size(limit.quantity));
+            let asked = size(request.quantity);
+            let most = size(limit.quantity);
             let demand =
                 format!("a request for {resource}, and a limit of at most {} times that", text(bound));
             if asked == 0.0 {

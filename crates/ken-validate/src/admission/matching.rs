@@ -12,11 +12,11 @@ const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 const UNKNOWN_LABELS: &str =
     "it selects by the labels of a Namespace that is neither in the output nor in a snapshot";
 
-/// How a request matches.
+/// A successful match of a request.
 pub(super) struct Match<'a> {
-    /// The group and version in which the objects are wanted.
+    /// The group and version in which the policy wants to see the objects.
     pub api: (&'a str, &'a str),
-    /// Why it may not match after all.
+    /// Why the match is uncertain, if it is.
     pub doubt: Option<&'static str>,
 }
 
@@ -87,7 +87,8 @@ fn allows(choices: &Value, wanted: &str) -> bool {
     list(choices).iter().any(|choice| choice == "*" || choice == wanted)
 }
 
-/// None if a selector rules the request out. Otherwise, any doubt about that.
+/// Applies the selectors. None if they exclude the request, and otherwise the reason why the match is uncertain, if
+/// any.
 fn by_selectors(request: &Request<'_>, criteria: &Value) -> Option<Option<&'static str>> {
     let of_objects = field(criteria, "objectSelector");
     if entries(of_objects).next().is_some() {

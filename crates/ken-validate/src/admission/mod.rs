@@ -31,7 +31,7 @@ pub use self::policy::parameters::{PARAMETERS_ANNOTATION, PARAMETERS_RECORDED};
 use self::request::Request;
 use crate::{Report, Validator};
 
-/// What is asked of the API server.
+/// A request to the API server: a create, an update or a delete.
 #[derive(Clone, Copy)]
 pub enum Operation<'a> {
     /// To store a new object.
@@ -65,19 +65,19 @@ impl<'a> Operation<'a> {
 /// What a host knows of how its objects reach the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delivery {
-    /// Where an object goes that names no namespace. Without one it goes to `default`, as it does with kubectl.
+    /// The namespace for objects that name none. If unset, they go to `default`, as with kubectl.
     pub namespace: Option<String>,
     /// Whether the objects are the new side of a comparison. The gate then leaves admission to a later step, which
     /// can tell an update from a create.
     pub is_compared: bool,
-    /// Whether a cluster judges them next. It may have the parameter of a policy, which the output lacks.
+    /// Whether a real cluster judges the objects next. That cluster may hold policy parameters that the output lacks.
     pub is_live: bool,
-    /// Whether what SOPS encrypted is decrypted on the way to that cluster.
+    /// Whether SOPS-encrypted values are decrypted before they reach the cluster.
     pub decrypts: bool,
 }
 
 impl Delivery {
-    /// For a host that applies the objects, as the controller does.
+    /// The delivery of a host that applies the objects itself, as the controller does.
     pub fn to_live_cluster(namespace: Option<String>) -> Delivery {
         Delivery { namespace, is_compared: false, is_live: true, decrypts: false }
     }
@@ -122,7 +122,7 @@ impl Validator {
         self.cluster().namespace(name).map(|entry| &entry.data)
     }
 
-    /// Whether any object is known that admission consults. If not, it admits everything.
+    /// Whether the validator knows any object that admission consults. If not, admission accepts everything.
     pub fn has_admission(&self) -> bool {
         !self.cluster().is_empty()
     }

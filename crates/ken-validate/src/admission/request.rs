@@ -17,13 +17,14 @@ pub(super) struct Request<'a> {
     pub group: &'a str,
     pub version: &'a str,
     pub kind: &'a str,
-    /// Empty for a kind that has none.
+    /// Empty for a cluster-scoped kind.
     pub namespace: &'a str,
     resource: OnceCell<String>,
     view: OnceCell<View>,
 }
 
 impl<'a> Request<'a> {
+    /// The request that performs `operation` on the validator's cluster.
     pub fn new(validator: &'a Validator, operation: Operation<'a>) -> Request<'a> {
         let (api_version, kind) = type_of(operation.object());
         let (group, version) = group_and_version(api_version);
@@ -40,15 +41,17 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// The cluster's objects that admission consults.
     pub fn cluster(&self) -> &'a Cluster {
         self.validator.cluster()
     }
 
+    /// The group and the kind of the object.
     pub fn group_kind(&self) -> GroupKind<'a> {
         (self.group, self.kind)
     }
 
-    /// Empty if the server is to make it from `generateName`.
+    /// The object's name. It is empty if the server makes the name from `generateName`.
     pub fn name(&self) -> &'a str {
         json::name(self.operation.object())
     }
@@ -138,14 +141,16 @@ impl<'a> Request<'a> {
         object
     }
 
-    /// Tells the author of an object without a namespace why that of `default` has a say.
+    /// Adds a hint to each fault if the object names no namespace and was judged in an assumed one.
     pub fn explain_assumed_namespace(&self, report: &mut Report) {
         let is_assumed = self.namespace != json::namespace(self.operation.object())
             && !self.namespace.is_empty()
             && self.validator.delivery().namespace.is_none();
-        for fault in report.faults.iter_mut().filter(|_| is_assumed) {
-            let earlier = fault.hint.take().map(|hint| hint + "; ").unwrap_or_default();
-            fault.hint = Some(earlier + "it names no namespace, so it is judged as in `default`");
+        if is_assumed {
+            for fault in &mut report.faults {
+                let earlier = fault.hint.take().map(|hint| hint + "; ").unwrap_or_default();
+                fault.hint = Some(earlier + "it names no namespace, so it is judged as in `default`");
+            }
         }
     }
 
@@ -154,7 +159,7 @@ impl<'a> Request<'a> {
     }
 }
 
-/// The plural that Kubernetes' tools give a kind, for one whose CRD is not at hand.
+/// Guesses a kind's plural as Kubernetes' tools do. It is used when the CRD is unknown.
 fn usual_plural(kind: &str) -> String {
     let singular = kind.to_lowercase();
     match singular.strip_suffix('y') {

@@ -51,7 +51,8 @@ pub(super) struct View {
 }
 
 impl View {
-    /// Only the `apiVersion` is converted, so `version` must be one for which that is enough.
+    /// The request in the API version `version`. Only the `apiVersion` is converted, so the two versions must have
+    /// the same fields.
     pub fn new(request: &Request<'_>, version: &str) -> View {
         let validator = request.validator;
         let in_version = |written: &Value| {
@@ -62,8 +63,8 @@ impl View {
             written
         };
         let written = [request.existing(), request.sent()].map(|object| object.map(in_version));
-        // An update keeps the defaults that the old object was given. For a Service or a Job, it also makes up what
-        // the server had picked, and a policy must not take that for real.
+        // An update keeps the old object's defaults. For a Service or a Job it also invents the values that the
+        // server had picked, and a policy must not see those as real.
         let has_stand_ins = matches!(request.group_kind(), ("", "Service") | ("batch", "Job"));
         let stored = match &written {
             [Some(old), Some(new)] if !has_stand_ins => {
@@ -94,8 +95,8 @@ impl View {
         Inputs { params: parameter.map_or(Data::NULL, seen), ..shared.clone() }
     }
 
-    /// The inputs with a mask for each secret value, and the object that is among them. Whatever an expression makes
-    /// of these is safe to show.
+    /// The inputs with each secret value masked, and the masked object. Whatever an expression computes from them is
+    /// safe to show.
     pub fn masked(&self, request: &Request<'_>, parameter: Option<&Entry>) -> (Inputs, Value) {
         let namespace = request.cluster().namespace(request.namespace);
         let [params, home] = [parameter, namespace].map(|entry| entry.map(|entry| as_stored(entry, request)));
@@ -106,7 +107,7 @@ impl View {
             home.unwrap_or_default(),
         ];
         let seen = seen.map(Object::without_origins);
-        // The written forms hold `stringData`, of which another field may have a copy.
+        // Secrets are also collected from the written forms, since another field may hold a copy of `stringData`.
         let written = [request.sent(), request.existing(), parameter.map(|entry| &entry.data)];
         let written: Vec<_> = written.into_iter().flatten().cloned().map(Object::without_origins).collect();
         let secrets = Secrets::of(seen.iter().chain(&written));
@@ -133,7 +134,7 @@ fn as_stored(entry: &Entry, request: &Request<'_>) -> Value {
     without_placeholders(stored, request.validator)
 }
 
-/// Drops the empty values that stand where the server writes its own.
+/// Drops the empty values of the fields that the server fills in itself.
 fn without_placeholders(mut object: Value, validator: &Validator) -> Value {
     let (api_version, kind) = type_of(&object);
     if validator.custom_schema(api_version, kind).is_none() {

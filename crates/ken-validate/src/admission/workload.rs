@@ -9,14 +9,14 @@ use crate::Fault;
 
 /// A Pod, or the template from which a workload's controller makes pods.
 pub(super) struct PodSource<'a> {
-    /// It has the pod's `metadata` and `spec`.
+    /// The part of the object that has the pod's `metadata` and `spec`.
     pub holder: &'a Value,
     /// Where `holder` is in the object.
     pub path: FieldPath,
 }
 
 impl<'a> PodSource<'a> {
-    /// None unless the request sends a Pod or a workload.
+    /// The Pod or the pod template that the request sends, if any.
     pub fn of(request: &Request<'a>) -> Option<PodSource<'a>> {
         let keys: &[&str] = match request.group_kind() {
             ("", "Pod") => &[],
@@ -30,6 +30,7 @@ impl<'a> PodSource<'a> {
         Some(PodSource { holder: json::at(request.sent()?, path.steps())?, path })
     }
 
+    /// Whether this is a workload's template, and not a Pod.
     pub fn is_template(&self) -> bool {
         !self.path.is_root()
     }
@@ -61,7 +62,7 @@ impl<'a> PodSource<'a> {
     }
 }
 
-/// The path of each claim that the request sends or leads to. There it has a `spec`.
+/// The paths of the volume claims and claim templates in the request. Each has a `spec`.
 pub(super) fn claims(request: &Request<'_>) -> Vec<FieldPath> {
     let Some(object) = request.sent() else { return Vec::new() };
     let mut paths = Vec::new();

@@ -5,8 +5,8 @@ use super::selector;
 use super::webhook::{OF_REQUEST, match_conditions, rule};
 use crate::checks::Names;
 use crate::custom::Scope;
-use crate::custom::cel::PATCH_TYPES;
 use crate::custom::cel::policy::Variables;
+use crate::custom::cel::{CEL_RESERVED_WORDS, PATCH_TYPES};
 use crate::node::Node;
 use crate::syntax::Form;
 use crate::syntax::names::{
@@ -22,35 +22,12 @@ const API_VERSION: Form = Form::value("an API version", "VERSION or GROUP/VERSIO
 const KIND: Form = Form::name("a kind", "letters, digits and '-', starting with a letter", |text| {
     (DNS_LABEL_FROM_LETTER.accepts)(&text.to_lowercase())
 });
-/// The policy's name becomes its prefix.
+/// The key of an audit annotation. It has no prefix, because the server puts the policy's name there.
 const AUDIT_KEY: Form = Form {
     what: "a key without a prefix",
     accepts: |text| !text.contains('/') && is_qualified(text),
     ..QUALIFIED
 };
-const RESERVED: &[&str] = &[
-    "as",
-    "break",
-    "const",
-    "continue",
-    "else",
-    "false",
-    "for",
-    "function",
-    "if",
-    "import",
-    "in",
-    "let",
-    "loop",
-    "namespace",
-    "null",
-    "package",
-    "return",
-    "true",
-    "var",
-    "void",
-    "while",
-];
 
 /// Each type of patch, and the field that holds its expression.
 const PATCHES: [(&str, &str); 2] = [("ApplyConfiguration", "applyConfiguration"), ("JSONPatch", "jsonPatch")];
@@ -106,7 +83,7 @@ fn common_to_policies<'a>(spec: Node<'a>, variables: &[&str]) -> (Names<'a>, Var
     let mut typed = Variables::default();
     for variable in spec.get("variables").items() {
         let name = variable.get("name").required().is(&IDENTIFIER);
-        if RESERVED.contains(&name.text()) {
+        if CEL_RESERVED_WORDS.contains(&name.text()) {
             name.invalid("is a reserved word of CEL");
         }
         let earlier = Scope { has_variable: &|name| declared.contains(name), results: &[], ..scope };
@@ -128,7 +105,8 @@ fn validations(spec: Node<'_>, scope: &Scope<'_>, typed: &Variables) {
     let check = |source: Node<'_>, scope: &Scope<'_>| {
         expression::check_compiled(source, scope, Some(&typed.compile(source.text())));
     };
-    let (validations, annotations) = (spec.get("validations"), spec.get("auditAnnotations"));
+    let validations = spec.get("validations");
+    let annotations = spec.get("auditAnnotations");
     if !validations.is_filled() && !annotations.is_filled() {
         spec.needs_one_of(&["validations", "auditAnnotations"]);
     }
@@ -165,7 +143,7 @@ pub(super) fn mutating_binding(object: Node<'_>) {
     mutable_operations(spec.get("matchResources"));
 }
 
-/// A deletion has no object to change.
+/// Checks the operations of a mutating policy. `DELETE` is refused, since it has no object to change.
 fn mutable_operations(resources: Node<'_>) {
     for operation in resources.get("resourceRules").items().flat_map(|rule| rule.get("operations").items()) {
         operation.one_of(&["*", "CONNECT", "CREATE", "UPDATE"]);
@@ -176,7 +154,8 @@ fn common_to_bindings(spec: Node<'_>) {
     spec.get("policyName").required().is(&SUBDOMAIN);
     match_resources(spec.get("matchResources"));
     let Some(parameters) = spec.get("paramRef").if_set() else { return };
-    let (name, selector) = (parameters.get("name").filled().is(&PATH_SEGMENT), parameters.get("selector"));
+    let name = parameters.get("name").filled().is(&PATH_SEGMENT);
+    let selector = parameters.get("selector");
     selector::check(selector);
     if name.is_set() {
         selector.forbidden("together with `name`");

@@ -29,7 +29,7 @@ pub(super) fn autoscaler(object: Node<'_>) {
     spec.get("behavior").fields().for_each(scaling_rules);
 }
 
-/// With no pods left, only a metric from elsewhere can tell when to start one.
+/// Checks scaling to zero. With no pods left, only an object or external metric can start one again.
 fn scales_to_zero(object: Node<'_>) {
     let spec = object.get("spec");
     let is_from_elsewhere = |metric: Node<'_>| matches!(metric.get("type").text(), "Object" | "External");

@@ -6,8 +6,10 @@ use crate::node::Node;
 use crate::syntax::names::{DNS_LABEL, SUBDOMAIN};
 
 pub(super) fn spec(spec: Node<'_>) {
-    let (source, reference) = (spec.get("dataSource"), spec.get("dataSourceRef"));
-    // The server drops a reference to another namespace, and a lone `dataSource` of a kind that it predates.
+    let source = spec.get("dataSource");
+    let reference = spec.get("dataSourceRef");
+    // The server drops a reference to another namespace, and a lone `dataSource` of a kind that this older field does
+    // not support.
     let is_foreign = reference.get("namespace").is_filled();
     let reference =
         if is_foreign { reference.behind(Gate::CrossNamespaceVolumeDataSource) } else { reference };

@@ -33,7 +33,8 @@ pub(super) fn namespace(object: Node<'_>) {
 }
 
 pub(super) fn priority_class(object: Node<'_>) {
-    let (name, value) = (object.get("metadata").get("name"), object.get("value"));
+    let name = object.get("metadata").get("name");
+    let value = object.get("value");
     object.get("preemptionPolicy").not_empty();
     let fixed = match name.text() {
         "system-cluster-critical" => 2_000_000_000,
@@ -77,7 +78,7 @@ pub(super) fn node(object: Node<'_>) {
         taint.get("value").is(&LABEL_VALUE);
         (taint, (taint.get("key").required().is(&LABEL_KEY).text(), taint.get("effect").required().text()))
     }));
-    // Where the two fields disagree, the older one wins.
+    // If `podCIDR` and `podCIDRs` disagree, the older `podCIDR` wins.
     let first = spec.get("podCIDR").filled();
     let all = spec.get("podCIDRs");
     addresses::cidr(first);
@@ -86,7 +87,7 @@ pub(super) fn node(object: Node<'_>) {
         one_range_per_family(all);
     }
     spec.get("podPreemptionPolicy").behind(Gate::InPlacePodVerticalScalingSchedulerPreemption);
-    // A Node alone keeps the status that it is created with.
+    // A Node is the only kind that keeps the status with which it is created.
     let status = object.get("status");
     for amount in status.get("capacity").entries().chain(status.get("allocatable").entries()) {
         resource_list::check_amount(amount);
@@ -94,8 +95,10 @@ pub(super) fn node(object: Node<'_>) {
 }
 
 pub(super) fn api_service(object: Node<'_>) {
-    let (name, spec) = (object.get("metadata").get("name"), object.get("spec"));
-    let (group, version) = (spec.get("group"), spec.get("version").required().is(&DNS_LABEL_FROM_LETTER));
+    let name = object.get("metadata").get("name");
+    let spec = object.get("spec");
+    let group = spec.get("group");
+    let version = spec.get("version").required().is(&DNS_LABEL_FROM_LETTER);
     if version.text() != "v1" {
         group.required();
     }
@@ -108,7 +111,8 @@ pub(super) fn api_service(object: Node<'_>) {
     spec.get("groupPriorityMinimum").required().within(1..=20_000);
     spec.get("versionPriority").required().within(1..=1000);
 
-    let (service, bundle) = (spec.get("service"), spec.get("caBundle").filled());
+    let service = spec.get("service");
+    let bundle = spec.get("caBundle").filled();
     let insecure = spec.get("insecureSkipTLSVerify").filled();
     if !service.is_set() {
         return [bundle, insecure].iter().for_each(|field| field.forbidden("without `service`"));

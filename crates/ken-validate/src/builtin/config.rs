@@ -12,7 +12,8 @@ use crate::syntax::names::DATA_KEY;
 const MOST_BYTES: usize = 1 << 20;
 
 pub(super) fn config_map(object: Node<'_>) {
-    let (text, binary) = (object.get("data"), object.get("binaryData"));
+    let text = object.get("data");
+    let binary = object.get("binaryData");
     for entry in text.entries().chain(binary.entries()) {
         entry.key_is(&DATA_KEY);
     }
@@ -23,11 +24,12 @@ pub(super) fn config_map(object: Node<'_>) {
 }
 
 pub(super) fn secret(object: Node<'_>) {
-    let (plain, encoded) = (object.get("stringData"), object.get("data"));
+    let plain = object.get("stringData");
+    let encoded = object.get("data");
     for entry in plain.entries().chain(encoded.entries()) {
         entry.key_is(&DATA_KEY);
     }
-    // Where both have a key, `stringData` wins.
+    // If `data` and `stringData` have the same key, `stringData` wins.
     check_size(plain, encoded.entries().filter(|entry| !plain.entry(entry.name()).is_set()));
     let entry = |key| {
         let is_plain = plain.entry(key).is_set() || (plain.is_set() && !encoded.is_set());

@@ -57,7 +57,8 @@ pub(super) fn claim(spec: Node<'_>) {
     for request in devices.get("requests").max_items(32).distinct_by("name").items() {
         let name = request.get("name").required().is(&DNS_LABEL).text();
         names.push(name.to_owned());
-        let (exact, choices) = (request.get("exactly"), request.get("firstAvailable").filled());
+        let exact = request.get("exactly");
+        let choices = request.get("firstAvailable").filled();
         if only_one([exact, choices].into_iter().filter_map(Node::if_set)).is_none() {
             request.needs_one_of(&["exactly", "firstAvailable"]);
         }
@@ -69,8 +70,8 @@ pub(super) fn claim(spec: Node<'_>) {
     }
 
     let names: Names<'_> = names.iter().map(String::as_str).collect();
-    let (constraints, configs) =
-        (devices.get("constraints").max_items(32), devices.get("config").max_items(32));
+    let constraints = devices.get("constraints").max_items(32);
+    let configs = devices.get("config").max_items(32);
     for user in constraints.items().chain(configs.items()) {
         for request in user.get("requests").max_items(32).distinct().items() {
             request.among(&names, "request of this claim");
@@ -79,7 +80,7 @@ pub(super) fn claim(spec: Node<'_>) {
     for constraint in constraints.items() {
         let matched = constraint.get("matchAttribute");
         let distinct = constraint.get("distinctAttribute").behind(Gate::DRAConsumableCapacity);
-        // Beside `matchAttribute`, the server does not look at the other.
+        // If `matchAttribute` is set, the server ignores `distinctAttribute`.
         let attribute = if distinct.is_set() && !matched.is_set() { distinct } else { matched };
         attribute.required().is(&ATTRIBUTE);
     }

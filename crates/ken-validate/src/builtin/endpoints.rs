@@ -16,7 +16,8 @@ const FULL_DOMAIN: Form =
 
 pub(super) fn endpoints(object: Node<'_>) {
     for subset in object.get("subsets").items() {
-        let (ready, waiting) = (subset.get("addresses"), subset.get("notReadyAddresses"));
+        let ready = subset.get("addresses");
+        let waiting = subset.get("notReadyAddresses");
         if !ready.is_filled() && !waiting.is_filled() {
             subset.needs_one_of(&["addresses", "notReadyAddresses"]);
         }

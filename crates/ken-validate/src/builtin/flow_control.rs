@@ -25,7 +25,8 @@ pub(super) fn flow_schema(object: Node<'_>) {
 
     for rule in spec.get("rules").items() {
         rule.get("subjects").required().items().for_each(subject);
-        let (resources, paths) = (rule.get("resourceRules"), rule.get("nonResourceRules"));
+        let resources = rule.get("resourceRules");
+        let paths = rule.get("nonResourceRules");
         if !resources.is_filled() && !paths.is_filled() {
             rule.needs_one_of(&["resourceRules", "nonResourceRules"]);
         }
@@ -95,7 +96,7 @@ fn queues(queuing: Node<'_>) {
     let count = queuing.get("queues").filled().within(1..=10_000_000).int_or(64);
     let hand = queuing.get("handSize").filled().at_least(1);
     let size = hand.int_or(8);
-    // A hand is dealt from a hash of 60 bits.
+    // The server picks a flow's queues from a hash of 60 bits, which limits the hand size.
     if count > 0 && (size > count || ((count as f64).log2() * size as f64).ceil() > 60.0) {
         hand.invalid(format_args!("is {size}, which is too large for {count} queues"));
     }

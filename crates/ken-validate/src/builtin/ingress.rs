@@ -19,7 +19,8 @@ const PLAIN_PATH: Form = Form::value(
 
 pub(super) fn ingress(object: Node<'_>) {
     let spec = object.get("spec");
-    let (default, rules) = (spec.get("defaultBackend"), spec.get("rules"));
+    let default = spec.get("defaultBackend");
+    let rules = spec.get("rules");
     if !default.is_set() && !rules.is_filled() {
         spec.needs_one_of(&["rules", "defaultBackend"]);
     }

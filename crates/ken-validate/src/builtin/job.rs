@@ -14,13 +14,16 @@ const UID_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller
 const MANY_INDEXES: i64 = 100_000;
 
 pub(super) fn job(object: Node<'_>) {
-    let (metadata, spec) = (object.get("metadata"), object.get("spec"));
+    let metadata = object.get("metadata");
+    let spec = object.get("spec");
     let is_single = !spec.get("completions").is_set() && !spec.get("parallelism").is_set();
     let completions = if is_single { Some(1) } else { spec.get("completions").if_set().map(Node::int) };
     check_spec(spec, completions);
 
     let (written, name) = name_of(metadata);
-    if let Some(count @ 1..) = completions.filter(|_| is_indexed(spec)) {
+    if let Some(count @ 1..) = completions
+        && is_indexed(spec)
+    {
         let hostname = format!("{name}-{}", count - 1);
         if written.is_filled() && !is_dns_label(&hostname) {
             let fault =
@@ -29,7 +32,8 @@ pub(super) fn job(object: Node<'_>) {
         }
     }
 
-    let (selector, labels) = (spec.get("selector"), spec.get("template").get("metadata").get("labels"));
+    let selector = spec.get("selector");
+    let labels = spec.get("template").get("metadata").get("labels");
     selector::check(selector);
     if spec.get("manualSelector").is_true() {
         selector.present().into_iter().for_each(|selector| selector::must_match(selector, labels));
@@ -60,7 +64,7 @@ pub(super) fn job(object: Node<'_>) {
 }
 
 pub(super) fn cron_job(object: Node<'_>) {
-    // Its Jobs get eleven more bytes.
+    // A CronJob's Jobs get a suffix of eleven bytes on its name.
     let (written, name) = name_of(object.get("metadata"));
     written.max_size(name.len(), 52, "bytes");
 
@@ -84,8 +88,10 @@ pub(super) fn cron_job(object: Node<'_>) {
     let job = spec.get("jobTemplate").get("spec");
     check_spec(job, job.get("completions").if_set().map(Node::int));
     // Before 1.34, only a Job's own patterns get a default.
-    for rule in job.get("podFailurePolicy").get("rules").items().filter(|_| !job.since(34)) {
-        rule.get("onPodConditions").items().for_each(|pattern| _ = pattern.get("status").required());
+    if !job.since(34) {
+        for rule in job.get("podFailurePolicy").get("rules").items() {
+            rule.get("onPodConditions").items().for_each(|pattern| _ = pattern.get("status").required());
+        }
     }
     job.get("selector").forbidden("in a CronJob");
     job.get("manualSelector").filled().forbidden("in a CronJob");
@@ -142,7 +148,8 @@ fn indexed(spec: Node<'_>, completions: i64) {
 
     let Some(policy) = spec.get("successPolicy").if_set() else { return };
     for rule in policy.get("rules").required().max_items(20).items() {
-        let (indexes, count) = (rule.get("succeededIndexes").max_bytes(64 << 10), rule.get("succeededCount"));
+        let indexes = rule.get("succeededIndexes").max_bytes(64 << 10);
+        let count = rule.get("succeededCount");
         if !indexes.is_set() && !count.is_set() {
             rule.needs_one_of(&["succeededIndexes", "succeededCount"]);
         }
@@ -155,15 +162,19 @@ fn indexed(spec: Node<'_>, completions: i64) {
 }
 
 fn count_indexes(text: &str, completions: i64) -> Option<i64> {
-    let (mut count, mut previous) = (0, -1);
-    for interval in text.split(',').filter(|_| !text.is_empty()) {
-        let (low, high) = interval.split_once('-').unwrap_or((interval, interval));
-        let (low, high): (i64, i64) = (low.parse::<i32>().ok()?.into(), high.parse::<i32>().ok()?.into());
-        if low <= previous || high >= completions || (interval.contains('-') && low >= high) {
-            return None;
+    let mut count = 0;
+    let mut previous = -1;
+    if !text.is_empty() {
+        for interval in text.split(',') {
+            let (low, high) = interval.split_once('-').unwrap_or((interval, interval));
+            let low = i64::from(low.parse::<i32>().ok()?);
+            let high = i64::from(high.parse::<i32>().ok()?);
+            if low <= previous || high >= completions || (interval.contains('-') && low >= high) {
+                return None;
+            }
+            count += high - low + 1;
+            previous = high;
         }
-        count += high - low + 1;
-        previous = high;
     }
     Some(count)
 }
@@ -178,8 +189,8 @@ fn failure_policy(policy: Node<'_>, spec: Node<'_>) {
         if action.text() == "FailIndex" && !spec.get("backoffLimitPerIndex").is_set() {
             action.invalid("can be FailIndex only with `backoffLimitPerIndex`");
         }
-        let (exit, conditions) =
-            (rule.get("onExitCodes"), rule.get("onPodConditions").filled().max_items(20));
+        let exit = rule.get("onExitCodes");
+        let conditions = rule.get("onPodConditions").filled().max_items(20);
         if only_one([exit, conditions].into_iter().filter_map(Node::if_set)).is_none() {
             rule.needs_one_of(&["onExitCodes", "onPodConditions"]);
         }

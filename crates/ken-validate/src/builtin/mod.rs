@@ -124,7 +124,7 @@ fn rules_for(object: Node<'_>, kind: &Kind) -> (Conventions, fn(Node<'_>)) {
         "ValidatingAdmissionPolicyBinding" => (LENIENT_COUNTED, admission_policy::binding),
         "MutatingAdmissionPolicy" => (LENIENT_COUNTED, admission_policy::mutating_policy),
         "MutatingAdmissionPolicyBinding" => (LENIENT_COUNTED, admission_policy::mutating_binding),
-        // Its rules live with those for custom resources.
+        // The rules for a CRD are in `custom::definition`.
         "CustomResourceDefinition" => (LENIENT_COUNTED, |_| {}),
 
         "DeviceClass" => (COUNTED, devices::class),
@@ -136,7 +136,7 @@ fn rules_for(object: Node<'_>, kind: &Kind) -> (Conventions, fn(Node<'_>)) {
     }
 }
 
-/// For the kinds that only Kubernetes' own programs write.
+/// Checks only the field types. It serves the kinds that only Kubernetes' own programs write.
 fn types_only(object: Node<'_>) {
     object.ignore();
     object.unchecked(format!("only the field types and metadata of {} are checked", object.name()));

@@ -1,3 +1,5 @@
+//! NetworkPolicies.
+
 use super::pod::probe::port_number_or_name;
 use super::{addresses, selector};
 use crate::node::Node;
@@ -17,7 +19,8 @@ pub(super) fn policy(object: Node<'_>) {
 
 fn port(port: Node<'_>) {
     port.get("protocol").not_empty();
-    let (first, last) = (port.get("port"), port.get("endPort"));
+    let first = port.get("port");
+    let last = port.get("endPort");
     port_number_or_name(first);
     if first.value().is_number() {
         last.within(first.int().clamp(1, 65535)..=65535);
@@ -27,7 +30,8 @@ fn port(port: Node<'_>) {
 }
 
 fn peer(peer: Node<'_>) {
-    let (block, selectors) = (peer.get("ipBlock"), [peer.get("podSelector"), peer.get("namespaceSelector")]);
+    let block = peer.get("ipBlock");
+    let selectors = [peer.get("podSelector"), peer.get("namespaceSelector")];
     selectors.into_iter().for_each(selector::check);
     if !block.is_set() {
         if !selectors.iter().any(|selector| selector.is_set()) {

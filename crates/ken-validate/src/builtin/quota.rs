@@ -84,11 +84,11 @@ fn limit(limit: Node<'_>) {
 
     for name in amounts().map(Node::name) {
         let [min, max, default, request, ratio] =
-            [min, max, default, request, ratio].map(|it| it.entry(name).if_set());
-        // For containers, the default limit falls back on the maximum, and the default request on that.
+            [min, max, default, request, ratio].map(|limits| limits.entry(name).if_set());
+        // For containers, the default limit falls back on the maximum, and the default request on the default limit.
         let is_container = ty == "Container";
-        let default = default.or(max.filter(|_| is_container));
-        let request = request.or(default.or(min).filter(|_| is_container));
+        let default = if is_container { default.or(max) } else { default };
+        let request = if is_container { request.or(default).or(min) } else { request };
         for (low, high) in
             [(min, max), (min, request), (request, max), (request, default), (min, default), (default, max)]
         {
@@ -101,7 +101,8 @@ fn limit(limit: Node<'_>) {
                 ));
             }
         }
-        if let Some((request, default)) = request.zip(default).filter(|_| !can_overcommit(name))
+        if let Some((request, default)) = request.zip(default)
+            && !can_overcommit(name)
             && request.quantity().thousandths() != default.quantity().thousandths()
         {
             request.out_of_range(format!(

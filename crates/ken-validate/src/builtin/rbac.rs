@@ -52,7 +52,8 @@ fn binding(object: Node<'_>, role_kinds: &[&str]) {
     role.get("name").required().is(&PATH_SEGMENT);
 
     for subject in object.get("subjects").items() {
-        let (name, group) = (subject.get("name").required(), subject.get("apiGroup").filled());
+        let name = subject.get("name").required();
+        let group = subject.get("apiGroup").filled();
         match subject.get("kind").required().one_of(&["ServiceAccount", "User", "Group"]).text() {
             "ServiceAccount" => {
                 name.is(&SUBDOMAIN);

@@ -14,9 +14,10 @@ pub(super) fn check(selector: Node<'_>) {
     }
 }
 
-/// The `values` of an expression, held to the number that its `operator` takes.
+/// Checks that an expression has as many `values` as its `operator` takes, and returns them.
 pub(super) fn operands(expression: Node<'_>) -> Node<'_> {
-    let (operator, values) = (expression.get("operator").text(), expression.get("values"));
+    let operator = expression.get("operator").text();
+    let values = expression.get("values");
     match operator {
         "In" | "NotIn" => _ = values.required_when(format_args!("with the operator {operator}")),
         "Exists" | "DoesNotExist" => values.filled().forbidden(format_args!("with the operator {operator}")),
@@ -74,8 +75,10 @@ pub(super) fn pair_mismatch<'a>(pair: Node<'a>, labels: Node<'a>) {
 pub(super) fn check_for_nodes(selector: Node<'_>) {
     for term in selector.get("nodeSelectorTerms").required().items() {
         check_node_term(term);
-        for expression in term.get("matchExpressions").items().filter(|_| term.since(33)) {
-            expression.get("values").each_is(&LABEL_VALUE);
+        if term.since(33) {
+            for expression in term.get("matchExpressions").items() {
+                expression.get("values").each_is(&LABEL_VALUE);
+            }
         }
     }
 }

@@ -72,11 +72,14 @@ fn ports(ports: Node<'_>, ty: &str) {
             node_port(port.get("nodePort"));
         }
     }
-    for key in ["port", "nodePort"].into_iter().filter(|_| ports.len() > 1) {
-        let numbered = ports.items().filter(|port| port.get(key).is_filled());
-        distinct(
-            numbered.map(|port| (port.get(key), (port.get(key).int(), port.get("protocol").text_or("TCP")))),
-        );
+    if ports.len() > 1 {
+        for key in ["port", "nodePort"] {
+            let numbered = ports.items().filter(|port| port.get(key).is_filled());
+            distinct(
+                numbered
+                    .map(|port| (port.get(key), (port.get(key).int(), port.get("protocol").text_or("TCP")))),
+            );
+        }
     }
 }
 
@@ -87,7 +90,8 @@ fn node_port(port: Node<'_>) {
 }
 
 fn cluster_addresses(spec: Node<'_>, is_headless: bool) {
-    let (first, all) = (spec.get("clusterIP").filled(), spec.get("clusterIPs").filled().max_items(2));
+    let first = spec.get("clusterIP").filled();
+    let all = spec.get("clusterIPs").filled().max_items(2);
     if let Some(listed) = all.items().next()
         && first.required_when("with `clusterIPs`").is_set()
         && listed.text() != first.text()
@@ -102,7 +106,7 @@ fn cluster_addresses(spec: Node<'_>, is_headless: bool) {
     }
 
     let family_of =
-        |address: Node<'_>| net::ip(address.text()).map(|it| if it.is_ipv4() { "IPv4" } else { "IPv6" });
+        |address: Node<'_>| net::ip(address.text()).map(|ip| if ip.is_ipv4() { "IPv4" } else { "IPv6" });
     let addresses = || first.if_set().into_iter().chain(all.items().skip(1));
     if let Some(second) = all.items().nth(1).filter(|second| family_of(*second) == family_of(first)) {
         second.invalid("must be of the other IP family");

@@ -10,7 +10,7 @@ use crate::syntax::names::{LABEL_KEY, QUALIFIED, SUBDOMAIN, is_qualified};
 
 const PROVISIONER: Form = Form { accepts: |text| is_qualified(&text.to_lowercase()), ..QUALIFIED };
 
-/// The sources beside which the server overlooks that a `flexVolume` is a second one.
+/// The sources that the server checks before `flexVolume`. It overlooks a `flexVolume` beside one of them.
 const BEFORE_FLEX: &[&str] = &[
     "awsElasticBlockStore",
     "cephfs",
@@ -49,7 +49,7 @@ pub(super) fn volume(object: Node<'_>) {
         field.value().is_object() && !matches!(field.name(), "capacity" | "claimRef" | "nodeAffinity")
     };
     let has_one_before_flex = spec.fields().any(|field| BEFORE_FLEX.contains(&field.name()));
-    let flex = spec.get("flexVolume").if_set().filter(|_| has_one_before_flex);
+    let flex = if has_one_before_flex { spec.get("flexVolume").if_set() } else { None };
     flex.into_iter().for_each(|flex| volume_source::check(flex, Owner::PersistentVolume));
     let sources =
         spec.fields().filter(is_source).filter(|field| flex.is_none() || field.name() != "flexVolume");
@@ -60,7 +60,8 @@ pub(super) fn volume(object: Node<'_>) {
     if source.name() == "iscsi" {
         volume_source::check_initiator(source, object.get("metadata").get("name").text());
     }
-    let (policy, path) = (spec.get("persistentVolumeReclaimPolicy"), source.get("path").text());
+    let policy = spec.get("persistentVolumeReclaimPolicy");
+    let path = source.get("path").text();
     let is_root = path.starts_with('/') && path.split('/').all(|step| matches!(step, "" | "."));
     if source.name() == "hostPath" && is_root && policy.text() == "Recycle" {
         policy.invalid("cannot be Recycle for the node's root directory");
@@ -95,7 +96,7 @@ pub(super) fn attributes_class(object: Node<'_>) {
 fn parameters(parameters: Node<'_>) {
     parameters.max_size(parameters.entries().count(), 512, "entries");
     parameters.max_size(
-        parameters.entries().map(|it| it.name().len() + it.text().len()).sum(),
+        parameters.entries().map(|parameter| parameter.name().len() + parameter.text().len()).sum(),
         256 << 10,
         "bytes",
     );

@@ -9,7 +9,7 @@ use crate::syntax::{Form, is_digits};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Owner {
     Pod,
-    /// Its references to Secrets need a namespace.
+    /// A PersistentVolume, whose references to Secrets need a namespace.
     PersistentVolume,
 }
 
@@ -166,10 +166,12 @@ fn is_iscsi_name(text: &str) -> bool {
     };
     let is_qualified = |rest: &str| {
         let (date, rest) = rest.strip_prefix('.')?.split_once('.')?;
-        let ((year, month), (domain, name)) = (date.split_once('-')?, rest.split_once(':')?);
+        let (year, month) = date.split_once('-')?;
+        let (domain, name) = rest.split_once(':')?;
         let is_domain =
             domain.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.'));
-        let is_name = !name.contains(|it: char| ",;*&$|".contains(it) || it.is_ascii_whitespace());
+        let is_name =
+            !name.contains(|character: char| ",;*&$|".contains(character) || character.is_ascii_whitespace());
         let is_date = year.len() == 4 && month.len() == 2 && is_digits(year) && is_digits(month);
         Some(is_date && is_domain && is_name && !domain.is_empty() && !name.is_empty())
     };

@@ -57,7 +57,7 @@ pub(crate) fn client(config: Node<'_>) {
         target.get("port").port();
         target.get("path").is(&SERVICE_PATH);
     } else if !is_url(target.text()) {
-        // It may hold a password or a token.
+        // The URL may hold a password or a token, so the message leaves it out.
         let mut fault = target.malformed(&URL, "", "is not");
         fault.found = None;
         target.report(fault);
@@ -86,7 +86,8 @@ pub(super) fn rule(rule: Node<'_>) {
         resources.invalid("cannot hold anything beside \"*/*\"");
     }
     // The server compares `*` with the last plain resource only, and a subresource with earlier wildcards.
-    let last_plain = resources.items().filter(|it| it.is_filled() && !it.text().contains('/')).last();
+    let last_plain =
+        resources.items().filter(|resource| resource.is_filled() && !resource.text().contains('/')).last();
     if let Some(plain) = last_plain.filter(|plain| plain.text() != "*" && resources.contains("*")) {
         plain.invalid("is already covered by \"*\"");
     }

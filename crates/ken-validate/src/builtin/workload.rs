@@ -16,7 +16,8 @@ pub(super) fn deployment(object: Node<'_>) {
     controller(spec);
     spec.get("revisionHistoryLimit").at_least(0);
 
-    let (ready, deadline) = (spec.get("minReadySeconds"), spec.get("progressDeadlineSeconds"));
+    let ready = spec.get("minReadySeconds");
+    let deadline = spec.get("progressDeadlineSeconds");
     if deadline.is_set() {
         deadline.at_least(ready.int().max(0).saturating_add(1));
     } else if ready.int() >= 600 {
@@ -52,7 +53,8 @@ pub(super) fn daemon_set(object: Node<'_>) {
     let strategy = spec.get("updateStrategy");
     if strategy.get("type").text() != "OnDelete" {
         let rolling = strategy.get("rollingUpdate");
-        let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
+        let unavailable = rolling.get("maxUnavailable");
+        let surge = rolling.get("maxSurge");
         match (share(unavailable).unwrap_or(1), share(surge).unwrap_or(0)) {
             (0, 0) => unavailable.invalid("cannot be 0 when `maxSurge` is 0"),
             (1.., 1..) => surge.invalid("must be 0 unless `maxUnavailable`, which is 1 by default, is 0"),
@@ -63,7 +65,8 @@ pub(super) fn daemon_set(object: Node<'_>) {
 
 pub(super) fn stateful_set(object: Node<'_>) {
     let spec = object.get("spec");
-    let (template, claims) = (spec.get("template"), spec.get("volumeClaimTemplates"));
+    let template = spec.get("template");
+    let claims = spec.get("volumeClaimTemplates");
     selection(spec);
     keeps_running(spec);
     if spec.since(33) {
@@ -107,7 +110,8 @@ pub(super) fn replication_controller(object: Node<'_>) {
     let Some(template) = spec.get("template").present() else { return };
     pod::template(template);
     keeps_running(spec);
-    let (selector, labels) = (spec.get("selector"), template.get("metadata").get("labels"));
+    let selector = spec.get("selector");
+    let labels = template.get("metadata").get("labels");
     if !labels.is_filled() {
         selector.required_when("when the template has no labels");
     }
@@ -152,7 +156,7 @@ fn keeps_running(spec: Node<'_>) {
     pod.get("activeDeadlineSeconds").forbidden("for pods that are meant to keep running");
 }
 
-/// The number in a count or a percentage, if it is set and well formed.
+/// The number in a count or a percentage, if the field is set and well formed.
 fn count_or_percent(amount: Node<'_>) -> Option<i64> {
     if amount.value().is_string() {
         amount.is(&PERCENT).text().strip_suffix('%')?.parse().ok()
@@ -161,7 +165,7 @@ fn count_or_percent(amount: Node<'_>) -> Option<i64> {
     }
 }
 
-/// A count, or a percentage of the whole.
+/// As [`count_or_percent`], and refuses a percentage above 100.
 fn share(amount: Node<'_>) -> Option<i64> {
     let number = count_or_percent(amount)?;
     if amount.value().is_string() && number > 100 {

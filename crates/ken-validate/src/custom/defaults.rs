@@ -1,3 +1,5 @@
+//! Applies the defaults of a CRD's schema to a custom resource.
+
 use serde_json::Value;
 
 use super::schema::Schema;
@@ -6,8 +8,8 @@ use crate::metadata;
 /// Defaults inside defaults can double an object at each level. No server could store this many values.
 const MOST_ADDED: usize = 1_000_000;
 
-/// Fills in what is absent, or null where null is not allowed. A create drops the other nulls. In an apply they
-/// go on to fail their type. None if the object grows too large.
+/// Fills in each field that is absent, or null where null is not allowed. A create drops the remaining nulls, while
+/// in an apply they fail the type check later. None if the object grows too large.
 pub(super) fn apply(mut value: Value, schema: &Schema) -> Option<Value> {
     if metadata::is_created(&value) {
         drop_nulls(&mut value, schema);
@@ -32,13 +34,18 @@ fn drop_nulls(value: &mut Value, schema: &Schema) {
 }
 
 fn fill(value: &mut Value, schema: &Schema, room: &mut usize) -> Option<()> {
-    if let (true, false, Some(default)) = (value.is_null(), schema.is_nullable, &schema.default) {
+    if value.is_null()
+        && !schema.is_nullable
+        && let Some(default) = &schema.default
+    {
         *value = copy(default, room)?;
     }
     match (value, &schema.items) {
         (Value::Object(fields), _) => {
             for (name, property) in &schema.properties {
-                if let Some(default) = property.default.as_ref().filter(|_| !fields.contains_key(name)) {
+                if let Some(default) = &property.default
+                    && !fields.contains_key(name)
+                {
                     fields.insert(name.clone(), copy(default, room)?);
                 }
             }

@@ -3,10 +3,10 @@
 use ken_object::json::{list, text};
 use serde_json::Value;
 
-/// The server takes no longer `deprecationWarning`.
+/// The longest `deprecationWarning` that the server accepts.
 const MOST_BYTES: usize = 256;
 
-/// The CRD's own words, or else ones that name the best version to move to. `version` is one of `spec.versions`.
+/// The CRD's own warning, or else one that names the best version to move to. `version` is one of `spec.versions`.
 pub(super) fn warning(spec: &Value, version: &Value) -> Option<String> {
     if version["deprecated"] != true {
         return None;

@@ -22,7 +22,7 @@ const FOREIGN_KEYWORDS: [&str; 7] =
 pub(crate) struct SchemaFile {
     file: Arc<SourceFile>,
     group: Group,
-    /// In small letters.
+    /// The kind, in lower case.
     kind: String,
     version: String,
     content: OnceLock<Result<Content, String>>,
@@ -40,7 +40,7 @@ enum Group {
 
 struct Content {
     exact: JsonSchema,
-    /// Set if the schema can have come from a CRD. It then has the defaults, formats and CEL rules of that.
+    /// Set if the schema may have come from a CRD. Its defaults, formats and CEL rules then apply.
     structural: Option<Schema>,
 }
 
@@ -63,13 +63,17 @@ impl SchemaFile {
             file.text().contains("ResourceDefinition")
                 && parse(file).is_ok_and(|document| document["kind"].is_string())
         };
-        (is_version && !is_definition()).then(|| SchemaFile {
-            file: Arc::clone(file),
-            group,
-            kind: kind.to_owned(),
-            version: version.to_owned(),
-            content: OnceLock::new(),
-        })
+        if is_version && !is_definition() {
+            Some(SchemaFile {
+                file: Arc::clone(file),
+                group,
+                kind: kind.to_owned(),
+                version: version.to_owned(),
+                content: OnceLock::new(),
+            })
+        } else {
+            None
+        }
     }
 
     /// Whether it is the schema of this kind.

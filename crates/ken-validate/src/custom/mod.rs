@@ -41,7 +41,7 @@ use ken_source::{Diagnostic, FieldPath, SourceFile};
 pub(crate) struct Definitions {
     /// By group, then by kind.
     groups: BTreeMap<String, BTreeMap<String, Arc<Definition>>>,
-    /// It is asked only for the kinds that `groups` lacks.
+    /// Files that are not parsed yet. They are searched only for the kinds that `groups` lacks.
     unread: Arc<Unread>,
 }
 
@@ -62,7 +62,7 @@ struct Version {
     written_schema: Value,
     /// Only CRDs from before Kubernetes 1.16 keep unknown fields throughout.
     keeps_unknown_fields: bool,
-    /// A cluster gave the schema, so it is newer than any that is built in.
+    /// Whether a cluster published the schema, which makes it newer than any built-in one.
     is_published: bool,
     schema: OnceLock<Schema>,
 }
@@ -122,7 +122,8 @@ impl Definitions {
         self.unread = Arc::new(self.unread.with(files));
     }
 
-    /// As [`Definitions::defer`], and parses a little at once. Tells whether `files` may hold any definition.
+    /// As [`Definitions::defer`], but parses the first few documents now. Tells whether `files` may hold any
+    /// definition.
     pub(crate) fn defer_and_sample(&mut self, files: &[Arc<SourceFile>]) -> Result<bool, Vec<Diagnostic>> {
         let earlier = Arc::clone(&self.unread);
         self.defer(files);
@@ -229,7 +230,7 @@ impl Definitions {
         report: &mut Report,
     ) -> Outcome {
         let (group, version) = group_and_version(api_version);
-        // An apiVersion that is only a group has forgotten its version.
+        // An `apiVersion` without a slash, other than `v1`, is a group whose version was left out.
         let group = if group.is_empty() && api_version != "v1" { api_version } else { group };
         let definition = match self.find(group, kind) {
             Some(Ok(definition)) => definition,
@@ -293,9 +294,11 @@ impl Definition {
         };
         let served = match list(&spec["versions"]) {
             [] if is_beta => vec![version(&spec["version"], &Value::Null)],
-            versions => {
-                versions.iter().filter(|it| it["served"] == true).map(|it| version(&it["name"], it)).collect()
-            }
+            versions => versions
+                .iter()
+                .filter(|entry| entry["served"] == true)
+                .map(|entry| version(&entry["name"], entry))
+                .collect(),
         };
         Definition {
             plural: text(&spec["names"]["plural"]).to_owned(),
@@ -356,13 +359,13 @@ impl Version {
             if self.subresources["status"].is_object() {
                 fields.shift_remove("status");
             }
-            // The schema can speak only of these two, and the rest of `metadata` has its own checks.
+            // A schema can constrain only `name` and `generateName`. The rest of `metadata` has its own checks.
             let [name, prefix] =
                 ["name", "generateName"].map(|key| text(&object["metadata"][key]).to_owned());
             let name =
                 if name.is_empty() && !prefix.is_empty() { metadata::generated_name(&prefix) } else { name };
             let names =
-                [("name", name), ("generateName", prefix)].into_iter().filter(|(_, it)| !it.is_empty());
+                [("name", name), ("generateName", prefix)].into_iter().filter(|(_, text)| !text.is_empty());
             fields.insert("metadata".to_owned(), names.collect());
         }
         Some(created)
@@ -377,7 +380,7 @@ impl Version {
                 "labelSelectorPath" => ("a string", value.is_string()),
                 _ => (
                     "0 to 2147483647",
-                    whole_number(value).is_some_and(|it| (0..=i32::MAX.into()).contains(&it)),
+                    whole_number(value).is_some_and(|count| (0..=i32::MAX.into()).contains(&count)),
                 ),
             };
             if !is_valid {

@@ -1,3 +1,5 @@
+//! The position of a walk in a custom resource.
+
 use ken_source::{Code, FieldPath, Step};
 use serde_json::Value;
 
@@ -13,6 +15,7 @@ pub(super) enum Place<'a> {
 }
 
 impl Place<'_> {
+    /// The path from the root of the object.
     pub fn path(self) -> FieldPath {
         match self {
             Place::Root => FieldPath::default(),
@@ -30,10 +33,12 @@ impl Place<'_> {
         }
     }
 
+    /// A fault here, whose message is the value's name followed by `predicate`.
     pub fn fault(self, code: Code, predicate: &str) -> Fault {
         Fault::new(code, self.path(), format!("{} {predicate}", self.subject()))
     }
 
+    /// A note that the value here was not checked.
     pub fn unchecked(self, reason: impl Into<String>) -> Unchecked {
         Unchecked { path: self.path(), reason: reason.into() }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::cel::{Budget, Declaration, Failure, Program, Subject};
+use super::cel::{Budget, CompiledRule, Declaration, Failure, Subject};
 use super::place::{Place, shown};
 use super::schema::{Rule, Schema};
 use crate::{Fault, Report, codes};
@@ -20,7 +20,7 @@ pub(super) enum Old {
 }
 
 pub(super) fn check(value: &Value, schema: &Schema, at: Place<'_>, old: Old, report: &mut Report) {
-    // A rule takes the types and the required fields below it for granted.
+    // Rules assume that the types and the required fields below them are right.
     let spoils_rules =
         [codes::WRONG_FIELD_TYPE, codes::MISSING_FIELD, codes::UNSUPPORTED_VALUE, codes::UNKNOWN_FIELD];
     let spoilers = report
@@ -75,7 +75,7 @@ impl Walk<'_> {
             return;
         };
         let subject = Subject::new(value, schema);
-        let old = Some(&subject).filter(|_| self.old == Old::Unchanged);
+        let old = if self.old == Old::Unchanged { Some(&subject) } else { None };
         for rule in &schema.rules {
             let outcome = match rule.condition(declaration) {
                 Ok(program) if program.uses_old_self && old.is_none() && !rule.old_self_is_optional => {
@@ -102,7 +102,7 @@ impl Walk<'_> {
             let is_shown = !value.is_array() && !value.is_object() && schema.format_name != "password";
             fault.expected = Some(one_line(&rule.source));
             fault.found = is_shown.then(|| shown(value));
-            let reads = rule.condition(declaration).as_ref().map(Program::reads).unwrap_or_default();
+            let reads = rule.condition(declaration).as_ref().map(CompiledRule::reads).unwrap_or_default();
             fault.reads = reads.into_iter().map(|below| FieldPath([at.path().0, below.0].concat())).collect();
             self.report.faults.push(fault);
             if self.has_given_up {
@@ -135,7 +135,7 @@ impl Walk<'_> {
     }
 }
 
-/// A rule that has no result refuses the object too.
+/// The fault for a rule that fails to evaluate, which refuses the object just as a false one does.
 fn stumbled(rule: &Rule, cause: &str, at: Place<'_>) -> Fault {
     let message = match rule.message.trim() {
         "" => format!("{} breaks a rule: {cause}", at.subject()),

@@ -7,7 +7,7 @@ use ken_object::json::{list, text};
 use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
-use super::cel::{CompileError, Declaration, Program};
+use super::cel::{CompileError, CompiledRule, Declaration};
 use super::text::{Format, Pattern};
 use ken_source::FieldPath;
 
@@ -93,19 +93,21 @@ pub(super) struct Rule {
     pub message_source: String,
     pub field_path: String,
     pub old_self_is_optional: bool,
-    condition: OnceLock<Result<Program, CompileError>>,
-    message_program: OnceLock<Option<Program>>,
+    condition: OnceLock<Result<CompiledRule, CompileError>>,
+    message_program: OnceLock<Option<CompiledRule>>,
 }
 
 impl Schema {
+    /// Reads the schema of a whole resource.
     pub fn root(json: &Value) -> Schema {
         Schema { is_resource: true, ..Schema::read(json) }
     }
 
-    /// A keyword of the wrong type counts as absent: it is the definition's own check that refuses it.
+    /// Reads a schema. A keyword of the wrong type counts as absent, since the check of the CRD itself reports it.
     fn read(json: &Value) -> Schema {
-        let child =
-            |key: &str| json.get(key).filter(|it| it.is_object()).map(|it| Box::new(Schema::read(it)));
+        let child = |key: &str| {
+            json.get(key).filter(|child| child.is_object()).map(|child| Box::new(Schema::read(child)))
+        };
         let children = |key: &str| list(&json[key]).iter().map(Schema::read).collect();
         let bound = |key: &str, exclusive: &str| {
             json[key].as_f64().map(|limit| Bound { limit, is_exclusive: json[exclusive] == true })
@@ -119,9 +121,9 @@ impl Schema {
             is_nullable: json["nullable"] == true,
             preserves_unknown: json["x-kubernetes-preserve-unknown-fields"] == true,
             is_resource: json["x-kubernetes-embedded-resource"] == true,
-            default: json.get("default").filter(|it| !it.is_null()).cloned(),
+            default: json.get("default").filter(|default| !default.is_null()).cloned(),
             allowed: list(&json["enum"]).to_vec(),
-            properties: properties.map(|(name, it)| (name.clone(), Schema::read(it))).collect(),
+            properties: properties.map(|(name, property)| (name.clone(), Schema::read(property))).collect(),
             required: texts(&json["required"]),
             additional: match json["additionalProperties"] {
                 Value::Bool(true) => Additional::Allowed,
@@ -150,10 +152,11 @@ impl Schema {
             declaration: OnceLock::new(),
         };
         let mut below = schema.properties.values().chain(schema.map_values()).chain(schema.items.as_deref());
-        schema.leads_to_rules = !schema.rules.is_empty() || below.any(|it| it.leads_to_rules);
+        schema.leads_to_rules = !schema.rules.is_empty() || below.any(|child| child.leads_to_rules);
         schema
     }
 
+    /// The schema of a map's values, from `additionalProperties`.
     pub fn map_values(&self) -> Option<&Schema> {
         match &self.additional {
             Additional::Schema(schema) => Some(schema),
@@ -173,7 +176,9 @@ impl Schema {
 
     /// Follows a path such as `.a['b.c']`, as rules and selectable fields give them.
     pub fn follow(&self, path: &str) -> Option<(FieldPath, &Schema)> {
-        let (mut rest, mut steps, mut schema) = (path, FieldPath::default(), self);
+        let mut rest = path;
+        let mut steps = FieldPath::default();
+        let mut schema = self;
         while !rest.is_empty() {
             let key;
             if let Some(quoted) = rest.strip_prefix("['") {
@@ -204,12 +209,15 @@ impl Rule {
         }
     }
 
-    pub fn condition(&self, subject: &Declaration) -> &Result<Program, CompileError> {
-        self.condition.get_or_init(|| Program::condition(&self.source, subject, self.old_self_is_optional))
+    /// The compiled rule, or why it does not compile.
+    pub fn condition(&self, subject: &Declaration) -> &Result<CompiledRule, CompileError> {
+        self.condition
+            .get_or_init(|| CompiledRule::condition(&self.source, subject, self.old_self_is_optional))
     }
 
-    pub fn message_program(&self, subject: &Declaration) -> Option<&Program> {
-        let compile = || Program::message(&self.message_source, subject, self.old_self_is_optional).ok();
+    /// The compiled `messageExpression`, if it compiles.
+    pub fn message_program(&self, subject: &Declaration) -> Option<&CompiledRule> {
+        let compile = || CompiledRule::message(&self.message_source, subject, self.old_self_is_optional).ok();
         self.message_program.get_or_init(compile).as_ref()
     }
 }
@@ -228,5 +236,5 @@ fn kind_of(json: &Value) -> Kind {
 }
 
 fn texts(json: &Value) -> Vec<String> {
-    list(json).iter().map(|it| text(it).to_owned()).collect()
+    list(json).iter().map(|item| text(item).to_owned()).collect()
 }

@@ -1,6 +1,8 @@
-//! What a server-side apply demands of the object as written: known fields, rough types, and list items that
-//! can be told apart. It also holds for a `status` that the server then drops. A create demands only known fields,
-//! and refuses those too that an apply takes and then drops.
+//! Checks the shape of the object as written.
+//!
+//! A server-side apply demands known fields, roughly right types, and list items that can be told apart, even in a
+//! `status` that the server then drops. A create demands only known fields, but also refuses those that an apply
+//! accepts and then drops.
 
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
@@ -107,7 +109,7 @@ fn unknown_field(key: &str, schema: &Schema, parent: Place<'_>) -> Fault {
     let fault = Place::Field(&parent, key)
         .fault(codes::UNKNOWN_FIELD, &format!("is not a field of {}", parent.subject()));
     let fault = fault.on_key().suggest(key, schema.properties.keys());
-    let holds_key = |it: &Schema| it.items.as_deref().unwrap_or(it).properties.contains_key(key);
+    let holds_key = |child: &Schema| child.items.as_deref().unwrap_or(child).properties.contains_key(key);
     match schema.properties.iter().find(|(_, property)| holds_key(property)) {
         Some((name, _)) if fault.suggestion.is_none() => {
             fault.with_hint(format!("`{name}` has such a field; it may belong there"))
@@ -151,13 +153,14 @@ pub(super) fn duplicates(items: &[Value], list: &Schema, at: Place<'_>) -> Vec<F
             _ => (vec![Some(normal(item))], None),
         };
         let first = *first_indexes.entry(identity).or_insert(index);
-        (first != index).then(|| {
-            let predicate = match what {
-                Some(keys) => format!("has the same `{}` as item {first}", keys.join("` and `")),
-                None => format!("repeats item {first}"),
-            };
-            Place::Item(&at, index).fault(codes::DUPLICATE_ENTRY, &predicate)
-        })
+        if first == index {
+            return None;
+        }
+        let predicate = match what {
+            Some(keys) => format!("has the same `{}` as item {first}", keys.join("` and `")),
+            None => format!("repeats item {first}"),
+        };
+        Some(Place::Item(&at, index).fault(codes::DUPLICATE_ENTRY, &predicate))
     });
     repeats.collect()
 }

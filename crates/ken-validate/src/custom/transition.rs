@@ -8,7 +8,8 @@ use super::place::Place;
 use super::schema::{ListType, Schema};
 use crate::{Fault, Report, codes};
 
-/// Messages hold no values, so `messageExpression` is not run.
+/// Runs the transition rules at and below one place. A refusal must hold no values, so `messageExpression` is not
+/// run.
 pub(super) fn check(
     [old, new]: [&Value; 2],
     schema: &Schema,

@@ -15,9 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::kubeconform::SchemaFile;
 use super::{Definition, Definitions};
 
-/// This much text is parsed at once. It takes a few milliseconds, and tells of a broken file before it is needed.
+/// How many bytes are parsed right away. That takes a few milliseconds, and reports a broken file early.
 const READ_AT_ONCE: usize = 128 << 10;
-/// This many searches cost as much as parsing everything, which then ends the searching.
+/// After this many searches everything is parsed, since further searches would cost more than that.
 const MOST_SEARCHES: usize = 256;
 const LONGEST_TAG: usize = 80;
 const DIALECT: Dialect = Dialect { refuse_duplicate_keys: false, ..Dialect::KUBERNETES_DATA };
@@ -30,7 +30,7 @@ pub(super) struct Unread {
     schema_files: Vec<Arc<SchemaFile>>,
     /// For each group and kind that was asked for, the position of the part that defines it.
     answers: RwLock<FxHashMap<(String, String), Option<usize>>>,
-    /// Each document that spells one of these has been parsed.
+    /// The words that were searched for. Every document that contains one has been parsed.
     searched_words: Mutex<FxHashSet<String>>,
 }
 
@@ -106,7 +106,8 @@ impl Unread {
         }
     }
 
-    /// What the documents that spell `word` define, and any others that were parsed before, earliest first.
+    /// The definitions in the documents that contain `word`, and in any others that are already parsed, earliest
+    /// first.
     pub(super) fn spelling<'a>(&'a self, word: &str) -> impl Iterator<Item = &'a Definitions> + use<'a> {
         let mut searched = self.searched_words.lock().unwrap_or_else(PoisonError::into_inner);
         if !searched.contains(word) {

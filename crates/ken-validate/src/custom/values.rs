@@ -77,7 +77,7 @@ impl Walk<'_> {
         self.combinations(value, schema, at);
     }
 
-    /// Against an integer, the server first cuts any fraction off the schema's number.
+    /// Checks a number. For an integer, the server first cuts any fraction off the schema's bounds.
     fn number(&mut self, value: &Value, number: f64, schema: &Schema, at: Place<'_>) {
         let whole = whole_number(value);
         let bounds =
@@ -183,7 +183,7 @@ impl Walk<'_> {
         for key in ["apiVersion", "kind"] {
             let here = Place::Field(&at, key);
             match fields.get(key).and_then(Value::as_str).unwrap_or_default() {
-                "" if fields.get(key).is_some_and(|it| !it.is_string() && !it.is_null()) => {
+                "" if fields.get(key).is_some_and(|field| !field.is_string() && !field.is_null()) => {
                     self.refuse(here.fault(codes::WRONG_FIELD_TYPE, "must be a string"));
                 }
                 "" => self.refuse(here.fault(codes::MISSING_FIELD, "is required in an embedded resource")),
@@ -239,10 +239,10 @@ impl Walk<'_> {
 }
 
 fn describe(fault: &Fault) -> String {
-    fault
-        .expected
-        .as_ref()
-        .map_or(fault.message.clone(), |expected| format!("{} (expected {expected})", fault.message))
+    match &fault.expected {
+        Some(expected) => format!("{} (expected {expected})", fault.message),
+        None => fault.message.clone(),
+    }
 }
 
 /// What the schema's `format` asks for, if `number` does not fit in that.
@@ -290,7 +290,7 @@ fn matches_choice(value: &Value, choice: &Value) -> bool {
             value.as_f64() == choice.as_f64()
         }
         (Value::Number(number), Value::String(text)) => {
-            text.chars().map(|it| Some(u64::from(it))).eq([number.as_u64()])
+            text.chars().map(|character| Some(u64::from(character))).eq([number.as_u64()])
         }
         _ => value == choice,
     }

@@ -18,7 +18,9 @@ enum Role {
 
 fn is_xrd(object: &Value) -> bool {
     lookup(object, "kind").is_some_and(|kind| kind == "CompositeResourceDefinition")
-        && object["apiVersion"].as_str().is_some_and(|it| it.starts_with("apiextensions.crossplane.io/"))
+        && object["apiVersion"]
+            .as_str()
+            .is_some_and(|version| version.starts_with("apiextensions.crossplane.io/"))
 }
 
 /// The composite's CRD, then the claim's if `xrd` offers one, with the fields that Crossplane adds. Any

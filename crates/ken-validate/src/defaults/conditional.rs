@@ -1,4 +1,4 @@
-//! The defaults that depend on other fields. Each struct is given here after all that it holds.
+//! The defaults that depend on other fields. A struct gets its defaults after all the structs inside it.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

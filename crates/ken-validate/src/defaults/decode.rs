@@ -31,7 +31,10 @@ struct Decoder {
 
 impl Decoder {
     fn record(self, value: &mut Value, ty: &Type) {
-        let Some(fields) = value.as_object_mut().filter(|_| self.depth <= DEEPEST) else { return };
+        if self.depth > DEEPEST {
+            return;
+        }
+        let Some(fields) = value.as_object_mut() else { return };
         let go_struct = GoStruct::of(ty);
         let inner = Decoder { depth: self.depth + 1, ..self };
         fields.retain(|key, value| {

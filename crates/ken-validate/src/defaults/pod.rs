@@ -16,8 +16,10 @@ pub(super) fn pod(pod: &mut Value) {
             if let Some(resources) = container.get_mut("resources") {
                 request_limits(resources);
             }
-            for port in items_mut(container, "/ports").iter_mut().filter(|_| is_on_host) {
-                fill(port, "hostPort", field(port, "containerPort").clone());
+            if is_on_host {
+                for port in items_mut(container, "/ports") {
+                    fill(port, "hostPort", field(port, "containerPort").clone());
+                }
             }
         }
     }
@@ -32,8 +34,8 @@ fn request_limits(resources: &mut Value) {
     fill_each(resources, "requests", &limits);
 }
 
-/// A pod with resources of its own is limited to the huge pages of its containers. If it then has limits, it
-/// requests what its containers do together, or else those limits.
+/// Fills in the pod-level resources of a pod that sets some. Its huge page limits default to those of its containers.
+/// If it then has limits, its requests default to the containers' total, or else to those limits.
 fn whole_pod_resources(spec: &mut Value) {
     let own = field(spec, "resources");
     if own["limits"].is_null() && own["requests"].is_null() {
@@ -74,7 +76,8 @@ fn totals(spec: &Value, bound: &str, is_wanted: impl Fn(&str) -> bool) -> Value 
     totals.into()
 }
 
-/// The most that a pod's containers use at one time. Sidecars stay, and other init containers take turns.
+/// The peak use of a resource by a pod's containers. Sidecars keep running, and other init containers run one at a
+/// time.
 pub(crate) fn peak<'a>(
     init_containers: impl Iterator<Item = (&'a Value, Quantity)>,
     containers: impl Iterator<Item = Quantity>,

@@ -11,7 +11,7 @@ use ken_object::json::{entries, list};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-/// So many ways are quick to list, however few the pairs are.
+/// Up to this many ways are always quick enough to list.
 const FREE_WAYS: usize = 100_000;
 const WAYS_PER_PAIR: usize = 20;
 

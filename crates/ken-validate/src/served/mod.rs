@@ -1,7 +1,7 @@
-//! Judges by what one cluster serves, where that is not what ken's catalog of a release has.
+//! Judges objects by what one cluster serves, which may differ from ken's catalog of its release.
 //!
-//! With a [`ServedApi`], the cluster says which kinds, fields and enum values exist. ken's rules hold for all that ken
-//! knows, and the rest is held to its types. Of a [`NewerCluster`] only the release is known, so what ken does not
+//! With a [`ServedApi`], the cluster says which kinds, fields and enum values exist. ken's rules apply to what ken
+//! knows, and the rest is only type-checked. Of a [`NewerCluster`] only the release is known, so what ken does not
 //! know is listed as not checked.
 
 mod news;
@@ -30,7 +30,7 @@ const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ServedApi {
-    /// The 34 of Kubernetes 1.34.
+    /// The minor release, such as 34 for Kubernetes 1.34.
     pub minor: u8,
     /// The kinds that can be created, by API version and then by name.
     pub kinds: BTreeMap<String, BTreeMap<String, ServedKind>>,
@@ -171,7 +171,7 @@ impl Validator {
         }
     }
 
-    /// Takes the faults out of `report` that only come of ken's knowing less than the cluster.
+    /// Removes from `report` the faults that arise only because the cluster knows fields or values that ken does not.
     pub(crate) fn excuse_news(&self, object: &Value, report: &mut Report) {
         if report.faults.is_empty() {
             return;

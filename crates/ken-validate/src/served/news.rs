@@ -15,7 +15,7 @@ use crate::{Fault, KubeVersion, Report, Unchecked, codes, unserved};
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct NewerCluster {
-    /// The 40 of Kubernetes 1.40.
+    /// The minor release, such as 40 for Kubernetes 1.40.
     pub minor: u8,
     /// The kinds that it serves, as in `apps/v1/Deployment`. Without a list, any in Kubernetes' own groups may exist.
     pub kinds: Option<Vec<String>>,
@@ -84,10 +84,10 @@ fn is_other_case(written: &str, fault: &Fault) -> bool {
     fault.suggestion.as_ref().is_some_and(|meant| meant.eq_ignore_ascii_case(written))
 }
 
-/// Lists each fault that `is_new` as not checked.
+/// Moves each fault for which `is_new` holds to the list of what was not checked.
 ///
-/// A new field may be a new alternative, such as another action of a probe. So its parent no longer lacks one of
-/// those that ken knows.
+/// A new field may be a new alternative, such as another action of a probe. So a fault that its parent lacks all the
+/// known alternatives is dropped too.
 pub(super) fn excuse(
     report: &mut Report,
     is_new: impl Fn(&Fault) -> bool,

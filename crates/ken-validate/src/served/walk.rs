@@ -1,4 +1,4 @@
-//! Holds an object against a cluster's OpenAPI: known fields, types, enums, and the keys of lists.
+//! Checks an object against a cluster's OpenAPI: known fields, types, enums, and the keys of lists.
 //!
 //! Where the catalog has the same type, both walks find the same faults, and the report keeps the first.
 
@@ -19,7 +19,7 @@ type Schemas = Map<String, Value>;
 pub(super) struct OpenApiWalk<'a> {
     schemas: &'a Schemas,
     findings: &'a Findings,
-    /// It has the messages for a value of the wrong type.
+    /// The catalog's walk, which words the faults for a value of the wrong type.
     catalog_walk: Walk<'a>,
     depth: usize,
 }

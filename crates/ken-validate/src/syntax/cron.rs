@@ -22,7 +22,7 @@ const COLUMNS: [Column; 5] = [
 ];
 const MACROS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 
-/// Why `schedule` is not one, if it is not.
+/// Checks a schedule. The error says why it is invalid.
 pub(crate) fn check(schedule: &str) -> Result<(), String> {
     if let Some(duration) = schedule.strip_prefix("@every ") {
         return time::duration(duration)

@@ -1,3 +1,5 @@
+//! Base64, as the API server decodes it.
+
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 

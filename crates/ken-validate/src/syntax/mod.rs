@@ -15,9 +15,9 @@ use crate::codes;
 /// A kind of text: its test, and the words for a fault.
 pub(crate) struct Form {
     pub(crate) code: Code,
-    /// Completes "is not".
+    /// The name of the form, which completes "is not".
     pub(crate) what: &'static str,
-    /// Completes "expected".
+    /// The form's rule, which completes "expected".
     pub(crate) rule: &'static str,
     pub(crate) accepts: fn(&str) -> bool,
 }

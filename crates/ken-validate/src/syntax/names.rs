@@ -50,7 +50,7 @@ pub(crate) const PORT_NAME: Form = Form::name(
         text.len() <= 15
             && is_dns_label(text)
             && !text.contains("--")
-            && text.bytes().any(|it| it.is_ascii_lowercase())
+            && text.bytes().any(|byte| byte.is_ascii_lowercase())
     },
 );
 pub(crate) const PATH_SEGMENT: Form =
@@ -91,7 +91,7 @@ pub(crate) fn is_lower_alphanumeric(byte: u8) -> bool {
     byte.is_ascii_lowercase() || byte.is_ascii_digit()
 }
 
-/// Not empty, with `is_edge` bytes at both ends and those or `inner` between.
+/// Whether `text` is not empty, starts and ends with `is_edge` bytes, and has only those or `inner` between.
 #[inline]
 pub(crate) fn is_word(text: impl AsRef<[u8]>, is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_ref();
@@ -125,7 +125,8 @@ pub(crate) fn is_domain(text: &str, parts: usize) -> bool {
 
 /// Labels are most of the text that validation reads, and a table reads them fastest.
 static IN_LABEL: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
+    let mut table = [false; 256];
+    let mut byte = 0u8;
     while byte.is_ascii() {
         table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
         byte += 1;
@@ -151,7 +152,7 @@ pub(crate) fn is_qualified(text: &str) -> bool {
         .is_some_and(|before| before.is_empty() || before.strip_suffix('/').is_some_and(is_subdomain))
 }
 
-/// Whether `prefix` can start a name of this form. As on the server, a final '-' excuses the byte before it.
+/// Whether `prefix` can start a name of this form. As on the server, the byte before a final '-' is not checked.
 pub(crate) fn is_prefix_of(form: &Form, prefix: &str) -> bool {
     match prefix.strip_suffix('-').and_then(|rest| rest.get(..rest.len().checked_sub(1)?)) {
         Some(start) => (form.accepts)(&format!("{start}a")),

@@ -53,7 +53,7 @@ fn as_written(text: &str) -> Option<IpAddr> {
     if text.contains(':') {
         return text.parse().ok();
     }
-    let mut parts = text.split('.').map(|part| part.parse::<u8>().ok().filter(|_| is_digits(part)));
+    let mut parts = text.split('.').map(|part| if is_digits(part) { part.parse::<u8>().ok() } else { None });
     let address = Ipv4Addr::new(parts.next()??, parts.next()??, parts.next()??, parts.next()??);
     parts.next().is_none().then_some(address.into())
 }
@@ -75,10 +75,10 @@ pub(crate) struct Cidr {
 impl Cidr {
     pub(crate) fn parse(text: &str) -> Option<Cidr> {
         let (address, prefix) = text.split_once('/')?;
-        let cidr = Cidr {
-            address: as_written(address)?,
-            prefix: prefix.parse().ok().filter(|_| is_digits(prefix))?,
-        };
+        if !is_digits(prefix) {
+            return None;
+        }
+        let cidr = Cidr { address: as_written(address)?, prefix: prefix.parse().ok()? };
         (cidr.prefix <= if cidr.address.is_ipv4() { 32 } else { 128 }).then_some(cidr)
     }
 

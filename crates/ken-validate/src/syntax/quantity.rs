@@ -9,7 +9,7 @@ const DECIMAL: [(&str, i64); 10] =
     [("n", -9), ("u", -6), ("m", -3), ("", 0), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18)];
 const BINARY: [(&str, u32); 6] = [("Ki", 10), ("Mi", 20), ("Gi", 30), ("Ti", 40), ("Pi", 50), ("Ei", 60)];
 
-/// Billionths, rounded away from zero as on the server. Amounts past 10^29 are all equal.
+/// An amount in billionths, rounded away from zero as on the server. Amounts past 10^29 are all equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Quantity(i128);
 
@@ -37,7 +37,8 @@ impl Quantity {
             return None;
         }
 
-        let (mut digits, mut inexact) = (0u128, false);
+        let mut digits = 0u128;
+        let mut inexact = false;
         tens += 9 - fraction.len() as i64;
         for digit in whole.bytes().chain(fraction.bytes()).map(|byte| u128::from(byte - b'0')) {
             if digits < 10u128.pow(19) {
@@ -67,12 +68,12 @@ impl Quantity {
         self.0 > 0
     }
 
-    /// Rounded up, as the server stores amounts of resources.
+    /// The amount in thousandths, rounded up as the server stores amounts of resources.
     pub(crate) fn thousandths(self) -> i128 {
         self.in_units_of(1_000_000)
     }
 
-    /// Rounded up.
+    /// The amount in whole units, rounded up.
     pub(crate) fn units(self) -> i128 {
         self.in_units_of(BILLION)
     }
@@ -124,7 +125,7 @@ impl Quantity {
 
 /// The amount that a quantity stands for, unless it is none or too large to tell from others.
 pub fn quantity_in_billionths(value: &Value) -> Option<i128> {
-    Quantity::from_json(value).map(Quantity::billionths).filter(|it| it.abs() < 10i128.pow(38))
+    Quantity::from_json(value).map(Quantity::billionths).filter(|amount| amount.abs() < 10i128.pow(38))
 }
 
 impl Add for Quantity {
@@ -150,7 +151,7 @@ fn scale(suffix: &str) -> Option<(i64, u32)> {
     Some((suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(), 0))
 }
 
-/// What `512MB`, `1 Gi` or `2gi` was meant to be.
+/// Suggests the valid quantity that a slip such as `512MB`, `1 Gi` or `2gi` was meant to be.
 pub(crate) fn repair(text: &str) -> Option<String> {
     let (number, suffix) = split(text.trim());
     let suffix = suffix.trim().trim_end_matches(['b', 'B']);

@@ -11,12 +11,14 @@ pub(crate) fn zones() -> impl Iterator<Item = &'static str> {
 /// How many digits follow the seconds, if `text` is an RFC 3339 time.
 pub(crate) fn fraction_digits(text: &str) -> Option<usize> {
     let number = |text: &str, widths: &[usize]| -> Option<u32> {
-        text.parse().ok().filter(|_| is_digits(text) && widths.contains(&text.len()))
+        if is_digits(text) && widths.contains(&text.len()) { text.parse().ok() } else { None }
     };
     let (date, rest) = text.split_once('T')?;
     let (year, month_and_day) = date.split_once('-')?;
     let (month, day) = month_and_day.split_once('-')?;
-    let (year, month, day) = (number(year, &[4])?, number(month, &[2])?, number(day, &[2])?);
+    let year = number(year, &[4])?;
+    let month = number(month, &[2])?;
+    let day = number(day, &[2])?;
     let days = match month {
         2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
         2 => 28,
@@ -28,8 +30,10 @@ pub(crate) fn fraction_digits(text: &str) -> Option<usize> {
     let (clock, offset) =
         rest.strip_suffix('Z').map(|clock| (clock, "00:00")).or(rest.split_once(['+', '-']))?;
     let (offset_hours, offset_minutes) = offset.split_once(':')?;
-    let (clock, fraction) =
-        clock.split_once(['.', ',']).map_or((clock, None), |(clock, it)| (clock, Some(it)));
+    let (clock, fraction) = match clock.split_once(['.', ',']) {
+        Some((clock, digits)) => (clock, Some(digits)),
+        None => (clock, None),
+    };
     let (hour, minute_and_second) = clock.split_once(':')?;
     let (minute, second) = minute_and_second.split_once(':')?;
     let is_valid = (1..=days).contains(&day)

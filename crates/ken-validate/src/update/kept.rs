@@ -4,13 +4,13 @@ use ken_object::json::{at, set, type_of};
 use ken_source::FieldPath;
 use serde_json::Value;
 
-use super::merge::{Turn, path_of};
+use super::merge::{PathStep, path_of};
 use super::revision::RECREATE;
 use super::{Manifest, Refusal};
 use crate::{Fault, Validator};
 
 const TAKE_OVER: &str = "first apply the old object with that field written out, or use `kubectl replace`";
-/// Each fault takes a search among the fields that stay.
+/// The most faults that are reported, since each takes a search among the kept fields.
 const MOST_TOLD: usize = 20;
 
 /// The faults of the merged object that the new manifest does not have alone.
@@ -18,7 +18,7 @@ pub(super) fn clashes(
     validator: &Validator,
     new: &Manifest<'_>,
     [before, after]: [&Value; 2],
-    kept: &[Vec<Turn<'_>>],
+    kept: &[Vec<PathStep<'_>>],
 ) -> Vec<Refusal> {
     let (api_version, kind) = type_of(new.written);
     let schema = validator.schema(api_version, kind);
@@ -27,12 +27,13 @@ pub(super) fn clashes(
     }
     let mut merged = after.clone();
     if (api_version, kind) == ("batch/v1", "Job") {
-        // The selector that the server made is by now a selector like any other.
+        // The selector that the server generated is now stored, so it is checked like a manual one.
         set(&mut merged, &["spec", "manualSelector"], true);
     }
     let mut faults = validator.validate(&merged).faults;
     if !schema.is_built_in() {
-        // Validation ratchets: a custom resource may keep a value that its CRD no longer allows.
+        // Validation ratchets: a custom resource may keep an unchanged value that its CRD no longer allows. If the
+        // CRD now says `maximum: 5` and the stored value is 8, keeping 8 passes and a change to 7 fails.
         faults.retain(|fault| {
             at(after, fault.path.steps()).is_none_or(|value| Some(value) != at(before, fault.path.steps()))
         });
@@ -63,7 +64,7 @@ pub(super) fn clashes(
     faults.into_iter().take(MOST_TOLD).map(refusal).collect()
 }
 
-/// The first of the paths that go furthest with `target`.
+/// The first of the `paths` that share the longest prefix with `target`.
 fn nearest<'a>(paths: &'a [FieldPath], target: &FieldPath) -> Option<&'a FieldPath> {
     let shared_steps = |path: &&FieldPath| {
         path.steps().iter().zip(target.steps()).take_while(|(own, other)| own == other).count()

@@ -24,30 +24,30 @@ use crate::{ItemIdentity, SchemaCursor};
 /// One merge, which notes the fields that it takes from the live object.
 #[derive(Default)]
 pub(super) struct Merge<'a> {
-    /// The way to the value that is being merged.
-    way: Vec<Turn<'a>>,
-    /// The ways to the fields that stay although neither manifest has them.
-    pub(super) kept: Vec<Vec<Turn<'a>>>,
+    /// The path to the value that is being merged.
+    path: Vec<PathStep<'a>>,
+    /// The paths to the fields that stay although neither manifest has them.
+    pub(super) kept: Vec<Vec<PathStep<'a>>>,
 }
 
 /// A step of a path that borrows its key, since most paths are never shown.
 #[derive(Clone, Copy)]
-pub(super) enum Turn<'a> {
+pub(super) enum PathStep<'a> {
     Key(&'a str),
     Item(usize),
 }
 
-/// The path that `way` stands for.
-pub(super) fn path_of(way: &[Turn<'_>]) -> FieldPath {
-    let step = |turn: &Turn<'_>| match *turn {
-        Turn::Key(key) => Step::from(key),
-        Turn::Item(index) => Step::from(index),
+/// The path that `steps` stand for.
+pub(super) fn path_of(steps: &[PathStep<'_>]) -> FieldPath {
+    let to_owned = |step: &PathStep<'_>| match *step {
+        PathStep::Key(key) => Step::from(key),
+        PathStep::Item(index) => Step::from(index),
     };
-    FieldPath(way.iter().map(step).collect())
+    FieldPath(steps.iter().map(to_owned).collect())
 }
 
 impl<'a> Merge<'a> {
-    /// The object that the server goes on to decode and check.
+    /// Merges `new` into `live`, and returns the object that the server goes on to decode and check.
     pub(super) fn object(
         &mut self,
         live: &'a Value,
@@ -72,12 +72,12 @@ impl<'a> Merge<'a> {
     fn map(&mut self, live: &'a Value, old: &Value, new: &'a Value, schema: SchemaCursor<'_>) -> Value {
         let mut merged = Map::with_capacity(live.as_object().map_or(0, Map::len));
         for (key, value) in entries(new) {
-            self.way.push(Turn::Key(key));
+            self.path.push(PathStep::Key(key));
             merged.insert(
                 key.clone(),
                 self.object(field(live, key), field(old, key), value, schema.field(key)),
             );
-            self.way.pop();
+            self.path.pop();
         }
         let mut has_lost_a_field = false;
         for (key, value) in entries(live).filter(|(key, _)| lookup(new, key).is_none()) {
@@ -90,7 +90,7 @@ impl<'a> Merge<'a> {
                 has_lost_a_field = true;
             } else {
                 merged.insert(key.clone(), value.clone());
-                self.kept.push([&self.way[..], &[Turn::Key(key)]].concat());
+                self.kept.push([&self.path[..], &[PathStep::Key(key)]].concat());
             }
         }
         // The server turns a map into a null when it takes out the last field.
@@ -100,7 +100,16 @@ impl<'a> Merge<'a> {
         if merged.is_empty() { new.clone() } else { merged.into() }
     }
 
-    /// A set has no `keys`.
+    /// Merges a keyed list, or a set if `keys` is empty. A live item that neither manifest names stays.
+    ///
+    /// ```text
+    /// live    [a, injected, b, c]
+    /// old     [a, b, c]
+    /// new     [a, b, d]
+    /// result  [a, injected, b, d]
+    /// ```
+    ///
+    /// `c` goes, because the old manifest set it. `injected` stays, and keeps its place before `b`.
     fn list(
         &mut self,
         live: &'a [Value],
@@ -123,20 +132,20 @@ impl<'a> Merge<'a> {
         let mut shared =
             new_items.iter().filter_map(|(identity, _)| positions.get(identity).copied()).peekable();
         let mut merged = Vec::new();
-        // An item that stays goes before the new items, as far as the next one that the live list has too.
+        // Before each new item, emit the staying items that precede the next item which both lists have.
         for next in new_items.iter().map(Some).chain([None]) {
             let limit = shared.peek().copied().unwrap_or(live.len());
             while let Some((_, item)) = staying.next_if(|(position, _)| *position < limit) {
-                self.kept.push([&self.way[..], &[Turn::Item(merged.len())]].concat());
+                self.kept.push([&self.path[..], &[PathStep::Item(merged.len())]].concat());
                 merged.push(item.clone());
             }
             let Some((identity, item)) = next else { break };
             let position = if positions.contains_key(identity) { shared.next() } else { None };
             let live_item = position.map_or(&Value::Null, |position| &live[position]);
             let old_item = old_items.get(identity).copied().unwrap_or(&Value::Null);
-            self.way.push(Turn::Item(merged.len()));
+            self.path.push(PathStep::Item(merged.len()));
             merged.push(self.object(live_item, old_item, item, schema));
-            self.way.pop();
+            self.path.pop();
         }
         merged.into()
     }

@@ -35,7 +35,7 @@ pub struct Manifest<'a> {
 
 /// What applying one manifest over another does.
 pub struct Update {
-    /// The stored object before the update. What the server had picked for it has a stand-in.
+    /// The stored object before the update. Values that the server had picked are replaced by stand-ins.
     pub before: Value,
     /// The stored object after the update, if the server takes it.
     pub after: Value,
@@ -50,7 +50,7 @@ pub struct Refusal {
     pub path: FieldPath,
     /// What is wrong, with the name of the field.
     pub message: String,
-    /// How to get to the new object all the same.
+    /// How to reach the new object despite the refusal.
     pub way_out: String,
 }
 
@@ -165,7 +165,7 @@ fn prepare(kind: &str, old: &Value, new: &mut Value) {
             creation::admit_pod(new);
         }
         "PersistentVolumeClaim" => creation::mirror_data_source(new),
-        // The server passes over a change to these in silence.
+        // The server silently ignores a change to the spec of these kinds.
         "Namespace" | "CertificateSigningRequest" if !old.is_null() => new.clone_from(old),
         _ => {}
     }

@@ -1,7 +1,7 @@
-//! Takes out of an object what would claim a field without meaning to.
+//! Removes the empty values with which an apply would take ownership of a field by accident.
 //!
-//! In an apply, `replicas: null` takes the field from an autoscaler and `caBundle: ""` wipes what an injector
-//! wrote. Flux drops such values by passing built-in kinds through their Go types.
+//! In an apply, `replicas: null` takes the field from an autoscaler and `caBundle: ""` wipes what an injector wrote.
+//! Flux drops such values by passing built-in kinds through their Go types.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -14,7 +14,7 @@ use crate::catalog::{Catalog, Shape, Type};
 /// Strings that the cluster fills in when they are empty. Elsewhere an empty string can have a meaning.
 const ASSIGNED: [&str; 3] = ["clusterIP", "nodeName", "volumeName"];
 
-/// Makes of a manifest what a Flux controller sends to the server.
+/// Turns a manifest into what a Flux controller sends to the server.
 pub fn normalise(object: &mut Json) {
     remove(object, &["status"]);
     remove(map_at(object, "metadata"), &["creationTimestamp"]);
@@ -23,8 +23,8 @@ pub fn normalise(object: &mut Json) {
     drop_unset(object, &kind.ty);
     match kind.kind {
         "Secret" => fold_string_data(object),
-        // Flux's Go types always name these. An apply that stopped naming one would remove it, with all that the
-        // server has put there, and that cannot be changed.
+        // Flux's Go types always send these maps. An apply that left one out would remove it, along with the
+        // immutable values that the server has put there.
         "Job" => _ = map_at(map_at(map_at(object, "spec"), "template"), "metadata"),
         "Pod" => {
             for list in ["containers", "initContainers"] {
@@ -59,8 +59,10 @@ fn drop_unset(record: &mut Json, ty: &Type) {
 fn descend(value: &mut Json, shape: &Shape) {
     match (shape, value) {
         (Shape::Object(ty), value) => drop_unset(value, ty),
-        (Shape::List(inner), Json::Array(items)) => items.iter_mut().for_each(|it| descend(it, inner)),
-        (Shape::Map(inner), Json::Object(entries)) => entries.values_mut().for_each(|it| descend(it, inner)),
+        (Shape::List(inner), Json::Array(items)) => items.iter_mut().for_each(|item| descend(item, inner)),
+        (Shape::Map(inner), Json::Object(entries)) => {
+            entries.values_mut().for_each(|entry| descend(entry, inner))
+        }
         _ => {}
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn check(revision: &mut Revision<'_>) {
     annotations(revision);
 }
 
-/// A toleration may be added, or get another time.
+/// Checks the tolerations. An update may add one, or change its `tolerationSeconds`.
 fn tolerations(revision: &mut Revision<'_>) {
     let timeless = |toleration: &Value| {
         let mut toleration = toleration.clone();
@@ -56,7 +56,7 @@ fn tolerations(revision: &mut Revision<'_>) {
     }
 }
 
-/// While a gate holds a pod back, it may be given more demands on its node.
+/// While a scheduling gate holds a pod back, an update may narrow its choice of nodes.
 fn narrower_choice_of_nodes(revision: &mut Revision<'_>) {
     let [old, new] = revision.values("spec.nodeSelector");
     if entries(old).any(|(key, value)| new[key] != *value) {

@@ -8,7 +8,7 @@ use super::{Refusal, difference};
 use crate::defaults::edit;
 use crate::{KubeVersion, SchemaCursor};
 
-/// The way out where there is no better one.
+/// The advice for a refusal that has no better remedy.
 pub(super) const RECREATE: &str = "delete the object and create it again, or give it a new name";
 
 /// An object before and after an update, and the refusals so far. Fields are named by their keys, joined with dots.
@@ -54,7 +54,7 @@ impl<'a> Revision<'a> {
         }
     }
 
-    /// Refuses a change to any part of a field but the `free` ones, in which a key leads into each item of a list.
+    /// Refuses a change to any part of a field but the `free` paths. At a list, such a path goes on in every item.
     pub(super) fn fix_except(&mut self, name: &str, free: &[&str], way_out: &str) {
         let [old, new] = self.values(name).map(|value| {
             let mut value = value.clone();

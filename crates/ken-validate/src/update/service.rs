@@ -54,7 +54,7 @@ fn node_ports(spec: &Value) -> FxHashSet<i64> {
     list(&spec["ports"]).iter().filter_map(|port| port["nodePort"].as_i64()).collect()
 }
 
-/// Completes the new spec with what the old one was given, and clears what it inherited and no longer needs.
+/// Copies the old spec's allocated values into the new spec, and clears those that the new type does not need.
 pub(super) fn carry_over(old: &Value, new: &mut Value) {
     if needs_cluster_ip(old) && needs_cluster_ip(new) {
         for key in ["clusterIP", "clusterIPs", "ipFamilyPolicy"] {

@@ -1,4 +1,4 @@
-//! Services, their endpoints, Ingresses and NetworkPolicies.
+//! Warnings for Services, their endpoints, Ingresses and NetworkPolicies.
 
 use super::annotation;
 use crate::builtin::addresses::ambiguity;

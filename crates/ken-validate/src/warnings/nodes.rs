@@ -1,4 +1,4 @@
-//! Nodes, and the labels by which other objects choose them.
+//! Warnings for Nodes, and for the labels by which other objects choose them.
 
 use super::network;
 use crate::node::Node;

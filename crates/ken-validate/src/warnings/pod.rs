@@ -1,4 +1,4 @@
-//! Pods, and the templates from which controllers make them.
+//! Warnings for Pods, and for the templates from which controllers make them.
 
 use std::cell::LazyCell;
 
@@ -12,7 +12,7 @@ use crate::syntax::names::LABEL_VALUE;
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-/// `holder` has the pod's `metadata` and `spec`.
+/// Warns of a pod or a template. `holder` has its `metadata` and `spec`.
 pub(super) fn check(holder: Node<'_>) {
     let spec = holder.get("spec");
     annotations(holder.get("metadata").get("annotations"), spec);
@@ -36,7 +36,7 @@ pub(super) fn check(holder: Node<'_>) {
     ports(spec, holder.name() == "Pod" && spec.get("hostNetwork").is_true());
 }
 
-/// Init containers first.
+/// The init containers, then the regular ones.
 fn all_containers(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     spec.get("initContainers").items().chain(spec.get("containers").items())
 }
@@ -225,7 +225,7 @@ fn files_of(source: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     own.chain(source.get("items").items().map(|item| item.get("path"))).filter(|path| path.is_filled())
 }
 
-/// Warns of each file that is another, or lies below another.
+/// Warns of each file whose path equals another's, or lies below it.
 ///
 /// Sorted by their steps, the paths below a file come right after it: `a`, `a/b`, `a/c`, `a.d`.
 fn overlapping_files(mut paths: Vec<Node<'_>>) {

@@ -1,4 +1,4 @@
-//! Secrets of the type for TLS. No warning holds any part of a value.
+//! Warnings for TLS Secrets. No warning holds any part of a value.
 
 use crate::node::Node;
 use crate::syntax::encoding::base64;
@@ -7,7 +7,7 @@ pub(super) fn check(object: Node<'_>) {
     if object.get("type").text() != "kubernetes.io/tls" {
         return;
     }
-    // The server stops at the first of the two that it cannot read.
+    // The server warns only of the first of the two keys that it cannot read.
     for (key, label) in [("tls.crt", "CERTIFICATE"), ("tls.key", "PRIVATE KEY")] {
         let plain = object.get("stringData").entry(key);
         let entry = if plain.is_set() { plain } else { object.get("data").entry(key) };

@@ -1,4 +1,4 @@
-//! Volumes, claims, classes and drivers.
+//! Warnings for volumes, claims, classes and drivers.
 
 use super::{annotation, nodes, whole_bytes};
 use crate::codes;

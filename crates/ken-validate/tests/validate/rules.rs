@@ -129,7 +129,8 @@ fn the_server_agrees_with_each_case() {
 #[test]
 fn the_server_agrees_on_each_kinds_metadata() {
     let Some(server) = Server::get() else { return };
-    let (version, seeds) = (server.version(), seeds::all());
+    let version = server.version();
+    let seeds = seeds::all();
     let validator = Validator::new(version);
     let mut wrong = Vec::new();
     for kind in Catalog::of(version).kinds().iter().filter(|kind| kind.kind != "CustomResourceDefinition") {

@@ -91,9 +91,14 @@ impl<'a> Audit<'a> {
             }
             let probes = ["livenessProbe", "readinessProbe", "startupProbe"].map(|key| container.get(key));
             let hooks = ["postStart", "preStop"].map(|key| container.get("lifecycle").get(key));
-            for handler in probes.into_iter().chain(hooks).filter(|_| self.since(34)) {
-                for action in ["httpGet", "tcpSocket"] {
-                    self.forbid(handler.get(action).get("host").filled(), "a `host` in a probe or a hook");
+            if self.since(34) {
+                for handler in probes.into_iter().chain(hooks) {
+                    for action in ["httpGet", "tcpSocket"] {
+                        self.forbid(
+                            handler.get(action).get("host").filled(),
+                            "a `host` in a probe or a hook",
+                        );
+                    }
                 }
             }
         }
@@ -114,9 +119,15 @@ impl<'a> Audit<'a> {
             self.forbid_true(context.get("privileged"));
             self.forbid_true(context.get("windowsOptions").get("hostProcess"));
         }
-        for container in self.containers().filter(|_| self.restricts_on_linux(8)) {
-            if !container.get(CONTEXT).get("allowPrivilegeEscalation").is_false() {
-                self.require(container, &["allowPrivilegeEscalation"], "`allowPrivilegeEscalation: false`");
+        if self.restricts_on_linux(8) {
+            for container in self.containers() {
+                if !container.get(CONTEXT).get("allowPrivilegeEscalation").is_false() {
+                    self.require(
+                        container,
+                        &["allowPrivilegeEscalation"],
+                        "`allowPrivilegeEscalation: false`",
+                    );
+                }
             }
         }
     }
@@ -205,7 +216,7 @@ impl<'a> Audit<'a> {
             self.forbid_unless_safe(sysctl.get("name"), &SAFE_SYSCTLS, "the sysctl");
         }
         let may_unmask = self.standard.level == Level::Baseline && self.has_own_users();
-        // A server that does not have the feature drops the field before it looks.
+        // Without the feature gate, the server drops `procMount` before admission runs.
         if !may_unmask && self.spec.has(Gate::ProcMountType) {
             for mount in self.contexts().map(|context| context.get("procMount")) {
                 if mount.text() != "Default" {
@@ -229,17 +240,17 @@ impl<'a> Audit<'a> {
         self.standard.minor >= minor
     }
 
-    /// Whether a control that `restricted` gained in a release applies.
+    /// Whether a control that the `restricted` level gained in Kubernetes 1.`minor` applies.
     fn restricts(self, minor: u8) -> bool {
         self.standard.level == Level::Restricted && self.since(minor)
     }
 
-    /// As [`Audit::restricts`], for a control from which Windows pods were later freed.
+    /// As [`Audit::restricts`], for a control from which Windows pods are exempt since 1.25.
     fn restricts_on_linux(self, minor: u8) -> bool {
         self.restricts(minor) && !(self.since(25) && self.spec.get("os").get("name").text() == "windows")
     }
 
-    /// Whether the standard credits the pod with a user namespace, in which root is nobody on the node.
+    /// Whether the pod has its own user namespace, and the standard is new enough to relax its rules for that.
     fn has_own_users(self) -> bool {
         self.since(35) && self.spec.get("hostUsers").is_false()
     }
@@ -273,7 +284,7 @@ impl<'a> Audit<'a> {
         }
     }
 
-    /// Reports that the field which `keys` lead to in a container's security context is not as it must be.
+    /// Reports that a field of a container's security context lacks the required value. `keys` is the field's path.
     fn require(self, container: Node<'_>, keys: &[&str], what: impl Display) {
         let path = [CONTEXT].iter().chain(keys).copied().collect();
         let message = format!("Pod Security `{}` requires {what}", self.standard);

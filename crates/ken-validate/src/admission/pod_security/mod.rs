@@ -28,7 +28,7 @@ enum Level {
 #[derive(Clone, Copy)]
 struct Standard {
     level: Level,
-    /// The 22 of v1.22.
+    /// The minor release, such as 22 for v1.22.
     minor: u8,
 }
 
@@ -39,7 +39,7 @@ pub(super) fn check(request: &Request<'_>, report: &mut Report) {
         && !source.is_template()
         && images(old).eq(images(new))
     {
-        // The server judges a Pod that exists only when it is to run something else.
+        // The server checks an existing Pod again only if the update changes what the Pod runs.
         return;
     }
     let release = request.validator.kube_version();
@@ -85,7 +85,7 @@ impl Standard {
         Some(Standard { level, minor: minor.min(release.minor()) })
     }
 
-    /// `pod` has a `metadata` and a `spec`.
+    /// The violations of this standard by `pod`, which has a `metadata` and a `spec`.
     fn violations(self, pod: &Value, release: KubeVersion) -> Vec<Fault> {
         let findings = Findings::new(release);
         controls::check(Node::root(pod, "", &findings), self);

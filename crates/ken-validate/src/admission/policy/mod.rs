@@ -24,7 +24,7 @@ use crate::custom::cel::policy::Inputs;
 use crate::node::quote;
 use crate::{Fault, Report, codes};
 
-/// Explaining an objection runs its expression again, so a policy with very many gets only this many told.
+/// Explaining an objection runs its expression again, so only this many are explained for one policy.
 const MOST_EXPLAINED: usize = 50;
 
 pub(super) fn check(request: &Request<'_>, report: &mut Report) {
@@ -33,7 +33,7 @@ pub(super) fn check(request: &Request<'_>, report: &mut Report) {
 }
 
 fn check_request(request: &Request<'_>, report: &mut Report) {
-    // The server never lets a policy stand in the way of its own repair, or of a question about access.
+    // The server exempts policies themselves, so that a broken one can be repaired, and also access reviews.
     let is_review = matches!(request.group, "authentication.k8s.io" | "authorization.k8s.io");
     if is_review || [POLICY, BINDING, MUTATING_POLICY, MUTATING_BINDING].contains(&request.group_kind()) {
         return;
@@ -155,7 +155,8 @@ impl Application<'_> {
         }
     }
 
-    /// The field that `check` read last. A key that the object lacks is named only if no secret led to it.
+    /// The field to blame, which is the last one that `check` read. A missing key is named only if it does not come
+    /// from a secret value.
     fn blamed_field(
         &self,
         check: &Check,
@@ -171,7 +172,7 @@ impl Application<'_> {
         FieldPath(existing.to_vec())
     }
 
-    /// A policy finds in a Secret's `data` what may be written in its `stringData`.
+    /// Maps a path in a Secret's `data`, which policies see, back to `stringData` if the value was written there.
     fn as_written(&self, path: FieldPath) -> FieldPath {
         let texts = &self.request.operation.object()["stringData"];
         match path.steps() {
@@ -182,7 +183,7 @@ impl Application<'_> {
         }
     }
 
-    /// What `check` may read of the object as it is written.
+    /// The paths in the written object that `check` may read.
     fn reads(&self, check: &Check) -> Vec<FieldPath> {
         let mut reads = self.policy.reads(check);
         if self.request.group_kind() == ("", "Secret") {

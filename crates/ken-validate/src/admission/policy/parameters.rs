@@ -10,7 +10,7 @@ use crate::admission::request::Request;
 /// A snapshot puts this on a binding. It says `recorded` if the snapshot has all the binding's parameters, or else
 /// why it does not.
 pub const PARAMETERS_ANNOTATION: &str = "snapshot.ken.dev/parameters";
-/// The value of [`PARAMETERS_ANNOTATION`] when the snapshot has them all.
+/// The value of [`PARAMETERS_ANNOTATION`] when the snapshot has all the binding's parameters.
 pub const PARAMETERS_RECORDED: &str = "recorded";
 
 /// Why a policy cannot run.
@@ -21,7 +21,7 @@ pub(super) enum Lack {
     Unknown(String),
 }
 
-/// One item for each run of the policy. None stands for a run without a parameter.
+/// The parameters with which the policy runs, one for each run. None stands for a run without a parameter.
 pub(super) fn select<'a>(
     request: &Request<'a>,
     policy: &Value,
@@ -65,7 +65,7 @@ pub(super) fn select<'a>(
         found = within("");
     }
 
-    // No snapshot holds a Secret, and without its CRD a kind's objects may be anywhere.
+    // Snapshots never hold Secrets. Without its CRD, a kind's scope is unknown, so its objects may be anywhere.
     let could_be_known =
         is_namespaced.is_some() && group_kind != ("", "Secret") && !request.validator.delivery().is_live;
     let absence = format!("its parameter, a {kind}, is neither in the output nor in a snapshot");

@@ -1,4 +1,4 @@
-//! The expressions of one policy, and what they say of one request.
+//! The compiled expressions of one admission policy, and their verdict on one request.
 
 use ken_object::json::{list, text};
 use ken_source::FieldPath;
@@ -31,13 +31,13 @@ pub(super) struct Check {
     message_expression: Option<Expression>,
 }
 
-/// What stands between a request and a policy's consent.
+/// A reason why a policy does not accept a request.
 pub(super) enum Objection<'a> {
     False(&'a Check),
     /// The expression has no result, and the policy fails closed.
     Broken(&'a Check),
     BrokenAnnotation(&'a Check),
-    /// ken cannot tell, for this reason.
+    /// ken cannot evaluate the expression. The text says why.
     Unknown(String),
 }
 
@@ -77,7 +77,7 @@ impl Policy {
     }
 
     pub(super) fn run(&self, inputs: &Inputs) -> Outcome<'_> {
-        // The server gives conditions no Namespace.
+        // The server does not give `namespaceObject` to match conditions.
         let of_conditions = Inputs { namespace: Data::NULL, ..inputs.clone() };
         let mut outcome = Outcome::default();
         let mut is_broken = false;
@@ -103,7 +103,7 @@ impl Policy {
         outcome
     }
 
-    /// Once the budget is spent, the server forgets what the earlier expressions gave.
+    /// Runs `checks` within one budget. If the budget runs out, the server discards the earlier results.
     fn objections<'a>(&self, checks: &'a [Check], inputs: &Inputs, budget: u64) -> Vec<Objection<'a>> {
         self.variables.evaluate(inputs, |evaluation| {
             let mut objections = Vec::new();
@@ -130,7 +130,7 @@ impl Policy {
         })
     }
 
-    /// What the policy says of a validation that is false.
+    /// The policy's message for a validation that is false.
     pub(super) fn message(&self, check: &Check, inputs: &Inputs) -> String {
         let computed = check.message_expression.as_ref().and_then(|expression| {
             self.variables.evaluate(inputs, |evaluation| evaluation.text(expression)).ok().flatten()
@@ -153,7 +153,7 @@ impl Policy {
         if check.message.is_empty() { cause } else { format!("{} ({cause})", check.message) }
     }
 
-    /// The values of the object on which it may depend whether `check` is asked and fails.
+    /// The paths in the object that `check` and the policy's match conditions may read.
     pub(super) fn reads(&self, check: &Check) -> Vec<FieldPath> {
         self.variables.reads(self.conditions.iter().chain([check]).map(|check| &check.expression))
     }

@@ -63,8 +63,11 @@ pub(super) fn check(pod: Pod<'_>) {
             };
             // A Pod's annotation is copied into its container, where it overrides the pod's profile.
             let is_copied = !pod.is_template && annotation.is_filled();
-            let inherited =
-                pod.spec.get("securityContext").get("appArmorProfile").if_set().filter(|_| !is_copied);
+            let inherited = if is_copied {
+                None
+            } else {
+                pod.spec.get("securityContext").get("appArmorProfile").if_set()
+            };
             if let Some(profile) =
                 container.get("securityContext").get("appArmorProfile").if_set().or(inherited)
             {

@@ -1,3 +1,5 @@
+//! The rules for one container of a pod.
+
 use super::volumes::Volumes;
 use super::{Pod, env, probe, resources, restart, security};
 use crate::checks::{Names, distinct};
@@ -6,7 +8,8 @@ use crate::node::Node;
 use crate::syntax::names::{DNS_LABEL, PORT_NAME};
 
 pub(super) fn check_all(pod: Pod<'_>) {
-    let (containers, init_containers) = (pod.spec.get("containers"), pod.spec.get("initContainers"));
+    let containers = pod.spec.get("containers");
+    let init_containers = pod.spec.get("initContainers");
     let volumes = Volumes::check(pod);
     let claims = resources::declared_claims(pod);
 

@@ -36,14 +36,16 @@ const RESOURCES: &[&str] = &[
 const BYTE_DIVISORS: &[&str] =
     &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
 
-/// `empty_dirs` names the volumes from which the variable may be read.
+/// Checks one environment variable. `empty_dirs` names the volumes from which it may be read.
 pub(super) fn variable(variable: Node<'_>, empty_dirs: &Names<'_>) {
     variable.get("name").required().is(&VARIABLE);
     let Some(from) = variable.get("valueFrom").if_set() else { return };
     if variable.get("value").is_filled() {
         from.forbidden("together with `value`");
     }
-    let kept = from.fields().filter(|it| it.name() != "fileKeyRef" || it.behind(Gate::EnvFiles).is_set());
+    let kept = from
+        .fields()
+        .filter(|source| source.name() != "fileKeyRef" || source.behind(Gate::EnvFiles).is_set());
     let Some(source) = only_one(kept) else {
         return from.needs_one_of(&["configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef"]);
     };

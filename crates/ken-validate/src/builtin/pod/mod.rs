@@ -22,7 +22,7 @@ use crate::syntax::names::{DNS_LABEL, QUALIFIED, SUBDOMAIN};
 pub(super) struct Pod<'a> {
     metadata: Node<'a>,
     spec: Node<'a>,
-    /// A Pod itself gets more defaults and more checks than a template.
+    /// Whether this is a template. A real Pod gets more defaults and more checks.
     is_template: bool,
     /// The spec of the StatefulSet that makes the pod, which gives it volumes and a host name.
     stateful_set: Node<'a>,
@@ -38,7 +38,7 @@ impl<'a> Pod<'a> {
         }
     }
 
-    /// Init containers first.
+    /// The init containers, then the regular ones.
     fn all_containers(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.spec.get("initContainers").items().chain(self.spec.get("containers").items())
     }
@@ -58,7 +58,7 @@ pub(super) fn pod(object: Node<'_>) {
         }
     }
 
-    // Admission copies these from the pod's classes, and refuses a pod that brings other values.
+    // Admission copies these fields from the pod's classes, and refuses a pod that sets other values.
     if !spec.get("priorityClassName").is_filled() {
         spec.get("priority").filled().forbidden("directly; name a class in `priorityClassName`");
         if spec.get("preemptionPolicy").text() == "Never" {

@@ -26,10 +26,12 @@ pub(super) fn check(pod: Pod<'_>) {
 
     let on_host = pod.spec.get("hostNetwork").is_true();
     let ports = || pod.spec.get("containers").items().flat_map(|container| container.get("ports").items());
-    for port in ports().filter(|_| on_host) {
-        let outer = port.get("hostPort");
-        if outer.is_filled() && outer.int() != port.get("containerPort").int() {
-            outer.invalid("must equal `containerPort` when `hostNetwork` is true");
+    if on_host {
+        for port in ports() {
+            let outer = port.get("hostPort");
+            if outer.is_filled() && outer.int() != port.get("containerPort").int() {
+                outer.invalid("must equal `containerPort` when `hostNetwork` is true");
+            }
         }
     }
     // Init containers run one at a time, so each has the node's ports to itself.
@@ -42,7 +44,7 @@ pub(super) fn check(pod: Pod<'_>) {
 
 fn host_ports<'a>(ports: impl Iterator<Item = Node<'a>>, takes_every_port: bool) {
     distinct(ports.filter_map(|port| {
-        let implied = || port.get("containerPort").filled().if_set().filter(|_| takes_every_port);
+        let implied = || if takes_every_port { port.get("containerPort").filled().if_set() } else { None };
         let number = port.get("hostPort").filled().if_set().or_else(implied)?;
         Some((number, (number.int(), port.get("protocol").text_or("TCP"), port.get("hostIP").text())))
     }));

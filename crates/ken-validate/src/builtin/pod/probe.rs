@@ -43,7 +43,8 @@ fn lifecycle(lifecycle: Node<'_>, pod: Pod<'_>) {
             Some(sleep) if sleep.name() == "sleep" => {
                 let grace = pod.spec.get("terminationGracePeriodSeconds").int_or(30);
                 let grace = if grace < 0 && !pod.is_template { 1 } else { grace };
-                let (seconds, least) = (sleep.get("seconds"), i64::from(!sleep.since(33)));
+                let seconds = sleep.get("seconds");
+                let least = i64::from(!sleep.since(33));
                 if !(least..=grace).contains(&seconds.int()) {
                     seconds
                         .out_of_range(format!("{least} to the pod's terminationGracePeriodSeconds, {grace}"));

@@ -13,7 +13,7 @@ const OF_POD: Form = Form::name("a resource of whole pods", "cpu, memory or huge
     matches!(name, "cpu" | "memory") || (is_huge_pages(name) && is_qualified(name))
 });
 
-/// Bounds the work on a pod that names more sizes of page than any machine has.
+/// The most resources that are summed. It bounds the work on a pod with an absurd number of huge page sizes.
 const MOST_SUMMED: usize = 32;
 
 pub(super) fn declared_claims(pod: Pod<'_>) -> Names<'_> {
@@ -51,7 +51,8 @@ fn requirements<'a>(requests: Node<'a>, limits: Node<'a>, names: &Form) {
     resource_list::check(limits, names);
     for request in requests.entries() {
         let limit = limits.entry(request.name());
-        let (asked, most) = (request.quantity(), limit.quantity());
+        let asked = request.quantity();
+        let most = limit.quantity();
         if can_overcommit(request.name()) {
             if limit.is_set() && asked.exceeds(most) {
                 request.out_of_range(format!("at most its limit, {}", limit.shown()));
@@ -86,7 +87,8 @@ pub(super) fn check_pod(pod: Pod<'_>) {
         check_overhead(overhead);
     }
     let Some(resources) = pod.spec.get("resources").behind(Gate::PodLevelResources).if_set() else { return };
-    let (requests, limits) = (resources.get("requests"), resources.get("limits"));
+    let requests = resources.get("requests");
+    let limits = resources.get("limits");
     requirements(requests, limits, &OF_POD);
     resources.get("claims").forbidden("for a whole pod");
     if pod.spec.get("os").get("name").text() == "windows" {
@@ -96,7 +98,7 @@ pub(super) fn check_pod(pod: Pod<'_>) {
     // A Pod's requests default to its limits, and a template's do not.
     let request_of = |container: Node<'_>, name: &str| {
         let resources = container.get("resources");
-        let implied = resources.get("limits").entry(name).if_set().filter(|_| !pod.is_template);
+        let implied = if pod.is_template { None } else { resources.get("limits").entry(name).if_set() };
         resources.get("requests").entry(name).if_set().or(implied).map(Node::quantity).unwrap_or_default()
     };
     let limit_of =

@@ -4,7 +4,7 @@ use super::Pod;
 use crate::gates::Gate;
 use crate::node::Node;
 
-/// An init container that keeps running beside the others.
+/// Whether an init container is a sidecar, which keeps running beside the other containers.
 pub(super) fn is_sidecar(init_container: Node<'_>) -> bool {
     init_container.get("restartPolicy").text() == "Always"
 }
@@ -17,11 +17,13 @@ pub(super) fn check_container(container: Node<'_>, pod: Pod<'_>) {
 
 pub(super) fn check_init_container(container: Node<'_>, pod: Pod<'_>) {
     if !is_sidecar(container) {
-        for resize in container.get("resizePolicy").items().filter(|_| container.since(36)) {
-            if resize.get("restartPolicy").text() == "RestartContainer" {
-                resize
-                    .get("restartPolicy")
-                    .invalid("must be NotRequired for an init container, unless it is a sidecar");
+        if container.since(36) {
+            for resize in container.get("resizePolicy").items() {
+                if resize.get("restartPolicy").text() == "RestartContainer" {
+                    resize
+                        .get("restartPolicy")
+                        .invalid("must be NotRequired for an init container, unless it is a sidecar");
+                }
             }
         }
         return check_container(container, pod);
@@ -36,7 +38,7 @@ pub(super) fn check_init_container(container: Node<'_>, pod: Pod<'_>) {
     }
 }
 
-/// Any but the Always that makes an init container a sidecar.
+/// Checks a container's own `restartPolicy`, other than the `Always` that makes a sidecar.
 fn policy(container: Node<'_>) {
     let policy = container.get("restartPolicy");
     if policy.since(34) {

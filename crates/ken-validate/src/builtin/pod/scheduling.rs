@@ -27,7 +27,8 @@ pub(super) fn check(pod: Pod<'_>) {
 }
 
 pub(in crate::builtin) fn toleration(toleration: Node<'_>) {
-    let (key, value) = (toleration.get("key").filled().is(&LABEL_KEY), toleration.get("value"));
+    let key = toleration.get("key").filled().is(&LABEL_KEY);
+    let value = toleration.get("value");
     match toleration.get("operator").text_or("Equal") {
         "Exists" => value.filled().forbidden("when `operator` is Exists"),
         "Equal" => {
@@ -64,7 +65,8 @@ fn pod_term<'a>(term: Node<'a>, pod: Pod<'a>) {
     term.get("namespaces").each_is(&DNS_LABEL);
     term.get("topologyKey").required().is(&LABEL_KEY);
 
-    let (matched, mismatched) = (label_keys(term, "matchLabelKeys"), label_keys(term, "mismatchLabelKeys"));
+    let matched = label_keys(term, "matchLabelKeys");
+    let mismatched = label_keys(term, "mismatchLabelKeys");
     let opposed: Names<'_> = mismatched.items().map(Node::text).collect();
     for key in matched.items().filter(|key| opposed.contains(key.text())) {
         key.invalid("cannot be in `mismatchLabelKeys` too");

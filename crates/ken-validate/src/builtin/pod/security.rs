@@ -53,8 +53,10 @@ pub(super) fn check_pod(pod: Pod<'_>) {
         for key in ["hostNetwork", "hostPID", "hostIPC"] {
             spec.get(key).filled().forbidden("when `hostUsers` is false");
         }
-        for container in pod.all_containers().filter(|_| spec.since(34)) {
-            container.get("volumeDevices").filled().forbidden("when `hostUsers` is false");
+        if spec.since(34) {
+            for container in pod.all_containers() {
+                container.get("volumeDevices").filled().forbidden("when `hostUsers` is false");
+            }
         }
     }
     let shared = spec.get("shareProcessNamespace");
@@ -82,7 +84,7 @@ pub(super) fn check_container(security: Node<'_>, pod: Pod<'_>) {
     }
 }
 
-/// The fields of a pod's context and of a container's, which overlap.
+/// Checks the fields that the security contexts of a pod and of a container have in common.
 fn context(security: Node<'_>, pod: Pod<'_>) {
     let os = pod.spec.get("os").get("name").text();
     for field in security.fields() {
@@ -151,7 +153,7 @@ fn local_profile(profile: Node<'_>) -> Node<'_> {
 fn sysctls(sysctls: Node<'_>, spec: Node<'_>) {
     for sysctl in sysctls.distinct_by("name").items() {
         let name = sysctl.get("name").required().is(&SYSCTL);
-        let uses_slashes = name.text().chars().find(|it| matches!(it, '.' | '/')) == Some('/');
+        let uses_slashes = name.text().chars().find(|character| matches!(character, '.' | '/')) == Some('/');
         let dotted = if uses_slashes { name.text().replace('/', ".") } else { name.text().to_owned() };
         let is_ipc = IPC_SYSCTLS.contains(&dotted.as_str()) || dotted.starts_with("fs.mqueue.");
         for (key, is_shared) in [("hostNetwork", dotted.starts_with("net.")), ("hostIPC", is_ipc)] {
@@ -189,14 +191,14 @@ fn is_windows_user(text: &str) -> bool {
     let (domain, user) = text.split_once('\\').unwrap_or(("", text));
     let is_netbios = domain.chars().count() <= 15
         && !domain.starts_with('.')
-        && !domain.contains(|it| "/:*?\"<>|".contains(it));
+        && !domain.contains(|character| "/:*?\"<>|".contains(character));
     let is_dns = domain.len() < 256
         && domain
             .split('.')
             .all(|part| part.len() <= 63 && is_word(part, |byte| byte.is_ascii_alphanumeric(), b"-"));
     (is_netbios || is_dns)
         && user.len() <= 104
-        && !user.chars().all(|it| matches!(it, '.' | ' '))
-        && !user.contains(|it| "\"/\\:;|=,+*?<>@[]".contains(it))
-        && !text.contains(|it: char| it.is_ascii_control())
+        && !user.chars().all(|character| matches!(character, '.' | ' '))
+        && !user.contains(|character| "\"/\\:;|=,+*?<>@[]".contains(character))
+        && !text.contains(|character: char| character.is_ascii_control())
 }

@@ -14,11 +14,11 @@ use crate::syntax::paths::{DESCENDING, NO_BACKSTEP, PROJECTED_FILE};
 #[derive(Default)]
 pub(super) struct Volumes<'a> {
     names: Names<'a>,
-    /// Those backed by a claim, which alone can be block devices.
+    /// The volumes that a claim backs. Only they can be block devices.
     claimed: Names<'a>,
-    /// Those from whose files a variable can be read.
+    /// The `emptyDir` volumes, from whose files a variable can be read.
     pub(super) empty_dirs: Names<'a>,
-    /// Those that the server drops, along with their mounts.
+    /// The volumes that the server drops, along with their mounts.
     dropped: Names<'a>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Volumes<'a> {
                 volumes.dropped.insert(name.text());
             } else {
                 volumes.names.insert(name.required().is(&DNS_LABEL).text());
-                // With no source, it is an emptyDir.
+                // A volume with no source is an `emptyDir`.
                 let Some(source) = only_one(volume.fields().filter(|field| field.name() != "name")) else {
                     volumes.empty_dirs.insert(name.text());
                     continue;
@@ -94,7 +94,8 @@ impl<'a> Volumes<'a> {
 
     pub(super) fn check_devices(&self, devices: Node<'a>, container: Node<'a>) {
         let mounts = container.get("volumeMounts");
-        let (mounted, taken) = (mounts.names("name"), mounts.names("mountPath"));
+        let mounted = mounts.names("name");
+        let taken = mounts.names("mountPath");
         for device in devices.distinct_by("name").items() {
             let name = device.get("name").required();
             name.among(&self.claimed, "volume that a PersistentVolumeClaim backs");
@@ -108,12 +109,12 @@ impl<'a> Volumes<'a> {
     }
 }
 
-/// An ephemeral volume makes a claim named after its pod and itself.
+/// Checks the names of the claims that ephemeral volumes make. Each joins the pod's name and the volume's.
 fn generated_claims(pod: Pod<'_>) {
     let Some(pod_name) = pod.metadata.get("name").filled().if_set() else { return };
     let volumes = pod.spec.get("volumes").items();
     let used: Names<'_> =
-        volumes.clone().map(|it| it.get("persistentVolumeClaim").get("claimName").text()).collect();
+        volumes.clone().map(|volume| volume.get("persistentVolumeClaim").get("claimName").text()).collect();
     for name in volumes.filter(|volume| volume.get("ephemeral").is_set()).map(|volume| volume.get("name")) {
         let claim = format!("{}-{}", pod_name.text(), name.text());
         if claim.len() > 253 {

@@ -1,3 +1,5 @@
+//! The syntax tree of a CEL expression.
+
 use super::library::Function;
 use super::types::Type;
 use super::value::Value;
@@ -89,7 +91,7 @@ pub(super) enum LoopKind {
 impl Form {
     /// How deep the deepest operand is.
     pub fn depth(&self) -> usize {
-        let deepest = |operands: &[Expr]| operands.iter().map(|it| it.depth).max();
+        let deepest = |operands: &[Expr]| operands.iter().map(|operand| operand.depth).max();
         let depth = match self {
             Form::Literal(_) | Form::Name(_) | Form::Variable(_) | Form::Declared(_) => None,
             Form::Select { operand, .. } => Some(operand.depth),
@@ -98,7 +100,11 @@ impl Form {
             Form::Choice(parts) => deepest(&**parts),
             Form::List(items) => items.iter().map(|item| item.value.depth).max(),
             Form::Map(entries) => entries.iter().map(|(key, item)| key.depth.max(item.value.depth)).max(),
-            Form::Loop(it) => [&it.range, &it.body].into_iter().chain(&it.filter).map(|it| it.depth).max(),
+            Form::Loop(the_loop) => [&the_loop.range, &the_loop.body]
+                .into_iter()
+                .chain(&the_loop.filter)
+                .map(|part| part.depth)
+                .max(),
         };
         depth.unwrap_or(0)
     }

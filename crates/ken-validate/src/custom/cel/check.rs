@@ -38,7 +38,7 @@ pub(super) struct Facts {
 
 type Checked<T = Type> = Result<T, CompileError>;
 
-/// `declared` holds the fields of `variables`, which only an admission policy has.
+/// Type-checks `root` in place. `declared` holds the fields of `variables`, which only an admission policy has.
 pub(super) fn check(
     root: &mut Expr,
     inputs: &[(&str, Type)],
@@ -57,7 +57,7 @@ pub(super) fn check(
 struct Checker<'a> {
     variables: Vec<(String, Type)>,
     declared: Option<&'a IndexMap<String, Type>>,
-    /// Only in a call of `format` may a literal mix types.
+    /// How many calls of `format` are being checked. Only inside one may a literal mix types.
     open_format_calls: usize,
     facts: Facts,
 }
@@ -81,7 +81,8 @@ impl Checker<'_> {
                 select(&self.check(operand)?, field, *how).map_err(fail)?
             }
             Form::Index { operand, index, is_optional } => {
-                let (container, key) = (self.check(operand)?, self.check(index)?);
+                let container = self.check(operand)?;
+                let key = self.check(index)?;
                 element(&container, &key, *is_optional)
                     .ok_or_else(|| fail(format!("{container} cannot be indexed by {key}")))?
             }
@@ -95,7 +96,8 @@ impl Checker<'_> {
             Form::Choice(parts) => {
                 let [condition, when_true, when_false] = &mut **parts;
                 self.condition(condition)?;
-                let (first, second) = (self.check(when_true)?, self.check(when_false)?);
+                let first = self.check(when_true)?;
+                let second = self.check(when_false)?;
                 first
                     .join(&second)
                     .ok_or_else(|| fail(format!("one branch is {first} and the other {second}")))?
@@ -109,7 +111,7 @@ impl Checker<'_> {
                 let (keys, values) = types.collect::<Checked<(Vec<_>, Vec<_>)>>()?;
                 Type::map(self.common_type(keys).map_err(fail)?, self.common_type(values).map_err(fail)?)
             }
-            Form::Loop(it) => self.in_loop(it)?,
+            Form::Loop(the_loop) => self.in_loop(the_loop)?,
         };
         if expr.ty.is_larger_than(LARGEST_TYPE) {
             return Err(fail("the type of this value is too complex".to_owned()));
@@ -171,7 +173,8 @@ impl Checker<'_> {
         candidates: &mut Vec<&'static Function>,
     ) -> Checked {
         // `sets.contains(a, b)` parses as a method of something called `sets`.
-        if let (true, Some(Form::Name(prefix))) = (*is_method, arguments.first().map(|it| &it.form))
+        if *is_method
+            && let Some(Form::Name(prefix)) = arguments.first().map(|receiver| &receiver.form)
             && !library::named(&format!("{prefix}.{name}")).is_empty()
         {
             (*name, *is_method) = (format!("{prefix}.{name}"), false);
@@ -189,41 +192,42 @@ impl Checker<'_> {
                 result = Some(if result.is_none_or(|earlier| earlier == gives) { gives } else { Type::Dyn });
             }
         }
-        self.facts.since = self.facts.since.max(candidates.iter().map(|it| it.since).min().unwrap_or(0));
+        self.facts.since =
+            self.facts.since.max(candidates.iter().map(|overload| overload.since).min().unwrap_or(0));
         let result = result.ok_or_else(|| CompileError::new(at, no_function(name, &types)))?;
         check_literals(name, *is_method, arguments, candidates)
             .map_err(|message| CompileError::new(at, message))?;
         Ok(result)
     }
 
-    fn in_loop(&mut self, it: &mut Loop) -> Checked {
-        let range = self.check(&mut it.range)?;
+    fn in_loop(&mut self, the_loop: &mut Loop) -> Checked {
+        let range = self.check(&mut the_loop.range)?;
         let (key, value) = match &range {
-            _ if matches!(it.kind, LoopKind::OptMap | LoopKind::OptFlatMap) => {
-                (Type::Dyn, inside_optional(&it.range)?)
+            _ if matches!(the_loop.kind, LoopKind::OptMap | LoopKind::OptFlatMap) => {
+                (Type::Dyn, inside_optional(&the_loop.range)?)
             }
             Type::List(item) => (Type::Int, Type::clone(item)),
-            Type::Map(key, value) if it.variables.len() == 2 => (Type::clone(key), Type::clone(value)),
+            Type::Map(key, value) if the_loop.variables.len() == 2 => (Type::clone(key), Type::clone(value)),
             Type::Map(key, _) => (Type::Dyn, Type::clone(key)),
             Type::Dyn | Type::Open => (Type::Dyn, Type::Dyn),
-            _ => return Err(CompileError::new(it.range.at, format!("{range} is not a list or a map"))),
+            _ => return Err(CompileError::new(the_loop.range.at, format!("{range} is not a list or a map"))),
         };
         let outer = self.variables.len();
-        let types = [key.clone(), value].into_iter().skip(2 - it.variables.len());
-        self.variables.extend(it.variables.iter().cloned().zip(types));
-        let since = if it.kind == LoopKind::SortBy {
+        let types = [key.clone(), value].into_iter().skip(2 - the_loop.variables.len());
+        self.variables.extend(the_loop.variables.iter().cloned().zip(types));
+        let since = if the_loop.kind == LoopKind::SortBy {
             34
-        } else if it.variables.len() == 2 {
+        } else if the_loop.variables.len() == 2 {
             32
         } else {
             0
         };
         self.facts.since = self.facts.since.max(since);
-        if let Some(filter) = &mut it.filter {
+        if let Some(filter) = &mut the_loop.filter {
             self.condition(filter)?;
         }
-        let body = &mut it.body;
-        let result = match it.kind {
+        let body = &mut the_loop.body;
+        let result = match the_loop.kind {
             LoopKind::All | LoopKind::Exists | LoopKind::ExistsOne => {
                 self.condition(body).map(|()| Type::Bool)?
             }

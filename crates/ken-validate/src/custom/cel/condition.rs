@@ -19,7 +19,7 @@ pub struct ObjectCondition {
 }
 
 impl ObjectCondition {
-    /// The error says what is wrong, and where in `source`.
+    /// Compiles a condition. The error says what is wrong, and where in `source`.
     pub fn compile(source: &str) -> Result<ObjectCondition, String> {
         // A kind can have any field, so each word may name one. A variable that is never read does no harm.
         let words = source.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
@@ -35,7 +35,7 @@ impl ObjectCondition {
         Ok(ObjectCondition { root, variables: names.into_iter().map(str::to_owned).collect() })
     }
 
-    /// `None` if it gives no bool, as when it reads a field that `object` lacks.
+    /// Whether the condition holds for `object`. `None` if it gives no bool, as when it reads a missing field.
     pub fn holds(&self, object: &Json) -> Option<bool> {
         let value = |name: &String| object.get(name).map_or(Value::Invalid("no such field"), untyped);
         let mut budget = Budget::default();

@@ -7,14 +7,14 @@ use chrono::NaiveTime;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::parse::RESERVED;
+use super::parse::CEL_RESERVED_WORDS;
 use super::types::Type;
 use super::value::{Map, Value};
 use crate::custom::schema::{Kind, Schema};
 use crate::custom::text::time;
 use crate::node::whole_number;
 
-/// What has no size limit in the schema is taken to be as large as a request can make it.
+/// The size limit of a request. A value whose schema sets no limit is assumed to fill a whole request.
 pub(crate) const MAX_REQUEST_BYTES: u64 = 3 << 20;
 const LONGEST_STRING: u64 = MAX_REQUEST_BYTES - 2;
 
@@ -48,6 +48,7 @@ impl Fields {
         Fields(Arc::new(fields.into_iter().map(declare).collect()))
     }
 
+    /// The field with this name in the schema.
     pub fn get(&self, name: &str) -> Option<&Declaration> {
         self.0.get(name).map(|field| &**field)
     }
@@ -62,13 +63,14 @@ impl Fields {
         found.map(|(name, field)| (name.as_str(), &**field))
     }
 
+    /// The names of the fields, escaped as a rule must write them.
     pub fn written_names(&self) -> impl Iterator<Item = String> {
         self.0.keys().map(|name| escape(name))
     }
 }
 
 fn escape(name: &str) -> String {
-    if RESERVED.contains(&name) {
+    if CEL_RESERVED_WORDS.contains(&name) {
         return format!("__{name}__");
     }
     name.replace("__", "__underscores__")
@@ -78,6 +80,7 @@ fn escape(name: &str) -> String {
 }
 
 impl Declaration {
+    /// The CEL view of `schema`. None if CEL cannot see it, as when it has no type.
     pub fn of(schema: &Schema) -> Option<Declaration> {
         let limit = |max: Option<i64>| max.map(|max| u64::try_from(max).unwrap_or(0));
         // `maxLength` counts characters, of up to four bytes each.
@@ -96,7 +99,7 @@ impl Declaration {
             (Kind::String, "date-time") => scalar(Type::Timestamp, 32, 21),
             (Kind::String, _) => {
                 let longest_choice =
-                    schema.allowed.iter().map(|it| it.as_str().map_or(0, str::len) as u64).max();
+                    schema.allowed.iter().map(|choice| choice.as_str().map_or(0, str::len) as u64).max();
                 scalar(Type::Text, text_limit.or(longest_choice).unwrap_or(LONGEST_STRING), 2)
             }
             (Kind::Array, _) => {
@@ -129,8 +132,10 @@ fn scalar(ty: Type, max_size: u64, min_json: u64) -> Declaration {
 }
 
 fn object(schema: &Schema) -> Declaration {
-    let visible =
-        schema.properties.iter().filter_map(|(name, it)| Some((name.clone(), Arc::clone(it.declaration()?))));
+    let visible = schema
+        .properties
+        .iter()
+        .filter_map(|(name, property)| Some((name.clone(), Arc::clone(property.declaration()?))));
     let mut fields: IndexMap<_, _> = visible.collect();
     if lacks_resource_fields(schema) {
         let text = |name: &str| (name.to_owned(), Arc::new(scalar(Type::Text, LONGEST_STRING, 2)));
@@ -143,7 +148,7 @@ fn object(schema: &Schema) -> Declaration {
         ]);
     }
     let must_be_written =
-        |name: &&String| schema.properties.get(*name).is_some_and(|it| it.default.is_none());
+        |name: &&String| schema.properties.get(*name).is_some_and(|property| property.default.is_none());
     let sizes = schema.required.iter().filter(must_be_written);
     let sizes = sizes.filter_map(|name| Some(name.len() as u64 + fields.get(name)?.min_json + 4));
     let min_json = sizes.fold(2, u64::saturating_add).min(MAX_REQUEST_BYTES);
@@ -158,7 +163,8 @@ fn resource_name(resource: &Schema, key: &str, longest: u64) -> (String, Arc<Dec
     (key.to_owned(), Arc::new(name))
 }
 
-/// A resource whose schema leaves out any of these gets the standard ones, whatever else it says of them.
+/// Whether a resource's schema omits one of the standard fields. The server then replaces them all with the standard
+/// ones.
 fn lacks_resource_fields(schema: &Schema) -> bool {
     let declares = |path: &&str| schema.follow(path).is_some();
     schema.is_resource
@@ -171,9 +177,10 @@ pub(super) fn value_of(json: &Json, schema: &Schema) -> Value {
         (Json::Number(number), Kind::Number) => number.as_f64().map(Value::Double),
         (Json::Number(_), Kind::Integer | Kind::IntOrString) => whole_number(json).map(Value::Int),
         (Json::String(text), Kind::String) => match schema.format_name.as_str() {
-            "byte" => {
-                base64::engine::general_purpose::URL_SAFE.decode(text).ok().map(|it| Value::Bytes(it.into()))
-            }
+            "byte" => base64::engine::general_purpose::URL_SAFE
+                .decode(text)
+                .ok()
+                .map(|bytes| Value::Bytes(bytes.into())),
             "duration" => time::lenient_duration(text).map(Value::Duration),
             "date" => {
                 time::date(text).map(|date| Value::Timestamp(date.and_time(NaiveTime::MIN).and_utc().into()))
@@ -203,7 +210,7 @@ pub(super) fn value_of(json: &Json, schema: &Schema) -> Value {
     converted.unwrap_or(Value::Invalid("the server cannot convert this value to the type in its schema"))
 }
 
-/// Data that no schema speaks of.
+/// Converts JSON that has no schema.
 pub(super) fn untyped(json: &Json) -> Value {
     match json {
         Json::Null => Value::Null,

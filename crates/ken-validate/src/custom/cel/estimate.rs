@@ -1,5 +1,14 @@
 //! The server's estimate of the most that a rule can cost. It refuses a CRD whose rules might cost too much,
 //! so this follows its arithmetic, blind spots included.
+//!
+//! The estimate multiplies the cost of a loop's body by the most items that the schema allows. For
+//!
+//! ```text
+//! self.all(name, name.startsWith('a'))
+//! ```
+//!
+//! a list with `maxItems: 10` pays for ten rounds. A list without `maxItems` pays for as many items as fit in a
+//! request.
 
 use super::ast::{Access, Expr, Form, Loop, LoopKind};
 use super::declaration::Declaration;
@@ -129,10 +138,13 @@ impl<'a> Estimator<'a> {
                     worst =
                         Estimate { cost: worst.cost.max(next.cost), size: worst.size.max(next.size), ..next };
                 }
-                Estimate { cost: sum(operands.iter().map(|it| it.cost).chain([worst.cost])), ..worst }
+                Estimate {
+                    cost: sum(operands.iter().map(|operand| operand.cost).chain([worst.cost])),
+                    ..worst
+                }
             }
             Form::Logic { terms, .. } => {
-                Estimate::of(sum(terms.iter().map(|it| self.estimate(it).cost)), None)
+                Estimate::of(sum(terms.iter().map(|term| self.estimate(term).cost)), None)
             }
             Form::Choice(parts) => {
                 let [condition, first, second] = parts.each_ref().map(|part| self.estimate(part));
@@ -151,7 +163,7 @@ impl<'a> Estimator<'a> {
                 let map = Estimate::of(sum([key_cost, value_cost, 30]), Some(entries.len() as u64));
                 Estimate { entry_sizes: Some((largest_key, largest_value)), ..map }
             }
-            Form::Loop(it) => self.in_loop(it),
+            Form::Loop(the_loop) => self.in_loop(the_loop),
         };
         estimate.size =
             estimate.size.or(estimate.place.size(self.release)).or(is_scalar(&expr.ty).then_some(1));
@@ -214,7 +226,8 @@ impl<'a> Estimator<'a> {
             Price::ScanTwice => (twice(size(0)), None),
             Price::Rewrite(growth) => (tenth(size(0)), Some(size(0).saturating_mul(growth))),
             Price::Replace => {
-                let (shortest, replacement) = (literal(1).map_or(0, |old| old.size() as u64), size(2));
+                let shortest = literal(1).map_or(0, |old| old.size() as u64);
+                let replacement = size(2);
                 let result = match shortest {
                     0 => size(0).saturating_add(1).saturating_mul(replacement).saturating_add(size(0)),
                     _ if replacement <= shortest => size(0),
@@ -251,27 +264,30 @@ impl<'a> Estimator<'a> {
         Estimate::of(cost, result_size)
     }
 
-    fn in_loop(&mut self, it: &Loop) -> Estimate<'a> {
-        let range = self.estimate(&it.range);
-        let is_list = matches!(it.range.ty, Type::List(_));
-        let is_over_optional = matches!(it.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
-        let key_place = self.step(range.place, |it| matches!(it.ty, Type::Map(..)).then_some(Place::MapKey));
+    fn in_loop(&mut self, the_loop: &Loop) -> Estimate<'a> {
+        let range = self.estimate(&the_loop.range);
+        let is_list = matches!(the_loop.range.ty, Type::List(_));
+        let is_over_optional = matches!(the_loop.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
+        let key_place = self.step(range.place, |declaration| {
+            matches!(declaration.ty, Type::Map(..)).then_some(Place::MapKey)
+        });
         let variable = |place, size| Estimate { place, size, ..Estimate::default() };
         let key = variable(key_place, range.entry_sizes.map(|sizes| sizes.0));
         let value = variable(self.element(range.place), range.entry_sizes.map(|sizes| sizes.1));
         let outer = self.variables.len();
-        match it.variables.len() {
+        match the_loop.variables.len() {
             _ if is_over_optional => self.variables.push(Estimate::default()),
             1 => self.variables.push(if is_list { value } else { key }),
             _ => self.variables.extend([key, value]),
         }
-        let filter_cost = it.filter.as_ref().map_or(0, |filter| self.estimate(filter).cost);
-        let body = self.estimate(&it.body);
+        let filter_cost = the_loop.filter.as_ref().map_or(0, |filter| self.estimate(filter).cost);
+        let body = self.estimate(&the_loop.body);
         self.variables.truncate(outer);
 
-        let rounds = range.max_size().saturating_mul(sum([filter_cost, body.cost, it.kind.round_cost()]));
+        let rounds =
+            range.max_size().saturating_mul(sum([filter_cost, body.cost, the_loop.kind.round_cost()]));
         let with_setup = |setup: u64, size| Estimate::of(sum([range.cost, rounds, setup]), Some(size));
-        match it.kind {
+        match the_loop.kind {
             LoopKind::All | LoopKind::Exists => with_setup(1, 1),
             LoopKind::ExistsOne => with_setup(2, 1),
             LoopKind::Collect | LoopKind::SortBy => {

@@ -14,9 +14,10 @@ use crate::custom::text::PaidPatterns;
 /// The server's limits on one rule, and on all the rules of one object.
 const RULE_COST_LIMIT: u64 = 1_000_000;
 const OBJECT_COST_LIMIT: u64 = 10_000_000;
-/// Some steps that the server prices low take long on large values. This bounds them, in values visited.
+/// A limit on the real work for one object, in values visited. Some steps that the server prices low are slow on
+/// large values.
 const OBJECT_WORK_LIMIT: u64 = 200_000_000;
-/// How deep the expressions of declared variables that need one another may be together. It bounds the stack.
+/// The limit on the summed depths of declared variables that use one another. It bounds the stack.
 const DEEPEST_VARIABLES: usize = 500;
 
 /// What the rules of one object have used so far.
@@ -49,7 +50,7 @@ struct Decision {
 }
 
 impl Decision {
-    /// Whether `outcome` settles it.
+    /// Takes in one operand's outcome, and tells whether it decides the result.
     fn take(&mut self, outcome: Outcome<bool>) -> Outcome<bool> {
         match outcome {
             Ok(value) => return Ok(value == self.decided_by),
@@ -66,6 +67,7 @@ impl Decision {
 }
 
 impl<'a> Machine<'a> {
+    /// A machine that reads `inputs` and charges `budget`.
     pub fn new(inputs: Vec<Value>, budget: &'a mut Budget) -> Machine<'a> {
         Machine {
             input_count: inputs.len(),
@@ -127,7 +129,8 @@ impl<'a> Machine<'a> {
                 access(&container, &key, *how)
             }
             Form::Index { operand, index, is_optional } => {
-                let (container, key) = (self.eval(operand)?, self.eval(index)?);
+                let container = self.eval(operand)?;
+                let key = self.eval(index)?;
                 self.pay(1).and_then(|()| self.work(key.weight()))?;
                 self.trace.note_access(&container, &key);
                 access(&container, &key, if *is_optional { Access::Optional } else { Access::Plain })
@@ -162,7 +165,7 @@ impl<'a> Machine<'a> {
                 }
                 Ok(Value::Map(Arc::new(map)))
             }
-            Form::Loop(it) => self.in_loop(it),
+            Form::Loop(the_loop) => self.in_loop(the_loop),
         }
     }
 
@@ -183,7 +186,7 @@ impl<'a> Machine<'a> {
         outcome
     }
 
-    /// A declared variable sees no loop of the expression that needs it, and has a cost limit of its own.
+    /// Computes a declared variable. It cannot see the caller's loop variables, and has its own cost limit.
     fn compute(&mut self, position: usize) -> Outcome {
         let root = self.declared[position].as_ref().map_err(|reason| Failure::Unsupported(reason.clone()))?;
         if self.depth + root.depth > DEEPEST_VARIABLES {
@@ -248,44 +251,53 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `step` with the loop's variables set.
-    fn with<T>(&mut self, it: &Loop, (key, value): &(Value, Value), step: impl FnOnce(&mut Self) -> T) -> T {
+    fn with<T>(
+        &mut self,
+        the_loop: &Loop,
+        (key, value): &(Value, Value),
+        step: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.variables.len();
-        self.variables.extend([key, value].into_iter().skip(2 - it.variables.len()).cloned());
+        self.variables.extend([key, value].into_iter().skip(2 - the_loop.variables.len()).cloned());
         let result = step(self);
         self.variables.truncate(outer);
         result
     }
 
-    fn in_loop(&mut self, it: &Loop) -> Outcome {
-        let range = self.eval(&it.range)?;
-        let is_over_optional = matches!(it.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
+    fn in_loop(&mut self, the_loop: &Loop) -> Outcome {
+        let range = self.eval(&the_loop.range)?;
+        let is_over_optional = matches!(the_loop.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
         let rounds: Box<dyn Iterator<Item = (Value, Value)>> = match &range {
             Value::Optional(None) if is_over_optional => return Ok(range),
             Value::Optional(Some(inner)) if is_over_optional => {
-                let result =
-                    self.with(it, &(Value::Null, Value::clone(inner)), |this| this.eval(&it.body))?;
-                return Ok(if it.kind == LoopKind::OptMap { Value::optional(Some(result)) } else { result });
+                let result = self
+                    .with(the_loop, &(Value::Null, Value::clone(inner)), |this| this.eval(&the_loop.body))?;
+                return Ok(if the_loop.kind == LoopKind::OptMap {
+                    Value::optional(Some(result))
+                } else {
+                    result
+                });
             }
             _ if is_over_optional => return Err(Failure::NoOverload),
             Value::List(list) => Box::new((0..).map(Value::Int).zip(list.items.iter().cloned())),
-            Value::Map(map) if it.variables.len() == 2 => Box::new(map.entries().cloned()),
+            Value::Map(map) if the_loop.variables.len() == 2 => Box::new(map.entries().cloned()),
             Value::Map(map) => Box::new(map.entries().map(|(key, _)| (Value::Null, key.clone()))),
             _ => return Err(Failure::NoOverload),
         };
         self.pay(1)?;
-        match it.kind {
-            LoopKind::All | LoopKind::Exists => self.decide(it, rounds),
-            _ => self.gather(it, rounds),
+        match the_loop.kind {
+            LoopKind::All | LoopKind::Exists => self.decide(the_loop, rounds),
+            _ => self.gather(the_loop, rounds),
         }
     }
 
-    fn decide(&mut self, it: &Loop, rounds: impl Iterator<Item = (Value, Value)>) -> Outcome {
-        let mut decision = Decision { decided_by: it.kind == LoopKind::Exists, failure: None };
+    fn decide(&mut self, the_loop: &Loop, rounds: impl Iterator<Item = (Value, Value)>) -> Outcome {
+        let mut decision = Decision { decided_by: the_loop.kind == LoopKind::Exists, failure: None };
         let range = self.trace.last_read.clone();
         let mut failed_at = None;
         for round in rounds {
-            self.pay(it.kind.round_cost()).and_then(|()| self.work(1))?;
-            if decision.take(self.with(it, &round, |this| this.condition(&it.body)))? {
+            self.pay(the_loop.kind.round_cost()).and_then(|()| self.work(1))?;
+            if decision.take(self.with(the_loop, &round, |this| this.condition(&the_loop.body)))? {
                 return Ok(Value::Bool(decision.decided_by));
             }
             if decision.failure.is_some() && failed_at.is_none() {
@@ -297,26 +309,29 @@ impl<'a> Machine<'a> {
         decision.undecided()
     }
 
-    fn gather(&mut self, it: &Loop, rounds: impl Iterator<Item = (Value, Value)>) -> Outcome {
-        let (mut items, mut sortable, mut map, mut hits) = (Vec::new(), Vec::new(), Map::default(), 0);
+    fn gather(&mut self, the_loop: &Loop, rounds: impl Iterator<Item = (Value, Value)>) -> Outcome {
+        let mut items = Vec::new();
+        let mut sortable = Vec::new();
+        let mut map = Map::default();
+        let mut hits = 0;
         let range = self.trace.last_read.clone();
         let mut first_kept = None;
         for round in rounds {
             let mut filter_read = None;
-            let result = self.with(it, &round, |this| match &it.filter {
+            let result = self.with(the_loop, &round, |this| match &the_loop.filter {
                 Some(filter) if !this.condition(filter)? => Ok(None),
                 _ => {
                     filter_read = this.trace.last_read.clone();
-                    this.eval(&it.body).map(Some)
+                    this.eval(&the_loop.body).map(Some)
                 }
             });
             let Some(result) = result? else { continue };
-            if it.filter.is_some() && first_kept.is_none() {
+            if the_loop.filter.is_some() && first_kept.is_none() {
                 first_kept = filter_read;
             }
-            let is_miss = it.kind == LoopKind::ExistsOne && matches!(result, Value::Bool(false));
-            self.pay(if is_miss { 0 } else { it.kind.round_cost() })?;
-            match (it.kind, result) {
+            let is_miss = the_loop.kind == LoopKind::ExistsOne && matches!(result, Value::Bool(false));
+            self.pay(if is_miss { 0 } else { the_loop.kind.round_cost() })?;
+            match (the_loop.kind, result) {
                 (LoopKind::Collect, result) => items.push(result),
                 (LoopKind::SortBy, key) => sortable.push((key, round.1)),
                 (LoopKind::ExistsOne, Value::Bool(is_hit)) => hits += usize::from(is_hit),
@@ -334,7 +349,7 @@ impl<'a> Machine<'a> {
         }
         // A filter usually collects the offenders, and the first of them is the one to show.
         self.trace.last_read = first_kept.or(range);
-        match it.kind {
+        match the_loop.kind {
             LoopKind::ExistsOne => Ok(Value::Bool(hits == 1)),
             LoopKind::Collect => Ok(Value::list(items)),
             LoopKind::SortBy => library::sorted_by_key(sortable),
@@ -365,10 +380,10 @@ fn access(container: &Value, key: &Value, how: Access) -> Outcome {
         }
         (Value::Map(map), _) => map.get(key),
         (Value::List(list), Value::Int(index)) => {
-            usize::try_from(*index).ok().and_then(|it| list.items.get(it))
+            usize::try_from(*index).ok().and_then(|position| list.items.get(position))
         }
         (Value::List(list), Value::Uint(index)) => {
-            usize::try_from(*index).ok().and_then(|it| list.items.get(it))
+            usize::try_from(*index).ok().and_then(|position| list.items.get(position))
         }
         (Value::List(_), _) => return Err(Failure::NoOverload),
         _ => None,

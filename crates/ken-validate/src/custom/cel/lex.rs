@@ -1,3 +1,5 @@
+//! Splits a CEL expression into tokens.
+
 use super::CompileError;
 use super::value::Value;
 
@@ -5,7 +7,7 @@ use super::value::Value;
 pub(super) enum Token<'a> {
     Name(&'a str),
     Symbol(&'static str),
-    /// Without its sign, which decides whether it is in range.
+    /// An integer without its sign. Whether it is in range depends on the sign.
     Int(u64),
     Literal(Value),
     End,
@@ -86,8 +88,11 @@ fn number(rest: &str) -> Lexed<'_> {
         }
     }
     if end > whole_end {
-        let number =
-            rest[..end].parse().ok().filter(|it: &f64| it.is_finite()).ok_or("the number is too large")?;
+        let number = rest[..end]
+            .parse()
+            .ok()
+            .filter(|double: &f64| double.is_finite())
+            .ok_or("the number is too large")?;
         return Ok((Token::Literal(Value::Double(number)), end));
     }
     let number = u64::from_str_radix(&rest[start..end], radix).map_err(|_| "invalid integer")?;
@@ -121,7 +126,7 @@ fn quoted(text: &str, is_raw: bool, is_bytes: bool) -> Result<(Value, usize), &'
     Ok((value, text.len() - rest.len() + quote.len()))
 }
 
-/// What follows a backslash stands for, and how long it is.
+/// The character that the escape after a backslash stands for, and the length of the escape.
 fn escape(rest: &str, is_bytes: bool) -> Option<(char, usize)> {
     let code = |start: usize, end: usize, radix: u32| {
         let digits = rest.get(start..end).filter(|digits| !digits.starts_with('+'))?;

@@ -25,6 +25,7 @@ use self::ast::Expr;
 pub(super) use self::declaration::{Declaration, MAX_REQUEST_BYTES};
 pub(super) use self::eval::Budget;
 use self::eval::Machine;
+pub use self::parse::CEL_RESERVED_WORDS;
 pub(crate) use self::parse::PATCH_TYPES;
 use self::types::Type;
 pub(crate) use self::untyped::{Scope, check_untyped};
@@ -59,34 +60,38 @@ impl CompileError {
 pub(super) struct Subject(Value);
 
 impl Subject {
+    /// Converts `json` to the CEL types that `schema` gives it.
     pub fn new(json: &Json, schema: &Schema) -> Subject {
         Subject(declaration::value_of(json, schema))
     }
 }
 
-pub(super) struct Program {
+/// A rule or a `messageExpression` that is parsed and type-checked.
+pub(super) struct CompiledRule {
     root: Expr,
     old_self_is_optional: bool,
     pub uses_old_self: bool,
-    /// The oldest minor release of Kubernetes whose library has all that this calls.
+    /// The oldest minor release of Kubernetes whose library has every function that the rule calls.
     pub since: u8,
 }
 
-impl Program {
+impl CompiledRule {
+    /// Compiles a `rule`, which must give a bool.
     pub fn condition(
         source: &str,
         subject: &Declaration,
         old_self_is_optional: bool,
-    ) -> Result<Program, CompileError> {
-        Program::compile(source, subject, old_self_is_optional, &Type::Bool)
+    ) -> Result<CompiledRule, CompileError> {
+        CompiledRule::compile(source, subject, old_self_is_optional, &Type::Bool)
     }
 
+    /// Compiles a `messageExpression`, which must give a string.
     pub fn message(
         source: &str,
         subject: &Declaration,
         old_self_is_optional: bool,
-    ) -> Result<Program, CompileError> {
-        Program::compile(source, subject, old_self_is_optional, &Type::Text)
+    ) -> Result<CompiledRule, CompileError> {
+        CompiledRule::compile(source, subject, old_self_is_optional, &Type::Text)
     }
 
     fn compile(
@@ -94,7 +99,7 @@ impl Program {
         subject: &Declaration,
         old_self_is_optional: bool,
         result: &Type,
-    ) -> Result<Program, CompileError> {
+    ) -> Result<CompiledRule, CompileError> {
         let mut root = parse::parse(source)?;
         let old_self =
             if old_self_is_optional { Type::optional(subject.ty.clone()) } else { subject.ty.clone() };
@@ -102,7 +107,12 @@ impl Program {
         if root.ty != *result {
             return Err(CompileError::new(0, format!("it must give a {result}, and gives {}", root.ty)));
         }
-        Ok(Program { root, old_self_is_optional, uses_old_self: facts.uses_old_self, since: facts.since })
+        Ok(CompiledRule {
+            root,
+            old_self_is_optional,
+            uses_old_self: facts.uses_old_self,
+            since: facts.since,
+        })
     }
 
     /// The most that one run can cost, as the server works it out from the schema's size limits.
@@ -125,6 +135,7 @@ impl Program {
         Ok(matches!(self.run(subject, old, budget)?, Value::Bool(true)))
     }
 
+    /// Runs a `messageExpression`. None if it gives no text.
     pub fn text(&self, subject: &Subject, budget: &mut Budget) -> Option<String> {
         match self.run(subject, None, budget) {
             Ok(Value::Text(text)) => Some(text.trim().to_owned()),

@@ -1,3 +1,5 @@
+//! Parses CEL by recursive descent, and expands its macros into loops.
+
 use super::CompileError;
 use super::ast::{Access, Expr, Form, Item, Loop, LoopKind};
 use super::lex::{self, Token};
@@ -11,7 +13,8 @@ const MAX_CHARACTERS: usize = 100_000;
 const LEVELS: [&[&str]; 5] =
     [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">=", "in"], &["+", "-"], &["*", "/", "%"]];
 
-pub(super) const RESERVED: [&str; 21] = [
+/// The words that CEL reserves. Kubernetes escapes a field with such a name, as in `self.__namespace__`.
+pub const CEL_RESERVED_WORDS: [&str; 21] = [
     "true",
     "false",
     "null",
@@ -161,7 +164,8 @@ impl<'a> Parser<'a> {
                 if how == Access::Plain && self.eat("(") {
                     method(at, operand, name, self.arguments()?)?
                 } else {
-                    let (field, is_bare_keyword) = (name.to_owned(), RESERVED.contains(&name));
+                    let field = name.to_owned();
+                    let is_bare_keyword = CEL_RESERVED_WORDS.contains(&name);
                     node(at, Form::Select { operand: Box::new(operand), field, how, is_bare_keyword })?
                 }
             } else if self.eat("[") {
@@ -197,7 +201,8 @@ impl<'a> Parser<'a> {
                 Ok(Item { is_optional: parser.eat("?"), value: parser.expression()? })
             })?),
             Token::Symbol("{") => Form::Map(self.sequence("}", |parser| {
-                let (is_optional, key) = (parser.eat("?"), parser.expression()?);
+                let is_optional = parser.eat("?");
+                let key = parser.expression()?;
                 parser.expect(":")?;
                 Ok((key, Item { is_optional, value: parser.expression()? }))
             })?),
@@ -226,7 +231,7 @@ impl<'a> Parser<'a> {
     }
 
     fn name_or_call(&mut self, at: usize, name: &str) -> Parsed {
-        if RESERVED.contains(&name) {
+        if CEL_RESERVED_WORDS.contains(&name) {
             return Err(CompileError::new(at, format!("`{name}` is a reserved word")));
         }
         if !self.eat("(") {

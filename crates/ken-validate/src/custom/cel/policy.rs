@@ -36,7 +36,7 @@ pub(crate) struct Variables {
 /// A compiled expression, or the reason why ken cannot run it.
 pub(crate) struct Expression {
     root: Result<Expr, String>,
-    /// The oldest minor release of Kubernetes whose library has all that this calls.
+    /// The oldest minor release of Kubernetes whose library has every function that the expression calls.
     pub since: u8,
 }
 
@@ -96,7 +96,7 @@ impl Variables {
     }
 }
 
-/// The server keeps only the plain types of a variable, and forgets the rest.
+/// The type that the server records for a variable. It keeps only plain types.
 fn declared_type(ty: &Type) -> Type {
     match ty {
         Type::List(item) => Type::list(declared_type(item)),
@@ -158,15 +158,17 @@ pub(crate) struct Data(Value);
 /// A field whose value only a cluster knows, unless the object sets it.
 #[derive(Clone, Copy)]
 pub(crate) struct Gap {
-    /// The way to the field. At a list, it goes on in every item.
+    /// The path to the field. At a list, the path goes on in every item.
     pub keys: &'static [&'static str],
     /// Why an expression that reads the field is not checked.
     pub reason: &'static str,
 }
 
 impl Data {
+    /// The value of an input that is absent.
     pub const NULL: Data = Data(Value::Null);
 
+    /// Converts `json`, and marks the fields in `gaps` as unknown unless they are set.
     pub fn new(json: &Json, gaps: &[Gap]) -> Data {
         Data(with_gaps(json, gaps))
     }

@@ -54,7 +54,10 @@ impl Walk {
                 return part.clone();
             }
             Form::Select { operand, field, how, .. } => {
-                let container = self.part(operand).filter(|_| *how != Access::Test)?;
+                let container = self.part(operand)?;
+                if *how == Access::Test {
+                    return None;
+                }
                 return Some(container.join(field.as_str()));
             }
             Form::Index { operand, index, .. } => {

@@ -1,3 +1,5 @@
+//! The static types of CEL, and the rules for matching them.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -34,14 +36,17 @@ pub(super) enum Type {
 pub(super) type Bindings = [Type; 2];
 
 impl Type {
+    /// The type `list<item>`.
     pub fn list(item: Type) -> Type {
         Type::List(Arc::new(item))
     }
 
+    /// The type `map<key, value>`.
     pub fn map(key: Type, value: Type) -> Type {
         Type::Map(Arc::new(key), Arc::new(value))
     }
 
+    /// The type `optional<inner>`.
     pub fn optional(inner: Type) -> Type {
         Type::Optional(Arc::new(inner))
     }
@@ -96,6 +101,7 @@ impl Type {
         }
     }
 
+    /// This type, with each parameter of a signature replaced by its binding.
     pub fn substitute(&self, bindings: &Bindings) -> Type {
         match self {
             Type::Parameter(index) => bindings[*index].clone(),
@@ -108,8 +114,11 @@ impl Type {
 
     /// Whether the type has more than `limit` parts. Nested loops can double a type at each level.
     pub fn is_larger_than(&self, limit: usize) -> bool {
-        let (mut pending, mut parts) = (vec![self], 0);
-        while let Some(part) = pending.pop().filter(|_| parts <= limit) {
+        let mut pending = vec![self];
+        let mut parts = 0;
+        while let Some(part) = pending.pop()
+            && parts <= limit
+        {
             parts += 1;
             match part {
                 Type::List(inner) | Type::Optional(inner) => pending.push(inner),
@@ -122,7 +131,8 @@ impl Type {
 
     /// Reads a type as the library's signatures write it: `int`, `list<A>`, `map<A|B>`, `Quantity`.
     pub fn from_signature(text: &'static str) -> Type {
-        let (name, inner) = text.strip_suffix('>').and_then(|it| it.split_once('<')).unwrap_or((text, ""));
+        let (name, inner) =
+            text.strip_suffix('>').and_then(|rest| rest.split_once('<')).unwrap_or((text, ""));
         match name {
             "A" => Type::Parameter(0),
             "B" => Type::Parameter(1),

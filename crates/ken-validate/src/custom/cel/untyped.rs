@@ -1,4 +1,4 @@
-//! What can be said of an expression whose variables have no known types, as in an admission policy.
+//! Checks an expression whose variables have no known types, as in an admission policy.
 
 use ken_source::nearest;
 
@@ -18,7 +18,7 @@ pub(crate) struct Scope<'a> {
     pub variables: &'a [&'a str],
     /// Whether `variables.NAME` is declared.
     pub has_variable: &'a dyn Fn(&str) -> bool,
-    /// The types that the result may have. Any, when empty.
+    /// The types that the result may have. An empty list allows any type.
     pub results: &'a [&'a str],
 }
 
@@ -92,10 +92,10 @@ fn check_names<'e>(expr: &'e Expr, scope: &Scope<'_>, bound: &mut Vec<&'e str>) 
         Form::Choice(parts) => parts.iter().collect(),
         Form::List(items) => items.iter().map(|item| &item.value).collect(),
         Form::Map(entries) => entries.iter().flat_map(|(key, item)| [key, &item.value]).collect(),
-        Form::Loop(it) => {
-            check_names(&it.range, scope, bound)?;
-            bound.extend(it.variables.iter().map(String::as_str));
-            it.filter.iter().chain([&it.body]).collect()
+        Form::Loop(the_loop) => {
+            check_names(&the_loop.range, scope, bound)?;
+            bound.extend(the_loop.variables.iter().map(String::as_str));
+            the_loop.filter.iter().chain([&the_loop.body]).collect()
         }
     };
     operands.into_iter().try_for_each(|operand| check_names(operand, scope, bound))?;

@@ -1,3 +1,5 @@
+//! CEL's values at run time, and the ways in which an evaluation fails.
+
 use std::cmp::Ordering;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -44,7 +46,7 @@ pub(super) enum Value {
 /// Why an expression has no value.
 #[derive(Clone, Debug)]
 pub(crate) enum Failure {
-    /// It would fail on the server too, which refuses the object.
+    /// The expression fails on the server too, so the server refuses the object.
     Error(String),
     /// The arguments have other types than the function takes. The server refuses this too.
     NoOverload,
@@ -64,9 +66,9 @@ pub(super) type Outcome<T = Value> = Result<T, Failure>;
 
 pub(super) struct List {
     pub items: Vec<Value>,
-    /// Whether it comes from the object, and not from the rule.
+    /// Whether the list comes from the object, and not from the rule.
     pub is_data: bool,
-    /// For a set, no names; for a list that is a map, its keys. Order does not count in either.
+    /// How items are identified: no names for a set, and the keys for a keyed list. Order does not count in either.
     identity: Option<Arc<[String]>>,
     weight: u64,
 }
@@ -80,7 +82,7 @@ enum Key {
 
 #[derive(Default)]
 pub(super) struct Map {
-    /// Whether it comes from the object, and not from the rule.
+    /// Whether the map comes from the object, and not from the rule.
     pub is_data: bool,
     entries: IndexMap<Key, (Value, Value), FxBuildHasher>,
     weight: u64,
@@ -100,6 +102,7 @@ impl Key {
 }
 
 impl Map {
+    /// A map of fields that come from the object.
     pub fn of_fields<'a>(fields: impl Iterator<Item = (&'a str, Value)>) -> Value {
         let mut map = Map { is_data: true, ..Map::default() };
         for (name, value) in fields {
@@ -120,10 +123,12 @@ impl Map {
         Ok(self.put(Key::of(&key).ok_or_else(unsupported)?, key, value))
     }
 
+    /// The value under `key`.
     pub fn get(&self, key: &Value) -> Option<&Value> {
         self.entries.get(&Key::of(key)?).map(|(_, value)| value)
     }
 
+    /// The keys with their values.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &(Value, Value)> {
         self.entries.values()
     }
@@ -135,6 +140,7 @@ impl List {
         List { items, is_data: false, identity: None, weight }
     }
 
+    /// Whether this is a set or a keyed list, in which order does not count.
     pub fn is_unordered(&self) -> bool {
         self.identity.is_some()
     }
@@ -166,6 +172,7 @@ impl List {
         Value::List(Arc::new(joined))
     }
 
+    /// Whether an item equals `wanted`.
     pub fn contains(&self, wanted: &Value) -> bool {
         self.items.iter().any(|item| matches!(item.equals(wanted), Ok(true)))
     }
@@ -185,22 +192,27 @@ impl List {
 }
 
 impl Value {
+    /// A string.
     pub fn text(text: impl AsRef<str>) -> Value {
         Value::Text(Arc::from(text.as_ref()))
     }
 
+    /// An integer that holds a length or a position.
     pub fn count(count: usize) -> Value {
         Value::Int(count as i64)
     }
 
+    /// An optional, which is empty for None.
     pub fn optional(value: Option<Value>) -> Value {
         Value::Optional(value.map(Arc::new))
     }
 
+    /// A plain list.
     pub fn list(items: Vec<Value>) -> Value {
         Value::List(Arc::new(List::new(items)))
     }
 
+    /// A list from the object, which compares and joins as its `x-kubernetes-list-type` says.
     pub fn list_of_type(items: Vec<Value>, list_type: &ListType) -> Value {
         let identity = match list_type {
             ListType::Atomic => None,
@@ -246,6 +258,7 @@ impl Value {
         }
     }
 
+    /// The name of the value's type in CEL.
     pub fn type_name(&self) -> &'static str {
         match self {
             Value::Null => "null_type",
@@ -271,6 +284,7 @@ impl Value {
         }
     }
 
+    /// CEL's `==`. It fails if the answer depends on data that is invalid or unknown.
     pub fn equals(&self, other: &Value) -> Outcome<bool> {
         Ok(match (self, other) {
             (Value::Invalid(reason), _) | (_, Value::Invalid(reason)) => return Err((*reason).into()),
@@ -281,7 +295,7 @@ impl Value {
             (Value::Optional(Some(left)), Value::Optional(Some(right))) => left.equals(right)?,
             (Value::List(left), Value::List(right)) => left.equals(right)?,
             (Value::Map(left), Value::Map(right)) if left.entries.len() == right.entries.len() => {
-                // A difference in what is known outweighs a field that is not.
+                // A known difference decides the result, even if another field is unknown.
                 let mut verdict = Ok(true);
                 for (key, value) in left.entries() {
                     match right.get(key).map_or(Ok(false), |theirs| value.equals(theirs)) {
@@ -305,6 +319,7 @@ impl Value {
         })
     }
 
+    /// CEL's ordering. It fails for values that have none.
     pub fn compare(&self, other: &Value) -> Outcome<Ordering> {
         let of_floats =
             |left: f64, right: f64| left.partial_cmp(&right).ok_or("NaN values cannot be ordered");

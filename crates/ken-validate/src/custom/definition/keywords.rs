@@ -35,7 +35,8 @@ pub(super) fn check(schema: Node<'_>) {
         keyword.forbidden("in a CRD");
     }
     schema.get("uniqueItems").filled().forbidden(format_args!("in a CRD: use `{LIST_TYPE}: set`"));
-    let (items, additional) = (schema.get("items"), schema.get("additionalProperties"));
+    let items = schema.get("items");
+    let additional = schema.get("additionalProperties");
     if items.len() > 0
         || (items.is_set() && !items.value().is_object() && schema.get("type").text() == "array")
     {
@@ -96,7 +97,8 @@ fn unknown_format(schema: Node<'_>) {
 pub(super) fn keyword_types(schema: Node<'_>) {
     let Some(keywords) = schema.value().as_object() else { return };
     let Some(ty) = Catalog::of(schema.release()).type_named(SCHEMA_TYPE) else { return };
-    let (findings, mut report) = (Findings::new(schema.release()), Report::default());
+    let findings = Findings::new(schema.release());
+    let mut report = Report::default();
     Walk::new(&findings, false).record(keywords, ty);
     findings.finish(schema.value(), &FieldPath::default(), &mut report);
     report
@@ -107,7 +109,9 @@ pub(super) fn keyword_types(schema: Node<'_>) {
 }
 
 fn list_identity(schema: Node<'_>) {
-    let (list_type, keys, items) = (schema.get(LIST_TYPE).text(), schema.get(KEYS), schema.get("items"));
+    let list_type = schema.get(LIST_TYPE).text();
+    let keys = schema.get(KEYS);
+    let items = schema.get("items");
     if list_type != "map" {
         keys.filled().forbidden(format_args!("unless `{LIST_TYPE}` is \"map\""));
     }

@@ -47,10 +47,11 @@ pub(crate) fn check_definition(definition: &Value, release: KubeVersion, report:
 }
 
 fn identity(metadata: Node<'_>, spec: Node<'_>) {
-    let (group, names) = (spec.get("group").required().is(&GROUP), spec.get("names"));
+    let group = spec.get("group").required().is(&GROUP);
+    let names = spec.get("names");
     let plural = names.get("plural").required().is(&DNS_LABEL_FROM_LETTER);
-    let (kind, list_kind) =
-        (names.get("kind").required().is(&KIND), names.get("listKind").filled().is(&KIND));
+    let kind = names.get("kind").required().is(&KIND);
+    let list_kind = names.get("listKind").filled().is(&KIND);
     names.get("singular").filled().is(&DNS_LABEL_FROM_LETTER);
     names.get("shortNames").each_is(&DNS_LABEL_FROM_LETTER);
     names.get("categories").each_is(&DNS_LABEL_FROM_LETTER);
@@ -60,7 +61,8 @@ fn identity(metadata: Node<'_>, spec: Node<'_>) {
         kind.max_bytes(63 - "List".len());
     }
 
-    let (name, wanted) = (metadata.get("name"), format!("{}.{}", plural.text(), group.text()));
+    let name = metadata.get("name");
+    let wanted = format!("{}.{}", plural.text(), group.text());
     if plural.is_set() && group.is_set() && name.text() != wanted {
         name.report(
             name.fault(codes::INVALID_NAME, "must be the plural, '.' and the group")
@@ -91,12 +93,9 @@ fn versions(versions: Node<'_>) {
         let warning = version.get("deprecationWarning");
         if !version.get("deprecated").is_true() {
             warning.forbidden("unless `deprecated` is true");
-        } else if warning
-            .not_empty()
-            .max_bytes(256)
-            .text()
-            .contains(|it: char| it.is_control() || (it.is_whitespace() && it != ' '))
-        {
+        } else if warning.not_empty().max_bytes(256).text().contains(|character: char| {
+            character.is_control() || (character.is_whitespace() && character != ' ')
+        }) {
             warning.invalid("can hold only printable characters");
         }
         scale(version.get("subresources").get("scale"));
@@ -114,7 +113,7 @@ fn versions(versions: Node<'_>) {
     }
 }
 
-/// Checks one version's `openAPIV3Schema`, and gives it as read.
+/// Checks one version's `openAPIV3Schema`, and returns the parsed schema.
 fn check_schema(written: Node<'_>, has_status: bool) -> Schema {
     let schema = Schema::root(written.value());
     structure::check(written, has_status);
@@ -155,7 +154,8 @@ fn conversion(conversion: Node<'_>) {
     let Some(conversion) = conversion.if_set() else { return };
     let strategy = conversion.get("strategy").required().one_of(&["None", "Webhook"]);
     let webhook = conversion.get("webhook");
-    let (client, reviews) = (webhook.get("clientConfig"), webhook.get("conversionReviewVersions"));
+    let client = webhook.get("clientConfig");
+    let reviews = webhook.get("conversionReviewVersions");
     if strategy.text() != "Webhook" {
         [client, reviews.filled()]
             .into_iter()

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::keywords::RULES;
-use crate::custom::cel::{CompileError, Declaration, MAX_REQUEST_BYTES, Program};
+use crate::custom::cel::{CompileError, CompiledRule, Declaration, MAX_REQUEST_BYTES};
 use crate::custom::place::Place;
 use crate::custom::rules::{self, Old};
 use crate::custom::schema::{Additional, Count, Kind, ListType, Rule, Schema};
@@ -37,7 +37,7 @@ pub(super) fn check(written: Node<'_>, schema: &Schema, release: KubeVersion) {
 
 struct Walk {
     release: KubeVersion,
-    /// Of the rules that are within their own limit.
+    /// The summed cost estimates of the rules that are within their own limit.
     total_estimate: u64,
 }
 
@@ -54,7 +54,9 @@ struct Position {
 
 impl Walk {
     fn schema(&mut self, written: Node<'_>, schema: &Schema, position: Position) {
-        if let Some(default) = schema.default.as_ref().filter(|_| position.has_defaults) {
+        if let Some(default) = &schema.default
+            && position.has_defaults
+        {
             self.default(written.get("default"), default, schema, position);
         }
         for (node, rule) in written.get(RULES).items().zip(&schema.rules) {
@@ -105,7 +107,9 @@ impl Walk {
             report.faults.retain(|fault| fault.code == codes::UNKNOWN_FIELD);
             let dropped = std::mem::take(&mut report.unchecked).into_iter();
             report.faults.extend(
-                dropped.map(|it| Fault::new(codes::UNKNOWN_FIELD, it.path, "the schema has no such field")),
+                dropped.map(|fault| {
+                    Fault::new(codes::UNKNOWN_FIELD, fault.path, "the schema has no such field")
+                }),
             );
         }
         values::check(default, schema, at, self.release, &mut report);
@@ -136,7 +140,7 @@ impl Walk {
             node.get("rule").refuse(codes::INVALID_RULE, predicate);
         }
         if let Some(source) = node.get("messageExpression").filled().if_set() {
-            let message = Program::message(source.text(), subject, rule.old_self_is_optional);
+            let message = CompiledRule::message(source.text(), subject, rule.old_self_is_optional);
             if let Some(message) = self.compiled(source, &message) {
                 self.add_estimate(source, message.estimate(subject, self.release));
             }
@@ -146,8 +150,8 @@ impl Walk {
     fn compiled<'p>(
         &self,
         source: Node<'_>,
-        program: &'p Result<Program, CompileError>,
-    ) -> Option<&'p Program> {
+        program: &'p Result<CompiledRule, CompileError>,
+    ) -> Option<&'p CompiledRule> {
         let reason = match program {
             // A new CRD must also work after a rollback, so it has the previous release's library.
             Ok(program) if program.since < self.release.minor() => return Some(program),

@@ -9,7 +9,7 @@ use crate::node::Node;
 
 const COMBINATIONS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
 
-/// The status subresource validates `status` alone, which these would make impossible.
+/// The keywords that the root may not have with a status subresource, because `status` must be validated alone.
 const NOT_AT_ROOT_WITH_STATUS: [&str; 14] = [
     "definitions",
     "patternProperties",
@@ -27,7 +27,7 @@ const NOT_AT_ROOT_WITH_STATUS: [&str; 14] = [
     "x-kubernetes-map-type",
 ];
 
-/// Only a field's own schema may say what the field is.
+/// The keywords that `anyOf` and its kin may not hold. Only a field's own schema may say what the field is.
 const NOT_IN_COMBINATIONS: [&str; 13] = [
     "additionalProperties",
     "default",
@@ -57,10 +57,12 @@ pub(super) fn check(root: Node<'_>, has_status: bool) {
     root.get("nullable").filled().forbidden("at the root");
     root.get("additionalProperties").forbidden("at the root");
     // Here an empty list or map counts too.
-    let is_written = |it: &Node<'_>| is_given(*it) || it.value().is_array() || it.value().is_object();
+    let is_written =
+        |keyword: &Node<'_>| is_given(*keyword) || keyword.value().is_array() || keyword.value().is_object();
     if has_status {
-        for keyword in
-            root.fields().filter(|it| NOT_AT_ROOT_WITH_STATUS.contains(&it.name()) && is_written(it))
+        for keyword in root
+            .fields()
+            .filter(|keyword| NOT_AT_ROOT_WITH_STATUS.contains(&keyword.name()) && is_written(keyword))
         {
             keyword.forbidden("at the root of a schema with the status subresource");
         }
@@ -70,8 +72,10 @@ pub(super) fn check(root: Node<'_>, has_status: bool) {
         let is_ignored = matches!(keyword.name(), "type" | "properties" | "example" | "externalDocs");
         !is_ignored && (is_given(*keyword) || keyword.name() == "required")
     });
-    let other_fields =
-        metadata.get("properties").entries().filter(|it| !matches!(it.name(), "name" | "generateName"));
+    let other_fields = metadata
+        .get("properties")
+        .entries()
+        .filter(|property| !matches!(property.name(), "name" | "generateName"));
     for extra in said_of_metadata.chain(other_fields) {
         extra.forbidden("here: a schema can only restrict `metadata.name` and `metadata.generateName`");
     }
@@ -83,7 +87,8 @@ pub(super) fn check(root: Node<'_>, has_status: bool) {
 
 fn schema(node: Node<'_>, is_root: bool, within: Within) {
     keywords::check(node);
-    let (ty, properties) = (node.get("type"), node.get("properties"));
+    let ty = node.get("type");
+    let properties = node.get("properties");
     let is_embedded = node.get(EMBEDDED).is_true();
     if is_embedded {
         ty.required_when("in an embedded resource").one_of(&["object"]);
@@ -121,8 +126,9 @@ fn schema(node: Node<'_>, is_root: bool, within: Within) {
         let header = if is_root { Within::RootHeader } else { Within::EmbeddedHeader };
         schema(property, false, if is_header { header } else { within });
     }
-    for child in
-        [node.get("items"), node.get("additionalProperties")].into_iter().filter(|it| it.value().is_object())
+    for child in [node.get("items"), node.get("additionalProperties")]
+        .into_iter()
+        .filter(|child| child.value().is_object())
     {
         schema(child, false, within);
     }
@@ -141,7 +147,10 @@ fn schema(node: Node<'_>, is_root: bool, within: Within) {
             continue;
         }
         keywords::check(part);
-        for keyword in part.fields().filter(|it| NOT_IN_COMBINATIONS.contains(&it.name()) && is_given(*it)) {
+        for keyword in part
+            .fields()
+            .filter(|keyword| NOT_IN_COMBINATIONS.contains(&keyword.name()) && is_given(*keyword))
+        {
             if !(keyword.name() == "additionalProperties" && keyword.is_false()) {
                 keyword.forbidden("inside `allOf`, `anyOf`, `oneOf` or `not`");
             }
@@ -160,7 +169,8 @@ fn combinations(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-/// What a combination at the root speaks of must be in the schema proper. The server asks this nowhere else.
+/// Checks that each field named by a combination at the root is also declared outside it. The server checks this only
+/// at the root.
 fn declared_outside(part: Node<'_>, proper: Node<'_>) {
     if !proper.is_set() {
         return part.report(

@@ -1,3 +1,5 @@
+//! The `email` format.
+
 use std::net::IpAddr;
 use std::sync::LazyLock;
 

@@ -12,7 +12,7 @@ use crate::syntax::{encoding, is_digits, names, net};
 
 pub(crate) struct Format {
     name: &'static str,
-    /// Completes "expected".
+    /// The format's description, which completes "expected".
     pub expected: &'static str,
     pub accepts: fn(&str) -> bool,
 }
@@ -93,7 +93,7 @@ pub(crate) fn is_base64(text: &str) -> bool {
     !text.is_empty() && !text.contains(['\r', '\n']) && encoding::base64(text).is_some()
 }
 
-/// Each dash may be left out.
+/// Whether `text` is a UUID, of `version` if one is given. Each dash may be left out.
 pub(crate) fn is_uuid(text: &str, version: Option<u8>) -> bool {
     let has_layout = matching!("^[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$");
     let digits = text.replace('-', "").into_bytes();
@@ -113,7 +113,7 @@ fn is_hostname(text: &str) -> bool {
         Some((labels, last)) => {
             last.len() <= 63
                 && is_top_level(last)
-                && labels.split('.').all(|it| is_label(it) && !it.ends_with('-'))
+                && labels.split('.').all(|label| is_label(label) && !label.ends_with('-'))
         }
     };
     is_valid && text.len() <= 255

@@ -12,7 +12,7 @@ use regex::{Regex, RegexBuilder};
 
 const MOST_REPEATS: u32 = 1000;
 const COMPILED_BYTES: usize = 64 << 20;
-/// What a smaller pattern compiles to is in proportion to its text, and so needs no budget.
+/// Patterns that compile to fewer bytes than this are free, since their size is in proportion to their text.
 const SMALLEST_PAID_BYTES: usize = 128 << 10;
 /// A search that takes fewer steps even at worst is not worth counting exactly.
 const FEWEST_COUNTED_STEPS: usize = 100_000;
@@ -40,24 +40,27 @@ pub(crate) enum Matches {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum PatternError {
     Invalid(&'static str),
-    /// Go takes it, and ken cannot.
+    /// Go accepts the pattern, but it is too large for ken to compile.
     TooLarge,
 }
 
 impl Pattern {
+    /// A pattern in Go's syntax. Nothing is checked or compiled yet.
     pub fn new(source: &str) -> Pattern {
         Pattern { source: source.to_owned(), size: OnceLock::new(), regex: OnceLock::new() }
     }
 
+    /// The pattern as it was written.
     pub fn source(&self) -> &str {
         &self.source
     }
 
-    /// Whether Go would take it. This does not compile it.
+    /// Checks that Go accepts the pattern, without compiling it.
     pub fn check(&self) -> Result<(), &'static str> {
         translate(&self.source).map(drop)
     }
 
+    /// The compiled pattern.
     pub fn regex(&self) -> Result<&Regex, PatternError> {
         let compile = || {
             let translated = translate(&self.source).map_err(PatternError::Invalid)?;
@@ -66,7 +69,7 @@ impl Pattern {
         self.regex.get_or_init(compile).as_ref().map_err(|error| *error)
     }
 
-    /// The size of the pattern once it is compiled. That of an invalid one is the size of an empty one.
+    /// The size of the compiled pattern. An invalid pattern counts as an empty one.
     fn size(&self) -> Size {
         *self.size.get_or_init(|| Size::of(&translate(&self.source).unwrap_or_default()))
     }
@@ -99,14 +102,18 @@ impl Pattern {
         while from <= text.len() {
             let scan = scanner.scan(text, from, Extent::First, allowance.checked_sub(steps)?).ok()?;
             steps += scan.steps;
-            let Some(end) = scan.end.filter(|_| matches == Matches::All) else { break };
+            let Some(end) = scan.end else { break };
+            if matches != Matches::All {
+                break;
+            }
             from = if end > from { end } else { end + text[end..].chars().next().map_or(1, char::len_utf8) };
         }
         Some(steps)
     }
 }
 
-/// The large patterns that one object has paid for. It pays also for those that an earlier object had compiled.
+/// The large patterns that one object has paid for. An object pays even for a pattern that an earlier object had
+/// compiled.
 #[derive(Default)]
 pub(crate) struct PaidPatterns(BTreeSet<*const Pattern>);
 
@@ -228,7 +235,7 @@ impl Translator<'_> {
         let mut flags = String::new();
         if self.eat("?P<") || self.eat("?<") {
             let is_name = |name: &str| {
-                !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
+                !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
             };
             (_, self.rest) =
                 self.rest.split_once('>').filter(|(name, _)| is_name(name)).ok_or(UNSUPPORTED)?;

@@ -1,3 +1,5 @@
+//! Durations, dates and times, as the API server parses them.
+
 use chrono::{DateTime, FixedOffset, NaiveDate};
 
 use crate::syntax::is_digits;
@@ -47,11 +49,12 @@ pub(crate) fn duration(text: &str) -> Option<i64> {
 /// The `duration` format, which also takes any text with an amount and a unit in it, such as `3 days`.
 pub(crate) fn lenient_duration(text: &str) -> Option<i64> {
     duration(text).or_else(|| {
-        let (mut rest, mut total) = (text, None);
+        let mut rest = text;
+        let mut total = None;
         while let Some(start) = rest.find(|character: char| character.is_ascii_digit()) {
             let (amount, after) = split_while(&rest[start..], |character| character.is_ascii_digit());
             let (unit, after) =
-                split_while(after.trim_ascii_start(), |it| it.is_ascii_alphabetic() || it == 'µ');
+                split_while(after.trim_ascii_start(), |letter| letter.is_ascii_alphabetic() || letter == 'µ');
             let unit = unit.to_lowercase();
             let known =
                 UNITS.iter().find(|(names, long, _)| names.contains(&&*unit) || unit.starts_with(long));
@@ -97,7 +100,10 @@ pub(crate) fn timestamp(text: &str) -> Option<DateTime<FixedOffset>> {
     let (clock, offset) = split_zone(time, 'Z')?;
     let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
     let [hour, minute, second] = numbers(clock, ':', [2, 2, 2]).or_else(|| numbers(clock, ':', [1, 2, 2]))?;
-    let nanosecond = format!("{fraction:0<9.9}").parse().ok().filter(|_| is_digits(fraction))?;
+    if !is_digits(fraction) {
+        return None;
+    }
+    let nanosecond = format!("{fraction:0<9.9}").parse().ok()?;
     date(day)?
         .and_hms_nano_opt(hour, minute, second, nanosecond)?
         .and_local_timezone(FixedOffset::east_opt(offset * 60)?)

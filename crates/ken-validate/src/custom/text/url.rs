@@ -8,7 +8,7 @@ use std::net::Ipv6Addr;
 pub(crate) struct Url {
     pub scheme: String,
     pub user: Option<String>,
-    /// With its port.
+    /// The host, with its port.
     pub host: String,
     path: String,
     pub query: String,
@@ -22,6 +22,7 @@ impl Url {
         Url::read(text, true).is_some()
     }
 
+    /// Parses a URL as Go's `url.Parse` does.
     pub fn parse(text: &str) -> Option<Url> {
         let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
         decode(fragment)?;
@@ -51,7 +52,9 @@ impl Url {
             return None;
         }
         let may_have_host = !scheme.is_empty() || !(is_request || rest.starts_with("///"));
-        if let Some(after) = rest.strip_prefix("//").filter(|_| may_have_host) {
+        if let Some(after) = rest.strip_prefix("//")
+            && may_have_host
+        {
             let authority;
             (authority, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
             let (user, host) =
@@ -66,19 +69,24 @@ impl Url {
         Some(url)
     }
 
+    /// The host's name and its port. The port is empty if there is none.
     pub fn hostname_and_port(&self) -> (&str, &str) {
         let (name, port) =
             self.host.rsplit_once(':').filter(|(_, port)| is_port(port)).unwrap_or((&self.host, ""));
         (name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or(name), port)
     }
 
+    /// The path with its special characters escaped.
     pub fn escaped_path(&self) -> String {
         if consists_of(&self.path, "-_.~$&+,/:;=@!'()*[]%") {
             return self.path.clone();
         }
-        let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-_.~$&+,/:;=@".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
+        let escape = |byte: u8| {
+            if byte.is_ascii_alphanumeric() || b"-_.~$&+,/:;=@".contains(&byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
         };
         decode(&self.path).unwrap_or_default().into_iter().map(escape).collect()
     }
@@ -118,7 +126,10 @@ fn read_host(host: &str) -> Option<String> {
     let escapes_ascii = host.split('%').skip(1).any(|after| after < "8" && !after.starts_with("25"));
     let ascii: String = host.chars().filter(char::is_ascii).collect();
     let is_valid = has_valid_port && !escapes_ascii && consists_of(&ascii, "-_.~!$&'()*+,;=:[]<>\"%");
-    decode(host).filter(|_| is_valid).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    if !is_valid {
+        return None;
+    }
+    decode(host).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn decode(text: &str) -> Option<Vec<u8>> {

@@ -33,16 +33,20 @@ fn our_definitions_are_valid() {
 #[test]
 fn verdicts_on_changed_definitions_are_the_servers() {
     let Some(server) = Server::get() else { return };
-    let (ken, mut comparison) = (Validator::new(server.version()), Comparison::default());
-    let (definitions, changes) = (definitions(), read_yaml(include_str!("changes.yaml")));
+    let ken = Validator::new(server.version());
+    let mut comparison = Comparison::default();
+    let definitions = definitions();
+    let changes = read_yaml(include_str!("changes.yaml"));
     let mut random = fastrand::Rng::with_seed(setting("KEN_SEED", 1));
     for _ in 0..setting("KEN_MUTANTS", 600) / 2 {
         // Under another group it is new, whatever the other tests have installed.
         let renamed =
             random.choice(&definitions).unwrap().to_string().replace("custom.ken.test", "new.ken.test");
-        let (mut definition, mut story) = (serde_json::from_str::<Value>(&renamed).unwrap(), Vec::new());
+        let mut definition = serde_json::from_str::<Value>(&renamed).unwrap();
+        let mut story = Vec::new();
         for _ in 0..=random.u8(..4) / 3 {
-            let (root, mut schemas) = ("/spec/versions/0/schema/openAPIV3Schema", Vec::new());
+            let root = "/spec/versions/0/schema/openAPIV3Schema";
+            let mut schemas = Vec::new();
             schemas_in(root.to_owned(), definition.pointer(root).unwrap_or_default(), &mut schemas);
             let (base, choices) = match (random.u8(..8), random.choice(schemas)) {
                 (0 | 1, _) | (_, None) => (String::new(), &changes[0]),

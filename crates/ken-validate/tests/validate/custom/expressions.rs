@@ -31,8 +31,8 @@ fn rules_have_their_recorded_verdicts() {
     let mut wrong = Vec::new();
     for (recorded, rule) in cases() {
         let (schema, value) = subject_with([rule]);
-        let (of_crd, of_object) =
-            (Validator::new(seeds::release()).validate(&crd("Thing", schema.clone())), judge(schema, value));
+        let of_crd = Validator::new(seeds::release()).validate(&crd("Thing", schema.clone()));
+        let of_object = judge(schema, value);
         let verdict = match (of_crd.faults.first(), of_object.faults.first(), of_object.unchecked.first()) {
             (Some(fault), ..) => format!("refused: {fault}"),
             (_, Some(fault), _) => format!("fails: {fault}"),
@@ -68,7 +68,8 @@ fn the_recorded_verdicts_are_the_servers() {
 #[test]
 fn estimated_costs_are_the_servers() {
     let Some(server) = Server::get() else { return };
-    let (ken, mut comparison) = (Validator::new(server.version()), Comparison::default());
+    let ken = Validator::new(server.version());
+    let mut comparison = Comparison::default();
     for (_, rule) in cases().filter(|(verdict, rule)| *verdict != "refused" && !rule.contains("oldSelf")) {
         let items = subject_with([rule]).0;
         let in_list = |length: u64| crd("Cost", json!({"type": "array", "maxItems": length, "items": items}));
@@ -91,7 +92,8 @@ fn a_rule_runs_out_of_budget_where_it_does_on_the_server() {
     let Some(server) = Server::get() else { return };
     let definition = crd("Budget", numbers_with("self.all(a, self.exists_one(b, a == b))", 1000));
     server.install(&definition);
-    let (ken, mut comparison) = (validator(server.version(), &definition), Comparison::default());
+    let ken = validator(server.version(), &definition);
+    let mut comparison = Comparison::default();
     for length in [570, 580] {
         let object = object("Budget", (0..length).collect());
         comparison.add(&server.dry_run(resource("budgets"), &object), &ken.validate(&object), || {
@@ -148,7 +150,8 @@ fn no_damaged_rule_panics() {
     let rules: Vec<Vec<char>> = cases().map(|(_, rule)| rule.chars().collect()).collect();
     let spliced = (0..3000).map(|_| {
         let [first, second] = [(); 2].map(|()| random.choice(&rules).unwrap());
-        let (head, tail) = (&first[..random.usize(..=first.len())], &second[random.usize(..=second.len())..]);
+        let head = &first[..random.usize(..=first.len())];
+        let tail = &second[random.usize(..=second.len())..];
         head.iter().chain(tail).collect::<String>()
     });
     let spliced: Vec<_> = spliced.collect();

@@ -58,8 +58,10 @@ impl Generator {
     pub fn new(seed: u64, schema: &Value) -> Generator {
         let text = schema.to_string();
         let rules = text.split("\"rule\":").skip(1).filter_map(|rest| rest.split("\"}").next());
-        let mut words: Vec<_> =
-            rules.flat_map(|rule| rule.split('\'').skip(1).step_by(2)).filter(|it| it.len() < 40).collect();
+        let mut words: Vec<_> = rules
+            .flat_map(|rule| rule.split('\'').skip(1).step_by(2))
+            .filter(|literal| literal.len() < 40)
+            .collect();
         words.extend(WORDS);
         words.sort_unstable();
         words.dedup();
@@ -105,7 +107,7 @@ impl Generator {
         let pattern = self.patterns.entry(source.to_owned()).or_insert_with(|| Regex::new(source).ok());
         candidates
             .into_iter()
-            .find(|word| pattern.as_ref().is_none_or(|it| it.is_match(word)))
+            .find(|word| pattern.as_ref().is_none_or(|regex| regex.is_match(word)))
             .unwrap_or_default()
     }
 
@@ -146,10 +148,11 @@ impl Generator {
             json!(self.word()),
         ];
         for step in [-1, 0, 1] {
-            let near =
-                |keyword: &str| Some(schema[keyword].as_f64()? as i64).and_then(|it| it.checked_add(step));
+            let near = |keyword: &str| {
+                Some(schema[keyword].as_f64()? as i64).and_then(|bound| bound.checked_add(step))
+            };
             let sizes = |keywords: [&str; 2]| {
-                keywords.map(near).into_iter().flatten().filter(|it| (0..5000).contains(it))
+                keywords.map(near).into_iter().flatten().filter(|size| (0..5000).contains(size))
             };
             choices.extend(
                 ["minimum", "maximum", "multipleOf"].map(near).into_iter().flatten().map(Value::from),

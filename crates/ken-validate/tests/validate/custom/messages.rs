@@ -142,7 +142,8 @@ fn xrd(version: &str, more: &str) -> Value {
 
 #[test]
 fn an_xrd_defines_its_composite_and_claim_with_crossplanes_fields() {
-    let (legacy, modern) = (xrd("v1", "claimNames: {kind: Disk, plural: disks},"), xrd("v2", ""));
+    let legacy = xrd("v1", "claimNames: {kind: Disk, plural: disks},");
+    let modern = xrd("v2", "");
     let is_valid = |xrd: &Value, kind: &str, spec: &str| {
         let object =
             yaml(&format!("{{apiVersion: a.b/v1, kind: {kind}, metadata: {{name: a}}, spec: {{{spec}}}}}"));

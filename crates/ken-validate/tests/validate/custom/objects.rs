@@ -61,10 +61,12 @@ fn repair(object: &mut Value, schema: &Value, ken: &Validator, generator: &mut G
 #[test]
 fn verdicts_on_generated_objects_are_the_servers() {
     let Some(server) = Server::get() else { return };
-    let (definitions, mut comparison) = (definitions(), Comparison::default());
+    let definitions = definitions();
+    let mut comparison = Comparison::default();
     definitions.iter().for_each(|definition| server.install(definition));
     for definition in &definitions {
-        let (spec, ken) = (&definition["spec"], validator(server.version(), definition));
+        let spec = &definition["spec"];
+        let ken = validator(server.version(), definition);
         let version =
             spec["versions"].as_array().unwrap().iter().rfind(|version| version["served"] == true).unwrap();
         let api_version =
@@ -90,7 +92,8 @@ fn verdicts_on_generated_objects_are_the_servers() {
             if is_fresh || manner == 1 {
                 repair(&mut next, schema, &ken, &mut generator);
             }
-            let (verdict, report) = (server.dry_run(resource, &next), ken.validate(&next));
+            let verdict = server.dry_run(resource, &next);
+            let report = ken.validate(&next);
             comparison.add(&verdict, &report, || next.to_string());
             assert!(
                 report.unchecked.iter().all(|gap| gap.reason.contains("drops it")),

@@ -82,7 +82,8 @@ fn formats_and_patterns_match_as_on_the_server() {
     let definition = crd("Text", json!({"type": "object", "properties": lists.collect::<Map<_, _>>()}));
     server.install(&definition);
 
-    let (ken, mut comparison) = (validator(server.version(), &definition), Comparison::default());
+    let ken = validator(server.version(), &definition);
+    let mut comparison = Comparison::default();
     let mut random = fastrand::Rng::with_seed(setting("KEN_SEED", 1));
     for (number, (schema, samples)) in fields.iter().enumerate() {
         let slips = samples.iter().cycle().take(setting("KEN_MUTANTS", 600) as usize / 10);
@@ -115,7 +116,7 @@ fn patterns_compile_as_on_the_server() {
         let fields = patterns
             .iter()
             .enumerate()
-            .map(|(n, it)| (format!("f{n}"), json!({"type": "string", "pattern": it})));
+            .map(|(n, pattern)| (format!("f{n}"), json!({"type": "string", "pattern": pattern})));
         crd("Pattern", json!({"type": "object", "properties": fields.collect::<Map<_, _>>()}))
     };
     let complaints = server.dry_run(CRDS, &of_patterns(&patterns)).unwrap_err();

@@ -129,7 +129,8 @@ fn verdicts_on_mutants_are_the_servers() {
     let count = setting("KEN_MUTANTS", 600);
     let mut mutator = Mutator::new(setting("KEN_SEED", 1), version, &all);
     let lottery = mutator::lottery(seeds.iter().map(|(seed, _)| *seed));
-    let (repeats, mut seen) = (setting("KEN_EXPLORE", 0), HashMap::new());
+    let repeats = setting("KEN_EXPLORE", 0);
+    let mut seen = HashMap::new();
     let create_every = setting("KEN_CREATE_EVERY", 10);
     let mut tally = Tally::default();
     for number in 1..=count {

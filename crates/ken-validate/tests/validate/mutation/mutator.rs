@@ -111,7 +111,8 @@ impl Mutator {
 
     /// One to three changes, and a description of each.
     pub fn mutate(&mut self, seed: &Value) -> (Value, Vec<String>) {
-        let (mut object, mut changes) = (seed.clone(), Vec::new());
+        let mut object = seed.clone();
+        let mut changes = Vec::new();
         let wanted = self.pick(&[1, 1, 1, 1, 2, 2, 3]);
         while changes.len() < wanted {
             let sites = self.sites(&object);

@@ -98,7 +98,7 @@ fn optionals(library: &mut Library) {
     library.add("optional<A>:hasValue() bool", Price::Unit, run!([Optional(inner)] => Bool(inner.is_some())));
     let value: Run = run!([Optional(inner)] => inner.as_deref().cloned().ok_or("the optional has no value")?);
     library.add("optional<A>:value() A", Price::Unit, value);
-    // With a value in hand, the evaluator does not call these.
+    // These run only for an empty optional. The evaluator handles the other case itself.
     let fallback: Run = run!([Optional(None), fallback] => fallback.clone());
     library.add("optional<A>:or(optional<A>) optional<A>; optional<A>:orValue(A) A", Price::Unit, fallback);
     library.add(
@@ -177,7 +177,7 @@ fn flattened(items: &[Value], depth: u64) -> Vec<Value> {
     parts.collect()
 }
 
-/// The second of each pair, in the order of the first.
+/// Sorts pairs by their first value, and returns the second values.
 pub(in crate::custom::cel) fn sorted_by_key(mut pairs: Vec<(Value, Value)>) -> Outcome {
     // Keys of one type, none of them NaN, have the total order that sorting needs.
     for (key, _) in &pairs {

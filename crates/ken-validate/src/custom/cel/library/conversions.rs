@@ -1,3 +1,5 @@
+//! CEL's conversions between types, such as `int()` and `string()`.
+
 use super::{Library, Price, Run};
 use crate::custom::cel::value::Value::{Bool, Bytes, Cidr, Double, Duration, Int, Ip, Text, Timestamp, Uint};
 use crate::custom::cel::value::{Failure, Outcome, Value};

@@ -30,7 +30,8 @@ impl Amount {
     fn parse(text: &str) -> Option<Amount> {
         let billionths = Quantity::parse(text)?.billionths();
         let unsigned = text.trim_start_matches(['+', '-']);
-        let suffix = unsigned.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
+        let suffix =
+            unsigned.trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
         let number = &unsigned[..unsigned.len() - suffix.len()];
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits = (whole.trim_start_matches('0').len().max(1) + fraction.len()) as i64;
@@ -50,9 +51,10 @@ impl Amount {
     }
 
     fn integer(&self) -> Option<i64> {
-        i64::try_from(self.billionths / BILLION).ok().filter(|_| self.is_written_whole)
+        if self.is_written_whole { i64::try_from(self.billionths / BILLION).ok() } else { None }
     }
 
+    /// Orders two quantities by their amounts.
     pub fn compare(&self, other: &Amount) -> Ordering {
         self.billionths.cmp(&other.billionths)
     }

@@ -50,6 +50,7 @@ pub(super) struct Function {
 }
 
 impl Function {
+    /// The type of the result for these argument types. None if this overload does not take them.
     pub fn result_for(&self, arguments: &[Type]) -> Option<Type> {
         let mut bindings = [Type::Open, Type::Open];
         let fits = self.parameters.len() == arguments.len()
@@ -105,7 +106,7 @@ impl Library {
                 let bindings = [Type::Parameter(0), Type::from_signature(ty)];
                 let read = |text| Type::from_signature(text).substitute(&bindings);
                 let parameters =
-                    std::iter::once(target).chain(parameters.split(", ")).filter(|it| !it.is_empty());
+                    std::iter::once(target).chain(parameters.split(", ")).filter(|name| !name.is_empty());
                 self.functions.entry(name).or_default().push(Function {
                     is_method: !target.is_empty(),
                     price,

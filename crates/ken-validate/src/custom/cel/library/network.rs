@@ -74,7 +74,8 @@ fn ip(text: &str) -> Outcome<IpAddr> {
 fn cidr(text: &str) -> Outcome<(IpAddr, u8)> {
     const INVALID: &str = "the string is not an IP range";
     let (address, length) = text.split_once('/').ok_or(INVALID)?;
-    let (address, bits) = (ip(address)?, length.parse::<u8>().or(Err(INVALID))?);
+    let address = ip(address)?;
+    let bits = length.parse::<u8>().or(Err(INVALID))?;
     let is_valid = bits.to_string() == length && bits <= if address.is_ipv4() { 32 } else { 128 };
     Ok(is_valid.then_some((address, bits)).ok_or(INVALID)?)
 }

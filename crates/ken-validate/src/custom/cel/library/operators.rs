@@ -1,3 +1,5 @@
+//! CEL's operators.
+
 use chrono::TimeDelta;
 
 use super::time::shift;

@@ -1,3 +1,5 @@
+//! The cost of each call: what the server charges, and how much real work the call may take.
+
 use crate::custom::cel::value::Value;
 use crate::custom::text::{Matches, Pattern};
 

@@ -1,3 +1,5 @@
+//! Kubernetes' library for semantic versions.
+
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -7,7 +9,7 @@ use crate::custom::cel::value::Value::{Bool, Int, Semver, Text};
 pub(in crate::custom::cel) struct Version(semver::Version);
 
 impl Version {
-    /// Normalising allows a leading `v`, leading zeros and missing parts.
+    /// Parses a version. `normalise` allows a leading `v`, leading zeros and missing parts.
     fn parse(text: &str, normalise: bool) -> Option<Version> {
         if !normalise {
             return text.parse().ok().map(Version);
@@ -23,10 +25,12 @@ impl Version {
         Version::parse(&parts.join("."), false)
     }
 
+    /// Orders two versions by precedence, which ignores build metadata.
     pub fn compare(&self, other: &Version) -> Ordering {
         self.0.cmp_precedence(&other.0)
     }
 
+    /// The length of the pre-release.
     pub fn length(&self) -> usize {
         self.0.pre.len()
     }

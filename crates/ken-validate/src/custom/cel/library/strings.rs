@@ -99,7 +99,7 @@ fn search_from(text: &str, part: &str, from: i64, search: impl Fn(usize) -> Opti
     }
 }
 
-/// A count of which any negative number means all.
+/// Reads an optional limit on a count. A negative limit means no limit.
 fn at_most(limit: &[Value]) -> Outcome<usize> {
     match limit {
         [] => Ok(usize::MAX),

@@ -1,4 +1,4 @@
-//! `'%s has %d'.format([..])`.
+//! CEL's string formatting, as in `'%s has %d'.format([..])`.
 
 use super::conversions::to_text;
 use super::room_for;
@@ -17,7 +17,8 @@ enum Piece<'a> {
 }
 
 fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
-    let (mut pieces, mut rest) = (Vec::new(), template);
+    let mut pieces = Vec::new();
+    let mut rest = template;
     while let Some((text, clause)) = rest.split_once('%') {
         pieces.push(Piece::Text(text));
         let (precision, clause) = match clause.strip_prefix('.') {
@@ -38,7 +39,7 @@ fn pieces(template: &str) -> Result<Vec<Piece<'_>>, String> {
     Ok(pieces)
 }
 
-/// Holds a literal format against the types of a literal list of arguments.
+/// Checks a literal format against the types of a literal list of arguments.
 pub(in crate::custom::cel) fn check_template<'a>(
     template: &str,
     mut arguments: impl Iterator<Item = &'a Type>,
@@ -59,7 +60,8 @@ pub(in crate::custom::cel) fn check_template<'a>(
 }
 
 pub(super) fn fill(template: &str, arguments: &[Value]) -> Outcome<String> {
-    let (mut filled, mut arguments) = (String::new(), arguments.iter());
+    let mut filled = String::new();
+    let mut arguments = arguments.iter();
     for piece in pieces(template)? {
         match piece {
             Piece::Text(text) => filled.push_str(text),
@@ -101,8 +103,8 @@ fn clause(verb: char, precision: usize, value: &Value) -> Outcome<String> {
 /// The server formats in the American locale.
 fn with_thousands(number: &str) -> String {
     let mut grouped = number.to_owned();
-    let (first_digit, point) =
-        (usize::from(number.starts_with('-')), number.find('.').unwrap_or(number.len()));
+    let first_digit = usize::from(number.starts_with('-'));
+    let point = number.find('.').unwrap_or(number.len());
     for position in (first_digit + 1..=point).rev().step_by(3).skip(1) {
         grouped.insert(position, ',');
     }

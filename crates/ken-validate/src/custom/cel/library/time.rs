@@ -1,3 +1,5 @@
+//! CEL's functions for timestamps and durations.
+
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, TimeDelta, Timelike};
 
 use super::{Library, Price, Run};

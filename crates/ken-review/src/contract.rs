@@ -1,26 +1,28 @@
-//! What a project promises, and how far its tests bear that out. See `docs/contracts.md`.
+//! What a project promises, and how far its tests prove that. See `docs/contracts.md`.
 
 use std::collections::BTreeMap;
 
 use ken_source::Span;
 
+/// The promises of one contract file, each with the tests that name it.
 #[derive(Clone, Debug, Default)]
 pub struct Contract {
-    /// The file that states it.
+    /// The file that states the contract.
     pub file: String,
     pub guarantees: Vec<Promise>,
     pub invariants: Vec<Promise>,
     pub non_guarantees: Vec<String>,
-    /// Only tests that ran elsewhere can hold these.
+    /// The promises that only tests which ran elsewhere can prove.
     pub not_validated_locally: Vec<Promise>,
 }
 
+/// One statement of a contract, with its tests.
 #[derive(Clone, Debug)]
 pub struct Promise {
-    /// Empty for one that is only a sentence.
+    /// The id by which tests name the promise. It is empty for a promise that is only a sentence.
     pub id: String,
     pub statement: String,
-    /// Only a guarantee has them.
+    /// The status and the target. Only a guarantee has them.
     pub standing: Option<(Status, Target)>,
     pub span: Span,
     pub tests: Vec<Evidence>,
@@ -46,11 +48,11 @@ pub enum Target {
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub name: String,
-    /// As `file:line`.
+    /// Where the test is, as `file:line`.
     pub place: String,
-    /// None if it was not run.
+    /// Whether the test passed. None if it was not run.
     pub passed: Option<bool>,
-    /// The first objects that break it, each with its author's words on why.
+    /// The first objects that fail the test, each with the test's message.
     pub culprits: Vec<String>,
     /// For a test that ran elsewhere, and whose result was read from a file.
     pub observation: Option<Observation>,
@@ -59,7 +61,7 @@ pub struct Evidence {
 /// When and where a test ran, and what it saw there.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
-    /// As the results spell it, in ISO 8601.
+    /// When the test ran, in ISO 8601, as the results file spells it.
     pub time: Option<String>,
     /// The kubeconfig's context, if the test used a cluster.
     pub context: Option<String>,
@@ -75,17 +77,19 @@ impl Observation {
     }
 }
 
+/// What the tests say of one promise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Fail,
     Gap,
     Part,
-    /// Only some of the tests were run, and they do not decide it.
+    /// Only some of the tests were run, and they do not decide the promise.
     Skip,
     Pass,
 }
 
 impl Verdict {
+    /// The verdict as it is printed, such as `PASS`.
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Pass => "PASS",
@@ -98,7 +102,8 @@ impl Verdict {
 }
 
 impl Contract {
-    /// Those that have a verdict. What is not validated locally has one only if a test ran elsewhere.
+    /// The promises that have a verdict. One that is not validated locally has a verdict only if a test ran
+    /// elsewhere.
     pub fn promises(&self) -> impl Iterator<Item = &Promise> {
         let observed = self.not_validated_locally.iter().filter(|promise| !promise.tests.is_empty());
         self.guarantees.iter().chain(&self.invariants).chain(observed)
@@ -121,14 +126,17 @@ impl Contract {
 }
 
 impl Promise {
+    /// Whether the promise is declared to be met, but no test names it.
     pub fn is_unproven(&self) -> bool {
         matches!(self.standing, Some((Status::Met, _))) && self.tests.is_empty()
     }
 
+    /// The promise's tests that ran and failed.
     pub fn failed_tests(&self) -> impl Iterator<Item = &Evidence> {
         self.tests.iter().filter(|test| test.passed == Some(false))
     }
 
+    /// The verdict, from the promise's status and the results of its tests.
     pub fn verdict(&self) -> Verdict {
         match self.standing {
             _ if self.is_unproven() || self.failed_tests().next().is_some() => Verdict::Fail,
@@ -140,7 +148,7 @@ impl Promise {
         }
     }
 
-    /// What lies between the status and the target.
+    /// What keeps the promise from its target, in words.
     pub fn gap(&self) -> Option<&'static str> {
         Some(match self.standing {
             None if self.tests.is_empty() => "no test holds it",

@@ -1,3 +1,5 @@
+//! [`Objects`], the input of every review.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use crate::policy::RuleVerdict;
 /// The objects of one render, or of some YAML files.
 #[derive(Default)]
 pub struct Objects {
-    /// In the order of the output.
+    /// The objects, in the order of the output.
     pub items: Vec<Object>,
     /// Knows the release of Kubernetes, and every CRD that was given or found.
     pub schemas: Validator,

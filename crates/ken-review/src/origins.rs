@@ -31,7 +31,7 @@ struct Walk<'a> {
     sources: &'a SourceMap,
     follower: &'a Follower,
     path: FieldPath,
-    /// By JSON Pointer.
+    /// The source of each field, by JSON Pointer.
     origins: Map<String, Json>,
 }
 
@@ -53,7 +53,7 @@ impl Walk<'_> {
         let set_at = self.object.place_of(&self.path);
         if let Some(mut entry) = self.place(set_at) {
             let is_scalar = !value.is_object() && !value.is_array();
-            if let Some(origin) = is_scalar.then(|| self.origin(set_at)).flatten() {
+            if is_scalar && let Some(origin) = self.origin(set_at) {
                 entry["from"] = origin;
             }
             self.origins.insert(pointer.clone(), entry);
@@ -66,7 +66,10 @@ impl Walk<'_> {
         let traced = self.object.trace(&self.path)?;
         let trail = self.follower.trail(&traced);
         let origin = Origin::of(&trail, trail.sources.first()?, set_at);
-        let mut entry = self.place(origin.span).filter(|_| !origin.is_at(set_at, self.sources))?;
+        let mut entry = self.place(origin.span)?;
+        if origin.is_at(set_at, self.sources) {
+            return None;
+        }
         if let OriginKind::Argument(name) = origin.kind {
             entry["argument"] = name.into();
         }

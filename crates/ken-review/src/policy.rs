@@ -5,19 +5,19 @@ use serde::{Deserialize, Serialize};
 /// One invariant or admission policy that held, but for its waivers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RuleVerdict {
-    /// The `--policy` that it came with.
+    /// The `--policy` that the rule came from.
     pub policy: String,
     /// The name of the invariant or of the ValidatingAdmissionPolicy.
     pub rule: String,
-    /// Its file and line.
+    /// The rule's file and line.
     pub place: String,
     /// How many objects are of the kinds of an invariant. An admission policy does not tell.
     pub applied_to: Option<usize>,
-    /// How many objects it only warned of.
+    /// How many objects the rule only warned of.
     pub warned: usize,
-    /// How many objects it could not judge in full.
+    /// How many objects the rule could not judge in full.
     pub unchecked: usize,
-    /// All that name this rule, needed or not.
+    /// All the waivers that name this rule, whether or not they were needed.
     pub waivers: Vec<WaiverUse>,
 }
 
@@ -26,9 +26,9 @@ pub struct RuleVerdict {
 pub struct WaiverUse {
     /// Why the rule need not hold, in its author's words.
     pub reason: String,
-    /// The objects that it is for. It is empty if it is for all.
+    /// The objects that the waiver covers. It is empty if the waiver covers all.
     pub scope: String,
-    /// Its file and line.
+    /// The waiver's file and line.
     pub place: String,
     /// The kind and name of each object that broke the rule.
     pub objects: Vec<String>,

@@ -14,7 +14,7 @@ use ken_object::{Identity, selector};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-/// The kinds that run pods. Nothing needs a change to one of them.
+/// The kinds that run pods. No other object depends on a change to one of them.
 const WORKLOADS: [&str; 7] =
     ["CronJob", "DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "StatefulSet"];
 
@@ -26,7 +26,7 @@ pub struct Strategy {
     pub group_by: String,
     /// A label selector. The services with an object that it selects go first.
     pub first: Option<Json>,
-    /// A last step with the rest follows these.
+    /// The steps as they are written. A last step with the remaining services follows.
     pub steps: Vec<StepSpec>,
 }
 
@@ -36,7 +36,7 @@ pub struct Strategy {
 pub struct StepSpec {
     /// The share of the changed services that have the revision after this step.
     pub percent: u8,
-    /// How long they must stay healthy, as Go writes a duration.
+    /// How long the services must stay healthy, as Go writes a duration.
     pub pause: Option<String>,
     /// Whether a person must then approve.
     pub approval: bool,
@@ -64,9 +64,9 @@ impl fmt::Display for Service {
 pub struct Step {
     /// The services that this step adds.
     pub services: Vec<Service>,
-    /// Their objects that are new or changed.
+    /// The new or changed objects of those services.
     pub changed: Vec<usize>,
-    /// Their other objects, which must be healthy too.
+    /// The other objects of those services, which must be healthy too.
     pub unchanged: Vec<usize>,
     /// The new or changed objects of no service.
     pub shared: Vec<usize>,
@@ -93,7 +93,7 @@ struct Member<'a> {
 }
 
 impl Strategy {
-    /// Says what is wrong with it, starting at the field's name.
+    /// Checks the strategy. The error starts with the name of the wrong field.
     pub fn check(&self) -> Result<(), String> {
         if self.group_by.is_empty() {
             return Err("groupBy must name a label".to_owned());
@@ -152,7 +152,7 @@ impl Strategy {
         let labelled = |data: &Json| {
             let identity = Identity::as_written(data);
             let name = label(data, &self.group_by);
-            // These hold the objects of other services too.
+            // Namespaces and CRDs hold the objects of other services too.
             let is_holder = is_namespace(identity) || identity.kind == "CustomResourceDefinition";
             let service = || Service { namespace: identity.namespace.to_owned(), name: name.to_owned() };
             (!name.is_empty() && !is_holder).then(service)
@@ -190,7 +190,7 @@ impl Strategy {
         members
     }
 
-    /// In the order in which they get the revision.
+    /// The changed services, in the order in which they get the revision.
     fn changed_services(&self, members: &[Member]) -> Vec<Service> {
         let services_with = |test: &dyn Fn(&Member) -> bool| -> BTreeSet<Service> {
             members.iter().filter(|member| test(member)).filter_map(|member| member.service.clone()).collect()
@@ -291,7 +291,7 @@ fn place_shared(members: &[Member], places: &mut [Option<usize>], last: usize) {
             let mention = mentions.get(&(member.identity.namespace, member.identity.name)).copied();
             *place = Some(match mention {
                 _ if !member.is_changed => last,
-                // What is new harms nobody by coming early, and may be read in a way that cannot be seen.
+                // A new object does no harm by coming early, and something may read it in a way that ken cannot see.
                 Some(step) if member.old.is_none() => step.min(by_namespace(member)),
                 Some(step) => step,
                 None => by_namespace(member),

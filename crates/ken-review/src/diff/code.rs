@@ -20,6 +20,7 @@ struct File<'a> {
 }
 
 impl<'a> Code<'a> {
+    /// Indexes the KCL files of both sides.
     pub fn of(sides: [&'a Objects; 2]) -> Code<'a> {
         Code([0, 1].map(|side| {
             let files = sides[side].program.iter().map(|(path, own)| {
@@ -35,8 +36,8 @@ impl<'a> Code<'a> {
         self.file(0, span).or(self.file(1, span)).is_some()
     }
 
-    /// Whether `span` starts on a line of `side` that the other side's form of its file lacks. That is known only
-    /// for code that both sides have.
+    /// Whether `span` starts on a line of `side` that the other side's copy of the file lacks. None unless both sides
+    /// have the file.
     pub fn is_edited(&self, side: usize, span: Span) -> Option<bool> {
         let Some(File { own, other: Some(other), edited }) = self.file(side, span) else { return None };
         let edited = edited.get_or_init(|| {

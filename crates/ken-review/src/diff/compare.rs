@@ -1,4 +1,14 @@
 //! Finds the fields in which two forms of one object differ.
+//!
+//! The items of two lists are paired first: by their keys if the schema has any, and else by aligning equal items.
+//!
+//! ```text
+//! old      new         list                     result
+//! [a, b]   [b, a]      keyed, order is free     no change
+//! [a, b]   [b, a]      keyed, order matters     one item is removed and added again
+//! [1, 3]   [1, 2, 3]   no keys                  2 is added, and 3 is unchanged
+//! [1, 3]   [1, 4]      no keys                  3 becomes 4
+//! ```
 
 use std::fmt::Write;
 
@@ -12,25 +22,26 @@ use similar::{Algorithm, DiffTag};
 /// Aligning takes time with the square of the length, so longer stretches are compared item by item.
 const LONGEST_ALIGNED: usize = 4000;
 
-/// Not yet masked.
+/// One field in which two forms of an object differ. Its values are not yet masked.
 pub struct Difference<'a> {
     pub path: String,
     pub pointer: String,
-    /// The keys on the way, without the items of lists.
+    /// The keys of the path, without the items of lists.
     pub keys: Vec<&'a str>,
     /// The old and the new value, each with its place in its own object.
     pub sides: [Option<(&'a Json, FieldPath)>; 2],
-    /// An item that changes places is removed and added. This is its old form, where it is added.
+    /// An item that moves is shown as removed and added. On the addition, this is the item's old form.
     pub moved: Option<&'a Json>,
 }
 
 impl<'a> Difference<'a> {
+    /// The old and the new value. A side that lacks the field is None.
     pub fn values(&self) -> [Option<&'a Json>; 2] {
         self.sides.each_ref().map(|side| side.as_ref().map(|(value, _)| *value))
     }
 }
 
-/// The fields in which the `written` objects differ, but for those that are the same in the `stored` ones.
+/// The fields in which the `written` objects differ, except those that are equal in the `stored` ones.
 pub fn as_stored<'a>(
     written: [&'a Json; 2],
     stored: [&Json; 2],
@@ -76,12 +87,13 @@ impl Place<'_, '_> {
     }
 }
 
-enum Turn<'a> {
+/// One step of the path to the place that the walk has reached.
+enum PathStep<'a> {
     Key(&'a str),
     Item {
-        /// On the old and on the new side.
+        /// The item's position on the old and on the new side.
         positions: [usize; 2],
-        /// In the old list, as the earlier differences leave it.
+        /// The item's position in the old list once the earlier differences are applied. JSON Pointers use it.
         cursor: usize,
         /// The fields that name the item, if any do.
         names: Vec<(&'a str, &'a Json)>,
@@ -95,9 +107,9 @@ type Match = [Option<usize>; 2];
 struct Matching<'a> {
     /// The fields that name the items.
     keys: Vec<&'a str>,
-    /// In the order in which a patch has to take them.
+    /// The pairs, in the order in which a patch must apply them.
     matches: Vec<Match>,
-    /// The old position of each item that changes places, by its new one.
+    /// For each item that moves, its old position by its new one.
     moves: FxHashMap<usize, usize>,
 }
 
@@ -105,13 +117,13 @@ struct Walk<'a> {
     /// The API version and the kind of the object.
     object_type: (&'a str, &'a str),
     is_always_ordered: bool,
-    way: Vec<Turn<'a>>,
+    steps: Vec<PathStep<'a>>,
     found: Vec<Difference<'a>>,
 }
 
 impl<'a> Walk<'a> {
     fn new(object: &'a Json, is_always_ordered: bool) -> Walk<'a> {
-        Walk { object_type: type_of(object), is_always_ordered, way: Vec::new(), found: Vec::new() }
+        Walk { object_type: type_of(object), is_always_ordered, steps: Vec::new(), found: Vec::new() }
     }
 
     fn values(&mut self, old: &'a Json, new: &'a Json, place: Place<'a, '_>) {
@@ -124,13 +136,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn turn(&mut self, turn: Turn<'a>, values: [Option<&'a Json>; 2], place: Place<'a, '_>) {
-        self.way.push(turn);
+    fn descend(&mut self, step: PathStep<'a>, values: [Option<&'a Json>; 2], place: Place<'a, '_>) {
+        self.steps.push(step);
         match values {
             [Some(old), Some(new)] => self.values(old, new, place),
             _ => self.record(values),
         }
-        self.way.pop();
+        self.steps.pop();
     }
 
     fn maps(&mut self, old: &'a Map<String, Json>, new: &'a Map<String, Json>, place: Place<'a, '_>) {
@@ -142,11 +154,11 @@ impl<'a> Walk<'a> {
                 continue;
             }
             let is_folded =
-                key == "stringData" && self.way.is_empty() && self.object_type == ("v1", "Secret");
+                key == "stringData" && self.steps.is_empty() && self.object_type == ("v1", "Secret");
             let field = place.field(if is_folded { "data" } else { key });
             let is_unset = values.iter().flatten().all(|value| value.is_null()) && field.schema.drops_null();
             if !is_unset && !field.is_stored_alike() {
-                self.turn(Turn::Key(key), values, field);
+                self.descend(PathStep::Key(key), values, field);
             }
         }
     }
@@ -159,7 +171,7 @@ impl<'a> Walk<'a> {
             let named = values[1].or(values[0]);
             let names = keys.iter().filter_map(|key| Some((*key, named?.get(key)?))).collect();
             let positions = [before.or(after), after.or(before)].map(Option::unwrap_or_default);
-            self.turn(Turn::Item { positions, cursor, names }, values, place.item(positions));
+            self.descend(PathStep::Item { positions, cursor, names }, values, place.item(positions));
             if let Some(from) = after.and_then(|position| moves.get(&position))
                 && let Some(addition) = self.found.last_mut()
             {
@@ -175,7 +187,7 @@ impl<'a> Walk<'a> {
         let (keys, is_ordered) = match identity {
             ItemIdentity::Keys(keys) => (keys, self.order_matters(old) || self.order_matters(new)),
             ItemIdentity::Value => (Vec::new(), self.order_matters(new)),
-            // Names still make a change easier to read, so long as they hide no change of order.
+            // Matching by `name` makes a change easier to read. It is used only if it hides no change of order.
             ItemIdentity::Position => (vec!["name"], true),
         };
         let key_of = |item: &Json| {
@@ -189,7 +201,7 @@ impl<'a> Walk<'a> {
         match by_key(old, new, key_of) {
             Some(matches) if !is_ordered => in_place(keys, matches),
             Some(mut matches) if matches.iter().filter_map(|[old, new]| old.and(*new)).is_sorted() => {
-                // In the new order, so that each new item is put at its own position.
+                // Sort into the new order, so that a patch puts each new item at its own position.
                 matches.sort_by_key(|[_, new]| *new);
                 let removed = matches.partition_point(|[_, new]| new.is_none());
                 in_place(keys, interleave(&matches[..removed], &matches[removed..]))
@@ -199,31 +211,35 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Any new order in a pod's template replaces its pods. Elsewhere init containers still run in turn, and
-    /// `$(NAME)` sees only the variables before it.
+    /// Whether a new order of `items` is a change. In a pod's template any new order replaces the pods. Elsewhere,
+    /// init containers run in order, and `$(NAME)` sees only the variables before it.
     fn order_matters(&self, items: &[Json]) -> bool {
-        match self.way[..] {
+        match self.steps[..] {
             _ if self.is_always_ordered => true,
-            [Turn::Key("spec"), Turn::Key("template" | "jobTemplate"), ..] => true,
-            [Turn::Key("spec"), ..] if self.object_type == ("v1", "Pod") => true,
-            [.., Turn::Key("initContainers")] => true,
-            [.., Turn::Key("env")] => items.iter().any(|variable| text(&variable["value"]).contains("$(")),
+            [PathStep::Key("spec"), PathStep::Key("template" | "jobTemplate"), ..] => true,
+            [PathStep::Key("spec"), ..] if self.object_type == ("v1", "Pod") => true,
+            [.., PathStep::Key("initContainers")] => true,
+            [.., PathStep::Key("env")] => {
+                items.iter().any(|variable| text(&variable["value"]).contains("$("))
+            }
             _ => false,
         }
     }
 
     fn record(&mut self, values: [Option<&'a Json>; 2]) {
-        let (mut path, mut pointer, mut keys) = (String::new(), String::new(), Vec::new());
-        for turn in &self.way {
-            match turn {
-                Turn::Key(key) => {
+        let mut path = String::new();
+        let mut pointer = String::new();
+        let mut keys = Vec::new();
+        for step in &self.steps {
+            match step {
+                PathStep::Key(key) => {
                     let shown = FieldPath::from_iter([*key]).to_string();
                     let dot = if path.is_empty() || shown.starts_with('[') { "" } else { "." };
                     let _ = write!(path, "{dot}{shown}");
                     let _ = write!(pointer, "/{}", key.replace('~', "~0").replace('/', "~1"));
                     keys.push(*key);
                 }
-                Turn::Item { positions, cursor, names } => {
+                PathStep::Item { positions, cursor, names } => {
                     let name = |(key, value): &(&str, &Json)| match value {
                         Json::String(text) => format!("{key}={}", text.escape_debug()),
                         _ => format!("{key}={value}"),
@@ -237,9 +253,9 @@ impl<'a> Walk<'a> {
             }
         }
         let place = |side: usize| {
-            let steps = self.way.iter().map(|turn| match turn {
-                Turn::Key(key) => Step::from(*key),
-                Turn::Item { positions, .. } => Step::Index(positions[side]),
+            let steps = self.steps.iter().map(|step| match step {
+                PathStep::Key(key) => Step::from(*key),
+                PathStep::Item { positions, .. } => Step::Index(positions[side]),
             });
             FieldPath(steps.collect())
         };
@@ -248,7 +264,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Equal, with keys in the same order too. That is the usual case, and it needs no hashing.
+/// Whether two values are equal and have their keys in the same order. That is the usual case, and needs no hashing.
 pub fn is_identical(old: &Json, new: &Json) -> bool {
     match (old, new) {
         (Json::Object(old), Json::Object(new)) => {
@@ -278,9 +294,11 @@ pub fn canonical(value: &Json) -> String {
     value.to_string()
 }
 
-/// The old items, then those that are only new. None if a key is missing or repeated.
+/// Pairs items by their keys: the old items first, then those that are only new. None if a key is missing or
+/// repeated.
 fn by_key(old: &[Json], new: &[Json], key_of: impl Fn(&Json) -> Option<Vec<String>>) -> Option<Vec<Match>> {
-    let (mut matches, mut positions) = (Vec::<Match>::new(), FxHashMap::default());
+    let mut matches = Vec::<Match>::new();
+    let mut positions = FxHashMap::default();
     for (side, items) in [old, new].into_iter().enumerate() {
         for (position, item) in items.iter().enumerate() {
             let at = *positions.entry(key_of(item)?).or_insert_with(|| {
@@ -297,7 +315,8 @@ fn by_key(old: &[Json], new: &[Json], key_of: impl Fn(&Json) -> Option<Vec<Strin
 
 /// Puts each removed item before the first kept one that followed it.
 fn interleave(removed: &[Match], others: &[Match]) -> Vec<Match> {
-    let (mut all, mut removed) = (Vec::new(), removed.iter().peekable());
+    let mut all = Vec::new();
+    let mut removed = removed.iter().peekable();
     for other in others {
         all.extend(std::iter::from_fn(|| removed.next_if(|gone| gone[0] < other[0])));
         all.push(*other);
@@ -308,7 +327,7 @@ fn interleave(removed: &[Match], others: &[Match]) -> Vec<Match> {
 
 /// Keeps as many of the matched items in their places as it can. The others are removed and added.
 fn with_moves<'a>(keys: Vec<&'a str>, by_key: &[Match]) -> Matching<'a> {
-    // Each side as the numbers of its items in `by_key`.
+    // List each side's items in order, as indices into `by_key`.
     let [old, new] = [0, 1].map(|side| {
         let mut numbers: Vec<_> =
             (0..by_key.len()).filter(|number| by_key[*number][side].is_some()).collect();
@@ -328,7 +347,8 @@ fn with_moves<'a>(keys: Vec<&'a str>, by_key: &[Match]) -> Matching<'a> {
     matching
 }
 
-/// Equal items line up, so that one inserted item is one change. Those between them pair up in turn.
+/// Pairs items that have no keys. Equal items line up, so that one inserted item is one change. The items between
+/// them pair up by position.
 fn by_position(old: &[Json], new: &[Json]) -> Vec<Match> {
     let [old, new] = [old, new].map(|items| items.iter().map(canonical).collect::<Vec<_>>());
     let mut matches = Vec::new();
@@ -340,20 +360,23 @@ fn by_position(old: &[Json], new: &[Json]) -> Vec<Match> {
 
 type Stretch = std::ops::Range<usize>;
 
-/// Stretches that cover both sides, each with whether it is the same on both.
+/// Splits both sides into matching stretches. The flag is true for a stretch that is equal on both.
 pub fn align<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<(bool, Stretch, Stretch)> {
     let same = |(old, new): &(&T, &T)| old == new;
     let head = old.iter().zip(new).take_while(same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+    let old_end = old.len() - tail;
+    let new_end = new.len() - tail;
     let mut stretches = vec![(true, 0..head, 0..head)];
     if old_end.max(new_end) - head > LONGEST_ALIGNED {
         stretches.push((false, head..old_end, head..new_end));
     } else {
-        // Only the lengths are taken: an insertion's place on the old side can be stale.
-        let (mut old_at, mut new_at) = (head, head);
+        // Use only the lengths from `similar`: the old position that it gives for an insertion can be stale.
+        let mut old_at = head;
+        let mut new_at = head;
         for step in similar::capture_diff_slices(Algorithm::Myers, &old[head..old_end], &new[head..new_end]) {
-            let (old_to, new_to) = (old_at + step.old_range().len(), new_at + step.new_range().len());
+            let old_to = old_at + step.old_range().len();
+            let new_to = new_at + step.new_range().len();
             stretches.push((step.tag() == DiffTag::Equal, old_at..old_to, new_at..new_to));
             (old_at, new_at) = (old_to, new_to);
         }

@@ -10,7 +10,7 @@ use crate::Objects;
 
 /// What applying the new form of an object over the old one does.
 pub struct Comparison<'a> {
-    /// The fields as they are written, without those that the server would store alike.
+    /// The differences as they are written, without those that the server would store as equal.
     pub differences: Vec<Difference<'a>>,
     pub refusals: Vec<Refusal>,
     /// Whether the server would store another `spec.template`.
@@ -25,6 +25,7 @@ pub struct Comparer<'a> {
 }
 
 impl<'a> Comparer<'a> {
+    /// A comparer for the objects of these two sides.
     pub fn new(old: &'a Objects, new: &'a Objects) -> Comparer<'a> {
         let target = |scaler: &'a Object| {
             let reference = json::field(json::field(&scaler.data, "spec"), "scaleTargetRef");
@@ -34,6 +35,7 @@ impl<'a> Comparer<'a> {
         Comparer { schemas: [&old.schemas, &new.schemas], autoscaled }
     }
 
+    /// What applying `new` over `old` does.
     pub fn compare(&self, old: &'a Object, new: &'a Object) -> Comparison<'a> {
         // A CRD's defaults can change, so each side has its own.
         let validators = [self.validator_for(old, 0), self.validator_for(new, 1)];
@@ -46,7 +48,7 @@ impl<'a> Comparer<'a> {
         }
         let has_new_template = update.changes(&["spec", "template"], schema);
 
-        // An autoscaled workload that names no count has the autoscaler's, which is not the default.
+        // An autoscaled workload that sets no `replicas` has the autoscaler's count, and not the default.
         if self.autoscaled.contains(&(json::namespace(&new.data), json::name(&new.data))) {
             for manifest in
                 manifests.iter_mut().filter(|manifest| manifest.written["spec"]["replicas"].is_null())

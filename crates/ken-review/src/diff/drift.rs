@@ -15,6 +15,7 @@ use super::{Context, Effect, ObjectDiff, Pair};
 pub struct Observed<'a>(FxHashMap<[&'a str; 4], &'a Object>);
 
 impl<'a> Observed<'a> {
+    /// Indexes the live objects.
     pub fn of(objects: &'a [Object]) -> Observed<'a> {
         Observed(objects.iter().map(|object| (key_of(object), object)).collect())
     }
@@ -33,9 +34,9 @@ fn key_of(object: &Object) -> [&str; 4] {
 /// A desired object, and two copies of it that have live values.
 pub struct Departure<'a> {
     desired: &'a Object,
-    /// With the values of the live object.
+    /// The desired object with the values of the live one.
     in_cluster: Object,
-    /// Also with those that its provider has read from the cloud.
+    /// The same, and also with the values that the provider has read from the cloud.
     in_cloud: Object,
 }
 
@@ -66,7 +67,10 @@ pub fn departures<'a>(pairs: &[Pair<'a>], observed: &'a [Object]) -> Vec<Departu
             );
         }
         let has_departed = in_cluster != desired.data || in_cloud != desired.data;
-        has_departed.then(|| Departure {
+        if !has_departed {
+            return None;
+        }
+        Some(Departure {
             desired,
             in_cluster: desired.holding(in_cluster),
             in_cloud: desired.holding(in_cloud),

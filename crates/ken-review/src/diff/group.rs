@@ -1,4 +1,4 @@
-//! Tells the same change in many objects once.
+//! Groups equal changes in many objects, so that each is shown once.
 
 use std::hash::Hash;
 
@@ -7,21 +7,21 @@ use serde_json::Value as Json;
 
 use super::{Change, Consequence, Diff, Id, ObjectDiff};
 
-/// A form that leaves something out is used only if it gathers this many groups and objects.
+/// An abridged form of a change is used only if it joins at least this many groups and objects.
 const FEWEST_ABRIDGED: usize = 3;
 
-/// One thing that holds for several objects. Where they differ, it has `{name}` and `{namespace}` for their
-/// own, and `...` for parts of a text that do not change. Its source is that of the first object.
+/// One change or consequence that several objects share. Where they differ, it has `{name}` and `{namespace}` in
+/// place of their own, and `...` for the parts of a text that do not change. Its source is that of the first object.
 #[derive(Debug)]
 pub struct Group<'a, T> {
     pub what: T,
     pub objects: Vec<&'a ObjectDiff>,
-    /// What it stands for, as the objects have it.
+    /// The exact form of the change in each object.
     pub members: Vec<&'a T>,
 }
 
 impl Diff {
-    /// The most serious first.
+    /// The consequences in groups, the most serious first.
     pub fn consequences(&self) -> Vec<Group<'_, Consequence>> {
         let objects = self.objects.iter().chain(&self.drift);
         let all = objects.flat_map(|object| object.consequences.iter().map(move |what| (what, object)));
@@ -69,13 +69,14 @@ impl Diff {
     }
 }
 
-/// Groups what is equal as it stands, and then what is left by its general form.
+/// Groups the items that are exactly equal, and then the rest by their general form.
 fn gather<'a, T: Clone + 'a, K: Eq + Hash>(
     all: impl Iterator<Item = (&'a T, &'a ObjectDiff)>,
     key: impl Fn(&T) -> K,
     general: impl Fn(&T, &Id) -> T,
 ) -> Vec<Group<'a, T>> {
-    let (mut exact, mut positions) = (Vec::<Group<T>>::new(), FxHashMap::default());
+    let mut exact = Vec::<Group<T>>::new();
+    let mut positions = FxHashMap::default();
     for (what, object) in all {
         let at = *positions.entry(key(what)).or_insert(exact.len());
         match exact.get_mut(at) {
@@ -83,7 +84,7 @@ fn gather<'a, T: Clone + 'a, K: Eq + Hash>(
                 group.objects.push(object);
                 group.members.push(what);
             }
-            // Twice in one object, as when a list loses two equal items.
+            // One object has the item twice, as when a list loses two equal items.
             _ => exact.push(Group { what: what.clone(), objects: vec![object], members: vec![what] }),
         }
     }
@@ -138,7 +139,8 @@ fn merge<'a, T, K: Eq + Hash>(
     groups.into_iter().flatten().collect()
 }
 
-/// A container is often named after its service, though not always as its object is.
+/// The change with the container's name left out. A container is often named after its service, but not always like
+/// its object.
 fn in_any_container(change: &Change) -> Option<Change> {
     let (head, rest) = change.path.split_once("containers[name=")?;
     let path = format!("{head}containers[name=*]{}", rest.split_once(']')?.1);
@@ -146,7 +148,8 @@ fn in_any_container(change: &Change) -> Option<Change> {
 }
 
 fn abridged(change: &Change) -> Option<Change> {
-    let (old, new) = (change.old.as_ref()?.as_str()?, change.new.as_ref()?.as_str()?);
+    let old = change.old.as_ref()?.as_str()?;
+    let new = change.new.as_ref()?.as_str()?;
     let is_plain = old != new && !old.contains('\n') && !new.contains('\n');
     let [old, new] = is_plain.then(|| changed_parts(old, new))?.map(|text| Some(text.into()));
     Some(Change { old, new, ..change.clone() })
@@ -174,13 +177,14 @@ fn general_value(value: &Json, id: &Id) -> Json {
 }
 
 fn general_text(text: &str, id: &Id) -> String {
-    // Of an alias, it is the owner's name that turns up in fields.
+    // For an alias, fields hold the name of the owner.
     let name = id.name.split('/').next().unwrap_or_default();
     replace_word(&replace_word(text, name, "{name}"), &id.namespace, "{namespace}")
 }
 
 fn replace_word(text: &str, word: &str, with: &str) -> String {
-    let (mut replaced, mut done) = (String::new(), 0);
+    let mut replaced = String::new();
+    let mut done = 0;
     for (start, _) in text.match_indices(word).take_while(|_| !word.is_empty()) {
         let end = start + word.len();
         if !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric)

@@ -14,13 +14,13 @@ use crate::Objects;
 /// One thing to leave out of a diff, as a user writes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ignore {
-    /// `ConfigMap`, or `Certificate.cert-manager.io`.
+    /// A kind: `ConfigMap`, or `Certificate.cert-manager.io`.
     Kind(String),
-    /// `team=shop`, or `preview=*`.
+    /// A label: `team=shop`, or `preview=*`.
     Label(String, Pattern),
-    /// `spec.replicas`, or `Deployment:spec.replicas`.
+    /// A field: `spec.replicas`, or `Deployment:spec.replicas`.
     Field(FieldPattern),
-    /// `./legacy`, or `deploy/*.jsonnet`.
+    /// Files: `./legacy`, or `deploy/*.jsonnet`.
     Files(Pattern),
 }
 
@@ -110,7 +110,7 @@ impl Diff {
         let mut ids = Vec::new();
         let mut fields = 0;
         for pair in pair_up(&sides[0], &sides[1]) {
-            // It must match on both sides, or a change could hide itself by adding a label.
+            // A rule must match on both sides, or a change could hide itself by adding a label.
             let is_covered = |object: &&Object| rules.iter().any(|rule| rule.covers(object, sources));
             match pair {
                 _ if pair.iter().flatten().all(is_covered) => ids.extend(pair[1].or(pair[0]).map(Id::of)),
@@ -170,7 +170,7 @@ fn remove(value: &mut Json, steps: &[Step]) {
     }
 }
 
-/// Objects could not be paired without these.
+/// Whether `path` is one of the fields by which objects are paired, which therefore cannot be ignored.
 fn is_identity(path: &FieldPath) -> bool {
     ["apiVersion", "kind", "metadata", "metadata.name", "metadata.namespace"]
         .contains(&path.to_string().as_str())

@@ -1,4 +1,4 @@
-//! Two masks look alike, so a diff has to say which of them covers a change.
+//! Tells which masked values have changed. All masks look alike, so a diff has to point that out.
 
 use ken_object::{MASK, Secrets};
 use rustc_hash::FxHashSet;
@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 /// A masked value, and the text behind each of its masks.
 type Masked = (Json, Vec<String>);
 
-/// The lines of `new` whose masks hide something else than in `old`. A line that is only added is not among them.
+/// The lines of `new` whose masks hide other values than in `old`. Added lines are left out.
 pub fn changed_lines(old: &Masked, new: &Masked) -> Vec<String> {
     let old_lines: FxHashSet<_> = lines_with_masks(old).collect();
     let old_shown: FxHashSet<_> = old_lines.iter().map(|(shown, _)| *shown).collect();

@@ -44,7 +44,7 @@ use crate::{Objects, live};
 /// The differences between two sets of objects. It holds no secret value.
 #[derive(Debug, Default)]
 pub struct Diff {
-    /// Sorted by kind, namespace and name.
+    /// The changed objects, sorted by kind, namespace and name.
     pub objects: Vec<ObjectDiff>,
     pub unchanged: usize,
     /// The names of the targets that were compared, if there are several.
@@ -69,31 +69,34 @@ pub struct Rules {
     pub dangerous: Vec<Dangerous>,
 }
 
+/// What happens to one object.
 #[derive(Debug)]
 pub struct ObjectDiff {
     pub id: Id,
-    /// The target that has it, in a diff of several.
+    /// The object's target, in a diff of several.
     pub target: Option<String>,
     pub action: Action,
-    /// The name that it had, if the hash of its content in that has changed.
+    /// The old name, if the name holds a hash of the content and that has changed.
     pub renamed_from: Option<String>,
     /// Where the object got its name: on the old side, if it is deleted.
     pub source: Option<Location>,
-    /// All of a created object.
+    /// The whole object, if it is created.
     pub body: Option<Json>,
     pub changes: Vec<Change>,
     pub consequences: Vec<Consequence>,
 }
 
+/// How a diff names an object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Id {
     pub kind: String,
     pub namespace: String,
-    /// Its alias, if it has one. The `generateName`, for an object without a name.
+    /// The object's alias if it has one, and else its name or its `generateName`.
     pub name: String,
     pub api_version: String,
 }
 
+/// Whether an object is created, updated or deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Create,
@@ -101,15 +104,16 @@ pub enum Action {
     Delete,
 }
 
+/// One changed field of an object.
 #[derive(Clone, Debug)]
 pub struct Change {
-    /// For people, as in `spec.containers[name=web].image`.
+    /// The path for people, as in `spec.containers[name=web].image`.
     pub path: String,
     /// A JSON Pointer into the old object, as the earlier changes leave it.
     pub pointer: String,
     pub old: Option<Json>,
     pub new: Option<Json>,
-    /// Whether it only documents a field of a CRD or an XRD.
+    /// Whether the field only documents a field of a CRD or an XRD.
     pub is_description: bool,
     /// Whether some of `old` or `new` is masked.
     pub secret: bool,
@@ -117,27 +121,28 @@ pub struct Change {
     pub secret_changes: Vec<String>,
     /// Where the field was set: on the old side, if it is removed.
     pub source: Option<Location>,
-    /// The literals, arguments and files that are behind it, the best first.
+    /// The literals, arguments and files behind the change, the best first.
     pub origins: Vec<Origin>,
     /// The line of `source`, if it is KCL and safe to show.
     pub excerpt: Option<String>,
 }
 
+/// One thing that applying a change does to a cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Consequence {
     pub effect: Effect,
-    /// Data can be lost, or access has next to no bounds.
+    /// Whether data can be lost, or nearly unlimited access is granted.
     pub severe: bool,
     pub message: String,
     /// The old and the new image, if `message` tells that one replaces the other.
     pub images: Option<[String; 2]>,
     /// Where the field at fault is set, or else where it was set.
     pub source: Option<Location>,
-    /// How to get to the new object when an update cannot do it.
+    /// How to reach the new object when an update cannot.
     pub way_out: Option<String>,
 }
 
-/// The most serious first.
+/// The kinds of consequence, the most serious first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effect {
     Delete,
@@ -150,6 +155,7 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// Every effect, the most serious first.
     pub const ALL: [Effect; 7] = [
         Effect::Delete,
         Effect::Recreate,
@@ -160,6 +166,7 @@ impl Effect {
         Effect::Image,
     ];
 
+    /// The effect's name in the output.
     pub fn name(self) -> &'static str {
         match self {
             Effect::Delete => "delete",
@@ -174,6 +181,7 @@ impl Effect {
 }
 
 impl Action {
+    /// The action's name in the output.
     pub fn name(self) -> &'static str {
         match self {
             Action::Create => "create",
@@ -201,7 +209,7 @@ impl fmt::Display for Id {
 }
 
 impl Diff {
-    /// `sources` holds the texts of both sides.
+    /// Compares two sets of objects. `sources` holds the texts of both sides.
     pub fn between(old: &Objects, new: &Objects, sources: &SourceMap) -> Diff {
         Diff::of_sides([old, new], &[], sources)
     }
@@ -215,7 +223,8 @@ impl Diff {
         rename::join(&mut pairs);
         let as_applied = |pair: &Pair| live::comparable(pair[0]?, pair[1]?, [old, new]);
         let applied: Vec<_> = pairs.iter().map(as_applied).collect();
-        // What a live object loses here is never shown, but another object may hold a copy of a secret in it.
+        // The fields that are cut from a live object are never shown, but another object may hold a copy of a secret
+        // in them.
         let mut live_secrets = Vec::new();
         for (pair, applied) in pairs.iter_mut().zip(&applied) {
             if let Some(applied) = applied {
@@ -251,7 +260,7 @@ impl Diff {
         Diff { unchanged: all - objects.len(), objects, drift, ..Diff::default() }
     }
 
-    /// The objects that suffer `effect`.
+    /// The objects that have a consequence with this `effect`.
     pub fn with_effect(&self, effect: Effect) -> impl Iterator<Item = &ObjectDiff> {
         self.objects
             .iter()
@@ -259,6 +268,7 @@ impl Diff {
             .filter(move |object| object.consequences.iter().any(|found| found.effect == effect))
     }
 
+    /// How many objects have this `action`.
     pub fn count(&self, action: Action) -> usize {
         self.objects.iter().filter(|object| object.action == action).count()
     }
@@ -267,7 +277,7 @@ impl Diff {
 /// The old and the new form of one object.
 type Pair<'a> = [Option<&'a Object>; 2];
 
-/// A change may add or drop a kind's CRD, and its objects must pair up all the same.
+/// Looks a kind's scope up on either side. A change may add or drop a CRD, and its objects must still pair up.
 struct EitherSide<'a>([&'a Validator; 2]);
 
 impl Scopes for EitherSide<'_> {
@@ -329,7 +339,7 @@ impl Context<'_> {
             return None;
         }
         let renamed_from = rename::old_name(pair).map(str::to_owned);
-        // The server sees a new object, and so no rule for updates holds.
+        // A renamed object is new to the server, so the rules for updates do not apply.
         let mut consequences = match renamed_from {
             Some(_) => Vec::new(),
             None => consequences::of(pair, comparison.as_ref(), &self.surroundings, self.sources),
@@ -351,7 +361,8 @@ impl Context<'_> {
         })
     }
 
-    /// Where a cluster was asked, its word on what cannot change stands above ken's forecast, which explains more.
+    /// Compares two forms of an object. A cluster's answer on what cannot change overrides ken's forecast, though the
+    /// forecast explains more.
     fn compare<'a>(&'a self, old: &'a Object, new: &'a Object) -> Comparison<'a> {
         let mut comparison = self.comparer.compare(old, new);
         if let Some(fixed) = &new.fixed_fields

@@ -16,11 +16,11 @@ pub struct Origin {
     pub place: Location,
     /// The lines that the value passed on its way to the field.
     pub through: Vec<Location>,
-    /// Whether only the old side has it.
+    /// Whether only the old side has this origin.
     pub is_old: bool,
-    /// Whether it went into a condition or a key that chose the value, and not into the value.
+    /// Whether the origin went into a condition or a key that chose the value, and not into the value itself.
     pub is_choice: bool,
-    /// Its line, if that is KCL and safe to show.
+    /// The origin's line, if it is KCL and safe to show.
     pub excerpt: Option<String>,
 }
 
@@ -44,18 +44,19 @@ pub struct ChangedField<'a> {
 }
 
 impl ChangedField<'_> {
-    /// The new side, or the old one if the field is removed.
+    /// The index of the side to show: the new one, or the old one if the field is removed.
     fn side(&self) -> usize {
         usize::from(self.sides[1].is_some())
     }
 
-    /// Where it was set.
+    /// Where the field was set.
     pub fn place(&self) -> Span {
         self.sides[self.side()].map_or(Span::NONE, |(object, path)| object.place_of(path))
     }
 }
 
 impl<'a> Lines<'a> {
+    /// Prepares to trace the changes between `sides`.
     pub fn new(sides: [&'a Objects; 2], sources: &'a SourceMap, secrets: &'a Secrets) -> Lines<'a> {
         let [old_inputs, new_inputs] = sides.map(|side| side.secret_inputs.iter().map(|input| &input.data));
         Lines {
@@ -70,12 +71,16 @@ impl<'a> Lines<'a> {
 
     /// The line on which `span` starts, if it is KCL and safe to show for `field`.
     pub fn excerpt(&self, span: Span, field: &ChangedField) -> Option<String> {
-        let shown = field.shown.as_ref().filter(|_| self.code.holds(span))?;
+        let shown = field.shown.as_ref()?;
+        if !self.code.holds(span) {
+            return None;
+        }
         let line = self.excerpts.line(span, |text| shown.iter().any(|value| value.contains(text)))?;
         Some(line.trim().to_owned())
     }
 
-    /// The best first. There are none if no program made the field, or if its own line says it all.
+    /// The origins of a change, the best first. There are none if no program made the field, or if the field's own
+    /// line is the origin.
     pub fn origins(&self, field: &ChangedField) -> Vec<Origin> {
         let side = field.side();
         let trace = |side: usize| {
@@ -101,7 +106,7 @@ impl<'a> Lines<'a> {
     fn located(&self, origin: trace::Origin, field: &ChangedField) -> Option<Origin> {
         let trace::Origin { kind, span, through } = origin;
         Some(Origin {
-            excerpt: self.excerpt(span, field).filter(|_| kind == OriginKind::Literal),
+            excerpt: if kind == OriginKind::Literal { self.excerpt(span, field) } else { None },
             kind: match kind {
                 OriginKind::Argument(name) => OriginKind::Argument(self.secrets.scrub(&name)),
                 other => other,

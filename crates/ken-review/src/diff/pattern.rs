@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 /// Some fields, of all objects or of one kind. `*` is any one key or item, and `**` any number of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldPattern {
-    /// The kind that it is limited to.
+    /// The kind to which the pattern is limited, if any.
     kind: Option<String>,
     /// The path, split at its dots and brackets.
     steps: Vec<String>,

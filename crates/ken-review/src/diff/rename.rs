@@ -17,7 +17,7 @@ use super::Pair;
 const SHORTEST_HASH: usize = 6;
 const DATA_FIELDS: [&str; 3] = ["data", "binaryData", "stringData"];
 
-/// Makes one pair of each deletion and creation that are a rename.
+/// Joins each deletion and creation that together are a rename into one pair.
 pub fn join(pairs: &mut Vec<Pair>) {
     let mut alike: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     for (position, [old, new]) in pairs.iter().enumerate() {
@@ -77,7 +77,8 @@ fn may_be_hash(part: &str) -> bool {
 }
 
 fn is_next_version(old: &Json, new: &Json) -> bool {
-    // Digits alone are a date or a count, and letters alone a word. A hash is rarely either, and hardly twice.
+    // Digits alone are a date or a count, and letters alone a word. So the old or the new hash must mix the two, as
+    // real hashes nearly always do.
     let is_mixed = |part: &str| part.contains(char::is_numeric) && part.contains(char::is_alphabetic);
     let mut changed =
         parts(name(old)).zip(parts(name(new))).filter(|(before, after)| before != after).peekable();

@@ -20,7 +20,7 @@ pub struct StagedRun {
 /// What a [`StagedRun`] would do with a change.
 #[derive(Debug)]
 pub struct Rollout {
-    /// None if no object is new or changed.
+    /// The steps in order. The list is empty if no object is new or changed.
     pub steps: Vec<RolloutStep>,
     /// How many objects have left the render, if the run prunes.
     pub pruned: usize,
@@ -29,9 +29,9 @@ pub struct Rollout {
 /// One step of a [`Rollout`].
 #[derive(Debug)]
 pub struct RolloutStep {
-    /// The services that it adds.
+    /// The services that the step adds.
     pub services: Vec<Service>,
-    /// The objects of no service that it applies.
+    /// The objects that the step applies and that belong to no service.
     pub shared: Vec<Id>,
     /// How long the services must then stay healthy.
     pub pause: Option<String>,
@@ -40,7 +40,7 @@ pub struct RolloutStep {
 }
 
 impl StagedRun {
-    /// The error says what is wrong with `spec.rollout`.
+    /// Reads the KCLRun `run`. The error says what is wrong with `spec.rollout`.
     pub fn new(run: &Json) -> Result<StagedRun, String> {
         let strategy = Strategy::deserialize(&run["spec"]["rollout"]);
         let strategy = strategy.map_err(|error| format!("spec.rollout is malformed: {error}"))?;

@@ -9,9 +9,9 @@ use super::Diff;
 pub struct Unseen {
     /// The file or the object that changed.
     pub subject: String,
-    /// Why its effect is not known.
+    /// Why the change's effect is not known.
     pub reason: String,
-    /// In a diff of several targets, those that it is known to reach.
+    /// In a diff of several targets, the targets that the change is known to reach.
     pub targets: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ impl Diff {
         self.objects.is_empty() && self.unseen.is_empty()
     }
 
-    /// In a diff of several targets, those that a change reaches.
+    /// In a diff of several targets, the targets that a change reaches.
     pub fn affected(&self) -> BTreeSet<&str> {
         let seen = self.objects.iter().filter_map(|object| object.target.as_ref());
         let unseen = self.unseen.iter().flat_map(|unseen| &unseen.targets);

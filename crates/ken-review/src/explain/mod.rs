@@ -17,9 +17,9 @@ pub use uses::{Line, uses};
 #[derive(Debug, Default)]
 pub struct Explanation {
     pub set_at: Fact,
-    /// Latest first.
+    /// The values that this one replaced, latest first.
     pub overrode: Vec<Fact>,
-    /// The literals, arguments and files that it came from, the best first. Each is followed by its steps.
+    /// The literals, arguments and files that the value came from, the best first. Each is followed by its steps.
     pub sources: Vec<Fact>,
     pub conditions: Vec<Fact>,
     pub checks: Vec<Span>,
@@ -27,7 +27,7 @@ pub struct Explanation {
     pub inputs: Vec<Fact>,
     /// The values that went into any secret of the same run, such as a `-D` that is joined into a password.
     pub secret_sources: Vec<Json>,
-    /// Sources and conditions that were left out, to keep it readable.
+    /// Whether sources and conditions were left out to keep the explanation short.
     pub cut: bool,
 }
 
@@ -36,20 +36,21 @@ pub struct Explanation {
 pub struct Fact {
     pub role: Role,
     pub span: Span,
-    /// Absent for a list or a dict, and for a default that never had to be worked out.
+    /// The value. It is absent for a list or a dict, and for a default that was never evaluated.
     pub value: Option<Json>,
-    /// How far it is indented.
+    /// The indentation of the fact.
     pub depth: usize,
-    /// Whether it is on the way from the last source before it to the field.
+    /// Whether the fact is a step on the way from the preceding source to the field.
     pub is_step: bool,
 }
 
+/// The part that a [`Fact`] plays in the history of a field.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub enum Role {
     #[default]
     Set,
     Default,
-    /// It was replaced by the fact before it.
+    /// A value that the preceding fact replaced.
     Overridden,
     /// A read of a `-D` argument, and whether that was given.
     Argument(String, bool),
@@ -58,6 +59,6 @@ pub enum Role {
     File,
     /// A value in a file that was decoded.
     Data,
-    /// What a composition is given, and what to call that.
+    /// An input of a composition, with the name to show for it.
     Input(String),
 }

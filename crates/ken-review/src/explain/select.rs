@@ -1,4 +1,4 @@
-//! The object and the field that a person means.
+//! Finds the object and the field that a user names.
 
 use ken_source::{Diagnostic, FieldPath, Step};
 use serde_json::Value as Json;
@@ -10,12 +10,15 @@ use ken_object::Object;
 /// be followed by its group, as in `Certificate.cert-manager.io`.
 pub fn find_object(objects: &[Object], wanted: &str) -> Result<usize, Box<Diagnostic>> {
     let spellings = |object: &Object| {
-        let it = object.identity();
-        let kinds = [it.kind.to_owned(), format!("{}.{}", it.kind, it.group)];
+        let identity = object.identity();
+        let kinds = [identity.kind.to_owned(), format!("{}.{}", identity.kind, identity.group)];
         kinds
             .into_iter()
             .flat_map(move |kind| {
-                [format!("{kind}/{}", it.name), format!("{kind}/{}/{}", it.namespace, it.name)]
+                [
+                    format!("{kind}/{}", identity.name),
+                    format!("{kind}/{}/{}", identity.namespace, identity.name),
+                ]
             })
             .collect::<Vec<_>>()
     };
@@ -40,7 +43,9 @@ pub fn find_object(objects: &[Object], wanted: &str) -> Result<usize, Box<Diagno
 /// Follows `wanted` through `data`. A key with dots in it may be written as it is, or as `["a.b"]`. A list's item
 /// is `[0]`, or `[name=web]`.
 pub fn find_field(data: &Json, wanted: &str) -> Result<FieldPath, Box<Diagnostic>> {
-    let (mut path, mut value, mut rest) = (FieldPath::default(), data, wanted.trim_start_matches('.'));
+    let mut path = FieldPath::default();
+    let mut value = data;
+    let mut rest = wanted.trim_start_matches('.');
     while !rest.is_empty() {
         let Some((step, inner, after)) = next_step(value, rest) else {
             let missing = rest.split_terminator(['.', '[']).find(|part| !part.is_empty()).unwrap_or(rest);

@@ -17,7 +17,7 @@ struct Page<'a> {
     secret_sources: &'a [Json],
     excerpts: Excerpts<'a>,
     sources: &'a SourceMap,
-    /// All that went into a secret is secret too, and so is what it replaced.
+    /// Whether the field is secret. Then its sources and the values that it replaced are secret too.
     is_secret: bool,
     /// The depth of the secret fact whose steps or sources are being listed.
     below_secret: Option<usize>,
@@ -91,7 +91,7 @@ impl Page<'_> {
         spans.iter().for_each(|span| self.place(1, "", *span, true));
     }
 
-    /// A source is secret if any of its steps is, since it went into that.
+    /// Writes a list of facts. A source is secret if any of its steps is, since the source went into that step.
     fn facts(&mut self, heading: &str, facts: &[Fact]) {
         if !facts.is_empty() {
             self.heading(heading);
@@ -110,10 +110,11 @@ impl Page<'_> {
             .sources
             .locate(span.start)
             .map_or("an unknown place".to_owned(), |at| format!("{}:{}", at.file, at.line));
-        let source = self
-            .excerpts
-            .line(span, |text| self.public.contains(text))
-            .filter(|_| is_quoted && !self.hides());
+        let source = if is_quoted && !self.hides() {
+            self.excerpts.line(span, |text| self.public.contains(text))
+        } else {
+            None
+        };
         let source = source.map(|line| format!("  | {}", line.trim())).unwrap_or_default();
         self.line(depth, &format!("{lead}{place}{source}"));
     }

@@ -18,7 +18,7 @@ use crate::trace::{Reach, Use};
 pub struct Line {
     /// The file's name as messages spell it, or the end of that.
     pub file: String,
-    /// From one.
+    /// The line's number, counted from one.
     pub number: usize,
 }
 

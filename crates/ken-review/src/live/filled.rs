@@ -62,7 +62,7 @@ const FINALIZERS: [&str; 6] =
 /// The volume with the service account's token, which admission gives each Pod.
 const TOKEN_VOLUME: &str = "kube-api-access-";
 
-/// Takes out what the server notes of every write, and the status unless the manifest `new` has one.
+/// Removes the metadata that the server keeps for itself, and the status unless the manifest `new` has one.
 pub fn remove_bookkeeping(object: &mut Json, new: &Json) {
     for key in BOOKKEEPING {
         json::remove(object, &["metadata", key]);
@@ -86,7 +86,7 @@ pub fn copy_delivery_marks(live: &Json, manifest: &mut Json) {
     }
 }
 
-/// Takes out of `old` what is not from a manifest, even if a record says that it was applied.
+/// Removes from `old` what no manifest wrote, even if a record says that it was applied.
 pub(super) fn remove_additions(old: &mut Json, live: &Json, new: &Json) {
     remove_marks(old, new, |key| is_delivery_mark(key, live));
     if new["kind"] == "ClusterRole" && !new["aggregationRule"].is_null() && list(&new["rules"]).is_empty() {

@@ -8,7 +8,8 @@ use ken_object::json::{self, LAST_APPLIED, entries, list, text};
 use ken_validate::SchemaCursor;
 use serde_json::Value as Json;
 
-/// The field managers of the well-known tools that apply manifests, and remove what a manifest no longer has.
+/// The field managers of the well-known tools that apply manifests, and that remove the fields which a manifest
+/// drops.
 const APPLIERS: [&str; 7] = [
     "kubectl",
     "kubectl-client-side-apply",
@@ -29,10 +30,10 @@ pub fn is_server_side(entry: &Json) -> bool {
     entry["operation"] == "Apply"
 }
 
-/// The entries of those who applied the earlier forms of the manifest `new`.
+/// The entries of the managers that applied earlier forms of the manifest `new`.
 ///
-/// Controllers use server-side apply too, for a field or two. So a manager with an unknown name counts only if it has
-/// more of the fields of `new` than any other.
+/// Controllers use server-side apply too, for a field or two. So a manager with an unknown name counts only if it
+/// owns more of the fields of `new` than any other.
 pub fn appliers<'a>(live: &'a Json, new: &Json) -> Vec<&'a Json> {
     let is_known = |entry: &Json| is_client_side(entry) || APPLIERS.contains(&text(&entry["manager"]));
     let candidates = all(live).filter(|entry| is_known(entry) || is_server_side(entry));
@@ -89,7 +90,7 @@ fn is_leaf(set: &Json) -> bool {
     entries(set).next().is_none()
 }
 
-/// What `set` holds of `value`. `others` are the sets of the other managers at the same place.
+/// The part of `value` that the field set `set` owns. `others` are the sets of the other managers at the same place.
 fn part(value: &Json, set: &Json, others: &[&Json], schema: SchemaCursor) -> Json {
     // A manifest's `annotations: {}` is a leaf too, and does not own what the server or others have put there since.
     let is_merged = value.is_object() && schema.is_built_in() && !schema.is_atomic();

@@ -57,7 +57,7 @@ pub(crate) fn comparable(old: &Object, new: &Object, sides: [&Objects; 2]) -> Op
     Some(old.holding(applied))
 }
 
-/// The part of `live` that applying `new` bears on, in the spelling of `new`. `others` are applied along with `new`.
+/// The part of `live` that applying `new` affects, spelt as in `new`. `others` are applied along with `new`.
 pub fn as_applied(live: &Json, new: &Json, schemas: &Validator, others: &[Object]) -> Json {
     let last_applied = managers::last_applied(live);
     let (api_version, kind) = json::type_of(live);
@@ -154,8 +154,10 @@ fn is_secret(object: &Json) -> bool {
 /// `manifest` with each key of a Secret's `stringData` under `data` too, where the server keeps it.
 fn with_folded_keys(manifest: &Json) -> Json {
     let mut folded = manifest.clone();
-    for (key, _) in entries(&manifest["stringData"]).filter(|_| is_secret(manifest)) {
-        json::set(&mut folded, &["data", key], "");
+    if is_secret(manifest) {
+        for (key, _) in entries(&manifest["stringData"]) {
+            json::set(&mut folded, &["data", key], "");
+        }
     }
     folded
 }

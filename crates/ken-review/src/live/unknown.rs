@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::counterpart;
 
-/// Takes the values that the manifest `new` does not tell out of `old`, which is spelt as `new` is.
+/// Hides the values in `old` that the manifest `new` leaves unknown. `old` is spelt as `new` is.
 pub fn hide_unknown_values(old: &mut Json, new: &Json, schemas: &Validator) {
     let schema = schemas.schema(text(&new["apiVersion"]), text(&new["kind"]));
     hide(old, new, &schemas.stored(new), schema);
@@ -29,7 +29,7 @@ pub fn has_variable(value: &Json) -> bool {
     }
 }
 
-/// `stored` is `new` with its defaults, which are no secret.
+/// Hides the unknown values below one place. `stored` is `new` with its defaults, which are no secret.
 fn hide(old: &mut Json, new: &Json, stored: &Json, schema: SchemaCursor) {
     match old {
         _ if is_unknown(new) => old.clone_from(new),
@@ -40,7 +40,7 @@ fn hide(old: &mut Json, new: &Json, stored: &Json, schema: SchemaCursor) {
         }
         Json::Array(items) => {
             for (position, item) in items.iter_mut().enumerate() {
-                let by_position = Some(position).filter(|_| has_unknown_keys(&new[position]));
+                let by_position = has_unknown_keys(&new[position]).then_some(position);
                 let found = counterpart(item, position, list(new), schema).or(by_position);
                 let [new, stored] = [new, stored].map(|side| found.map_or(&Json::Null, |at| &side[at]));
                 hide(item, new, stored, schema.item());
@@ -55,7 +55,7 @@ fn is_unknown(value: &Json) -> bool {
     Ciphertext::of(value).is_some() || text(value).contains("${")
 }
 
-/// Whether what would tell an item from the others in its list may be unknown.
+/// Whether the fields that identify a list item may be unknown.
 fn has_unknown_keys(item: &Json) -> bool {
     item.as_object().map_or_else(|| is_unknown(item), |fields| fields.values().any(is_unknown))
 }

@@ -24,6 +24,7 @@ const PLAINER: [(&str, &str); 9] = [
     ("no longer requires mutual TLS", "no longer requires requests to be encrypted and signed"),
 ];
 
+/// The summary of the changes.
 pub fn summary(diff: &Diff) -> Summary {
     let mut summary = Summary::plain(counted(diff.objects.len(), "object", "objects"));
     let counts = ACTIONS.iter().filter(|(_, action)| diff.count(*action) > 0);
@@ -49,6 +50,7 @@ pub fn summary(diff: &Diff) -> Summary {
     summary
 }
 
+/// The body of the section on the changes since `revision`.
 pub fn section(model: &Model, diff: &Diff, revision: &str) -> Html {
     if diff.objects.is_empty() && diff.drift.is_empty() {
         return html!("<p class=\"none\">No object in this report has changed since {}.</p>", revision);

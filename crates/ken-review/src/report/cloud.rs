@@ -4,6 +4,7 @@ use super::html::{Html, ToHtml, alert, aside, capitalised, html, listed};
 use super::model::{Item, Model};
 use super::words::split_name;
 
+/// The headings of the table of cloud resources.
 pub const HEADINGS: [&str; 4] = ["Resource", "What it is", "Where", "If it is removed here"];
 
 const PROVIDERS: [(&str, &str); 4] = [
@@ -13,11 +14,13 @@ const PROVIDERS: [(&str, &str); 4] = [
     ("azure", "Microsoft Azure"),
 ];
 
+/// A row for each cloud resource.
 pub fn rows(model: &Model) -> Vec<Vec<Html>> {
     let row = |item: &Item| {
-        let fate = match item.operator()?.orphans(item.object) {
-            true => "It is kept at the provider".to_html(),
-            false => alert("It is destroyed, with its data"),
+        let fate = if item.operator()?.orphans(item.object) {
+            "It is kept at the provider".to_html()
+        } else {
+            alert("It is destroyed, with its data")
         };
         Some(vec![item.named(), nature(item), place(item), fate])
     };

@@ -30,6 +30,7 @@ pub enum Topic {
     Other,
 }
 
+/// What the report could not check or see.
 pub struct Coverage<'a> {
     /// For each reason, the objects and their fields.
     gaps: BTreeMap<String, Vec<(&'a Item<'a>, String)>>,
@@ -41,6 +42,7 @@ pub struct Coverage<'a> {
 }
 
 impl<'a> Coverage<'a> {
+    /// Finds the gaps and the blind spots among the objects.
     pub fn new(model: &'a Model, subject: &Subject) -> Coverage<'a> {
         let mut coverage =
             Coverage { gaps: BTreeMap::new(), blind_spots: BTreeMap::new(), unchecked: 0, incomplete: 0 };
@@ -74,6 +76,7 @@ impl<'a> Coverage<'a> {
         coverage
     }
 
+    /// The summary of what was checked.
     pub fn summary(&self) -> Summary {
         match self.incomplete {
             0 => Summary::plain("Configuration only"),
@@ -88,6 +91,7 @@ impl<'a> Coverage<'a> {
             .filter(|words| !words.is_empty())
     }
 
+    /// A finding for each object that is a blind spot.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         self.blind_spots.iter().flat_map(|(blind_spot, items)| {
             items.iter().map(|item| Finding {
@@ -100,6 +104,7 @@ impl<'a> Coverage<'a> {
         })
     }
 
+    /// The body of the section on what was checked.
     pub fn section(&self, model: &Model, subject: &Subject) -> Html {
         let passed = number(model.items.len() - self.unchecked);
         let rows = self.gaps.iter().map(|(reason, places)| {

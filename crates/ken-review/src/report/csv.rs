@@ -1,4 +1,4 @@
-//! The findings as CSV. Besides risks they have all that keeps an empty list from meaning that all is well.
+//! The findings as CSV. Besides risks they list the gaps in coverage, so that an empty list means that all is well.
 
 use ken_source::SourceMap;
 use rustc_hash::FxHashMap;
@@ -10,12 +10,13 @@ use super::model::{Item, Model, field_path};
 const HEADINGS: [&str; COLUMNS] =
     ["Target", "Level", "Finding", "Why it matters", "Kind", "Object", "Detail", "Setting", "Set in"];
 const COLUMNS: usize = 9;
-/// Without it, Excel reads the file in an old encoding.
+/// Without this mark, Excel reads the file in a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Its cells are quoted already.
+/// One row, whose cells are already quoted.
 pub type Row = [String; COLUMNS];
 
+/// One finding, which becomes a row.
 pub struct Finding<'a> {
     pub level: &'static str,
     pub finding: &'static str,
@@ -26,6 +27,7 @@ pub struct Finding<'a> {
 }
 
 impl Finding<'_> {
+    /// The finding as a row for `target`.
     pub fn row(&self, target: &str, model: &Model, sources: &SourceMap) -> Row {
         let mut object: [String; 4] = Default::default();
         if let Some((item, path)) = self.field {
@@ -45,7 +47,8 @@ impl Finding<'_> {
     }
 }
 
-/// A spreadsheet runs `=1+1` and `@A1` as formulas, and reads `007` and `1/2` as numbers. An apostrophe prevents both.
+/// Quotes a cell. A spreadsheet runs `=1+1` and `@A1` as formulas, and reads `007` and `1/2` as numbers. A leading
+/// apostrophe prevents both.
 fn cell(text: &str) -> String {
     let guard = if text.starts_with(|first: char| !first.is_alphabetic()) { "'" } else { "" };
     format!("\"{guard}{}\"", visible(text).replace('"', "\"\""))
@@ -55,11 +58,13 @@ fn head() -> String {
     format!("{BYTE_ORDER_MARK}{}\r\n", HEADINGS.map(cell).join(","))
 }
 
+/// The whole file, with its header.
 pub fn text<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
     rows.fold(head(), |text, row| text + &row.join(",") + "\r\n")
 }
 
-/// The same for the page's script, which only joins it. Cells repeat, so each is stored once and rows have its number.
+/// The rows as data for the page's script, which only joins them. Cells repeat, so each is stored once and rows refer
+/// to it by number.
 pub fn data<'a>(rows: impl Iterator<Item = &'a Row>) -> Html {
     let mut cells = Vec::new();
     let mut numbers = FxHashMap::default();

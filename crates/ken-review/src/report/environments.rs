@@ -24,6 +24,7 @@ pub struct Shown {
 }
 
 impl Shown {
+    /// Copies the masked form of `item`.
     pub fn of(item: Item) -> Shown {
         Shown {
             group: item.group().to_owned(),
@@ -46,7 +47,7 @@ type Forms<'a> = Vec<(usize, usize, &'a Shown)>;
 /// A setting that differs, with its value in each of an object's forms.
 type Difference<'a> = (String, Vec<Option<&'a Json>>);
 
-/// `None` for a single target.
+/// The section that compares the targets. `None` for a single target.
 pub fn section(parts: &[Part]) -> Option<Section> {
     if parts.len() < 2 {
         return None;
@@ -103,7 +104,8 @@ fn link(target: usize, position: usize, path: &str, label: impl ToHtml) -> Html 
     html!("<a href=\"#t{}-o{}\" data-field=\"{}\">{}</a>", target, position, path, label)
 }
 
-/// Environments often differ in their namespaces. So these count only for a name that one target has twice.
+/// Groups the forms of each object across targets. Environments often differ in their namespaces, so a namespace
+/// counts only for a name that one target has twice.
 fn match_up(parts: &[Part]) -> Vec<Forms<'_>> {
     let mut namesakes: BTreeMap<[&str; 3], Forms> = BTreeMap::new();
     for (target, part) in parts.iter().enumerate() {
@@ -163,9 +165,12 @@ fn steps(value: &Json) -> Vec<(String, &Json)> {
     names.sort_unstable();
     names.dedup();
     let is_named = names.len() == list(value).len();
-    let items = list(value).iter().enumerate().map(|(position, item)| match is_named {
-        true => (format!("[name={}]", text(&item["name"])), item),
-        false => (format!("[{position}]"), item),
+    let items = list(value).iter().enumerate().map(|(position, item)| {
+        if is_named {
+            (format!("[name={}]", text(&item["name"])), item)
+        } else {
+            (format!("[{position}]"), item)
+        }
     });
     entries(value).map(|(key, field)| (format!(".{key}"), field)).chain(items).collect()
 }

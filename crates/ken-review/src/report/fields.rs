@@ -15,25 +15,27 @@ struct Tables<'a> {
     excerpts: Excerpts<'a>,
     sources: &'a SourceMap,
     has_excerpts: bool,
-    /// If any value is secret, the keys and values that are not.
+    /// The keys and values that are safe to show. It is set only if some value is secret.
     public: Option<FxHashSet<&'a str>>,
     texts: Vec<String>,
     text_numbers: FxHashMap<String, usize>,
-    /// Each as its file and line, and the text of that line unless it is withheld. If that is where the value comes from,
-    /// and the field is set elsewhere, the way there follows.
+    /// Each place as its file, its line, and the text of that line unless it is withheld. If the value comes from
+    /// there but the field is set elsewhere, the steps between the two follow.
     places: Vec<Json>,
     place_numbers: FxHashMap<(u32, Option<Origin>, bool), usize>,
     follower: Follower,
 }
 
-/// JSON that is safe inside a `script` element.
+/// The fields of all objects, as JSON that is safe inside a `script` element.
 pub fn data(model: &Model, sources: &SourceMap, has_excerpts: bool) -> Html {
     let has_secrets = model.items.iter().any(|item| item.data != item.object.data);
-    let public = has_secrets.then(|| {
+    let public = if has_secrets {
         let mut public = FxHashSet::default();
         model.items.iter().for_each(|item| gather_texts(&item.data, &mut public));
-        public
-    });
+        Some(public)
+    } else {
+        None
+    };
     let (texts, text_numbers, places, place_numbers) = Default::default();
     let mut tables = Tables {
         model,
@@ -114,10 +116,11 @@ impl Tables<'_> {
             return *known;
         }
         let name = |span: Span| self.sources.locate(span.start).map(|at| self.model.place(&at));
-        let is_public =
-            |text: &str| value.contains(text) || self.public.as_ref().is_some_and(|it| it.contains(text));
+        let is_public = |text: &str| {
+            value.contains(text) || self.public.as_ref().is_some_and(|public| public.contains(text))
+        };
         let quote = |span: Span| {
-            let line = is_quoted.then(|| self.excerpts.line(span, is_public)).flatten();
+            let line = if is_quoted { self.excerpts.line(span, is_public) } else { None };
             line.map(|line| visible(line.trim()))
         };
         let place = match &key.1 {

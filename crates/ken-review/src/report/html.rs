@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+/// Markup that is safe to put on the page.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Html(pub(super) String);
 
@@ -14,6 +15,7 @@ macro_rules! html {
 }
 pub(super) use html;
 
+/// Turns a value into markup, and escapes it if it is text.
 pub trait ToHtml {
     fn to_html(&self) -> Html;
 }
@@ -110,15 +112,17 @@ fn deferred(content: Html) -> Html {
     html!("<noscript>{}</noscript>", Html(content.0.replace("<noscript>", "").replace("</noscript>", "")))
 }
 
+/// A remark beside the main text.
 pub fn aside(text: impl ToHtml) -> Html {
     html!("<span class=\"aside\">{}</span>", text)
 }
 
+/// Text that calls for attention.
 pub fn alert(text: impl ToHtml) -> Html {
     html!("<strong class=\"alert\">{}</strong>", text)
 }
 
-/// As in `2,500`.
+/// A number with separators, as in `2,500`.
 pub fn number(count: usize) -> String {
     match count {
         0..1000 => count.to_string(),
@@ -126,12 +130,12 @@ pub fn number(count: usize) -> String {
     }
 }
 
-/// As in `1 copy` and `2 copies`.
+/// A count with its noun, as in `1 copy` and `2 copies`.
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{} {}", number(count), if count == 1 { one } else { many })
 }
 
-/// As in `a, b and c`.
+/// Words as a list in prose, as in `a, b and c`.
 pub fn listed<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     let words: Vec<String> = words.into_iter().map(|word| word.as_ref().to_owned()).collect();
     match words.split_last() {

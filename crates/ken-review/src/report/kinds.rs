@@ -5,7 +5,7 @@ use super::words::split_name;
 /// A short noun for a kind, and what an object of it does.
 pub type Meaning = (&'static str, &'static str);
 
-/// As in `program (Deployment)`. The kind's own name is left out where it adds nothing.
+/// A kind in plain words, as in `program (Deployment)`. The kind's own name is left out where it adds nothing.
 pub fn in_words(group: &str, kind: &str) -> String {
     match meaning(group, kind) {
         Some((noun, _)) if noun == split_name(kind) => noun.to_owned(),
@@ -20,7 +20,7 @@ pub fn is_built_in(group: &str) -> bool {
     !group.contains('.') || group.ends_with(".k8s.io")
 }
 
-/// `None` for a kind of which the report does not know what it does.
+/// What a kind means. `None` if the report does not know it.
 pub fn meaning(group: &str, kind: &str) -> Option<Meaning> {
     if is_built_in(group) { built_in(kind) } else { add_on(group, kind) }
 }

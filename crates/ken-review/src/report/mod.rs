@@ -34,28 +34,28 @@ use crate::Objects;
 use crate::contract::Contract;
 use crate::diff::Diff;
 
-/// Gives what the page calls a file that the sources have under a name. It must not tell where the project is kept.
+/// Maps a source file's name to the name on the page. The result must not reveal where the project is kept.
 pub type FileNames<'a> = &'a dyn Fn(&str) -> String;
 
 /// One target of a report.
 pub struct Subject<'a> {
-    /// What the page calls it.
+    /// The target's name on the page.
     pub name: &'a str,
-    /// What it deploys.
+    /// The objects that the target deploys.
     pub objects: &'a Objects,
     /// In order, the positions of the objects that install further objects, where those are not among `objects`.
     pub unopened: &'a [usize],
-    /// What it is compared with.
+    /// The earlier revision that the target is compared with.
     pub base: Option<Base<'a>>,
-    /// Of the rendered output, as a receipt has it.
+    /// The digest of the rendered output, as a receipt has it.
     pub digest: &'a str,
     /// The names of the program's arguments.
     pub arguments: Vec<&'a str>,
-    /// With the results of their tests.
+    /// The project's contracts, with the results of their tests.
     pub contracts: &'a [Contract],
     /// Whether lines of source may be quoted.
     pub has_excerpts: bool,
-    /// Every file's name passes through this.
+    /// Gives each source file its name on the page.
     pub file_names: FileNames<'a>,
 }
 
@@ -65,6 +65,6 @@ pub struct Base<'a> {
     pub name: &'a str,
     /// What the target had then.
     pub objects: &'a Objects,
-    /// From those objects to today's.
+    /// The diff from those objects to the current ones.
     pub diff: &'a Diff,
 }

@@ -11,6 +11,7 @@ use super::{FileNames, kinds};
 use crate::Objects;
 use crate::diff::Operator;
 
+/// The objects of one target, indexed by identity.
 pub struct Model<'a> {
     pub items: Vec<Item<'a>>,
     pub secrets: &'a Secrets,
@@ -18,11 +19,12 @@ pub struct Model<'a> {
     by_name: FxHashMap<(&'a str, &'a str, &'a str, &'a str), usize>,
 }
 
+/// One object, in its real and its masked form.
 pub struct Item<'a> {
     pub index: usize,
-    /// Decisions go by this, since a mask can cover a word that matters. It is never shown.
+    /// The real object. Decisions use it, since a mask can cover a word that matters. It is never shown.
     pub object: &'a Object,
-    /// Masked, for showing.
+    /// The object with its secrets masked, which is what the page shows.
     pub data: Json,
     /// The object's alias, masked.
     alias: Option<String>,
@@ -34,11 +36,12 @@ pub struct Item<'a> {
 #[derive(Clone, Copy)]
 pub struct Workload<'a> {
     pub item: &'a Item<'a>,
-    /// The way to the pod's `metadata` and `spec`: empty, or ending in a dot.
+    /// The path to the pod's `metadata` and `spec`: empty, or ending in a dot.
     template: &'static str,
 }
 
 impl<'a> Model<'a> {
+    /// Masks and indexes `objects`.
     pub fn new(objects: &'a Objects, secrets: &'a Secrets, file_names: FileNames<'a>) -> Model<'a> {
         let mut model = Model { items: Vec::new(), secrets, file_names, by_name: FxHashMap::default() };
         let aliases = objects.items.iter().filter_map(|object| object.alias.as_deref());
@@ -56,45 +59,51 @@ impl<'a> Model<'a> {
         model
     }
 
+    /// The object with this identity.
     pub fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<&Item<'a>> {
         self.items.get(*self.by_name.get(&(group, kind, namespace, name))?)
     }
 
-    /// As in `teams/shop.k, line 12`.
+    /// A location in words, as in `teams/shop.k, line 12`.
     pub fn place(&self, location: &Location) -> String {
         format!("{}, line {}", (self.file_names)(&location.file), location.line)
     }
 
+    /// The objects that run containers.
     pub fn workloads(&self) -> Vec<Workload<'_>> {
         self.items.iter().filter_map(Workload::of).collect()
     }
 }
 
 impl Item<'_> {
+    /// Whether the object has this group and kind.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         let identity = self.object.identity();
         (identity.group, identity.kind) == (group, kind)
     }
 
+    /// The object's API group, masked.
     pub fn group(&self) -> &str {
         json::group(&self.data)
     }
 
+    /// The object's kind, masked.
     pub fn kind(&self) -> &str {
         text(&self.data["kind"])
     }
 
+    /// The object's alias, name or `generateName`, masked.
     pub fn name(&self) -> &str {
         let metadata = &self.data["metadata"];
         self.alias.as_deref().or(metadata["name"].as_str()).unwrap_or(text(&metadata["generateName"]))
     }
 
-    /// As in `shop/web`.
+    /// The namespace and the name, as in `shop/web`.
     pub fn full_name(&self) -> String {
         full_name(self.namespace(), self.name())
     }
 
-    /// As in `program (Deployment)`.
+    /// The kind in plain words, as in `program (Deployment)`.
     pub fn kind_in_words(&self) -> String {
         match self.operator() {
             Some(_) => format!("cloud resource ({})", self.kind()),
@@ -103,12 +112,14 @@ impl Item<'_> {
         }
     }
 
-    /// What manages its cloud resource, if it stands for one. Crossplane has the same form for wrapped objects and charts.
+    /// The operator of the object's cloud resource, if it has one. Crossplane's wrappers for objects and charts look
+    /// the same, and are left out.
     pub fn operator(&self) -> Option<Operator> {
         let is_wrapper = ["kubernetes.", "helm."].iter().any(|start| self.group().starts_with(start));
-        Operator::of(self.object).filter(|_| !is_wrapper)
+        if is_wrapper { None } else { Operator::of(self.object) }
     }
 
+    /// The object's namespace, masked.
     pub fn namespace(&self) -> &str {
         text(&self.data["metadata"]["namespace"])
     }
@@ -118,7 +129,7 @@ impl Item<'_> {
         at(&self.data, path)
     }
 
-    /// The true value, to decide by.
+    /// The real value at `path`. It is for decisions, and must not be shown.
     pub fn unmasked(&self, path: &str) -> &Json {
         at(&self.object.data, path)
     }
@@ -128,12 +139,12 @@ impl Item<'_> {
         (0..list(self.at(path)).len()).map(|index| format!("{path}[{index}]")).collect()
     }
 
-    /// Opens the object at a field.
+    /// A link that opens the object at a field.
     pub fn link(&self, path: &str, label: impl ToHtml) -> Html {
         html!("<a href=\"#o{}\" data-field=\"{}\">{}</a>", self.index, path, label)
     }
 
-    /// Opens the object by its name.
+    /// A link to the object, with its full name as the label.
     pub fn named(&self) -> Html {
         self.link("", self.full_name())
     }
@@ -145,12 +156,12 @@ impl Item<'_> {
 }
 
 impl<'a> Workload<'a> {
-    /// Goes by shape, so that custom kinds with a pod template count too.
+    /// `item` as a workload, if it is one. That goes by shape, so that custom kinds with a pod template count too.
     pub fn of(item: &'a Item<'a>) -> Option<Workload<'a>> {
         let templates =
             ["spec.template.", "spec.jobTemplate.spec.template.", "spec.jobTargetRef.template.", ""];
         let mut candidates = templates.into_iter().map(|template| Workload { item, template });
-        candidates.find(|it| item.at(&it.pod("containers")).is_array())
+        candidates.find(|candidate| item.at(&candidate.pod("containers")).is_array())
     }
 
     /// The path of a field of the pod's spec.
@@ -158,6 +169,7 @@ impl<'a> Workload<'a> {
         format!("{}spec.{field}", self.template)
     }
 
+    /// The real labels of the workload's pods.
     pub fn labels(&self) -> &'a Json {
         self.item.unmasked(&format!("{}metadata.labels", self.template))
     }
@@ -195,11 +207,12 @@ pub fn plain(value: &Json) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// The items of a list, as texts.
 pub fn texts(value: &Json) -> Vec<&str> {
     list(value).iter().map(text).collect()
 }
 
-/// As in `shop/web`, or only the name if there is no namespace.
+/// A name with its namespace, as in `shop/web`, or alone if there is none.
 pub fn full_name(namespace: &str, name: &str) -> String {
     if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") }
 }

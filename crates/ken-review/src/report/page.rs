@@ -13,21 +13,21 @@ const OVERVIEW: [&str; 7] = ["promises", "policies", "risks", "changes", "progra
 
 /// A whole report.
 pub struct Page<'a> {
-    /// One for each target.
+    /// One part for each target.
     pub parts: &'a [Part],
     /// The commit that the files are from, if they are in git.
     pub commit: Option<Commit>,
     /// What the user calls the revision that they are compared with, and its commit.
     pub base: Option<(&'a str, &'a str)>,
-    /// The changes since then whose effect is not known. One that names no target may reach any.
+    /// The changes since the base whose effect is not known. One that names no target may reach any.
     pub unseen: &'a [Unseen],
 }
 
 /// The commit of a work tree.
 pub struct Commit {
-    /// In full.
+    /// The full id of the commit.
     pub id: String,
-    /// Whether the files differ from it.
+    /// Whether the work tree differs from the commit.
     pub is_edited: bool,
 }
 
@@ -37,7 +37,7 @@ impl Page<'_> {
         csv::text(self.findings())
     }
 
-    /// Each of several targets has a summary and sections of its own, since each is another cluster.
+    /// The whole page. Each target has its own summary and sections, since each is another cluster.
     pub fn html(&self) -> String {
         let targets: Vec<_> = self.parts.iter().map(|part| (part, self.sections_of(part))).collect();
         let (name, sections, articles, provenance) = match &targets[..] {
@@ -60,7 +60,7 @@ impl Page<'_> {
         };
         let data: Vec<_> = self.parts.iter().map(|part| part.data.0.as_str()).collect();
         let script = concat!(include_str!("page.js"), include_str!("search.js"));
-        // A browser reads CRLF as LF before it compares these with their digests.
+        // A browser turns CRLF into LF before it checks the digests of the style and the script.
         let [style, script] = [include_str!("page.css"), script].map(|code| code.replace("\r\n", "\n"));
         let allow = |code: &str| format!("'sha256-{}'", BASE64.encode(Sha256::digest(code)));
         format!(
@@ -165,7 +165,7 @@ fn article(position: usize, part: &Part, sections: &[Section]) -> Html {
     let cards: Html = sections.iter().map(Section::card).collect();
     let sections: Html = sections.iter().map(Section::html).collect();
     let mut body = html!("<nav aria-label=\"Summary of {}\">{}</nav>\n{}", part.name, cards, sections);
-    // Users' text has no bare quotation mark, so these are attributes.
+    // Users' text has no bare quotation mark, so these patterns match only attributes.
     for start in [" id=\"", " href=\"#", "=\"url(#"] {
         body.0 = body.0.replace(start, &format!("{start}t{position}-"));
     }

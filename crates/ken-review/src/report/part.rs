@@ -19,12 +19,12 @@ use super::{
 pub struct Part {
     pub(super) name: String,
     pub(super) sections: Vec<Section>,
-    /// Its fingerprint, and its arguments if it has any.
+    /// The target's fingerprint, and its arguments if it has any.
     pub(super) provenance: Html,
     /// The fields of its objects, as JSON for the page's script.
     pub(super) data: Html,
     pub(super) findings: Vec<csv::Row>,
-    /// To compare with those of other targets.
+    /// The masked objects, for the comparison with other targets.
     pub(super) objects: Vec<Shown>,
 }
 
@@ -132,20 +132,29 @@ impl Part {
 }
 
 fn promised(subject: &Subject, model: &Model) -> Option<Section> {
-    (!subject.contracts.is_empty()).then(|| Section {
+    if subject.contracts.is_empty() {
+        return None;
+    }
+    Some(Section {
         id: "promises",
         title: "What is promised",
         summary: promises::summary(subject.contracts).into(),
         introduction: "The authors' own promises, the weakest first. Their tests were run to make this report, and \
                        read only the configuration, unless it says when one ran. A test shows only what its author \
                        thought to check. A gap is a promise that is not met, has no test, or is about to be withdrawn.",
-        body: promises::section(&promises::with_file_names(subject.contracts, model.file_names), model.secrets),
+        body: promises::section(
+            &promises::with_file_names(subject.contracts, model.file_names),
+            model.secrets,
+        ),
     })
 }
 
 fn enforced(subject: &Subject, model: &Model) -> Option<Section> {
     let verdicts = &subject.objects.policies;
-    (!verdicts.is_empty()).then(|| Section {
+    if verdicts.is_empty() {
+        return None;
+    }
+    Some(Section {
         id: "policies",
         title: "Which policies hold",
         summary: policies::summary(verdicts).into(),
@@ -155,17 +164,18 @@ fn enforced(subject: &Subject, model: &Model) -> Option<Section> {
     })
 }
 
-/// "None found" is said only if nothing else on the page gives cause for doubt.
+/// The section on risks. It says "None found" only if nothing else on the page gives cause for doubt.
 fn risky(subject: &Subject, model: &Model, risks: &Risks, coverage: &Coverage) -> Section {
     let failed = promises::findings(subject.contracts).count();
     let excepted = policies::findings(&subject.objects.policies).count();
     let is_whole = coverage.unexamined(Topic::Risks).is_none();
-    let (if_none, if_empty) = match failed + excepted == 0 && is_whole {
-        true => (Summary::plain("None found"), "None of the settings that ken looks for was found."),
-        false => (
+    let (if_none, if_empty) = if failed + excepted == 0 && is_whole {
+        (Summary::plain("None found"), "None of the settings that ken looks for was found.")
+    } else {
+        (
             Summary::notable("Not an all-clear"),
             "ken found no risky setting in what it examined. For the reason above, that is no all-clear.",
-        ),
+        )
     };
     let mut section = Section {
         id: "risks",
@@ -202,7 +212,10 @@ fn changed(subject: &Subject, model: &Model) -> Section {
 
 fn in_the_cloud(model: &Model) -> Option<Section> {
     let rows = cloud::rows(model);
-    (!rows.is_empty()).then(|| Section {
+    if rows.is_empty() {
+        return None;
+    }
+    Some(Section {
         id: "cloud",
         title: "What is made in the cloud",
         summary: Summary::plain(counted(rows.len(), "resource", "resources")),

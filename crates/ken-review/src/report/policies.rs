@@ -9,7 +9,7 @@ use crate::policy::{RuleVerdict, WaiverUse};
 const RULES: [&str; 4] = ["Result", "Rule", "Policy", "Checked"];
 const WAIVERS: [&str; 3] = ["Rule", "Reason", "What it lets pass"];
 
-/// What the policies come to, and whether that calls for attention.
+/// The summary of the policies, and whether it calls for attention.
 pub fn summary(verdicts: &[RuleVerdict]) -> (String, bool) {
     let rules = counted(verdicts.len(), "rule", "rules");
     let waived = verdicts.iter().filter(|verdict| waived_objects(verdict) > 0).count();
@@ -52,6 +52,7 @@ pub fn findings(verdicts: &[RuleVerdict]) -> impl Iterator<Item = Finding<'_>> {
     findings.into_iter()
 }
 
+/// The body of the section on policies.
 pub fn section(verdicts: &[RuleVerdict], model: &Model) -> Html {
     let waivers = verdicts
         .iter()

@@ -11,7 +11,7 @@ use ken_object::Secrets;
 
 const HEADINGS: [&str; 4] = ["Result", "Promise", "Where it stands", "Automatic tests"];
 
-/// What the contracts come to, and whether that calls for attention.
+/// The summary of the contracts, and whether it calls for attention.
 pub fn summary(contracts: &[Contract]) -> (String, bool) {
     let tally = Contract::tally(contracts);
     let parts = tally.iter().map(|(verdict, count)| match verdict {
@@ -51,12 +51,13 @@ pub fn with_file_names(contracts: &[Contract], file_names: FileNames) -> Vec<Con
     contracts
 }
 
+/// The body of the section on contracts.
 pub fn section(contracts: &[Contract], secrets: &Secrets) -> Html {
     let sentences = |all: &[String], if_none: &str| match all {
         [] => html!("<p class=\"none\">{}</p>", if_none),
         _ => html!(
             "<ul>{}</ul>",
-            all.iter().map(|it| html!("<li>{}</li>", secrets.scrub(it))).collect::<Html>()
+            all.iter().map(|line| html!("<li>{}</li>", secrets.scrub(line))).collect::<Html>()
         ),
     };
     let one = |contract: &Contract| {
@@ -67,7 +68,11 @@ pub fn section(contracts: &[Contract], secrets: &Secrets) -> Html {
         html!(
             "{}{}<h3>Not promised</h3>{}<h3>Not tested: only the real system can show these</h3>{}",
             source,
-            table(&HEADINGS, promises.into_iter().map(|it| row(it, secrets)), "The authors promise nothing."),
+            table(
+                &HEADINGS,
+                promises.into_iter().map(|promise| row(promise, secrets)),
+                "The authors promise nothing."
+            ),
             sentences(&contract.non_guarantees, "The authors list nothing."),
             sentences(
                 &contract.untested(),
@@ -97,7 +102,7 @@ fn row(promise: &Promise, secrets: &Secrets) -> Vec<Html> {
         html!(
             "<div>{}</div>{}{}",
             standing(promise),
-            lines(culprits.into_iter().map(|it| alert(secrets.scrub(it)))),
+            lines(culprits.into_iter().map(|culprit| alert(secrets.scrub(culprit)))),
             observations(promise, secrets)
         ),
         tests(promise),
@@ -147,7 +152,8 @@ fn standing(promise: &Promise) -> String {
 }
 
 fn tests(promise: &Promise) -> Html {
-    let (all, failed) = (promise.tests.len(), promise.failed_tests().count());
+    let all = promise.tests.len();
+    let failed = promise.failed_tests().count();
     let passed = promise.tests.iter().filter(|test| test.passed == Some(true)).count();
     let total = match (all, failed) {
         (0, _) => return aside("None"),

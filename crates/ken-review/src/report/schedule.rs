@@ -30,7 +30,7 @@ struct Field {
     is_star: bool,
 }
 
-/// `None` for what is no schedule, such as a variable that is still to be filled in.
+/// The schedule in words. `None` if it cannot be read, as when it is a variable that is still to be filled in.
 pub fn in_words(schedule: &str) -> Option<String> {
     let schedule = schedule.trim();
     if let Some((_, rest)) = schedule.split_once("TZ=") {

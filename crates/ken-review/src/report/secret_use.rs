@@ -9,14 +9,15 @@ use serde_json::Value as Json;
 use super::html::{Html, ToHtml, alert, aside, html, lines, listed};
 use super::model::{Item, Model, full_name};
 
+/// The headings of the table of secrets.
 pub const HEADINGS: [&str; 4] = ["Secret", "Holds", "Comes from", "Used by"];
 
 #[derive(Default)]
 struct Secret<'a> {
-    /// Its keys, each with its place in an outside store if it has one.
+    /// The secret's keys, each with its place in an outside store if it has one.
     contents: Vec<Html>,
     origins: Vec<Html>,
-    /// By their positions.
+    /// The objects that use the secret, by their positions.
     users: BTreeMap<usize, User<'a>>,
 }
 
@@ -24,7 +25,7 @@ struct User<'a> {
     item: &'a Item<'a>,
     /// The first field that names the secret.
     path: String,
-    /// The keys that it names, each with the variable that it reads it into.
+    /// The keys that the object names, each with the variable that it is read into.
     keys: BTreeSet<String>,
 }
 
@@ -36,6 +37,7 @@ struct Maker<'a> {
     contents: Vec<Html>,
 }
 
+/// A row for each secret.
 pub fn rows(model: &Model) -> Vec<Vec<Html>> {
     let mut secrets: BTreeMap<(&str, &str), Secret> = BTreeMap::new();
     for item in &model.items {
@@ -57,9 +59,12 @@ pub fn rows(model: &Model) -> Vec<Vec<Html>> {
     }
     let or_else =
         |items: Vec<Html>, otherwise| if items.is_empty() { aside(otherwise) } else { lines(items) };
-    let cite = |User { item, path, keys }: &User| match keys.is_empty() {
-        true => item.cite(path),
-        false => html!("{} {}", item.cite(path), aside(format!("reads {}", listed(keys)))),
+    let cite = |User { item, path, keys }: &User| {
+        if keys.is_empty() {
+            item.cite(path)
+        } else {
+            html!("{} {}", item.cite(path), aside(format!("reads {}", listed(keys))))
+        }
     };
     let row = |((namespace, name), Secret { contents, origins, users }): ((&str, &str), Secret)| {
         vec![
@@ -72,7 +77,7 @@ pub fn rows(model: &Model) -> Vec<Vec<Html>> {
     secrets.into_iter().map(row).collect()
 }
 
-/// Whether it is a Secret whose values anyone can read from the output.
+/// Whether `item` is a Secret whose values anyone can read from the output.
 pub fn has_readable_values(item: &Item) -> bool {
     let mut values = ["data", "stringData"].into_iter().flat_map(|field| entries(item.unmasked(field)));
     item.is("", "Secret")
@@ -106,10 +111,12 @@ impl<'a> Maker<'a> {
         let identity = item.object.identity();
         match (identity.group, identity.kind) {
             ("", "Secret") => {
-                let origin = match sops::is_encrypted(&item.object.data) {
-                    true => "Kept here in encrypted form".to_html(),
-                    false if has_readable_values(item) => alert("Part of this configuration, not encrypted"),
-                    false => "Defined here, without values".to_html(),
+                let origin = if sops::is_encrypted(&item.object.data) {
+                    "Kept here in encrypted form".to_html()
+                } else if has_readable_values(item) {
+                    alert("Part of this configuration, not encrypted")
+                } else {
+                    "Defined here, without values".to_html()
                 };
                 named("metadata.name", item.link("", origin), keys(&["data", "stringData"]))
             }

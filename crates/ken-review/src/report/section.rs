@@ -2,6 +2,7 @@
 
 use super::html::{Html, html};
 
+/// One section of the page.
 #[derive(Clone)]
 pub struct Section {
     pub id: &'static str,
@@ -11,20 +12,22 @@ pub struct Section {
     pub body: Html,
 }
 
-/// What a section comes to.
+/// What a section's card shows.
 #[derive(Clone)]
 pub struct Summary {
     pub headline: String,
     pub details: Vec<String>,
-    /// Whether it calls for attention.
+    /// Whether the summary calls for attention.
     pub is_notable: bool,
 }
 
 impl Summary {
+    /// A summary that calls for no attention.
     pub fn plain(headline: impl Into<String>) -> Summary {
         Summary { headline: headline.into(), details: Vec::new(), is_notable: false }
     }
 
+    /// A summary that calls for attention.
     pub fn notable(headline: impl Into<String>) -> Summary {
         Summary { is_notable: true, ..Summary::plain(headline) }
     }
@@ -55,10 +58,12 @@ impl From<(String, bool)> for Summary {
 }
 
 impl Section {
+    /// The section's card at the top of the page.
     pub fn card(&self) -> Html {
         self.summary.card(self.id, self.title)
     }
 
+    /// The section's markup.
     pub fn html(&self) -> Html {
         html!(
             "<section id=\"{0}\"><h2>{1}</h2><p class=\"lead\">{2}</p>\n{3}</section>\n",
@@ -69,7 +74,7 @@ impl Section {
         )
     }
 
-    /// Says, on the card and above the body, that the section is not the whole truth. `id` is the section that has more.
+    /// Adds a caveat to the card and above the body. `id` is the section that says more.
     pub fn qualify(&mut self, caveat: String, id: &str) {
         self.body =
             html!("<p class=\"caveat\">{}. <a href=\"#{}\">See which</a></p>{}", caveat, id, self.body);

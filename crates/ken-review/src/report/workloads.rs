@@ -9,6 +9,7 @@ use super::html::{Html, ToHtml, alert, aside, counted, html, lines, number, tabl
 use super::model::{Item, Model, Workload};
 use super::schedule;
 
+/// The body of the section on what runs.
 pub fn section(model: &Model, workloads: &[Workload]) -> Html {
     let is_scaler = |item: &&Item| {
         item.is("autoscaling", "HorizontalPodAutoscaler") || item.is("keda.sh", "ScaledObject")
@@ -88,6 +89,7 @@ fn timetable(job: &Item) -> String {
     }
 }
 
+/// How firmly an image's name fixes its content.
 #[derive(PartialEq, Eq)]
 pub enum Pinning {
     Digest,
@@ -95,6 +97,7 @@ pub enum Pinning {
     None,
 }
 
+/// How `image` is pinned.
 pub fn pinning(image: &str) -> Pinning {
     // A colon before the last slash belongs to the registry's port.
     match image.rsplit('/').next().and_then(|name| name.split_once(':')) {

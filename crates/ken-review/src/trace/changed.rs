@@ -13,17 +13,17 @@ use super::{Follower, Origin, Source, Trail, line_of, origins};
 
 /// The most origins that are named for one field. A list or a dict gets more than one only from edited lines.
 const MOST_ORIGINS: usize = 3;
-/// So much of a line tells it from others.
+/// How much of a line is compared to tell it from other lines.
 const LONGEST_LINE: u32 = 200;
 
 /// The origins behind a change.
 #[derive(Debug, Default)]
 pub struct Changed {
-    /// The best first.
+    /// The origins, the best first.
     pub origins: Vec<Origin>,
     /// Whether `origins` are on the other side, as the value has only lost something.
     pub is_on_other_side: bool,
-    /// A value that differs too, and went into a condition or a key which chose this one.
+    /// A value that differs too, and that went into a condition or a key which chose the field's value.
     pub choice: Option<Origin>,
 }
 
@@ -72,7 +72,8 @@ pub fn changed_sources(
 
     let other_choices = follower.trail_of_choices(&other);
     let mut new_choices = only_in(&choices, &other_choices);
-    // Another branch tests other literals, which have not changed. So a choice counts if one has gone for it.
+    // Another branch tests other literals, which have not changed. So a new choice counts only if an old one has
+    // gone.
     let gone = only_in(&other_choices, &choices);
     new_choices.retain(|new| gone.iter().any(|old| old.is_operand == new.is_operand));
     let choice = origins(&choices, &new_choices, place, 1).pop();

@@ -54,7 +54,9 @@ pub fn choices(field: &Traced, most: usize) -> (Vec<EventId>, usize) {
     let mut known = FxHashSet::default();
     let mut next = 0;
     let mut visited = 0;
-    while let Some(&(id, extent)) = waiting.get(next).filter(|_| visited < most) {
+    while let Some(&(id, extent)) = waiting.get(next)
+        && visited < most
+    {
         // A collection that nothing chose has nothing to add, however many members it has.
         if extent == Extent::Value || provenance.event(id).is_chosen {
             for Dependency { event, extent, is_choice } in

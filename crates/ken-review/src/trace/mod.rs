@@ -58,7 +58,7 @@ pub struct Origin {
     pub kind: OriginKind,
     /// For an argument, the call that read it.
     pub span: Span,
-    /// One place for each line that the value passed, in order. Its own line and the field's are left out.
+    /// One place for each line that the value passed, in order. The origin's line and the field's are left out.
     pub through: Vec<Span>,
 }
 
@@ -96,18 +96,18 @@ impl Origin {
         Origin { kind, span, through }
     }
 
-    /// Whether it says no more than that the field was set at `field`.
+    /// Whether the origin only repeats that the field was set at `field`.
     pub fn is_at(&self, field: Span, sources: &SourceMap) -> bool {
         self.kind == OriginKind::Literal && self.shares_line_with(field, sources)
     }
 
-    /// Whether it starts on the line on which `span` does.
+    /// Whether the origin starts on the same line as `span`.
     pub fn shares_line_with(&self, span: Span, sources: &SourceMap) -> bool {
         line_of(self.span, sources) == line_of(span, sources)
     }
 }
 
-/// Of a longer way, only the start is told.
+/// The most steps that are shown. A longer way is cut after them.
 const MOST_STEPS: usize = 12;
 
 /// The first `most` origins of `sources` that are on different lines.

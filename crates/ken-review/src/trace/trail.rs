@@ -16,7 +16,7 @@ use super::MOST_EVENTS;
 pub struct Trail<'p> {
     provenance: &'p Provenance,
     nodes: Vec<Node>,
-    /// The best first.
+    /// The sources, the best first.
     pub sources: Vec<Source>,
     /// Whether events were left unvisited.
     pub is_cut: bool,
@@ -24,7 +24,7 @@ pub struct Trail<'p> {
 
 struct Node {
     event: EventId,
-    /// The position of the node that read it.
+    /// The position of the node that read this one.
     reader: Option<usize>,
     /// The digest of the value at the root.
     goal: Digest,
@@ -45,7 +45,9 @@ pub struct Source {
 pub fn leaves(field: &Traced) -> Vec<EventId> {
     let mut events = Vec::new();
     let mut waiting = vec![field.field];
-    while let Some(next) = waiting.pop().filter(|_| events.len() < MOST_EVENTS) {
+    while let Some(next) = waiting.pop()
+        && events.len() < MOST_EVENTS
+    {
         let members = field.provenance.members(next);
         if members.len() == 0 {
             events.push(field.provenance.field(next).event);
@@ -90,11 +92,12 @@ impl<'p> Trail<'p> {
         trail
     }
 
+    /// The traced run that the events belong to.
     pub fn provenance(&self) -> &'p Provenance {
         self.provenance
     }
 
-    /// All that were visited, the roots first.
+    /// The events that were visited, the roots first.
     pub fn events(&self) -> impl ExactSizeIterator<Item = EventId> {
         self.nodes.iter().map(|node| node.event)
     }
@@ -125,7 +128,7 @@ impl<'p> Trail<'p> {
         positions.map(|position| self.nodes[position].event)
     }
 
-    /// A decoded collection is no source itself, as its members are.
+    /// Whether an event is a source. A decoded collection is not, since its members are.
     fn is_source(&self, id: EventId) -> bool {
         let event = self.provenance.event(id);
         let is_input = matches!(

@@ -16,12 +16,12 @@ pub enum Use {
 
 /// What some lines do to each event of a run.
 pub struct Reach {
-    /// By event: to its value, and to a member that is taken out of it.
+    /// For each event, what the lines do to its value, and to a member that is taken out of it.
     uses: Vec<[Option<Use>; 2]>,
 }
 
 impl Reach {
-    /// Events come after their causes, so one pass over them is enough.
+    /// Works out what `lines` do to each event. Events come after their causes, so one pass is enough.
     pub fn of(provenance: &Provenance, lines: &[Span]) -> Reach {
         let mut reach = Reach { uses: Vec::with_capacity(provenance.ids().len()) };
         for id in provenance.ids() {
@@ -48,7 +48,7 @@ impl Reach {
     }
 }
 
-/// A text or a file stands on all of its lines. Anything else stands where it starts.
+/// Whether an event is on `line`. A text or a file is on all of its lines, and anything else only where it starts.
 fn stands_on(event: &Event, line: Span) -> bool {
     let end = match event.kind {
         // What was added has an event of its own, and the rest does not stand here.

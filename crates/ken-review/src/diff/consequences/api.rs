@@ -1,4 +1,4 @@
-//! A change to a CRD or an XRD as a change to an API: what its users could write or read before, and now cannot.
+//! Finds the changes to a CRD or an XRD that break its users: what they could write or read before, and now cannot.
 
 use ken_object::Identity;
 use ken_object::json::{entries, list, text};
@@ -11,16 +11,16 @@ use super::texts;
 use crate::diff::compare::canonical;
 use crate::diff::{Consequence, Effect};
 
-/// A schema that was rewritten breaks in more ways than anyone reads.
+/// The most breaks that are listed. A rewritten schema breaks in more ways than anyone reads.
 const MOST_TOLD: usize = 30;
 
 const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
 const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
-/// Whether a new form of one of these allows all that the old one did cannot be told, so any counts as tighter.
+/// Keywords whose old and new values ken cannot compare, so that any change counts as tighter.
 const CONSTRAINTS: [&str; 6] = ["pattern", "format", "allOf", "anyOf", "oneOf", "not"];
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 
-/// A side that does not exist is null.
+/// The breaking changes of a CRD or an XRD. A side that does not exist is null.
 pub fn breaks(identity: Identity, [old, new]: [&Json; 2]) -> Vec<Consequence> {
     let mut messages = Vec::new();
     match (identity.group, identity.kind) {

@@ -1,7 +1,7 @@
-//! Objects that stand for a cloud resource, and the changes after which they stand for another.
+//! Finds the changes after which an object stands for a different cloud resource.
 //!
-//! The API server takes such a change as a plain update. The operator then finds nothing under the new name, region or
-//! account, and makes an empty resource there.
+//! The API server takes such a change as a plain update. The operator then finds nothing under the new name, region
+//! or account, and makes an empty resource there.
 
 use ken_object::Object;
 use ken_object::json::{annotation, name, text};
@@ -15,7 +15,7 @@ use crate::diff::{Consequence, Effect, Pair};
 const EXTERNAL_NAME: &str = "crossplane.io/external-name";
 const WAY_OUT: &str = "keep the old value where the resource exists, or move its data to a new one";
 
-/// What manages a cloud resource for an object.
+/// The controller that manages a cloud resource for an object.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operator {
     Crossplane,
@@ -27,7 +27,7 @@ pub enum Operator {
 }
 
 impl Operator {
-    /// None for an object that stands for no cloud resource.
+    /// The operator of `object`. None if the object stands for no cloud resource.
     pub fn of(object: &Object) -> Option<Operator> {
         let group = object.identity().group;
         let has = |field: &&str| object.data["spec"].get(field).is_some();
@@ -112,14 +112,15 @@ pub fn path_of(keys: &[&str]) -> FieldPath {
 pub fn replacements(pair: [&Object; 2], live: Option<&Object>, sources: &SourceMap) -> Vec<Consequence> {
     let [old, new] = pair;
     let only_observes = |object: &Object| texts(&object.data["spec"]["managementPolicies"]) == ["Observe"];
-    let Some(operator) = Operator::of(old).filter(|_| !(only_observes(old) && only_observes(new))) else {
+    if only_observes(old) && only_observes(new) {
         return Vec::new();
-    };
+    }
+    let Some(operator) = Operator::of(old) else { return Vec::new() };
     let mut found = Vec::new();
     for (noun, keys) in operator.address_fields() {
         let field = path_of(keys);
         let [before, after] = pair.map(|object| address(object, &field, noun));
-        // To write down what the cluster has already is no change.
+        // Writing down the value that the cluster already has is no change.
         let is_live =
             live.and_then(|live| live.at(&field)).is_some_and(|value| Some(value) == new.at(&field));
         if old.at(&field) == new.at(&field) || before == after || is_live {
@@ -156,6 +157,7 @@ fn severe_recreate(message: String) -> Consequence {
 pub struct Successors<'a>(FxHashMap<(&'a str, &'a str), &'a Object>);
 
 impl<'a> Successors<'a> {
+    /// Collects the created objects among `pairs`.
     pub fn among(pairs: &[Pair<'a>]) -> Successors<'a> {
         let created = pairs.iter().filter_map(|pair| match pair {
             [None, Some(new)] => Some((place_of(new)?, *new)),
@@ -164,7 +166,7 @@ impl<'a> Successors<'a> {
         Successors(created.collect())
     }
 
-    /// Tells that an object of another kind takes the place of `old`, if one does.
+    /// The consequence if an object of another kind takes the place of `old`.
     pub fn replacement_of(&self, old: &Object, sources: &SourceMap) -> Option<Consequence> {
         let new = self.0.get(&place_of(old)?)?;
         let [before, after] = [old, new].map(|object| {
@@ -182,8 +184,8 @@ impl<'a> Successors<'a> {
     }
 }
 
-/// A composed resource has a place of its own in its XR. Other objects often share a name, as a Service and its
-/// Deployment do, so among those only a cloud resource counts.
+/// The key by which a successor is found. A composed resource has its own place in its XR. Other objects often share
+/// a name, as a Service and its Deployment do, so among those only cloud resources get a key.
 fn place_of(object: &Object) -> Option<(&str, &str)> {
     let identity = object.identity();
     let has_place = object.alias.is_some() || (Operator::of(object).is_some() && !identity.name.is_empty());

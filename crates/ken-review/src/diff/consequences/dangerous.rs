@@ -9,11 +9,11 @@ use crate::diff::{Consequence, Effect, FieldPattern};
 /// Fields whose change has an effect that ken cannot know, such as the engine of a database.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dangerous {
-    /// Which fields they are.
+    /// The fields.
     pub fields: FieldPattern,
-    /// What a change to one counts as.
+    /// The effect that a change to one of the fields counts as.
     pub effect: Effect,
-    /// Why, in the project's words.
+    /// Why the fields are dangerous, in the project's words.
     pub reason: Option<String>,
 }
 

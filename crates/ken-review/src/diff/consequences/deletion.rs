@@ -1,4 +1,4 @@
-//! What is lost with an object.
+//! What is lost when an object is deleted.
 
 use super::cloud::Operator;
 use super::texts;
@@ -6,8 +6,10 @@ use crate::diff::{Consequence, Effect};
 use ken_object::Object;
 use ken_object::json::text;
 
+/// The consequence of deleting `object`.
 pub fn of(object: &Object) -> Consequence {
-    let (identity, spec) = (object.identity(), &object.data["spec"]);
+    let identity = object.identity();
+    let spec = &object.data["spec"];
     let loss = match (identity.group, identity.kind) {
         ("", "Namespace") => Some("everything in the namespace is deleted with it"),
         ("", "PersistentVolumeClaim") => {
@@ -41,7 +43,7 @@ pub fn of(object: &Object) -> Consequence {
     Consequence { severe, ..Consequence::new(Effect::Delete, message) }
 }
 
-/// Whether it applies other objects, and takes them along when it goes.
+/// Whether deleting `object` also deletes the objects that it applied.
 fn prunes(object: &Object) -> bool {
     let identity = object.identity();
     let spec = &object.data["spec"];

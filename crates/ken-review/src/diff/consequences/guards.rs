@@ -1,5 +1,5 @@
-//! Objects that keep others in check, and now do less of that: Pod Security labels, admission policies, webhooks,
-//! and network policies whose rules ken does not read.
+//! Finds the changes that weaken a guard: Pod Security labels, admission policies, webhooks, and network policies
+//! whose rules ken does not read.
 
 use ken_object::Identity;
 use ken_object::json::{label, list, text};
@@ -9,7 +9,7 @@ use super::{gained, texts};
 
 const ENFORCED_LEVEL: &str = "pod-security.kubernetes.io/enforce";
 
-/// A side that does not exist is null.
+/// The ways in which the change weakens a guard. A side that does not exist is null.
 pub fn weakenings(identity: Identity, [old, new]: [&Json; 2]) -> Vec<String> {
     match (identity.group, identity.kind) {
         ("", "Namespace") if !new.is_null() => pod_security([old, new]).into_iter().collect(),

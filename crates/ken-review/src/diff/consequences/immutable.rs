@@ -7,7 +7,7 @@ use ken_validate::Refusal;
 
 use crate::diff::{Consequence, Effect};
 
-/// Tells a refusal with its source line and its way out.
+/// The consequence of a refusal, with its source line and its remedy.
 pub fn recreate(refusal: &Refusal, pair: [&Object; 2], sources: &SourceMap) -> Consequence {
     Consequence {
         severe: super::deletion::of(pair[0]).severe,
@@ -21,12 +21,13 @@ pub fn recreate(refusal: &Refusal, pair: [&Object; 2], sources: &SourceMap) -> C
 fn place(stored: &FieldPath, [old, new]: [&Object; 2]) -> Span {
     let written = [new, old].into_iter().flat_map(|object| spellings(stored).map(move |path| (object, path)));
     let depth = |(object, path): &(&Object, FieldPath)| existing(&object.data, path.steps()).len();
-    // Of several that go as deep, the first counts.
+    // Of several equally deep candidates, the first wins.
     let nearest = written.min_by_key(|candidate| std::cmp::Reverse(depth(candidate)));
-    nearest.map_or(Span::NONE, |(object, path)| match existing(&object.data, path.steps()) {
+    let Some((object, path)) = nearest else { return Span::NONE };
+    match existing(&object.data, path.steps()) {
         [] => object.place(),
         steps => object.place_of(&FieldPath(steps.to_vec())),
-    })
+    }
 }
 
 /// The paths at which a manifest can set a stored field. A Secret's `stringData` wins over its `data`.

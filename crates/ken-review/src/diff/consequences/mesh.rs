@@ -1,4 +1,4 @@
-//! Requests that Istio did not let through before. Doubt counts as wider.
+//! Finds the requests that Istio did not let through before. In doubt, a change counts as widening access.
 
 use ken_object::Identity;
 use ken_object::json::{annotation, entries, list, text};
@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::{gained, texts};
 use crate::diff::compare::canonical;
 
-/// A side that does not exist is null.
+/// The ways in which the change widens access. A side that does not exist is null.
 pub fn widenings(identity: Identity, sides: [&Json; 2]) -> Vec<String> {
     match (identity.group, identity.kind) {
         ("security.istio.io", "AuthorizationPolicy") => authorization(sides),
@@ -57,7 +57,11 @@ fn requests(spec: &Json) -> Vec<String> {
     for rule in list(&spec["rules"]) {
         let mut callers = Vec::new();
         for source in list(&rule["from"]).iter().map(|from| &from["source"]) {
-            match source.as_object().filter(|it| it.len() == 1).and_then(|it| it.get("principals")) {
+            match source
+                .as_object()
+                .filter(|fields| fields.len() == 1)
+                .and_then(|fields| fields.get("principals"))
+            {
                 Some(principals) => callers.extend(texts(principals).into_iter().map(str::to_owned)),
                 None => callers.push(canonical(source)),
             }

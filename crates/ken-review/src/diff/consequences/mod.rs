@@ -28,7 +28,7 @@ pub use self::api::is_description;
 pub use self::cloud::Operator;
 pub use self::dangerous::Dangerous;
 
-/// What the other objects mean for the consequences of one.
+/// The facts about other objects on which the consequences for one object depend.
 pub struct Surroundings<'a> {
     isolation: network::Isolation<'a>,
     aggregations: rbac::Aggregations<'a>,
@@ -38,7 +38,7 @@ pub struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    /// `pairs` are the objects that change.
+    /// Collects the facts from both sides. `pairs` are the objects that change.
     pub fn of(
         [old, new]: [&'a Objects; 2],
         pairs: &[Pair<'a>],
@@ -54,7 +54,7 @@ impl<'a> Surroundings<'a> {
     }
 }
 
-/// An update has a `comparison`.
+/// The consequences of one change. Only an update has a `comparison`.
 pub fn of(
     pair: Pair,
     comparison: Option<&Comparison>,
@@ -116,7 +116,7 @@ impl Consequence {
         Consequence { source: sources.locate(side.place_of(field).start), ..self }
     }
 
-    /// One image replaces another.
+    /// The consequence of one image replacing another.
     pub(super) fn new_image(images: [String; 2]) -> Consequence {
         let [old, new] = &images;
         let told = Consequence::new(Effect::Image, format!("{old} becomes {new}"));
@@ -125,15 +125,19 @@ impl Consequence {
 }
 
 fn restart(object: &Object, has_new_template: bool) -> Option<Consequence> {
-    let (identity, spec) = (object.identity(), &object.data["spec"]);
+    let identity = object.identity();
+    let spec = &object.data["spec"];
     let rolls = matches!(
         (identity.group, identity.kind),
         ("apps", "Deployment" | "StatefulSet" | "DaemonSet") | ("argoproj.io", "Rollout")
     );
     let waits =
         spec["updateStrategy"]["type"] == "OnDelete" || spec["paused"] == true || spec["replicas"] == 0;
-    (rolls && has_new_template && !waits)
-        .then(|| Consequence::new(Effect::Restart, "pods are replaced, as their template changes"))
+    if rolls && has_new_template && !waits {
+        Some(Consequence::new(Effect::Restart, "pods are replaced, as their template changes"))
+    } else {
+        None
+    }
 }
 
 fn images(difference: &Difference) -> Vec<Consequence> {

@@ -1,4 +1,4 @@
-//! Traffic that could not flow before. Doubt counts as wider.
+//! Finds the traffic that could not flow before. In doubt, a change counts as widening access.
 
 use ken_object::json::{list, text};
 use ken_object::{Identity, Object};
@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::{gained, guards, texts};
 
-/// One way that traffic flows, with the words that a NetworkPolicy has for it.
+/// Ingress or egress, with the field names that a NetworkPolicy has for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Direction {
     policy_type: &'static str,
@@ -19,7 +19,7 @@ const INGRESS: Direction = Direction { policy_type: "Ingress", rules: "ingress",
 const EGRESS: Direction = Direction { policy_type: "Egress", rules: "egress", peers: "to" };
 
 impl Direction {
-    /// Whether `policy` shuts its pods off this way, but for what some policy allows.
+    /// Whether `policy` isolates its pods in this direction, so that only what some policy allows gets through.
     fn is_limited_by(self, policy: &Json) -> bool {
         match texts(&policy["spec"]["policyTypes"]).as_slice() {
             [] => !policy.is_null() && (self == INGRESS || !list(&policy["spec"][self.rules]).is_empty()),
@@ -34,6 +34,7 @@ impl Direction {
 pub struct Isolation<'a>(FxHashSet<(&'a str, Direction)>);
 
 impl<'a> Isolation<'a> {
+    /// Finds the namespaces that the NetworkPolicies among `objects` isolate.
     pub fn by(objects: &'a [Object]) -> Isolation<'a> {
         let mut isolated = FxHashSet::default();
         for object in objects {
@@ -56,7 +57,7 @@ impl<'a> Isolation<'a> {
     }
 }
 
-/// A side that does not exist is null.
+/// The ways in which the change lets more traffic flow. A side that does not exist is null.
 pub fn widenings(identity: Identity, sides: [&Json; 2], isolation: &Isolation) -> Vec<String> {
     let specs = sides.map(|object| &object["spec"]);
     match (identity.group, identity.kind) {
@@ -77,23 +78,34 @@ fn service(spec: &Json) -> Vec<String> {
         "" => format!("through a {kind}"),
         ranges => format!("through a {kind}, for {ranges}"),
     }));
-    let open = |it| format!("{} is open outside the cluster, {}", port(it), doors.join(" and "));
-    list(&spec["ports"]).iter().filter(|_| !doors.is_empty()).map(open).collect()
+    if doors.is_empty() {
+        return Vec::new();
+    }
+    let open = |entry| format!("{} is open outside the cluster, {}", port(entry), doors.join(" and "));
+    list(&spec["ports"]).iter().map(open).collect()
 }
 
 fn ingress(spec: &Json) -> Vec<String> {
     let paths = list(&spec["rules"]).iter().flat_map(|rule| {
         let host = rule["host"].as_str().unwrap_or("*");
-        list(&rule["http"]["paths"]).iter().map(move |it| format!("now serves {host}{}", text(&it["path"])))
+        list(&rule["http"]["paths"])
+            .iter()
+            .map(move |route| format!("now serves {host}{}", text(&route["path"])))
     });
     paths.chain(spec["defaultBackend"].is_object().then(|| "now serves every host".to_owned())).collect()
 }
 
 fn route(spec: &Json) -> Vec<String> {
     let gateways: Vec<_> = list(&spec["parentRefs"]).iter().map(|parent| text(&parent["name"])).collect();
-    let hosts = Some(texts(&spec["hostnames"])).filter(|hosts| !hosts.is_empty()).unwrap_or(vec!["*"]);
+    if gateways.is_empty() {
+        return Vec::new();
+    }
+    let mut hosts = texts(&spec["hostnames"]);
+    if hosts.is_empty() {
+        hosts.push("*");
+    }
     let serves = |host| format!("now serves {host} through {}", gateways.join(", "));
-    hosts.into_iter().filter(|_| !gateways.is_empty()).map(serves).collect()
+    hosts.into_iter().map(serves).collect()
 }
 
 fn policy([old, new]: [&Json; 2], was_isolated: impl Fn(Direction) -> bool) -> Vec<String> {
@@ -134,7 +146,7 @@ fn policy([old, new]: [&Json; 2], was_isolated: impl Fn(Direction) -> bool) -> V
 const ANYWHERE: &str = "anywhere";
 const EVERY_PORT: &str = "every port";
 
-/// Each peer with each port. Very many ports count as one.
+/// Pairs each peer with each port. A very long list of ports counts as one.
 fn flows(rules: &Json, peers: &str) -> Vec<(String, String)> {
     const MOST_PORTS: usize = 32;
     let each = |items: &Json, describe: fn(&Json) -> String, all: &str| match list(items) {
@@ -182,11 +194,16 @@ fn peer(json: &Json) -> String {
 
 fn selector(json: &Json) -> String {
     let labels = json["matchLabels"].as_object().into_iter().flatten();
-    let expressions = list(&json["matchExpressions"]).iter().map(|it| {
-        format!("{} {} ({})", text(&it["key"]), text(&it["operator"]), texts(&it["values"]).join(", "))
+    let expressions = list(&json["matchExpressions"]).iter().map(|expression| {
+        format!(
+            "{} {} ({})",
+            text(&expression["key"]),
+            text(&expression["operator"]),
+            texts(&expression["values"]).join(", ")
+        )
     });
     let mut terms: Vec<_> =
-        labels.map(|(key, it)| format!("{key}={}", text(it))).chain(expressions).collect();
+        labels.map(|(key, value)| format!("{key}={}", text(value))).chain(expressions).collect();
     terms.sort();
     terms.join(", ")
 }

@@ -35,7 +35,7 @@ const PRIVILEGED: &str = "runs privileged";
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Privilege {
-    /// It reaches the node, and so every pod there.
+    /// The privilege reaches the node, and so every pod there.
     Severe(String),
     Lesser(String),
     Capability(String),
@@ -43,7 +43,8 @@ enum Privilege {
 
 type Privileges = BTreeSet<Privilege>;
 
-/// A side that does not exist is null. A new workload is compared with one that asks for nothing.
+/// The privileges that the containers gain. A side that does not exist is null. A new workload is compared with one
+/// that asks for nothing.
 pub fn gains([old, new]: [&Json; 2]) -> Vec<Consequence> {
     let [old_pod, new_pod] = [old, new].map(pod_spec);
     if new_pod.is_null() || old_pod == new_pod {
@@ -54,7 +55,7 @@ pub fn gains([old, new]: [&Json; 2]) -> Vec<Consequence> {
     let before: FxHashMap<_, _> = containers(old_pod)
         .map(|container| (text(&container["name"]), of_container(container, old_pod)))
         .collect();
-    // A new container gains by what it asks for, and by the defaults that all the others had given up.
+    // A new container gains what it asks for, and the defaults that all the other containers had given up.
     let mut usual = of_container(&Json::Null, &Json::Null);
     if !before.is_empty() {
         usual.retain(|privilege| before.values().any(|had| had.contains(privilege)));
@@ -67,7 +68,7 @@ pub fn gains([old, new]: [&Json; 2]) -> Vec<Consequence> {
     found
 }
 
-/// Goes by shape, so that custom kinds with a pod template count too. It is null for any other object.
+/// The pod spec of `object`, or null. It is found by shape, so that custom kinds with a pod template count too.
 fn pod_spec(object: &Json) -> &Json {
     let places = ["/spec/template/spec", "/spec/jobTemplate/spec/template/spec", "/template/spec", "/spec"];
     let mut specs = places.iter().filter_map(|place| object.pointer(place));

@@ -10,7 +10,7 @@ use crate::rbac::{RBAC, Rule};
 use ken_object::json::{entries, list, name, text};
 use ken_object::{Identity, Object, selector};
 
-/// Past this many comparisons, a new rule is told whole.
+/// The most comparisons of rights for one role. Past that, a new rule is reported whole.
 const MOST_WORK: usize = 200_000;
 
 /// By convention, a label with this in its key adds a role's rules to the role that is named after it.
@@ -20,12 +20,14 @@ const AGGREGATE_TO: &str = "aggregate-to-";
 pub struct Aggregations<'a>(Vec<&'a Json>);
 
 impl<'a> Aggregations<'a> {
+    /// Collects the ClusterRoles among `objects` that have an `aggregationRule`.
     pub fn of(objects: &'a [Object]) -> Aggregations<'a> {
         let roles = objects.iter().filter(|object| object.kind() == "ClusterRole").map(|role| &role.data);
         Aggregations(roles.filter(|role| role["aggregationRule"].is_object()).collect())
     }
 
-    /// The roles that get the rules of `role`. Those of Kubernetes and of operators are known by their labels only.
+    /// The names of the roles that aggregate the rules of `role`. Those of Kubernetes and of operators are not among
+    /// the objects, so they are known only by the `aggregate-to-` labels.
     fn fed_by(&self, role: &'a Json) -> BTreeSet<&'a str> {
         let labels = &role["metadata"]["labels"];
         let selects = |other: &&&Json| {
@@ -42,7 +44,7 @@ impl<'a> Aggregations<'a> {
     }
 }
 
-/// A side that does not exist is null.
+/// The rights that a role or a binding gains. A side that does not exist is null.
 pub fn widenings(
     identity: Identity,
     [old, new]: [&Json; 2],
@@ -89,9 +91,10 @@ pub fn widenings(
         }
     }
 
-    let [old_role, role] = [old, new].map(|it| (text(&it["roleRef"]["kind"]), text(&it["roleRef"]["name"])));
-    let bound: FxHashSet<_> =
-        list(&old["subjects"]).iter().filter(|_| old_role == role).map(subject).collect();
+    let [old_role, role] =
+        [old, new].map(|binding| (text(&binding["roleRef"]["kind"]), text(&binding["roleRef"]["name"])));
+    let old_subjects = if old_role == role { list(&old["subjects"]) } else { &[] };
+    let bound: FxHashSet<_> = old_subjects.iter().map(subject).collect();
     for added in list(&new["subjects"]).iter().map(subject).filter(|subject| !bound.contains(subject)) {
         let is_everyone = ["system:authenticated", "system:unauthenticated", "system:anonymous"];
         let severe = role.1 == "cluster-admin" || is_everyone.contains(&added.name);
@@ -110,13 +113,22 @@ fn subject(json: &Json) -> Identity<'_> {
 }
 
 impl<'a> Rule<'a> {
-    /// The verbs and the targets of the rights here that none of `others` gives.
+    /// The verbs and the targets of this rule's rights that none of `others` gives.
+    ///
+    /// ```text
+    /// others  get, list    on pods
+    /// self    get, delete  on pods, secrets
+    /// result  get, delete  on pods, secrets   (delete on pods, and both verbs on secrets, are new)
+    /// ```
+    ///
+    /// If the comparison would use up `work`, the whole rule counts as new.
     fn beyond(&self, others: &[Rule], work: &mut usize) -> (Vec<&'a str>, Vec<&'a str>) {
         let each = |words: &[&'a str]| match words {
             [] => vec![None],
             _ => words.iter().copied().map(Some).collect(),
         };
-        let (groups, names) = (each(&self.groups), each(&self.names));
+        let groups = each(&self.groups);
+        let names = each(&self.names);
         let sizes = [self.verbs.len(), self.targets.len(), groups.len(), names.len(), others.len().max(1)];
         let Some(left) = work.checked_sub(sizes.into_iter().fold(1, usize::saturating_mul)) else {
             return (self.verbs.clone(), self.targets.clone());

@@ -19,7 +19,7 @@ const ENCRYPTION: &str = "encryption";
 const SNAPSHOT: &str = "the final snapshot";
 const BACKUPS: &str = "the keeping of backups";
 
-/// The parts of names that mark a safeguard, and how it is set. The first that fits counts.
+/// The name fragments that mark a safeguard, each with how it is switched. The first match wins.
 const SAFEGUARDS: [(&[&str], &str, Sense); 9] = [
     (&["skipfinalsnapshot", "skipfinalbackup"], SNAPSHOT, Sense::OptOut),
     (&["finalsnapshot", "finaldbsnapshot", "finalbackup"], SNAPSHOT, Sense::OptIn),
@@ -52,11 +52,12 @@ const WORDS_FOR_KEEP: [&str; 6] = ["orphan", "retain", "abandon", "keep", "preve
 
 #[derive(Clone, Copy)]
 enum Sense {
-    /// It protects when it is on. Its default differs between providers, so no value ranks between on and off.
+    /// The safeguard protects when it is on. Providers differ in its default, so an unset value ranks between on and
+    /// off.
     OptIn,
-    /// It protects unless it is on.
+    /// The safeguard protects unless this switch is on.
     OptOut,
-    /// It protects when it is a word such as `Orphan`.
+    /// The safeguard protects when its value is a word such as `Orphan`.
     Policy,
 }
 
@@ -111,7 +112,7 @@ pub fn lifted(pair: [&Object; 2], differences: &[Difference], sources: &SourceMa
     let mut found = Vec::from_iter(lifted_marks(pair));
     let was_orphaned = !deletion::of(old).severe;
     let loss = deletion::of(new);
-    // Where the rules of deletion are known, they decide, and the name of a policy does not.
+    // Where ken knows the operator's rules for deletion, those decide, and not the name of a field.
     let has_known_rules = Operator::of(old).is_some() || old.identity().group == flux::KUSTOMIZE.group;
     if was_orphaned && loss.severe {
         found.push((
@@ -133,7 +134,7 @@ pub fn lifted(pair: [&Object; 2], differences: &[Difference], sources: &SourceMa
     found.into_iter().map(tell).collect()
 }
 
-/// Tells that `old` is itself a safeguard of something else.
+/// The consequence of deleting `old`, if it is itself a safeguard of something else.
 pub fn lost_with(old: &Object) -> Option<Consequence> {
     let identity = old.identity();
     let message = match identity.kind {
@@ -167,7 +168,7 @@ fn orphaning_field([old, new]: [&Object; 2], differences: &[Difference]) -> Fiel
     known.filter(|field| old.at(field) != new.at(field)).chain(changed).next().unwrap_or_default()
 }
 
-/// The marks that kept the tool which applies an object from deleting it, and that are gone.
+/// The removed marks that had kept the deploying tool from deleting the object.
 fn lifted_marks([old, new]: [&Object; 2]) -> Option<(FieldPath, String)> {
     let kept = marks(new);
     let lost = marks(old).into_iter().find(|mark| !kept.contains(mark))?;

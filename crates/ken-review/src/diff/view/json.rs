@@ -7,7 +7,7 @@ use crate::diff::{Action, Change, Consequence, Diff, Ignored, ObjectDiff, Origin
 use crate::trace::OriginKind;
 
 impl Diff {
-    /// Everything, with nothing grouped or cut. Each object takes one line.
+    /// The diff as JSON, with nothing grouped or cut. Each object takes one line.
     pub fn json(&self) -> String {
         let summary = json!({
             "create": self.count(Action::Create),
@@ -15,7 +15,7 @@ impl Diff {
             "delete": self.count(Action::Delete),
             "unchanged": self.unchanged,
         });
-        let objects: Vec<_> = self.objects.iter().map(|it| format!("\n{}", object(it))).collect();
+        let objects: Vec<_> = self.objects.iter().map(|changed| format!("\n{}", object(changed))).collect();
         format!(
             "{{\"version\":1,\"summary\":{summary}{},\"objects\":[{}\n]}}\n",
             self.extras(),
@@ -53,7 +53,10 @@ fn object(object: &ObjectDiff) -> Json {
         ("target", object.target.as_deref().map(Json::from)),
         ("apiVersion", Some(object.id.api_version.as_str().into())),
         ("kind", Some(object.id.kind.as_str().into())),
-        ("namespace", Some(object.id.namespace.as_str()).filter(|it| !it.is_empty()).map(Json::from)),
+        (
+            "namespace",
+            Some(object.id.namespace.as_str()).filter(|namespace| !namespace.is_empty()).map(Json::from),
+        ),
         ("name", Some(object.id.name.as_str().into())),
         ("renamedFrom", object.renamed_from.as_deref().map(Json::from)),
         ("source", object.source.as_ref().map(source)),
@@ -73,7 +76,7 @@ fn consequence(consequence: &Consequence) -> Json {
     ])
 }
 
-/// An operation of JSON Patch, which lets it have more members.
+/// A change as a JSON Patch operation, with extra members, which that format allows.
 fn change(change: &Change) -> Json {
     let op = match (&change.old, &change.new) {
         (None, _) => "add",

@@ -3,14 +3,14 @@
 use super::{MOST_NAMED, Namer, Section, counted, label, line_of, one_line};
 use crate::diff::{Diff, Effect};
 
-/// GitHub takes 65,536 characters. The rest is room for what a pipeline adds.
+/// The size limit of a comment. GitHub takes 65,536 characters, and the rest is room for what a pipeline adds.
 const MOST_BYTES: usize = 60_000;
 const MOST_LINES: usize = 80;
 const LONGEST_LINE: usize = 300;
 const MOST_DELETED_NAMED: usize = 30;
 
 impl Diff {
-    /// At most 60,000 bytes, and it says what it left out.
+    /// The diff as a pull-request comment of at most 60,000 bytes. It says what it left out.
     pub fn markdown(&self, excerpts: bool) -> String {
         let mut out = format!("**{}**\n\n", self.summary(code));
         let names = self.namer(code);

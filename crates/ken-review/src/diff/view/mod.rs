@@ -98,7 +98,7 @@ impl Diff {
         (!parts.is_empty()).then(|| format!("Ignored: {}", parts.join(", ")))
     }
 
-    /// Updates, creations and drift. Deletions are all among the consequences.
+    /// The sections for updates, creations and drift. Deletions are all among the consequences.
     fn sections(&self, excerpts: bool) -> Vec<Section<'_>> {
         let (descriptions, changes): (Vec<_>, Vec<_>) =
             self.changes().into_iter().partition(|group| group.what.is_description);
@@ -165,7 +165,7 @@ fn change_lines(group: &Group<Change>, excerpts: bool) -> Vec<String> {
 #[derive(Clone, Copy)]
 struct Namer {
     show: fn(&str) -> String,
-    /// If the change reaches only one target, the summary names it once for all.
+    /// Whether to name targets. If the change reaches only one, the summary names it instead.
     names_targets: bool,
 }
 

@@ -6,9 +6,13 @@ use super::{MOST_NAMED, line_of};
 use crate::diff::{Change, Group, Origin};
 use crate::trace::OriginKind;
 
+/// The comment lines for one group of changes.
 pub fn comments(group: &Group<Change>, excerpts: bool) -> Vec<String> {
     let change = &group.what;
-    let quote = |line: &Option<String>| line.as_ref().filter(|_| excerpts).map(|line| format!(": {line}"));
+    let quote = |line: &Option<String>| match line {
+        Some(line) if excerpts => Some(format!(": {line}")),
+        _ => None,
+    };
     let told = |origin: &Origin| {
         format!("# {} {}{}", verb(origin), name(origin), quote(&origin.excerpt).unwrap_or_default())
     };
@@ -20,12 +24,12 @@ pub fn comments(group: &Group<Change>, excerpts: bool) -> Vec<String> {
     let first = change.origins.first().filter(|origin| !origin.is_choice);
     let through: Vec<_> = first.iter().flat_map(|origin| &origin.through).map(line_of).collect();
     let way = if through.is_empty() { String::new() } else { format!("through {}, ", through.join(", ")) };
-    let excerpt = quote(&change.excerpt).filter(|_| first.is_none()).unwrap_or_default();
+    let excerpt = if first.is_none() { quote(&change.excerpt).unwrap_or_default() } else { String::new() };
     lines.push(format!("# {way}{tense} at {}{excerpt}", line_of(place)));
     lines
 }
 
-/// The same change may come from another line in each of the objects.
+/// A comment on the group's other objects, in which the same change may come from other lines.
 fn of_other_objects(group: &Group<Change>) -> Option<String> {
     let first_line =
         |change: &Change| change.origins.first().map(name).or(change.source.as_ref().map(line_of));

@@ -1,8 +1,10 @@
+//! A diff as text for a terminal.
+
 use super::{MOST_NAMED, label, line_of, one_line};
 use crate::diff::{Diff, Effect};
 
 impl Diff {
-    /// For a terminal or a log. It is empty when nothing has changed or drifted.
+    /// The diff for a terminal or a log. It is empty when nothing has changed or drifted.
     pub fn text(&self, colour: bool, excerpts: bool) -> String {
         if self.is_empty() && self.drift.is_empty() {
             return String::new();

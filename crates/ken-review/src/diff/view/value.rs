@@ -22,10 +22,10 @@ fn yaml(value: &Json) -> Vec<String> {
     };
     match value {
         Json::Object(fields) if !fields.is_empty() => {
-            fields.iter().for_each(|(key, it)| hang(format!("{}:", scalar(key)), it, has_parts(it)));
+            fields.iter().for_each(|(key, field)| hang(format!("{}:", scalar(key)), field, has_parts(field)));
         }
         Json::Array(items) if !items.is_empty() => {
-            items.iter().for_each(|it| hang("-".to_owned(), it, false))
+            items.iter().for_each(|item| hang("-".to_owned(), item, false))
         }
         Json::String(text) if text.trim_end().contains('\n') => {
             lines.push(if text.ends_with('\n') { "|" } else { "|-" }.to_owned());
@@ -38,23 +38,26 @@ fn yaml(value: &Json) -> Vec<String> {
 }
 
 fn has_parts(value: &Json) -> bool {
-    value.as_object().is_some_and(|it| !it.is_empty()) || value.as_array().is_some_and(|it| !it.is_empty())
+    value.as_object().is_some_and(|parts| !parts.is_empty())
+        || value.as_array().is_some_and(|parts| !parts.is_empty())
 }
 
-/// Quoted where it could pass for another type, or its ends would not show.
+/// A text as a YAML scalar. It is quoted if it could pass for another type, or if its ends would not show.
 fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|first: char| first.is_alphanumeric() || "/({".contains(first))
         && !text.ends_with(char::is_whitespace)
-        && !text.contains(|it: char| it.is_control() || it == '"')
+        && !text.contains(|character: char| character.is_control() || character == '"')
         && !text.contains(": ")
         && text.parse::<f64>().is_err()
         && !["true", "false", "null", "{}"].contains(&text);
     if is_plain { text.to_owned() } else { Json::from(text).to_string() }
 }
 
+/// The changed lines of a text, with some context around them.
 pub fn line_diff(old: &str, new: &str) -> Vec<String> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let stretches: Vec<_> = align(&old, &new).into_iter().filter(|it| it.1.len() + it.2.len() > 0).collect();
+    let stretches: Vec<_> =
+        align(&old, &new).into_iter().filter(|stretch| stretch.1.len() + stretch.2.len() > 0).collect();
     let mut lines = Vec::new();
     for (position, (is_same, before, after)) in stretches.iter().cloned().enumerate() {
         if !is_same {
@@ -77,6 +80,8 @@ pub fn line_diff(old: &str, new: &str) -> Vec<String> {
 }
 
 fn signed(sign: char, line: &str) -> String {
-    line.strip_suffix('\n')
-        .map_or_else(|| format!("{sign} {line}  (no line break)"), |it| format!("{sign} {it}"))
+    match line.strip_suffix('\n') {
+        Some(content) => format!("{sign} {content}"),
+        None => format!("{sign} {line}  (no line break)"),
+    }
 }

@@ -12,9 +12,10 @@ use super::html::{Html, ToHtml, alert, aside, html, lines, listed};
 use super::model::{Item, Model, Workload, full_name};
 use crate::rbac::{RBAC, Rule};
 
+/// The headings of the table of access.
 pub const HEADINGS: [&str; 4] = ["Who", "May", "Where", "Granted by"];
 
-/// The built-in roles that are meant for people, each with what it comes to.
+/// The built-in roles that are meant for people, each with a summary of its rights.
 const FOR_PEOPLE: [(&str, &str); 4] = [
     ("cluster-admin", "Do anything, without limit"),
     ("admin", "Read and change almost everything, secrets and rights too"),
@@ -24,7 +25,7 @@ const FOR_PEOPLE: [(&str, &str); 4] = [
 
 /// Whom a subject of a binding stands for.
 pub enum Holder<'a> {
-    /// Its namespace and name.
+    /// A service account, with its namespace and name.
     Account(&'a str, &'a str),
     Crowd(String),
     Group,
@@ -32,6 +33,7 @@ pub enum Holder<'a> {
 }
 
 impl<'a> Holder<'a> {
+    /// The holder that the subject at `path` of `binding` stands for.
     pub fn at(binding: &'a Item, path: &str) -> Holder<'a> {
         let subject = binding.unmasked(path);
         let name = text(&subject["name"]);
@@ -58,6 +60,7 @@ impl<'a> Holder<'a> {
     }
 }
 
+/// Whether `item` is a RoleBinding or a ClusterRoleBinding.
 pub fn is_binding(item: &Item) -> bool {
     item.is(RBAC, "RoleBinding") || item.is(RBAC, "ClusterRoleBinding")
 }
@@ -73,6 +76,7 @@ pub fn holder_name(binding: &Item, path: &str) -> String {
     full_name(namespace, text(&subject["name"]))
 }
 
+/// The rows of the table of access.
 pub fn rows(model: &Model, workloads: &[Workload], roles: &Roles) -> Vec<Vec<Html>> {
     let mut users: BTreeMap<(&str, &str), Vec<&Item>> = BTreeMap::new();
     for workload @ Workload { item, .. } in workloads {
@@ -98,9 +102,10 @@ pub fn rows(model: &Model, workloads: &[Workload], roles: &Roles) -> Vec<Vec<Htm
     };
     let row = |binding: &Item| {
         let subjects = binding.each("subjects");
-        let who = match subjects.is_empty() {
-            true => aside("Nobody"),
-            false => lines(subjects.into_iter().map(|path| holder(binding, path))),
+        let who = if subjects.is_empty() {
+            aside("Nobody")
+        } else {
+            lines(subjects.into_iter().map(|path| holder(binding, path)))
         };
         let place = match (binding.kind(), binding.namespace()) {
             ("ClusterRoleBinding", _) => "The whole cluster".to_html(),
@@ -125,9 +130,10 @@ fn rights(binding: &Item, rights: Option<Rights>) -> Html {
     let name = text(binding.unmasked("roleRef.name"));
     let gist = FOR_PEOPLE.iter().find(|(role, _)| rights.is_built_in && *role == name);
     let gist: Html = gist.iter().map(|(_, words)| html!("<p><strong>{}</strong></p>", words)).collect();
-    let rest = match rights.is_gathered {
-        true => html!("<p>{}</p>", aside("Roles that are defined elsewhere can add to this.")),
-        false => Html::default(),
+    let rest = if rights.is_gathered {
+        html!("<p>{}</p>", aside("Roles that are defined elsewhere can add to this."))
+    } else {
+        Html::default()
     };
     html!("{}{}{}", gist, lines(told), rest)
 }

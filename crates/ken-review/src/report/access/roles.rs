@@ -14,14 +14,15 @@ use serde_json::Value as Json;
 use crate::rbac::RBAC;
 use crate::report::model::{Item, Model};
 
-/// Written by `tests/list-built-in-roles`.
+/// The built-in ClusterRoles, as `tests/list-built-in-roles` wrote them.
 static BUILT_IN: LazyLock<Json> =
     LazyLock::new(|| serde_json::from_str(include_str!("built_in_roles.json")).unwrap_or_default());
 
+/// A Role or a ClusterRole.
 #[derive(Clone, Copy)]
 pub struct Role<'a> {
     pub data: &'a Json,
-    /// `None` if it is built in.
+    /// The role's object in the report. `None` if the role is built in.
     pub item: Option<&'a Item<'a>>,
 }
 
@@ -31,20 +32,23 @@ pub struct Rights<'a> {
     /// The roles whose written rules count.
     pub parts: Vec<Role<'a>>,
     pub is_built_in: bool,
-    /// Whether it gathers rules, and so may gain some from roles that are not in the report.
+    /// Whether the role aggregates rules, and so may gain some from roles that are not in the report.
     pub is_gathered: bool,
 }
 
+/// The roles that bindings can refer to, with the aggregation between them.
 pub struct Roles<'a> {
     model: &'a Model<'a>,
     cluster_roles: Vec<Role<'a>>,
-    /// A built-in role that is also written here has both forms, since the server restores its rules.
+    /// The positions of the cluster roles by name. A built-in role that is also written here has both forms, since
+    /// the server restores its rules.
     by_name: FxHashMap<&'a str, Vec<usize>>,
     /// For each cluster role, those that its selectors match.
     gathered: Vec<Vec<usize>>,
 }
 
 impl<'a> Roles<'a> {
+    /// Indexes the ClusterRoles of `model` and the built-in ones.
     pub fn new(model: &'a Model<'a>) -> Roles<'a> {
         let written = model.items.iter().filter(|item| item.is(RBAC, "ClusterRole"));
         let written = written.map(|item| Role { data: &item.object.data, item: Some(item) });
@@ -66,7 +70,7 @@ impl<'a> Roles<'a> {
         Roles { model, cluster_roles, by_name, gathered }
     }
 
-    /// `None` if its role is defined elsewhere.
+    /// The rights that `binding` grants. `None` if its role is defined elsewhere.
     pub fn of_binding(&self, binding: &Item) -> Option<Rights<'a>> {
         let name = text(binding.unmasked("roleRef.name"));
         if *binding.unmasked("roleRef.kind") != "Role" {
@@ -76,6 +80,7 @@ impl<'a> Roles<'a> {
         Some(Rights { parts: vec![Role { data: &item.object.data, item: Some(item) }], ..Rights::default() })
     }
 
+    /// The rights of a ClusterRole, with those that it aggregates. `None` if it is defined elsewhere.
     pub fn of_cluster_role(&self, name: &str) -> Option<Rights<'a>> {
         let own = self.by_name.get(name)?;
         let mut reached = self.reached_from(own);
@@ -99,8 +104,8 @@ impl<'a> Roles<'a> {
         reached
     }
 
-    /// The controller replaces a role's rules with those that it gathers. If there are none it leaves them, and in a
-    /// cycle they come back.
+    /// Whether a role's written rules count. The controller replaces them with those that the role aggregates. It
+    /// leaves them if there are none, and in a cycle they come back.
     fn keeps_written_rules(&self, position: usize) -> bool {
         let reached = self.reached_from(&[position]);
         reached.contains(&position)

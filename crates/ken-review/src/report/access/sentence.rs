@@ -3,7 +3,7 @@
 use crate::rbac::Rule;
 use crate::report::html::{capitalised, listed};
 
-/// As in `Read and change deployments of the API apps, but only web`.
+/// The rule as a sentence, as in `Read and change deployments of the API apps, but only web`.
 pub fn of(rule: &Rule) -> String {
     let mut verbs = Vec::new();
     for word in rule.verbs.iter().map(|name| verb(name)) {
@@ -30,7 +30,7 @@ pub fn of(rule: &Rule) -> String {
     sentence
 }
 
-/// To list or to watch objects also gives their content.
+/// A verb in plain words. Listing or watching objects also gives their content.
 fn verb(name: &str) -> &str {
     match name {
         "*" => "do anything with",

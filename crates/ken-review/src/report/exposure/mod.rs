@@ -14,10 +14,10 @@ use super::network::addresses::{blocks, is_internet};
 /// One address, and where it leads.
 pub struct Way<'a> {
     pub item: &'a Item<'a>,
-    /// The field that opens it.
+    /// The field that opens the address.
     pub path: String,
     address: String,
-    /// `None` if it is no web address, or its gateway is defined elsewhere.
+    /// Whether the address uses TLS. `None` if it is no web address, or its gateway is defined elsewhere.
     pub is_encrypted: Option<bool>,
     audience: Audience,
     destination: Destination,
@@ -26,9 +26,9 @@ pub struct Way<'a> {
 /// Who can reach an address.
 #[derive(Clone)]
 enum Audience {
-    /// With a remark.
+    /// Anyone can. The text is a remark.
     Unlimited(String),
-    /// With the limit in words.
+    /// Only some can. The text says who.
     Limited(String),
 }
 
@@ -47,6 +47,7 @@ struct Finder<'a, 'i> {
     ways: Vec<Way<'a>>,
 }
 
+/// Finds every way in from outside the cluster.
 pub fn ways<'a>(model: &'a Model<'a>, workloads: &'a [Workload<'a>], index: &mut Index<'a>) -> Vec<Way<'a>> {
     let mut finder = Finder { model, workloads, index, ways: Vec::new() };
     for item in &model.items {
@@ -74,6 +75,7 @@ pub fn exposed(ways: &[Way], count: usize) -> Vec<bool> {
     exposed
 }
 
+/// The table of the ways in.
 pub fn section(ways: &[Way]) -> Html {
     let row = |way: &Way| {
         let encryption = match way.is_encrypted {
@@ -103,7 +105,8 @@ pub fn section(ways: &[Way]) -> Html {
 }
 
 impl Way<'_> {
-    /// Whether it is a bare port that has no limit. A web address is meant for the public.
+    /// Whether this is a bare port that anyone can reach. A web address does not count, since it is meant for the
+    /// public.
     pub fn is_open_port(&self) -> bool {
         let is_bare = self.item.is("", "Service") || Workload::of(self.item).is_some();
         is_bare && self.audience.is_unlimited()
@@ -115,7 +118,7 @@ impl Audience {
         Audience::Unlimited(String::new())
     }
 
-    /// For a list of the blocks of addresses that may connect. An empty one is no limit.
+    /// The audience that a list of address blocks admits. An empty list sets no limit.
     fn of_blocks(written: &[&str], model: &Model) -> Audience {
         let words = model.secrets.scrub(&listed(written));
         match written {

@@ -27,7 +27,7 @@ impl<'a> Finder<'a, '_> {
                 Audience::anyone(),
             ));
         }
-        // The source ranges of a load balancer do not hold for these.
+        // The source ranges of a load balancer do not apply to external IPs.
         if !item.each("spec.externalIPs").is_empty() {
             let addresses = listed(texts(item.at("spec.externalIPs")));
             doors.push((
@@ -104,7 +104,7 @@ fn ports(service: &Item, field: &str) -> String {
     }))
 }
 
-/// Each cloud has an annotation of its own for this.
+/// Whether an annotation makes the load balancer internal. Each cloud has its own annotation for that.
 fn is_marked_internal(service: &Item) -> bool {
     entries(service.unmasked("metadata.annotations")).any(|(key, value)| {
         let value = text(value).to_lowercase();

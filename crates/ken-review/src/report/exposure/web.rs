@@ -67,9 +67,10 @@ impl<'a> Finder<'a, '_> {
         for path in [item.each("spec.listeners"), item.each("spec.servers")].concat() {
             let listener = item.at(&path);
             // Istio nests what the Gateway API has side by side.
-            let (hosts, port) = match listener["port"].is_object() {
-                true => (listed(texts(&listener["hosts"])), &listener["port"]["number"]),
-                false => (text(&listener["hostname"]).to_owned(), &listener["port"]),
+            let (hosts, port) = if listener["port"].is_object() {
+                (listed(texts(&listener["hosts"])), &listener["port"]["number"])
+            } else {
+                (text(&listener["hostname"]).to_owned(), &listener["port"])
             };
             let address = format!("{}, on port {}", address(&hosts, ""), plain(port));
             let is_encrypted = is_encrypted(item.unmasked(&path));
@@ -138,9 +139,10 @@ impl<'a> Finder<'a, '_> {
                     _ => Destination::told(format!("The address {}", self.model.secrets.scrub(host))),
                 }
             });
-            let destination = match item.at(&rule)["delegate"].is_object() {
-                true => Destination::told("Not known: it hands over to another route"),
-                false => backends.collect(),
+            let destination = if item.at(&rule)["delegate"].is_object() {
+                Destination::told("Not known: it hands over to another route")
+            } else {
+                backends.collect()
             };
             let cases = list(&item.at(&rule)["match"]).iter();
             let paths: Vec<_> = cases
@@ -188,7 +190,7 @@ fn has_tls(ingress: &Item, host: &str) -> bool {
         .any(|hosts| hosts.is_empty() || hosts.iter().any(covers))
 }
 
-/// `None` for a listener that is not known, or is not for the web.
+/// Whether a listener uses TLS. `None` if it is not known, or is not for the web.
 fn is_encrypted(listener: &Json) -> Option<bool> {
     match listener["protocol"].as_str().unwrap_or(text(&listener["port"]["protocol"])) {
         "HTTPS" | "TLS" => Some(true),
@@ -197,7 +199,7 @@ fn is_encrypted(listener: &Json) -> Option<bool> {
     }
 }
 
-/// One listener without encryption settles it.
+/// Whether all `listeners` use TLS. One that does not decides the answer, even if others are unknown.
 fn all_encrypted(listeners: Vec<&Json>) -> Option<bool> {
     let verdicts: Vec<_> = listeners.into_iter().map(is_encrypted).collect();
     if verdicts.contains(&Some(false)) { Some(false) } else { verdicts.into_iter().min().flatten() }

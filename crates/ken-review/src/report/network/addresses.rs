@@ -30,7 +30,7 @@ static PRIVATE_NETWORKS: LazyLock<[Space; 2]> = LazyLock::new(|| {
     ]
 });
 
-/// IPv4 addresses have their place among those of IPv6. What is no block stands for none.
+/// The addresses in some CIDR blocks. IPv4 addresses are mapped into IPv6. A text that is no block adds nothing.
 pub fn blocks<'a>(written: impl IntoIterator<Item = &'a str>) -> Ranges {
     written.into_iter().filter_map(block).collect()
 }
@@ -56,17 +56,17 @@ fn exceeds(addresses: &Ranges, spaces: &[Space]) -> bool {
     spaces.iter().any(|space| addresses.intersection(&space.addresses).count() > space.most)
 }
 
-/// Whether they are so much of the internet that they limit nobody: more than a /8, or a /16 of IPv6.
+/// Whether `addresses` cover so much of the internet that they limit nobody: more than a /8, or a /16 of IPv6.
 pub fn is_internet(addresses: &Ranges) -> bool {
     exceeds(addresses, &*INTERNET)
 }
 
-/// Whether they are enough private addresses to hold a whole cluster: more than a /16, or a /48 of IPv6.
+/// Whether `addresses` have enough private ones to hold a whole cluster: more than a /16, or a /48 of IPv6.
 pub fn may_be_cluster(addresses: &Ranges) -> bool {
     exceeds(addresses, &*PRIVATE_NETWORKS)
 }
 
-/// Whether a pod may have one of them.
+/// Whether a pod may have one of `addresses`.
 pub fn may_hold_pods(addresses: &Ranges) -> bool {
     PRIVATE_NETWORKS.iter().any(|space| !addresses.intersection(&space.addresses).is_empty())
 }

@@ -21,23 +21,24 @@ use self::rule::{Crowd, Members, Rule};
 pub use self::selector::Index;
 use super::model::{Item, Model, Workload, texts};
 
+/// The connections that the NetworkPolicies of one target allow.
 pub struct Network<'a> {
     workloads: &'a [Workload<'a>],
     rules: Vec<Rule<'a>>,
     incoming: Vec<Side>,
     outgoing: Vec<Side>,
-    /// Whether a selector has asked for what only the cluster knows.
+    /// Whether a selector depends on something that only the cluster knows.
     pub has_guessed: bool,
 }
 
 /// One direction of one workload. Rules are known by their positions.
 #[derive(Clone, Default)]
 struct Side {
-    /// Whether a policy covers it. If none does, all is allowed.
+    /// Whether a policy covers the workload in this direction. If none does, all is allowed.
     is_limited: bool,
-    /// For each workload that its rules name, those rules.
+    /// For each peer that the rules name, the positions of those rules.
     naming: BTreeMap<usize, Vec<usize>>,
-    /// Its rules that have a crowd.
+    /// The rules that admit a [`Crowd`].
     general: Vec<usize>,
     /// The workloads that either end names and both allow.
     calls: BTreeMap<usize, Call>,
@@ -46,11 +47,11 @@ struct Side {
 #[derive(Clone)]
 struct Call {
     ports: Ranges,
-    /// The rule that the page cites for it.
+    /// The rule that the page cites for the call.
     rule: usize,
 }
 
-/// How many may connect. The widest is last.
+/// How widely a workload can call or be called. The widest is last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     Limited,
@@ -61,6 +62,7 @@ pub enum Reach {
 }
 
 impl<'a> Network<'a> {
+    /// Works out the allowed calls between `workloads`.
     pub fn new(model: &'a Model<'a>, workloads: &'a [Workload<'a>], index: &mut Index) -> Network<'a> {
         let sides = vec![Side::default(); workloads.len()];
         let mut network = Network {
@@ -127,8 +129,8 @@ impl<'a> Network<'a> {
             let egress = first_rule(&self.outgoing[from], to);
             let ingress = first_rule(&self.incoming[to], from);
             // Each end cites a rule of its own, if it has one.
-            if let (Some(egress), Some(ingress), false) =
-                (egress.or(ingress), ingress.or(egress), ports.is_empty())
+            if let (Some(egress), Some(ingress)) = (egress.or(ingress), ingress.or(egress))
+                && !ports.is_empty()
             {
                 self.outgoing[from].calls.insert(to, Call { ports: ports.clone(), rule: egress });
                 self.incoming[to].calls.insert(from, Call { ports, rule: ingress });
@@ -158,12 +160,12 @@ impl<'a> Network<'a> {
         (by_name, ports_of(&rules))
     }
 
-    /// How many may call the workload at `position`, on at least one port.
+    /// How widely the workload at `position` can be called, on at least one port.
     pub fn callers(&self, position: usize) -> Reach {
         self.reach(&self.incoming[position])
     }
 
-    /// How many the workload at `position` may call, on at least one port.
+    /// How widely the workload at `position` can call, on at least one port.
     pub fn called(&self, position: usize) -> Reach {
         self.reach(&self.outgoing[position])
     }
@@ -204,7 +206,7 @@ impl Side {
     }
 }
 
-/// Most networks cannot apply a policy to such a pod.
+/// Whether the pods use `hostNetwork`. Most network plugins cannot apply a policy to such a pod.
 fn shares_machine_address(workload: &Workload) -> bool {
     *workload.item.unmasked(&workload.pod("hostNetwork")) == true
 }

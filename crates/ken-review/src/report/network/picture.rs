@@ -34,7 +34,7 @@ enum Node<'a> {
     InternetAddresses,
     Others,
     Namespace(&'a str),
-    /// Its full name and its position.
+    /// A workload, with its full name and its position.
     Program(String, usize),
 }
 
@@ -49,6 +49,7 @@ struct Graph {
 /// The class and the text of a box.
 type Label = (&'static str, String);
 
+/// Draws the network. `exposed` tells for each workload whether anyone outside can reach it.
 pub fn draw(network: &Network, exposed: &[bool]) -> Html {
     let is_grouped = network.workloads.len() > MOST_NAMED;
     let arrows = arrows(network, exposed, is_grouped);
@@ -67,10 +68,11 @@ pub fn draw(network: &Network, exposed: &[bool]) -> Html {
         right: right.iter().map(|node| node.label()).collect(),
     };
 
-    let mut caption = match is_grouped {
-        true => "There are too many programs to draw, so each box is a namespace. An arrow means that at least one \
-                 program on the left may call one on the right.",
-        false => "An arrow means that the one on the left may call the one on the right.",
+    let mut caption = if is_grouped {
+        "There are too many programs to draw, so each box is a namespace. An arrow means that at least one \
+                 program on the left may call one on the right."
+    } else {
+        "An arrow means that the one on the left may call the one on the right."
     }
     .to_owned();
     if graph.arrows.iter().any(|(_, _, is_open)| *is_open) {

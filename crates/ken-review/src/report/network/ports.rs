@@ -12,6 +12,7 @@ const LAST_PORT: u128 = 65535;
 /// Each protocol has a stretch of numbers. No port is 0, so that stretches never join.
 const STRETCH: u128 = LAST_PORT + 1;
 
+/// Every port of every protocol.
 pub fn all() -> Ranges {
     (0..PROTOCOLS.len() as u128)
         .map(|protocol| (protocol * STRETCH + 1, protocol * STRETCH + LAST_PORT))
@@ -82,7 +83,7 @@ fn range_in_words((first, last): (u128, u128), is_all_tcp: bool) -> String {
     }
 }
 
-/// TCP goes without saying.
+/// The protocol as a prefix for a port. It is empty for TCP.
 pub fn prefix(protocol: &str) -> String {
     if ["TCP", ""].contains(&protocol) { String::new() } else { format!("{protocol} ") }
 }

@@ -20,19 +20,22 @@ impl FromIterator<(u128, u128)> for Ranges {
 }
 
 impl Ranges {
+    /// The first and the last number of each range.
     pub fn iter(&self) -> impl Iterator<Item = (u128, u128)> {
         self.0.iter().copied()
     }
 
+    /// Whether the set has no number.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// How many numbers it has, up to the largest that fits.
+    /// How many numbers the set has. The count saturates.
     pub fn count(&self) -> u128 {
         self.iter().fold(0, |sum: u128, (first, last)| sum.saturating_add(last - first).saturating_add(1))
     }
 
+    /// The numbers that are in both sets.
     pub fn intersection(&self, other: &Ranges) -> Ranges {
         let overlaps = |(first, last): (u128, u128)| {
             let before = other.0.partition_point(|(_, end)| *end < first);
@@ -42,6 +45,7 @@ impl Ranges {
         self.iter().flat_map(overlaps).collect()
     }
 
+    /// The numbers of this set that `other` lacks.
     pub fn without(&self, other: &Ranges) -> Ranges {
         let starts = [Some(0)].into_iter().chain(other.iter().map(|(_, last)| last.checked_add(1)));
         let ends = other.iter().map(|(first, _)| first.checked_sub(1)).chain([Some(u128::MAX)]);

@@ -11,30 +11,33 @@ use super::selector::{Index, Selection, describe, is_open_ended, only_namespace}
 use crate::report::html::{listed, number};
 use crate::report::model::{Item, texts};
 
-/// A selector that matches more programs is described, and they are not listed. Else one rule could put every pair of
-/// thousands of programs on the page.
+/// The most workloads that are listed for one selector. A wider selector is described in words, or else one rule
+/// could put every pair of thousands of programs on the page.
 pub const MOST_NAMED: usize = 26;
+/// What the page calls a peer without any limit.
 pub const ANYTHING: &str = "Anything, the internet too";
 
+/// One ingress or egress rule, with its peers resolved.
 pub struct Rule<'a> {
     pub policy: &'a Item<'a>,
     pub path: String,
-    /// The positions of the workloads that the page lists for it.
+    /// The positions of the workloads that the page lists for the rule.
     pub named: Vec<usize>,
     /// The peers that a list of workloads does not cover.
     pub crowds: Vec<Crowd>,
-    /// Whether it admits a workload only by a guess at what the cluster has.
+    /// Whether the rule admits a workload only by a guess at what the cluster has.
     pub is_guess: bool,
-    /// Whether it admits by a pod's label from any namespace.
+    /// Whether the rule admits pods by their label from any namespace.
     pub trusts_label: bool,
 }
 
-/// A peer that is told in words.
+/// A set of peers that the page describes in words, and does not list.
 pub struct Crowd {
     pub words: String,
     pub members: Members,
 }
 
+/// Who belongs to a [`Crowd`].
 pub enum Members {
     Anything,
     Addresses(Ranges),
@@ -44,7 +47,7 @@ pub enum Members {
 }
 
 impl<'a> Rule<'a> {
-    /// `field` is `from` or `to`.
+    /// Reads the rule at `path` in `policy`. `field` is `from` or `to`.
     pub fn read(policy: &'a Item<'a>, path: String, field: &str, index: &mut Index) -> Rule<'a> {
         let peers = policy.each(&format!("{path}.{field}"));
         let mut rule = Rule {
@@ -59,14 +62,16 @@ impl<'a> Rule<'a> {
             rule.crowds.push(Crowd { words: ANYTHING.to_owned(), members: Members::Anything });
         }
         for peer in peers {
-            match policy.unmasked(&peer)["ipBlock"].is_object() {
-                true => rule.add_block(&format!("{peer}.ipBlock")),
-                false => rule.add_selectors(&peer, index),
+            if policy.unmasked(&peer)["ipBlock"].is_object() {
+                rule.add_block(&format!("{peer}.ipBlock"))
+            } else {
+                rule.add_selectors(&peer, index)
             }
         }
         rule
     }
 
+    /// The rule's `ports`, as they are written.
     pub fn ports(&self) -> &'a Json {
         &self.policy.unmasked(&self.path)["ports"]
     }
@@ -124,7 +129,7 @@ impl<'a> Rule<'a> {
 }
 
 impl Crowd {
-    /// Whether the workload at `position` may be one of it.
+    /// Whether the workload at `position` may belong to the crowd.
     pub fn admits(&self, position: usize) -> bool {
         match &self.members {
             Members::Anything => true,

@@ -22,29 +22,33 @@ const ADDED_LABELS: [(&str, &[&str]); 4] = [
 /// The workloads that a selector matches, by their positions in order.
 #[derive(Default)]
 pub struct Selection {
-    /// With those that it matches only if the cluster has the right labels, or puts them in the right namespace.
+    /// The certain matches, and those that depend on the cluster's labels or on the namespace that they are deployed
+    /// to.
     pub possible: Vec<usize>,
     pub certain: Vec<usize>,
     pub is_in_one_namespace: bool,
 }
 
 impl Selection {
+    /// Whether some match depends on what only the cluster knows.
     pub fn is_guess(&self) -> bool {
         self.possible.len() > self.certain.len()
     }
 }
 
+/// Finds the workloads that a selector matches.
 pub struct Index<'a> {
     model: &'a Model<'a>,
     workloads: &'a [Workload<'a>],
     labels: Vec<&'a Json>,
     by_label: FxHashMap<&'a str, FxHashMap<&'a str, Vec<usize>>>,
     by_namespace: FxHashMap<&'a str, Vec<usize>>,
-    /// Many policies have the same selector.
+    /// Earlier answers, since many policies have the same selector.
     known: FxHashMap<String, Rc<Selection>>,
 }
 
 impl<'a> Index<'a> {
+    /// Indexes `workloads` by their labels.
     pub fn new(model: &'a Model<'a>, workloads: &'a [Workload<'a>]) -> Index<'a> {
         let labels: Vec<_> = workloads.iter().map(Workload::labels).collect();
         let mut by_label: FxHashMap<_, FxHashMap<_, Vec<_>>> = FxHashMap::default();
@@ -119,7 +123,7 @@ impl<'a> Index<'a> {
         self.workloads[position].item.object.identity().namespace
     }
 
-    /// `None` if only the cluster can tell.
+    /// Whether the workload at `position` matches the selector `pods`. `None` if only the cluster can tell.
     fn has_labels(&self, position: usize, pods: &Json) -> Option<bool> {
         let kind = self.workloads[position].item.object.kind();
         let is_added =
@@ -127,7 +131,8 @@ impl<'a> Index<'a> {
         matches_if_known(pods, |key| (!is_added(key)).then(|| self.labels[position][key].as_str()))
     }
 
-    /// `None` if only the cluster can tell. An object without a namespace may be deployed to any.
+    /// Whether the workload at `position` is in the selected namespaces. `None` if only the cluster can tell, as for
+    /// an object without a namespace.
     fn is_in(&self, position: usize, namespaces: &Json, home: &str) -> Option<bool> {
         let namespace = self.namespace_of(position);
         if namespaces.is_null() {
@@ -146,7 +151,8 @@ pub fn only_namespace<'a>(namespaces: &'a Json, home: &'a str) -> Option<&'a str
     if namespaces.is_null() { Some(home) } else { namespaces["matchLabels"][NAME_LABEL].as_str() }
 }
 
-/// Whether a selector matches a newcomer with no labels of its own. Such a selector excludes some, and names nobody.
+/// Whether a selector matches a new object with no labels of its own. Such a selector only excludes, and names
+/// nobody.
 pub fn is_open_ended(selector: &Json) -> bool {
     matches_if_known(selector, |key| Some((key == NAME_LABEL).then_some("a new name"))) == Some(true)
 }

@@ -7,6 +7,7 @@ use crate::report::html::{Html, ToHtml, alert, aside, html, lines, number, table
 use crate::report::model::Workload;
 
 impl Network<'_> {
+    /// The summary of the network.
     pub fn summary(&self) -> Summary {
         let positions = || 0..self.workloads.len();
         let accepting = |reach| positions().filter(|&position| self.callers(position) == reach).count();
@@ -32,7 +33,7 @@ impl Network<'_> {
         summary
     }
 
-    /// `exposed` tells for each workload whether a way in that has no limit leads to it.
+    /// The body of the section on the network. `exposed` tells for each workload whether anyone outside can reach it.
     pub fn section(&self, exposed: &[bool]) -> Html {
         let rows = self.workloads.iter().enumerate().map(|(position, workload)| {
             let mut callers = self.entries(&self.incoming[position], workload, "Anything that can reach it");
@@ -45,12 +46,13 @@ impl Network<'_> {
                 lines(self.entries(&self.outgoing[position], workload, ANYTHING)),
             ]
         });
-        let guess = match self.has_guessed {
-            true => html!(
+        let guess = if self.has_guessed {
+            html!(
                 "<p class=\"caveat\">Some rules depend on labels or namespaces that only the cluster knows. They are \
                  taken to match, so there may be fewer connections than are shown.</p>"
-            ),
-            false => Html::default(),
+            )
+        } else {
+            Html::default()
         };
         let headings = ["Program", "May be called by", "May call"];
         html!("{}{}{}", guess, picture::draw(self, exposed), table(&headings, rows, "No programs run here."))

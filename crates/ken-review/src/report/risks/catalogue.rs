@@ -1,5 +1,6 @@
 //! The risks that the report looks for.
 
+/// How serious a risk is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     High,
@@ -7,15 +8,17 @@ pub enum Level {
     Low,
 }
 
+/// One kind of risk that the report looks for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Risk {
     pub level: Level,
     pub finding: &'static str,
-    /// Why it matters.
+    /// Why the risk matters.
     pub reason: &'static str,
 }
 
 impl Level {
+    /// The level as the page shows it.
     pub fn name(self) -> &'static str {
         match self {
             Level::High => "High",
@@ -28,6 +31,7 @@ impl Level {
 macro_rules! risks {
     ($($name:ident: $level:ident, $finding:literal, $reason:literal;)*) => {
         $(pub const $name: Risk = Risk { level: Level::$level, finding: $finding, reason: $reason };)*
+        /// Every risk in the catalogue.
         pub const ALL: &[Risk] = &[$($name),*];
     };
 }

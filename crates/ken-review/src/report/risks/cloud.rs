@@ -42,7 +42,7 @@ fn is_outward(name: &str) -> bool {
     OUTWARD.iter().any(|word| name.to_lowercase().contains(word))
 }
 
-/// `name` is in lower case.
+/// The risks of one field. `name` is in lower case.
 fn risks_of(name: &str, value: &Json, is_outward: bool) -> Vec<Risk> {
     let is_named = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     let written = text(value);

@@ -26,12 +26,13 @@ pub struct Risks<'a>(BTreeMap<Risk, BTreeMap<usize, Place<'a>>>);
 /// An object that has a risk.
 struct Place<'a> {
     item: &'a Item<'a>,
-    /// The first field that shows it.
+    /// The first field that shows the risk.
     path: String,
     detail: String,
 }
 
 impl<'a> Risks<'a> {
+    /// Looks for every risk of the catalogue.
     pub fn find(
         model: &'a Model,
         workloads: &[Workload<'a>],
@@ -63,7 +64,7 @@ impl<'a> Risks<'a> {
         risks
     }
 
-    /// `None` if nothing was found. A finding is one risk in one object.
+    /// The summary of the risks, or `None` if there are none. A finding is one risk in one object.
     pub fn summary(&self) -> Option<Summary> {
         let findings = || {
             self.0
@@ -91,6 +92,7 @@ impl<'a> Risks<'a> {
         Some(summary)
     }
 
+    /// The table of risks, or the sentence `if_empty`.
     pub fn table(&self, model: &Model, if_empty: &str) -> Html {
         let cite = |Place { item, path, detail }: &Place| {
             let object = item.cite(&model.secrets.scrub(path));
@@ -106,6 +108,7 @@ impl<'a> Risks<'a> {
         table(&["Level", "Finding", "Where"], rows, if_empty)
     }
 
+    /// A finding for each risk in each object.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         self.0.iter().flat_map(|(risk, places)| {
             places.values().map(|place| Finding {

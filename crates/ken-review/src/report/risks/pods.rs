@@ -35,10 +35,8 @@ impl<'a> Risks<'a> {
         let item = workload.item;
         let own = |field: &str| format!("{container}.{field}");
         // A container's setting wins over its pod's.
-        let effective = |field: &str| match item.unmasked(&own(field)).is_null() {
-            true => workload.pod(field),
-            false => own(field),
-        };
+        let effective =
+            |field: &str| if item.unmasked(&own(field)).is_null() { workload.pod(field) } else { own(field) };
         for path in
             [own("securityContext.privileged"), effective("securityContext.windowsOptions.hostProcess")]
         {

@@ -37,7 +37,8 @@ const POWERS: [(Risk, &[&str], &str, &[&str]); 12] = [
 ];
 
 impl<'a> Risks<'a> {
-    /// A role's risks are told of each binding that grants it, or of the role itself if none here does.
+    /// Finds the risks of roles. Each is reported on every binding that grants the role, or on the role itself if
+    /// none here does.
     pub(super) fn in_rights(&mut self, model: &'a Model, roles: &Roles) {
         let mut granted = FxHashSet::default();
         for binding in model.items.iter().filter(|item| is_binding(item)) {

@@ -20,7 +20,8 @@ fn what_the_server_takes_as_equal_is_no_change() {
     let ports = object("v1", "Service", "spec: {ports: [@@]}");
     let tcp_first = "{name: a, port: 53}, {name: b, port: 53, protocol: UDP}";
     assert_eq!(paths(&ports, tcp_first, "{name: b, port: 53, protocol: UDP}, {name: a, port: 53}"), [""; 0]);
-    let (service, account) = (object("v1", "Service", ""), object("v1", "ServiceAccount", ""));
+    let service = object("v1", "Service", "");
+    let account = object("v1", "ServiceAccount", "");
     assert_eq!(diff(&format!("{service}{account}"), &format!("{account}---\n{service}")).unchanged, 2);
 }
 

@@ -47,8 +47,13 @@ fn all_formats(diff: &Diff) -> [String; 3] {
 
 fn told(diff: &Diff) -> String {
     let groups = diff.consequences().into_iter().map(|group| group.what);
-    let line = |it: ken_review::diff::Consequence| {
-        format!("{}{} {}", it.effect.name(), if it.severe { "!" } else { "" }, it.message)
+    let line = |consequence: ken_review::diff::Consequence| {
+        format!(
+            "{}{} {}",
+            consequence.effect.name(),
+            if consequence.severe { "!" } else { "" },
+            consequence.message
+        )
     };
     groups.map(line).collect::<Vec<_>>().join("; ")
 }

@@ -73,7 +73,8 @@ fn settled(mut objects: Vec<Json>) -> Vec<Json> {
 /// One operation of RFC 6902.
 fn patch(object: &mut Json, change: &Json) {
     let (parent, last) = change["path"].as_str().unwrap().rsplit_once('/').unwrap();
-    let (key, value) = (last.replace("~1", "/").replace("~0", "~"), change["value"].clone());
+    let key = last.replace("~1", "/").replace("~0", "~");
+    let value = change["value"].clone();
     let old = match (object.pointer_mut(parent).unwrap(), change["op"].as_str().unwrap()) {
         (Json::Array(items), "add") => return items.insert(key.parse().unwrap(), value),
         (Json::Array(items), "remove") => Some(items.remove(key.parse().unwrap())),
@@ -107,7 +108,7 @@ fn conforms(value: &Json, schema: &Json, root: &Json) {
             .as_object()
             .unwrap()
             .iter()
-            .for_each(|(key, it)| conforms(it, properties.get(key).unwrap(), root));
+            .for_each(|(key, field)| conforms(field, properties.get(key).unwrap(), root));
     }
     if let Some(items) = schema.get("items") {
         value.as_array().unwrap().iter().for_each(|item| conforms(item, items, root));
@@ -130,7 +131,8 @@ fn the_json_diff_follows_its_schema_and_turns_old_into_new() {
     let schema: Json = serde_json::from_str(SCHEMA).unwrap();
     for seed in 0..600 {
         let random = &mut Random(seed);
-        let (mut objects, new) = (random.objects(), random.objects());
+        let mut objects = random.objects();
+        let new = random.objects();
         let report: Json = serde_json::from_str(&diff(&stream(&objects), &stream(&new)).json()).unwrap();
         conforms(&report, &schema, &schema);
         for entry in report["objects"].as_array().unwrap() {
@@ -138,9 +140,11 @@ fn the_json_diff_follows_its_schema_and_turns_old_into_new() {
             match (entry["action"].as_str().unwrap(), position) {
                 ("create", None) => objects.push(entry["object"].clone()),
                 ("delete", Some(at)) => drop(objects.remove(at)),
-                ("update", Some(at)) => {
-                    entry["changes"].as_array().unwrap().iter().for_each(|it| patch(&mut objects[at], it))
-                }
+                ("update", Some(at)) => entry["changes"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .for_each(|change| patch(&mut objects[at], change)),
                 other => panic!("seed {seed}: {other:?}"),
             }
         }

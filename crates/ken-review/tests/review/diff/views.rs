@@ -53,7 +53,9 @@ fn markup_in_names_and_values_stays_inside_code() {
 
     // As CommonMark reads it: code runs from some backticks to the next run of just as many.
     let markdown = diff.markdown(true);
-    let (mut outside, mut open, mut rest) = (String::new(), None, markdown.as_str());
+    let mut outside = String::new();
+    let mut open = None;
+    let mut rest = markdown.as_str();
     while let Some((text, _)) = rest.split_once('`') {
         let after = rest[text.len()..].trim_start_matches('`');
         let ticks = rest.len() - text.len() - after.len();

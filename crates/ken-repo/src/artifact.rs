@@ -10,7 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ken_project::Boundary;
 
 const SOURCE_IGNORE: &str = ".sourceignore";
-/// Of what Flux leaves out of an artifact that has no rules of its own, these could pass for manifests.
+/// The files that Flux leaves out of an artifact by default, as far as they could pass for manifests.
 const USUALLY_IGNORED: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\n\
     cloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n.flux.yaml";
 
@@ -24,7 +24,7 @@ pub struct Artifact {
 }
 
 enum Content {
-    /// The paths are real ones.
+    /// The artifact's paths are those of the disk.
     Disk(Option<SourceIgnore>),
     /// The real file behind each path.
     Copies(BTreeMap<PathBuf, PathBuf>),
@@ -61,7 +61,7 @@ impl Artifact {
         Artifact { root: "/".into(), boundary, content: Content::Copies(copies) }
     }
 
-    /// Whether its paths are those of the disk.
+    /// Whether the artifact's paths are those of the disk.
     pub fn is_on_disk(&self) -> bool {
         matches!(self.content, Content::Disk(_))
     }
@@ -125,7 +125,7 @@ impl Artifact {
 
 /// The rules by which a Flux source leaves files out.
 struct SourceIgnore {
-    /// Those of the source's object. They win over those of files.
+    /// The rules in the source's `spec.ignore`. They win over those in files.
     own: Gitignore,
     by_folder: Mutex<HashMap<PathBuf, Gitignore>>,
 }

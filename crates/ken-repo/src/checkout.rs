@@ -16,9 +16,9 @@ use crate::config::Config;
 use crate::kustomize::Builds;
 use crate::tool::Permissions;
 
-/// The files of one side, and all that it takes to make objects of them. Threads share it.
+/// The files of one side, and all that it takes to make objects of them. Threads can share it.
 pub struct Checkout {
-    /// Its working directory is this side's.
+    /// The host, whose working directory is this side's.
     pub host: Host,
     /// What messages call this side, if it is the old one of a comparison.
     pub old_name: Option<String>,
@@ -32,7 +32,7 @@ pub struct Checkout {
     pub permissions: Permissions,
     /// Both sides share these, so that an unchanged Kustomization is built once.
     pub builds: Arc<Builds>,
-    /// With `--charts`.
+    /// The expander of HelmReleases, if `--charts` is on.
     pub charts: Option<Charts>,
     /// A folder of the work tree, whose git remotes both sides have.
     pub work_tree: PathBuf,
@@ -52,7 +52,8 @@ impl Checkout {
         self.old_name.is_some()
     }
 
-    /// `rules`, unless this is the old side, whose faults a change must be able to mend.
+    /// The rules to apply: `rules` on the new side, and only the baseline on the old, so that a change can fix its
+    /// faults.
     pub fn rules_or(&self, rules: Rules) -> Rules {
         if self.is_old() { Rules::Baseline } else { rules }
     }
@@ -81,17 +82,17 @@ impl Checkout {
                 ken_project::read_stream(path).map_err(|error| cannot_read(Path::new(&name), &error))?;
             self.host.sources.add(name, content)?
         };
-        // Of two threads that read it at once, the first wins, so that equal faults have equal places.
+        // If two threads read the file at once, the first wins, so that equal faults have equal places.
         let mut texts = self.caches.texts.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(Arc::clone(texts.entry(path.to_owned()).or_insert(file)))
     }
 
-    /// The objects that can be made out in a file. Its faults are for whoever judges it.
+    /// The objects that can be read from a file. Its faults are reported later, when it is judged.
     pub fn objects_in(&self, path: &Path) -> Vec<Object> {
         self.text(path).map(|file| ken::objects_in(&[file], Rules::Baseline).0).unwrap_or_default()
     }
 
-    /// The user's flags over a target's `layer`, and that over the flags of ken.yaml.
+    /// The flags that apply: the user's win over a target's `layer`, which wins over ken.yaml.
     pub fn invocation(&self, layer: Option<&Invocation>) -> Invocation {
         let below = layer.into_iter().chain(self.config.as_ref().map(|config| &config.flags));
         below.fold(self.flags.clone(), Invocation::over)

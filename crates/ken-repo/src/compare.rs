@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::judge::{Judged, judge};
 use crate::repository::Repository;
 use crate::schedule::Job;
-use crate::target::{Standing, Target};
+use crate::target::{Certainty, Target};
 use crate::unseen::{self, Compared};
 
 const ONLY_THE_PROGRAM: &str = "`--rollout` compares what one KCLRun renders: name the folder of its program";
@@ -25,7 +25,7 @@ pub type Live<'a> = &'a (dyn Fn(Objects, &mut Messages) -> Outcome<[Objects; 2]>
 
 /// The result of a comparison.
 pub struct Comparison {
-    /// Of all the targets together.
+    /// The diff of all the targets together.
     pub diff: Diff,
     /// The names of the targets that the change reaches.
     pub affected: Vec<String>,
@@ -54,7 +54,8 @@ impl Repository {
         }
         let finished = self.each_target(messages, |job, trail| {
             // The file of the KCLRun may lie beside its program, and is then a target of its own.
-            let staged = staged.filter(|_| !has_several || job.new.as_ref().is_some_and(Target::is_program));
+            let keeps_stage = !has_several || job.new.as_ref().is_some_and(Target::is_program);
+            let staged = if keeps_stage { staged } else { None };
             self.compare_job(job, rules, live, staged, trail)
         });
         let mut finished = finished.or_fail(messages)?;
@@ -111,7 +112,7 @@ impl Repository {
         let plain = Validator::new(validator.kube_version());
         // Admission waits until the sides are paired, since a policy may treat an update otherwise than a create.
         let delivery = Delivery { is_compared: true, ..validator.delivery().clone() };
-        let is_base = job.standing() == Standing::Base;
+        let is_base = job.certainty() == Certainty::Base;
         let validator = if is_base { plain.clone() } else { validator.with_delivery(delivery) };
 
         let mut old_trail = Trail::default();
@@ -125,7 +126,7 @@ impl Repository {
         };
         let has_old_failed = old.is_err() || !old_trail.unseen.is_empty();
         let is_excused =
-            new.is_err() && has_old_failed && job.standing() != Standing::Named && is_unchanged();
+            new.is_err() && has_old_failed && job.certainty() != Certainty::Named && is_unchanged();
         trail.reads.add_all(&old_trail.reads);
         trail.applied.add_all(&old_trail.applied);
         trail.unseen.append(&mut old_trail.unseen);
@@ -133,12 +134,13 @@ impl Repository {
         let (old, new) = match (old, new) {
             (_, Err(failure)) if is_excused && !needs_tool(&failure) => {
                 trail.unseen.clear();
-                trail.messages.diagnostics =
-                    Vec::from_iter((job.standing() == Standing::Found).then(|| excuse(job.name(), failure)));
+                trail.messages.diagnostics = Vec::from_iter(
+                    (job.certainty() == Certainty::Found).then(|| excuse(job.name(), failure)),
+                );
                 return Ok((Diff::default(), true));
             }
-            // The old side was read first, and a fault on it may be the cause of one on the new.
-            (Err(failure), _) if job.standing() == Standing::Named || needs_tool(&failure) => {
+            // The old side was read first, and its fault may be the cause of one on the new side.
+            (Err(failure), _) if job.certainty() == Certainty::Named || needs_tool(&failure) => {
                 return Err(old_checkout.blame(failure));
             }
             (_, Err(failure)) => return Err(failure),
@@ -158,8 +160,9 @@ impl Repository {
                 )
             }
         };
-        if let Some(name) =
-            old_checkout.old_name.as_ref().filter(|_| job.old.is_none() && job.standing() == Standing::Named)
+        if let Some(name) = &old_checkout.old_name
+            && job.old.is_none()
+            && job.certainty() == Certainty::Named
         {
             trail.messages.notes.push(format!("{name} has no such project, so every object is new"));
         }
@@ -173,7 +176,7 @@ impl Repository {
         if !is_base {
             admit_change(&sides, &new.policies, sources, &mut trail.messages)?;
         }
-        // An edit to a Composition's program, in another file, would else pass for no change.
+        // Without this note, an edit to a Composition's program in another file would look like no change.
         if sides[1].program.is_empty() && sides[1].items.iter().any(is_composition) {
             trail.messages.notes.push(
                 "Compositions are compared as written: pass `--xr XRS` to compare what they make".to_owned(),
@@ -183,7 +186,7 @@ impl Repository {
         if staged.is_some_and(|run| sides[1].items.iter().any(|object| run.is(object))) {
             return Err(Failure::usage(ONLY_THE_PROGRAM));
         }
-        // What is ignored is rolled out all the same.
+        // Ignored changes are still rolled out, so the steps are planned first.
         let rollout = staged.map(|run| run.preview(&sides));
         let mut diff = Diff { rollout, ..Diff::by_rules(rules, &mut sides, sources) };
         if let Some(target) = &job.new {
@@ -201,7 +204,7 @@ impl Repository {
             diff.unseen = unseen::of_objects(&diff, compared, &rules.ignore, &mut trail.reads);
         }
         if self.new.checkout.request.options.leak {
-            // The process is about to end.
+            // The process is about to end, so freeing the objects would only cost time.
             std::mem::forget(sides);
         }
         Ok((diff, job.new.as_ref().is_some_and(|target| !target.is_empty())))
@@ -221,10 +224,10 @@ pub fn side(
             ..Judged::default()
         });
     };
-    // Whoever gives a snapshot asks for the cluster's whole verdict.
+    // A user who gives a snapshot wants the cluster's whole verdict.
     let rules = if validator.served_api().is_some() { Rules::Full } else { Rules::Compared };
     let mut assembly = assemble(checkout, target, validator, true, trail)?;
-    if target.standing == Standing::Base {
+    if target.certainty == Certainty::Base {
         assembly.policies = Policies::default();
     }
     judge(assembly, checkout, rules, trail)
@@ -263,7 +266,7 @@ fn digests(files: &FileSet) -> Vec<String> {
     digests
 }
 
-/// The warning for a target that was found, fails on both sides, and reads nothing that has changed.
+/// The warning for a discovered target that fails on both sides and reads nothing that has changed.
 fn excuse(name: &str, failure: Failure) -> Diagnostic {
     let code =
         failure.into_diagnostics().into_iter().find(Diagnostic::is_error).map_or("", |fault| fault.code.0);

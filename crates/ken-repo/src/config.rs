@@ -25,30 +25,30 @@ type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 /// What a ken.yaml says.
 #[derive(Clone, Default)]
 pub struct Config {
-    /// The folder that holds it, where its paths start.
+    /// The folder that holds the file. Its paths start there.
     pub folder: PathBuf,
-    /// What holds for every target. The user's flags win.
+    /// The flags for every target. The user's flags win over them.
     pub flags: Invocation,
-    /// In the order of the file.
+    /// The targets, in the order of the file.
     pub targets: Vec<NamedTarget>,
     /// The names of Flux sources that are this repository.
     pub sources: Vec<String>,
-    /// As `--charts`.
+    /// Whether HelmReleases are expanded, as with `--charts`.
     pub charts: bool,
     /// Its `diff` section.
     pub terms: Terms,
-    /// As `--exclude`, from `folder`.
+    /// The paths to leave out, as with `--exclude`. They start at `folder`.
     pub exclude: Vec<String>,
-    /// As `--skip-kind`.
+    /// The kinds not to validate, as with `--skip-kind`.
     pub skip_kinds: Vec<String>,
 }
 
 /// An entry of `targets`.
 #[derive(Clone)]
 pub struct NamedTarget {
-    /// What `--target` calls it.
+    /// The target's name for `--target`.
     pub name: String,
-    /// Its folder or file. It is absolute.
+    /// The absolute path of the target's folder or file.
     pub path: PathBuf,
     /// Its own flags, which win over those of the file.
     pub flags: Invocation,
@@ -63,7 +63,7 @@ impl Config {
         else {
             return Ok(None);
         };
-        // Outside a checkout, a folder above may be anyone's.
+        // Outside a checkout, a parent folder may belong to anyone, so its ken.yaml is not trusted.
         let is_trusted = folder == work_dir || ken_project::checkout_of(folder).is_some();
         if !is_trusted || !folder.join(FILE).is_file() {
             return Ok(None);

@@ -20,10 +20,12 @@ impl Excluded {
         let mut patterns = Vec::new();
         for (start, written) in flags.iter().map(|pattern| (work_dir, pattern)).chain(of_config) {
             let text = written.trim_end_matches('/');
-            let text = match Path::new(text).is_absolute() {
-                true => relative(Path::new(text), start).to_string_lossy().into_owned(),
-                false if text.contains('/') => text.trim_start_matches("./").to_owned(),
-                false => format!("**/{text}"),
+            let text = if Path::new(text).is_absolute() {
+                relative(Path::new(text), start).to_string_lossy().into_owned()
+            } else if text.contains('/') {
+                text.trim_start_matches("./").to_owned()
+            } else {
+                format!("**/{text}")
             };
             let pattern = Pattern::new(&text)
                 .map_err(|error| Failure::usage(format!("`{written}` is no pattern: {}", error.msg)))?;

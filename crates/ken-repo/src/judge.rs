@@ -12,13 +12,13 @@ use crate::checkout::Checkout;
 /// The objects of a target, once they have passed the gate.
 #[derive(Default)]
 pub struct Judged {
-    /// With their origins.
+    /// The objects, with their origins.
     pub objects: Objects,
-    /// What they were held to.
+    /// The policies that the objects were held to.
     pub policies: Policies,
     /// The text of a render, if the target is one program.
     pub output: Option<String>,
-    /// How far its deployers were looked into.
+    /// Which of the target's deployers could be followed.
     pub insight: Insight,
 }
 

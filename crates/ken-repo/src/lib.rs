@@ -39,7 +39,7 @@ mod vet;
 pub use compare::{Comparison, Live, admit_change};
 pub use config::Config;
 pub use flux::envsubst;
-pub use render::{Program, Renders, Reviewed};
+pub use render::{ProgramTarget, Renders, Reviewed};
 pub use report::{Earlier, Reported};
 pub use repository::{Choices, Purpose, Repository};
 pub use select::{Selection, lone_program};

@@ -9,7 +9,7 @@ use ken_project::reads::FileSet;
 use crate::checkout::Checkout;
 use crate::output_dir::Stamp;
 use crate::repository::Side;
-use crate::target::{Standing, Target, Turn};
+use crate::target::{Certainty, Phase, Target};
 
 /// One plain manifest, by the name that it has on every side.
 struct Manifest<'a> {
@@ -37,7 +37,8 @@ pub fn targets(sides: &[&Side], taken: &FileSet, programs_shadow: bool) -> Vec<V
             }
         }
     }
-    // A file that only one side has applied is compared with itself here, and so does not seem to come or go.
+    // Keep a file that only one side has applied. It is compared with itself here, and so does not seem to be added
+    // or deleted.
     manifests.retain(|_, manifest| !manifest.paths.iter().flatten().all(|path| taken.contains(path)));
 
     let mut together = Vec::new();
@@ -77,11 +78,11 @@ fn target_of(
 ) -> Vec<Option<Target>> {
     let on_side = |(position, side): (usize, &&Side)| {
         let mut target =
-            Target::new(name.to_owned(), side.checkout.host.work_dir(), Standing::Found, Turn::Rest);
+            Target::new(name.to_owned(), side.checkout.host.work_dir(), Certainty::Found, Phase::Rest);
         target.follows = false;
         if has_named_files {
             target.files.clone_from(&side.files);
-            target.standing = Standing::Named;
+            target.certainty = Certainty::Named;
         }
         target
             .files
@@ -152,9 +153,9 @@ fn split<'m, 'a>(
     let has_clash = has_clash(files.iter().map(|(name, _)| (*name, slots[name].clone())));
     let mut below = BTreeMap::<PathBuf, Vec<_>>::new();
     for (name, manifest) in files {
-        match subfolder_of(name).filter(|_| has_clash) {
-            Some(subfolder) => below.entry(subfolder).or_default().push((*name, *manifest)),
-            None => groups.entry(folder.to_owned()).or_default().push(manifest),
+        match subfolder_of(name) {
+            Some(subfolder) if has_clash => below.entry(subfolder).or_default().push((*name, *manifest)),
+            _ => groups.entry(folder.to_owned()).or_default().push(manifest),
         }
     }
     below.iter().for_each(|(subfolder, files)| split(subfolder, files, slots, groups));

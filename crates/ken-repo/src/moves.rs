@@ -1,7 +1,7 @@
-//! Finds the targets that have moved, so that each is compared with itself before the move.
+//! Finds the targets that have moved, so that each is compared with its form before the move.
 //!
-//! A target that only the new side has is the one that only the old side has with which it shares the most objects.
-//! That old one may lie outside the folders that the user named, if its folder is gone.
+//! A target that only the new side has is paired with the deleted target with which it shares the most objects. That
+//! target may lie outside the folders that the user named, if its folder is gone.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::recognise;
 use crate::repository::{Repository, Side};
 use crate::schedule::Job;
 use crate::survey::{Exclusions, Survey};
-use crate::target::{Standing, Target, Turn};
+use crate::target::{Certainty, Phase, Target};
 
 /// The digest of each object of a target.
 type Contents = HashMap<Slot, String>;
@@ -70,7 +70,7 @@ pub fn find(repository: &Repository, jobs: &mut Vec<Job>, waiting: &mut Vec<Job>
     }
 }
 
-/// A target that fails has none. Its fault is told when it is compared.
+/// The digests of a target's objects. A target that fails has none, and its fault is reported when it is compared.
 fn contents(target: &Target, checkout: &Checkout) -> Contents {
     let scopes = Validator::default();
     let Ok(assembly) = assemble(checkout, target, scopes.clone(), false, &mut Trail::default()) else {
@@ -96,7 +96,7 @@ fn gone_from_elsewhere(repository: &Repository, old: &Side) -> Vec<Target> {
     let plain = |name: String, files: Vec<PathBuf>| Target {
         files,
         follows: false,
-        ..Target::new(name, checkout.host.work_dir(), Standing::Found, Turn::Rest)
+        ..Target::new(name, checkout.host.work_dir(), Certainty::Found, Phase::Rest)
     };
     for root in folders {
         let exclusions = Exclusions { untracked: &HashSet::new(), is_excluded: &|_| false };
@@ -109,7 +109,7 @@ fn gone_from_elsewhere(repository: &Repository, old: &Side) -> Vec<Target> {
             .iter()
             .flat_map(|file| file.ancestors().skip(1).take_while(|above| above.starts_with(root)))
             .collect();
-        // Of two that share as much, the first wins, and that is the smaller.
+        // On a tie the first target wins, so the smaller folders go first.
         for home in homes.into_iter().rev() {
             targets.push(plain(
                 checkout.name_of(home),

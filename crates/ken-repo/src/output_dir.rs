@@ -1,7 +1,7 @@
 //! `ken render --output-dir`: a file for each object.
 //!
 //! The first line of each file says that ken wrote it, at which path and for which target. So there is no index to
-//! cause merge conflicts, and a copy that someone has made elsewhere in the folder is theirs.
+//! cause merge conflicts, and ken leaves alone a copy that a user has made elsewhere in the folder.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -32,7 +32,7 @@ const MOST_NAMED: usize = 20;
 pub struct Stamp {
     /// The file's path in the output folder.
     pub path: String,
-    /// Its target, if it was written as one of a list.
+    /// The file's target, if several were rendered.
     pub target: Option<String>,
 }
 
@@ -159,7 +159,7 @@ impl Update {
     }
 }
 
-/// Whether a file with `stamp` would have been written now, had its object still been there.
+/// Whether this run covers the file with `stamp`, so that the file is stale if it was not written.
 fn is_asked_for(stamp: &Stamp, renders: &Renders) -> bool {
     let selection = &renders.selection;
     let Some(target) = &stamp.target else { return !selection.is_list || selection.is_everything };
@@ -228,7 +228,7 @@ fn files_of(renders: &Renders) -> Outcome<BTreeMap<String, String>> {
     Ok(files)
 }
 
-/// The folder of a target in the output. It cannot lead out of that.
+/// The folder of a target in the output. It always stays inside the output folder.
 fn folder_of(target: &str) -> String {
     let parts = Path::new(target).components().filter(|part| matches!(part, Component::Normal(_)));
     let parts: Vec<_> = parts

@@ -112,8 +112,8 @@ pub fn may_bear_on_cluster(path: &Path) -> bool {
         || name == "Kptfile"
 }
 
-/// Whether a change to a file that nothing has read could change a cluster. In doubt it could: any YAML may hold the
-/// values of a chart.
+/// Whether a change to a file that nothing has read could change a cluster. In doubt the answer is yes, since any
+/// YAML may hold the values of a chart.
 pub fn bears_on_cluster(path: &Path, text: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     if is_code(path) {

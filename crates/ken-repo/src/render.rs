@@ -15,7 +15,7 @@ use crate::flux::variables::UNKNOWN;
 use crate::judge::judge;
 use crate::repository::Repository;
 use crate::select::Selection;
-use crate::target::{Standing, Target};
+use crate::target::{Certainty, Target};
 
 /// The manifests of each target.
 pub struct Renders {
@@ -27,24 +27,24 @@ pub struct Renders {
 
 /// One target, as a report takes it.
 pub struct Reviewed {
-    /// Its name.
+    /// The target's name.
     pub name: String,
     /// Whether a list of targets was asked for.
     pub is_in_list: bool,
     /// Its objects, which have passed the whole gate.
     pub objects: Objects,
-    /// Their YAML.
+    /// The objects as YAML.
     pub output: String,
-    /// If it is one KCL program, what is known of that.
-    pub program: Option<Program>,
+    /// The program, if the target is a single KCL program.
+    pub program: Option<ProgramTarget>,
     pub(crate) insight: Insight,
 }
 
 /// A target that is one KCL program.
-pub struct Program {
+pub struct ProgramTarget {
     /// Its flags, with those of ken.yaml.
     pub flags: Invocation,
-    /// What opens it.
+    /// The request that opens the program.
     pub request: Request,
     /// The real folder of its module.
     pub module: PathBuf,
@@ -66,9 +66,12 @@ impl Renders {
                 serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items})
             );
         }
-        let section = |(name, stream): &(String, String)| match self.selection.is_list {
-            true => format!("# target: {}\n{stream}", name.escape_debug()),
-            false => stream.clone(),
+        let section = |(name, stream): &(String, String)| {
+            if self.selection.is_list {
+                format!("# target: {}\n{stream}", name.escape_debug())
+            } else {
+                stream.clone()
+            }
         };
         self.streams.iter().map(section).collect::<Vec<_>>().join("---\n")
     }
@@ -83,13 +86,10 @@ impl Repository {
             }
             let Reviewed { objects, output, .. } = self.review(target, trail)?;
             refuse_unknown_values(&objects)?;
-            match annotate {
-                true => Ok(ken_review::explain::annotate(
-                    &output,
-                    &objects.items,
-                    &self.new.checkout.host.sources,
-                )?),
-                false => Ok(output),
+            if annotate {
+                Ok(ken_review::explain::annotate(&output, &objects.items, &self.new.checkout.host.sources)?)
+            } else {
+                Ok(output)
             }
         })?;
         Ok(Renders { streams, selection: self.new.selection.clone() })
@@ -104,7 +104,7 @@ impl Repository {
         Ok(origins::document(targets.into_iter().map(|(_, target)| target)))
     }
 
-    /// Has `work` make something of each target. It runs on the thread that made the objects.
+    /// Calls `work` for each target, on the thread that made the target's objects.
     pub fn review_each<R: Send>(
         &self,
         messages: &mut Messages,
@@ -175,7 +175,7 @@ impl Repository {
         let program = assembly.program.take();
         let judged = judge(assembly, checkout, Rules::Full, trail)?;
         trail.is_empty = judged.objects.items.is_empty();
-        if trail.is_empty && target.standing == Standing::Named && !checkout.flags.options.allow_empty {
+        if trail.is_empty && target.certainty == Certainty::Named && !checkout.flags.options.allow_empty {
             let fault = Diagnostic::error(NO_OBJECTS, format!("{} gives no Kubernetes object", target.name));
             return Err(fault.hint("empty output would prune a whole application; if that is what you want, pass --allow-empty").into());
         }
@@ -188,7 +188,7 @@ impl Repository {
                     entries: target.programs[0].clone(),
                     ..checkout.request(target.flags.as_ref())?
                 };
-                Some(Program {
+                Some(ProgramTarget {
                     flags: checkout.invocation(target.flags.as_ref()),
                     request,
                     module,

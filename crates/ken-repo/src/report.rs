@@ -16,24 +16,25 @@ use crate::target::Target;
 use crate::terms::Terms;
 use crate::unseen::{self, Compared};
 
-/// A target's objects on the old side, and the way from there to the new.
+/// A target's objects on the old side, and the diff from there to the new side.
 pub struct Earlier {
-    /// There are none if the target is new.
+    /// The old objects. There are none if the target is new.
     pub objects: Objects,
-    /// It leaves nothing out.
+    /// The diff, with nothing ignored.
     pub diff: Diff,
 }
 
 /// What was made of all the targets.
 pub struct Reported<R> {
-    /// In the order of their names. Those that are gone are among them, with no objects.
+    /// The results, in the order of the targets' names. Deleted targets are among them, with no objects.
     pub targets: Vec<R>,
     /// The changes whose effect is not known.
     pub unseen: Vec<Unseen>,
 }
 
 impl Terms {
-    /// The rules of a report. What a team leaves out of its own reviews is not kept from an auditor.
+    /// The rules for a report. They ignore nothing, since an auditor must see what a team leaves out of its own
+    /// reviews.
     pub fn for_report(self) -> Rules {
         Rules { ignore: Vec::new(), ..self.rules }
     }
@@ -63,7 +64,7 @@ impl Repository {
         self.revision.as_ref().map(Revision::commit)
     }
 
-    /// Has `work` make something of each target. It runs on the thread that made the objects.
+    /// Calls `work` for each target, on the thread that made the target's objects.
     pub fn report_each<R: Send>(
         &self,
         messages: &mut Messages,

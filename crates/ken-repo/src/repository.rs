@@ -43,10 +43,10 @@ impl Purpose {
     }
 }
 
-/// The flags that say what in a repository is meant, beside the paths.
+/// The flags that, beside the paths, select what a command works on.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
-    /// What is wanted of it.
+    /// What the command wants of the repository.
     pub purpose: Purpose,
     /// The names of `--target`.
     pub targets: Vec<String>,
@@ -63,7 +63,7 @@ pub struct Repository {
     pub(crate) purpose: Purpose,
     pub(crate) new: Side,
     pub(crate) old: Option<Side>,
-    /// The files of the old side last as long as this.
+    /// The checked-out old revision. Its files are removed when this is dropped.
     pub(crate) revision: Option<Revision>,
     pub(crate) excluded: Excluded,
 }
@@ -80,7 +80,7 @@ pub struct Side {
     pub targets: Vec<Target>,
     /// The manifests that the user has named.
     pub files: Vec<PathBuf>,
-    /// What the first of them is called.
+    /// The name of the first of `files`.
     pub files_name: Option<String>,
     /// How many of the named paths were excluded.
     pub excluded: usize,
@@ -108,11 +108,8 @@ impl Repository {
             return Err(Failure::usage("name either paths or `--target`"));
         }
         let request = host.request(invocation)?;
-        let excluded = Excluded::new(
-            &choices.exclude,
-            config.as_ref().filter(|_| choices.purpose == Purpose::Vet),
-            host.work_dir(),
-        )?;
+        let vet_config = if choices.purpose == Purpose::Vet { config.as_ref() } else { None };
+        let excluded = Excluded::new(&choices.exclude, vet_config, host.work_dir())?;
         let wants_charts = choices.charts
             || config.as_ref().is_some_and(|config| config.charts && choices.purpose != Purpose::Render);
         let maker = Maker {
@@ -240,7 +237,7 @@ impl Repository {
 pub struct Named {
     /// As it was written, without any `...`.
     pub name: PathBuf,
-    /// Absolute, unless it stands for standard input.
+    /// The absolute path, unless it stands for standard input.
     pub path: PathBuf,
     /// Whether it was written as `DIR/...`.
     pub has_dots: bool,

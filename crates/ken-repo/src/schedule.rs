@@ -1,7 +1,7 @@
-//! Works through the targets of a repository on all cores, in turns.
+//! Works through the targets of a repository on all cores, in phases.
 //!
-//! Which Kustomizations and programs are targets of their own shows only once the others are built: the folder of an
-//! application is none if a cluster's Flux objects lead to it. So each turn skips what earlier turns have applied.
+//! Whether a Kustomization or a program is a target of its own shows only once the others are built: an application's
+//! folder is not one if a cluster's Flux objects lead to it. So each phase skips what earlier phases have applied.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use ken_review::diff::Unseen;
 use crate::assemble::Trail;
 use crate::codes::MISSING_TOOL;
 use crate::repository::{Purpose, Repository, Side};
-use crate::target::{Standing, Target, Turn};
+use crate::target::{Certainty, Phase, Target};
 use crate::{loose, moves};
 
 /// How many targets a hint names.
@@ -23,14 +23,14 @@ const MOST_NAMED: usize = 5;
 /// One target, on each side that has it.
 #[derive(Clone, Default)]
 pub struct Job {
-    /// On the old side.
+    /// The target on the old side.
     pub old: Option<Target>,
-    /// On the new side, or on the only one.
+    /// The target on the new side, or on the only one.
     pub new: Option<Target>,
 }
 
 impl Job {
-    /// What it is on each side that has it, the new one first.
+    /// The target on each side that has it, the new one first.
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
         self.new.iter().chain(&self.old)
     }
@@ -40,21 +40,21 @@ impl Job {
         self.targets().next().map_or("", |target| &target.name)
     }
 
-    /// The surer of its standings.
-    pub fn standing(&self) -> Standing {
-        self.targets().map(|target| target.standing).min().unwrap_or_default()
+    /// The higher certainty of the two sides.
+    pub fn certainty(&self) -> Certainty {
+        self.targets().map(|target| target.certainty).min().unwrap_or_default()
     }
 }
 
 /// What came of all the targets.
 pub struct Finished<R> {
-    /// By name, for each target that succeeded.
+    /// The name and the result of each target that succeeded.
     pub results: Vec<(String, R)>,
     /// Every file that they read.
     pub reads: FileSet,
     /// What could not be built on the old side, by the name of its target.
     pub unseen: BTreeMap<String, Vec<Unseen>>,
-    /// Whether any has failed. Its errors are among the messages.
+    /// Whether any target has failed. Its errors are among the messages.
     pub has_failed: bool,
 }
 
@@ -65,7 +65,7 @@ struct Done<R> {
 }
 
 impl Repository {
-    /// Does `work` for each target. What several have to say is added to `messages` once.
+    /// Does `work` for each target. A message that several targets give is added to `messages` once.
     pub(crate) fn each_target<R: Send>(
         &self,
         messages: &mut Messages,
@@ -75,22 +75,23 @@ impl Repository {
         let mut done: Vec<Done<R>> = Vec::new();
         let mut reads = FileSet::default();
         let mut applied = FileSet::default();
-        for turn in [
-            Some(Turn::Named),
-            Some(Turn::Entry),
-            Some(Turn::Deployers),
-            Some(Turn::Programs),
-            Some(Turn::Rest),
+        for phase in [
+            Some(Phase::Named),
+            Some(Phase::Entry),
+            Some(Phase::Deployers),
+            Some(Phase::Programs),
+            Some(Phase::Rest),
             None,
         ] {
-            let mut jobs: Vec<_> = match turn {
-                Some(turn) => {
+            let mut jobs: Vec<_> = match phase {
+                Some(phase) => {
                     waiting.retain(|job| {
                         !job.targets().all(|target| is_part_of_another(target, &reads, &applied))
                     });
-                    // What is gone from the new side waits, since a later target may turn out to be its new form.
-                    let is_due =
-                        |job: &mut Job| job.new.is_some() && job.targets().any(|target| target.turn <= turn);
+                    // A deleted target waits, since a later target may turn out to be its new form.
+                    let is_due = |job: &mut Job| {
+                        job.new.is_some() && job.targets().any(|target| target.phase <= phase)
+                    };
                     waiting.extract_if(.., is_due).collect()
                 }
                 None => self.loose_jobs(
@@ -100,7 +101,7 @@ impl Repository {
                 ),
             };
             moves::find(self, &mut jobs, &mut waiting, messages);
-            if turn.is_none() {
+            if phase.is_none() {
                 jobs.append(&mut waiting);
             }
             let host = &self.new.checkout.host;
@@ -110,7 +111,8 @@ impl Repository {
                 let result = work(job, &mut trail)
                     .map_err(|failure| trail.messages.diagnostics.extend(failure.into_diagnostics()));
                 let is_sound = !trail.messages.diagnostics.iter().any(Diagnostic::is_error);
-                (result.ok().filter(|_| is_sound || self.purpose == Purpose::Vet), trail)
+                let is_usable = is_sound || self.purpose == Purpose::Vet;
+                (if is_usable { result.ok() } else { None }, trail)
             };
             let outcomes = ken::parallel::map(&jobs, ken_host::threads(), run, progress);
             for (job, (result, trail)) in jobs.into_iter().zip(outcomes) {
@@ -136,7 +138,7 @@ impl Repository {
             jobs.entry(&target.name).or_default().old = Some(target.clone());
         }
         // A folder may turn from plain manifests into a Kustomization or a program, or back.
-        for job in jobs.values_mut().filter(|job| job.standing() <= Standing::Found) {
+        for job in jobs.values_mut().filter(|job| job.certainty() <= Certainty::Found) {
             match (&job.old, &job.new) {
                 (None, Some(new)) => job.old = plain_form(new, &self.new, old),
                 (Some(was), None) => job.new = plain_form(was, old, &self.new),
@@ -190,9 +192,9 @@ impl Repository {
             let is_empty = trail.is_empty && !has_failed;
             let may_be_empty =
                 self.purpose == Purpose::Compare || self.new.checkout.flags.options.allow_empty;
-            is_dropped.push(match job.standing() {
-                Standing::Named => false,
-                Standing::Undeclared => is_empty || is_imported(position),
+            is_dropped.push(match job.certainty() {
+                Certainty::Named => false,
+                Certainty::Undeclared => is_empty || is_imported(position),
                 _ if is_empty
                     && job.targets().any(Target::is_program)
                     && !may_be_empty
@@ -201,7 +203,7 @@ impl Repository {
                     empty_programs.push(position);
                     false
                 }
-                Standing::Found
+                Certainty::Found
                     if job.targets().any(Target::is_program) && self.purpose.takes_folder_alone() =>
                 {
                     is_empty && is_imported(position)
@@ -226,9 +228,9 @@ impl Repository {
 }
 
 fn is_part_of_another(target: &Target, reads: &FileSet, applied: &FileSet) -> bool {
-    match target.standing {
-        Standing::Named => false,
-        Standing::Undeclared => target.marks.iter().any(|file| reads.contains(file)),
+    match target.certainty {
+        Certainty::Named => false,
+        Certainty::Undeclared => target.marks.iter().any(|file| reads.contains(file)),
         _ if target.is_program() => target.marks.iter().any(|file| applied.contains(file)),
         _ => !target.marks.is_empty() && target.marks.iter().all(|file| applied.contains(file)),
     }
@@ -247,7 +249,7 @@ fn plain_form(target: &Target, own: &Side, other: &Side) -> Option<Target> {
         .iter()
         .filter(|file| file.starts_with(&home) && counterpart.is_loose(file, true) && !is_claimed(file));
     let files: Vec<_> = manifests.cloned().collect();
-    let plain = Target::new(target.name.clone(), &home, target.standing, target.turn);
+    let plain = Target::new(target.name.clone(), &home, target.certainty, target.phase);
     (!files.is_empty() && target.flags.is_none()).then(|| Target { marks: files.clone(), files, ..plain })
 }
 
@@ -299,7 +301,7 @@ fn gather<R>(
         finished.results.extend(result.map(|result| (name, result)));
     }
     for (mut diagnostic, names) in groups {
-        // An argument is meant well if any of the programs reads it.
+        // Warn of an unread argument only if none of the programs reads it.
         if diagnostic.code == UNREAD_ARGUMENT && !diagnostic.is_error() && names.len() < programs {
             continue;
         }

@@ -14,16 +14,16 @@ use crate::discover::{Area, Scope};
 use crate::exclude::Excluded;
 use crate::repository::{Choices, Named, Purpose, Side};
 use crate::survey::{Exclusions, Survey};
-use crate::target::{Standing, Target, Turn};
+use crate::target::{Certainty, Phase, Target};
 
 /// Which targets a command has asked for, whether or not they still exist.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// Whether it asked for a list of targets, even if that has only one. Otherwise it named one thing.
+    /// Whether the command asked for a list of targets, even one of length one. Otherwise it named a single thing.
     pub is_list: bool,
-    /// Whether it asked for all the targets of ken.yaml.
+    /// Whether the command asked for all the targets of ken.yaml.
     pub is_everything: bool,
-    /// The names of the folders that it wrote as `DIR/...`.
+    /// The names of the folders that were written as `DIR/...`.
     pub folders: Vec<PathBuf>,
 }
 
@@ -70,7 +70,7 @@ pub fn lone_program(
 pub struct Finder<'a> {
     /// The user's flags.
     pub choices: &'a Choices,
-    /// What they leave out.
+    /// The paths that the flags leave out.
     pub excluded: &'a Excluded,
     /// What git ignores.
     pub untracked: HashSet<PathBuf>,
@@ -92,9 +92,10 @@ impl Finder<'_> {
         }
         if self.is_one_program(&side.checkout.flags, &paths, is_unnamed) {
             let name = paths[0].name.to_string_lossy().into_owned();
-            // What a revision lacks is new.
+            // A path that the old revision lacks is new.
             paths.retain(|named| !side.checkout.is_old() || named.path.exists());
-            let entries = paths.iter().filter(|_| !is_unnamed).map(|named| named.path.clone()).collect();
+            let entries =
+                if is_unnamed { Vec::new() } else { paths.iter().map(|named| named.path.clone()).collect() };
             side.targets.extend(paths.first().map(|first| program(name, &first.path, entries)));
             return Ok(side);
         }
@@ -146,7 +147,7 @@ impl Finder<'_> {
             self.add_path(&mut side, &named, &[])?;
         } else {
             let mut target =
-                Target::new(String::new(), side.checkout.host.work_dir(), Standing::Named, Turn::Named);
+                Target::new(String::new(), side.checkout.host.work_dir(), Certainty::Named, Phase::Named);
             target.files.push(named.path);
             target.follows = false;
             side.targets.push(target);
@@ -184,12 +185,13 @@ impl Finder<'_> {
         let own = all(&side.checkout);
         let known: Vec<_> =
             own.iter().cloned().chain(other.map(all).unwrap_or_default()).map(|target| target.name).collect();
-        if let Some(unknown) =
-            self.choices.targets.iter().find(|name| !known.contains(name)).filter(|_| !side.checkout.is_old())
+        if !side.checkout.is_old()
+            && let Some(unknown) = self.choices.targets.iter().find(|name| !known.contains(name))
         {
-            let hint = match known.is_empty() {
-                true => format!("targets are named in a {}, here or in a folder above", config::FILE),
-                false => format!("the targets are {}", known.join(", ")),
+            let hint = if known.is_empty() {
+                format!("targets are named in a {}, here or in a folder above", config::FILE)
+            } else {
+                format!("the targets are {}", known.join(", "))
             };
             return Err(Diagnostic::error(NO_INPUT, format!("there is no target `{unknown}`"))
                 .suggest(unknown, &known)
@@ -222,7 +224,7 @@ impl Finder<'_> {
             _ if is_code(path) => program(String::new(), path, vec![path.clone()]),
             Some(folder) if path.is_file() => Target {
                 files: vec![path.clone()],
-                ..Target::new(String::new(), folder, Standing::Named, Turn::Named)
+                ..Target::new(String::new(), folder, Certainty::Named, Phase::Named)
             },
             _ if configured.flags.settings.is_some() => program(String::new(), path, vec![path.clone()]),
             _ => self.area(named.scope()?, &side.checkout, true)?.as_one(&side.checkout),
@@ -258,7 +260,7 @@ impl Finder<'_> {
         let mut found = area.targets(&side.checkout);
         found.retain(|target| configured.iter().all(|known| known.path != target.home));
         if purpose != Purpose::Compare {
-            found.retain(|target| target.standing != Standing::Base);
+            found.retain(|target| target.certainty != Certainty::Base);
         }
         let mut homes =
             found.iter().map(|target| &target.home).chain(configured.iter().map(|target| &target.path));
@@ -308,7 +310,7 @@ fn empty_side(checkout: Checkout) -> Side {
 
 fn program(name: String, first: &Path, entries: Vec<PathBuf>) -> Target {
     let home = if first.is_dir() { first } else { first.parent().unwrap_or(first) };
-    Target { programs: vec![entries], ..Target::new(name, home, Standing::Named, Turn::Named) }
+    Target { programs: vec![entries], ..Target::new(name, home, Certainty::Named, Phase::Named) }
 }
 
 fn targets_below(checkout: &Checkout, folder: &Path) -> Vec<NamedTarget> {

@@ -17,7 +17,7 @@ use crate::recognise;
 /// What is in and below one folder. Paths are absolute, and lead through the links that the walk took.
 #[derive(Default)]
 pub struct Survey {
-    /// The YAML and JSON files that are meant for a cluster, outside charts. One that cannot be read counts.
+    /// The YAML and JSON files that are meant for a cluster, outside charts. Unreadable files are included.
     pub manifests: Vec<PathBuf>,
     /// The folders that have a kustomization.
     pub kustomizations: Vec<PathBuf>,

@@ -19,23 +19,24 @@ pub struct Target {
     pub programs: Vec<Vec<PathBuf>>,
     /// Its flags in ken.yaml.
     pub flags: Option<Invocation>,
-    /// How sure it is that it is deployed.
-    pub standing: Standing,
-    /// When it is looked at.
-    pub turn: Turn,
+    /// How certain it is that the target is deployed.
+    pub certainty: Certainty,
+    /// The phase in which the target is processed.
+    pub phase: Phase,
     /// Whether the Kustomizations and KCLRuns among its objects are followed.
     pub follows: bool,
-    /// If an earlier target has applied all these files, this one is a part of it and no target of its own.
+    /// The files that identify the target. If an earlier target has applied them all, this one is only a part of that
+    /// one.
     pub marks: Vec<PathBuf>,
 }
 
-/// How sure it is that a target is deployed. The surest is first.
+/// How certain it is that a target is deployed. The most certain is first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
-    /// The user or ken.yaml names it.
+pub enum Certainty {
+    /// The user or ken.yaml names the target.
     #[default]
     Named,
-    /// It was found below a folder.
+    /// The target was found below a folder.
     Found,
     /// A Kustomization that another builds on. It may be deployed as well, so a diff has it. It may be incomplete, so
     /// it is not validated.
@@ -44,9 +45,9 @@ pub enum Standing {
     Undeclared,
 }
 
-/// The order in which targets are looked at. One that may bring in another comes before it.
+/// The order in which targets are processed. A target that may bring in another comes before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Turn {
+pub enum Phase {
     /// What the user or ken.yaml names.
     #[default]
     Named,
@@ -62,8 +63,8 @@ pub enum Turn {
 
 impl Target {
     /// A target with nothing in it yet.
-    pub fn new(name: String, home: &Path, standing: Standing, turn: Turn) -> Target {
-        Target { name, home: home.to_owned(), standing, turn, follows: true, ..Target::default() }
+    pub fn new(name: String, home: &Path, certainty: Certainty, phase: Phase) -> Target {
+        Target { name, home: home.to_owned(), certainty, phase, follows: true, ..Target::default() }
     }
 
     /// Whether it is one KCL program and nothing else.
@@ -89,7 +90,7 @@ impl Target {
         }
         self.programs.extend(other.programs);
         self.programs.dedup();
-        self.standing = self.standing.min(other.standing);
-        self.turn = self.turn.min(other.turn);
+        self.certainty = self.certainty.min(other.certainty);
+        self.phase = self.phase.min(other.phase);
     }
 }

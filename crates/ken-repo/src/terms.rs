@@ -1,6 +1,6 @@
 //! The terms on which a change is reviewed: its gates, what is ignored, and which fields are dangerous.
 //!
-//! A change may edit ken.yaml too, and must not loosen its own review by that. So the stricter side counts.
+//! A change may edit ken.yaml too, and must not loosen its own review that way. So the stricter side counts.
 
 use ken_host::Messages;
 use ken_review::diff::{Effect, Rules};
@@ -12,7 +12,7 @@ use crate::config::{self, Config};
 pub struct Terms {
     /// What makes the diff exit with 3.
     pub gates: Gates,
-    /// What it leaves out, and what it takes to be dangerous.
+    /// What the diff leaves out, and which fields it treats as dangerous.
     pub rules: Rules,
 }
 

@@ -36,7 +36,7 @@ pub struct Compared<'a> {
     pub home: &'a Path,
     /// Its objects.
     pub objects: &'a Objects,
-    /// How far its deployers were looked into.
+    /// Which of the target's deployers could be followed.
     pub insight: &'a Insight,
 }
 

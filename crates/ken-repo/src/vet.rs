@@ -24,7 +24,7 @@ const MOST_NAMED: usize = 5;
 /// The counts of a run of `ken vet`.
 #[derive(Default)]
 pub struct Tally {
-    /// Of the objects. It has no diagnostics.
+    /// The counts of the objects, without diagnostics.
     pub objects: Vetted,
     /// How many targets they are in.
     pub targets: usize,
@@ -148,7 +148,8 @@ impl Repository {
         Ok(tally)
     }
 
-    /// Warns of each deployer that could not be followed, and counts the releases that were not asked to be.
+    /// Warns of each deployer that could not be followed, and counts the HelmReleases whose charts were not asked
+    /// for.
     pub(crate) fn warn_of_unopened(&self, assembly: &Assembly, trail: &mut Trail) -> usize {
         let files: Vec<_> =
             assembly.files.iter().filter(|file| Deployer::may_be_in(file.text())).cloned().collect();

@@ -13,7 +13,7 @@ use crate::flux::variables::Variables;
 use crate::flux::{self, Deployer, Elsewhere, Index, Key, kustomization, run};
 use crate::kustomize::Plan;
 
-/// No real cluster has Kustomizations that make Kustomizations this many times over.
+/// The limit on nested Kustomizations. No real cluster comes near it.
 const DEEPEST: usize = 12;
 const OTHER_REVISION: &str = "it now selects other content, and ken has followed the work tree";
 const ENCRYPTED_VARIABLES: &str = "it holds variables, and their values are encrypted";
@@ -21,17 +21,17 @@ const ENCRYPTED_VARIABLES: &str = "it holds variables, and their values are encr
 /// A deployer that is about to be followed.
 struct Step {
     deployer: Object,
-    /// What its objects will belong to.
+    /// The owner of the objects that the deployer brings in.
     owner: Owner,
     way: Way,
 }
 
 enum Way {
     Build(Plan),
-    Render(Box<run::Program>),
-    /// It applies just what a KCLArtifact renders, and that is followed by itself.
+    Render(Box<run::RunProgram>),
+    /// The deployer applies only what a KCLArtifact renders, which is followed separately.
     Published,
-    /// It cannot be followed, for this reason.
+    /// The deployer cannot be followed, for this reason.
     Closed(String),
     Faulty(Box<Diagnostic>),
 }
@@ -47,7 +47,7 @@ impl Assembler<'_> {
         }
     }
 
-    /// The deployers to follow next. One waits while its source or its variables may yet come from another.
+    /// The deployers to follow next. A deployer waits while another may still bring in its source or its variables.
     fn next_wave(&self) -> Vec<Step> {
         let insight = &self.assembly.insight;
         let mut seen = std::collections::HashSet::new();
@@ -72,7 +72,7 @@ impl Assembler<'_> {
         let steps =
             waiting.iter().map(|member| (self.step(&member.object, &member.owner, &sources), &member.owner));
 
-        // One that applies its own file may patch its neighbours there, so it goes first.
+        // A deployer that applies its own file may patch the others in that file, so it goes first.
         let applies_itself = |(step, owner): &(Step, &Owner)| match (&step.way, owner) {
             (Way::Build(plan), Owner::File(own) | Owner::Part(own)) => {
                 own.canonicalize().is_ok_and(|own| plan.real_files().any(|file| *file == own))
@@ -111,7 +111,7 @@ impl Assembler<'_> {
                         .into(),
                 )
             }
-            // With a prefix for its names, it would make new deployers for ever.
+            // A deployer that applies its own folder with a name prefix would make new deployers for ever.
             Ok(artifact)
                 if artifact.is_on_disk() && chain.contains(&artifact.path_of(path))
                     || chain.len() > DEEPEST =>
@@ -123,8 +123,10 @@ impl Assembler<'_> {
                 if is_kustomization {
                     Way::Build(kustomization::plan(spec, &artifact, self.checkout))
                 } else {
-                    run::program(&deployer.data, &artifact, &sources.index)
-                        .map_or_else(Way::Closed, |program| Way::Render(program.into()))
+                    match run::program(&deployer.data, &artifact, &sources.index) {
+                        Ok(program) => Way::Render(program.into()),
+                        Err(reason) => Way::Closed(reason),
+                    }
                 }
             }
         };

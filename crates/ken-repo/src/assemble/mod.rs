@@ -27,7 +27,7 @@ use crate::flux::{self, Deployer, Key};
 use crate::kustomize::{self, Build, Plan, Tracer};
 use crate::target::Target;
 
-/// What the work on a target has touched and has to say. It is kept even if the work fails.
+/// The files that the work on a target touched, and its messages. They are kept even if the work fails.
 #[derive(Default)]
 pub struct Trail {
     /// Every file that was read.
@@ -54,36 +54,37 @@ impl Trail {
 /// The objects of a target.
 #[derive(Default)]
 pub struct Assembly {
-    /// Its plain manifests, not yet read.
+    /// The plain manifests, not yet read.
     pub files: Vec<Arc<SourceFile>>,
-    /// Its other objects.
+    /// The objects that builds and programs made.
     pub made: Vec<Object>,
     /// The positions in `made` of those that a KCL program made.
     pub from_programs: Vec<usize>,
-    /// It has learned the CRDs that the programs import.
+    /// The validator, which has learned the CRDs that the programs import.
     pub validator: Validator,
     /// The KCL files behind the programs, by their virtual paths.
     pub code: BTreeMap<String, Arc<SourceFile>>,
-    /// What went in and may hold secrets.
+    /// The inputs that may hold secrets.
     pub secret_inputs: Vec<Object>,
-    /// What the objects are held to.
+    /// The policies that the objects must meet.
     pub policies: Policies,
     /// If the objects are those of one program and have passed the whole gate: its output, and what its policies said.
     pub rendered: Option<(String, Vec<RuleVerdict>)>,
     /// The real folder of the module, and the names of the arguments, if the target is one program.
     pub program: Option<(PathBuf, Vec<String>)>,
-    /// How far its deployers were looked into.
+    /// Which of the target's deployers could be followed.
     pub insight: Insight,
 }
 
-/// How far the deployers of a target were looked into.
+/// Which deployers of a target could be followed, and which could not.
 #[derive(Default)]
 pub struct Insight {
-    /// Those whose objects are among the target's.
+    /// The deployers whose objects are among the target's.
     pub opened: HashSet<Key>,
-    /// Those that were tried in vain, each with the reason.
+    /// The deployers that could not be followed, each with the reason.
     pub unopened: HashMap<Key, String>,
-    /// Objects that the opened ones depend on in ways that ken cannot follow, each with what a change to it means.
+    /// Objects on which the opened deployers depend in ways that ken cannot follow, each with what a change to it
+    /// means.
     pub relied_on: BTreeMap<Key, &'static str>,
 }
 
@@ -225,7 +226,7 @@ impl Assembler<'_> {
             .collect()
     }
 
-    /// Reports that `subject` gives no objects. On the old side that is no error, as the change may be what mends it.
+    /// Reports that `subject` gives no objects. On the old side that is no error, since the change may be the fix.
     fn fail(&mut self, subject: &str, faults: Vec<Diagnostic>) {
         match faults.iter().find(|fault| fault.is_error()) {
             Some(first) if self.checkout.is_old() && first.code != MISSING_TOOL => {
@@ -250,7 +251,8 @@ impl Assembler<'_> {
         flux::Sources { checkout: self.checkout, index, home: &self.target.home }
     }
 
-    /// Drops the target's own parts that a deployer has applied too. The deployer's form of them is what counts.
+    /// Drops the target's own parts that a deployer has applied too, since the deployer's form is the one that
+    /// counts.
     fn drop_taken_over(&mut self, applied: &FileSet) {
         let is_taken = |path: &Path| applied.contains(path);
         self.files.retain(|(path, _)| !is_taken(path));

@@ -8,8 +8,9 @@ use ken_object::Slot;
 
 use super::{Member, Owner};
 
-/// Lets `members` pass the gate together, where several deployers have one object. That works in a cluster, as with a
-/// Namespace that each application brings. Equal copies become one. Others are warned of, and each gets an alias.
+/// Resolves the objects that several deployers apply, so that `members` can pass the gate together. A cluster allows
+/// that, as with a Namespace that each application brings. Equal copies become one. Unequal copies get a warning, and
+/// each gets an alias.
 pub(super) fn settle(members: &mut Vec<Member>, scopes: &Validator) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut first_in_slot = HashMap::new();

@@ -11,7 +11,7 @@ use ken_project::reads;
 use super::{Assembler, Owner};
 use crate::checkout::Checkout;
 use crate::flux::{self, run};
-use crate::target::{Standing, Target};
+use crate::target::{Certainty, Target};
 
 /// Opens the program that `entries` of `target` name.
 pub fn open_program(
@@ -23,7 +23,7 @@ pub fn open_program(
 ) -> Outcome<OpenProject> {
     let mut request = Request { entries: entries.to_vec(), ..request.clone() };
     // A folder that was only found may be a library.
-    request.options.allow_empty |= target.standing != Standing::Named;
+    request.options.allow_empty |= target.certainty != Certainty::Named;
     open(checkout, request, validator)
 }
 
@@ -32,7 +32,7 @@ fn open(checkout: &Checkout, mut request: Request, validator: Validator) -> Outc
         request.policies.clear();
     }
     let mut project = checkout.host.open_request(&request, validator)?;
-    // The change may be what adds or renames an option.
+    // The old side may lack an option that the change adds or renames.
     if checkout.is_old() {
         project.options.checked_arguments.clear();
     }
@@ -63,7 +63,7 @@ impl Assembler<'_> {
     pub(super) fn run_objects(
         &mut self,
         run: &Object,
-        program: run::Program,
+        program: run::RunProgram,
         applied: &mut reads::FileSet,
     ) -> Outcome<Vec<Object>> {
         self.assembly.secret_inputs.extend(program.secrets);
@@ -104,14 +104,15 @@ impl Assembler<'_> {
 
     fn render(&mut self, mut project: OpenProject, rules: Rules) -> Outcome<Vec<Object>> {
         if rules != Rules::Full {
-            // They judge the whole target later.
+            // The policies judge the whole target later.
             project.options.policies = Default::default();
         }
         let (report, objects) = project.render_for_review(self.checkout.rules_or(rules));
         let Some(objects) = objects else { return Err(report.diagnostics.into()) };
-        let output = match self.checkout.is_old() {
-            true => report.output.unwrap_or_default(),
-            false => self.trail.messages.output_of(report)?,
+        let output = if self.checkout.is_old() {
+            report.output.unwrap_or_default()
+        } else {
+            self.trail.messages.output_of(report)?
         };
         let assembly = &mut self.assembly;
         assembly.rendered = (rules == Rules::Full).then_some((output, objects.policies));

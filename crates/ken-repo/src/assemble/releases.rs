@@ -7,7 +7,7 @@ use crate::charts::Expansion;
 use crate::flux::{Deployer, Key};
 
 impl Assembler<'_> {
-    /// The deployers that a chart makes in turn stay unopened.
+    /// Adds the objects of each HelmRelease. Deployers among those objects are not followed.
     pub(super) fn expand_releases(&mut self) {
         let Some(charts) = &self.checkout.charts else { return };
         let sources = self.sources();

@@ -11,7 +11,7 @@ use super::source::{self, Reference};
 use super::tree::{self, Tree};
 use super::{Charts, Cluster, Result, Stop, values};
 
-/// The files that can list a chart's dependencies. The first that does counts.
+/// The files that can list a chart's dependencies. The first that lists any counts.
 pub const DEPENDENCY_FILES: [&str; 4] = ["Chart.lock", "requirements.lock", METADATA, "requirements.yaml"];
 
 impl Charts {

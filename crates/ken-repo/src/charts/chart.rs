@@ -14,6 +14,7 @@ use ken_project::{Scratch, cannot_read};
 use super::{Result, ignore, values};
 use crate::codes::BAD_CHART;
 
+/// The file that holds a chart's name and version.
 pub const METADATA: &str = "Chart.yaml";
 /// How deep archives may lie within each other.
 const DEEPEST_ARCHIVE: usize = 16;
@@ -21,9 +22,9 @@ const DEEPEST_ARCHIVE: usize = 16;
 /// A chart with its dependencies, none of which is still an archive.
 #[derive(Clone, Debug, Default)]
 pub struct Chart {
-    /// By their paths from the chart's folder.
+    /// The files, by their paths from the chart's folder.
     pub files: BTreeMap<String, Arc<[u8]>>,
-    /// Where the repository has those of `files` that it has.
+    /// The path in the repository of each file that comes from there.
     pub places: BTreeMap<String, PathBuf>,
     /// All files of the repository that went in.
     pub read: BTreeSet<PathBuf>,
@@ -77,10 +78,12 @@ impl Chart {
         self.files.insert(path.to_owned(), values::to_yaml(data).into_bytes().into());
     }
 
+    /// The content of Chart.yaml.
     pub fn metadata(&self) -> Result<Json> {
         self.document(METADATA)?.ok_or_else(|| faulty(format!("the chart has no {METADATA}")).into())
     }
 
+    /// The version in Chart.yaml.
     pub fn version(&self) -> Result<String> {
         Ok(values::scalar_text(&self.metadata()?["version"]))
     }
@@ -99,12 +102,13 @@ impl Chart {
         self.files.iter().filter_map(|(path, content)| Some((path, str::from_utf8(content).ok()?)))
     }
 
-    /// Stands for all of its files.
+    /// A digest of all the chart's files.
     pub fn digest(&self) -> String {
         let lines = self.files.iter().map(|(path, content)| format!("{path:?} {}\n", ken::digest(content)));
         ken::digest(lines.collect::<String>())
     }
 
+    /// Writes the chart's files into `folder`.
     pub fn write(&self, folder: &Path) -> Result<()> {
         for (path, content) in &self.files {
             // helm prints the name in a comment, where a line break would start an object.
@@ -131,7 +135,7 @@ impl Chart {
             room.bytes = room.bytes.saturating_sub(content.len() as u64);
             room.files = room.files.saturating_sub(1);
             let path = name.iter().skip(skipped).collect::<PathBuf>().to_string_lossy().into_owned();
-            // The rules were applied when it was packed.
+            // `.helmignore` was already applied when the archive was packed.
             if !path.is_empty() && path != ignore::FILE {
                 chart.files.insert(path, content.into());
             }

@@ -32,7 +32,7 @@ pub enum Selector<'a> {
     },
 }
 
-/// A chart, and what it was found as.
+/// A chart, with the version and the digest under which it was found.
 pub type Pinned = (Chart, Pin);
 
 /// The downloads of one side. Each is made once.
@@ -40,12 +40,13 @@ pub struct Downloads {
     pub lock: Lock,
     fetcher: Fetcher,
     indexes: Memo<String, Result<Arc<Index>>>,
-    /// By what was asked for, and the types of layer that may hold it.
+    /// The charts, by the request and the types of layer that may hold them.
     charts: Memo<(Key, Vec<String>), Result<Pinned>>,
     checkouts: Memo<Key, Result<PathBuf>>,
 }
 
 impl Downloads {
+    /// Downloads that follow `lock` and go through `fetcher`.
     pub fn new(lock: Lock, fetcher: Fetcher) -> Downloads {
         Downloads { lock, fetcher, indexes: Memo::new(), charts: Memo::new(), checkouts: Memo::new() }
     }
@@ -171,9 +172,13 @@ impl Downloads {
         })
     }
 
-    /// Offline, an exact version needs no pin: it is what the server last had. An old side often has none.
+    /// The pin that the server last gave for an exact version. It stands in offline, since an old side often has no
+    /// pin.
     fn last_seen(&self, server: &ChartServer, key: &Key) -> Option<Pin> {
-        range::version(&key.wanted).filter(|_| self.fetcher.settings().offline)?;
+        range::version(&key.wanted)?;
+        if !self.fetcher.settings().offline {
+            return None;
+        }
         let answer = server.recall(&key.to_string())?;
         let (version, digest) = answer.rsplit_once(' ')?;
         Some(Pin { version: version.to_owned(), digest: digest.to_owned() })
@@ -223,7 +228,8 @@ impl Downloads {
     }
 }
 
-/// Refuses a chart that calls itself another version than it was found as. Otherwise a lock could hide an upgrade.
+/// Refuses a chart whose own version differs from the one under which it was found. Otherwise a lock could hide an
+/// upgrade.
 pub fn require_version(chart: &Chart, pin: &Pin) -> Result<()> {
     let own = chart.version()?;
     match (range::version(&pin.version), range::loose_version(&own)) {
@@ -254,7 +260,7 @@ fn highest_tag(server: &ChartServer, key: &Key) -> Result<String> {
     choose(key, &key.wanted, tags.iter().map(String::as_str).filter(|tag| filter.is_match(tag)))
 }
 
-/// As [`range::choose`], with an error that tells what there is.
+/// As [`range::choose`], with an error that lists the available versions.
 fn choose<'a>(key: &Key, wanted: &str, offered: impl Iterator<Item = &'a str> + Clone) -> Result<String> {
     if let Some(version) = range::choose(wanted, offered.clone()) {
         return Ok(version.to_owned());

@@ -5,6 +5,7 @@
 
 use glob::{MatchOptions, Pattern};
 
+/// The name of the file.
 pub const FILE: &str = ".helmignore";
 
 /// The rules of one file, in order.
@@ -15,11 +16,12 @@ struct Rule {
     pattern: Pattern,
     is_negated: bool,
     is_for_folders: bool,
-    /// Whether it is matched against the whole path, and not the last name.
+    /// Whether the rule is matched against the whole path, and not only the last name.
     is_anchored: bool,
 }
 
 impl Ignore {
+    /// Reads the text of a `.helmignore`.
     pub fn parse(text: &str) -> Ignore {
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         Ignore(

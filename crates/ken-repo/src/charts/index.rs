@@ -25,6 +25,7 @@ pub struct Entry {
 }
 
 impl Index {
+    /// Downloads and parses the index of `server`.
     pub fn download(server: &ChartServer) -> Result<Index> {
         let content = server.index()?;
         let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
@@ -36,17 +37,19 @@ impl Index {
         })
     }
 
+    /// The names of the charts.
     pub fn charts(&self) -> impl Iterator<Item = &String> {
         self.entries.keys()
     }
 
+    /// The versions of one chart.
     pub fn versions(&self, chart: &str) -> impl Iterator<Item = &Entry> + Clone {
         self.entries.get(chart).into_iter().flatten().flatten().flatten()
     }
 }
 
 impl Entry {
-    /// Where its archive is, which may be relative to the repository.
+    /// The address of the archive, which may be relative to the repository.
     pub fn address(&self) -> Option<&str> {
         self.urls.as_ref()?.first().map(String::as_str)
     }

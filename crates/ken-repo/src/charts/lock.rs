@@ -14,12 +14,13 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 use super::{Result, Settings};
 use crate::codes::{BAD_CHART_LOCK, UNPINNED_CHART};
 
+/// The name of the lock file.
 pub const FILE: &str = "ken-charts.lock";
 const FORMAT: i64 = 1;
 const HEADING: &str =
     "# Written by ken. To take a newer chart, delete its entry and run ken with --charts.\n";
 
-/// What a manifest asks for.
+/// The chart and version that a manifest asks for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
     /// The address of the repository, with no login in it.
@@ -32,7 +33,7 @@ pub struct Key {
     pub filter: String,
 }
 
-/// What that stands for.
+/// The exact chart that a [`Key`] resolved to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pin {
     /// The version as its repository spells it. Empty for a commit.
@@ -53,6 +54,7 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Reads the lock of one side, on top of its fallback.
     pub fn open(host: &Host, settings: &Settings) -> Result<Lock, Box<Diagnostic>> {
         let mut pins = Pins::new();
         for top in settings.fallback_lock.iter().chain([&settings.top]) {
@@ -84,7 +86,7 @@ impl Lock {
         }
     }
 
-    /// Adds the new pins to the file as it is now, so that those of another run stay.
+    /// Adds the new pins to the file. It is read again first, so that the pins of another run stay.
     pub fn write(&self) -> Result<(), Box<Diagnostic>> {
         let mut pins = std::mem::take(&mut *self.added.lock().unwrap_or_else(PoisonError::into_inner));
         if pins.is_empty() {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 pub struct Memo<K, V>(Mutex<BTreeMap<K, Arc<OnceLock<V>>>>);
 
 impl<K: Ord, V: Clone> Memo<K, V> {
+    /// An empty memo.
     pub const fn new() -> Memo<K, V> {
         Memo(Mutex::new(BTreeMap::new()))
     }

@@ -56,7 +56,7 @@ pub struct Settings {
     pub permissions: Permissions,
 }
 
-/// What goes to the same cluster as a release.
+/// The objects and sources that go to the same cluster as a release.
 pub trait Cluster {
     /// An object that goes to the same cluster.
     fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<&Json>;
@@ -65,21 +65,21 @@ pub trait Cluster {
     fn local_path(&self, kind: &str, namespace: &str, name: &str, path: &str) -> Option<PathBuf>;
 }
 
-/// What a release stands for.
+/// The result of expanding a release.
 #[derive(Debug)]
 pub enum Expansion {
     /// What Flux would install.
     Objects {
         /// The chart's objects, with its hooks and without its tests.
         objects: Vec<Object>,
-        /// They hold the secret values that went in, so that copies can be masked. They go to no cluster.
+        /// Objects that hold the secret values that went in, so that copies can be masked. They go to no cluster.
         secret_inputs: Vec<Object>,
         /// The files of the repository that went in.
         read: Vec<PathBuf>,
     },
-    /// The repository does not tell.
+    /// The repository does not hold enough to expand the release.
     Unknown {
-        /// Why not, as in "its source, HelmRepository `shop/charts`, is not among the objects".
+        /// The reason, as in "its source, HelmRepository `shop/charts`, is not among the objects".
         reason: String,
     },
 }
@@ -159,7 +159,7 @@ impl Charts {
             Err(Stop::Unknown(reason)) => Ok(Expansion::Unknown { reason }),
             Err(Stop::Fault(fault)) => {
                 let label = format!("for {}", release.identity().title());
-                // A release on one line has its values beside its name.
+                // A release that is written on one line has its values beside its name, so the line is not quoted.
                 Err(fault.at(release.place(), label).without_excerpts().into())
             }
         }

@@ -15,7 +15,7 @@ use super::chart::Chart;
 use super::memo::Memo;
 use super::template::Manifest;
 
-/// A shorter text, such as `TCP`, equals a value by chance.
+/// A shorter text, such as `TCP`, may equal a value by chance.
 const SHORTEST_TELLING_TEXT: usize = 4;
 
 /// The templates of the repository that objects point into.
@@ -25,6 +25,7 @@ pub struct Templates {
 }
 
 impl Templates {
+    /// An empty cache of templates.
     pub fn new(host: &Host) -> Templates {
         Templates { host: host.clone(), files: Memo::new() }
     }
@@ -55,11 +56,15 @@ impl Templates {
 
 /// Where the release has the value that `data` has at `path`, if one place fits best.
 fn value_in_release(data: &Json, path: &FieldPath, release: &Object) -> Option<Span> {
-    let field = json::at(data, path.steps()).filter(|_| !path.is_root())?;
+    if path.is_root() {
+        return None;
+    }
+    let field = json::at(data, path.steps())?;
     let key = last_key(path);
     let is_telling = field.as_str().is_some_and(|text| text.len() >= SHORTEST_TELLING_TEXT);
     // An image is nearly always put together from a repository and a tag.
-    let tag = field.as_str().filter(|_| key == "image").and_then(|image| Some(image.split_once(':')?.1));
+    let image = if key == "image" { field.as_str() } else { None };
+    let tag = image.and_then(|image| Some(image.split_once(':')?.1));
     let mut alike = Vec::new();
     let mut equal = Vec::new();
     visit(&release.data["spec"]["values"], &mut ["spec", "values"].into(), &mut |place, value| {
@@ -111,7 +116,7 @@ fn are_alike(left: &str, right: &str) -> bool {
     left.contains(&right) || right.contains(&left)
 }
 
-/// The one line that has the deepest key of `path`, or else the start of the template.
+/// The only line that has the deepest key of `path`, or else the start of the template.
 fn line_in_template(template: &SourceFile, path: &FieldPath) -> Span {
     let text = template.text();
     let only_line_with = |key: &str| {
@@ -119,7 +124,8 @@ fn line_in_template(template: &SourceFile, path: &FieldPath) -> Span {
         let starts_key =
             |offset: &usize| text[..*offset].chars().next_back().is_none_or(|before| " \n{".contains(before));
         let mut offsets = text.match_indices(&written).map(|(offset, _)| offset).filter(starts_key);
-        offsets.next().filter(|_| offsets.next().is_none())
+        let first = offsets.next()?;
+        offsets.next().is_none().then_some(first)
     };
     let offset = keys(path).rev().find_map(only_line_with).unwrap_or(0);
     Span::point(template.base() + offset as u32)

@@ -66,7 +66,8 @@ fn add_owner(data: &mut Json, release: &Json) {
     }
 }
 
-/// A kind of unknown scope is taken to have namespaces, as most do.
+/// Puts the namespaced objects that name no namespace into `namespace`. A kind of unknown scope counts as namespaced,
+/// as most are.
 fn add_namespace(manifests: &mut [Manifest], namespace: &str, validator: &Validator) {
     let definitions = manifests
         .iter()

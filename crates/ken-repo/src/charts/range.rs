@@ -17,16 +17,16 @@ struct Bound {
     given: usize,
 }
 
-/// A longer one comes before its start.
+/// The operators. Each comes before any shorter one that it starts with.
 const OPERATORS: [&str; 12] = [">=", "=>", "<=", "=<", "!=", "~>", ">", "<", "=", "~", "^", ""];
 
 impl Range {
-    /// None if `text` is no range.
+    /// Parses a range. None if `text` is not one.
     pub fn parse(text: &str) -> Option<Range> {
         text.split("||").map(group).collect::<Option<_>>().map(Range)
     }
 
-    /// A pre-release is only in a group that names one.
+    /// Whether `version` is in the range. A pre-release matches only a group that names one.
     pub fn holds(&self, version: &Version) -> bool {
         self.0.iter().any(|bounds| {
             let may_be_offered =
@@ -46,7 +46,8 @@ pub fn loose_version(text: &str) -> Option<Version> {
     version(text).or_else(|| Some(Bound::new("", text)?.version))
 }
 
-/// Of `offered`, the one that is spelled as `wanted`, or else the highest in that range. Of equals it is the first.
+/// Picks from `offered` the version that is spelled as `wanted`, or else the highest in that range. Of equal versions
+/// the first wins.
 pub fn choose<'a>(wanted: &str, offered: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
     offered.clone().find(|text| text.replace('_', "+") == wanted).or_else(|| {
         let range = Range::parse(wanted)?;

@@ -3,9 +3,10 @@
 use ken::Json;
 use ken_object::json;
 
+/// The name of a chart's schema file.
 pub const FILE: &str = "values.schema.json";
 
-/// Whether `schema` refers to another document. One that is no JSON does not, and helm reports it.
+/// Whether `schema` refers to another document. Invalid JSON gives false, and helm reports it.
 pub fn refers_outside(schema: &[u8]) -> bool {
     let schema: Json = serde_json::from_slice(schema).unwrap_or_default();
     let own_names = texts_under("$id", &schema);

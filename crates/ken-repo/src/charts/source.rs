@@ -29,17 +29,18 @@ impl Name {
         }
     }
 
+    /// The object with this name, if the cluster has it.
     pub fn find<'a>(&self, cluster: &'a dyn Cluster) -> Option<&'a Json> {
         cluster.find(&self.kind, &self.namespace, &self.name)
     }
 
-    /// As [`Name::find`], for a source without which nothing can be told.
+    /// As [`Name::find`], for a source without which the release cannot be expanded.
     pub fn require<'a>(&self, cluster: &'a dyn Cluster) -> Result<&'a Json> {
         self.find(cluster)
             .ok_or_else(|| Stop::Unknown(format!("its source, {self}, is not among the objects")))
     }
 
-    /// As [`Inputs::objects`] has it.
+    /// The kind, namespace and name, as [`Inputs::objects`] has them.
     pub fn into_parts(self) -> (String, String, String) {
         (self.kind, self.namespace, self.name)
     }
@@ -64,6 +65,7 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
+    /// Reads the `chart` or the `chartRef` of `release`.
     pub fn of(release: &'a Json, cluster: &'a dyn Cluster) -> Result<Reference<'a>> {
         let spec = &release["spec"];
         if spec["chart"].is_null() == spec["chartRef"].is_null() {

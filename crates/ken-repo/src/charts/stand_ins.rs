@@ -54,7 +54,7 @@ const CONSTANTS: [(&str, &str); 2] = [
 /// The functions that vary and have no stand-in.
 const UNSTEADY: [&str; 2] = ["ago", "values"];
 
-/// What there is to do about one text.
+/// The replacements that one text needs.
 #[derive(Default)]
 pub struct Scan {
     edits: Vec<(Range<usize>, String)>,
@@ -63,6 +63,7 @@ pub struct Scan {
 }
 
 impl Scan {
+    /// Finds the calls in `text` that need stand-ins.
     pub fn of(text: &str) -> Scan {
         let mut scan = Scan::default();
         let mut next = 0;

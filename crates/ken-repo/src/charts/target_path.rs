@@ -18,7 +18,8 @@ pub struct TargetPath {
 }
 
 impl TargetPath {
-    /// The error finishes a sentence about `text`, and quotes none of it.
+    /// Parses `path`, and the value `text` that goes there. The error completes a sentence about `text`, and quotes
+    /// none of it.
     pub fn parse(path: &str, text: &str, is_literal: bool) -> Result<TargetPath, String> {
         let steps = steps(path)
             .ok_or_else(|| format!("cannot go to `{path}`, which is not a path such as `a.b[0].c`"))?;

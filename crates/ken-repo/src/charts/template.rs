@@ -26,7 +26,8 @@ const REPEATS: usize = 2;
 /// What helm prints before the output of each file.
 const SOURCE_HEADING: &str = "\n---\n# Source: ";
 
-/// What this process has rendered, by all of the input. Both sides share it, so equal inputs never differ.
+/// The charts that this process has rendered, by all of their input. Both sides share it, so equal inputs give equal
+/// output.
 static RENDERED: Memo<String, Result<Vec<Manifest>>> = Memo::new();
 
 /// One object of a chart.
@@ -54,6 +55,7 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// Collects what helm needs to render `release`.
     pub fn new(
         release: &'a Json,
         chart: &'a Chart,
@@ -106,7 +108,7 @@ impl<'a> Job<'a> {
         RENDERED.get(ken::digest(format!("{input:?}")), || self.steadily(&chart))
     }
 
-    /// Runs `program` in `folder`. No value of the release is in its error.
+    /// Runs `program` in `folder`. The error holds no value of the release.
     pub fn tool(
         &self,
         program: &str,
@@ -126,7 +128,7 @@ impl<'a> Job<'a> {
         error.explain(program, &format!("{job} {}", json::title(self.release))).into()
     }
 
-    /// Renders with stand-ins for chance and time, as far as the chart allows.
+    /// Renders with stand-ins for random values and the clock, as far as the chart allows.
     fn steadily(&self, chart: &Chart) -> Result<Vec<Manifest>> {
         let values = &self.values.merged;
         let mut in_templates = chart.clone();
@@ -155,7 +157,8 @@ impl<'a> Job<'a> {
         match self.helm(&in_templates, values)? {
             Ok(manifests) => self.confirmed(manifests, may_vary, &in_templates, values),
             Err(refusal) if in_templates.files == chart.files => Err(refusal),
-            // A stand-in may be at fault, as where a key is parsed again. If not, this gives the true message.
+            // A stand-in may have caused the error, as when a generated key is parsed again. If not, a run without
+            // stand-ins gives the real message.
             Err(_) => self.confirmed(self.helm(chart, values)??, true, chart, values),
         }
     }
@@ -179,7 +182,7 @@ impl<'a> Job<'a> {
         Ok(manifests)
     }
 
-    /// One run of helm. The inner error is its refusal of this input, and the outer one would hold for any.
+    /// Runs helm once. The inner error is helm's refusal of this input. The outer one would occur for any input.
     fn helm(&self, chart: &Chart, values: &Json) -> Result<Result<Vec<Manifest>>> {
         let scratch = Scratch::temporary()?;
         chart.write(&scratch.path().join("chart"))?;

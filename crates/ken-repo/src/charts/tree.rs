@@ -127,7 +127,7 @@ impl Tree<'_> {
             Some(error) => cannot_read(Path::new(&name), error),
             None => faulty(format!("the link {name} leads to a folder that holds it")),
         };
-        // Whether anything is at a place outside is none of the chart's business.
+        // Report a path outside the boundary as such, so that a chart cannot learn whether a file exists there.
         self.admit(place).err().unwrap_or(fault.into())
     }
 }

@@ -120,9 +120,10 @@ fn referenced_text(
 
 /// The text under `key` in a ConfigMap or a Secret.
 pub fn entry(object: &Json, key: &str) -> Option<String> {
-    let Some(stored) = object["data"].get(key).filter(|_| object["stringData"].get(key).is_none()) else {
-        return object["stringData"].get(key).map(scalar_text);
-    };
+    if let Some(plain) = object["stringData"].get(key) {
+        return Some(scalar_text(plain));
+    }
+    let stored = object["data"].get(key)?;
     let stored = scalar_text(stored);
     let decoded = (object["kind"] == "Secret").then(|| BASE64.decode(stored.replace(['\r', '\n'], "")).ok());
     Some(decoded.flatten().map_or(stored, |bytes| String::from_utf8_lossy(&bytes).into_owned()))

@@ -7,7 +7,7 @@
 //! ```
 //!
 //! All three folders have Flux objects. The first names the folder above it, so the two are one target, `clusters/prod`.
-//! `apps/prod` is named by another folder's object. So its turn comes later, and by then the cluster has applied it.
+//! `apps/prod` is named by another folder's object. So it is in a later phase, when the cluster has applied it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::artifact::normalised;
 use crate::checkout::Checkout;
 use crate::flux::{Deployer, Key};
 use crate::output_dir::Stamp;
-use crate::target::{Standing, Target, Turn};
+use crate::target::{Certainty, Phase, Target};
 
 /// The Flux objects in some files.
 #[derive(Default)]
@@ -32,6 +32,7 @@ pub struct Deployers {
 }
 
 impl Deployers {
+    /// The Flux objects in `file`.
     pub fn in_file(file: &Path, checkout: &Checkout) -> Deployers {
         let mut found = Deployers::default();
         let is_text = ken_source::path::is_yaml_or_json(&file.to_string_lossy());
@@ -47,6 +48,7 @@ impl Deployers {
         found
     }
 
+    /// Adds the Flux objects of `other`.
     pub fn add(&mut self, other: &Deployers) {
         self.keys.extend_from_slice(&other.keys);
         self.paths.extend_from_slice(&other.paths);
@@ -55,26 +57,27 @@ impl Deployers {
 }
 
 impl Area {
-    /// Gives each target that has Flux objects its turn, and to one that applies a folder above it, that folder's name.
+    /// Gives each target that has Flux objects its phase. A target that applies a folder above itself takes that
+    /// folder's name.
     pub(super) fn place_clusters(&self, found: Vec<(Target, Deployers)>) -> Vec<Target> {
         let (mut targets, deployers): (Vec<_>, Vec<_>) = found.into_iter().unzip();
         for (position, target) in targets.iter_mut().enumerate() {
             let own = &deployers[position];
-            if own.keys.is_empty() || target.standing == Standing::Base {
+            if own.keys.is_empty() || target.certainty == Certainty::Base {
                 continue;
             }
             let others = deployers[..position].iter().chain(&deployers[position + 1..]);
             let mut other_paths = others.flat_map(|other| &other.paths);
             let is_reached = other_paths.any(|path| self.applied_folder(&target.home, path).is_some());
-            target.turn = target.turn.min(if is_reached { Turn::Deployers } else { Turn::Entry });
+            target.phase = target.phase.min(if is_reached { Phase::Deployers } else { Phase::Entry });
 
-            if target.standing != Standing::Named
+            if target.certainty != Certainty::Named
                 && let Some(cluster) =
                     own.paths.iter().find_map(|path| self.applied_folder(&target.home, path))
             {
                 target.name = self.scope.name_of(&cluster);
                 target.home = cluster;
-                target.turn = Turn::Entry;
+                target.phase = Phase::Entry;
             }
         }
         targets
@@ -106,7 +109,7 @@ impl Area {
                 deployers.add(&folders[part]);
                 taken.insert(part);
             }
-            let mut target = self.target_at(folder, Standing::Found, Turn::Deployers);
+            let mut target = self.target_at(folder, Certainty::Found, Phase::Deployers);
             target.marks.clone_from(&deployers.files);
             clusters.push((target, deployers));
         }

@@ -13,14 +13,14 @@ use crate::checkout::Checkout;
 use crate::kustomize::{self, Plan};
 use crate::recognise;
 use crate::survey::Survey;
-use crate::target::{Standing, Target, Turn};
+use crate::target::{Certainty, Phase, Target};
 
 /// A folder that the user has asked about, on one side.
 #[derive(Clone)]
 pub struct Scope {
-    /// What its targets are named from. It is the same on both sides.
+    /// The prefix of the names of its targets. It is the same on both sides.
     pub name: PathBuf,
-    /// Where it is.
+    /// The folder's path on this side.
     pub root: PathBuf,
     /// Whether it was written as `DIR/...`.
     pub has_dots: bool,
@@ -38,16 +38,17 @@ impl Scope {
 
 /// A surveyed folder.
 pub struct Area {
-    /// Which folder it is.
+    /// The folder.
     pub scope: Scope,
-    /// What is in it.
+    /// The files that were found in the folder.
     pub survey: Survey,
     /// Whether its KCL programs are run.
     pub has_programs: bool,
 }
 
 impl Area {
-    /// Whether `file` is a manifest by itself. In the folder of a Kustomization or a program, it is an input at most.
+    /// Whether `file` is a manifest of its own. In the folder of a Kustomization or a program, it is at most an
+    /// input.
     pub fn is_loose(&self, file: &Path, programs_shadow: bool) -> bool {
         let mut above = file.ancestors().skip(1).take_while(|above| above.starts_with(&self.scope.root));
         !above.any(|folder| {
@@ -64,7 +65,7 @@ impl Area {
     /// The whole folder as one target: its program or its Kustomization, or else all that is below it.
     pub fn as_one(&self, checkout: &Checkout) -> Target {
         let root = &self.scope.root;
-        let mut whole = Target::new(self.scope.name_of(root), root, Standing::Named, Turn::Named);
+        let mut whole = Target::new(self.scope.name_of(root), root, Certainty::Named, Phase::Named);
         if self.is_program(root) {
             whole.programs.push(vec![root.clone()]);
         } else if self.survey.kustomizations.contains(root) {
@@ -74,7 +75,7 @@ impl Area {
                 .programs()
                 .into_iter()
                 .chain(self.kustomizations(checkout).into_iter().map(|(target, _)| target));
-            parts.filter(|part| part.standing == Standing::Found).for_each(|part| whole.absorb(part));
+            parts.filter(|part| part.certainty == Certainty::Found).for_each(|part| whole.absorb(part));
             whole
                 .files
                 .extend(self.survey.manifests.iter().filter(|file| self.is_loose(file, true)).cloned());
@@ -99,18 +100,18 @@ impl Area {
             // A Kustomization beside a program may apply its output, or run it as a plugin.
             if let Some(mut other) = targets.remove(&program.name) {
                 other.name += " (YAML)";
-                other.standing = other.standing.max(Standing::Found);
+                other.certainty = other.certainty.max(Certainty::Found);
                 targets.insert(other.name.clone(), other);
             }
         }
         targets.into_values().chain(programs).collect()
     }
 
-    fn target_at(&self, folder: &Path, standing: Standing, turn: Turn) -> Target {
+    fn target_at(&self, folder: &Path, certainty: Certainty, phase: Phase) -> Target {
         if folder == self.scope.root && !self.scope.has_dots {
-            return Target::new(self.scope.name_of(folder), folder, Standing::Named, Turn::Named);
+            return Target::new(self.scope.name_of(folder), folder, Certainty::Named, Phase::Named);
         }
-        Target::new(self.scope.name_of(folder), folder, standing, turn)
+        Target::new(self.scope.name_of(folder), folder, certainty, phase)
     }
 
     fn programs(&self) -> Vec<Target> {
@@ -120,15 +121,15 @@ impl Area {
         }
         for (folder, code) in &self.survey.code {
             let mut target = if code.is_declared {
-                self.target_at(folder, Standing::Found, Turn::Programs)
+                self.target_at(folder, Certainty::Found, Phase::Programs)
             } else {
-                self.target_at(folder, Standing::Undeclared, Turn::Rest)
+                self.target_at(folder, Certainty::Undeclared, Phase::Rest)
             };
             let has_statements = |file: &PathBuf| {
                 ken_project::read_regular(file, true)
                     .is_ok_and(|code| recognise::has_statements(&String::from_utf8_lossy(&code)))
             };
-            if target.standing != Standing::Undeclared || code.files.iter().any(has_statements) {
+            if target.certainty != Certainty::Undeclared || code.files.iter().any(has_statements) {
                 target.programs.push(vec![folder.clone()]);
                 target.marks.clone_from(&code.files);
                 targets.push(target);
@@ -149,12 +150,12 @@ impl Area {
             let marks = Vec::from_iter(kustomize::file_in(folder));
             let is_base = marks.iter().any(|file| bases.contains(file));
             let mut target =
-                self.target_at(folder, if is_base { Standing::Base } else { Standing::Found }, Turn::Rest);
-            if plan.is_component() && target.standing != Standing::Named {
+                self.target_at(folder, if is_base { Certainty::Base } else { Certainty::Found }, Phase::Rest);
+            if plan.is_component() && target.certainty != Certainty::Named {
                 continue;
             }
             target.kustomizations.push(folder.clone());
-            target.follows = target.standing != Standing::Base;
+            target.follows = target.certainty != Certainty::Base;
             target.marks = marks;
             let mut deployers = Deployers::default();
             for file in plan.files.values() {
@@ -166,8 +167,8 @@ impl Area {
     }
 }
 
-/// The files of the kustomizations that others build on. Two that list each other are none, or else neither would be
-/// built, and their fault would not show.
+/// The files of the kustomizations that others build on. Two that list each other do not count, or else neither would
+/// be built and the cycle would not be reported.
 fn bases_among(plans: &[Plan]) -> FileSet {
     let mut uses = HashSet::new();
     for plan in plans.iter().filter(|plan| !plan.is_component()) {

@@ -5,14 +5,15 @@ use glob::Pattern;
 
 /// How deep one expansion may stand in the arguments of another.
 const DEEPEST: usize = 32;
-/// kustomize-controller would run out of memory long before. An expansion can square the size of its input.
+/// The limit on the length of a result, since an expansion can square the size of its input. kustomize-controller
+/// would run out of memory long before.
 const LONGEST: usize = 64 << 20;
 
 /// What is known of a variable.
 pub enum Value<'a> {
-    /// Its text, which is empty if it is not set.
+    /// The variable's text, which is empty if it is not set.
     Text(&'a str),
-    /// Only the cluster knows it. Each expansion that uses it stays as it is written.
+    /// Only the cluster knows the value. Each expansion that uses it stays as it is written.
     Unknown,
 }
 

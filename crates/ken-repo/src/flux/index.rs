@@ -58,13 +58,13 @@ impl<'a> Index<'a> {
         Index(index)
     }
 
-    /// The object with this key. A namespace that is not named yet may become any.
+    /// The object with this key. An empty namespace is not decided yet, and so matches any.
     pub fn find(&self, key: &Key) -> Option<&'a Object> {
         let index: &HashMap<(&str, &str), Vec<&'a Object>> = &self.0;
         let namesakes = index.get(&(key.kind.as_str(), key.name.as_str()))?;
         let in_namespace =
             |wanted: &str| namesakes.iter().find(|object| json::namespace(&object.data) == wanted);
-        let anywhere = namesakes.first().filter(|_| key.namespace.is_empty());
+        let anywhere = if key.namespace.is_empty() { namesakes.first() } else { None };
         in_namespace(&key.namespace).or_else(|| in_namespace("")).or(anywhere).copied()
     }
 
@@ -91,7 +91,7 @@ pub fn data_of(object: &Object) -> Vec<(&str, Option<String>)> {
     values.collect()
 }
 
-/// The same for the `binaryData` of a ConfigMap, which may well be text.
+/// As [`data_of`], for the `binaryData` of a ConfigMap, which may well be text.
 pub fn binary_data_of(object: &Object) -> impl Iterator<Item = (&str, Option<String>)> {
     entries(&object.data["binaryData"]).map(|(key, value)| (key.as_str(), decoded(text(value))))
 }

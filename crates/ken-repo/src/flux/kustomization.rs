@@ -18,7 +18,7 @@ pub fn plan(spec: &Json, artifact: &Artifact, checkout: &Checkout) -> Plan {
     Plan::new(checkout, artifact, &folder, |settings| overlay(settings, spec, artifact, &folder))
 }
 
-/// A field of `spec` by which a Kustomization applies something else than its source's objects as they are.
+/// The field of `spec`, if any, by which a Kustomization changes its source's objects before it applies them.
 pub fn altering_field(spec: &Json) -> Option<&'static str> {
     let is_set = |field: &&str| match &spec[field] {
         Json::String(path) if *field == "path" => ken_source::path::join("/", path) != "/",

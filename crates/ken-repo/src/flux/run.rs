@@ -13,10 +13,10 @@ use super::index::{Index, Key, binary_data_of, data_of};
 use crate::artifact::Artifact;
 
 /// The program of a KCLRun, on disk.
-pub struct Program {
+pub struct RunProgram {
     /// The folder that the controller would work in.
     pub folder: PathBuf,
-    /// Its entries and settings files are absolute.
+    /// The program's flags. Its entries and settings files are absolute.
     pub invocation: Invocation,
     /// The arguments that are not text, and that the program therefore may not read.
     pub binary: Vec<String>,
@@ -31,7 +31,7 @@ pub fn sources_of(run: &Json) -> impl Iterator<Item = (Key, bool)> {
 }
 
 /// The program of `run`, or why it cannot be rendered here.
-pub fn program(run: &Json, artifact: &Artifact, index: &Index) -> Result<Program, String> {
+pub fn program(run: &Json, artifact: &Artifact, index: &Index) -> Result<RunProgram, String> {
     if !artifact.is_on_disk() {
         return Err("its program is in a generated artifact".to_owned());
     }
@@ -80,5 +80,5 @@ pub fn program(run: &Json, artifact: &Artifact, index: &Index) -> Result<Program
         return Err("its path or its settings lead outside the repository".to_owned());
     }
     invocation.options.allow_empty = true;
-    Ok(Program { folder, invocation, binary, secrets })
+    Ok(RunProgram { folder, invocation, binary, secrets })
 }

@@ -28,9 +28,9 @@ pub struct Sources<'a> {
 
 /// Why the files of a source are not at hand.
 pub enum Elsewhere {
-    /// As in "its source is another repository".
+    /// The reason, as in "its source is another repository".
     Because(String),
-    /// The source is this repository for certain, and that has no such path.
+    /// The source is certainly this repository, and the path does not exist in it.
     NoSuchPath,
 }
 
@@ -47,7 +47,7 @@ impl Sources<'_> {
         }
     }
 
-    /// Whether nothing is left to learn of `source` from objects that are yet to be built.
+    /// Whether objects that are yet to be built can tell nothing more about `source`.
     pub fn is_settled(&self, source: &Key) -> bool {
         source.name == OWN_SOURCE
             || self.index.find(source).is_some()
@@ -58,7 +58,7 @@ impl Sources<'_> {
     /// The KCLArtifact that makes `source`.
     pub fn publisher_of(&self, source: &Key) -> Option<&Object> {
         let publisher = Key::new("KCLArtifact", &source.namespace, &source.name);
-        self.index.find(&publisher).filter(|_| source.kind == "ExternalArtifact")
+        if source.kind == "ExternalArtifact" { self.index.find(&publisher) } else { None }
     }
 
     /// The objects that say what `source` holds.
@@ -167,7 +167,7 @@ impl Sources<'_> {
 /// no pattern.
 fn copies_of(repository: &Artifact, copy: &Json, from: &str, fixed: &str) -> Option<Vec<(PathBuf, PathBuf)>> {
     let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let pattern = |text: &str| Pattern::new(text).ok().filter(|_| !text.contains('{'));
+    let pattern = |text: &str| if text.contains('{') { None } else { Pattern::new(text).ok() };
     let excluded: Vec<_> =
         list(&copy["exclude"]).iter().map(|rule| pattern(text(rule))).collect::<Option<_>>()?;
     let wanted = pattern(from.trim_start_matches("./"))?;
@@ -184,13 +184,17 @@ fn copies_of(repository: &Artifact, copy: &Json, from: &str, fixed: &str) -> Opt
         let is_excluded = excluded
             .iter()
             .any(|rule| spellings.iter().any(|spelling| rule.matches_path_with(spelling, options)));
-        let copied = match is_pattern {
-            _ if is_excluded => continue,
-            true if wanted.matches_path_with(whole, options) => destination.join(inner),
-            true => continue,
-            false if path == start && !to.ends_with('/') => destination.clone(),
-            false if start == repository.root => destination.join(inner),
-            false => normalised(&destination.join(start.file_name()?).join(inner)),
+        if is_excluded || (is_pattern && !wanted.matches_path_with(whole, options)) {
+            continue;
+        }
+        let copied = if is_pattern {
+            destination.join(inner)
+        } else if path == start && !to.ends_with('/') {
+            destination.clone()
+        } else if start == repository.root {
+            destination.join(inner)
+        } else {
+            normalised(&destination.join(start.file_name()?).join(inner))
         };
         copies.push((copied, real));
     }
@@ -224,7 +228,7 @@ impl charts::Cluster for Sources<'_> {
         let files = artifact.files_below(&path);
         let mut homes = files.iter().map(|(copy, real)| {
             let inner = copy.strip_prefix(&path).ok()?;
-            real.ancestors().nth(inner.iter().count()).filter(|_| real.ends_with(inner))
+            if real.ends_with(inner) { real.ancestors().nth(inner.iter().count()) } else { None }
         });
         let first = homes.next()??;
         homes.all(|home| home == Some(first)).then(|| first.to_owned())

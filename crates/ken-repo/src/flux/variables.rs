@@ -18,9 +18,9 @@ pub const UNKNOWN: &str = "it holds a variable whose value is encrypted, or only
 /// The variables of one Kustomization.
 #[derive(Default)]
 pub struct Variables {
-    /// An encrypted value is None.
+    /// The values by name. An encrypted value is None.
     values: HashMap<String, Option<String>>,
-    /// Where each is set, unless that is in a Secret.
+    /// Where each variable is set, unless that is in a Secret.
     pub places: HashMap<String, Span>,
     /// The ConfigMaps and Secrets that are named and not among the objects, and whether each is required.
     absent: Vec<(Key, bool)>,
@@ -35,7 +35,7 @@ pub struct Substituted {
     pub data: Json,
     /// The variables that only the cluster knows. They stay as they are written.
     unknown: BTreeSet<String>,
-    /// Those that nothing sets. They become empty.
+    /// The variables that nothing sets. They become empty.
     unset: BTreeSet<String>,
 }
 
@@ -64,7 +64,7 @@ impl Variables {
         let post_build = &kustomization.data["spec"]["postBuild"];
         for (name, value) in entries(&post_build["substitute"]) {
             let path = FieldPath::from(["spec", "postBuild", "substitute", name]);
-            // A parent's unknown variable may stand in it.
+            // The value may itself hold an unknown variable of a parent Kustomization.
             let is_known = kustomization.unchecked.iter().all(|unknown| unknown.path != path);
             variables.set(
                 name,
@@ -87,7 +87,8 @@ impl Variables {
         };
     }
 
-    /// Substitutes in the text of one document, which is `plain` as it stands. An error is a cause alone.
+    /// Substitutes the variables in the text `document`, whose parsed form is `plain`. The error gives only the
+    /// cause.
     pub fn substitute(&self, document: &str, plain: &Json) -> Result<Substituted, String> {
         let mut unknown = BTreeSet::new();
         let mut unset = BTreeSet::new();

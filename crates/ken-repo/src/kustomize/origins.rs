@@ -48,7 +48,7 @@ struct Edits {
 struct Patch {
     /// A part of an object, or a list of JSON Patch operations.
     body: Object,
-    /// The selector that it has beside it, or null.
+    /// The patch's `target` selector, or null.
     target: Json,
 }
 
@@ -182,7 +182,7 @@ fn line_below(file: &SourceFile, place: Span, number: usize, block: &str) -> Opt
 struct Traced {
     tracer: Rc<Tracer>,
     data: Json,
-    /// What kustomize says of its file.
+    /// The annotation in which kustomize names the object's file.
     origin: Json,
     base: OnceCell<Option<Object>>,
 }
@@ -232,7 +232,7 @@ impl Traced {
         traced.or_else(nearest).unwrap_or_else(|| self.maker())
     }
 
-    /// The document that the object began as.
+    /// The document from which the object was built.
     fn base(&self) -> Option<&Object> {
         let find = || {
             let documents =
@@ -319,7 +319,8 @@ impl Traced {
     }
 }
 
-/// A map or a list counts as set by whoever wrote it first, and not by each patch that adds to it.
+/// Whether `written` gave the field its `value`. A map or a list counts as set by its first writer, and not by each
+/// patch that adds to it.
 fn is_same(written: &Json, value: &Json) -> bool {
     written == value || (written.is_object() && value.is_object()) || (written.is_array() && value.is_array())
 }
@@ -339,9 +340,13 @@ fn in_operations(patch: &Object, steps: &[Step], value: &Json, point: Pointer) -
             _ => *token == "-" || token.parse::<usize>().is_ok(),
         });
         let path = FieldPath([&[index.into(), "value".into()], rest].concat());
-        (leads_here
-            && patch.at(&path).is_some_and(|written| is_same(written, value) || has_variable(written, value)))
-        .then(|| point(patch, &path))
+        if leads_here
+            && patch.at(&path).is_some_and(|written| is_same(written, value) || has_variable(written, value))
+        {
+            Some(point(patch, &path))
+        } else {
+            None
+        }
     })
 }
 

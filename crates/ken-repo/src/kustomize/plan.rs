@@ -13,7 +13,7 @@ use crate::codes::BAD_KUSTOMIZATION;
 
 /// The names that kustomize looks for in a folder.
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-/// No real repository nests its bases this deep.
+/// The limit on nested bases. No real repository comes near it.
 const DEEPEST: usize = 100;
 
 /// Whether `path` is named as kustomize's own file.
@@ -31,7 +31,7 @@ pub fn file_in(folder: &Path) -> Option<PathBuf> {
 pub struct Plan {
     /// The folder that is built.
     pub folder: PathBuf,
-    /// What messages call it.
+    /// The name of the build in messages.
     pub name: String,
     /// Each kustomization as kustomize is to get it, by its folder.
     pub kustomizations: BTreeMap<PathBuf, Json>,
@@ -39,7 +39,7 @@ pub struct Plan {
     pub files: BTreeMap<PathBuf, PathBuf>,
     /// Each path that leads through a link, and where it ends.
     pub links: BTreeMap<PathBuf, PathBuf>,
-    /// The folders that paths climb to before they go down again.
+    /// The folders that a path passes through on its way up and down again.
     pub passed: BTreeSet<PathBuf>,
     /// The real files of the kustomizations, with their folders. One that is applied later stands earlier.
     pub layers: Vec<(PathBuf, PathBuf)>,
@@ -47,7 +47,7 @@ pub struct Plan {
     pub remotes: Vec<(String, Span)>,
     /// Whether a kustomization names a file outside its own folder, which Flux allows.
     pub reads_across_folders: bool,
-    /// Why it cannot be built.
+    /// The reasons why the plan cannot be built.
     pub faults: Vec<Diagnostic>,
 }
 
@@ -71,9 +71,10 @@ impl Plan {
         folder: &Path,
         edit: impl FnOnce(&mut Json),
     ) -> Plan {
-        let name = match artifact.is_on_disk() {
-            true => checkout.name_of(folder),
-            false => format!("@artifact{}", folder.display()),
+        let name = if artifact.is_on_disk() {
+            checkout.name_of(folder)
+        } else {
+            format!("@artifact{}", folder.display())
         };
         let plan = Plan { folder: folder.to_owned(), name, ..Plan::default() };
         let mut planner = Planner { checkout, artifact, plan, built_plugins: None, depth: 0 };
@@ -84,7 +85,9 @@ impl Plan {
             }
             _ => planner.plan.faults.push(artifact.boundary.outside(&planner.plan.name, Span::NONE)),
         }
-        if let Some(span) = planner.built_plugins.filter(|_| planner.plan.reads_across_folders) {
+        if let Some(span) = planner.built_plugins
+            && planner.plan.reads_across_folders
+        {
             // Such settings may be patched, so only kustomize's own restriction could keep their paths in the checkout.
             let message =
                 "a build that reads files across folders cannot also take a plugin's settings from a folder";
@@ -359,7 +362,8 @@ fn texts<'a>(settings: &'a Json, keys: &[&str]) -> Vec<&'a str> {
     values(settings, keys).into_iter().filter_map(Json::as_str).filter(|text| !text.is_empty()).collect()
 }
 
-/// Whether this is an object in place of a path. One that could also pass for a path out of its folder is not taken.
+/// Whether `reference` is an inline object, and not a path. One that could also be read as a path out of its folder
+/// does not count.
 fn is_inline(reference: &str) -> bool {
     let is_object = |documents: Vec<Json>| documents.iter().all(Json::is_object);
     reference.contains(':')

@@ -18,19 +18,19 @@ use crate::checkout::Checkout;
 use crate::codes::BAD_KUSTOMIZATION;
 use crate::tool;
 
-/// Has kustomize say in an annotation which file each object came from.
+/// The `buildMetadata` option that makes kustomize annotate each object with its file.
 const ORIGINS: &str = "originAnnotations";
 
 /// The outputs so far, by the digest of their inputs. Threads and both sides of a comparison share them.
 #[derive(Default)]
 pub struct Builds(Mutex<HashMap<String, Arc<Output>>>);
 
-/// It is filled by the first thread that needs it, while any other waits.
+/// The output of one build. The first thread that needs it fills it, while the others wait.
 type Output = OnceLock<Outcome<Arc<str>>>;
 
 /// What kustomize made of a plan.
 pub struct Build {
-    /// What went in.
+    /// The inputs of the build.
     pub plan: Plan,
     /// Whether the kustomization itself asks for the annotation that names each object's file.
     pub keeps_origins: bool,
@@ -38,7 +38,7 @@ pub struct Build {
 }
 
 impl Build {
-    /// Runs kustomize, unless it has had the very same inputs.
+    /// Runs kustomize, unless an earlier build had the same inputs.
     pub fn of(mut plan: Plan, checkout: &Checkout) -> Outcome<Build> {
         plan.faults.extend(refused_downloads(&plan, checkout));
         if !plan.faults.is_empty() {
@@ -103,7 +103,7 @@ impl Stage {
                 .map_err(|error| cannot_read(Path::new(&checkout.name_of(real)), &error))?;
             files.push((relative(path, &top), content));
         }
-        // As JSON, a kustomization cannot mean more to kustomize than it did to the plan.
+        // Write each kustomization as JSON, so that kustomize cannot read more into it than the plan did.
         for (folder, settings) in &plan.kustomizations {
             files.push((relative(&folder.join("kustomization.yaml"), &top), as_yaml(settings).into_bytes()));
         }

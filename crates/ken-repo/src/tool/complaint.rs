@@ -20,7 +20,7 @@ const LEFT_OUT: &str = "…";
 
 /// How a quoted resource or patch starts, and the bracket that ends it.
 const BRACKETED: [(&str, char); 5] = [("{\"", '}'), ("{\\\"", '}'), ("{\n", '}'), ("map[", ']'), ("[{", ']')];
-/// How quoted YAML starts. Nothing tells its end.
+/// How quoted YAML starts. Its end cannot be recognised.
 const UNBOUNDED: [&str; 5] = ["apiVersion: ", "stringData:", "data:\n", "data:\\n", "[patch: "];
 
 /// `stderr` with a mask for each secret value that the files in `folder` hold.

@@ -1,4 +1,4 @@
-//! What a thread gives up before it starts a tool, which inherits that.
+//! Drops a thread's privileges before it starts a tool, which inherits the restrictions.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -37,7 +37,8 @@ const SYSTEM: [&str; 12] = [
     "/usr/share/zoneinfo",
 ];
 
-/// A Unix socket is refused too, as a resolver or an SSH master would pass its traffic on. A ring can make sockets.
+/// The system calls that open a socket. Unix sockets are refused too, since a resolver or an SSH master would pass
+/// traffic on. An io_uring can also make sockets.
 const NETWORK_CALLS: &[i64] = &[libc::SYS_socket, libc::SYS_io_uring_setup];
 
 /// The ways to other processes, to the kernel's keys, and to changing a file, which Landlock may leave open.
@@ -68,7 +69,7 @@ const OUTSIDE_CALLS: &[i64] = &[
     libc::SYS_lchown,
 ];
 
-/// It has this number on every architecture, and `libc` names it only on some.
+/// The number of `fchmodat2`, which is the same on every architecture. `libc` names it only on some.
 const SYS_FCHMODAT2: i64 = 452;
 /// With this bit set, a call's number on x86_64 is that of the same call in the x32 numbering.
 const X32: i64 = 0x4000_0000;
@@ -83,7 +84,7 @@ pub fn to_folder(program: &Path, folder: &Path, home: &Path) -> Fallible {
     // Descriptors that ken inherited would lead past Landlock.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
     restrict_files(&program.canonicalize()?, folder, home)?;
-    // Root keeps only its way into other users' files, which Landlock bounds.
+    // Root keeps only its access to other users' files, which Landlock limits.
     let mut held = capabilities(None)?;
     held.effective &= CapabilitySet::DAC_OVERRIDE;
     held.permitted &= CapabilitySet::DAC_OVERRIDE;
@@ -92,7 +93,7 @@ pub fn to_folder(program: &Path, folder: &Path, home: &Path) -> Fallible {
     refuse(&[NETWORK_CALLS, OUTSIDE_CALLS].concat())
 }
 
-/// Ends a tool that computes without end even if ken is killed, and so cannot do that itself.
+/// Limits a tool's CPU time, so that a runaway tool ends even if ken is killed first.
 pub fn limit_cpu(child: &Child, time_limit: Duration) {
     let cores = ken_host::threads().get() as u64;
     limit(child, Resource::Cpu, time_limit.as_secs().saturating_add(2).saturating_mul(cores));

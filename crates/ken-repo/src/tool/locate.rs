@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use super::{Permissions, execute};
 
-/// No shim that is a script is larger.
+/// The largest file that is examined as a possible shim script.
 const LARGEST_SCRIPT: u64 = 16 << 10;
 
 /// The absolute path of `program`. A relative entry of `PATH` starts at ken's folder, never at the tool's input.

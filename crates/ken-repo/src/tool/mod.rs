@@ -24,21 +24,21 @@ const USUAL_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// What a tool may do.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Permissions {
-    /// It may not reach the network.
+    /// Whether the tool is kept from the network.
     pub is_offline: bool,
-    /// With a time limit here, it may use only its own folder, and no network.
+    /// The time limit in the sandbox. If it is set, the tool may use only its own folder, and no network.
     pub sandbox: Option<Duration>,
 }
 
 /// Why a tool gave no output.
 #[derive(Clone, Debug)]
 pub enum ToolError {
-    /// It is not on `PATH`.
+    /// The tool is not on `PATH`.
     Missing,
-    /// It could not be started, or was stopped, for this reason.
+    /// The tool could not be started, or was stopped, for this reason.
     Stopped(String),
-    /// It refused its input. This is its standard error, without the secrets that its folder is known to hold. It may
-    /// still quote others, so show it only through [`ToolError::explain`].
+    /// The tool refused its input. This is its standard error, without the secrets that its folder is known to hold.
+    /// It may still quote others, so show it only through [`ToolError::explain`].
     Refused(String),
 }
 
@@ -128,7 +128,8 @@ fn start_offline(command: &mut Command) -> Result<Child, ToolError> {
     })
 }
 
-/// Landlock and seccomp bind one thread for good, and the processes that it starts. The rest of ken stays free.
+/// Runs `work` on a new thread. Landlock and seccomp bind a thread and its child processes for good, so the rest of
+/// ken stays free.
 fn on_own_thread(work: impl FnOnce() -> Result<Child, ToolError> + Send) -> Result<Child, ToolError> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().spawn_scoped(scope, work).ok();

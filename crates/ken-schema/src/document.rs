@@ -10,6 +10,7 @@ use ken_source::{Diagnostic, FieldPath, SourceFile, Span, Step};
 use ken_yaml::{Dialect, Node};
 use serde_json::Value;
 
+/// One YAML or JSON document of an input file.
 #[derive(Debug)]
 pub struct Document {
     pub value: Value,
@@ -22,7 +23,7 @@ pub struct Origin {
     pub file: Arc<SourceFile>,
     pub dialect: Dialect,
     pub index: usize,
-    /// What to add to an offset in `file`, which may be a copy, to get that in the user's own.
+    /// The difference between an offset in `file`, which may be a copy, and the same offset in the user's file.
     pub shift: u32,
 }
 
@@ -40,14 +41,17 @@ struct Link {
 }
 
 impl At {
+    /// The place of the field `key` below this one.
     pub fn key(&self, key: &str) -> At {
         self.then(Step::Key(key.to_owned()))
     }
 
+    /// The place of the item `index` below this one.
     pub fn index(&self, index: usize) -> At {
         self.then(Step::Index(index))
     }
 
+    /// The place at `path` below this one.
     pub fn below(&self, path: &FieldPath) -> At {
         path.steps().iter().fold(self.clone(), |at, step| at.then(step.clone()))
     }
@@ -66,10 +70,12 @@ impl At {
         At { origin: self.origin.clone(), last: Some(Rc::new(Link { step, before: self.last.clone() })) }
     }
 
+    /// The name of the file. It is empty for a place that ken made up.
     pub fn file_name(&self) -> &str {
         self.origin.as_ref().map_or("", |origin| origin.file.name())
     }
 
+    /// The path from the root of the document.
     pub fn path(&self) -> FieldPath {
         let links = std::iter::successors(self.last.as_deref(), |link| link.before.as_deref());
         let mut path: FieldPath = links.map(|link| link.step.clone()).collect();
@@ -86,12 +92,12 @@ impl fmt::Display for At {
 
 /// Works out where places stand in their files. It reads a file again only if one of its places is asked for.
 pub struct Places<'a> {
-    /// By the offset of the user's own file.
+    /// The files, by the offset of the user's own file.
     files: HashMap<u32, (&'a Origin, OnceCell<Vec<Node<'a>>>)>,
 }
 
 impl<'a> Places<'a> {
-    /// For the places in the files of `samples`.
+    /// Prepares to locate places in the files that `samples` are in.
     pub fn new(samples: impl IntoIterator<Item = &'a At>) -> Places<'a> {
         let origins = samples.into_iter().filter_map(|at| at.origin.as_deref());
         Places {
@@ -116,6 +122,7 @@ impl<'a> Places<'a> {
     }
 }
 
+/// Parses the documents of `file`, with their spans.
 pub fn nodes(file: &SourceFile, dialect: Dialect) -> Result<Vec<Node<'_>>, Vec<Diagnostic>> {
     ken_yaml::read(file, dialect).map_err(|fault| vec![*fault])
 }
@@ -125,7 +132,7 @@ pub fn read(file: &Arc<SourceFile>, dialect: Dialect) -> Result<Vec<Document>, V
     read_copy(file, file, dialect)
 }
 
-/// `copy` is as long as `original`, whose places are the ones that get reported.
+/// As [`read`], from a `copy` of the same length as `original`. Places are reported in the original.
 pub fn read_copy(
     copy: &Arc<SourceFile>,
     original: &SourceFile,
@@ -139,7 +146,7 @@ pub fn read_copy(
     Ok(documents.collect())
 }
 
-/// `crds/widget.schema.json` gives `widget.schema`.
+/// A file's name without its folder and extension: `crds/widget.schema.json` gives `widget.schema`.
 pub fn stem_of(file_name: &str) -> &str {
     let name = ken_source::path::file_name(file_name);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)

@@ -27,12 +27,12 @@ pub struct Bundle {
 struct Member {
     uri: String,
     value: Value,
-    /// The positions of the documents that it refers to.
+    /// The positions of the documents that this one refers to.
     needs: IndexSet<usize>,
 }
 
 impl Bundle {
-    /// Of JSON Schemas.
+    /// Bundles JSON Schemas.
     pub fn new(documents: &[Document]) -> Bundle {
         let library = Library::new(documents);
         let member = |(document, index): (&Document, &Index<'_>)| Member {
@@ -57,7 +57,7 @@ impl Bundle {
         Bundle { members, is_openapi: false }
     }
 
-    /// Of OpenAPI documents, which become JSON Schemas.
+    /// Bundles OpenAPI documents, and rewrites them as JSON Schemas.
     pub fn of_openapi(documents: &[Document]) -> Bundle {
         let mut members = Bundle::new(documents).members;
         let needs_paths = members.iter().any(|member| member.value.to_string().contains("#/paths/"));
@@ -164,7 +164,8 @@ fn explain(flaw: Flaw, file: &SourceFile, library: &Library<'_>, places: &Places
     };
     let at: Option<At> = match flaw.place {
         Some((uri, path)) => library.at(&uri).map(|root| root.at.below(&path)),
-        None => broken_reference().filter(|_| flaw.is_reference),
+        None if flaw.is_reference => broken_reference(),
+        None => None,
     };
     let fault = fault.at(at.as_ref().map_or(Span::NONE, |at| places.span_of(at)), "here");
     let fault = fault.with_path(at.unwrap_or_default().path());

@@ -15,11 +15,13 @@ use crate::document::At;
 use crate::naming::Unique;
 use crate::notes::Notes;
 
+/// All the types of one import.
 #[derive(Debug, Default)]
 pub struct Model {
     pub definitions: Vec<Definition>,
 }
 
+/// The position of a definition in [`Model::definitions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DefinitionId(pub usize);
 
@@ -30,6 +32,7 @@ pub struct Module {
     pub stem: String,
 }
 
+/// A named type.
 #[derive(Debug)]
 pub struct Definition {
     pub name: String,
@@ -42,19 +45,22 @@ pub struct Definition {
 /// How strong a definition's claim to its name is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
-    /// A kind. Programs that import its file alone depend on the name, even if another file has it too.
+    /// The name of a kind, which is never changed. Programs that import its file alone depend on the name, even if
+    /// another file has it too.
     Fixed,
     Declared,
-    /// Made up from the path that leads to it.
+    /// The name is made up from the path that leads to the type.
     Derived,
 }
 
+/// What a definition's name stands for.
 #[derive(Debug)]
 pub enum Body {
     Record(Record),
     Alias(Shape),
 }
 
+/// An object with named fields.
 #[derive(Debug, Default)]
 pub struct Record {
     pub fields: Vec<Field>,
@@ -69,6 +75,7 @@ pub struct Record {
     pub has_twins: bool,
 }
 
+/// One field of a record.
 #[derive(Debug)]
 pub struct Field {
     pub name: String,
@@ -83,11 +90,12 @@ pub struct Field {
 #[derive(Debug)]
 pub struct Choice {
     pub sets: Vec<Vec<String>>,
-    /// Whether a second is refused.
+    /// Whether giving a second set is refused.
     pub exclusive: bool,
     pub at: At,
 }
 
+/// The values that one place allows: a type, with its limits.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shape {
     pub kind: Kind,
@@ -95,6 +103,7 @@ pub struct Shape {
     pub limits: Limits,
 }
 
+/// The type of a [`Shape`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Kind {
     #[default]
@@ -114,14 +123,15 @@ pub enum Kind {
     Union(Vec<Shape>),
 }
 
+/// The rules that a value must meet beyond its type.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Limits {
-    /// The only values allowed, of a scalar. Empty allows all.
+    /// The only values that a scalar may have. An empty list allows all.
     pub values: Vec<Value>,
     pub minimum: Option<Bound>,
     pub maximum: Option<Bound>,
     pub multiples_of: Vec<i64>,
-    /// Of a string's characters, a list's items or a map's entries.
+    /// The least number of a string's characters, a list's items or a map's entries.
     pub min_length: u64,
     pub max_length: Option<u64>,
     pub patterns: Vec<Rc<Pattern>>,
@@ -130,16 +140,18 @@ pub struct Limits {
     pub key_patterns: Vec<Rc<Pattern>>,
 }
 
+/// A lower or upper bound on a number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bound {
     pub value: Number,
     pub exclusive: bool,
 }
 
+/// A regular expression of the source.
 #[derive(Debug)]
 pub struct Pattern {
     pub source: String,
-    /// The same in KCL's syntax.
+    /// The pattern, translated into KCL's syntax.
     pub regex: regex::Regex,
 }
 
@@ -149,6 +161,7 @@ impl PartialEq for Pattern {
     }
 }
 
+/// Orders two JSON numbers. Integers are compared exactly.
 pub fn compare_numbers(left: &Number, right: &Number) -> Ordering {
     match (left.as_i64(), right.as_i64()) {
         (Some(left), Some(right)) => left.cmp(&right),
@@ -157,10 +170,12 @@ pub fn compare_numbers(left: &Number, right: &Number) -> Ordering {
 }
 
 impl Shape {
+    /// A shape without limits that is not nullable.
     pub fn of(kind: Kind) -> Shape {
         Shape { kind, ..Shape::default() }
     }
 
+    /// The shapes directly inside this one: items, values or members.
     pub fn children(&self) -> &[Shape] {
         match &self.kind {
             Kind::List(inner) | Kind::Map(inner) => std::slice::from_ref(inner),
@@ -169,11 +184,12 @@ impl Shape {
         }
     }
 
-    /// Empty unless it is a union.
+    /// The members of a union. Any other shape has none.
     pub fn members(&self) -> &[Shape] {
         if let Kind::Union(members) = &self.kind { members } else { &[] }
     }
 
+    /// Whether `test` holds for this shape or any inside it.
     pub fn contains(&self, test: &impl Fn(&Shape) -> bool) -> bool {
         test(self) || self.children().iter().any(|child| child.contains(test))
     }
@@ -192,18 +208,21 @@ impl Shape {
             (Kind::Integer, Value::Number(number)) => number.is_i64() && limits.admit_number(number),
             (Kind::Number, Value::Number(number)) => limits.admit_number(number),
             (Kind::String, Value::String(text)) => {
-                sized(text.chars().count()) && limits.patterns.iter().all(|it| it.regex.is_match(text))
+                sized(text.chars().count())
+                    && limits.patterns.iter().all(|pattern| pattern.regex.is_match(text))
             }
             (Kind::List(item), Value::Array(items)) => {
                 let distinct = || items.iter().collect::<HashSet<_>>().len() == items.len();
-                sized(items.len()) && items.iter().all(|it| item.admits(it)) && (!limits.unique || distinct())
+                sized(items.len())
+                    && items.iter().all(|element| item.admits(element))
+                    && (!limits.unique || distinct())
             }
             (Kind::Map(item), Value::Object(map)) => {
                 let patterns = &limits.key_patterns;
                 let is_allowed = |key: &String| patterns.iter().any(|pattern| pattern.regex.is_match(key));
                 sized(map.len())
                     && (patterns.is_empty() || map.keys().all(is_allowed))
-                    && map.values().all(|it| item.admits(it))
+                    && map.values().all(|entry| item.admits(entry))
             }
             _ => false,
         };
@@ -221,16 +240,18 @@ impl Limits {
         };
         within(&self.minimum, Ordering::Greater)
             && within(&self.maximum, Ordering::Less)
-            && self.multiples_of.iter().all(|factor| number.as_i64().is_some_and(|it| it % factor == 0))
+            && self.multiples_of.iter().all(|factor| number.as_i64().is_some_and(|whole| whole % factor == 0))
     }
 }
 
 impl Model {
+    /// Adds a definition, and returns its id.
     pub fn add(&mut self, definition: Definition) -> DefinitionId {
         self.definitions.push(definition);
         DefinitionId(self.definitions.len() - 1)
     }
 
+    /// The definition with this id.
     pub fn get(&self, id: DefinitionId) -> &Definition {
         &self.definitions[id.0]
     }

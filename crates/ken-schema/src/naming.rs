@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-/// Longest first, so that `HTTPS` wins over `HTTP`.
+/// The words that are written in capitals. The longest are first, so that `HTTPS` wins over `HTTP`.
 const INITIALISMS: [&str; 41] = [
     "ASCII", "HTTPS", "GUID", "HTML", "HTTP", "IPv4", "IPv6", "JSON", "SMTP", "UTF8", "UUID", "XMPP", "XSRF",
     "ACL", "API", "CPU", "CSS", "DNS", "EOF", "LHS", "OAI", "QPS", "RAM", "RHS", "RPC", "SLA", "SQL", "SSH",
@@ -17,6 +17,7 @@ const SPECIAL_ENDINGS: &str = "test aix android darwin dragonfly freebsd hurd il
 /// What a file system takes, less room for a number and an extension.
 pub const LONGEST_STEM: usize = 240;
 
+/// The folder for a CRD in whose file name no version is found.
 pub const UNKNOWN_VERSION: &str = "unknown";
 
 fn words(name: &str) -> Vec<&str> {
@@ -30,7 +31,8 @@ fn words(name: &str) -> Vec<&str> {
         words.push(&name[start..at]);
         let rest = &name[at..];
         let initialism = INITIALISMS.iter().find(|word| {
-            rest.strip_prefix(**word).is_some_and(|after| !after.starts_with(|it: char| it.is_lowercase()))
+            rest.strip_prefix(**word)
+                .is_some_and(|after| !after.starts_with(|letter: char| letter.is_lowercase()))
         });
         start = match (initialism, character) {
             (Some(word), _) => {
@@ -82,8 +84,8 @@ pub fn type_name(name: &str) -> String {
 /// A kind keeps even a small first letter, unless KCL has a use for the word.
 pub fn kind_name(kind: &str) -> String {
     const TAKEN: [&str; 9] = ["bool", "int", "float", "str", "list", "dict", "len", "typeof", "isunique"];
-    let is_free =
-        crate::kcl::literal::identifier(kind).is_some_and(|it| it == kind) && !TAKEN.contains(&kind);
+    let is_free = crate::kcl::literal::identifier(kind).is_some_and(|identifier| identifier == kind)
+        && !TAKEN.contains(&kind);
     if is_free { kind.to_owned() } else { type_name(kind) }
 }
 
@@ -115,7 +117,7 @@ pub fn version_folder(stem: &str) -> &str {
 
 /// A name that an `import` statement can spell: `cert-manager.io` gives `cert_manager_io`.
 pub fn importable(name: &str) -> String {
-    let mut name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+    let mut name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     name.truncate(LONGEST_STEM);
     if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
         name.insert(0, 'x');
@@ -134,6 +136,7 @@ pub struct Unique {
 }
 
 impl Unique {
+    /// Reserves `wanted`, or else `wanted` with the next free number.
     pub fn take(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         let mut number = self.last_number.get(wanted).copied().unwrap_or(1);

@@ -8,12 +8,13 @@ use ken_source::{Diagnostic, Severity};
 use crate::document::{At, Places};
 use crate::{Language, codes};
 
+/// The diagnostics of one import.
 #[derive(Debug, Default)]
 pub struct Notes {
     lenient: bool,
-    /// By message.
+    /// The diagnostics, by their messages.
     notes: IndexMap<String, Note>,
-    /// Those that have their places already.
+    /// The diagnostics that already have their spans.
     placed: Vec<Diagnostic>,
     /// The rules that the generated code does not check, by what they are called.
     unchecked: BTreeMap<String, (At, usize)>,
@@ -27,10 +28,12 @@ struct Note {
 }
 
 impl Notes {
+    /// No diagnostics yet. With `lenient`, a malformed schema is only a warning.
     pub fn new(lenient: bool) -> Notes {
         Notes { lenient, ..Notes::default() }
     }
 
+    /// Adds a diagnostic at `at`, or counts it if an earlier one has the same message.
     pub fn add(&mut self, diagnostic: Diagnostic, at: &At) {
         let message = diagnostic.message.clone();
         self.notes.entry(message).or_insert_with(|| Note { diagnostic, at: at.clone(), count: 0 }).count += 1;
@@ -51,14 +54,17 @@ impl Notes {
         self.add(diagnostic, at);
     }
 
+    /// Warns that a part of the input is not imported.
     pub fn left_out(&mut self, message: impl Into<String>, at: &At) {
         self.add(Diagnostic::warning(codes::NOT_IMPORTED, message), at);
     }
 
+    /// Records that the generated code does not check `rule`.
     pub fn unchecked(&mut self, rule: &str, at: &At) {
         self.unchecked.entry(rule.to_owned()).or_insert_with(|| (at.clone(), 0)).1 += 1;
     }
 
+    /// Whether any diagnostic is an error.
     pub fn has_errors(&self) -> bool {
         self.notes.values().any(|note| note.diagnostic.is_error())
             || self.placed.iter().any(Diagnostic::is_error)
@@ -78,6 +84,7 @@ impl Notes {
         }
     }
 
+    /// The finished diagnostics, with their places and counts.
     pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {
         let unchecked = self.unchecked.into_iter().map(|(rule, (at, count))| {
             let message = format!("the generated code does not check {rule}");

@@ -1,3 +1,5 @@
+//! The options of an import.
+
 use ken_validate::KubeVersion;
 
 /// What the inputs are.
@@ -18,6 +20,7 @@ pub enum Source {
     Kubernetes,
 }
 
+/// The language to generate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
     #[default]
@@ -38,9 +41,10 @@ pub enum Layout {
     Upbound,
 }
 
+/// How to import.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// `None` tells it from the inputs.
+    /// What the inputs are. With `None`, that is detected from their content.
     pub source: Option<Source>,
     pub language: Language,
     pub layout: Layout,

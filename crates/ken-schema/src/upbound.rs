@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 use crate::model::Module;
 use crate::naming;
 
+/// The API group of Upbound's tests.
 pub const GROUP: &str = "meta.dev.upbound.io";
+/// The API version of Upbound's tests.
 pub const VERSION: &str = "v1alpha1";
 
-/// The words are those of `kcl import`'s file names, in which a single letter joins the word before it. So the VPC
-/// of `ec2.aws.m.upbound.io/v1beta1` is in `io/upbound/awsm/ec2/v1beta1/vpc.k`.
+/// The file for a kind. Its words are those of `kcl import`'s file names, in which a single letter joins the word
+/// before it. So the VPC of `ec2.aws.m.upbound.io/v1beta1` is in `io/upbound/awsm/ec2/v1beta1/vpc.k`.
 pub fn module_of(group: &str, version: &str, kind: &str) -> Module {
     let stem = naming::file_stem(&format!("{group}.v1"));
     let words = stem.strip_suffix("_v1").unwrap_or(&stem).rsplit('_');

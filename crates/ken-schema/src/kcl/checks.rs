@@ -23,11 +23,11 @@ pub struct Needs {
 
 struct Check {
     condition: String,
-    /// When it applies, outermost first.
+    /// The conditions under which the check applies, outermost first.
     guards: Vec<String>,
-    /// What must be so, as in "be at most 5".
+    /// What the check demands, as in "be at most 5".
     demand: String,
-    /// How far inside the attribute it is: "each item of ".
+    /// Which part of the attribute is checked, as in "each item of ".
     scope: String,
 }
 
@@ -42,9 +42,10 @@ impl Check {
     }
 
     fn code(&self) -> String {
-        match self.guards.is_empty() {
-            true => self.condition.clone(),
-            false => format!("{} if {}", self.condition, self.guards.join(" and ")),
+        if self.guards.is_empty() {
+            self.condition.clone()
+        } else {
+            format!("{} if {}", self.condition, self.guards.join(" and "))
         }
     }
 }
@@ -54,6 +55,7 @@ struct Writer<'a> {
     needs: &'a mut Needs,
 }
 
+/// The lines of the `check` block for `record`.
 pub fn of(record: &Record, needs: &mut Needs, notes: &mut Notes) -> Vec<String> {
     let mut writer = Writer { record, needs };
     let mut lines = Vec::new();
@@ -108,9 +110,10 @@ fn loses_types(shape: &Shape) -> bool {
     super::is_written_as_any(shape.members()) && shape.members().iter().any(has_typed_items)
 }
 
-/// A private attribute is left alone, as a check's own variable may have its name.
+/// How a check refers to an attribute, if it can. Private attributes are skipped, since a check's own variable may
+/// have the same name.
 fn nameable(name: &str) -> Option<String> {
-    literal::identifier(name).filter(|_| !name.starts_with('_'))
+    if name.starts_with('_') { None } else { literal::identifier(name) }
 }
 
 fn is_set(name: &str) -> String {
@@ -301,7 +304,7 @@ fn value_check(value: &str, shape: &Shape) -> Check {
     Check::new(format!("{value} in [{listed}]"), format!("be one of {listed}"))
 }
 
-/// What `typeof` gives for all that is no object. For an instance it gives the name of the schema.
+/// The results of `typeof` for values that are not objects. For an instance it gives the name of the schema.
 const NOT_OBJECTS: [&str; 5] = ["bool", "int", "float", "str", "list"];
 
 /// From this limit on, a string is first measured in bytes, to spare a list of all its characters.
@@ -314,8 +317,8 @@ fn number_checks(value: &str, limits: &Limits) -> Vec<Check> {
     ];
     let bounds = ends.into_iter().filter_map(|(bound, wordings)| {
         let bound = bound.as_ref()?;
-        let ((operator, words), number) =
-            (wordings[usize::from(bound.exclusive)], literal::number(&bound.value));
+        let (operator, words) = wordings[usize::from(bound.exclusive)];
+        let number = literal::number(&bound.value);
         Some(Check::new(format!("{value} {operator} {number}"), format!("be {words} {number}")))
     });
     let multiple =

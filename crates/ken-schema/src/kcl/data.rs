@@ -62,7 +62,9 @@ fn program(files: &[(Arc<SourceFile>, Vec<Node<'_>>)], notes: &mut Notes) -> Res
     {
         let mut writer = Writer::new(file, &mut text, notes);
         match node.as_map() {
-            Some(entries @ [_, ..]) if entries.iter().all(|it| literal::identifier(&it.key).is_some()) => {
+            Some(entries @ [_, ..])
+                if entries.iter().all(|entry| literal::identifier(&entry.key).is_some()) =>
+            {
                 writer.entries(entries, 0);
             }
             _ if is_scalar(node) => writer.lone_scalar(node),
@@ -96,11 +98,13 @@ pub fn list_of_documents(name: &str, file: &SourceFile, documents: &[Node<'_>], 
     text + "]\n"
 }
 
-/// Only a stream prints such keys.
+/// Whether a key starts with `_`. Only a YAML stream prints such keys.
 fn has_private_key(node: &Node<'_>) -> bool {
     match &node.data {
         Data::List(items) => items.iter().any(has_private_key),
-        Data::Map(entries) => entries.iter().any(|it| it.key.starts_with('_') || has_private_key(&it.value)),
+        Data::Map(entries) => {
+            entries.iter().any(|entry| entry.key.starts_with('_') || has_private_key(&entry.value))
+        }
         _ => false,
     }
 }
@@ -164,7 +168,7 @@ impl<'a> Writer<'a> {
                 self.comments_before(entry.value.span.start, depth);
             }
             self.indent(depth);
-            // Without quotes, such a key is a helper.
+            // Without quotes, a key that starts with `_` would be private and not printed.
             let key = if entry.key.starts_with('_') {
                 literal::string(&entry.key)
             } else {
@@ -188,7 +192,7 @@ impl<'a> Writer<'a> {
         *self.out += &format!("({text})\n");
     }
 
-    /// Ends its last line.
+    /// Writes a value, and ends its last line.
     fn value(&mut self, node: &Node<'_>, depth: usize) {
         match &node.data {
             Data::Map(entries) if !entries.is_empty() => {
@@ -232,7 +236,13 @@ impl<'a> Writer<'a> {
             Data::Bool(flag) => literal::value(&(*flag).into()),
             Data::Int(integer) => integer.to_string(),
             Data::Float(float) => {
-                if self.file.slice(node.span).trim_start_matches('-').bytes().all(|it| it.is_ascii_digit()) {
+                if self
+                    .file
+                    .slice(node.span)
+                    .trim_start_matches('-')
+                    .bytes()
+                    .all(|byte| byte.is_ascii_digit())
+                {
                     let message = "an integer of more than 64 bits becomes a float, and loses digits";
                     let warning = Diagnostic::warning(codes::NOT_IMPORTED, message).at(node.span, "here");
                     self.notes.add(warning.hint("put it in quotes to keep them"), &At::default());
@@ -241,7 +251,7 @@ impl<'a> Writer<'a> {
             }
             Data::Text(text) => literal::long_string(text),
             Data::List(items) => {
-                format!("[{}]", items.iter().map(|it| self.inline(it)).collect::<Vec<_>>().join(", "))
+                format!("[{}]", items.iter().map(|item| self.inline(item)).collect::<Vec<_>>().join(", "))
             }
             Data::Map(_) => "{}".to_owned(),
         }

@@ -52,12 +52,15 @@ pub fn is_invisible(character: char) -> bool {
         || matches!(character, '\u{200B}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
 }
 
-/// An expression for `text`. No escape keeps KCL from reading on after a `${`, but a raw string or a cut does.
+/// A KCL expression for `text`. No escape stops KCL from interpolating `${`, so such a text becomes a raw string or
+/// is split in two.
 pub fn string(text: &str) -> String {
-    match text.contains("${") {
-        false => format!("\"{}\"", escape(text)),
-        true if can_be_raw(text) => format!("r\"{text}\""),
-        true => format!("(\"{}\")", escape(text).replace("${", "$\" + \"{")),
+    if !text.contains("${") {
+        format!("\"{}\"", escape(text))
+    } else if can_be_raw(text) {
+        format!("r\"{text}\"")
+    } else {
+        format!("(\"{}\")", escape(text).replace("${", "$\" + \"{"))
     }
 }
 
@@ -66,7 +69,7 @@ pub fn long_string(text: &str) -> String {
     // KCL takes away the indentation that all lines share, and none is shared if the first has none.
     let can_be_long = text.trim_end().contains('\n')
         && !text.starts_with(char::is_whitespace)
-        && !text.contains(|it| is_invisible(it) && it != '\n' && it != '\t')
+        && !text.contains(|character| is_invisible(character) && character != '\n' && character != '\t')
         && !text.contains("\"\"\"")
         && !text.ends_with(['"', '\\']);
     if can_be_long { format!("r\"\"\"\n{text}\"\"\"") } else { string(text) }
@@ -83,7 +86,7 @@ pub fn attribute(name: &str) -> Option<String> {
 }
 
 fn can_be_raw(text: &str) -> bool {
-    !text.contains(|it| it == '"' || is_invisible(it)) && !text.ends_with('\\')
+    !text.contains(|character| character == '"' || is_invisible(character)) && !text.ends_with('\\')
 }
 
 fn escape(text: &str) -> String {
@@ -102,29 +105,33 @@ fn escape(text: &str) -> String {
     out
 }
 
+/// A float as KCL, including the infinities and NaN.
 pub fn float(value: f64) -> String {
     if value.is_finite() { format!("{value:?}") } else { format!("float(\"{value}\")") }
 }
 
+/// A JSON number as KCL.
 pub fn number(number: &Number) -> String {
     number.as_i64().map_or_else(|| float(number.as_f64().unwrap_or_default()), |integer| integer.to_string())
 }
 
+/// A JSON value as KCL, on one line.
 pub fn value(value: &Value) -> String {
     match value {
         Value::Null => "None".to_owned(),
         Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
-        Value::Number(it) => number(it),
+        Value::Number(amount) => number(amount),
         Value::String(text) => string(text),
         Value::Array(items) => format!("[{}]", values(items, ", ")),
         Value::Object(map) => {
             let entries: Vec<_> =
-                map.iter().map(|(name, it)| format!("{}: {}", string(name), self::value(it))).collect();
+                map.iter().map(|(name, entry)| format!("{}: {}", string(name), self::value(entry))).collect();
             format!("{{{}}}", entries.join(", "))
         }
     }
 }
 
+/// JSON values as KCL, joined by `separator`.
 pub fn values(values: &[Value], separator: &str) -> String {
     values.iter().map(value).collect::<Vec<_>>().join(separator)
 }
@@ -134,7 +141,9 @@ pub fn values(values: &[Value], separator: &str) -> String {
 pub fn can_be_type(value: &Value) -> bool {
     match value {
         Value::Number(number) => number.as_i64().is_some_and(|integer| integer >= 0),
-        Value::String(text) => !text.contains(|it| "\"\\|[]{}".contains(it) || is_invisible(it)),
+        Value::String(text) => {
+            !text.contains(|character| "\"\\|[]{}".contains(character) || is_invisible(character))
+        }
         _ => false,
     }
 }

@@ -51,9 +51,11 @@ pub fn write(out: &mut Output, options: &Options) -> Vec<GeneratedFile> {
     files
 }
 
-/// KCL takes a schema whose name ends in `Protocol` for one, and lets it have nothing but attributes.
+/// Renames the schemas whose names end in `Protocol`. KCL treats those as protocols, which may have nothing but
+/// attributes.
 fn rename_false_protocols(model: &mut Model) {
-    for definition in model.definitions.iter_mut().filter(|it| it.name.ends_with("Protocol")) {
+    for definition in model.definitions.iter_mut().filter(|definition| definition.name.ends_with("Protocol"))
+    {
         if let Body::Record(record) = &definition.body
             && (rest_of(record).is_some()
                 || !checks::of(record, &mut Default::default(), &mut Notes::default()).is_empty())
@@ -90,7 +92,7 @@ impl Writer<'_> {
     }
 
     fn definition(&mut self, definition: &Definition) -> String {
-        let doc = definition.doc.as_deref().filter(|_| self.with_docs);
+        let doc = if self.with_docs { definition.doc.as_deref() } else { None };
         match &definition.body {
             Body::Record(record) => self.schema(&definition.name, doc, record),
             Body::Alias(shape) => {
@@ -121,12 +123,16 @@ impl Writer<'_> {
                 continue;
             };
             let mark = if is_required(field) { "" } else { "?" };
-            let default =
-                field.default.as_ref().map(|it| format!(" = {}", literal::value(it))).unwrap_or_default();
+            let default = field
+                .default
+                .as_ref()
+                .map(|default| format!(" = {}", literal::value(default)))
+                .unwrap_or_default();
             attributes += &format!("    {name}{mark}: {ty}{default}\n");
         }
 
-        let has_docs = doc.is_some() || (self.with_docs && record.fields.iter().any(|it| it.doc.is_some()));
+        let has_docs =
+            doc.is_some() || (self.with_docs && record.fields.iter().any(|field| field.doc.is_some()));
         let docstring = match (has_docs, attributes.is_empty()) {
             (true, _) => docstring(doc, &record.fields, &types),
             (false, true) => "    \"\"\"Has no attributes.\"\"\"\n".to_owned(),
@@ -155,16 +161,19 @@ impl Writer<'_> {
             Kind::List(item) => format!("[{}]", self.type_of(item)),
             Kind::Map(value) => format!("{{str:{}}}", self.type_of(value)),
             Kind::Union(members) if is_written_as_any(members) => "any".to_owned(),
-            Kind::Union(members) => members.iter().map(|it| self.type_of(it)).collect::<Vec<_>>().join(" | "),
+            Kind::Union(members) => {
+                members.iter().map(|member| self.type_of(member)).collect::<Vec<_>>().join(" | ")
+            }
             Kind::Record(id) => self.reference(self.model.get(*id)),
         }
     }
 
     fn reference(&mut self, target: &Definition) -> String {
-        let (here, there) = (&self.module.folder, &target.module.folder);
+        let here = &self.module.folder;
+        let there = &target.module.folder;
         let mut name = target.name.clone();
         if here != there {
-            // Relative, so that it holds wherever the package is put.
+            // The import is relative, so that it works wherever the package is put.
             let shared = here.iter().zip(there).take_while(|(left, right)| left == right).count();
             let path = ".".repeat(here.len() - shared + 1) + &there[shared..].join(".");
             let alias = there[there.len().saturating_sub(2)..].concat();
@@ -195,7 +204,7 @@ fn rest_of(record: &Record) -> Option<Shape> {
     if declares_all { record.rest.clone() } else { Some(Shape::default()) }
 }
 
-/// KCL has no attribute that must be given and may be `None`.
+/// Whether the attribute is declared as required. KCL has no attribute that must be given and may be `None`.
 fn is_required(field: &Field) -> bool {
     field.required && !field.shape.nullable
 }

@@ -165,7 +165,7 @@ impl Layout {
         package
     }
 
-    /// It is in small letters, since some disks take `A.k` and `a.k` for one file.
+    /// A free name in `package`. It is in lower case, since some disks treat `A.k` and `a.k` as one file.
     fn name_in(&mut self, package: &str, wanted: &str) -> String {
         let mut name = naming::importable(&heck::AsSnakeCase(wanted).to_string());
         if literal::identifier(&name).is_none_or(|spelt| spelt != name) || name == "manifests" {

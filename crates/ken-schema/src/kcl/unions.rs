@@ -67,7 +67,7 @@ struct Untangler<'a> {
 /// Where a union stands.
 struct Site<'a> {
     owner: DefinitionId,
-    /// What a record that is made for it is called.
+    /// The name for a record that is made for the union.
     name: &'a str,
     at: &'a At,
 }
@@ -92,7 +92,7 @@ impl Untangler<'_> {
         }
     }
 
-    /// `[A] | [B]` has the same fault, and becomes `[A | B]`.
+    /// Rewrites `[A] | [B]` as `[A | B]`, since KCL would not try the second list either.
     fn merge_lists(&mut self, members: &mut Vec<Shape>, site: &Site<'_>) {
         let holds_objects = |member: &Shape| {
             let takes_object =

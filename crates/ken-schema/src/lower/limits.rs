@@ -80,7 +80,7 @@ impl<'a> Lowerer<'a, '_> {
         }
     }
 
-    /// `None`, with a note, if KCL has no equal of it.
+    /// Translates a pattern. It gives `None`, with a note, if KCL has no equivalent.
     pub(super) fn pattern(&mut self, source: &str, at: &At) -> Option<Rc<Pattern>> {
         let translated = self.out.patterns.entry(source.to_owned()).or_insert_with(|| {
             let regex = pattern::translate(source, self.dialect)?;

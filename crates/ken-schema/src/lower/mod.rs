@@ -1,4 +1,18 @@
 //! Turns JSON Schema, in each of its dialects, into the [`Model`]. Every source of schemas comes this way.
+//!
+//! Lowering first flattens `$ref` and `allOf` into a list of [`Part`]s that all hold for one value. Their keywords
+//! then combine into one [`Shape`]:
+//!
+//! ```text
+//! Port:   {type: integer, maximum: 65535}
+//! Server: {properties: {port: {allOf: [{$ref: Port}, {minimum: 1}]}}}
+//!
+//! parts of `port`   [{allOf: ..}, {$ref: Port}, {type: integer, maximum: 65535}, {minimum: 1}]
+//! shape of `port`   Integer, from 1 to 65535
+//! ```
+//!
+//! An object with properties becomes a named record. It gets its name at once and its fields later, so a schema that
+//! refers to itself does not loop.
 
 mod limits;
 mod part;
@@ -32,6 +46,7 @@ pub const HAS_TWINS: &str = "x-ken-has-twins";
 const MOST_STEPS: usize = 5_000_000;
 const DEEPEST_REFERENCE: usize = 256;
 
+/// The flavour of JSON Schema that a source is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     /// Structural schemas: no references, and fields sorted by name, as `kcl import` does.
@@ -65,11 +80,12 @@ pub struct Output {
 pub struct Origin {
     pub document: usize,
     pub at: At,
-    /// Whether it is what a whole document holds.
+    /// Whether the definition is the root of its document.
     pub is_root: bool,
 }
 
 impl Output {
+    /// An empty output that reports to `notes`.
     pub fn new(notes: Notes) -> Output {
         Output {
             model: Model::default(),
@@ -95,13 +111,17 @@ pub struct Name {
 }
 
 impl Name {
+    /// The name that the source gives a schema.
     pub fn declared(name: String, module: Rc<Module>) -> Name {
         Name { prefix: name.clone(), name, claim: Claim::Declared, module }
     }
 
+    /// The name for a record in the property `property` of this one.
     pub fn of_property(&self, property: &str) -> Name {
         let word = naming::pascal(property);
-        self.then(&if word.starts_with(|it: char| it.is_ascii_digit()) { format!("Nr{word}") } else { word })
+        let starts_with_digit = word.starts_with(|first: char| first.is_ascii_digit());
+        let suffix = if starts_with_digit { format!("Nr{word}") } else { word };
+        self.then(&suffix)
     }
 
     fn of_items(&self) -> Name {
@@ -126,12 +146,13 @@ pub struct Declaration<'a> {
     pub need: Need,
 }
 
+/// Whether a declaration is generated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// It is what a whole document holds, so programs need a schema for it, even one with no fields.
+    /// The root of a document. Programs need a schema for it, even one with no fields.
     Root,
     Listed,
-    /// It is generated only if something refers to it.
+    /// The declaration is generated only if something refers to it.
     OnDemand,
 }
 
@@ -144,7 +165,7 @@ struct Lowerer<'a, 'o> {
     out: &'o mut Output,
     names: HashMap<RecordKey, (Name, Option<String>)>,
     records: HashMap<RecordKey, DefinitionId>,
-    /// Records that have a name and no fields yet. Putting them off is what ends recursion.
+    /// Records that have a name and no fields yet. Filling them in later is what ends recursion.
     pending: Vec<(DefinitionId, Vec<Part<'a>>, Name)>,
     /// The shapes being worked out, outermost first.
     open: Vec<Vec<(usize, [bool; 2])>>,
@@ -152,6 +173,7 @@ struct Lowerer<'a, 'o> {
     size: usize,
 }
 
+/// Adds the types of `declarations` to the model in `out`. References may lead into any of `documents`.
 pub fn lower<'a>(
     declarations: &[Declaration<'a>],
     documents: &'a [Document],
@@ -169,13 +191,14 @@ pub fn lower<'a>(
         size: 0,
     };
     // A record belongs to the declaration that spells it out, not to one that only refers to it.
-    let (own, borrowed): (Vec<_>, Vec<_>) = declarations.iter().partition(|it| !it.part.has("$ref"));
+    let (own, borrowed): (Vec<_>, Vec<_>) =
+        declarations.iter().partition(|declaration| !declaration.part.has("$ref"));
     for declaration in own.into_iter().chain(borrowed) {
         let parts = lowerer.flatten(vec![declaration.part.clone()]);
         let entry = lowerer.names.entry(record_key(&parts));
         entry.or_insert_with(|| (declaration.name.clone(), description(&parts)));
     }
-    for declaration in declarations.iter().filter(|it| it.need != Need::OnDemand) {
+    for declaration in declarations.iter().filter(|declaration| declaration.need != Need::OnDemand) {
         lowerer.declare(declaration);
     }
 }
@@ -205,8 +228,8 @@ impl<'a> Lowerer<'a, '_> {
     fn root_body(&mut self, mut shape: Shape, parts: &[Part<'a>]) -> Body {
         let is_map_unless_other =
             parts.iter().all(|part| !part.has("type") && part.junctions().next().is_none());
-        if let Some(map @ Shape { kind: Kind::Map(_), .. }) =
-            shape.members().first().filter(|_| is_map_unless_other)
+        if let Some(map @ Shape { kind: Kind::Map(_), .. }) = shape.members().first()
+            && is_map_unless_other
         {
             shape = map.clone();
         }
@@ -218,7 +241,9 @@ impl<'a> Lowerer<'a, '_> {
                 || shape.limits != Limits { values, ..Limits::default() }
                 || shape.children().iter().any(|inner| inner.kind == Kind::Object)
         };
-        if let Some(first) = parts.first().filter(|_| shape.contains(&needs_check)) {
+        if let Some(first) = parts.first()
+            && shape.contains(&needs_check)
+        {
             self.out
                 .notes
                 .unchecked("the rules of a root that has no `properties`, beyond its type", &first.at);
@@ -312,7 +337,8 @@ impl<'a> Lowerer<'a, '_> {
         within
     }
 
-    /// Reports the keywords whose values are of the wrong sort. What reads them passes over those.
+    /// Whether `part` can be read as a schema. Keywords with a value of the wrong type are reported here, and skipped
+    /// by their readers.
     fn is_schema(&mut self, part: &Part<'a>) -> bool {
         let Some(keywords) = part.value.as_object() else {
             if !part.value.is_boolean() && !part.value.is_null() {
@@ -353,6 +379,7 @@ fn record_key(parts: &[Part<'_>]) -> RecordKey {
 }
 
 fn description(parts: &[Part<'_>]) -> Option<String> {
-    let first = |keyword| parts.iter().find_map(|part| part.text(keyword).filter(|it| !it.trim().is_empty()));
+    let first =
+        |keyword| parts.iter().find_map(|part| part.text(keyword).filter(|text| !text.trim().is_empty()));
     first("description").or_else(|| first("title")).map(str::to_owned)
 }

@@ -5,8 +5,8 @@ use std::str::Chars;
 
 use super::Dialect;
 
-/// `None` if KCL has no equal. Kubernetes' patterns are Go's, and the others are JavaScript's. In both, `\d`
-/// and `\w` mean ASCII, and much is plain text that KCL would take for an operator.
+/// Translates a pattern, or gives `None` if KCL has no equivalent. Kubernetes' patterns are Go's, and the others are
+/// JavaScript's. In both, `\d` and `\w` mean ASCII, and much is plain text that KCL would take for an operator.
 pub fn translate(pattern: &str, dialect: Dialect) -> Option<regex::Regex> {
     let mut translator = Translator { rest: pattern.chars().peekable(), out: String::new(), dialect };
     translator.all()?;
@@ -56,9 +56,15 @@ impl Translator<'_> {
 
     /// How many characters follow `{` in a `{2}`, `{2,}` or `{2,5}`.
     fn repetition(&self) -> Option<usize> {
-        let inside: String = self.rest.clone().take_while(|it| it.is_ascii_digit() || *it == ',').collect();
+        let inside: String = self
+            .rest
+            .clone()
+            .take_while(|character| character.is_ascii_digit() || *character == ',')
+            .collect();
         let closed = self.rest.clone().nth(inside.len()) == Some('}');
-        (closed && inside.starts_with(|it: char| it.is_ascii_digit()) && inside.matches(',').count() < 2)
+        (closed
+            && inside.starts_with(|first: char| first.is_ascii_digit())
+            && inside.matches(',').count() < 2)
             .then_some(inside.len() + 1)
     }
 
@@ -77,7 +83,7 @@ impl Translator<'_> {
             (Some(members), _) => self.out += &format!("[^{members}]"),
             (None, 'p' | 'P' | 'x' | 'u') => {
                 let count = match (self.rest.peek()?, letter) {
-                    ('{', _) => self.rest.clone().position(|it| it == '}')? + 1,
+                    ('{', _) => self.rest.clone().position(|character| character == '}')? + 1,
                     (_, 'x') => 2,
                     (_, 'u') => 4,
                     _ => 1,
@@ -122,8 +128,12 @@ impl Translator<'_> {
             return self.escape(true);
         }
         if character == '[' && self.is_go() && self.rest.peek() == Some(&':') {
-            let name =
-                self.rest.clone().skip(1).take_while(|it| it.is_ascii_lowercase() || *it == '^').count();
+            let name = self
+                .rest
+                .clone()
+                .skip(1)
+                .take_while(|character| character.is_ascii_lowercase() || *character == '^')
+                .count();
             if self.rest.clone().skip(name + 1).take(2).eq([':', ']']) {
                 self.copy(name + 3, '[');
                 return Some(Escape::Class);

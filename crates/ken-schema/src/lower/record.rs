@@ -49,9 +49,12 @@ impl<'a> Lowerer<'a, '_> {
             own.entry(property).or_default().push(schema);
         }
         let mut required: IndexSet<&str> = parts.iter().flat_map(|part| part.texts("required")).collect();
-        // Draft 3 puts it on the property.
-        required
-            .extend(own.iter().filter(|(_, all)| all.iter().any(|it| it.is_set("required"))).map(|it| *it.0));
+        // Draft 3 puts `required` on the property itself.
+        required.extend(
+            own.iter()
+                .filter(|(_, all)| all.iter().any(|declared| declared.is_set("required")))
+                .map(|property| *property.0),
+        );
         let conditional = self.conditional_properties(parts, &own);
         let rest = self.rest(parts, name);
         let key_patterns = self.key_patterns(parts);
@@ -130,7 +133,7 @@ impl<'a> Lowerer<'a, '_> {
         } else if !field.shape.admits(default) {
             self.out.notes.left_out("a default that does not fit its own type is left out", &at);
         } else if self.dialect != Dialect::Crd && field.shape.contains(&is_record) && holds_object(default) {
-            // It could be an instance of the schema that is being defined, and so never end.
+            // Such a default could be an instance of the schema that is being defined, and so never end.
             self.out.notes.left_out("a default that is an instance of a schema is left out", &at);
         } else if self.out.is_literal && may_conflict(&field.shape, default) {
             self.out
@@ -244,7 +247,9 @@ impl<'a> Lowerer<'a, '_> {
             // Under `unevaluatedProperties`, a branch that was not taken may fit too, and so may a condition.
             let junctions = (0..JUNCTIONS.len()).filter(|index| counts_conditions || !part.opened[*index]);
             let mut branches: Vec<_> = junctions.flat_map(|index| part.list(JUNCTIONS[index])).collect();
-            branches.extend(part.child("if").filter(|_| counts_conditions));
+            if counts_conditions {
+                branches.extend(part.child("if"));
+            }
             branches.extend(["then", "else"].into_iter().filter_map(|keyword| part.child(keyword)));
             let dependent = part.map("dependentSchemas").into_iter().chain(part.map("dependencies"));
             branches.extend(dependent.map(|(_, schema)| schema).filter(|schema| schema.value.is_object()));
@@ -277,7 +282,7 @@ impl<'a> Lowerer<'a, '_> {
             })
         };
         let required_set = |branch: &Part<'a>| {
-            let says_nothing = |schema: &Value| schema.as_object().is_none_or(|it| it.is_empty());
+            let says_nothing = |schema: &Value| schema.as_object().is_none_or(|keywords| keywords.is_empty());
             let only_requires =
                 branch.value.as_object()?.iter().all(|(keyword, value)| match keyword.as_str() {
                     "properties" => value.as_object().is_some_and(|all| all.values().all(says_nothing)),
@@ -287,7 +292,9 @@ impl<'a> Lowerer<'a, '_> {
             (only_requires && !set.is_empty() && set.iter().all(|name| is_plain(name))).then_some(set)
         };
         let mut choices = Vec::new();
-        for (part, junction) in parts.iter().flat_map(|part| part.junctions().map(move |it| (part, it))) {
+        for (part, junction) in
+            parts.iter().flat_map(|part| part.junctions().map(move |junction| (part, junction)))
+        {
             let keyword = JUNCTIONS[junction];
             match part.list(keyword).iter().map(required_set).collect::<Option<Vec<_>>>() {
                 Some(sets) if !sets.is_empty() => {

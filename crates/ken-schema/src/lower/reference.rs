@@ -32,9 +32,9 @@ pub struct Library<'a> {
 /// What one document declares, and what it refers to.
 pub struct Index<'a> {
     root: Part<'a>,
-    /// It is made of the file's name alone, so that it is the same wherever the file is.
+    /// The document's URI. It is made of the file's name alone, so that it is the same wherever the file is.
     pub uri: String,
-    /// That of the root: its `$id`, or else `uri`.
+    /// The base URI of the root: its `$id`, or else `uri`.
     base: Rc<str>,
     /// What `$schema` says, if it names a draft.
     pub draft: Option<Draft>,
@@ -51,11 +51,12 @@ pub struct Index<'a> {
 pub struct Resource<'a> {
     pub part: Part<'a>,
     pub uri: String,
-    /// Whether any validator would find it by that address, with no help from the names of files.
+    /// Whether any validator would find the resource by that address, without guessing from file names.
     pub is_as_addressed: bool,
 }
 
 impl<'a> Library<'a> {
+    /// Indexes `documents`.
     pub fn new(documents: &'a [Document]) -> Library<'a> {
         let mut library = Library::default();
         let mut names = Unique::default();
@@ -68,7 +69,7 @@ impl<'a> Library<'a> {
         library
     }
 
-    /// One for each document, in order.
+    /// The index of each document, in order.
     pub fn indexes(&self) -> &[Index<'a>] {
         &self.indexes
     }
@@ -79,7 +80,7 @@ impl<'a> Library<'a> {
         let resource = self.resource(address, from)?;
         // Some generators give every schema an `$id`, and still mean the whole document by `#`.
         let in_document = || descend(self.indexes[from.document].root.clone(), &percent_decode(fragment));
-        self.inside(resource, fragment).or_else(|| in_document().filter(|_| address.is_empty()))
+        self.inside(resource, fragment).or_else(|| if address.is_empty() { in_document() } else { None })
     }
 
     /// What stands at an absolute URI.
@@ -154,7 +155,8 @@ impl<'a> Index<'a> {
     /// Notes `part` and all that is inside it, and gives its base URI.
     fn walk(&mut self, part: &Part<'a>, mut base: Rc<str>) -> Rc<str> {
         let draft = self.draft.unwrap_or_default();
-        let id = part.text(draft.id_keyword()).filter(|_| draft > Draft::Draft7 || !part.has("$ref"));
+        let id =
+            if draft > Draft::Draft7 || !part.has("$ref") { part.text(draft.id_keyword()) } else { None };
         let (address, old_anchor) = id.map(split).unwrap_or_default();
         if let Some(uri) =
             Some(address).filter(|address| !address.is_empty()).and_then(|own| join(&base, own))
@@ -185,7 +187,10 @@ impl<'a> Index<'a> {
     fn file_at(&self, address: &str) -> Option<String> {
         let beside_own_id = || address.strip_prefix(self.base.rsplit_once('/')?.0)?.strip_prefix('/');
         let path = if address.contains(':') { beside_own_id()? } else { address };
-        Some(neighbour(self.root.at.file_name(), &percent_decode(path))).filter(|_| !path.starts_with('/'))
+        if path.starts_with('/') {
+            return None;
+        }
+        Some(neighbour(self.root.at.file_name(), &percent_decode(path)))
     }
 }
 

@@ -39,7 +39,7 @@ impl<'a> Lowerer<'a, '_> {
         self.shape_of(&parts, name)
     }
 
-    /// `parts` have been flattened.
+    /// The shape that all of `parts` allow. They must be flattened already.
     pub(super) fn shape_of(&mut self, parts: &[Part<'a>], name: &Name) -> Shape {
         let Some(first) = parts.first() else { return self.anything() };
         let telling = parts.iter().filter(|part| !part.has("$ref") || part.has("type"));
@@ -47,9 +47,10 @@ impl<'a> Lowerer<'a, '_> {
         self.size = if self.open.is_empty() { 0 } else { self.size + 1 };
         let is_cycle = self.open.contains(&key);
         if is_cycle || self.open.len() >= DEEPEST_TYPE || self.size > LARGEST_TYPE {
-            let message = match is_cycle {
-                true => "a type that holds itself with no object in between is `any` where it repeats",
-                false => "a type that is too large to spell out is `any` in part",
+            let message = if is_cycle {
+                "a type that holds itself with no object in between is `any` where it repeats"
+            } else {
+                "a type that is too large to spell out is `any` in part"
             };
             self.out.notes.left_out(message, &first.at);
             return self.anything();
@@ -78,7 +79,7 @@ impl<'a> Lowerer<'a, '_> {
         // In a CRD, a junction only adds rules to the type that stands beside it.
         let is_settled = has_fields || (self.dialect == Dialect::Crd && stated.is_some());
         let junction = parts.iter().enumerate().find_map(|(at, part)| Some((at, part.junctions().next()?)));
-        if let (Some((position, junction)), false) = (junction, is_settled) {
+        if !is_settled && let Some((position, junction)) = junction {
             return self.branches(parts, position, junction, name);
         }
         for part in parts {
@@ -89,7 +90,7 @@ impl<'a> Lowerer<'a, '_> {
                 self.out.notes.unchecked("an empty `enum`", &part.at.key("enum"));
             }
             if !has_fields && !is_int_or_string(part) {
-                part.junctions().for_each(|it| self.unchecked_junction(part, it));
+                part.junctions().for_each(|junction| self.unchecked_junction(part, junction));
             }
         }
         let values = allowed_values(parts);
@@ -207,7 +208,7 @@ impl<'a> Lowerer<'a, '_> {
         };
         self.out.notes.unchecked("the order of a tuple's items", &part.at);
         let is_full =
-            part.get("maxItems").and_then(Value::as_u64).is_some_and(|it| it <= positions.len() as u64);
+            part.get("maxItems").and_then(Value::as_u64).is_some_and(|most| most <= positions.len() as u64);
         let mut members: Vec<_> = positions.into_iter().map(|item| self.shape(vec![item], &name)).collect();
         if !is_full {
             members.push(self.shape(part.child(rest).into_iter().collect(), &name));

@@ -14,7 +14,14 @@ impl Lowerer<'_, '_> {
     }
 }
 
-/// What it cannot keep of the members' limits goes into `notes`.
+/// The union of `members`. Limits that cannot be kept are reported to `notes`.
+///
+/// ```text
+/// "a" | "b"                          string, one of "a" and "b"
+/// integer | null                     integer, nullable
+/// string(max 3) | string(min 9)      string, with a note that the limits are not checked
+/// integer | any                      any
+/// ```
 pub fn union(members: Vec<Shape>, at: &At, notes: &mut Notes) -> Shape {
     let nullable = members.iter().any(|member| member.nullable);
     let mut kept: Vec<Shape> = Vec::new();
@@ -33,7 +40,7 @@ pub fn union(members: Vec<Shape>, at: &At, notes: &mut Notes) -> Shape {
             },
         }
     }
-    // Checks tell members apart by their type at run time, so those that share one can have none.
+    // Checks tell members apart by their type at run time, so members that share a type can have no checks.
     let sorts: Vec<_> = kept.iter().map(|member| sort_of(&member.kind)).collect();
     for member in &mut kept {
         let is_shared = sorts.iter().filter(|sort| **sort == sort_of(&member.kind)).count() > 1;

@@ -7,6 +7,7 @@ use crate::Source;
 use crate::model::{Body, DefinitionId, Kind, Model, Module, Shape};
 use crate::naming::{self, Unique};
 
+/// The Python files of one import, and the place of each definition in them.
 pub struct Files {
     pub all: Vec<File>,
     /// The folders that get an `__init__.py`. Each is empty or ends in `/`.
@@ -15,14 +16,16 @@ pub struct Files {
     places: Vec<(usize, String)>,
 }
 
+/// One Python file.
 pub struct File {
-    /// Its folders, and last its stem.
+    /// The file's folders, and last its stem.
     module: Vec<String>,
-    /// Each stands after those that it uses, as far as cycles allow.
+    /// The file's definitions. Each stands after those that it uses, as far as cycles allow.
     pub definitions: Vec<DefinitionId>,
 }
 
 impl File {
+    /// The file's relative path.
     pub fn path(&self) -> String {
         format!("{}.py", self.module.join("/"))
     }
@@ -80,6 +83,7 @@ impl Files {
         files
     }
 
+    /// The Python name of a definition.
     pub fn name(&self, id: DefinitionId) -> &str {
         &self.places[id.0].1
     }

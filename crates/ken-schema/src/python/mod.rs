@@ -66,7 +66,7 @@ struct Writer<'a> {
     files: &'a Files,
     /// The index of the file in `files`.
     file: usize,
-    /// A field of one of these names would hide the class from the annotations beside it.
+    /// The names of the file's classes. A field with such a name would hide the class from the annotations beside it.
     class_names: HashSet<&'a str>,
     /// The statements that import other generated files.
     imports: BTreeSet<String>,
@@ -189,7 +189,10 @@ impl Writer<'_> {
     }
 
     fn docstring(&self, doc: Option<&str>) -> String {
-        doc.filter(|_| self.with_docs).map(text::docstring).unwrap_or_default()
+        match doc {
+            Some(doc) if self.with_docs => text::docstring(doc),
+            _ => String::new(),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ pub fn module(stem: &str) -> String {
     if is_listed(&name, [KEYWORDS, TAKEN_MODULES]) { name + "_" } else { name }
 }
 
-/// None for null, a list or a map.
+/// A scalar as a Python literal. None for null, a list or a map.
 pub fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::Bool(true) => Some("True".to_owned()),
@@ -50,6 +50,7 @@ pub fn scalar(value: &Value) -> Option<String> {
     }
 }
 
+/// A text as a Python string literal.
 pub fn string(text: &str) -> String {
     let mut literal = String::from('"');
     for character in text.chars() {

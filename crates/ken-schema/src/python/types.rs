@@ -7,7 +7,7 @@ use crate::document::At;
 use crate::model::{Bound, Kind, Limits, Shape};
 
 impl Writer<'_> {
-    /// `at` is where a rule that is left out gets reported.
+    /// The annotation for `shape`. A rule that is left out is reported at `at`.
     pub(super) fn annotation(&mut self, shape: &Shape, at: &At) -> String {
         let plain = match self.literal(shape, at) {
             Some(literal) => literal,

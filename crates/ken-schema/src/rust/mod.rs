@@ -40,10 +40,12 @@ pub fn write(
         };
         return Ok(vec![file(format!("{stem}.rs"), &types(model, &ids, source, options, notes)?)]);
     }
-    let (mut files, mut index) = (Vec::new(), String::new());
+    let mut files = Vec::new();
+    let mut index = String::new();
     let mut stems = Unique::default();
     for (module, ids) in modules {
-        let (stem, code) = (stems.take(&module.stem), types(model, &ids, source, options, notes)?);
+        let stem = stems.take(&module.stem);
+        let code = types(model, &ids, source, options, notes)?;
         if options.single_file {
             let indented: String =
                 code.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect();
@@ -69,7 +71,7 @@ fn types(
         writer.taken.take(name);
     }
     // A CRD has a module to itself, so its types need not spell out its group and version.
-    let root = ids.first().map(|id| model.get(*id).name.as_str()).filter(|_| source == Source::Crd);
+    let root = if source == Source::Crd { ids.first().map(|id| model.get(*id).name.as_str()) } else { None };
     for id in ids {
         let definition = model.get(*id);
         let name = match (root, source) {
@@ -88,7 +90,8 @@ fn types(
         writer.definitions.insert(*id, (stand_in, name));
     }
     for id in ids {
-        let (definition, (stand_in, name)) = (model.get(*id), writer.definitions[id].clone());
+        let definition = model.get(*id);
+        let (stand_in, name) = writer.definitions[id].clone();
         let mut schema = match &definition.body {
             Body::Record(record) => writer.record(record, &name, notes),
             Body::Alias(shape) => writer.unnamed(shape, &name),
@@ -137,7 +140,8 @@ struct Writer {
     taken: Unique,
     /// Each definition's stand-in and name.
     definitions: HashMap<DefinitionId, (String, String)>,
-    /// The model spells these out wherever they are used. Here they go by their stand-ins again.
+    /// The aliases with their stand-ins. The model spells an alias out wherever it is used, and here it gets its name
+    /// back.
     aliases: Vec<(Shape, String)>,
     schemas: Map<String, Value>,
     /// The unions of plain scalars, which all fields share, by name.
@@ -146,7 +150,9 @@ struct Writer {
 
 impl Writer {
     fn describe(&mut self, schema: &mut Value, doc: Option<&str>) {
-        if let (Some(doc), true) = (doc, self.with_docs) {
+        if self.with_docs
+            && let Some(doc) = doc
+        {
             schema["description"] = self.stand_ins.for_doc(doc).into();
         }
     }
@@ -156,7 +162,8 @@ impl Writer {
         if record.rest.is_some() {
             taken.take("extra");
         }
-        let (mut properties, mut required) = (Map::new(), Vec::new());
+        let mut properties = Map::new();
+        let mut required = Vec::new();
         for field in &record.fields {
             note_losses(field, notes);
             let stand_in = self.stand_ins.for_field(&field.name, &mut taken);
@@ -197,7 +204,8 @@ impl Writer {
             return reference(stand_in);
         }
         let name = self.taken.take(name);
-        let (stand_in, schema) = (self.stand_ins.for_type(&name), self.unnamed(shape, &name));
+        let stand_in = self.stand_ins.for_type(&name);
+        let schema = self.unnamed(shape, &name);
         self.schemas.insert(stand_in.clone(), schema);
         reference(&stand_in)
     }
@@ -226,7 +234,7 @@ impl Writer {
             }
             Kind::Union(members) => {
                 let members: Vec<_> =
-                    members.iter().map(|it| self.schema(it, &format!("{name}Text"))).collect();
+                    members.iter().map(|member| self.schema(member, &format!("{name}Text"))).collect();
                 json!({"oneOf": members})
             }
         }

@@ -13,6 +13,7 @@ use crate::model::{Kind, Shape};
 pub struct Nulls(HashMap<String, bool>);
 
 impl Nulls {
+    /// Records an optional field, if its shape allows null.
     pub fn note(&mut self, stand_in: &str, shape: &Shape) {
         let holds_null = matches!(shape.kind, Kind::Any | Kind::Nothing);
         if holds_null || shape.nullable {
@@ -20,6 +21,7 @@ impl Nulls {
         }
     }
 
+    /// Rewrites the recorded fields in `tokens`, so that a null survives a round trip.
     pub fn keep(&self, tokens: TokenStream) -> syn::Result<TokenStream> {
         if self.0.is_empty() {
             return Ok(tokens);
@@ -28,7 +30,8 @@ impl Nulls {
         for item in &mut file.items {
             let syn::Item::Struct(item) = item else { continue };
             for field in &mut item.fields {
-                let Some(needs_option) = field.ident.as_ref().and_then(|it| self.0.get(&it.to_string()))
+                let Some(needs_option) =
+                    field.ident.as_ref().and_then(|ident| self.0.get(&ident.to_string()))
                 else {
                     continue;
                 };

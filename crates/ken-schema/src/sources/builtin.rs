@@ -14,6 +14,7 @@ use crate::{Language, Layout, Options, naming};
 
 const META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
 
+/// Puts the built-in types of the chosen release into `out`.
 pub fn read(options: &Options, out: &mut Output) {
     let mut definitions = definitions(options.kube_version, options.language);
     for kind in Catalog::of(options.kube_version).kinds() {
@@ -54,9 +55,10 @@ pub fn definitions(version: KubeVersion, language: Language) -> Map<String, Valu
 fn record(ty: &Type, language: Language) -> Value {
     let fields = ty.fields().iter();
     let properties: Map<_, _> =
-        fields.clone().map(|it| (it.name.to_owned(), schema(&it.shape, language))).collect();
+        fields.clone().map(|field| (field.name.to_owned(), schema(&field.shape, language))).collect();
     let is_status = |name: &str| name == "status" && properties.contains_key("metadata");
-    let required: Vec<_> = fields.filter(|it| it.required && !is_status(it.name)).map(|it| it.name).collect();
+    let required: Vec<_> =
+        fields.filter(|field| field.required && !is_status(field.name)).map(|field| field.name).collect();
     json!({"type": "object", "properties": properties, "required": required})
 }
 
@@ -65,7 +67,7 @@ fn schema(shape: &Shape, language: Language) -> Value {
         Shape::Bool => json!({"type": "boolean"}),
         Shape::Int32 | Shape::Int64 => json!({"type": "integer"}),
         Shape::Number => json!({"type": "number"}),
-        // Programs that were written for the `k8s` package rely on its being `str`.
+        // In KCL a quantity is `str`, since programs that were written for the `k8s` package rely on that.
         Shape::Quantity if language != Language::Kcl => json!({"type": ["string", "number"]}),
         Shape::String | Shape::Enum(_) | Shape::Bytes | Shape::Time | Shape::MicroTime | Shape::Quantity => {
             json!({"type": "string"})

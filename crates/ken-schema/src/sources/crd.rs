@@ -15,16 +15,18 @@ use crate::model::{Claim, Module};
 use crate::notes::Notes;
 use crate::{GeneratedFile, Language, Layout, Options, Result, Role, codes, kcl, naming, upbound};
 
+/// The kind of a CRD.
 pub const CRD: &str = "CustomResourceDefinition";
 const XRD: &str = "CompositeResourceDefinition";
 const MRD: &str = "ManagedResourceDefinition";
+/// The kinds that define other kinds.
 pub const KINDS: [&str; 3] = [CRD, XRD, MRD];
 
 /// A CRD in the form of `apiextensions.k8s.io/v1`.
 struct Crd {
     value: Value,
     at: At,
-    /// Whether it was written with one schema for all versions.
+    /// Whether the CRD was written with one schema for all versions.
     shares_schema: bool,
 }
 
@@ -135,9 +137,10 @@ fn collect(mut value: Value, at: At, crds: &mut BTreeMap<(String, String), Crd>,
     }
 }
 
-/// Whether the names that files are called by are there, and are fit for that.
+/// Whether the definition has the names from which file names are made, and they are usable.
 fn is_complete(definition: &Value, at: &At, notes: &mut Notes) -> bool {
-    let (spec, at) = (&definition["spec"], at.key("spec"));
+    let spec = &definition["spec"];
+    let at = at.key("spec");
     let mut names =
         vec![(&spec["group"], at.key("group")), (&spec["names"]["kind"], at.key("names").key("kind"))];
     if spec["claimNames"].is_object() {
@@ -148,7 +151,7 @@ fn is_complete(definition: &Value, at: &At, notes: &mut Notes) -> bool {
             versions
                 .iter()
                 .enumerate()
-                .map(|(index, it)| (&it["name"], at.key("versions").index(index).key("name"))),
+                .map(|(index, version)| (&version["name"], at.key("versions").index(index).key("name"))),
         ),
         None if spec["version"].is_string() => names.push((&spec["version"], at.key("version"))),
         None => names.push((&Value::Null, at.key("versions").index(0).key("name"))),
@@ -158,7 +161,7 @@ fn is_complete(definition: &Value, at: &At, notes: &mut Notes) -> bool {
         _ => stored_crds::file_of("a", name).is_some() && name.len() <= 63,
     };
     let faulty =
-        names.iter().enumerate().find(|(at, (name, _))| !name.as_str().is_some_and(|it| is_fit(*at, it)));
+        names.iter().enumerate().find(|(at, (name, _))| !name.as_str().is_some_and(|text| is_fit(*at, text)));
     if let Some((_, (name, at))) = faulty {
         let message = match name {
             Value::Null => format!("the definition has no `{at}`"),
@@ -220,7 +223,8 @@ impl Places {
             Entry::Vacant(entry) => drop(entry.insert(api_version.to_owned())),
             Entry::Occupied(_) if options.language != Language::Kcl => {}
             Entry::Occupied(entry) => {
-                let (other, folder) = (entry.get(), module.folder.join("/"));
+                let other = entry.get();
+                let folder = module.folder.join("/");
                 let message = format!(
                     "{other} and {api_version} both have the kind {kind}, so {folder}/ cannot be imported whole"
                 );
@@ -245,8 +249,9 @@ fn root_schema(written: &Value, api_version: &str, kind: &str, at: &At, notes: &
         }
         schema["properties"] = json!({});
     }
-    let has_rules =
-        |name: &Value| ["maxLength", "minLength", "pattern", "enum"].iter().any(|it| !name[it].is_null());
+    let has_rules = |name: &Value| {
+        ["maxLength", "minLength", "pattern", "enum"].iter().any(|keyword| !name[keyword].is_null())
+    };
     if has_rules(&written["properties"]["metadata"]["properties"]["name"]) {
         notes.unchecked("the limits of `metadata.name`", at);
     }
@@ -267,7 +272,8 @@ pub fn pin_identity(schema: &mut Value, api_version: &str, kind: &str) {
     schema["required"] = Value::Array(required);
 }
 
-/// An embedded resource has these three whether or not its schema lists them.
+/// Adds `apiVersion`, `kind` and `metadata` to embedded resources, which have them whether or not their schema lists
+/// them.
 fn add_embedded_fields(schema: &mut Value) {
     let is_embedded = schema["x-kubernetes-embedded-resource"] == true;
     if let Some(Value::Object(properties)) = schema.get_mut("properties")
@@ -282,7 +288,7 @@ fn add_embedded_fields(schema: &mut Value) {
     stored::each_child(schema, &mut add_embedded_fields);
 }
 
-/// Every file has its own copy, so that it stands alone wherever it is put.
+/// The schema of `ObjectMeta`. Every file has its own copy, so that it stands alone wherever it is put.
 fn object_meta(has_twins: bool) -> Value {
     let record = |strings: &[&str], others: Value| {
         let mut record = json!({"type": "object", HAS_TWINS: has_twins, "properties": others});
@@ -290,7 +296,8 @@ fn object_meta(has_twins: bool) -> Value {
         record
     };
     let list = |item: Value| json!({"type": "array", "items": item});
-    let (flag, integer) = (json!({"type": "boolean"}), json!({"type": "integer"}));
+    let flag = json!({"type": "boolean"});
+    let integer = json!({"type": "integer"});
     let text_map = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let identity = ["apiVersion", "kind", "name", "uid"];
     let mut owner = record(&identity, json!({"blockOwnerDeletion": flag, "controller": flag}));

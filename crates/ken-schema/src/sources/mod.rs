@@ -22,14 +22,16 @@ use crate::{Result, Source, codes, document};
 pub fn detect(inputs: &[Arc<SourceFile>]) -> Result<Source> {
     let mut found: Vec<(Source, &str)> = Vec::new();
     for file in inputs {
-        let sources = match file.name().ends_with(".go") {
-            true => vec![Source::Go],
-            false if toml::is_named_so(file) => vec![Source::Data],
-            false => match document::nodes(file, Dialect::CORE) {
+        let sources = if file.name().ends_with(".go") {
+            vec![Source::Go]
+        } else if toml::is_named_so(file) {
+            vec![Source::Data]
+        } else {
+            match document::nodes(file, Dialect::CORE) {
                 Ok(nodes) => nodes.iter().map(source_of).collect(),
                 Err(_) if templated::without_templates(file).is_some() => vec![Source::Crd],
                 Err(faults) => return Err(faults),
-            },
+            }
         };
         for source in sources {
             if found.iter().all(|(known, _)| *known != source) {
@@ -96,6 +98,7 @@ fn describe(source: Source) -> &'static str {
     }
 }
 
+/// The error for inputs that hold no `what`.
 pub fn nothing_to_import(what: &str, inputs: &[Arc<SourceFile>]) -> Vec<Diagnostic> {
     let message = match inputs {
         [only] => format!("{} holds no {what}", only.name()),

@@ -16,6 +16,7 @@ use crate::lower::{self, Declaration, Dialect, Name, Need, Output, Part};
 use crate::model::Module;
 use crate::{Options, Result, naming};
 
+/// Puts the types that fit the documents of `inputs` into `out`.
 pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> Result<()> {
     let stem = inputs.first().map_or("", |file| document::stem_of(file.name()));
     let mut groups = IndexMap::<Option<(String, String)>, Vec<Value>>::new();
@@ -44,7 +45,7 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
     Ok(())
 }
 
-/// Where the samples show no value but null, any value fits.
+/// The narrowest schema that all `samples` fit. If they are all null, any value fits.
 fn schema_of(samples: &[&Value]) -> Value {
     if samples.iter().all(|sample| sample.is_null()) {
         return json!({});

@@ -27,6 +27,7 @@ pub struct Documents {
 }
 
 impl Documents {
+    /// Reads `inputs`, and then the files that they refer to.
     pub fn read(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>) -> Result<Documents> {
         let mut all = Vec::new();
         for file in inputs {
@@ -37,8 +38,10 @@ impl Documents {
         let mut next = 0;
         while let Some(document) = all.get(next) {
             let names = files_referred_to(document);
-            for file in
-                names.into_iter().filter(|name| known.insert(name.clone())).filter_map(|it| neighbours(&it))
+            for file in names
+                .into_iter()
+                .filter(|name| known.insert(name.clone()))
+                .filter_map(|name| neighbours(&name))
             {
                 all.extend(document::read(&file, ken_yaml::Dialect::CORE)?);
             }
@@ -53,14 +56,14 @@ impl Documents {
 }
 
 fn named_schemas<'a>(root: &Part<'a>) -> Vec<(&'a str, Part<'a>)> {
-    let components = root.child("components").map(|it| it.map("schemas")).unwrap_or_default();
+    let components = root.child("components").map(|section| section.map("schemas")).unwrap_or_default();
     [root.map("definitions"), root.map("$defs"), components].concat()
 }
 
-/// By its title if that reads as a name, or else by its file.
+/// The name of a root schema: its title if that reads as a name, or else that of its file.
 fn root_name(root: &Part<'_>) -> String {
     let is_name = |title: &&str| {
-        title.split(' ').count() <= 4 && title.starts_with(|it: char| it.is_ascii_alphabetic())
+        title.split(' ').count() <= 4 && title.starts_with(|first: char| first.is_ascii_alphabetic())
     };
     let stem = document::stem_of(root.at.file_name()).trim_end_matches(".schema");
     naming::type_name(root.text("title").filter(is_name).unwrap_or(stem))
@@ -172,7 +175,10 @@ pub fn read_openapi(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>, out:
         }
         for holder in [Some(root.clone()), root.child("components")].into_iter().flatten() {
             let sections = ["paths", "webhooks", "requestBodies", "responses", "parameters"];
-            sections.iter().filter_map(|it| holder.child(it)).for_each(|it| note_unnamed_schemas(&it, out));
+            sections
+                .iter()
+                .filter_map(|section| holder.child(section))
+                .for_each(|section| note_unnamed_schemas(&section, out));
         }
     }
     out.bundle = Some(Bundle::of_openapi(&documents.all));
@@ -181,8 +187,8 @@ pub fn read_openapi(inputs: &[Arc<SourceFile>], neighbours: Neighbours<'_>, out:
 
 /// Makes up for what the API server's own OpenAPI leaves unsaid, or says of Go's zero values.
 fn adapt_kubernetes_type(name: &str, schema: &mut Value) {
-    if let (Some(Value::Object(properties)), true) =
-        (schema.get_mut("properties"), name.starts_with("io.k8s."))
+    if name.starts_with("io.k8s.")
+        && let Some(Value::Object(properties)) = schema.get_mut("properties")
     {
         for property in properties.values_mut().filter_map(Value::as_object_mut) {
             property.shift_remove("default");
@@ -192,7 +198,7 @@ fn adapt_kubernetes_type(name: &str, schema: &mut Value) {
     let identities = keywords.get("x-kubernetes-group-version-kind").cloned().unwrap_or_default();
     let properties = keywords.get("properties").unwrap_or(&Value::Null);
     let has_identity = ["apiVersion", "kind"].iter().all(|field| properties[field].is_object());
-    if let (Some([identity]), true) = (identities.as_array().map(Vec::as_slice), has_identity) {
+    if has_identity && let Some([identity]) = identities.as_array().map(Vec::as_slice) {
         let [group, version, kind] =
             ["group", "version", "kind"].map(|key| identity[key].as_str().unwrap_or(""));
         super::crd::pin_identity(schema, format!("{group}/{version}").trim_start_matches('/'), kind);
@@ -201,7 +207,7 @@ fn adapt_kubernetes_type(name: &str, schema: &mut Value) {
 
 fn note_unnamed_schemas(part: &Part<'_>, out: &mut Output) {
     let is_record = |schema: &Part<'_>| {
-        schema.has_properties() || schema.child("items").is_some_and(|it| it.has_properties())
+        schema.has_properties() || schema.child("items").is_some_and(|items| items.has_properties())
     };
     if let Some(schema) = part.child("schema").filter(is_record) {
         let warning = Diagnostic::warning(codes::NOT_IMPORTED, "schemas that have no name are passed over")

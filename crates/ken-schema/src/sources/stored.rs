@@ -16,7 +16,9 @@ pub fn upgrade(mut crd: Value) -> Value {
     }
     for version in versions.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
         for (key, shared) in [("schema", &validation), ("subresources", &subresources)] {
-            if let (Some(shared), false) = (shared, version.contains_key(key)) {
+            if !version.contains_key(key)
+                && let Some(shared) = shared
+            {
                 version.insert(key.to_owned(), shared.clone());
             }
         }
@@ -38,7 +40,7 @@ fn keep_unknown_fields(schema: &mut Value) {
     each_child(schema, &mut keep_unknown_fields);
 }
 
-/// No more than validation needs, so that a CRD from a file and the same from a cluster are kept alike.
+/// The part of a CRD that validation needs, so that a CRD from a file and the same from a cluster are stored alike.
 pub fn for_validation(crd: &Value) -> Value {
     let spec = &crd["spec"];
     let versions = spec["versions"].as_array().into_iter().flatten().map(|version| {

@@ -23,7 +23,8 @@ pub fn read(file: &Arc<SourceFile>, notes: &mut Notes) -> Result<Vec<Document>> 
     })
 }
 
-/// `None` unless they are all CRDs, and none has a template where it matters.
+/// The documents of `file` with their templates blanked. `None` unless they are all CRDs, and none has a template
+/// where it matters.
 pub fn without_templates(file: &SourceFile) -> Option<Vec<Document>> {
     const TEMPLATED_VALUE: &str = ": {{";
     if !file.text().contains(TEMPLATED_VALUE) {

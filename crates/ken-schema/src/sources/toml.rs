@@ -24,7 +24,7 @@ pub fn read(file: &SourceFile, notes: &mut Notes) -> Result<(Arc<SourceFile>, No
     let document = Document::parse(file.text()).map_err(|error| {
         let message = format!("{} is not valid TOML: {}", file.name(), error.message());
         let place = error.span().map_or(Span::NONE, |range| span_from(file.base(), range));
-        // Nothing says which of its values are secret.
+        // The line is not quoted, since nothing says which values of a TOML file are secret.
         vec![Diagnostic::error(codes::INVALID_TOML, message).at(place, "here").without_excerpts()]
     })?;
     let sources = SourceMap::new();

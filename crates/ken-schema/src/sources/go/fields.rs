@@ -10,12 +10,13 @@ use super::syntax::{Field, Type};
 use super::{Converter, Resolved, Unit, is_exported, markers};
 
 const DEEPEST_EMBEDDING: usize = 64;
+/// The most fields that one import collects, since embedding can multiply them.
 pub const MOST_FIELDS: usize = 500_000;
 
 struct Property {
     schema: Value,
     required: bool,
-    /// The lowest wins: the depth of embedding, and then whether it has no tag.
+    /// The field's precedence, of which the lowest wins: the depth of embedding, and then whether it has no tag.
     rank: (usize, bool),
 }
 
@@ -42,7 +43,8 @@ impl<'a> Converter<'a, '_> {
     pub(super) fn structure(&mut self, fields: &'a [Field], unit: &'a Unit<'a>) -> Value {
         let mut found = Found::default();
         self.gather(fields, unit, true, &mut found);
-        let (mut properties, mut required) = (Map::new(), Vec::new());
+        let mut properties = Map::new();
+        let mut required = Vec::new();
         for (name, mut rivals) in found.properties {
             rivals.sort_by_key(|property| property.rank);
             match &rivals[..] {
@@ -66,7 +68,7 @@ impl<'a> Converter<'a, '_> {
         schema
     }
 
-    /// `is_present` is false under an embedded pointer, which may be nil.
+    /// Collects `fields` into `found`. `is_present` is false under an embedded pointer, which may be nil.
     fn gather(&mut self, fields: &'a [Field], unit: &'a Unit<'a>, is_present: bool, found: &mut Found) {
         for field in fields.iter().filter(|field| tag_of(field) != Some("-")) {
             self.fields_converted += 1;
@@ -74,7 +76,8 @@ impl<'a> Converter<'a, '_> {
                 return;
             }
             let mut options = tag_of(field).unwrap_or_default().split(',');
-            let (tagged, options) = (options.next().unwrap_or_default(), options.collect::<Vec<_>>());
+            let tagged = options.next().unwrap_or_default();
+            let options = options.collect::<Vec<_>>();
             let (target, is_pointer) = match &field.ty {
                 Type::Pointer(inner) => (&**inner, true),
                 other => (other, false),
@@ -157,8 +160,8 @@ impl<'a> Converter<'a, '_> {
         };
         let Some(properties) = schema["properties"].as_object() else { return false };
         for (name, property) in properties {
-            let required =
-                is_present && schema["required"].as_array().is_some_and(|it| it.contains(&json!(name)));
+            let required = is_present
+                && schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
             let property = Property { schema: property.clone(), required, rank: (depth, false) };
             found.properties.entry(name.clone()).or_default().push(property);
         }

@@ -45,6 +45,7 @@ pub fn replacement(markers: &[Marker]) -> Option<Value> {
     }
 }
 
+/// Adds the keywords that `markers` stand for to `schema`.
 pub fn apply(markers: &[Marker], schema: &mut Value, notes: &mut Notes) {
     for marker in markers {
         let (name, argument) = split(marker);
@@ -55,9 +56,9 @@ pub fn apply(markers: &[Marker], schema: &mut Value, notes: &mut Notes) {
                 ("Pattern", _) => ("pattern", json!(unquote(argument))),
                 ("Format", _) => ("format", json!(unquote(argument))),
                 ("Enum", _) => {
-                    let listed = argument.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+                    let listed = argument.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
                     let values = listed.map_or_else(|| pieces(argument, ';'), |listed| pieces(listed, ','));
-                    ("enum", values.into_iter().map(|it| value(it, 0)).collect())
+                    ("enum", values.into_iter().map(|choice| value(choice, 0)).collect())
                 }
                 ("kubebuilder:default" | "default", _) if !argument.starts_with("ref(") => {
                     ("default", value(argument, 0))
@@ -92,7 +93,7 @@ fn value(text: &str, depth: usize) -> Value {
     if let Ok(json) = serde_json::from_str(text) {
         return json;
     }
-    let items = match text.strip_prefix('{').and_then(|it| it.strip_suffix('}')) {
+    let items = match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
         _ if depth > DEEPEST_VALUE => return json!(text),
         Some(inside) => pieces(inside, ','),
         None if pieces(text, ';').len() > 1 => pieces(text, ';'),
@@ -103,15 +104,18 @@ fn value(text: &str, depth: usize) -> Value {
         Some((unquote(key), value(item.strip_prefix(key)?.trim_start().strip_prefix(':')?.trim(), depth + 1)))
     };
     let is_map = items.iter().all(|item| pieces(item, ':').len() > 1);
-    match is_map {
-        true => Value::Object(items.iter().filter_map(entry).collect()),
-        false => items.iter().map(|item| value(item, depth + 1)).collect(),
+    if is_map {
+        Value::Object(items.iter().filter_map(entry).collect())
+    } else {
+        items.iter().map(|item| value(item, depth + 1)).collect()
     }
 }
 
 /// Splits at each `separator` that is outside quotes and braces.
 fn pieces(text: &str, separator: char) -> Vec<&str> {
-    let (mut quote, mut escaped, mut depth) = (None, false, 0usize);
+    let mut quote = None;
+    let mut escaped = false;
+    let mut depth = 0usize;
     let at_separator = |character: char| {
         match (quote, character) {
             _ if std::mem::take(&mut escaped) => {}

@@ -43,7 +43,7 @@ enum Resolved<'a> {
 
 struct Converter<'a, 'n> {
     units: &'a [Unit<'a>],
-    /// By folder and name.
+    /// The declared types, by folder and name.
     types: HashMap<(&'a str, &'a str), Declared<'a>>,
     builtins: &'a Map<String, Value>,
     notes: &'n mut Notes,
@@ -66,13 +66,16 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
         .flat_map(|unit| unit.file.types.iter().map(move |declaration| Declared { unit, declaration }))
         .collect();
     let uses_kubernetes =
-        units.iter().any(|unit| unit.file.imports.values().any(|it| it.starts_with("k8s.io/")));
+        units.iter().any(|unit| unit.file.imports.values().any(|path| path.starts_with("k8s.io/")));
     let builtins = if uses_kubernetes {
         builtin::definitions(options.kube_version, options.language)
     } else {
         Map::new()
     };
-    let types = all.iter().map(|it| ((it.unit.folder, it.declaration.name.as_str()), *it)).collect();
+    let types = all
+        .iter()
+        .map(|declared| ((declared.unit.folder, declared.declaration.name.as_str()), *declared))
+        .collect();
     let mut converter = Converter {
         units: &units,
         types,
@@ -82,7 +85,8 @@ pub fn read(inputs: &[Arc<SourceFile>], options: &Options, out: &mut Output) -> 
         fields_converted: 0,
     };
 
-    let (mut definitions, mut names) = (Map::new(), Vec::new());
+    let mut definitions = Map::new();
+    let mut names = Vec::new();
     for declared @ Declared { unit, declaration } in all {
         let is_data = !matches!(declaration.ty, Type::Interface | Type::Unsupported(_));
         let need = if is_exported(&declaration.name) && is_data { Need::Listed } else { Need::OnDemand };
@@ -257,8 +261,11 @@ impl<'a> Converter<'a, '_> {
             |folder: &str| folder.rsplit('/').zip(import.rsplit('/')).take_while(|(a, b)| a == b).count();
         let others =
             self.units.iter().filter(|other| other.folder != unit.folder && likeness(other.folder) > 0);
-        let best =
-            others.max_by_key(|other| likeness(other.folder)).filter(|_| !import.starts_with("k8s.io/"));
+        let best = if import.starts_with("k8s.io/") {
+            None
+        } else {
+            others.max_by_key(|other| likeness(other.folder))
+        };
         best.and_then(|other| declared_in(other.folder)).unwrap_or(Resolved::Unknown)
     }
 }

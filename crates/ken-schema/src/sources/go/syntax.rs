@@ -9,6 +9,7 @@ use crate::{Result, codes};
 
 const DEEPEST_TYPE: usize = 64;
 
+/// What a Go file declares.
 #[derive(Debug, Default)]
 pub struct File {
     pub package: String,
@@ -23,6 +24,7 @@ pub struct File {
     pub constants: Vec<(String, String)>,
 }
 
+/// One `type` declaration.
 #[derive(Debug)]
 pub struct TypeDeclaration {
     pub name: String,
@@ -31,6 +33,7 @@ pub struct TypeDeclaration {
     pub span: Span,
 }
 
+/// A Go type, as it is written.
 #[derive(Debug)]
 pub enum Type {
     Named {
@@ -48,15 +51,17 @@ pub enum Type {
     Unsupported(Span),
 }
 
+/// One field declaration of a struct.
 #[derive(Debug)]
 pub struct Field {
-    /// None for an embedded type.
+    /// The names that are declared. An embedded type has none.
     pub names: Vec<String>,
     pub ty: Type,
     pub tag: String,
     pub comments: Comments,
 }
 
+/// The comments of a declaration, split into prose and markers.
 #[derive(Debug, Default)]
 pub struct Comments {
     pub doc: String,
@@ -70,6 +75,7 @@ pub struct Marker {
     pub span: Span,
 }
 
+/// Reads the declarations of a Go file.
 pub fn parse(source: &SourceFile) -> Result<File> {
     let mut parser = tree_sitter::Parser::new();
     let tree = parser.set_language(&tree_sitter_go::LANGUAGE.into()).ok().and_then(|()| {
@@ -119,7 +125,8 @@ impl Reader<'_> {
     /// The children of `parent`, each with its comments. Markers count even above a blank line.
     fn commented<'t>(&self, parent: Node<'t>) -> Vec<(Node<'t>, Comments)> {
         let mut found: Vec<(Node<'t>, Comments)> = Vec::new();
-        let (mut above, mut last_row) = (Comments::default(), 0);
+        let mut above = Comments::default();
+        let mut last_row = 0;
         for node in children(parent) {
             let row = node.start_position().row;
             if row > last_row + 1 {
@@ -143,7 +150,7 @@ impl Reader<'_> {
             match line
                 .trim()
                 .strip_prefix('+')
-                .filter(|it| it.starts_with(|first: char| first.is_alphabetic()))
+                .filter(|word| word.starts_with(|first: char| first.is_alphabetic()))
             {
                 Some(marker) => {
                     comments.markers.push(Marker { text: marker.to_owned(), span: self.span(node) })
@@ -176,7 +183,9 @@ impl Reader<'_> {
             }
             "method_declaration" => {
                 let receiver = node.child_by_field_name("receiver").and_then(|list| list.named_child(0));
-                let ty = receiver.and_then(|it| self.field_text(it, "type")).map(|it| it.replace('*', ""));
+                let ty = receiver
+                    .and_then(|receiver| self.field_text(receiver, "type"))
+                    .map(|receiver| receiver.replace('*', ""));
                 file.methods.extend(ty.zip(self.field_text(node, "name")));
             }
             "type_declaration" => {
@@ -186,7 +195,8 @@ impl Reader<'_> {
                     let is_bare = own.doc.is_empty() && own.markers.is_empty();
                     let comments = if is_alone && is_bare { std::mem::take(&mut comments) } else { own };
                     let Some(name) = spec.child_by_field_name("name") else { continue };
-                    let (ty, span) = (self.type_in(spec, "type", 0), self.span(name));
+                    let ty = self.type_in(spec, "type", 0);
+                    let span = self.span(name);
                     file.types.push(TypeDeclaration { name: self.text(name).to_owned(), ty, comments, span });
                 }
             }
@@ -201,7 +211,10 @@ impl Reader<'_> {
     fn ty(&self, node: Node<'_>, depth: usize) -> Type {
         let span = self.span(node);
         let inner = || {
-            self.ty(children(node).into_iter().find(|it| it.kind() != "comment").unwrap_or(node), depth + 1)
+            self.ty(
+                children(node).into_iter().find(|child| child.kind() != "comment").unwrap_or(node),
+                depth + 1,
+            )
         };
         match node.kind() {
             _ if depth > DEEPEST_TYPE => Type::Unsupported(span),
@@ -230,7 +243,7 @@ impl Reader<'_> {
     fn field(&self, node: Node<'_>, comments: Comments, depth: usize) -> Field {
         let names: Vec<_> = node
             .children_by_field_name("name", &mut node.walk())
-            .map(|it| self.text(it).to_owned())
+            .map(|name| self.text(name).to_owned())
             .collect();
         let mut ty = self.type_in(node, "type", depth);
         if names.is_empty() && self.text(node).starts_with('*') {

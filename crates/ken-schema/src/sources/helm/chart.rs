@@ -20,7 +20,7 @@ impl<'a> Chart<'a> {
         Chart::split(inputs.iter().map(|file| (file.name(), file)).collect(), "").subcharts
     }
 
-    /// Parts `files` into those of the charts in folders that start with `below`, and the rest.
+    /// Divides `files` between the charts in folders that start with `below`, and the rest.
     fn split(mut files: Vec<(&'a str, &'a Arc<SourceFile>)>, below: &str) -> Chart<'a> {
         let folders = files.iter().filter_map(|(path, _)| path.strip_suffix(MANIFEST));
         let mut folders: Vec<&str> = folders

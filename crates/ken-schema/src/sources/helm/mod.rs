@@ -144,7 +144,8 @@ fn admit_own_values(chart: &Chart<'_>, root: DefinitionId, name: &Name, out: &mu
     Ok(())
 }
 
-/// Each dependency as the chart declares it, with its subchart if that is there. Helm also takes one that is only there.
+/// Each dependency as the chart declares it, with its subchart if that is present. Helm also accepts a subchart that
+/// is not declared.
 fn dependencies<'c, 'a>(chart: &'c Chart<'a>) -> Result<Vec<(Value, Option<&'c Chart<'a>>)>> {
     let mut declared = Vec::new();
     for path in [MANIFEST, "requirements.yaml"] {

@@ -48,9 +48,9 @@ impl<'a> Scan<'a> {
             return;
         }
         let (keyword, rest) = action.split_once(char::is_whitespace).unwrap_or((action, ""));
-        let assignment = action.split_once(":=").filter(|_| keyword.starts_with('$'));
+        let assignment = if keyword.starts_with('$') { action.split_once(":=") } else { None };
         let subject = assignment.map_or(rest, |(_, value)| value).trim();
-        let bound = self.resolve(subject).filter(|_| !subject.contains(char::is_whitespace));
+        let bound = if subject.contains(char::is_whitespace) { None } else { self.resolve(subject) };
         let is_binding = bound.is_some() && (keyword == "with" || assignment.is_some());
         let is_whole = !is_binding && !matches!(keyword, "if" | "else");
 

@@ -56,7 +56,7 @@ impl Types<'_> {
         self.model.add(Definition { name, claim, module, doc: None, body: Body::Record(Record::default()) })
     }
 
-    /// None if `id` is an alias.
+    /// The record with this id. None if `id` is an alias.
     pub fn record(&mut self, id: DefinitionId) -> Option<&mut Record> {
         match &mut self.model.definitions[id.0].body {
             Body::Record(record) => Some(record),
@@ -81,7 +81,7 @@ impl Types<'_> {
         fields.iter_mut().find(|field| field.name == key)
     }
 
-    /// Has the record `id` take `entries`.
+    /// Widens the record `id` so that it accepts `entries`.
     pub fn admit_entries(
         &mut self,
         id: DefinitionId,
@@ -140,7 +140,7 @@ impl Types<'_> {
         })
     }
 
-    /// `shape`, with no more of its rules than let it take `value`.
+    /// `shape`, with the rules removed that would refuse `value`.
     fn widened(&mut self, mut shape: Shape, value: &Node<'_>, name: &Name, sample: Sample<'_>) -> Shape {
         match (&mut shape.kind, &value.data) {
             (Kind::Any | Kind::Nothing, _) => return Shape::default(),
@@ -180,7 +180,8 @@ impl Types<'_> {
         }
     }
 
-    /// Has the record `root` take what a template reads. With `opens`, a map that is used whole takes any key.
+    /// Widens the record `root` so that it accepts what a template reads. With `opens`, a map that is used whole
+    /// accepts any key.
     pub fn admit_use(&mut self, root: DefinitionId, used: &Use<'_>, opens: bool) {
         let mut id = root;
         for key in &used.path {
@@ -200,7 +201,10 @@ impl Types<'_> {
         let mut seen = HashSet::new();
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
-            let Some(record) = self.record(id).filter(|_| seen.insert(id)) else { continue };
+            let Some(record) = self.record(id) else { continue };
+            if !seen.insert(id) {
+                continue;
+            }
             if !record.states_rest {
                 record.rest = is_open.then(Shape::default);
             }

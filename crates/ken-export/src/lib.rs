@@ -29,7 +29,7 @@ pub use pages::{Markup, PageOptions};
 #[derive(Debug)]
 pub struct Exported<T> {
     pub value: T,
-    /// One for each check, default or type that the format cannot say.
+    /// One warning for each check, default or type that the format cannot express.
     pub warnings: Vec<Diagnostic>,
 }
 

@@ -17,7 +17,7 @@ use crate::{Result, codes};
 #[derive(Default)]
 pub struct Model {
     pub(crate) schemas: Vec<Schema>,
-    /// Those that were asked for, in order.
+    /// The schemas that were asked for, in order.
     pub(crate) roots: Vec<SchemaId>,
     /// Each schema by the name of its file and its own, since several programs may import one file.
     pub(crate) known: FxHashMap<(String, Str), SchemaId>,
@@ -29,15 +29,16 @@ pub struct Model {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SchemaId(pub usize);
 
+/// One KCL schema, with all that it inherits.
 #[derive(Default)]
 pub struct Schema {
     pub name: Str,
-    /// The dotted path. Empty for the package at the top.
+    /// The dotted path of the package. It is empty for the package at the top.
     pub package: String,
     pub span: Span,
     pub doc: String,
     pub examples: String,
-    /// As it is written.
+    /// The name of the parent, as it is written.
     pub parent: Option<String>,
     pub attributes: IndexMap<Str, Rc<Attribute>>,
     /// The types of the keys and the values that an index signature lets in.
@@ -47,6 +48,7 @@ pub struct Schema {
     pub info: Vec<Info>,
 }
 
+/// One attribute of a schema.
 #[derive(Clone)]
 pub struct Attribute {
     pub name: Str,
@@ -64,10 +66,11 @@ pub struct Attribute {
 pub enum Initial {
     Unset,
     Constant(Json),
-    /// Only a run can tell. This is the code.
+    /// A default that only a run can work out, with its code.
     Computed(String),
 }
 
+/// The type of an attribute, with aliases resolved.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Any,
@@ -81,26 +84,28 @@ pub enum Type {
     /// Two members or more, none of them a union or `any`.
     Union(Vec<Type>),
     Schema(SchemaId),
-    /// A function, or a number with a unit: what no data file can hold. This is the code.
+    /// A type that no data file can hold, such as a function or a number with a unit, with its code.
     Foreign(String),
 }
 
+/// One check or assertion of a schema.
 #[derive(Clone)]
 pub struct Check {
     pub span: Span,
     /// The condition and its guard, on one line.
     pub written: String,
-    /// Only if it is a constant.
+    /// The check's message, if it is a constant.
     pub message: Option<String>,
     /// What must be true, or why no format can say it.
     pub term: std::result::Result<Term, String>,
 }
 
+/// What `@deprecated` says of a schema or an attribute.
 #[derive(Clone)]
 pub struct Deprecation {
     /// The version and the reason, for a reader.
     pub note: String,
-    /// Whether using it is an error.
+    /// Whether using the deprecated item is an error.
     pub is_strict: bool,
 }
 
@@ -165,28 +170,31 @@ impl Schema {
         self.attributes.get(name)?.default()?.as_str()
     }
 
-    /// The attributes that data may set. A private one is the schema's own business, unless it must be given.
+    /// The attributes that data may set. A private one counts only if it has no default.
     pub fn public_attributes(&self) -> impl Iterator<Item = &Rc<Attribute>> {
         self.attributes.values().filter(|attribute| attribute.is_public())
     }
 }
 
 impl Attribute {
+    /// Whether data may set the attribute.
     pub fn is_public(&self) -> bool {
         !self.name.starts_with('_') || matches!(self.initial, Initial::Unset)
     }
 
-    /// Whether data must have it.
+    /// Whether data must set the attribute.
     pub fn is_required(&self) -> bool {
         !self.is_optional && matches!(self.initial, Initial::Unset)
     }
 
+    /// The default, if it is a constant.
     pub fn default(&self) -> Option<&Json> {
         if let Initial::Constant(value) = &self.initial { Some(value) } else { None }
     }
 }
 
 impl Type {
+    /// The simplest type that covers all `parts`.
     pub fn union(parts: Vec<Type>) -> Type {
         let mut members = Vec::new();
         for part in parts {
@@ -232,6 +240,7 @@ impl Type {
         }
     }
 
+    /// The plain type that covers both.
     pub fn join(self, other: Type) -> Type {
         match (self, other) {
             (left, right) if left == right => left,
@@ -240,6 +249,7 @@ impl Type {
         }
     }
 
+    /// Whether this is `int` or `float`.
     pub fn is_number(&self) -> bool {
         matches!(self, Type::Int | Type::Float)
     }

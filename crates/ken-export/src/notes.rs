@@ -6,6 +6,7 @@ use ken_source::{Diagnostic, Span};
 use crate::model::{Attribute, Check, Initial};
 use crate::{Exported, codes};
 
+/// The warnings so far.
 pub struct Notes {
     /// What is being written, as in "JSON Schema".
     format: &'static str,
@@ -13,10 +14,12 @@ pub struct Notes {
 }
 
 impl Notes {
+    /// No warnings yet. `format` names the output in messages.
     pub fn new(format: &'static str) -> Notes {
         Notes { format, warnings: IndexSet::new() }
     }
 
+    /// Adds a warning, unless it is there already.
     pub fn add(&mut self, warning: Diagnostic) {
         self.warnings.insert(warning);
     }
@@ -27,6 +30,7 @@ impl Notes {
         self.add(Diagnostic::warning(codes::NOT_EXPORTED, message).at(span, reason));
     }
 
+    /// Warns that the format cannot express `check`.
     pub fn lacks_check(&mut self, check: &Check, reason: &str) {
         self.lacks(&format!("the check `{}`", check.written), check.span, reason);
     }
@@ -43,6 +47,7 @@ impl Notes {
         }
     }
 
+    /// Pairs `value` with the warnings, in the order of their places.
     pub fn attach_to<T>(self, value: T) -> Exported<T> {
         let mut warnings: Vec<_> = self.warnings.into_iter().collect();
         warnings.sort_by_key(Diagnostic::span);

@@ -7,9 +7,10 @@ use ken_source::Str;
 
 use crate::model::{Attribute, Type};
 
+/// A condition, or a value inside one.
 #[derive(Clone)]
 pub enum Term {
-    /// `None` is null.
+    /// A constant. KCL's `None` is null.
     Constant(Json),
     Undefined,
     Place(Place),
@@ -34,12 +35,13 @@ pub enum Term {
 /// An attribute of the schema or a quantifier's variable, and the attributes that are read from it in turn.
 #[derive(Clone)]
 pub struct Place {
-    /// `None` for the schema's instance.
+    /// The quantifier's variable, or `None` for the schema's instance.
     pub variable: Option<Str>,
     pub steps: Vec<Step>,
     pub ty: Type,
 }
 
+/// One attribute access in a [`Place`].
 #[derive(Clone)]
 pub struct Step {
     pub attribute: Rc<Attribute>,
@@ -47,6 +49,7 @@ pub struct Step {
     pub is_safe: bool,
 }
 
+/// An ordering comparison.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
     Less,
@@ -55,6 +58,7 @@ pub enum Order {
     AtLeast,
 }
 
+/// An arithmetic operator.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Arithmetic {
     Add,
@@ -64,6 +68,7 @@ pub enum Arithmetic {
     Remainder,
 }
 
+/// A test of a text against a constant one.
 #[derive(Clone, Copy)]
 pub enum TextTest {
     Matches,
@@ -81,6 +86,7 @@ pub struct Each {
     pub test: Term,
 }
 
+/// What a quantifier runs over.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Over {
     Items,
@@ -101,14 +107,17 @@ impl Order {
 }
 
 impl Term {
+    /// `not self`
     pub fn negated(self) -> Term {
         Term::Not(Box::new(self))
     }
 
+    /// `self and other`
     pub fn and(self, other: Term) -> Term {
         Term::And(Box::new(self), Box::new(other))
     }
 
+    /// `self or other`
     pub fn or(self, other: Term) -> Term {
         Term::Or(Box::new(self), Box::new(other))
     }
@@ -133,7 +142,7 @@ impl Term {
         }
     }
 
-    /// Whether it is written out in full, so that it does not depend on the data.
+    /// Whether the term is written out in full, and so does not depend on the data.
     pub fn is_constant(&self) -> bool {
         match self {
             Term::Constant(_) | Term::Undefined => true,
@@ -152,7 +161,7 @@ impl Term {
     }
 }
 
-/// KCL's truth of a value.
+/// Whether KCL treats a value as true.
 pub fn is_truthy(value: &Json) -> bool {
     match value {
         Json::Null => false,

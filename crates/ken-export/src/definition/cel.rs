@@ -5,33 +5,10 @@
 //! the check. `replicas >= 2 if replicas` becomes `!(has(self.replicas) && self.replicas != 0) || self.replicas >= 2`.
 
 use ken::Json;
+use ken_validate::CEL_RESERVED_WORDS;
 
 use crate::model::Type;
 use crate::term::{Arithmetic, Each, Order, Over, Place, Term, TextTest, is_truthy};
-
-const RESERVED: [&str; 21] = [
-    "true",
-    "false",
-    "null",
-    "in",
-    "as",
-    "break",
-    "const",
-    "continue",
-    "else",
-    "for",
-    "function",
-    "if",
-    "import",
-    "let",
-    "loop",
-    "package",
-    "namespace",
-    "return",
-    "var",
-    "void",
-    "while",
-];
 
 type Translated<T = Code> = Result<T, String>;
 
@@ -108,7 +85,7 @@ impl Code {
     }
 }
 
-/// The rule for the object whose schema has the check.
+/// The CEL rule for a check. `self` is the object whose schema has the check.
 pub fn rule(term: &Term) -> Translated<String> {
     Ok(condition(term)?.text)
 }
@@ -117,7 +94,7 @@ fn no_counterpart<T>(what: &str) -> Translated<T> {
     Err(format!("CEL has no counterpart of {what}"))
 }
 
-/// KCL's truth of the term.
+/// The term as a condition, by KCL's rules for truth.
 fn condition(term: &Term) -> Translated {
     Ok(match term {
         Term::Constant(value) => Code::primary(is_truthy(value).to_string()),
@@ -238,7 +215,7 @@ fn quoted(text: &str) -> String {
 
 /// A name for a KCL variable that is no keyword of CEL, and hides neither `self` nor another variable.
 fn variable(name: &str) -> String {
-    if RESERVED.contains(&name) || ["self", "oldSelf"].contains(&name) || name.ends_with('_') {
+    if CEL_RESERVED_WORDS.contains(&name) || ["self", "oldSelf"].contains(&name) || name.ends_with('_') {
         return format!("{name}_v_");
     }
     name.to_owned()
@@ -250,7 +227,7 @@ fn path(place: &Place, steps: usize) -> String {
     for step in &place.steps[..steps] {
         let name = step.attribute.name.as_str();
         path.push('.');
-        path += &if RESERVED.contains(&name) {
+        path += &if CEL_RESERVED_WORDS.contains(&name) {
             format!("__{name}__")
         } else {
             name.replace("__", "__underscores__")
@@ -259,7 +236,7 @@ fn path(place: &Place, steps: usize) -> String {
     path
 }
 
-/// Whether the first `steps` steps of a place lead to a value.
+/// The condition that the first `steps` steps of a place lead to a value.
 fn reaches(place: &Place, steps: usize) -> Code {
     let may_be_absent = |index: &usize| {
         let attribute = &place.steps[*index].attribute;
@@ -278,7 +255,8 @@ fn is_set(term: &Term) -> Code {
     }
 }
 
-/// Whether a `?.` on the way makes the term `None`. No other value is, as the server drops nulls.
+/// The condition that a `?.` on the way makes the term `None`. No other value is `None`, since the server drops
+/// nulls.
 fn is_none(term: &Term) -> Code {
     let Term::Place(place) = term else { return Code::primary("false") };
     match place.steps.iter().rposition(|step| step.is_safe) {
@@ -340,7 +318,7 @@ fn text_test(test: TextTest, subject: &Term, text: &str) -> Translated {
         TextTest::Matches if subject.ty() != Type::Str => {
             no_counterpart("matching a value that may be no string")
         }
-        // `regex.match` takes what is not set for empty text.
+        // `regex.match` treats an unset value as empty text.
         TextTest::Matches => {
             let if_unset =
                 is_set(subject).negated().and(Code::primary("''").method("matches", &quoted(text)));

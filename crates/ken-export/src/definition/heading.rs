@@ -14,15 +14,17 @@ pub const SETTINGS: [&str; 7] = ["plural", "shortNames", "categories", "scope", 
 
 const PLACEHOLDER: &str = "example.com/v1alpha1";
 
+/// The parts of a definition that surround its schemas.
 pub struct Heading<'a> {
     model: &'a Model,
     definition: DefinitionKind,
     group: String,
     kind: String,
-    /// The first is the one that is stored.
+    /// The versions. The first is the one that is stored.
     pub versions: Vec<Version>,
 }
 
+/// One version of a kind, and the KCL schema for it.
 pub struct Version {
     name: String,
     pub schema: SchemaId,
@@ -30,6 +32,7 @@ pub struct Version {
     pub is_whole: bool,
 }
 
+/// A heading for each kind that `model` defines.
 pub fn all<'a>(
     model: &'a Model,
     definition: DefinitionKind,
@@ -81,6 +84,7 @@ pub fn all<'a>(
 }
 
 impl Heading<'_> {
+    /// What messages call the definition: CRD or XRD.
     pub fn format(&self) -> &'static str {
         match self.definition {
             DefinitionKind::Crd => "CRD",
@@ -88,6 +92,7 @@ impl Heading<'_> {
         }
     }
 
+    /// The place of the first version's schema.
     pub fn span(&self) -> Span {
         self.model.schema(self.versions[0].schema).span
     }

@@ -1,7 +1,7 @@
 //! Writes CRDs and Crossplane's XRDs.
 //!
-//! A server refuses a whole definition for one rule that does not compile or could cost too much. So the definition is
-//! put to ken's validator first, and each check that would be refused is left out, with the server's reason.
+//! A server refuses a whole definition if one rule does not compile or could cost too much. So ken's validator judges
+//! the definition first, and each check that would be refused is left out, with the server's reason.
 
 mod cel;
 mod heading;
@@ -25,10 +25,10 @@ pub enum DefinitionKind {
     Xrd,
 }
 
-/// What to call a resource whose schema does not say, or says otherwise.
+/// Names for a resource whose schema gives none. They also override those that it gives.
 #[derive(Clone, Debug, Default)]
 pub struct Naming {
-    /// As in `example.com/v1`.
+    /// The API version, as in `example.com/v1`.
     pub api_version: Option<String>,
     pub kind: Option<String>,
 }
@@ -53,7 +53,7 @@ impl Model {
         validator: &Validator,
     ) -> Result<Exported<Vec<Json>>> {
         self.refuse_misspelt_settings()?;
-        // An XRD has no schema of its own here, but the CRDs that come of it are judged.
+        // ken has no schema for an XRD itself, but judges the CRDs that come from it.
         let validator = &validator.clone().allow_unknown_kinds(true);
         let mut all = Exported { value: Vec::new(), warnings: Vec::new() };
         for heading in heading::all(self, kind, naming, &mut all.warnings)? {
@@ -72,7 +72,8 @@ impl Model {
         Ok(all)
     }
 
-    /// `@info` is open to every tool, so only a name that is nearly one of ken's is a fault.
+    /// Refuses misspelt arguments of `@info`. Other tools use it too, so only a name that is nearly one of ken's is a
+    /// fault.
     fn refuse_misspelt_settings(&self) -> Result<()> {
         let known = structural::field_settings().chain(heading::SETTINGS);
         let of_attributes = self
@@ -126,7 +127,7 @@ impl<'a> Draft<'a> {
         Ok(writer.notes.attach_to(definition))
     }
 
-    /// Takes all of `parts` if the server does, and otherwise tries each half.
+    /// Keeps all of `parts` if the server accepts them together, and otherwise tries each half.
     fn take_what_fits(&mut self, parts: &[Part]) -> Result<()> {
         match (self.fault_with(parts)?, parts) {
             (None, _) | (_, []) => self.taken.extend(parts),

@@ -15,13 +15,13 @@ use crate::{Result, codes};
 
 const RULES: &str = "x-kubernetes-validations";
 const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
-/// A schema is written out wherever it is used. etcd could not hold a definition with more fields.
+/// The most fields in a definition, which is about what etcd can hold. A schema is written out wherever it is used.
 const MOST_FIELDS: usize = 50_000;
 
 /// The arguments of `@info` that go into a rule, with Kubernetes' names for them.
 const RULE_FIELDS: [&str; 6] =
     ["rule", "message", "messageExpression", "reason", "fieldPath", "optionalOldSelf"];
-/// Those that become a keyword of the field.
+/// The arguments of `@info` that become a keyword of the field.
 const FIELD_KEYWORDS: [(&str, &str); 4] = [
     ("format", "format"),
     ("listType", "x-kubernetes-list-type"),
@@ -40,9 +40,10 @@ pub enum Form {
 /// One form of one check, wherever its schema is used.
 pub type Part = (Span, Form);
 
+/// Writes the structural schema of one version.
 pub struct Writer<'a> {
     model: &'a Model,
-    /// The parts to write. `None` is all.
+    /// The parts to write. `None` means all.
     chosen: Option<&'a FxHashSet<Part>>,
     /// Every part that there is, with its check.
     pub parts: Vec<(Part, &'a Check)>,
@@ -53,6 +54,7 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// A writer for the `chosen` parts. `format` names the definition in warnings.
     pub fn new(model: &'a Model, chosen: Option<&'a FxHashSet<Part>>, format: &'static str) -> Writer<'a> {
         Writer { model, chosen, parts: Vec::new(), notes: Notes::new(format), path: Vec::new(), fields: 0 }
     }
@@ -62,6 +64,7 @@ impl<'a> Writer<'a> {
         self.object(id, true)
     }
 
+    /// The schema `id` as an object, with its checks.
     pub fn object(&mut self, id: SchemaId, is_resource: bool) -> Result<Json> {
         let schema = self.model.schema(id);
         self.path.push(id);
@@ -195,7 +198,9 @@ impl<'a> Writer<'a> {
         if let Ok(Translation::Attribute(name, table)) = translate(term) {
             let is_the_servers = is_resource && ["apiVersion", "kind", "metadata"].contains(&name.as_str());
             let narrowed = with_keywords(node["properties"][name.as_str()].clone(), table.set.holds);
-            if let Some(narrowed) = narrowed.filter(|_| !is_the_servers) {
+            if let Some(narrowed) = narrowed
+                && !is_the_servers
+            {
                 has_keywords = true;
                 if self.is_chosen(check, Form::Keywords) {
                     node["properties"][name.as_str()] = narrowed;
@@ -240,7 +245,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Has the data give an attribute, for a check that fails without it. A default that fails is of no use then.
+/// Makes an attribute required, for a check that fails without it. A default that fails the check is then of no use.
 fn require(mut node: Json, attribute: &Attribute) -> Json {
     let name = attribute.name.as_str();
     if let Some(property) = node["properties"][name].as_object_mut() {

@@ -9,10 +9,10 @@ use crate::term::{Arithmetic, Order, Place, Term, TextTest};
 
 const ONLY_CONSTANTS: &str = "JSON Schema can only compare one value with a constant";
 
-/// What a test makes of the value at one place. A verdict of `None` is an error.
+/// The outcome of one test for the value at one place. A verdict of `None` is an error.
 pub struct Atom<'a> {
     pub place: &'a Place,
-    /// Takes the values of the place's type for which the test is true.
+    /// The schema that accepts the values of the place's type for which the test is true.
     pub schema: Json,
     pub if_none: Option<bool>,
     pub if_undefined: Option<bool>,
@@ -30,6 +30,7 @@ impl<'a> Atom<'a> {
     }
 }
 
+/// Translates `term`, or says why JSON Schema cannot express it.
 pub fn of(term: &Term) -> Result<Atom<'_>, String> {
     let atom = match term {
         Term::Place(place) => Some(truth(place)),
@@ -161,8 +162,8 @@ fn text_test<'a>(test: TextTest, subject: &'a Term, text: &str) -> Result<Atom<'
         TextTest::EndsWith => Atom::strict(place, json!({"pattern": format!("{}$", escaped(text))})),
         TextTest::Matches => {
             let schema = json!({"pattern": text});
-            // `regex.match` takes what is not set for empty text.
-            let if_unset = super::logic::takes(&schema, &"".into()).filter(|_| is_portable(text));
+            // `regex.match` treats an unset value as empty text.
+            let if_unset = if is_portable(text) { super::logic::takes(&schema, &"".into()) } else { None };
             if if_unset.is_none() {
                 return Err("its pattern is not one that JSON Schema's readers share".to_owned());
             }

@@ -29,7 +29,8 @@ type Translated<T> = Result<T, String>;
 #[derive(Clone)]
 pub struct Outcomes {
     pub holds: Json,
-    /// `None` if it is never an error.
+    /// The data for which the condition is false. `None` if it is never an error, and so is false wherever it is not
+    /// true.
     fails: Option<Json>,
 }
 
@@ -41,10 +42,11 @@ pub struct Table {
     pub set: Outcomes,
 }
 
+/// A translated condition.
 pub enum Translation {
     /// The condition reads only this attribute.
     Attribute(Str, Table),
-    /// It reads several, or a quantifier's variable.
+    /// The condition reads several attributes, or a quantifier's variable.
     Whole(Table),
 }
 
@@ -53,7 +55,7 @@ impl Outcomes {
         Outcomes { holds, fails: None }
     }
 
-    /// `None` is an error.
+    /// The same outcome for all data. A `verdict` of `None` is an error.
     fn fixed(verdict: Option<bool>) -> Outcomes {
         verdict
             .map_or(Outcomes { holds: NEVER, fails: Some(NEVER) }, |verdict| Outcomes::total(verdict.into()))
@@ -73,7 +75,7 @@ impl Outcomes {
         Outcomes { holds: self.fails(), fails: self.fails.map(|_| self.holds) }
     }
 
-    /// The right side is only asked where the left is false.
+    /// KCL's `or`, which evaluates the right side only where the left is false.
     fn or(self, right: Outcomes) -> Outcomes {
         if self.holds == ALWAYS {
             return self;

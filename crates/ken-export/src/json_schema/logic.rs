@@ -13,6 +13,7 @@ pub fn takes(schema: &Json, value: &Json) -> Option<bool> {
     Some(jsonschema::draft202012::new(schema).ok()?.is_valid(value))
 }
 
+/// The schema that takes everything but null.
 pub fn not_null() -> Json {
     json!({"not": {"type": "null"}})
 }
@@ -22,6 +23,7 @@ fn only<'a>(schema: &'a Json, keyword: &str) -> Option<&'a Json> {
     schema.as_object().filter(|keywords| keywords.len() == 1)?.get(keyword)
 }
 
+/// The schema that takes what `schema` refuses.
 pub fn not(schema: &Json) -> Json {
     match schema {
         Json::Bool(flag) => Json::Bool(!flag),
@@ -29,6 +31,7 @@ pub fn not(schema: &Json) -> Json {
     }
 }
 
+/// The schema that takes what `left` or `right` does.
 pub fn either(left: Json, right: Json) -> Json {
     // The guard of `len(name) <= 5 if name` adds nothing, as the empty name is short enough anyway.
     let is_covered = |narrow: &Json, wide: &Json| {
@@ -49,7 +52,8 @@ pub fn either(left: Json, right: Json) -> Json {
     json!({"anyOf": ([members(left), members(right)].concat())})
 }
 
-/// `right` may name only properties that `left` allows, since `additionalProperties` sees the `properties` beside it.
+/// The schema that takes what both do. `right` may name only properties that `left` allows, since
+/// `additionalProperties` sees the `properties` beside it.
 pub fn both(left: Json, right: Json) -> Json {
     match (left, right) {
         (Json::Object(mut keywords), Json::Object(added)) => {

@@ -10,6 +10,7 @@ pub enum Markup {
     Html,
 }
 
+/// A piece of a line of text.
 pub enum Inline {
     Text(String),
     Code(String),
@@ -17,6 +18,7 @@ pub enum Inline {
     Link(String, String),
 }
 
+/// One block of a page, such as a heading or a table.
 pub enum Block {
     /// The level, the text, and perhaps an anchor.
     Heading(usize, String, Option<String>),

@@ -25,7 +25,8 @@ pub struct PageOptions {
 struct Writer<'a> {
     model: &'a Model,
     options: &'a PageOptions,
-    /// Of each schema that has a section. Imported ones have none, as a library would drown the page.
+    /// The anchor of each schema that has a section. Imported schemas have none, since a library would swamp the
+    /// page.
     anchors: IndexMap<SchemaId, String>,
 }
 

@@ -220,7 +220,7 @@ impl Lowerer<'_, '_> {
         terms.into_iter().reduce(Term::and).ok_or_else(|| self.unknown(first))
     }
 
-    /// `None` for a function that has no term.
+    /// The term for a call. `None` if the function has no term.
     fn call(&mut self, callee: &Expr, args: &[Arg]) -> Option<Lowered> {
         let args: Vec<&Expr> =
             args.iter().map(|arg| arg.name.is_none().then_some(&arg.value)).collect::<Option<_>>()?;
@@ -346,7 +346,7 @@ impl Lowerer<'_, '_> {
     }
 }
 
-/// For the built-ins that are false, and no error, of a value that is not set.
+/// The term that says `value` is set. It guards the built-ins that give false, and no error, for an unset value.
 fn is_set(value: &Term) -> Term {
     if !matches!(value, Term::Place(_)) {
         return Term::Constant(true.into());

@@ -13,10 +13,11 @@ use ken_syntax::ast::{Expr, ExprKind, Literal, Name, Stmt, StmtKind, Target};
 use ken_types::{Import, ImportTarget, PackageId, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// No KCL name has a space, so these hide none.
+/// The variable that receives the value. No KCL name has a space, so it hides none.
 const RESULT: &str = "exported value";
 const OWNER: &str = "exported package";
 
+/// Evaluates the constant expressions of one program.
 pub struct Constants {
     pub program: Program,
     limits: Limits,
@@ -30,6 +31,7 @@ pub struct Constants {
 }
 
 impl Constants {
+    /// Takes over `program`, and sets the statements of its main package aside.
     pub fn new(mut program: Program, limits: Limits) -> Constants {
         let mut statements = Vec::new();
         for file in &mut program.packages[0].files {
@@ -76,6 +78,7 @@ impl Constants {
             .collect()
     }
 
+    /// Whether the top level of `package` assigns to `name`.
     pub fn is_variable(&self, package: PackageId, name: &str) -> bool {
         !self.assignments_to(package, name).is_empty()
     }
@@ -159,6 +162,7 @@ impl Constants {
     }
 }
 
+/// A literal as JSON, if JSON can hold it.
 pub fn data_of(literal: &Literal) -> Option<Json> {
     match literal {
         Literal::None => Some(Json::Null),

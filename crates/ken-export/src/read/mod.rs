@@ -19,7 +19,7 @@ use self::constants::Constants;
 use crate::model::{Deprecation, Info, Model, Schema, SchemaId};
 use crate::{Result, codes};
 
-/// The evaluator refuses a schema with more.
+/// The most layers of one schema. The evaluator refuses a schema with more.
 const MOST_LAYERS: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,7 +106,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Gives a definition its place in the model, and sees to it that it is read.
+    /// Gives a definition its place in the model, and queues it to be read.
     fn enlist(&mut self, definition: Definition) -> SchemaId {
         let package = self.constants.program.package(definition.package);
         let declared = &package.definitions[definition.index as usize];

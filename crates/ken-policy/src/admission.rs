@@ -23,10 +23,11 @@ const OTHER_ENGINES: [&str; 6] =
 const WHAT_RUNS: &str = "a policy is a KCL package with `invariant_*` lambdas, or ValidatingAdmissionPolicies with \
                          their bindings and parameters; waivers go in a file whose name ends in `waivers.yaml`";
 
-/// The objects in the YAML files of one owner's policies. A binding may be in another policy than what it binds.
+/// The objects in the YAML files of one owner's policies. A binding may come with another `--policy` than the rule
+/// that it binds.
 #[derive(Default)]
 pub struct Manifests {
-    /// Each with the name of the policy that it came with.
+    /// The objects, each with the name of the policy that it came with.
     objects: Vec<(String, Object)>,
     /// The positions of the admission policies among them.
     rules: Vec<usize>,
@@ -34,7 +35,7 @@ pub struct Manifests {
 
 /// One ValidatingAdmissionPolicy.
 pub struct Rule<'m> {
-    /// The name of the `--policy` that it came with.
+    /// The name of the `--policy` that the rule came with.
     pub policy: &'m str,
     object: &'m Object,
     manifests: &'m Manifests,
@@ -42,14 +43,16 @@ pub struct Rule<'m> {
 
 /// A [`Rule`] with those of its bindings that take one action.
 pub struct Bound {
-    /// It knows no other policy.
+    /// A validator that knows only this admission policy.
     pub validator: Validator,
-    /// What its warnings count as. The validator only warns of a workload whose pods it would deny, since the
-    /// cluster judges each pod later. Nothing judges them by a `--policy`, so here the binding's action holds.
+    /// The severity that the validator's warnings get. It only warns of a workload whose pods it would deny, since a
+    /// cluster judges each pod later. Nothing judges those pods by a `--policy`, so here the binding's action
+    /// applies.
     pub severity: Severity,
 }
 
 impl Manifests {
+    /// Adds the objects that came with `policy`.
     pub fn add(&mut self, policy: &Policy, objects: Vec<Object>) {
         for object in objects {
             if is(&object.data, POLICY) {
@@ -59,12 +62,13 @@ impl Manifests {
         }
     }
 
+    /// The ValidatingAdmissionPolicies among the objects.
     pub fn rules(&self) -> impl Iterator<Item = Rule<'_>> {
         let rules = self.rules.iter().map(|position| &self.objects[*position]);
         rules.map(|(policy, object)| Rule { policy, object, manifests: self })
     }
 
-    /// An error for `policy` if nothing in it has a part in any verdict.
+    /// An error for `policy` if nothing in it can affect a verdict.
     pub fn require_effect(&self, policy: &Policy) -> Option<Diagnostic> {
         let mut own = self.objects.iter().filter(|(name, _)| *name == policy.name);
         let is_used = !policy.packages.is_empty()
@@ -149,7 +153,7 @@ impl Manifests {
         )
     }
 
-    /// Of two different objects with one identity, the later would take the other's place in silence.
+    /// An error if two different objects have one identity, since the later would silently replace the other.
     fn repeated(&self, first: &Object, object: &Object) -> Option<Diagnostic> {
         if first.data == object.data || !self.has_effect(&object.data) {
             return None;
@@ -160,24 +164,26 @@ impl Manifests {
 }
 
 impl<'m> Rule<'m> {
+    /// The name of the ValidatingAdmissionPolicy.
     pub fn name(&self) -> &'m str {
         json::name(&self.object.data)
     }
 
-    /// Where it is written.
+    /// Where the rule is written.
     pub fn place(&self) -> Span {
         self.object.place()
     }
 
-    /// Whether it judges new objects, and not only changes and deletions.
+    /// Whether the rule judges new objects, and not only changes and deletions.
     pub fn judges_creation(&self) -> bool {
         operations(&self.object.data).any(|operation| operation == "CREATE" || operation == "*")
     }
 
-    /// The policy with those of its bindings that deny, and with those that warn.
+    /// The rule with those of its bindings that deny, and with those that warn.
     ///
-    /// It takes the kinds of `gate`. The project's policy also takes the Namespaces and parameters of `gate` and of
-    /// `output`, unless it has its own of those names. A tenant's must not decide what the operator's policy says.
+    /// Each takes its kinds from `gate`. A project's rule also takes Namespaces and parameters from `gate` and
+    /// `output`, unless it has its own of those names. An operator's rule does not, since a tenant's objects must not
+    /// decide what it says.
     pub fn bound(&self, owner: Owner, gate: &Validator, output: &[Object]) -> Vec<Bound> {
         // No cluster enforces this policy, so none will supply a parameter that is missing here.
         let delivery = Delivery { is_live: false, ..gate.delivery().clone() };

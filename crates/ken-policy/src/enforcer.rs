@@ -12,7 +12,7 @@ use crate::judge::Judge;
 use crate::rulebook::Rulebook;
 use crate::{Owner, Policy};
 
-/// Policies that are loaded. It belongs to the thread that made it.
+/// The loaded policies. An enforcer cannot leave the thread that made it.
 pub struct Enforcer {
     /// Holds the policies' own files. A server judges many programs, each with a map of its own.
     sources: Arc<SourceMap>,
@@ -22,26 +22,26 @@ pub struct Enforcer {
 /// Objects that go to a cluster together.
 #[derive(Clone, Copy)]
 pub struct Batch<'a> {
-    /// All of them, as they will be applied.
+    /// All the objects, as they will be applied.
     pub objects: &'a [Object],
     /// How many of the first objects are judged. The others are only seen by invariants that take `objects`.
     pub judged: usize,
-    /// That of the gate, which knows the kinds and the cluster.
+    /// The gate's validator, which knows the kinds and the cluster.
     pub validator: &'a Validator,
-    /// What the objects point into. It gets a copy of each policy file that a diagnostic points at.
+    /// The sources that the objects point into. It gets a copy of each policy file that a diagnostic points at.
     pub sources: &'a SourceMap,
 }
 
 /// What the policies say of a [`Batch`].
 #[derive(Default)]
 pub struct Judgement {
-    /// The objects may go out only if there is no error among these.
+    /// The errors and warnings. The objects may go out only if there is no error.
     pub diagnostics: Vec<Diagnostic>,
     /// The positions of the objects that an error is about.
     pub refused: BTreeSet<usize>,
     /// The positions of the objects for which some rule could not be checked.
     pub unchecked: BTreeSet<usize>,
-    /// One for each rule, for a report.
+    /// A verdict for each rule, for a report.
     pub verdicts: Vec<RuleVerdict>,
 }
 

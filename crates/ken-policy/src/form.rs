@@ -20,7 +20,8 @@ impl<'f> Form<'f> {
 
     /// The file's one document, which must be a map with some of `keys`.
     pub fn document(self, keys: &[&str]) -> Result<Node<'f>> {
-        let mut documents = ken_yaml::read(self.file, Dialect::CORE)?.into_iter().filter(|it| !it.is_null());
+        let mut documents =
+            ken_yaml::read(self.file, Dialect::CORE)?.into_iter().filter(|document| !document.is_null());
         let Some(document) = documents.next() else {
             let error = Diagnostic::error(self.code, format!("{} is empty", self.file.name()));
             return Err(error.hint(format!("its keys are {}", keys.join(", "))).into());
@@ -57,7 +58,7 @@ impl<'f> Form<'f> {
         }
     }
 
-    /// A number counts as it is written, so that `1.10` is not `1.1`.
+    /// A scalar as text. A number is taken as it is written, so that `1.10` is not `1.1`.
     pub fn text(self, node: &Node) -> Result<String> {
         match &node.data {
             Data::Text(text) if text.trim().is_empty() => Err(self.error(node.span, "this is empty").into()),
@@ -73,7 +74,7 @@ impl<'f> Form<'f> {
     /// A word that can stand in a list of them, and in the name of a file.
     pub fn word(self, node: &Node) -> Result<String> {
         let word = self.text(node)?;
-        let is_plain = word.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it));
+        let is_plain = word.chars().all(|character| character.is_alphanumeric() || "-_.".contains(character));
         if is_plain && !word.starts_with('.') && !word.ends_with('.') {
             return Ok(word);
         }
@@ -84,7 +85,8 @@ impl<'f> Form<'f> {
     /// What the word under `key` stands for.
     pub fn choice<T: Copy>(self, node: &Node, key: &str, choices: [(&str, T); 3]) -> Result<T> {
         let value = self.required(node, key)?;
-        let (word, names) = (self.text(value)?, choices.map(|(name, _)| name));
+        let word = self.text(value)?;
+        let names = choices.map(|(name, _)| name);
         choices.iter().find(|(name, _)| *name == word).map(|(_, choice)| *choice).ok_or_else(|| {
             let error = self.error(value.span, format!("`{word}` is no {key}"));
             error.suggest(&word, names).hint(format!("write one of {}", names.join(", "))).into()

@@ -29,7 +29,7 @@ pub struct Judge<'a> {
 /// One rule while it is being applied.
 struct Tally<'b> {
     waivers: Vec<&'b Waiver>,
-    /// Its waivers are in the order of `waivers`.
+    /// The verdict so far. Its waivers are in the order of `waivers`.
     verdict: RuleVerdict,
 }
 
@@ -46,6 +46,7 @@ impl Tally<'_> {
 }
 
 impl<'a> Judge<'a> {
+    /// A judge for `batch`. The policies point into `own_sources`.
     pub fn new(batch: Batch<'a>, own_sources: &'a SourceMap) -> Judge<'a> {
         Judge {
             batch,
@@ -56,6 +57,7 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// The judgement, once all rules are applied.
     pub fn finish(self) -> Judgement {
         Judgement { diagnostics: self.findings.finish(), ..self.judgement }
     }
@@ -132,14 +134,14 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    /// A policy is written for many projects, and most lack the CRDs of some kind that it names. So an unknown kind
-    /// is an error only if it looks like a slip for a known one.
+    /// Checks the kinds that an invariant names. A policy serves many projects, and most lack the CRDs of some of its
+    /// kinds. So an unknown kind is an error only if it looks like a slip for a known one.
     fn check_kinds(&mut self, invariant: &Invariant, owner: Owner) -> Result<()> {
         for (kind, mut fault) in invariant.unknown_kinds(self.batch.objects, self.batch.validator) {
             if fault.suggestion.as_ref().is_some_and(|known| is_slip(kind, known)) {
                 return Err(fault.into());
             }
-            // A tenant could do nothing about the operator's.
+            // Only a project is warned, since a tenant could do nothing about the operator's policy.
             if owner == Owner::Project {
                 fault.code = POLICY_NOT_CHECKED;
                 fault.severity = Severity::Warning;
@@ -194,7 +196,7 @@ impl<'a> Judge<'a> {
                     _ => objections(&bound, *operation, object, book.owner),
                 };
                 if matches!(operation, Operation::Update { .. }) {
-                    // These were told when the new side was judged by itself.
+                    // These objections were already reported when the new side was judged by itself.
                     let told = objections(&bound, Operation::Create(&object.data), object, book.owner);
                     faults.retain(|fault| fault.is_error() || !told.contains(fault));
                 }
@@ -274,7 +276,8 @@ fn objections(bound: &[Bound], operation: Operation, object: &Object, owner: Own
         }
         for Unchecked { reason, .. } in unchecked {
             let mut gap = Diagnostic::warning(POLICY_NOT_CHECKED, format!("not checked: {reason}"));
-            // Nobody reads a server's warnings before it applies. So what the operator may forbid is refused.
+            // Nobody reads a server's warnings before it applies. So an operator's rule that cannot be checked counts
+            // as broken.
             if owner == Owner::Operator {
                 gap.severity = *severity;
             }

@@ -43,6 +43,7 @@ pub fn invariants_of(
 }
 
 impl Package {
+    /// Loads and type-checks a package, and finds its invariants.
     pub fn load(
         files: Rc<dyn Files>,
         sources: Arc<SourceMap>,

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 pub struct Placement {
     /// The namespace of the objects that need one and name none.
     pub namespace: Option<String>,
-    /// They win over an object's own.
+    /// The labels to add. They win over an object's own.
     pub labels: BTreeMap<String, String>,
-    /// They win over an object's own.
+    /// The annotations to add. They win over an object's own.
     pub annotations: BTreeMap<String, String>,
 }
 

@@ -14,7 +14,7 @@ use crate::{Batch, Enforcer, Judgement, Placement, Snapshot};
 /// All the policies that some objects are held to. The default has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policies {
-    /// In the order in which they were named.
+    /// The policies, in the order in which they were named.
     pub items: Vec<Policy>,
     /// What the host adds to the objects after the gate.
     pub placement: Placement,
@@ -23,7 +23,7 @@ pub struct Policies {
 /// What one `--policy` names.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
-    /// What messages call it.
+    /// The policy's name in messages.
     pub name: String,
     /// Whose rules these are.
     pub owner: Owner,
@@ -33,7 +33,7 @@ pub struct Policy {
     pub manifests: Vec<Text>,
     /// The files with waivers.
     pub waivers: Vec<Text>,
-    /// What `option()` gives its invariants.
+    /// The arguments that `option()` gives the invariants.
     pub arguments: Vec<(String, String)>,
     /// Names that `option()` refuses, each with what to do instead.
     pub withheld: Vec<(String, String)>,
@@ -54,9 +54,9 @@ pub enum Owner {
 /// A file of a policy.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {
-    /// What messages call it.
+    /// The file's name in messages.
     pub name: String,
-    /// With no byte-order mark, and no CRLF.
+    /// The text, with no byte-order mark and no CRLF.
     pub content: String,
 }
 
@@ -90,7 +90,7 @@ impl Policies {
 }
 
 impl Policy {
-    /// All that decides its verdicts, in a form that does not depend on where its files are.
+    /// All that decides the policy's verdicts, in a form that does not depend on where its files are.
     pub fn contents(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
         let texts = self.manifests.iter().chain(&self.waivers).map(|text| text.content.as_bytes().into());
         self.packages.iter().flat_map(Snapshot::contents).chain(texts)

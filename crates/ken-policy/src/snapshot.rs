@@ -100,11 +100,12 @@ fn stored<T, U>(answer: &Result<T, FileError>, plain: impl FnOnce(&T) -> U) -> F
 /// Files that answer from a [`Snapshot`].
 pub(crate) struct Replay {
     snapshot: Snapshot,
-    /// Whether the snapshot lacked an answer. `file.exists` would take that for a no.
+    /// Whether the snapshot lacked an answer. `file.exists` would mistake that for a missing file.
     lacked_answer: Cell<bool>,
 }
 
 impl Replay {
+    /// Files that replay `snapshot`.
     pub fn new(snapshot: Snapshot) -> Replay {
         Replay { snapshot, lacked_answer: Cell::new(false) }
     }

@@ -19,7 +19,7 @@ pub struct Waiver {
     /// Where the rule is named.
     pub span: Span,
     pub reason: String,
-    /// One for each of [`SELECTORS`] that it has.
+    /// The waiver's pattern for each of [`SELECTORS`], if it has one.
     patterns: [Option<Pattern>; 3],
 }
 
@@ -38,7 +38,7 @@ fn waiver(form: Form, node: &Node) -> Result<Waiver> {
         reason.map_err(|error| error.hint("say why the rule need not hold here: the report shows it"))?;
     let mut patterns = [None, None, None];
     for (key, pattern) in SELECTORS.into_iter().zip(&mut patterns) {
-        // A key without a value is an error too. To pass over it would widen the waiver.
+        // A key without a value is an error too, since ignoring it would widen the waiver.
         if let Some(value) = node.get(key) {
             let parsed = Pattern::new(&form.text(value)?);
             *pattern = Some(
@@ -51,19 +51,19 @@ fn waiver(form: Form, node: &Node) -> Result<Waiver> {
 }
 
 impl Waiver {
-    /// Whether it is only for some objects.
+    /// Whether the waiver is only for some objects.
     pub fn selects(&self) -> bool {
         self.patterns.iter().any(Option::is_some)
     }
 
-    /// Whether it is for `object`, or with none for the objects as a whole.
+    /// Whether the waiver covers `object`. `None` stands for a breach by the objects as a whole.
     pub fn covers(&self, object: Option<&Object>) -> bool {
         let Some(identity) = object.map(identity) else { return !self.selects() };
         let mut pairs = self.patterns.iter().zip([identity.kind, identity.namespace, identity.name]);
         pairs.all(|(pattern, text)| pattern.as_ref().is_none_or(|pattern| pattern.matches(text)))
     }
 
-    /// The objects that it is for, as in `kind Pod, name web-*`. It is empty if it is for all.
+    /// The objects that the waiver covers, as in `kind Pod, name web-*`. It is empty if the waiver covers all.
     pub fn scope(&self) -> String {
         let pairs = SELECTORS.into_iter().zip(&self.patterns);
         let parts = pairs.filter_map(|(key, pattern)| Some(format!("{key} {}", pattern.as_ref()?)));

@@ -9,7 +9,7 @@ pub struct Breach {
     pub object: Option<usize>,
     /// The field at fault, if one was found.
     pub field: Option<FieldPath>,
-    /// It points at the invariant.
+    /// The error, which points at the invariant.
     pub fault: Diagnostic,
 }
 
@@ -37,7 +37,7 @@ impl Breach {
     }
 }
 
-/// Where `object` is made. Names often come from one helper for all objects, so the kind is nearer to that.
+/// Where `object` is made. This is the place of its `kind`, since names often come from one helper for all objects.
 pub fn origin(object: &Object) -> Span {
     object.place_of(&["kind"].into())
 }

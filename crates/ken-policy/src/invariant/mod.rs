@@ -45,15 +45,15 @@ pub struct Invariant<'p> {
     lambdas: Lambdas<'p>,
     name: &'p Name,
     lambda: &'p Lambda,
-    /// The kinds that its docstring limits it to.
+    /// The kinds to which the docstring limits the invariant.
     kinds: Vec<Claim>,
     /// The fields that the code at each place reads. Finding them parses a file.
     fields_read: RefCell<HashMap<Span, Vec<FieldPath>>>,
 }
 
-/// What came of holding some objects to an invariant.
+/// The result of checking some objects against an invariant.
 pub struct Held {
-    /// In the order of the objects.
+    /// The breaches, in the order of the objects.
     pub breaches: Vec<Breach>,
     /// What the calls gave to `print`. It may hold secrets.
     pub printed: String,
@@ -71,33 +71,33 @@ impl<'p> Invariant<'p> {
         Ok(Invariant { lambdas, name, lambda, kinds, fields_read: RefCell::default() })
     }
 
-    /// Whether it is called once for each object, and not once for all.
+    /// Whether the invariant is called once for each object, and not once for all.
     pub fn takes_each(&self) -> bool {
         self.lambda.params.iter().any(|param| param.name.text == EACH)
     }
 
-    /// Whether it is only for composed resources.
+    /// Whether the invariant is only for composed resources.
     pub fn takes_xr(&self) -> bool {
         self.lambda.params.iter().any(|param| param.name.text == XR)
     }
 
-    /// Whether `object` is of the kinds that it is for.
+    /// Whether the invariant applies to the kind of `object`.
     pub fn applies_to(&self, object: &Object) -> bool {
         self.kinds.is_empty() || self.kinds.iter().any(|kind| object.kind() == kind.id)
     }
 
-    /// Whether its docstring names kinds.
+    /// Whether the invariant's docstring names kinds.
     pub fn names_kinds(&self) -> bool {
         !self.kinds.is_empty()
     }
 
-    /// Each kind that it names and that neither `objects` nor `schemas` has, with an error for it.
+    /// Each kind that the invariant names and that neither `objects` nor `schemas` has, with an error for it.
     pub fn unknown_kinds(&self, objects: &[Object], schemas: &Validator) -> Vec<(&str, Diagnostic)> {
         kinds::unknown(&self.kinds, objects, schemas, self.lambdas.program)
     }
 
-    /// Calls it for `subjects`. `is_waived` is asked about each object that breaks it, or about none if it takes
-    /// only the list. An error is a fault of the invariant itself.
+    /// Calls the invariant for `subjects`. `is_waived` is asked about each object that breaks it, or about none if it
+    /// takes only the list. An error is a fault of the invariant itself.
     pub fn hold(
         &self,
         caller: &mut Caller,
@@ -149,7 +149,7 @@ impl<'p> Invariant<'p> {
             let fault = self.fault_for(caller, subjects, position, false)?;
             printed += &caller.take_printed();
             let Some(mut fault) = fault else { continue };
-            // A runaway is no verdict that could be waived, and would run away again with every object.
+            // An exceeded budget cannot be waived, and would be exceeded again for every object.
             if fault.code == BUDGET_EXCEEDED {
                 breaches.push(Breach { object: position, field: None, fault });
                 break;
@@ -210,8 +210,9 @@ impl<'p> Invariant<'p> {
         }
     }
 
-    /// A mask finds only copies of a secret, and not a part of one or its digest. So a fault that comes out
-    /// otherwise with other secret values keeps only its places, and a message that its source has word for word.
+    /// Reduces `fault` to its places, and to its message if the source has that word for word. This is for a fault
+    /// that changes with the secret values, since a mask finds only copies of a secret, and not a part of one or its
+    /// digest.
     fn without_values(&self, fault: Diagnostic) -> Diagnostic {
         let file = self.lambdas.program.sources.file_at(fault.span().start);
         let is_written = file.is_some_and(|file| file.text().contains(&fault.message));
@@ -259,7 +260,8 @@ impl<'p> Invariant<'p> {
         let mut with_objects = |kept: &[Json]| probe(Value::None, value_of(&kept.into()));
         let mut others: Vec<_> = subjects.objects.iter().map(|object| object.data.clone()).collect();
         let Some(position) = narrow::offending_item(&others, &mut with_objects) else { return (None, None) };
-        // Alone, a sound object may break a rule about its partners. It is to blame only if the rest is sound.
+        // A sound object may break a rule about its partners when it is alone. So it is blamed only if the others
+        // pass without it.
         let data = others.remove(position);
         if with_objects(&others) != Some(Ending::Holds) {
             return (None, None);

@@ -14,7 +14,8 @@ use serde_json::Value as Json;
 use super::reads::is_identity;
 use super::subjects::field_mut;
 
-/// How the invariant ends for some changed data. A later one says more surely that the change touched the cause.
+/// How the invariant ends for some changed data. A later variant is stronger evidence that the change touched the
+/// cause.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ending {
     SameFault,
@@ -34,7 +35,8 @@ pub fn offending_field(data: &Json, read: &[FieldPath], condition: &str, probe: 
     };
     let start = decisive.or(present.first()).map(|path| (*path).clone()).unwrap_or_default();
 
-    // Lists are cut down to one item on the way, so the path in what is left differs from the one that is found.
+    // Lists are cut down to one item on the way, so the path in the remaining data differs from the path that is
+    // reported.
     let mut left = data.clone();
     let mut way = start.clone();
     let mut found = start;
@@ -72,7 +74,7 @@ pub fn offending_item(items: &[Json], probe: &mut dyn FnMut(&[Json]) -> Option<E
     Some(range.start)
 }
 
-/// The key of the map at `way` whose loss matters most, or else one that the `condition` names.
+/// The key of the map at `way` whose removal matters most, or else one that the `condition` names.
 fn offending_key(data: &Json, way: &FieldPath, condition: &str, probe: Probe) -> Option<String> {
     let words =
         || condition.split(|character: char| !character.is_alphanumeric() && !"_-/".contains(character));

@@ -8,7 +8,7 @@ use crate::lambdas::tree::operands;
 /// The parameter through which an invariant sees one object.
 const OBJECT: &str = "object";
 
-/// These say which object it is, and are never what is wrong with it.
+/// The fields that identify an object. They are never blamed.
 const IDENTITY: [&str; 4] = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
 
 /// Whether the field only says which object it is in.
@@ -66,7 +66,7 @@ impl Search {
     }
 }
 
-/// The path that `expression` is, as `object.spec?.ports[0]["name"]` is one.
+/// The path that `expression` spells, if it is one such as `object.spec?.ports[0]["name"]`.
 fn path_of(expression: &Expr) -> Option<FieldPath> {
     match &expression.kind {
         ExprKind::Name(name) if name.as_str() == OBJECT => Some(FieldPath::default()),

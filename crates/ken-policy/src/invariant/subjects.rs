@@ -13,7 +13,7 @@ pub struct Subjects<'o> {
     pub(super) objects: &'o [Object],
     /// How many of the first objects are judged. The others are only seen in `objects`.
     pub(super) judged: usize,
-    /// The list of all.
+    /// The KCL list of all the objects.
     pub(super) values: Value,
     /// The XR that all were composed for, if they are the objects of one.
     pub(super) xr: Value,
@@ -72,11 +72,11 @@ impl<'o> Subjects<'o> {
     pub(super) fn decoys(&self) -> Option<Subjects<'_>> {
         let decoys = self.decoys.get_or_init(|| self.objects.iter().map(decoy).collect());
         let differs = decoys.iter().zip(self.objects).any(|(decoy, object)| decoy.data != object.data);
-        let composite = self
-            .objects
-            .first()
-            .and_then(|object| object.composite.as_deref())
-            .filter(|_| !self.xr.is_nullish());
+        let composite = if self.xr.is_nullish() {
+            None
+        } else {
+            self.objects.first().and_then(|object| object.composite.as_deref())
+        };
         let xr = composite.map(|data| decoy(&Object::without_origins(data.clone())).data);
         let differs = differs || xr.as_ref() != composite;
         differs
@@ -97,7 +97,8 @@ fn decoy(object: &Object) -> Object {
     object.holding(data)
 }
 
-/// A decoy keeps the length and the pattern of its secret, so that it most likely breaks the same rules.
+/// The next character of the same class. A decoy keeps the length and the pattern of its secret, so that it most
+/// likely breaks the same rules.
 fn next_in_class(character: char) -> char {
     match character {
         'z' => 'a',

@@ -41,7 +41,7 @@ pub fn check_shape(name: &Name, lambda: &Lambda, kinds: &[Claim]) -> Result<()> 
     Err(error.into())
 }
 
-/// An expression whose value goes nowhere. That at the end of the lambda is its verdict.
+/// A condition whose value is dropped. The last expression of the lambda does not count, since it is the verdict.
 fn dropped_condition(body: &[Stmt], is_whole: bool) -> Option<Span> {
     let checked = body.len().saturating_sub(usize::from(is_whole));
     body.iter().enumerate().find_map(|(index, statement)| match &statement.kind {
@@ -51,7 +51,7 @@ fn dropped_condition(body: &[Stmt], is_whole: bool) -> Option<Span> {
     })
 }
 
-/// Assignments and `print` alone judge nothing.
+/// Whether `body` can fail. Assignments and `print` alone judge nothing.
 fn can_fail(body: &[Stmt]) -> bool {
     let prints = |value: &Expr| matches!(&value.kind, ExprKind::Call { callee, .. } if matches!(&callee.kind, ExprKind::Name(name) if *name == "print"));
     flattened(body).into_iter().any(|statement| match &statement.kind {

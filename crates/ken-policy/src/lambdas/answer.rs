@@ -17,7 +17,7 @@ const DEEPEST_HELPER: usize = 8;
 pub struct Answer<'a> {
     /// The statement's place.
     pub span: Span,
-    /// It is `None` for the lambda's result, which may come from an assignment.
+    /// The statement's expression. It is `None` for the lambda's result, which may come from an assignment.
     pub expression: Option<&'a Expr>,
     /// What the statement gave.
     pub value: Value,
@@ -35,7 +35,7 @@ impl Answer<'_> {
             && self.expression.is_some_and(|expression| !may_give_nothing(expression, program, 0))
     }
 
-    /// Whether the value says either yes or no, or is the nothing that a helper with asserts gives.
+    /// Whether the value is a verdict: a yes, a no, or the `None` that a helper with asserts returns.
     pub fn is_verdict(&self) -> bool {
         let is_list = self.value.as_list().is_some();
         self.expression.is_none_or(|expression| {

@@ -57,7 +57,7 @@ pub fn describe(
     if op != CompareOp::Equal {
         return error.found = Some(format!("{left} on the left, and {right} on the right"));
     }
-    // What is written out is what the test expects, on whichever side it stands.
+    // A literal is what the test expects, on whichever side it stands.
     let first = package.program.sources.snippet(values[0].1);
     if first.starts_with(|start: char| start.is_ascii_digit() || "\"'[{".contains(start))
         && !first.contains(" for ")
@@ -72,7 +72,7 @@ pub fn describe(
     (error.found, error.expected) = (Some(left), Some(right));
 }
 
-/// A value on its own says nothing of where it came from, but the `source` that fetched it may.
+/// Whether the code `source` may have fetched a secret. The value alone cannot tell that.
 fn may_fetch_secret(source: &str, package: Lambdas) -> bool {
     let has_secrets = || {
         let files = package.program.packages.iter().flat_map(|package| &package.files);

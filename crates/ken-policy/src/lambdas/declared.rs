@@ -73,7 +73,9 @@ fn is_fixture(name: &Name, value: &Expr, file: &SourceFile) -> bool {
 /// The words after `label`, to the end of its line in the docstring.
 pub fn listed(label: &str, lambda: &Lambda, file: &SourceFile) -> Vec<Claim> {
     let Some(docstring) = split_docstring(lambda).0 else { return Vec::new() };
-    let (mut claims, mut offset, mut is_listing) = (Vec::new(), docstring.start, false);
+    let mut claims = Vec::new();
+    let mut offset = docstring.start;
+    let mut is_listing = false;
     let separators = [' ', '\t', '\n', ',', '"', '\'', ':'];
     for piece in file.slice(docstring).split_inclusive(separators) {
         let id = piece.trim_end_matches(separators).trim_end_matches('.');

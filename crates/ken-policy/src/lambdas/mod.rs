@@ -23,7 +23,7 @@ use crate::{Result, codes};
 /// The lambdas in the variables of a program's main package.
 #[derive(Clone, Copy)]
 pub struct Lambdas<'p> {
-    /// It must have passed the type checker.
+    /// The program, which must have passed the type checker.
     pub program: &'p Program,
     /// The arguments, and the budgets of each call.
     pub settings: &'p Settings,
@@ -103,7 +103,9 @@ impl<'p> Lambdas<'p> {
         arguments: &[(Str, Value)],
         objects: Option<&[Object]>,
     ) -> Box<Diagnostic> {
-        if let Some(objects) = objects.filter(|_| error.code == ken_eval::codes::ASSERT_FAILED) {
+        if let Some(objects) = objects
+            && error.code == ken_eval::codes::ASSERT_FAILED
+        {
             let compared = caller.compared(&name.text, arguments, error.span());
             comparison::describe(&mut error, compared, caller, objects, self);
         }

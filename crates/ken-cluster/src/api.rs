@@ -39,8 +39,8 @@ type Described = (BTreeMap<String, ServedKind>, Map<String, Json>);
 
 /// Describes every API version but those that `crds` define.
 ///
-/// An add-on's own API server is often down, so its versions are only noted as unavailable. The same in one of
-/// Kubernetes' own is an error.
+/// An add-on's own API server is often down, so its versions are only noted as unavailable. If one of Kubernetes' own
+/// versions is unavailable, that is an error.
 pub(crate) fn describe(kubectl: &Kubectl, crds: &[Json]) -> Result<ServedApi> {
     let mut api = ServedApi { minor: minor(kubectl.version())?, ..ServedApi::default() };
     let own: BTreeSet<_> =
@@ -95,7 +95,7 @@ pub(crate) fn api_versions_of(crd: &Json) -> impl Iterator<Item = String> {
     served.map(|version| format!("{}/{}", text(&crd["spec"]["group"]), text(&version["name"])))
 }
 
-/// A server can be told to act as an older release, and then says so.
+/// The minor release that a server acts as. It can be told to emulate an older one, and then says so.
 fn minor(version: &Json) -> Result<u8> {
     let built = KubeVersion::minor_in(text(&version["gitVersion"]));
     let number = |key: &str| text(&version[key]).trim_end_matches('+').parse().ok();
@@ -152,7 +152,9 @@ fn describe_one(kubectl: &Kubectl, api_version: &str) -> Result<Described> {
 fn reached(published: &Json, mut wanted: Vec<String>) -> Map<String, Json> {
     let mut schemas = Map::new();
     while let Some(name) = wanted.pop() {
-        if let Some(schema) = published.get(&name).filter(|_| !schemas.contains_key(&name)) {
+        if let Some(schema) = published.get(&name)
+            && !schemas.contains_key(&name)
+        {
             let mut schema = schema.clone();
             cut_down(&mut schema, &mut wanted);
             schemas.insert(name, schema);

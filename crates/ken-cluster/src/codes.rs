@@ -8,7 +8,7 @@ pub const CANNOT_READ_CLUSTER: Code = Code("cannot-read-cluster");
 pub const NOT_RECORDED: Code = Code("not-recorded");
 /// The cluster would not take an object.
 pub const DRY_RUN_REFUSED: Code = Code("dry-run-refused");
-/// It cannot be told which objects a Flux controller would delete.
+/// ken cannot tell which objects a Flux controller would delete.
 pub const PRUNE_UNKNOWN: Code = Code("prune-unknown");
 /// An object was not compared in full, or perhaps not with the right one.
 pub const NOT_COMPARED: Code = Code("not-compared");

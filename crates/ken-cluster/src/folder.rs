@@ -72,7 +72,7 @@ fn is_plain(folder: &Path, name: &str) -> bool {
         && found(Path::new(name)).is_none_or(|entry| entry.is_file())
 }
 
-/// Git may have checked the file out with CRLF, and an editor may have added a byte-order mark.
+/// Whether a file has `text`. Git may have checked it out with CRLF, and an editor may have added a byte-order mark.
 fn is_same(content: &[u8], text: &str) -> bool {
     let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
     content.iter().copied().filter(|byte| *byte != b'\r').eq(text.bytes())

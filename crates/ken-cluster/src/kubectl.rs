@@ -28,11 +28,11 @@ pub struct Target {
 /// The objects of one kind, as the API server's paths name them.
 #[derive(Clone, Copy, Debug)]
 pub struct Resource<'a> {
-    /// Such as `apps/v1`.
+    /// The API version, such as `apps/v1`.
     pub api_version: &'a str,
-    /// Such as `Deployment`.
+    /// The kind, such as `Deployment`.
     pub kind: &'a str,
-    /// Such as `deployments`.
+    /// The plural, such as `deployments`.
     pub plural: &'a str,
 }
 
@@ -185,7 +185,7 @@ pub(crate) fn encoded(text: &str) -> String {
     utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
 }
 
-/// The `/k8s/prod` of `https://example.com/k8s/prod/`.
+/// The path in an address: `/k8s/prod` for `https://example.com/k8s/prod/`.
 fn path_in(address: &str) -> &str {
     let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
     rest.find('/').map_or("", |start| rest[start..].trim_end().trim_end_matches('/'))

@@ -23,7 +23,7 @@ const COPIES: [&str; 3] =
 pub(crate) struct Parameters {
     pub objects: Vec<Json>,
     pub namespaces: Vec<Json>,
-    /// One for each binding that cannot be checked.
+    /// A warning for each binding that cannot be checked.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -129,7 +129,8 @@ fn reads_namespace_annotations(policy: &Json) -> bool {
     expressions.contains("namespaceObject") && expressions.contains("annotations")
 }
 
-/// The flag tells whether some Namespace lost its annotations because of a secret among them.
+/// Reduces Namespaces to what policies read. The flag tells whether one lost its annotations because of a secret
+/// among them.
 fn cut_down_namespaces(namespaces: &[Json], keeps_annotations: bool) -> (Vec<Json>, bool) {
     let mut is_any_withheld = false;
     let mut kept = Vec::new();

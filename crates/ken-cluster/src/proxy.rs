@@ -20,7 +20,7 @@ use crate::codes::CANNOT_READ_CLUSTER;
 use crate::kubectl::{encoded, unreadable};
 use crate::{Kubectl, Result};
 
-/// A little longer than the server gives a request.
+/// The time limit of a request, which is a little longer than the server's own.
 const TIMEOUT: Duration = Duration::from_secs(70);
 /// How often a request is sent while the server says that it is too busy.
 const ATTEMPTS: usize = 6;
@@ -30,7 +30,7 @@ const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 /// The path of a socket may have about 100 bytes, of which the folder's and the socket's names take 20.
 const LONGEST_TEMP_DIR: usize = 80;
-/// Waits until ken is gone, and then stops the proxy. A signal that ends ken runs no destructor.
+/// A script that waits until ken is gone, and then stops the proxy. A signal that ends ken runs no destructor.
 const WATCHDOG: &str = r#"trap '' INT HUP TERM; read -r _; kill "$1"; rm -rf "$2""#;
 
 /// A running proxy. Each request that it sends either reads or is a dry run.
@@ -58,17 +58,19 @@ pub enum DryRun<'a> {
 
 /// What the API server said.
 pub struct Answer {
-    /// The status of HTTP.
+    /// The HTTP status.
     pub code: u16,
     /// The object, or else a `Status`. Either may hold secrets.
     pub body: Json,
 }
 
 impl Answer {
+    /// Whether the status is 2xx.
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.code)
     }
 
+    /// The message of a `Status`. It may quote secrets.
     pub fn message(&self) -> &str {
         text(&self.body["message"])
     }
@@ -82,6 +84,7 @@ impl Answer {
 }
 
 impl Proxy {
+    /// Starts `kubectl proxy`, and waits until it listens.
     pub fn start(kubectl: &Kubectl) -> Result<Proxy> {
         let parent = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= LONGEST_TEMP_DIR);
         let folder = tempfile::Builder::new()
@@ -197,7 +200,7 @@ impl Proxy {
 }
 
 impl Processes {
-    /// A machine without a shell has none.
+    /// Starts the watchdog. A machine without a shell gets none.
     fn start_watchdog(&self) -> Option<Child> {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", WATCHDOG, "sh", &self.kubectl.id().to_string()]).arg(self.folder.path());
@@ -208,7 +211,7 @@ impl Processes {
 impl Drop for Processes {
     fn drop(&mut self) {
         for process in self.watchdog.iter_mut().chain([&mut self.kubectl]) {
-            // It may have ended already.
+            // The process may have ended already.
             let _ = process.kill();
             let _ = process.wait();
         }

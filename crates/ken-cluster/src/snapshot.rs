@@ -157,7 +157,8 @@ pub(crate) fn identified(object: &Json, keys: &[&str]) -> Json {
     kept
 }
 
-/// Only parameters and Namespaces are selected by their labels. On the rest they name a chart's version or the like.
+/// As [`identified`], without the labels. Only parameters and Namespaces are selected by labels, and on other objects
+/// they change with each release of a chart.
 fn named(object: &Json, keys: &[&str]) -> Json {
     let mut kept = identified(object, keys);
     json::remove(&mut kept, &["metadata", "labels"]);
@@ -168,7 +169,7 @@ fn with_spec(object: &Json) -> Json {
     named(object, &["spec"])
 }
 
-/// A CRD whose names clash with another's is stored, and not served.
+/// Whether a CRD is served. One whose names clash with another's is only stored.
 fn is_served(crd: &Json) -> bool {
     let conditions = list(&crd["status"]["conditions"]);
     let has = |kind: &str, status: &str| {
@@ -193,7 +194,7 @@ fn xrd(xrd: &Json) -> Json {
     kept
 }
 
-/// A webhook's address can hold a token.
+/// What a snapshot keeps of a webhook configuration. Addresses are left out, since they can hold a token.
 fn webhooks(configuration: &Json) -> Json {
     let keys = ["name", "rules", "matchPolicy", "namespaceSelector", "objectSelector", "matchConditions"];
     let mut kept = named(configuration, &[]);
@@ -201,7 +202,7 @@ fn webhooks(configuration: &Json) -> Json {
     kept
 }
 
-/// ken only has to know what it applies to.
+/// What a snapshot keeps of a mutating policy. ken only has to know what it applies to.
 fn mutating_policy(policy: &Json) -> Json {
     let mut kept = named(policy, &[]);
     kept["spec"] = pick(&policy["spec"], &["matchConstraints", "matchConditions"]);

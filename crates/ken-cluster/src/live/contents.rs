@@ -13,8 +13,8 @@ use crate::kubectl::{api_path, encoded};
 const PAGE_SIZE: usize = 500;
 
 impl Session<'_> {
-    /// Whether `live` holds an object of another run, or one that must not be deleted. What this account may not list
-    /// is taken to hold none, so that no deletion goes untold.
+    /// Whether `live` holds an object of another run, or one that must not be deleted. A kind that this account may
+    /// not list counts as empty, so that a possible deletion is still reported.
     pub(super) async fn is_protected(&self, live: &Json, owner: &OwnerName) -> Result<bool> {
         let Identity { group, kind, name, .. } = Identity::as_written(live);
         let collections: Vec<String> = match (group, kind) {

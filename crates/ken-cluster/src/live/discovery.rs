@@ -29,12 +29,16 @@ impl Served {
     /// The path of one object. None for a name that would lead to another path, and that no object can have.
     pub fn path(&self, namespace: &str, name: &str) -> Option<String> {
         let is_segment = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['/', '%']);
-        (is_segment(name) && (!self.is_namespaced || is_segment(namespace)))
-            .then(|| format!("{}/{}", self.collection(namespace), encoded(name)))
+        if is_segment(name) && (!self.is_namespaced || is_segment(namespace)) {
+            Some(format!("{}/{}", self.collection(namespace), encoded(name)))
+        } else {
+            None
+        }
     }
 }
 
-/// Asks for each API version once, and only if it is needed: that of an add-on may be down.
+/// Finds the served kinds. It asks for each API version once and only when needed, since that of an add-on may be
+/// down.
 pub struct Discovery<'a> {
     proxy: &'a Proxy,
     groups: Json,

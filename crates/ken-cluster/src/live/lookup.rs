@@ -20,9 +20,9 @@ const HELM_HOOK: &str = "helm.sh/hook";
 
 /// An object of the new side, and its place in the cluster.
 pub struct Located {
-    /// With the namespace that it would have.
+    /// The object, with the namespace that it would have.
     pub object: Object,
-    /// None if the cluster has no such kind.
+    /// How the cluster serves the object's kind. None if it has no such kind.
     pub served: Option<Served>,
     /// The object that the cluster has there now.
     pub live: Option<Json>,
@@ -30,14 +30,14 @@ pub struct Located {
 }
 
 impl Located {
-    /// None for an object that has no name, or whose kind is not served.
+    /// The object's path on the server. None if it has no name, or its kind is not served.
     pub fn path(&self) -> Option<String> {
         self.served.as_ref()?.path(json::namespace(&self.object.data), json::name(&self.object.data))
     }
 }
 
 impl Session<'_> {
-    /// `namespace` is for the objects that name none, if it is known.
+    /// Finds each object's place in the cluster. `namespace`, if known, is for the objects that name none.
     pub(super) async fn locate(
         &mut self,
         objects: Vec<Object>,
@@ -95,7 +95,7 @@ impl Session<'_> {
         let fetch_one = async |located: &mut Located| {
             let Some(path) = located.path() else { return Ok(()) };
             let found = self.proxy.find(&path).await.map_err(|fault| fault.at(located.object.place(), ""))?;
-            // A Helm hook may share its name with an object that it is not.
+            // A Helm hook may share its name with a different object.
             let hook = json::annotation(&located.object.data, HELM_HOOK);
             located.live = found.filter(|live| json::annotation(live, HELM_HOOK) == hook);
             Ok(())

@@ -44,7 +44,7 @@ use crate::{Kubectl, Result, Target};
 
 /// How many requests are under way at one time.
 const AT_ONCE: usize = 8;
-/// A message names so many objects, and counts the rest.
+/// The most objects that a message names. The rest are counted.
 const MOST_NAMED: usize = 5;
 /// What a Kustomization does to its folder's build, besides `commonMetadata` and `postBuild`.
 const TRANSFORMS: [&str; 6] =
@@ -63,7 +63,7 @@ pub struct Delivery {
 pub struct Compared {
     /// The objects as they are, and as they would be. What an owner would prune is only in the first.
     pub sides: [Objects; 2],
-    /// What could not be told.
+    /// Warnings of what could not be found out.
     pub warnings: Vec<Diagnostic>,
     /// What the sides do not show.
     pub notes: Vec<String>,
@@ -111,7 +111,8 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// The outer error is that of a cluster which cannot be read, and the inner ones are its refusals.
+    /// Runs the comparison. The outer error means that the cluster cannot be read, and the inner ones are its
+    /// refusals.
     async fn compare(
         mut self,
         delivery: &Delivery,
@@ -171,7 +172,7 @@ impl Session<'_> {
         each("trying the objects", self.progress, all.iter().map(|located| trials.run(located))).await
     }
 
-    /// Names the objects on which the server was not asked.
+    /// Reports the objects that had no dry run.
     fn tell_of_gaps(&mut self, all: &[Located], outcomes: &[Outcome]) {
         let those = |is_meant: &dyn Fn(&Outcome) -> bool| {
             let meant = all.iter().zip(outcomes).filter(|(_, outcome)| is_meant(outcome));

@@ -37,7 +37,7 @@ impl Origins for AsWritten {
     fn trace(&self, path: &FieldPath) -> Option<Traced> {
         let written = self.path(path);
         // An item that only the server has came from no line.
-        (written.steps().len() == path.steps().len()).then(|| self.written.trace(&written))?
+        if written.steps().len() == path.steps().len() { self.written.trace(&written) } else { None }
     }
 }
 

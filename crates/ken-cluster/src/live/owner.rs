@@ -45,7 +45,7 @@ impl OwnerName {
         Some(OwnerName { controller, namespace: namespace.to_owned(), name: name.to_owned() })
     }
 
-    /// As `--owner` takes it.
+    /// The name as the flag `--owner` takes it.
     pub(super) fn flag(&self) -> String {
         format!("--owner {}/{}/{}", self.controller.kind.to_lowercase(), self.namespace, self.name)
     }
@@ -76,16 +76,16 @@ pub struct Owner {
     pub name: OwnerName,
     /// The owner as the cluster has it, or else why that is unknown.
     pub live: std::result::Result<Json, &'static str>,
-    /// Its spec after the change.
+    /// The owner's spec after the change.
     pub spec: Json,
     /// Whether the new side holds the owner itself.
     pub is_on_new_side: bool,
-    /// Whether the new side has all that it would apply.
+    /// Whether the new side has all that the owner would apply.
     pub is_whole: bool,
 }
 
 impl Owner {
-    /// Where it puts objects that name no namespace, if it has a place for them.
+    /// The namespace in which the owner puts objects that name none, if it has one.
     pub fn default_namespace(&self) -> Option<&str> {
         match &self.live {
             Ok(run) if self.name.controller == KCL => Some(Owner::namespace_of_run(run)),
@@ -93,7 +93,7 @@ impl Owner {
         }
     }
 
-    /// The same for a KCLRun as the cluster has it.
+    /// The default namespace of a KCLRun as the cluster has it.
     pub fn namespace_of_run(run: &Json) -> &str {
         run["spec"]["targetNamespace"].as_str().unwrap_or(json::namespace(run))
     }
@@ -107,7 +107,7 @@ pub fn inventory(owner: &Json) -> impl Iterator<Item = &Json> {
 /// All the owners of one comparison.
 pub struct Owners {
     pub all: Vec<Owner>,
-    /// The one that applies the objects which have no owner yet.
+    /// The owner that applies the objects which have no owner yet.
     principal: Option<OwnerName>,
 }
 
@@ -149,7 +149,8 @@ impl Session<'_> {
                 held.insert(itself, &located.object.data["spec"]);
             }
         }
-        // A program may take an object over from another KCLRun, so only one with most of the objects is its own.
+        // A program may take an object over from another KCLRun, so only a KCLRun with most of the objects counts as
+        // its owner.
         let total: usize = counts.values().sum();
         let majority = counts.iter().find(|(name, count)| name.controller == KCL && **count * 2 > total);
         let principal = named.or(majority.map(|(name, _)| name)).cloned();

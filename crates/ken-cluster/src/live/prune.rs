@@ -117,7 +117,7 @@ impl Entry {
     }
 }
 
-/// Parts the `stale` objects into those that `owner` would delete, and those that it would not.
+/// Splits the `stale` objects into those that `owner` would delete, and those that it would keep.
 fn sort_out(owner: &OwnerName, mut stale: Vec<Json>, desired: &[Located]) -> (Vec<Json>, Vec<Json>) {
     let controller = owner.controller;
     // One object can be served under two kinds.

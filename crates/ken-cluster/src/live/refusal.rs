@@ -1,7 +1,7 @@
 //! Reads the answer to a dry run that the server refused.
 //!
-//! The server quotes values, of the live object too, and may cut or encode them past any search. So its words are
-//! passed on only for an object that holds no secret.
+//! The server quotes values, also those of the live object, and may cut or encode them so that no search finds them.
+//! So its message is passed on only for an object that holds no secret.
 
 use ken_object::json::{self, list, text};
 use ken_object::{Blame, Object, Secrets};
@@ -12,9 +12,9 @@ use serde_json::Value as Json;
 use crate::codes::{CANNOT_READ_CLUSTER, DRY_RUN_REFUSED};
 use crate::proxy::Answer;
 
-/// Of an object with more faults, only these are told.
+/// The most faults that are reported for one object.
 const MOST_CAUSES: usize = 20;
-/// Of a long message, so many bytes are kept at each end.
+/// How many bytes are kept at each end of a long message.
 const KEPT: usize = 200;
 
 /// The fields that the server finds invalid, if it has no other objection.
@@ -106,12 +106,13 @@ fn names_field(cause: &Json) -> bool {
     !matches!(text(&cause["field"]), "" | "<nil>" | "patch")
 }
 
-/// A diff of the live object's values can follow the first line.
+/// The first line of a message. A diff of the live object's values can follow it.
 fn first_line(said: &str) -> &str {
     said.lines().next().unwrap_or_default()
 }
 
-/// The server may quote a whole pod template between the sort of a fault and its reason.
+/// Cuts the middle out of a long message. The server may quote a whole pod template between the type of a fault and
+/// its reason.
 fn shortened(said: &str) -> String {
     if said.len() <= 2 * KEPT {
         return said.to_owned();

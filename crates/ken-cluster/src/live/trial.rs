@@ -28,7 +28,7 @@ pub enum Outcome {
         new: Box<Object>,
         gap: Option<Gap>,
     },
-    /// A switch keeps its owner from applying it.
+    /// A switch keeps the object's owner from applying it.
     LeftAlone,
     Refused(Vec<Diagnostic>),
 }
@@ -36,11 +36,11 @@ pub enum Outcome {
 /// Why an object had no dry run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Gap {
-    /// SOPS has encrypted some of its values.
+    /// SOPS has encrypted some of the object's values.
     Encrypted,
-    /// It has variables that its Kustomization fills in.
+    /// The object has variables that its Kustomization fills in.
     Variables,
-    /// It needs another object of the change to be applied first.
+    /// Another object of the change must be applied first.
     Waits,
 }
 
@@ -51,7 +51,7 @@ pub struct Trials<'a> {
     pub owners: &'a Owners,
     /// Knows the CRDs as they are after the change.
     pub schemas: &'a Validator,
-    /// Made only if a dry run is refused.
+    /// Gives the secrets of both sides. It is called only if a dry run is refused.
     pub secrets: &'a dyn Fn() -> &'a Secrets,
 }
 
@@ -125,7 +125,8 @@ impl Trials<'_> {
         }
     }
 
-    /// Whether only the live object is in the way of `body`. The server checks all else before it looks for the name.
+    /// Whether only the live object keeps `body` from being created. The server checks all else before it looks for
+    /// the name.
     async fn could_create(&self, collection: &str, body: &Json) -> Result<bool> {
         Ok(self.proxy.dry_run(DryRun::Create, collection, body).await?.body["reason"] == "AlreadyExists")
     }
@@ -169,7 +170,7 @@ impl Trials<'_> {
         Outcome::Refused(faults)
     }
 
-    /// The server cannot judge the object yet, so ken does.
+    /// Judges an object with ken's validator, because the server cannot judge it yet.
     fn waiting(&self, located: &Located, manifest: Object) -> Outcome {
         let mut faults = Vec::new();
         if self.schemas.has_schema(manifest.api_version(), manifest.kind())
@@ -195,7 +196,9 @@ impl Trials<'_> {
 
     fn unsent(&self, located: &Located, manifest: Object, gap: Gap) -> Outcome {
         let mut old = self.applied_part(located, &manifest);
-        if let Some(old) = old.as_mut().filter(|_| gap == Gap::Variables) {
+        if let Some(old) = old.as_mut()
+            && gap == Gap::Variables
+        {
             hide_unknown_values(old, &manifest.data, self.schemas);
         }
         Outcome::Compared { old, new: manifest.into(), gap: Some(gap) }
@@ -223,7 +226,7 @@ impl Trials<'_> {
     }
 }
 
-/// What is applied for the object `written`: nothing that a server wrote, and its owner's `commonMetadata`.
+/// The body that is applied for `written`: without what a server wrote, and with its owner's `commonMetadata`.
 fn as_sent(written: &Json, owner: Option<&Owner>) -> Json {
     let mut manifest = written.clone();
     remove_bookkeeping(&mut manifest, written);

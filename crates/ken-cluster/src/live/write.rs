@@ -76,7 +76,7 @@ fn merged(
 
 /// What each field manager has at one place in an object.
 struct Claims<'a> {
-    /// Those whose fields go if the manifest lacks them.
+    /// The field sets of the managers whose fields go if the manifest lacks them.
     own: Vec<&'a Json>,
     others: Vec<&'a Json>,
 }
@@ -115,7 +115,7 @@ impl<'a> Claims<'a> {
     }
 }
 
-/// The JSON merge patch that makes `after` of `before`.
+/// The JSON merge patch that turns `before` into `after`.
 fn merge_patch(before: &Json, after: &Json) -> Json {
     if !before.is_object() || !after.is_object() {
         return after.clone();

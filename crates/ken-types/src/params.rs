@@ -2,6 +2,7 @@
 
 use ken_source::is_slip;
 
+/// The names of the keys.
 pub const KEYS: [&str; 7] = ["oxr", "dxr", "ocds", "dcds", "ctx", "extraResources", "requiredResources"];
 
 /// The one of [`KEYS`] that `read` misspells.
@@ -18,7 +19,7 @@ pub fn meant_key(read: &str) -> Option<&'static str> {
         is_slip(read, key)
             && (read.len() > 3 || letters(read) == letters(key) || key.len() > 3 && key.starts_with(read))
     };
-    KEYS.into_iter().find(is_meant).filter(|_| !KEYS.contains(&read))
+    if KEYS.contains(&read) { None } else { KEYS.into_iter().find(is_meant) }
 }
 
 #[cfg(test)]

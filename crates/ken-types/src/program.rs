@@ -38,7 +38,7 @@ pub struct Project {
 /// A dependency that is declared but not installed. It is a fault only once something imports it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MissingDependency {
-    /// As imports spell it.
+    /// The dependency's name, as imports spell it.
     pub name: String,
     /// Where the host looked, and what to do.
     pub hints: Vec<String>,
@@ -47,28 +47,32 @@ pub struct MissingDependency {
 /// A module that imports can name, and the folder that holds it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dependency {
-    /// As imports spell it.
+    /// The dependency's name, as imports spell it.
     pub name: String,
     pub root: String,
 }
 
+/// A loaded KCL program: its packages, with the files and sources that they came from.
 pub struct Program {
     pub project: Project,
     pub files: Rc<dyn Files>,
     pub sources: Arc<SourceMap>,
     /// Indexed by [`PackageId`].
     pub packages: Vec<Package>,
-    /// From parsing the main package and applying the overrides.
+    /// The warnings from parsing the main package and applying the overrides.
     pub warnings: Vec<ken_source::Diagnostic>,
 }
 
+/// The position of a package in [`Program::packages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PackageId(pub u32);
 
 impl PackageId {
+    /// The package of the entries.
     pub const MAIN: PackageId = PackageId(0);
 }
 
+/// The files of one package, with their definitions and imports.
 pub struct Package {
     /// The dotted path, such as `k8s.api.apps.v1`, or `__main__`.
     pub name: Str,
@@ -82,6 +86,7 @@ pub struct Package {
     pub(crate) absence: Option<Box<Diagnostic>>,
 }
 
+/// One parsed source file of a package.
 pub struct File {
     pub path: String,
     pub source: Arc<SourceFile>,
@@ -92,6 +97,7 @@ pub struct File {
     pub(crate) shared: Option<Rc<SharedSyntax>>,
 }
 
+/// One resolved `import`.
 #[derive(Clone, Debug)]
 pub struct Import {
     /// The name that the import binds.
@@ -100,6 +106,7 @@ pub struct Import {
     pub span: Span,
 }
 
+/// What an import leads to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ImportTarget {
     Package(PackageId),
@@ -131,6 +138,7 @@ impl Package {
 }
 
 impl Program {
+    /// The package with this id.
     pub fn package(&self, id: PackageId) -> &Package {
         &self.packages[id.0 as usize]
     }

@@ -3,6 +3,7 @@
 use ken_source::SourceMap;
 use ken_syntax::ast;
 
+/// The declarations of one built-in module.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Module {
     pub name: &'static str,
@@ -18,6 +19,7 @@ macro_rules! embed {
 
 /// The functions that need no import.
 pub static BUILTINS: Module = embed!("builtins");
+/// The methods of a string.
 pub static STRING_METHODS: Module = embed!("str");
 static SYSTEM: [Module; 16] = [
     embed!("base32"),
@@ -43,15 +45,18 @@ pub fn modules() -> impl Iterator<Item = &'static Module> {
     SYSTEM.iter()
 }
 
+/// The system module with this name.
 pub fn module(name: &str) -> Option<&'static Module> {
     modules().find(|module| module.name == name)
 }
 
 impl Module {
+    /// The module's description, in Markdown.
     pub fn doc(&self) -> String {
         prose(self.text.split("\n\n").next().unwrap_or(""))
     }
 
+    /// All that the module declares, in order.
     pub fn declarations(&self) -> impl Iterator<Item = Declaration> + use<> {
         self.text.trim_end().split("\n\n").skip(1).filter_map(|block| {
             let (comment, code) = block.rsplit_once('\n')?;
@@ -60,11 +65,13 @@ impl Module {
         })
     }
 
+    /// The declaration with this name.
     pub fn declaration(&self, name: &str) -> Option<Declaration> {
         self.declarations().find(|declaration| declaration.name == name)
     }
 }
 
+/// One built-in function, type or constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Declaration {
     pub name: &'static str,
@@ -72,6 +79,7 @@ pub struct Declaration {
     comment: &'static str,
 }
 
+/// What a [`Declaration`] declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Function,
@@ -95,6 +103,7 @@ const WHY: &str = "# Impure: ";
 const INSTEAD: &str = "# Instead: ";
 
 impl Declaration {
+    /// Whether this is a function, a type or a constant.
     pub fn kind(&self) -> Kind {
         if self.code.starts_with("type ") {
             Kind::Type
@@ -105,11 +114,12 @@ impl Declaration {
         }
     }
 
-    /// What it does, in Markdown.
+    /// What the built-in does, in Markdown.
     pub fn doc(&self) -> String {
         prose(self.comment)
     }
 
+    /// Why the built-in is refused, if it is impure.
     pub fn impurity(&self) -> Option<Impurity> {
         let tagged = |tag: &str| self.comment.lines().find_map(|line| line.strip_prefix(tag));
         Some(Impurity { why: tagged(WHY)?, instead: tagged(INSTEAD)? })
@@ -140,11 +150,11 @@ impl Declaration {
         }
     }
 
-    /// Its spans belong to no source map.
+    /// The declaration's syntax tree. Its spans belong to no source map.
     pub fn syntax(&self) -> Option<ast::Stmt> {
         let file = SourceMap::new().add(self.name, self.code).ok()?;
         let mut parsed = ken_syntax::parse(&file);
-        parsed.module.body.pop().filter(|_| parsed.errors.is_empty())
+        if parsed.errors.is_empty() { parsed.module.body.pop() } else { None }
     }
 }
 

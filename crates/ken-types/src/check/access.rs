@@ -25,7 +25,7 @@ impl Checker<'_> {
                 self.types
                     .record(index)
                     .field(&name.text)
-                    .map_or((Ty::ANY, Span::NONE), |it| (it.ty, it.span)),
+                    .map_or((Ty::ANY, Span::NONE), |field| (field.ty, field.span)),
             ),
             Kind::Str => {
                 self.declared(&stdlib::STRING_METHODS, &name.text, name.span).map(|ty| (ty, Span::NONE))
@@ -42,7 +42,9 @@ impl Checker<'_> {
         let message = format!("{} has no attribute `{}`", self.show_found(ty), name.text);
         let error = Diagnostic::error(codes::UNKNOWN_ATTRIBUTE, message).at(name.span, "not found");
         self.fail(match self.types.kind(self.types.base(ty)) {
-            Kind::Str => error.suggest(&name.text, stdlib::STRING_METHODS.declarations().map(|it| it.name)),
+            Kind::Str => {
+                error.suggest(&name.text, stdlib::STRING_METHODS.declarations().map(|method| method.name))
+            }
             Kind::Schema(_) => error.suggest(&name.text, ["instances"]),
             Kind::List(_) => error.hint("lists have no methods: use `+`, `len(list)` or a comprehension"),
             _ => error,
@@ -114,7 +116,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The values of a record are read one at a time, and the reader may know which.
+    /// `values`, unless it is a union. A record's values are read one at a time, and the program may know which one
+    /// it reads.
     pub(super) fn if_uniform(&self, values: Ty) -> Ty {
         if matches!(self.types.kind(values), Kind::Union(_)) { Ty::ANY } else { values }
     }

@@ -13,7 +13,7 @@ use crate::ty::{Kind, Naming, Ty, Types};
 #[derive(Clone, Copy, Debug)]
 pub struct Mention {
     pub span: Span,
-    /// [`Span::NONE`] for a built-in, and where only a run can tell.
+    /// Where the name is defined. It is [`Span::NONE`] for a built-in, and where only a run can tell.
     pub definition: Span,
     ty: Ty,
 }
@@ -34,13 +34,14 @@ pub struct Analysis<'p> {
     pub diagnostics: Vec<Diagnostic>,
     program: &'p Program,
     types: Types,
-    /// Sorted by place. A name that has several meanings is here once for each.
+    /// The mentions, sorted by place. A name with several meanings is here once for each.
     mentions: Vec<Mention>,
     keys: FxHashSet<Span>,
     builtins: FxHashMap<Span, Declaration>,
 }
 
 impl<'p> Analysis<'p> {
+    /// Checks `program` to `depth`, and keeps what each name means.
     pub fn of(program: &'p Program, depth: Depth) -> Analysis<'p> {
         let mut checker = Checker::new(program, depth);
         checker.notes = Some(Box::default());
@@ -56,7 +57,7 @@ impl<'p> Analysis<'p> {
         Analysis { diagnostics, program, types: checker.types, mentions, keys, builtins }
     }
 
-    /// Sorted by place.
+    /// All the mentions, sorted by place.
     pub fn mentions(&self) -> &[Mention] {
         &self.mentions
     }
@@ -70,13 +71,14 @@ impl<'p> Analysis<'p> {
         }
     }
 
-    /// As it is written in KCL.
+    /// The type of a mention, as it is written in KCL.
     pub fn type_of(&self, mention: &Mention) -> String {
         self.types.show(mention.ty, self.program, Naming::Short)
     }
 
+    /// The declaration of the built-in that a mention names, if it names one.
     pub fn builtin(&self, mention: &Mention) -> Option<Declaration> {
-        self.builtins.get(&mention.span).copied().filter(|_| mention.definition.is_none())
+        if mention.definition.is_none() { self.builtins.get(&mention.span).copied() } else { None }
     }
 
     /// Whether the name at `span` begins a config's key.
@@ -109,8 +111,9 @@ impl Checker<'_> {
     /// Once a new local's value is checked: in `a = a + 1` the second `a` may be an outer name.
     pub(super) fn mention_outer(&mut self, name: &Name) {
         let Some(notes) = &self.notes else { return };
-        let in_value = notes.mentions.iter().rev().take_while(|it| it.span.start > name.span.start);
-        let reads: Vec<Span> = in_value.filter(|it| it.definition == name.span).map(|it| it.span).collect();
+        let in_value = notes.mentions.iter().rev().take_while(|mention| mention.span.start > name.span.start);
+        let reads: Vec<Span> =
+            in_value.filter(|mention| mention.definition == name.span).map(|mention| mention.span).collect();
         for span in reads {
             if let Some((ty, definition)) = self.beyond_locals(&name.text, span) {
                 self.mention(span, ty, definition);

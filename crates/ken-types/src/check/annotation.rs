@@ -54,7 +54,7 @@ impl<'p> Checker<'p> {
         ty.map_or(Ty::ANY, |ty| self.resolve(ty))
     }
 
-    /// Attributes and parameters never hide the name of a type.
+    /// The type that `name` stands for. Attributes and parameters never hide the name of a type.
     pub(super) fn named_type(&mut self, name: &DottedName) -> Ty {
         if self.is_at_cursor(name.span) {
             self.offer_types(name);
@@ -81,7 +81,7 @@ impl<'p> Checker<'p> {
         }
     }
 
-    /// In the body of a mixin or a rule, any name may turn out to be its host's.
+    /// Reports a type name that is not defined. In a mixin or a rule, though, any name may turn out to be its host's.
     fn unknown_type(&mut self, name: &Name) -> Ty {
         let is_open = self.scope.schema.is_some_and(|id| self.lineage(id).is_open);
         if is_open { Ty::ANY } else { self.fail(self.unknown_name(&name.text, name.span)) }

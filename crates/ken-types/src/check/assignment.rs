@@ -69,7 +69,9 @@ impl Checker<'_> {
             Some(variable) if variable.declared.is_none() => {
                 Variable { ty: self.changed(variable.ty), ..variable }
             }
-            Some(variable) => Variable { span: earlier.map_or(name.span, |it| it.span), ..variable },
+            Some(variable) => {
+                Variable { span: earlier.map_or(name.span, |earlier| earlier.span), ..variable }
+            }
             None => Variable::new(self.types.widen(found), Span::NONE, name.span),
         };
         self.mention(name.span, variable.ty, variable.span);
@@ -93,13 +95,17 @@ impl Checker<'_> {
         if self.scope.is_top_level() {
             let package = self.scope.package;
             let assigned = self.globals(package).variables.get(&name.text)?.assigned;
-            return assigned
-                .or_else(|| self.global_ahead(package, &name.text).filter(|it| !it.declared.is_none()));
+            return assigned.or_else(|| {
+                self.global_ahead(package, &name.text).filter(|global| !global.declared.is_none())
+            });
         }
         if let Some(local) = self.scope.own_local(&name.text) {
             return Some(local.variable);
         }
-        let schema = self.scope.schema.filter(|_| self.scope.lambda.is_none())?;
+        if self.scope.lambda.is_some() {
+            return None;
+        }
+        let schema = self.scope.schema?;
         let attribute = self.lineage(schema).attribute(&name.text)?;
         Some(Variable::new(attribute.want.ty, attribute.want.declared, attribute.span))
     }
@@ -121,7 +127,8 @@ impl Checker<'_> {
         if earlier.declared.is_none() || is_same || (may_narrow && written.bound == Ty::ANY) {
             return;
         }
-        let (before, now) = (self.show(earlier.bound), self.show(written.bound));
+        let before = self.show(earlier.bound);
+        let now = self.show(written.bound);
         let message = format!("the type of `{}` cannot change from {before} to {now}", name.text);
         let error = Diagnostic::error(codes::TYPE_MISMATCH, message)
             .at(written.declared, "declared again here")
@@ -129,7 +136,7 @@ impl Checker<'_> {
         self.report(error.with_mismatch(before, now));
     }
 
-    /// A dict that is changed may have other keys than it began with.
+    /// The type of a value after a change. A changed dict may have other keys than it began with.
     fn changed(&mut self, ty: Ty) -> Ty {
         match *self.types.kind(ty) {
             Kind::Record(_) => Ty::OPEN_DICT,
@@ -141,7 +148,7 @@ impl Checker<'_> {
         }
     }
 
-    /// A variable without an annotation keeps the type of its first value.
+    /// Checks a new value for `variable`. Without an annotation, a variable keeps the type of its first value.
     fn reassign(&mut self, source: Source<'_>, variable: Variable, target: &Target) -> Ty {
         let is_instance = matches!(self.types.kind(variable.bound), Kind::Instance(_));
         let hint = if is_instance { Want::new(variable.bound, Span::NONE) } else { Want::ANY };
@@ -149,7 +156,8 @@ impl Checker<'_> {
         if self.fits(found, variable.bound) {
             return found;
         }
-        let (before, now) = (self.show(variable.bound), self.show_found(found));
+        let before = self.show(variable.bound);
+        let now = self.show_found(found);
         let name = &target.name.text;
         let error = Diagnostic::error(
             codes::TYPE_MISMATCH,
@@ -262,8 +270,9 @@ impl Checker<'_> {
         let variable = self.assignable(name);
         // Only an attribute's final value is sure to be held to its type, and a union may add what a subschema has.
         let is_attribute = self.scope.schema.is_some() && self.scope.local(&name.text).is_none();
-        let attribute = variable.filter(|_| is_attribute && op == BinaryOp::Add);
-        let hint = attribute.map_or(Want::ANY, |it| Want::new(it.bound, it.declared).as_hint());
+        let attribute = if is_attribute && op == BinaryOp::Add { variable } else { None };
+        let hint =
+            attribute.map_or(Want::ANY, |attribute| Want::new(attribute.bound, attribute.declared).as_hint());
         let right = self.infer(value, self.sharpened(hint, left, value));
         let found = self.binary(op, left, right, target.span.to(value.span));
         let source = Source::Checked(found, value.span);
@@ -305,7 +314,7 @@ impl Checker<'_> {
             }
             None => self.scope.bind_inferred(name, Role::Assigned, found),
         }
-        self.mention(name.span, found, earlier.map_or(name.span, |it| it.span));
+        self.mention(name.span, found, earlier.map_or(name.span, |earlier| earlier.span));
     }
 }
 

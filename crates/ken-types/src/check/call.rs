@@ -64,7 +64,9 @@ impl Checker<'_> {
         for (position, arg) in by_place.iter().enumerate() {
             self.argument(arg, params.get(position));
         }
-        if let Some(extra) = by_place.get(params.len()).filter(|_| !signature.more_positional) {
+        if let Some(extra) = by_place.get(params.len())
+            && !signature.more_positional
+        {
             let takes = match params.len() {
                 0 => "no arguments".to_owned(),
                 1 => "at most 1 argument".to_owned(),

@@ -22,7 +22,9 @@ impl Checker<'_> {
         let mut elements = Vec::with_capacity(items.len());
         let mut index = Some(0);
         for item in items {
-            index = index.filter(|_| matches!(item, Item::Value(_)));
+            if !matches!(item, Item::Value(_)) {
+                index = None;
+            }
             elements.push(self.item(item, item_want, index));
             index = index.map(|index| index + 1);
         }
@@ -60,7 +62,7 @@ impl Checker<'_> {
             Item::If(choice) => {
                 self.scope.path.pop();
                 self.branches(choice, |this, body| {
-                    body.iter().for_each(|it| _ = this.item(it, want.as_hint(), None))
+                    body.iter().for_each(|item| _ = this.item(item, want.as_hint(), None))
                 });
                 return Element { ty: Ty::ANY, span: Span::NONE, index };
             }
@@ -91,9 +93,9 @@ impl Checker<'_> {
             return Ty::ANY;
         }
         let has_text = self.types.members(ty).any(|member| self.types.base(member) == Ty::STR);
-        match self.loop_types(ty).filter(|_| !has_text) {
-            Some(types) => types.alone,
-            None => {
+        match self.loop_types(ty) {
+            Some(types) if !has_text => types.alone,
+            _ => {
                 let found = self.show_found(ty);
                 let error = Diagnostic::error(codes::BAD_OPERAND, format!("`*` cannot unpack {found}"));
                 self.fail(error.at(value.span, "this must be a list, a dict or an instance"))
@@ -178,7 +180,8 @@ impl Checker<'_> {
             Kind::Instance(_) => keyed(Ty::STR, Ty::ANY),
             Kind::Any | Kind::Schema(_) => LoopTypes::UNKNOWN,
             Kind::Union(members)
-                if members.contains(&Ty::ANY) || members.iter().all(|it| self.loop_types(*it).is_some()) =>
+                if members.contains(&Ty::ANY)
+                    || members.iter().all(|member| self.loop_types(*member).is_some()) =>
             {
                 LoopTypes::UNKNOWN
             }

@@ -22,7 +22,8 @@ impl Checker<'_> {
     pub(super) fn config(&mut self, entries: &[Entry], want: Want) -> Ty {
         let is_held = self.has_keys(want.ty);
         let mut fields = (!is_held).then(|| Vec::with_capacity(entries.len()));
-        let (mark, outer) = (self.scope.mark(), self.scope.may_be_partial);
+        let mark = self.scope.mark();
+        let outer = self.scope.may_be_partial;
         self.scope.may_be_partial = outer || may_merge(entries) || self.has_index_signature(want.ty);
         self.entries(entries, if is_held { want } else { Want::ANY }, &mut fields);
         self.scope.may_be_partial = outer;
@@ -34,7 +35,7 @@ impl Checker<'_> {
         }
     }
 
-    /// An index signature's default is merged into each entry.
+    /// Whether `ty` may be a schema with an index signature, whose default is merged into each entry.
     fn has_index_signature(&mut self, ty: Ty) -> bool {
         self.types.members(ty).any(|member| match *self.types.kind(member) {
             Kind::Instance(id) => self.lineage(id).index().is_some(),
@@ -65,7 +66,7 @@ impl Checker<'_> {
     fn pair(&mut self, pair: &Pair, want: Want, fields: &mut Fields) {
         let depth = self.scope.path.len();
         let is_loop_key = self.is_loop_key(&pair.key);
-        let key = Key::of(&pair.key).filter(|_| !is_loop_key);
+        let key = if is_loop_key { None } else { Key::of(&pair.key) };
         let mut value_want = match &key {
             Some(key) => {
                 let want = self.descend(want, &key.names, pair.key.span);
@@ -118,7 +119,8 @@ impl Checker<'_> {
             return;
         }
         *fields = None;
-        if let (&Kind::Instance(id), true) = (self.types.kind(ty), self.is_schema_want(want))
+        if self.is_schema_want(want)
+            && let &Kind::Instance(id) = self.types.kind(ty)
             && let Some(shape) = self.shape(id)
         {
             for name in shape.required.iter().take(MOST_UNPACKED_FIELDS) {
@@ -221,7 +223,7 @@ impl Checker<'_> {
             _ => None,
         };
         let Some(given) = entries.iter().map(head).collect::<Option<FxHashSet<Str>>>() else { return };
-        // A misspelt key is reported as that, and explains the missing one.
+        // A misspelt key has its own error, which explains the missing one.
         if !given.iter().all(|name| shape.attributes.contains_key(name)) {
             return;
         }

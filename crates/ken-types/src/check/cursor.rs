@@ -1,5 +1,5 @@
-//! What can be written at an editor's cursor. The checker asks itself as it passes there, since only then
-//! does it know the names in scope and the type that is wanted.
+//! Finds what can be written at an editor's cursor. The checker collects the offers as it passes there, since only
+//! then does it know the names in scope and the type that is wanted.
 
 use ken_source::{Span, Str};
 use ken_syntax::ast::{Arg, DottedName, Entry, Expr, ExprKind, Literal, Name};
@@ -10,16 +10,18 @@ use super::{Checker, Depth, Want};
 use crate::ty::{Kind, Signature, Ty};
 use crate::{ImportTarget, Program};
 
+/// What the checker found at an editor's cursor.
 #[derive(Debug, Default)]
 pub struct Cursor {
     /// What the name or string at the cursor is, and its place.
     pub site: Option<(Site, Span)>,
-    /// The likeliest come first.
+    /// What could be written there, the likeliest first.
     pub offers: Vec<Offer>,
     /// The innermost call whose arguments hold the cursor.
     pub call: Option<Call>,
 }
 
+/// The role of the name or string at the cursor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
     /// The first name of a config's key.
@@ -30,12 +32,13 @@ pub enum Site {
     Type,
 }
 
+/// A call that surrounds the cursor, for signature help.
 #[derive(Debug)]
 pub struct Call {
     pub callee: String,
     /// From the start of the call to its first argument.
     pub head: Span,
-    /// Each one's name, if it has one, and type.
+    /// The name, if any, and the type of each parameter.
     pub params: Vec<(Option<Str>, String)>,
     pub returns: String,
     /// Which argument holds the cursor, and the name that it is given under.
@@ -43,7 +46,7 @@ pub struct Call {
 }
 
 impl Cursor {
-    /// `offset` is that of a byte in a name or a string of the main package.
+    /// Checks `program`, and reports on the cursor at `offset`, which is in a name or a string of the main package.
     pub fn at(program: &Program, offset: u32) -> Cursor {
         let mut checker = Checker::new(program, Depth::Reachable);
         (checker.notes, checker.cursor) = (Some(Box::default()), offset);
@@ -57,7 +60,8 @@ impl Checker<'_> {
         span.start <= self.cursor && self.cursor < span.end
     }
 
-    /// The first answer stands, as it comes from the check that knows most about the place.
+    /// Records the offers for the cursor. The first answer stands, since it comes from the check that knows most
+    /// about the place.
     fn answer(&mut self, site: Site, span: Span, offers: impl FnOnce(&mut Self) -> Vec<Offer>) {
         let Some(notes) = self.notes.as_mut().filter(|notes| notes.cursor.site.is_none()) else { return };
         notes.cursor.site = Some((site, span));
@@ -71,7 +75,7 @@ impl Checker<'_> {
         match expr.kind {
             ExprKind::Name(_) => self.offer_names(expr.span, wanted),
             ExprKind::Literal(Literal::Str(_)) => {
-                self.answer(Site::Value, expr.span, |it| it.choices(wanted))
+                self.answer(Site::Value, expr.span, |this| this.choices(wanted))
             }
             _ => {}
         }
@@ -90,8 +94,8 @@ impl Checker<'_> {
             |offer: &Offer| matches!(offer.kind, OfferKind::Schema | OfferKind::Alias | OfferKind::Module);
         match &name.parts[..] {
             [first, ..] if self.is_at_cursor(first.span) => {
-                self.answer(Site::Type, first.span, |it| {
-                    it.names_in_scope().into_iter().filter(is_type).collect()
+                self.answer(Site::Type, first.span, |this| {
+                    this.names_in_scope().into_iter().filter(is_type).collect()
                 });
             }
             [root, second, ..] if self.is_at_cursor(second.span) => {

@@ -113,7 +113,11 @@ impl Checker<'_> {
             self.report(error.at(syntax.name.span, format!("call it `{}Protocol`", syntax.name.text)));
         }
         let is_allowed = |kind: &StmtKind| matches!(kind, StmtKind::Attribute(_) | StmtKind::Expr(_));
-        let statements = syntax.body.iter().filter(|it| !is_allowed(&it.kind)).map(|it| it.span);
+        let statements = syntax
+            .body
+            .iter()
+            .filter(|statement| !is_allowed(&statement.kind))
+            .map(|statement| statement.span);
         if let Some(span) = statements.chain(syntax.checks.iter().map(|check| check.span)).next() {
             let error = Diagnostic::error(codes::BAD_DEFINITION, "a protocol can only declare attributes");
             self.report(error.at(span, "move this to a mixin").at(syntax.name.span, "in this protocol"));
@@ -164,13 +168,17 @@ impl Checker<'_> {
 
         let lineage = self.lineage(shape.id);
         let mut ancestors = lineage.shapes[..lineage.ancestors].iter().skip(1);
-        let earlier =
-            if is_first { ancestors.find_map(|it| it.attributes.get(&name.text)) } else { Some(first) };
+        let earlier = if is_first {
+            ancestors.find_map(|ancestor| ancestor.attributes.get(&name.text))
+        } else {
+            Some(first)
+        };
         if let Some(earlier) = earlier {
             // A variable in the place of a type says nothing, so it cannot be said to widen one.
             let is_variable = want.ty == Ty::ANY && matches!(written.ty.kind, ast::TypeKind::Named(_));
             if !is_variable && !self.narrows(want.ty, earlier.want.ty) {
-                let (before, now) = (self.show(earlier.want.ty), self.show(want.ty));
+                let before = self.show(earlier.want.ty);
+                let now = self.show(want.ty);
                 let message = format!("the type of `{}` cannot change from {before} to {now}", name.text);
                 let error = Diagnostic::error(codes::TYPE_MISMATCH, message)
                     .at(name.span, "declared again here")
@@ -188,7 +196,8 @@ impl Checker<'_> {
         let covers_all = shape.syntax.index_signature.as_ref().is_some_and(|index| !index.others_only);
         if let Some(index) = shape.index.filter(|index| covers_all && !self.narrows(want.ty, index.value.ty))
         {
-            let (wanted, found) = (self.show(index.value.ty), self.show(want.ty));
+            let wanted = self.show(index.value.ty);
+            let found = self.show(want.ty);
             let message = format!("`{}` is {found}, but every attribute here must be {wanted}", name.text);
             let error = Diagnostic::error(codes::TYPE_MISMATCH, message)
                 .at(name.span, "declared here")

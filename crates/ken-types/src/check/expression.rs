@@ -118,7 +118,8 @@ impl Checker<'_> {
     }
 
     fn cast(&mut self, value: &Expr, ty: &ast::Type, span: Span) -> Ty {
-        let (from, to) = (self.aside(unwrapped(value)), self.resolve(ty));
+        let from = self.aside(unwrapped(value));
+        let to = self.resolve(ty);
         let targets = self.types.members(to);
         // A cast converts nothing, so an int does not become a float by it.
         let overlaps = self.types.members(from).any(|source| {
@@ -128,7 +129,8 @@ impl Checker<'_> {
             })
         });
         if !overlaps {
-            let (found, wanted) = (self.show_found(from), self.show(to));
+            let found = self.show_found(from);
+            let wanted = self.show(to);
             let error = Diagnostic::error(codes::TYPE_MISMATCH, format!("{found} can never be {wanted}"))
                 .at(span, format!("this is {found}"))
                 .with_mismatch(wanted, found)

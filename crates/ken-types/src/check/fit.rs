@@ -43,7 +43,7 @@ impl Checker<'_> {
         match (self.types.kind(found).clone(), self.types.kind(wanted).clone()) {
             (Kind::Union(members), _) => members.iter().all(|member| self.fits(*member, wanted)),
             (Kind::Constant(_), Kind::Union(_)) => {
-                // It is none of the constants, so only a base that is a member itself can take it.
+                // The found type is none of the constants, so only a member that is a base type can take it.
                 let mut bases = self.types.members(self.types.widen(wanted));
                 bases.any(|base| self.types.has_member(wanted, base) && self.fits(found, base))
             }

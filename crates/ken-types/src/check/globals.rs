@@ -21,7 +21,7 @@ pub(super) struct Global<'p> {
     pub span: Span,
     pub assignments: usize,
     annotation: Option<&'p ast::Type>,
-    /// Its value, if that is a lambda and is never replaced. Calls above it are held to its parameters.
+    /// The variable's value, if that is a lambda and is never replaced. Calls above it are held to its parameters.
     lambda: Option<&'p ast::Lambda>,
     /// The schema in the last of its `name: Schema {...}` blocks.
     pub last_schema: Option<&'p ast::DottedName>,
@@ -99,16 +99,18 @@ impl<'p> Checker<'p> {
                 .schema
                 .is_some_and(|id| self.lineage(id).is_open || self.member(id, name).is_some());
         let global = self.globals(package).variables.get(name);
-        let Some(lambda) = global.and_then(|global| global.lambda).filter(|_| !is_hidden) else {
+        if is_hidden {
             return Ty::ANY;
-        };
+        }
+        let Some(lambda) = global.and_then(|global| global.lambda) else { return Ty::ANY };
         let params = self.in_package(package, |this| this.parameters(&lambda.params));
         params.map_or(Ty::ANY, |params| self.types.function(Signature::new(params, Ty::ANY)))
     }
 
     pub(super) fn global_ahead(&mut self, package: PackageId, name: &str) -> Option<Variable> {
         let global = self.globals(package).variables.get(name)?;
-        let (span, annotation) = (global.span, global.annotation);
+        let span = global.span;
+        let annotation = global.annotation;
         if global.ahead.is_some() {
             return global.ahead;
         }
@@ -152,7 +154,9 @@ impl<'p> Declarer<'_, 'p> {
         }
         self.forbid_changes();
         for (name, alias) in &self.globals.aliases {
-            if let Some(variable) = self.globals.variables.get(name).filter(|_| !name.starts_with('_')) {
+            if let Some(variable) = self.globals.variables.get(name)
+                && !name.starts_with('_')
+            {
                 self.errors.push(defined_twice(name, variable.span, alias.span));
             }
         }

@@ -11,12 +11,12 @@ use crate::ty::{Constant, Kind, SchemaId, Ty};
 /// A key that is spelt out: `a.b.c`, `"a"` or `a.b[0]`.
 pub(super) struct Key {
     pub names: Vec<Name>,
-    /// Whether it ends in an index.
+    /// Whether the key ends in an index.
     pub is_indexed: bool,
 }
 
 impl Key {
-    /// `None` for a key that is computed.
+    /// Reads a key. `None` if it is computed.
     pub fn of(expr: &Expr) -> Option<Key> {
         let (mut rest, is_indexed) = match &expr.kind {
             ExprKind::Index { value, index, .. } if is_integer(index) => (&**value, true),
@@ -90,7 +90,8 @@ impl Checker<'_> {
 
     /// What the value must be under `name`. With a union, one member that has the key is enough.
     pub(super) fn entry_want(&mut self, want: Want, name: &Name) -> Result<Want, Box<Diagnostic>> {
-        let (mut first, mut others) = (None, Vec::new());
+        let mut first = None;
+        let mut others = Vec::new();
         for member in self.types.members(want.ty) {
             let found = match *self.types.kind(member) {
                 Kind::Dict(key, value) => self.admits(key, name).then_some(Want::new(value, want.declared)),
@@ -134,7 +135,8 @@ impl Checker<'_> {
     }
 
     fn unknown_key(&mut self, want: Want, name: &Name) -> Diagnostic {
-        let (mut schemas, mut key_want) = (Vec::new(), None);
+        let mut schemas = Vec::new();
+        let mut key_want = None;
         for member in self.types.members(want.ty) {
             match *self.types.kind(member) {
                 Kind::Dict(key, _) => key_want = Some(Want::new(key, want.declared)),

@@ -55,7 +55,9 @@ impl Checker<'_> {
             .at(want.declared, "the type is declared here")
             .with_mismatch(expected, actual);
         error.path = path;
-        if let Some(text) = self.text_of(found).filter(|_| self.may_suggest()) {
+        if let Some(text) = self.text_of(found)
+            && self.may_suggest()
+        {
             error =
                 error.suggest(text, self.types.members(want.ty).filter_map(|choice| self.text_of(choice)));
         }

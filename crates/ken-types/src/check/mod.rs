@@ -6,6 +6,13 @@
 //!
 //! A package's top-level statements are checked when one of its names is first used, and a schema's body
 //! once something has needed its attributes. That is what keeps a run from parsing schemas it never reaches.
+//!
+//! For example, with `replicas: int` in the schema `App`:
+//!
+//! ```text
+//! App {replicas = "2"}            refused: a `str` is never an `int`
+//! App {replicas = option("n")}    left to the evaluator: the value is `any`
+//! ```
 
 mod access;
 mod analysis;

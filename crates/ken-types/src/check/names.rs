@@ -24,7 +24,8 @@ impl Checker<'_> {
 
     pub(super) fn look_up(&mut self, name: &Str, span: Span) -> Option<Meaning> {
         let Some(local) = self.scope.local(name) else { return self.beyond_locals(name, span) };
-        let (role, variable) = (local.role, local.variable);
+        let role = local.role;
+        let variable = local.variable;
         // Whether an earlier key or an outer name wins is for the evaluator to say.
         let is_doubtful =
             role == Role::Sibling && (local.hides_another() || self.beyond_locals(name, span).is_some());
@@ -101,7 +102,8 @@ impl Checker<'_> {
     pub(super) fn name_before(&mut self, root: &Str, span: Span, member: &str) -> Ty {
         let is_hidden =
             self.scope.local(root).is_some_and(|local| matches!(local.role, Role::Parameter | Role::Loop));
-        let import = self.program.package(self.scope.package).imports.get(root).filter(|_| !is_hidden);
+        let import =
+            if is_hidden { None } else { self.program.package(self.scope.package).imports.get(root) };
         if import.is_some_and(|import| self.module_has(&import.target, member))
             && let Some((target, definition)) = self.use_import(root)
         {
@@ -114,7 +116,7 @@ impl Checker<'_> {
     fn module_has(&mut self, module: &ImportTarget, name: &str) -> bool {
         match module {
             ImportTarget::System(module) => {
-                stdlib::module(module).and_then(|it| it.declaration(name)).is_some()
+                stdlib::module(module).and_then(|module| module.declaration(name)).is_some()
             }
             ImportTarget::Package(id) => {
                 self.definition_named(*id, name).is_some() || {
@@ -165,13 +167,13 @@ impl Checker<'_> {
         }
     }
 
-    /// Sorted, so that a suggestion does not depend on a hash map's order.
+    /// The names that a module has. They are sorted, so that a suggestion does not depend on a hash map's order.
     pub(super) fn names_in(&self, module: &ImportTarget) -> Vec<&str> {
         let mut names: Vec<&str> = match module {
             ImportTarget::System(name) => stdlib::module(name)
                 .iter()
                 .flat_map(|module| module.declarations())
-                .map(|it| it.name)
+                .map(|declaration| declaration.name)
                 .collect(),
             ImportTarget::Package(id) => {
                 let globals = self.globals[id.0 as usize].iter();

@@ -8,17 +8,19 @@ use crate::ImportTarget;
 use crate::stdlib::{self, Declaration, Module};
 use crate::ty::{Kind, SchemaId, Ty};
 
+/// One completion.
 #[derive(Clone, Debug)]
 pub struct Offer {
     /// A name without `$` or quotes, or a string's content, or another value as it is written.
     pub name: String,
     pub kind: OfferKind,
-    /// As it is written in KCL.
+    /// The offer's type, as it is written in KCL.
     pub ty: String,
     pub definition: Span,
     pub builtin: Option<Declaration>,
 }
 
+/// What sort of thing an [`Offer`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OfferKind {
     /// An attribute that an instance must be given.
@@ -56,7 +58,7 @@ impl Checker<'_> {
             match (self.text_of(member), self.types.kind(member)) {
                 (Some(text), _) => offers.push(value(text, OfferKind::Text)),
                 (_, Kind::Constant(_)) => offers.push(value(&self.show(member), OfferKind::Value)),
-                (_, Kind::Bool) => offers.extend(["True", "False"].map(|it| value(it, OfferKind::Value))),
+                (_, Kind::Bool) => offers.extend(["True", "False"].map(|word| value(word, OfferKind::Value))),
                 (_, Kind::Instance(id)) => offers.extend(self.way_to(*id).map(|name| Offer {
                     definition: self.program.package(id.package).definitions[id.index as usize].name_span,
                     ..value(&name, OfferKind::Value)
@@ -79,7 +81,7 @@ impl Checker<'_> {
         Some(format!("{}.{name}", import.name))
     }
 
-    /// Nearest first, so that of two with one name the first is the one that counts.
+    /// The names in scope, nearest first, so that of two equal names the first is the one that counts.
     pub(super) fn names_in_scope(&mut self) -> Vec<Offer> {
         let locals = self.scope.local_names().filter_map(|name| {
             let variable = self.scope.local(name)?.variable;
@@ -114,7 +116,9 @@ impl Checker<'_> {
                 Kind::Record(index) => {
                     let fields = &self.types.record(index).fields;
                     offers.extend(
-                        fields.iter().map(|it| self.offer(&it.name, OfferKind::Attribute, (it.ty, it.span))),
+                        fields.iter().map(|field| {
+                            self.offer(&field.name, OfferKind::Attribute, (field.ty, field.span))
+                        }),
                     );
                 }
                 _ => {}
@@ -155,7 +159,8 @@ impl Checker<'_> {
         let mut names: Vec<Str> = assigned.chain(lineage.attribute_names()).collect();
         names.sort_unstable();
         names.dedup();
-        let offer = |name: &Str| self.member(id, name).map(|it| self.offer(name, OfferKind::Attribute, it));
+        let offer =
+            |name: &Str| self.member(id, name).map(|member| self.offer(name, OfferKind::Attribute, member));
         names.iter().filter_map(offer).collect()
     }
 
@@ -192,9 +197,9 @@ impl Checker<'_> {
     }
 }
 
-/// Those that a pure program can use.
+/// The declarations of a built-in module that a pure program can use.
 fn declarations(module: &Module) -> impl Iterator<Item = Offer> {
-    module.declarations().filter(|it| it.impurity().is_none()).map(|declaration| Offer {
+    module.declarations().filter(|declaration| declaration.impurity().is_none()).map(|declaration| Offer {
         name: declaration.name.to_owned(),
         kind: match declaration.kind() {
             stdlib::Kind::Function => OfferKind::Function,

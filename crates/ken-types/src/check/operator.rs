@@ -43,7 +43,8 @@ impl Checker<'_> {
                     .at(span, "the divisor is zero"),
             );
         }
-        let (lefts, rights) = (self.variants(left), self.variants(right));
+        let lefts = self.variants(left);
+        let rights = self.variants(right);
         if lefts.len() * rights.len() > MOST_PAIRS {
             return Ty::ANY;
         }
@@ -97,9 +98,10 @@ impl Checker<'_> {
             self.types
                 .members(self.types.widen(ty))
                 .map(|member| self.class(member))
-                .fold(0, |all, it| all | it)
+                .fold(0, |all, bits| all | bits)
         };
-        let (lefts, rights) = (classes(left), classes(right));
+        let lefts = classes(left);
+        let rights = classes(right);
         let is_ordered = lefts == rights && matches!(lefts, NUMBER | TEXT);
         let both_have = |class: u8| lefts & class != 0 && rights & class != 0;
         let may_be_equal = lefts & rights != 0 || both_have(NUMBER | TEXT | UNIT);
@@ -146,7 +148,8 @@ impl Checker<'_> {
         } else {
             None
         };
-        let (left, right) = (self.show_found(left), self.show_found(right));
+        let left = self.show_found(left);
+        let right = self.show_found(right);
         let mut error = Diagnostic::error(
             codes::BAD_OPERAND,
             format!("`{symbol}` cannot be applied to {left} and {right}"),

@@ -20,6 +20,7 @@ pub(super) struct Variable {
 }
 
 impl Variable {
+    /// A variable whose reads and writes both have the type `ty`.
     pub fn new(ty: Ty, declared: Span, span: Span) -> Variable {
         Variable { ty, bound: ty, declared, span }
     }
@@ -49,6 +50,7 @@ pub(super) struct Local {
 }
 
 impl Local {
+    /// Whether this local shadows another of the same name.
     pub fn hides_another(&self) -> bool {
         self.hidden.is_some()
     }
@@ -76,6 +78,7 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    /// The scope at the top level of `package`.
     pub fn new(package: PackageId) -> Scope {
         Scope {
             package,
@@ -88,10 +91,12 @@ impl Scope {
         }
     }
 
+    /// Whether this is outside any schema and any lambda.
     pub fn is_top_level(&self) -> bool {
         self.schema.is_none() && self.lambda.is_none()
     }
 
+    /// Adds a local, which shadows any other of its name.
     pub fn bind(&mut self, name: &Str, role: Role, variable: Variable) {
         let hidden = self.innermost.insert(name.clone(), self.locals.len());
         let loop_variable = match role {
@@ -102,10 +107,12 @@ impl Scope {
         self.locals.push(Local { name: name.clone(), role, variable, hidden, loop_variable });
     }
 
+    /// Adds a local that has no annotation.
     pub fn bind_inferred(&mut self, name: &Name, role: Role, ty: Ty) {
         self.bind(&name.text, role, Variable::new(ty, Span::NONE, name.span));
     }
 
+    /// A mark to which [`Scope::release`] can return.
     pub fn mark(&self) -> usize {
         self.locals.len()
     }
@@ -120,10 +127,12 @@ impl Scope {
         }
     }
 
+    /// The innermost local with this name.
     pub fn local(&self, name: &str) -> Option<&Local> {
         self.innermost.get(name).map(|index| &self.locals[*index])
     }
 
+    /// As [`Scope::local`], to change the local.
     pub fn local_mut(&mut self, name: &str) -> Option<&mut Local> {
         self.innermost.get(name).map(|index| &mut self.locals[*index])
     }
@@ -140,11 +149,12 @@ impl Scope {
         local.and_then(|local| local.loop_variable).is_some_and(|index| index >= self.lambda.unwrap_or(0))
     }
 
+    /// The names of all the locals.
     pub fn local_names(&self) -> impl Iterator<Item = &Str> {
         self.locals.iter().map(|local| &local.name)
     }
 
-    /// As in `spec.containers[0].image`.
+    /// The path of the value that is being checked, as in `spec.containers[0].image`.
     pub fn field_path(&self) -> Option<FieldPath> {
         let steps = self.path.iter().map(|step| match step {
             Step::Key(key) => key.as_str().into(),

@@ -33,7 +33,7 @@ pub(super) struct Shape {
 /// The name of a parent, mixin or protocol.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
-    /// `None` if only a run can tell, or if it is faulty.
+    /// The definition that is named. `None` if only a run can tell, or if the name is faulty.
     pub target: Option<SchemaId>,
     pub span: Span,
 }
@@ -56,7 +56,7 @@ pub(super) struct Lineage {
     pub shapes: Vec<Rc<Shape>>,
     /// How many of `shapes` are the definition and its ancestors. Mixins and protocols follow.
     pub ancestors: usize,
-    /// Whether some of it is unknown, so that there may be attributes beyond these.
+    /// Whether a part of the lineage is unknown, so that there may be more attributes.
     pub is_incomplete: bool,
     /// Whether its body may read names that it does not declare.
     pub is_open: bool,
@@ -66,18 +66,22 @@ pub(super) struct Lineage {
 const LONGEST_LINEAGE: usize = 64;
 
 impl Lineage {
+    /// The nearest declaration of an attribute.
     pub fn attribute(&self, name: &str) -> Option<Attribute> {
         self.shapes.iter().find_map(|shape| shape.attributes.get(name)).copied()
     }
 
+    /// Where the nearest body assigns to `name`.
     pub fn assignment(&self, name: &str) -> Option<Span> {
         self.shapes.iter().find_map(|shape| shape.assigned.get(name)).copied()
     }
 
+    /// The nearest index signature.
     pub fn index(&self) -> Option<Index> {
         self.shapes.iter().find_map(|shape| shape.index)
     }
 
+    /// The names of all the declared attributes.
     pub fn attribute_names(&self) -> Vec<Str> {
         let mut names: Vec<Str> =
             self.shapes.iter().flat_map(|shape| shape.attributes.keys()).cloned().collect();
@@ -88,7 +92,7 @@ impl Lineage {
 }
 
 impl Checker<'_> {
-    /// Parses the definition if need be, and sees to it that its body is checked.
+    /// The shape of a definition. This parses the definition if need be, and queues its body to be checked.
     pub(super) fn shape(&mut self, id: SchemaId) -> Option<Rc<Shape>> {
         if let Some(shape) = self.shapes.get(&id) {
             return shape.clone();
@@ -126,12 +130,13 @@ impl Checker<'_> {
         };
         for statement in &syntax.body {
             let (name, want, optional) = match &statement.kind {
-                StmtKind::Attribute(it) => {
-                    (&it.name, Want::new(self.resolve(&it.ty), it.ty.span), it.optional)
+                StmtKind::Attribute(attribute) => {
+                    let want = Want::new(self.resolve(&attribute.ty), attribute.ty.span);
+                    (&attribute.name, want, attribute.optional)
                 }
                 StmtKind::Unify { target, value } => match &value.kind {
-                    ExprKind::Instance(it) => {
-                        (target, Want::new(self.named_type(&it.schema), it.schema.span), true)
+                    ExprKind::Instance(instance) => {
+                        (target, Want::new(self.named_type(&instance.schema), instance.schema.span), true)
                     }
                     _ => continue,
                 },
@@ -145,8 +150,10 @@ impl Checker<'_> {
             });
         }
         collect_assigned(&syntax.body, &mut shape.assigned);
-        let only_declares =
-            syntax.body.iter().all(|it| matches!(it.kind, StmtKind::Attribute(_) | StmtKind::Unify { .. }));
+        let only_declares = syntax
+            .body
+            .iter()
+            .all(|statement| matches!(statement.kind, StmtKind::Attribute(_) | StmtKind::Unify { .. }));
         shape.required.retain(|name| only_declares && !shape.assigned.contains_key(name));
         shape
     }

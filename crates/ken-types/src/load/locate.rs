@@ -44,7 +44,7 @@ impl Locator<'_> {
 
     /// The innermost module that holds an entry.
     pub fn home_of(&self, file: &str) -> Home {
-        // Of equals the last wins, which must be the project.
+        // On a tie the last wins, so the project's own roots come last.
         let homes = (0..self.project.dependencies.len())
             .map(Home::Dependency)
             .chain((0..self.project.entry_roots.len()).map(Home::Entry))
@@ -73,6 +73,7 @@ impl Locator<'_> {
         }
     }
 
+    /// The package that `route` leads to from the module `home`.
     pub fn find(&self, home: Home, route: &str) -> Found<Place> {
         let (first, rest) = route.split_once('/').unwrap_or((route, ""));
         let dependency = self.project.dependencies.iter().position(|dependency| dependency.name == first);
@@ -100,7 +101,7 @@ impl Locator<'_> {
         }
     }
 
-    /// A folder hides a file of the same name.
+    /// The package at `route`, if there is one. A folder hides a file of the same name.
     fn look(&self, home: Home, route: &str) -> Found<Option<Place>> {
         let folder = path::join(self.root(home), route);
         let file = format!("{folder}.k");
@@ -146,6 +147,7 @@ impl Locator<'_> {
         }
     }
 
+    /// The source files of a package.
     pub fn files_of(&self, place: &Place) -> Found<Vec<String>> {
         if place.kind == FileKind::File {
             return Ok(vec![place.path.clone()]);
@@ -158,6 +160,7 @@ impl Locator<'_> {
         Ok(sources.iter().map(|entry| [folder, "/", &entry.name].concat()).collect())
     }
 
+    /// The error for a path that cannot be read.
     pub fn unreadable(&self, path: &str, error: &FileError) -> Diagnostic {
         let message = format!("cannot read {}: {error}", self.files.display_name(path));
         Diagnostic::error(codes::CANNOT_READ, message)

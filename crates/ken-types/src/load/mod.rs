@@ -190,7 +190,8 @@ impl Loader<'_> {
     }
 }
 
-/// A file of data that was named as a program has an error on most lines, and none of them says why.
+/// Explains the syntax errors of a data file that was named as a program. It has an error on most lines, and none
+/// says why.
 fn blame_format(path: &str, mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
     if ken_source::path::is_yaml_or_json(path) {
         errors.truncate(1);

@@ -36,7 +36,7 @@ impl Drop for Parsed {
 /// The trees of one imported file.
 pub(crate) struct SharedSyntax {
     pub outline: Outline,
-    /// Those that some program has needed.
+    /// The definitions that some program has needed.
     definitions: RefCell<FxHashMap<Span, Rc<SchemaDef>>>,
 }
 

@@ -11,10 +11,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::show::Naming;
 use crate::{ImportTarget, PackageId};
 
+/// A type, as its position in [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ty(u32);
 
-/// In the order in which [`Types::new`] makes them.
+/// The predefined types, in the order in which [`Types::new`] makes them.
 impl Ty {
     pub const ANY: Ty = Ty(0);
     pub const NONE: Ty = Ty(1);
@@ -88,6 +89,7 @@ pub(crate) struct Field {
 }
 
 impl Record {
+    /// The field with this name.
     pub fn field(&self, name: &str) -> Option<&Field> {
         let position = self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
         self.fields.get(position)
@@ -112,12 +114,13 @@ pub(crate) struct Parameter {
 }
 
 impl Signature {
+    /// A signature that takes no further arguments.
     pub fn new(params: Vec<Parameter>, returns: Ty) -> Signature {
         Signature { params, returns, more_positional: false, more_named: false }
     }
 }
 
-/// What would take a pass over all the members. A generated enum may have hundreds.
+/// Cached facts that would take a pass over all of a union's members. A generated enum may have hundreds.
 struct UnionFacts {
     members: FxHashSet<Ty>,
     /// The union with each constant replaced by its base.
@@ -129,6 +132,7 @@ const DEEPEST: u8 = 32;
 /// An inferred union of more members is taken for `any`.
 const WIDEST_JOIN: usize = 16;
 
+/// The table of all the types of one check.
 pub(crate) struct Types {
     /// Each type, with its depth.
     kinds: Vec<(Kind, u8)>,
@@ -139,6 +143,7 @@ pub(crate) struct Types {
 }
 
 impl Types {
+    /// A table with only the predefined types.
     pub fn new() -> Types {
         let mut types = Types {
             kinds: Vec::new(),
@@ -156,10 +161,12 @@ impl Types {
         types
     }
 
+    /// What the type `ty` is.
     pub fn kind(&self, ty: Ty) -> &Kind {
         &self.kinds[ty.0 as usize].0
     }
 
+    /// The type for `kind`, which is added if it is new. One that nests too deep becomes `any`.
     pub fn make(&mut self, kind: Kind) -> Ty {
         if let Some(ty) = self.known.get(&kind) {
             return *ty;
@@ -188,14 +195,17 @@ impl Types {
         ty
     }
 
+    /// The record that a [`Kind::Record`] refers to.
     pub fn record(&self, index: u32) -> Rc<Record> {
         Rc::clone(&self.records[index as usize])
     }
 
+    /// The signature that a [`Kind::Function`] refers to.
     pub fn signature(&self, index: u32) -> Rc<Signature> {
         Rc::clone(&self.signatures[index as usize])
     }
 
+    /// The constant type of a literal.
     pub fn literal(&mut self, literal: &Literal) -> Ty {
         self.make(Kind::Constant(match literal {
             Literal::None | Literal::Undefined => return Ty::NONE,
@@ -207,17 +217,20 @@ impl Types {
         }))
     }
 
+    /// The type of a list of `item`, with constants widened.
     pub fn list(&mut self, item: Ty) -> Ty {
         let item = self.widen(item);
         self.make(Kind::List(item))
     }
 
+    /// The type of a function with `signature`.
     pub fn function(&mut self, signature: Signature) -> Ty {
         self.signatures.push(Rc::new(signature));
         self.make(Kind::Function(self.signatures.len() as u32 - 1))
     }
 
-    /// A key that is given twice may be merged or overridden, so nothing is known of its value.
+    /// The type of a dict with these fields. A key that is given twice may be merged or overridden, so its type is
+    /// `any`.
     pub fn record_of(&mut self, mut fields: Vec<Field>) -> Ty {
         fields.sort_by(|left, right| left.name.cmp(&right.name));
         fields.dedup_by(|later, first| {
@@ -250,6 +263,7 @@ impl Types {
         self.has_member(ty, Ty::ANY)
     }
 
+    /// Whether `member` is `ty`, or one of its members.
     pub fn has_member(&self, ty: Ty, member: Ty) -> bool {
         match self.kind(ty) {
             Kind::Union(_) => self.unions.get(&ty).is_some_and(|facts| facts.members.contains(&member)),
@@ -270,7 +284,7 @@ impl Types {
             [only] => only,
             _ => {
                 let bases: Vec<Ty> = members.iter().map(|member| self.base(*member)).collect();
-                let widened = (bases != members).then(|| self.union(&bases));
+                let widened = if bases == members { None } else { Some(self.union(&bases)) };
                 let ty = self.make(Kind::Union(members.into()));
                 self.unions.entry(ty).or_insert(UnionFacts { members: seen, widened: widened.unwrap_or(ty) });
                 ty
@@ -279,6 +293,16 @@ impl Types {
     }
 
     /// The type of a value that may be of any of `parts`. Lists or dicts that differ lose their contents.
+    ///
+    /// For example:
+    ///
+    /// ```text
+    /// 1, 2            1 | 2
+    /// 1, int          int
+    /// [int], [str]    [any]
+    /// str, None       str
+    /// str, any        any
+    /// ```
     pub fn join(&mut self, parts: impl IntoIterator<Item = Ty>) -> Ty {
         let mut members: Vec<Ty> = Vec::new();
         let narrow = |part: Ty| if self.members(part).len() > WIDEST_JOIN { self.widen(part) } else { part };
@@ -305,6 +329,7 @@ impl Types {
         if members.is_empty() { Ty::NONE } else { self.union(&members) }
     }
 
+    /// Whether `ty` has a single literal value.
     pub fn is_constant(&self, ty: Ty) -> bool {
         matches!(self.kind(ty), Kind::Constant(_))
     }

@@ -16,6 +16,7 @@ pub(crate) enum Naming {
 }
 
 impl Types {
+    /// The type as it is written in KCL.
     pub fn show(&self, ty: Ty, program: &Program, naming: Naming) -> String {
         let mut writer = Writer { types: self, program, naming, text: String::new() };
         writer.ty(ty);

@@ -24,7 +24,9 @@ fn load(text: &str, sources: &Arc<SourceMap>) -> Result<Program, Vec<Diagnostic>
         let path = ken_source::path::join("/module", name);
         if name.starts_with("main") {
             project.entries.push(path.clone());
-        } else if let Some((package, _)) = name.strip_prefix("/packages/").and_then(|it| it.split_once('/')) {
+        } else if let Some((package, _)) =
+            name.strip_prefix("/packages/").and_then(|rest| rest.split_once('/'))
+        {
             project
                 .dependencies
                 .push(Dependency { name: package.into(), root: format!("/packages/{package}") });

@@ -15,7 +15,8 @@ fn programs(file: &str) -> impl Iterator<Item = (&str, &str)> {
 fn describe(fault: &Diagnostic, sources: &SourceMap) -> String {
     let mut text = format!("{:?}[{}]: {}\n", fault.severity, fault.code, fault.message);
     for label in &fault.labels {
-        let (place, snippet) = (sources.locate(label.span.start).unwrap(), sources.snippet(label.span));
+        let place = sources.locate(label.span.start).unwrap();
+        let snippet = sources.snippet(label.span);
         writeln!(text, "  {place} «{}»: {}", snippet.lines().next().unwrap_or(""), label.message).unwrap();
     }
     let path = fault.path.as_ref().map(ToString::to_string);

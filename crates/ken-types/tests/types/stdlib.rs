@@ -61,8 +61,9 @@ fn manual() -> String {
         write!(page, "\n## {}\n\n{}\n\n| Declaration | Meaning |\n|---|---|\n", title(module), module.doc())
             .unwrap();
         for declaration in module.declarations() {
-            let refusal =
-                declaration.impurity().map(|it| format!(" **Refused**, as {}: {}.", it.why, it.instead));
+            let refusal = declaration
+                .impurity()
+                .map(|impurity| format!(" **Refused**, as {}: {}.", impurity.why, impurity.instead));
             let cells =
                 [format!("`{}`", declaration.signature()), declaration.doc() + &refusal.unwrap_or_default()];
             writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")).unwrap();

@@ -9,7 +9,8 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 
 const BYTES_PER_STEP: usize = 16;
-/// What lies past a match is read again by the next search, and by the engine that finds the groups.
+/// The price of the bytes past a match. They are read again by the next search, and by the engine that finds the
+/// groups.
 const REREAD_BYTES_PER_STEP: usize = 2;
 /// How many bytes are read between two looks at the allowance.
 const STRIDE: usize = 256;
@@ -57,7 +58,7 @@ impl Scanner {
         self.dfa.get_nfa().memory_usage() + self.states.memory_usage()
     }
 
-    /// Whether it can search `text`. A DFA finds Unicode word boundaries only in ASCII.
+    /// Whether the scanner can search `text`. A DFA finds Unicode word boundaries only in ASCII.
     pub fn can_read(&self, text: &str) -> bool {
         !self.dfa.get_nfa().look_set_any().contains_word_unicode() || text.is_ascii()
     }
@@ -126,7 +127,8 @@ impl Scanner {
         Ok(Scan { end, steps: steps_until(self, at, end) })
     }
 
-    /// Making a state takes about one step for each of its bytes. A full cache of states is emptied.
+    /// The bytes of all the states made so far, even if a full cache was emptied. Making a state takes about one step
+    /// for each of its bytes.
     fn bytes_of_states_made(&self) -> usize {
         let held = self.states.memory_usage();
         self.states.clear_count() * self.dfa.get_config().get_cache_capacity().max(held) + held

@@ -32,10 +32,12 @@ impl Size {
                     let Some((letter, after)) = split_first(rest) else { break };
                     size.wide_classes += usize::from(matches!(letter, 'w' | 'W' | 'p' | 'P'));
                     // The braces of `\x{41}` and `\p{Greek}` are no repetition.
-                    rest =
-                        after.strip_prefix('{').filter(|_| "xuUpP".contains(letter)).map_or(after, |name| {
+                    rest = match after.strip_prefix('{') {
+                        Some(name) if "xuUpP".contains(letter) => {
                             name.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric())
-                        });
+                        }
+                        _ => after,
+                    };
                     rest = rest.strip_prefix('}').unwrap_or(rest);
                 }
                 '[' => is_in_class = true,

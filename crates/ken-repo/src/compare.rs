@@ -146,11 +146,7 @@ impl Repository {
             (_, Err(failure)) => return Err(failure),
             (Ok(old), Ok(new)) => (old, new),
             (Err(failure), Ok(new)) => {
-                let code = failure
-                    .into_diagnostics()
-                    .into_iter()
-                    .find(Diagnostic::is_error)
-                    .map_or("", |fault| fault.code.0);
+                let code = first_error_code(failure);
                 trail
                     .unseen
                     .push(Unseen::new(job.name(), format!("it fails on the old side, with `{code}`")));
@@ -255,6 +251,11 @@ fn is_composition(object: &ken::Object) -> bool {
     (identity.group, identity.kind) == ("apiextensions.crossplane.io", "Composition")
 }
 
+fn first_error_code(failure: Failure) -> &'static str {
+    let error = failure.into_diagnostics().into_iter().find(Diagnostic::is_error);
+    error.map_or("", |fault| fault.code.0)
+}
+
 fn needs_tool(failure: &Failure) -> bool {
     matches!(failure, Failure::Faults(faults) if faults.iter().any(|fault| fault.code == MISSING_TOOL))
 }
@@ -268,8 +269,7 @@ fn digests(files: &FileSet) -> Vec<String> {
 
 /// The warning for a discovered target that fails on both sides and reads nothing that has changed.
 fn excuse(name: &str, failure: Failure) -> Diagnostic {
-    let code =
-        failure.into_diagnostics().into_iter().find(Diagnostic::is_error).map_or("", |fault| fault.code.0);
+    let code = first_error_code(failure);
     Diagnostic::warning(
         PASSED_OVER,
         format!("{name} fails on both sides with `{code}`, and none of its files has changed"),

@@ -153,11 +153,9 @@ impl Repository {
             return Vec::new();
         }
         let mut taken = taken.clone();
-        waiting
-            .iter()
-            .flat_map(Job::targets)
-            .flat_map(|target| &target.files)
-            .for_each(|file| taken.insert(file));
+        for file in waiting.iter().flat_map(Job::targets).flat_map(|target| &target.files) {
+            taken.insert(file);
+        }
         let mut jobs = Vec::new();
         let programs_shadow = matches!(self.purpose, Purpose::Compare | Purpose::Report);
         for mut sides in loose::targets(&self.sides(), &taken, programs_shadow) {
@@ -175,14 +173,9 @@ impl Repository {
     /// gives nothing and that nothing imports is an error, as its output would prune all that it had.
     fn drop_libraries<R>(&self, done: &mut Vec<Done<R>>) {
         let is_imported = |position: usize| {
+            let marks = || done[position].job.targets().flat_map(|target| &target.marks);
             let mut others = done.iter().enumerate().filter(|(other, _)| *other != position);
-            others.any(|(_, other)| {
-                done[position]
-                    .job
-                    .targets()
-                    .flat_map(|target| &target.marks)
-                    .any(|file| other.trail.reads.contains(file))
-            })
+            others.any(|(_, other)| marks().any(|file| other.trail.reads.contains(file)))
         };
         let mut is_dropped = Vec::new();
         let mut empty_programs = Vec::new();
@@ -227,6 +220,7 @@ impl Repository {
     }
 }
 
+/// Whether the earlier phases have already read or applied `target`, so that it is no target of its own.
 fn is_part_of_another(target: &Target, reads: &FileSet, applied: &FileSet) -> bool {
     match target.certainty {
         Certainty::Named => false,
@@ -249,8 +243,11 @@ fn plain_form(target: &Target, own: &Side, other: &Side) -> Option<Target> {
         .iter()
         .filter(|file| file.starts_with(&home) && counterpart.is_loose(file, true) && !is_claimed(file));
     let files: Vec<_> = manifests.cloned().collect();
+    if files.is_empty() || target.flags.is_some() {
+        return None;
+    }
     let plain = Target::new(target.name.clone(), &home, target.certainty, target.phase);
-    (!files.is_empty() && target.flags.is_none()).then(|| Target { marks: files.clone(), files, ..plain })
+    Some(Target { marks: files.clone(), files, ..plain })
 }
 
 /// Tells each diagnostic once, with the targets that have it.

@@ -59,7 +59,10 @@ impl FromStr for OwnerName {
         let [kind, namespace, name] = text.split('/').collect::<Vec<_>>()[..] else { return Err(FORMS) };
         let controller =
             CONTROLLERS.into_iter().find(|controller| controller.kind.eq_ignore_ascii_case(kind));
-        let controller = controller.filter(|_| !namespace.is_empty() && !name.is_empty()).ok_or(FORMS)?;
+        if namespace.is_empty() || name.is_empty() {
+            return Err(FORMS);
+        }
+        let controller = controller.ok_or(FORMS)?;
         Ok(OwnerName { controller, namespace: namespace.to_owned(), name: name.to_owned() })
     }
 }

@@ -94,7 +94,7 @@ fn value(text: &str) -> Option<Json> {
     }
     let mut parts = pieces(text, &[',']).into_iter();
     let first = parts.next().map(scalar);
-    first.filter(|_| parts.all(|(rest, _)| rest.is_empty()))
+    if parts.all(|(rest, _)| rest.is_empty()) { first } else { None }
 }
 
 fn typed(text: &str) -> Json {

@@ -123,10 +123,13 @@ pub fn entry(object: &Json, key: &str) -> Option<String> {
     if let Some(plain) = object["stringData"].get(key) {
         return Some(scalar_text(plain));
     }
-    let stored = object["data"].get(key)?;
-    let stored = scalar_text(stored);
-    let decoded = (object["kind"] == "Secret").then(|| BASE64.decode(stored.replace(['\r', '\n'], "")).ok());
-    Some(decoded.flatten().map_or(stored, |bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    let stored = scalar_text(object["data"].get(key)?);
+    if object["kind"] == "Secret"
+        && let Ok(bytes) = BASE64.decode(stored.replace(['\r', '\n'], ""))
+    {
+        return Some(String::from_utf8_lossy(&bytes).into_owned());
+    }
+    Some(stored)
 }
 
 /// Whether SOPS has encrypted any part of `text`.

@@ -38,6 +38,7 @@ impl Readable {
         Some(Readable { sides: sides.map(Some), changes })
     }
 
+    /// The two sides, as a diff compares them.
     pub fn pair(&self) -> Pair<'_> {
         self.sides.each_ref().map(Option::as_ref)
     }

@@ -386,7 +386,7 @@ impl Context<'_> {
         };
         let [old, new] = masked.map(|side| side.map(|(shown, _)| shown));
         let secret = [old.as_ref(), new.as_ref()] != difference.values();
-        let shown = (!secret).then(|| old.iter().chain(&new).map(Json::to_string).collect());
+        let shown = if secret { None } else { Some(old.iter().chain(&new).map(Json::to_string).collect()) };
         let field = ChangedField { sides, shown };
         let place = field.place();
         Change {

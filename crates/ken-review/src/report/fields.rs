@@ -143,7 +143,8 @@ impl Tables<'_> {
                     through.iter().filter_map(|step| name(*step)).map(|step| format!("It passes {step}. "));
                 let way: String =
                     passed.chain(name(set).map(|set| format!("The setting is made at {set}."))).collect();
-                json!([first.map(|first| visible(&first)), quote(*span).filter(|_| is_code), visible(&way)])
+                let excerpt = if is_code { quote(*span) } else { None };
+                json!([first.map(|first| visible(&first)), excerpt, visible(&way)])
             }
         };
         self.places.push(place);

@@ -94,8 +94,8 @@ pub fn without_json(message: &str) -> String {
         told += &rest[..start];
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Json>();
         // In `ports[0]` the brackets are a part of a path.
-        let length = match values.next().filter(|_| told.is_empty() || told.ends_with(' ')) {
-            Some(Ok(value)) => {
+        let length = match values.next() {
+            Some(Ok(value)) if told.is_empty() || told.ends_with(' ') => {
                 told += &phrase(&value);
                 values.byte_offset()
             }

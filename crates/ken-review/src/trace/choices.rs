@@ -39,7 +39,8 @@ pub(super) fn dependencies(
         Relation::Container => Dependency { event: cause.event, extent: Extent::Container, is_choice: false },
         Relation::Choice | Relation::Key => choice(cause.event),
     });
-    dependencies.chain(event.under.filter(|_| matters).map(choice))
+    let condition = if matters { event.under } else { None };
+    dependencies.chain(condition.map(choice))
 }
 
 /// The events that chose the value of `field`, the nearest first, and how many were visited to find them.

@@ -84,14 +84,14 @@ fn is_wanted(node: &Node<'_>, notes: &mut Notes) -> bool {
     }
     let is_plain = |key: &str| ["apiVersion", "kind", "metadata", "resources"].contains(&key);
     let edit = node.as_map().unwrap_or_default().iter().find(|entry| !is_plain(&entry.key));
-    let note = match edit.filter(|_| is_kustomization(node)) {
-        Some(edit) => {
+    let note = match edit {
+        Some(edit) if is_kustomization(node) => {
             let message = "a Kustomization changes these objects, so their files are not what a cluster gets";
             Diagnostic::error(codes::CANNOT_GENERATE, message)
                 .at(edit.key_span, "")
                 .hint("import its build: `mkdir built && kustomize build DIR -o built && ken import built`")
         }
-        None => {
+        _ => {
             let message = "this document is no Kubernetes object, and is left out";
             Diagnostic::warning(codes::NOT_IMPORTED, message).at(Span::point(node.span.start), "")
         }

@@ -96,7 +96,8 @@ enum Side {
 fn bound(Bound { value, exclusive }: &Bound, kind: &Kind, side: Side) -> String {
     let (inclusive_name, exclusive_name) = if side == Side::Lower { ("ge", "gt") } else { ("le", "lt") };
     let name = if *exclusive { exclusive_name } else { inclusive_name };
-    match value.as_f64().filter(|_| value.is_f64() && *kind == Kind::Integer) {
+    let float_bound = if value.is_f64() && *kind == Kind::Integer { value.as_f64() } else { None };
+    match float_bound {
         None => format!("{name}={value}"),
         Some(float) if float.fract() == 0.0 => format!("{name}={float:.0}"),
         Some(float) if side == Side::Lower => format!("{inclusive_name}={:.0}", float.ceil()),

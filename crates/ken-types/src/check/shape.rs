@@ -213,7 +213,9 @@ impl Checker<'_> {
         if lineage.shapes.iter().any(|shape| Some(shape.id) == id) {
             return;
         }
-        match id.filter(|_| lineage.shapes.len() < LONGEST_LINEAGE).and_then(|id| self.shape(id)) {
+        let has_room = lineage.shapes.len() < LONGEST_LINEAGE;
+        let shape = if has_room { id.and_then(|id| self.shape(id)) } else { None };
+        match shape {
             Some(shape) => lineage.shapes.push(shape),
             None => lineage.is_incomplete = true,
         }

@@ -162,19 +162,20 @@ fn indexed(spec: Node<'_>, completions: i64) {
 }
 
 fn count_indexes(text: &str, completions: i64) -> Option<i64> {
+    if text.is_empty() {
+        return Some(0);
+    }
     let mut count = 0;
     let mut previous = -1;
-    if !text.is_empty() {
-        for interval in text.split(',') {
-            let (low, high) = interval.split_once('-').unwrap_or((interval, interval));
-            let low = i64::from(low.parse::<i32>().ok()?);
-            let high = i64::from(high.parse::<i32>().ok()?);
-            if low <= previous || high >= completions || (interval.contains('-') && low >= high) {
-                return None;
-            }
-            count += high - low + 1;
-            previous = high;
+    for interval in text.split(',') {
+        let (low, high) = interval.split_once('-').unwrap_or((interval, interval));
+        let low = i64::from(low.parse::<i32>().ok()?);
+        let high = i64::from(high.parse::<i32>().ok()?);
+        if low <= previous || high >= completions || (interval.contains('-') && low >= high) {
+            return None;
         }
+        count += high - low + 1;
+        previous = high;
     }
     Some(count)
 }

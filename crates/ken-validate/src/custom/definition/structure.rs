@@ -165,7 +165,8 @@ fn schema(node: Node<'_>, is_root: bool, within: Within) {
 fn combinations(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     COMBINATIONS.into_iter().flat_map(move |keyword| {
         let node = node.get(keyword);
-        node.items().chain(node.if_set().filter(|_| keyword == "not"))
+        let negated = if keyword == "not" { node.if_set() } else { None };
+        node.items().chain(negated)
     })
 }
 

@@ -75,6 +75,7 @@ pub(crate) fn name_format(name: &str, release: KubeVersion) -> Option<&'static F
 }
 
 impl Format {
+    /// The format with this name, if the server checks it.
     pub fn named(name: &str) -> Option<&'static Format> {
         FORMATS.iter().find(|format| format.is_named(name))
     }

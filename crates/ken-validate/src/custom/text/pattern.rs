@@ -204,11 +204,10 @@ impl Translator<'_> {
         match character {
             '(' => return self.open_group(),
             ')' => {
-                let multiple = self
-                    .multiples
-                    .pop()
-                    .filter(|_| !self.multiples.is_empty())
-                    .ok_or("a `)` closes nothing")?;
+                let multiple = match self.multiples.pop() {
+                    Some(multiple) if !self.multiples.is_empty() => multiple,
+                    _ => return Err("a `)` closes nothing"),
+                };
                 self.note_multiple(multiple);
                 self.output.push(')');
                 return Ok(Last::Operand(multiple));

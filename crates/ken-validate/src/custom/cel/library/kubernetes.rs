@@ -121,7 +121,7 @@ fn quantities(library: &mut Library) {
 
 fn urls(library: &mut Library) {
     let parse: Run = run!([Text(text)] => {
-        let url = Url::parse(text).filter(|_| Url::is_request_uri(text));
+        let url = if Url::is_request_uri(text) { Url::parse(text) } else { None };
         Value::Url(Arc::new(url.ok_or("the string is not a URL")?))
     });
     library.add("url(string) URL", Price::Rewrite(1), parse);

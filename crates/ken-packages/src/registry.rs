@@ -53,10 +53,9 @@ impl<'a> Registry<'a> {
         let name = host_of(host);
         let server = if name == "docker.io" { "registry-1.docker.io" } else { host };
         let is_host = |character: char| character.is_ascii_alphanumeric() || "-_.:[]".contains(character);
-        let url = |scheme: &str| {
-            let url = Url::parse(&format!("{scheme}://{server}/v2/")).ok();
-            url.filter(|_| !host.is_empty() && host.chars().all(is_host))
-                .ok_or_else(|| Box::new(bad_address(format!("{name:?} is not the name of a host"))))
+        let url = |scheme: &str| match Url::parse(&format!("{scheme}://{server}/v2/")) {
+            Ok(url) if !host.is_empty() && host.chars().all(is_host) => Ok(url),
+            _ => Err(Box::new(bad_address(format!("{name:?} is not the name of a host")))),
         };
         let secure = url("https")?;
         let plain = url("http")?;

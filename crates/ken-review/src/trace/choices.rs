@@ -39,7 +39,8 @@ pub(super) fn dependencies(
         Relation::Container => Dependency { event: cause.event, extent: Extent::Container, is_choice: false },
         Relation::Choice | Relation::Key => choice(cause.event),
     });
-    dependencies.chain(event.under.filter(|_| matters).map(choice))
+    let condition = if matters { event.under } else { None };
+    dependencies.chain(condition.map(choice))
 }
 
 /// The events that chose the value of `field`, the nearest first, and how many were visited to find them.
@@ -54,7 +55,9 @@ pub fn choices(field: &Traced, most: usize) -> (Vec<EventId>, usize) {
     let mut known = FxHashSet::default();
     let mut next = 0;
     let mut visited = 0;
-    while let Some(&(id, extent)) = waiting.get(next).filter(|_| visited < most) {
+    while let Some(&(id, extent)) = waiting.get(next)
+        && visited < most
+    {
         // A collection that nothing chose has nothing to add, however many members it has.
         if extent == Extent::Value || provenance.event(id).is_chosen {
             for Dependency { event, extent, is_choice } in

@@ -84,14 +84,14 @@ fn is_wanted(node: &Node<'_>, notes: &mut Notes) -> bool {
     }
     let is_plain = |key: &str| ["apiVersion", "kind", "metadata", "resources"].contains(&key);
     let edit = node.as_map().unwrap_or_default().iter().find(|entry| !is_plain(&entry.key));
-    let note = match edit.filter(|_| is_kustomization(node)) {
-        Some(edit) => {
+    let note = match edit {
+        Some(edit) if is_kustomization(node) => {
             let message = "a Kustomization changes these objects, so their files are not what a cluster gets";
             Diagnostic::error(codes::CANNOT_GENERATE, message)
                 .at(edit.key_span, "")
                 .hint("import its build: `mkdir built && kustomize build DIR -o built && ken import built`")
         }
-        None => {
+        _ => {
             let message = "this document is no Kubernetes object, and is left out";
             Diagnostic::warning(codes::NOT_IMPORTED, message).at(Span::point(node.span.start), "")
         }
@@ -165,7 +165,7 @@ impl Layout {
         package
     }
 
-    /// It is in small letters, since some disks take `A.k` and `a.k` for one file.
+    /// A free name in `package`. It is in lower case, since some disks treat `A.k` and `a.k` as one file.
     fn name_in(&mut self, package: &str, wanted: &str) -> String {
         let mut name = naming::importable(&heck::AsSnakeCase(wanted).to_string());
         if literal::identifier(&name).is_none_or(|spelt| spelt != name) || name == "manifests" {

@@ -57,7 +57,7 @@ impl OpenProject {
             Some(sandbox) => {
                 sandbox.render(&self.input, &self.options, &self.validator).unwrap_or_else(stopped)
             }
-            None => ken::render(&self.input, &self.options, self.validator.clone()),
+            None => ken::render(&self.input, &self.on_all_cores(), self.validator.clone()),
         })
     }
 
@@ -78,7 +78,8 @@ impl OpenProject {
         if self.sandbox.is_some() {
             rendered.diagnostics.push(not_in_sandbox());
         } else {
-            rendered = ken::render_objects(&self.input, &self.options, self.validator.clone(), Rules::Full);
+            rendered =
+                ken::render_objects(&self.input, &self.on_all_cores(), self.validator.clone(), Rules::Full);
         }
         rendered.diagnostics.splice(..0, self.warnings.iter().cloned());
         rendered
@@ -107,11 +108,19 @@ impl OpenProject {
             Some(sandbox) => sandbox
                 .render_for_review(&self.input, &self.options, &self.validator, rules)
                 .unwrap_or_else(|error| (stopped(error), None)),
-            None => {
-                ken::render_objects(&self.input, &self.options, self.validator.clone(), rules).for_review()
-            }
+            None => ken::render_objects(&self.input, &self.on_all_cores(), self.validator.clone(), rules)
+                .for_review(),
         };
         (self.with_warnings(report), objects)
+    }
+
+    /// The options for a render. One that has its process to itself may use every core.
+    fn on_all_cores(&self) -> ken::Options {
+        let mut options = self.options.clone();
+        if options.leak {
+            options.helper_threads = crate::threads().get() - 1;
+        }
+        options
     }
 
     fn with_warnings(&self, mut report: Report) -> Report {

@@ -97,6 +97,9 @@ pub struct Options {
     #[doc(hidden)]
     #[serde(skip)]
     pub leak: bool,
+    /// How many other threads a [`render`](crate::render()) may validate on. It says nothing about the result.
+    #[serde(skip)]
+    pub helper_threads: usize,
 }
 
 impl Options {

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use serde_json::Value as Json;
+
 use super::text::{at_entry, pay_for_text};
 use super::{Filter, scalar};
-use crate::value::{Str, Value};
+use crate::value::{Dict, Entry, Str, Value};
 use crate::{Meter, Result};
 
 /// Appends the value. With an `indent` of 0 it takes one line, with a space after each `,` and `:`.
@@ -115,8 +117,16 @@ impl Emitter<'_> {
 }
 
 /// The parts of `value` that `filter` shows, as a tree.
-pub fn to_json(value: &Value, filter: Filter, meter: &mut Meter) -> Result<serde_json::Value> {
-    Converter { meter, bytes: 0 }.value(value, filter, 0)
+pub fn to_json(value: &Value, filter: Filter, meter: &mut Meter) -> Result<Json> {
+    to_json_reusing(Json::Null, value, filter, meter)
+}
+
+/// As [`to_json`], with the memory of `spare`. Neither the result nor the cost to `meter` depends on `spare`.
+///
+/// Objects of one kind mostly have the same keys. Writing one over another then allocates and hashes nothing.
+pub fn to_json_reusing(mut spare: Json, value: &Value, filter: Filter, meter: &mut Meter) -> Result<Json> {
+    Converter { meter, bytes: 0 }.overwrite(&mut spare, value, filter, 0)?;
+    Ok(spare)
 }
 
 struct Converter<'a> {
@@ -127,43 +137,74 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     fn hold(&mut self, bytes: usize) -> Result<()> {
-        self.bytes += bytes + size_of::<serde_json::Value>();
+        self.bytes += bytes + size_of::<Json>();
         self.meter.room_for(self.bytes)
     }
 
-    fn string(&mut self, text: &str) -> Result<String> {
-        self.hold(text.len())?;
-        Ok(text.to_owned())
+    fn overwrite(&mut self, target: &mut Json, value: &Value, filter: Filter, depth: usize) -> Result<()> {
+        self.meter.visit(depth)?;
+        let float = |number: f64| scalar::require_finite(number).map(|()| Json::from(number));
+        match value {
+            Value::Dict(dict) => self.dict(target, dict, filter, depth)?,
+            Value::List(items) => self.list(target, items, filter, depth)?,
+            Value::Str(text) => {
+                self.hold(text.len())?;
+                match target {
+                    Json::String(old) => text.as_str().clone_into(old),
+                    _ => *target = text.as_str().into(),
+                }
+            }
+            Value::Int(number) => *target = (*number).into(),
+            Value::Bool(flag) => *target = (*flag).into(),
+            Value::Float(number) => *target = float(*number)?,
+            Value::Unit(unit) => *target = float(unit.value())?,
+            Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => *target = Json::Null,
+        }
+        Ok(())
     }
 
-    fn value(&mut self, value: &Value, filter: Filter, depth: usize) -> Result<serde_json::Value> {
-        self.meter.visit(depth)?;
-        let float = |number: f64| scalar::require_finite(number).map(|()| number.into());
-        Ok(match value {
-            Value::Dict(dict) => {
-                self.meter.steps(dict.len())?;
-                self.hold(dict.len() * size_of::<serde_json::Value>())?;
-                let mut map = serde_json::Map::with_capacity(dict.len());
-                for entry in filter.entries(dict).iter() {
-                    let value = self.value(&entry.value, filter.inside_dict(), depth + 1);
-                    map.insert(self.string(entry.key())?, value.map_err(|error| at_entry(error, entry))?);
-                }
-                map.into()
-            }
-            Value::List(items) => {
-                self.meter.steps(items.len())?;
-                self.hold(items.len() * size_of::<serde_json::Value>())?;
-                let shown = items.iter().filter(|item| filter.shows_value(item));
-                shown.map(|item| self.value(item, filter, depth + 1)).collect::<Result<Vec<_>>>()?.into()
-            }
-            Value::Str(text) => self.string(text)?.into(),
-            Value::Int(number) => (*number).into(),
-            Value::Bool(flag) => (*flag).into(),
-            Value::Float(number) => float(*number)?,
-            Value::Unit(unit) => float(unit.value())?,
-            Value::None | Value::Undefined | Value::Missing(_) | Value::Function(_) => {
-                serde_json::Value::Null
-            }
-        })
+    fn dict(&mut self, target: &mut Json, dict: &Dict, filter: Filter, depth: usize) -> Result<()> {
+        self.meter.steps(dict.len())?;
+        self.hold(dict.len() * size_of::<Json>())?;
+        let shown = filter.entries(dict);
+        let mut write_field = |field: &mut Json, entry: &Entry| {
+            self.hold(entry.key().len())?;
+            self.overwrite(field, &entry.value, filter.inside_dict(), depth + 1)
+                .map_err(|error| at_entry(error, entry))
+        };
+        if let Json::Object(map) = target
+            && shown.iter().map(|entry| entry.key().as_str()).eq(map.keys())
+        {
+            return map
+                .values_mut()
+                .zip(shown.iter())
+                .try_for_each(|(field, entry)| write_field(field, entry));
+        }
+        // An instance has an entry for each optional attribute, and few of those are shown.
+        let mut map = serde_json::Map::with_capacity(shown.iter().count());
+        for entry in shown.iter() {
+            let mut field = Json::Null;
+            write_field(&mut field, entry)?;
+            map.insert(entry.key().as_str().to_owned(), field);
+        }
+        *target = map.into();
+        Ok(())
+    }
+
+    fn list(&mut self, target: &mut Json, items: &[Value], filter: Filter, depth: usize) -> Result<()> {
+        self.meter.steps(items.len())?;
+        self.hold(items.len() * size_of::<Json>())?;
+        let shown = items.iter().filter(|item| filter.shows_value(item));
+        let count = shown.clone().count();
+        let mut list = match target.take() {
+            Json::Array(old) => old,
+            _ => Vec::with_capacity(count),
+        };
+        list.resize(count, Json::Null);
+        for (slot, item) in list.iter_mut().zip(shown) {
+            self.overwrite(slot, item, filter, depth + 1)?;
+        }
+        *target = Json::Array(list);
+        Ok(())
     }
 }

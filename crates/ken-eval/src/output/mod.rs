@@ -11,9 +11,11 @@ pub mod text;
 mod toml;
 pub(crate) mod yaml;
 
+use ken_source::gauge;
+
 pub(crate) use combine::combine;
 pub use filter::Filter;
-pub use json::to_json;
+pub use json::{to_json, to_json_reusing};
 pub use plan::{Document, Options, Plan, Source, plan};
 
 use crate::value::Value;
@@ -46,7 +48,10 @@ pub fn yaml_stream(documents: &[Document], meter: &mut Meter) -> Result<String> 
 }
 
 fn separated(documents: &[Document], separator: &str, meter: &mut Meter) -> Result<String> {
-    let mut out = String::new();
+    // A buffer that doubles as it grows touches twice the pages, and room that is never written costs nothing. The
+    // text is usually smaller than the values.
+    const MOST_RESERVED: usize = 32 << 20;
+    let mut out = String::with_capacity(gauge::held().min(MOST_RESERVED));
     for (index, document) in documents.iter().enumerate() {
         if index > 0 {
             out.push_str(separator);

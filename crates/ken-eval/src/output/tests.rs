@@ -4,7 +4,7 @@ use ken_source::SourceMap;
 use ken_yaml::Dialect;
 use serde_json::Value as Json;
 
-use super::{Filter, json, to_json, yaml};
+use super::{Filter, json, to_json, to_json_reusing, yaml};
 use crate::value::{Dict, Value};
 use crate::{Limits, Meter};
 
@@ -87,6 +87,23 @@ fn yaml_and_json_read_back_as_they_were_written() {
         text.clear();
         json::write(&value, Filter::default(), round % 3, &mut text, meter).unwrap();
         assert_eq!(serde_json::from_str::<Json>(&text).unwrap(), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn nothing_of_a_spare_tree_shows_through() {
+    let meter = &mut Meter::new(Limits::default());
+    let convert =
+        |spare, value: &Value, meter: &mut Meter| to_json_reusing(spare, value, Filter::default(), meter);
+    let mut random = Random(11);
+    let mut spare = Json::Null;
+    for _ in 0..4000 {
+        // Few keys, so that the spare often has the same ones, or the same in another order.
+        let mut dict = Dict::new();
+        (0..random.below(3)).for_each(|_| dict.insert(["a", "b"][random.below(2)], random.value(2)));
+        let value = Value::from(dict);
+        spare = convert(spare, &value, meter).unwrap();
+        assert_eq!(spare.to_string(), convert(Json::Null, &value, meter).unwrap().to_string());
     }
 }
 

@@ -11,9 +11,15 @@ const WAY: [&str; 3] = ["spec", "forProvider", "manifest"];
 
 /// The manifest that `data` holds, if it is such an `Object`.
 pub(super) fn manifest(data: &Json) -> Option<&Json> {
-    let is_holder = json::field(data, "kind") == "Object"
-        && matches!(json::group(data), "kubernetes.crossplane.io" | "kubernetes.m.crossplane.io");
-    is_holder.then(|| WAY.iter().fold(data, |value, key| &value[key])).filter(|manifest| manifest.is_object())
+    if !is_holder(json::group(data), json::type_of(data).1) {
+        return None;
+    }
+    Some(WAY.iter().fold(data, |value, key| &value[key])).filter(|manifest| manifest.is_object())
+}
+
+/// Whether objects of this kind hold a manifest.
+pub(super) fn is_holder(group: &str, kind: &str) -> bool {
+    kind == "Object" && matches!(group, "kubernetes.crossplane.io" | "kubernetes.m.crossplane.io")
 }
 
 /// Adds what the API server would say of the manifest in `holder`, if it has one.

@@ -10,7 +10,7 @@ use ken_validate::Validator;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use super::Gate;
+use super::{Gate, contained};
 
 thread_local! {
     /// The stored CRDs that programs which share their imports have read on this thread, by their texts.
@@ -32,6 +32,21 @@ pub(crate) struct CrdCache {
 }
 
 impl Gate<'_> {
+    /// Whether [`Gate::find_definitions`] may learn anything from an object of this type.
+    pub(crate) fn may_need_definitions(&self, api_version: &str, kind: &str) -> bool {
+        let group = json::group_and_version(api_version).0;
+        let is_sought = || self.sought.contains(&(group.to_owned(), kind.to_owned()));
+        contained::is_holder(group, kind) || !(self.validator.has_schema(api_version, kind) || is_sought())
+    }
+
+    /// Looks for the CRDs of `object`, and of any manifest in it.
+    pub(crate) fn find_definitions(&mut self, object: &Json) {
+        self.find_definition(object);
+        if let Some(manifest) = contained::manifest(object) {
+            self.find_definition(manifest);
+        }
+    }
+
     /// Asks the host's lookup, which may be a cluster, and then each program's imports. It asks once for a kind.
     pub(super) fn find_definition(&mut self, object: &Json) {
         let (api_version, kind) = json::type_of(object);

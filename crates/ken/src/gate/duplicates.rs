@@ -27,6 +27,11 @@ impl Claim {
             owner: candidate.owner.map(Box::from),
         })
     }
+
+    /// The same claim, for an object that got its name at `place`.
+    pub fn at(self, place: Span) -> Claim {
+        Claim { place, ..self }
+    }
 }
 
 #[derive(Default)]

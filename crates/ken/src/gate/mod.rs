@@ -28,6 +28,7 @@ mod duplicates;
 mod encrypted;
 mod hidden;
 mod origins;
+mod precheck;
 mod rules;
 mod unknown;
 mod verdict;
@@ -45,6 +46,7 @@ pub use self::definitions::ImportedCrds;
 use self::duplicates::Duplicates;
 pub use self::encrypted::{REASON as ENCRYPTED_REASON, needs_decrypting};
 pub use self::hidden::lost_objects;
+pub(crate) use self::precheck::{Cleared, Precheck};
 pub use self::rules::Rules;
 pub use self::verdict::Verdict;
 use crate::codes;
@@ -114,14 +116,8 @@ impl<'a> Gate<'a> {
     /// Judges the next object, and tells what it could not check, with the object's own [`Object::unchecked`].
     pub fn admit<'c>(&mut self, candidate: impl Into<Candidate<'c>>) -> Vec<Unchecked> {
         let candidate = candidate.into();
-        self.find_definition(&candidate.object.data);
-        if let Some(manifest) = contained::manifest(&candidate.object.data) {
-            self.find_definition(manifest);
-        }
-        let is_refused = self.refuses_encrypted
-            && self.rules.finds_faults()
-            && encrypted::needs_decrypting(&candidate.object.data, &self.validator);
-        let mut verdict = if is_refused {
+        self.find_definitions(&candidate.object.data);
+        let mut verdict = if self.is_refused_as_encrypted(candidate.object) {
             Verdict::of_faults(candidate, vec![encrypted::not_decrypted(candidate.object)])
         } else {
             Verdict::of(candidate, &self.validator, self.rules, self.limits)
@@ -129,6 +125,12 @@ impl<'a> Gate<'a> {
         let unchecked = std::mem::take(&mut verdict.unchecked);
         self.record(verdict, Some(candidate.object));
         unchecked
+    }
+
+    fn is_refused_as_encrypted(&self, object: &Object) -> bool {
+        self.refuses_encrypted
+            && self.rules.finds_faults()
+            && encrypted::needs_decrypting(&object.data, &self.validator)
     }
 
     /// Notes an object that passed the gate earlier, so that one more of its name is a duplicate.

@@ -1,8 +1,10 @@
 //! From all that a program made to Kubernetes objects that have passed the gate.
 
+mod batches;
 mod explain;
 pub(crate) mod find;
 mod notices;
+mod queue;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -18,6 +20,7 @@ use ken_source::{Diagnostic, SourceFile};
 use ken_types::Program;
 use ken_validate::{CLUSTER_KINDS, Validator};
 
+use self::batches::Source;
 pub use self::explain::{explain, explain_uses, render_annotated};
 pub(crate) use self::find::{list_of, looks_like_object};
 use crate::gate::{Gate, ImportedCrds, Rules, Written, lost_objects};
@@ -173,38 +176,19 @@ impl Admission {
         // A plain render is traced only to place an error, which is no reason to go past the user's budgets.
         let limits =
             if self.kept.is_some() && !has_policies { roomy(options.limits) } else { options.limits };
-        let rerun = Rc::new(Rerun::new(program, options, limits));
-        let mut object_at = |position: usize| -> ken_eval::Result<Object> {
-            let document = &found.documents[position];
-            let data = output::to_json(&document.value, document.filter, meter)?;
-            let written = Written::new(vec![document.clone()]).at_route(&found.routes[position]);
-            Ok(written.in_run(&rerun, position).into_object(data))
-        };
-        let positions = 0..found.documents.len();
-        let type_at = |position: usize| type_of(&found.documents[position]);
-        for position in positions.clone().filter(|position| is_instructive(type_at(*position).1)) {
-            gate.learn(&object_at(position)?);
-        }
-        if gate.validator().parameter_kinds().next().is_some() {
-            for position in positions.clone() {
-                let (api_version, kind) = type_at(position);
-                if gate.validator().consults(api_version, kind) {
-                    gate.learn_for_admission(&object_at(position)?);
-                }
-            }
-        }
+        let mut source =
+            Source { found: &found, rerun: Rc::new(Rerun::new(program, options, limits)), meter };
+        teach(&mut gate, &mut source)?;
         let mut secrets =
             (!holders.is_empty() && self.rules != Rules::Baseline).then(SecretsBuilder::default);
-        for position in positions {
-            let mut object = object_at(position)?;
-            object.unchecked = gate.admit(&object);
+        source.admit_all(&mut gate, options.helper_threads, |object| {
             if let Some(secrets) = &mut secrets {
                 secrets.add_object(&object);
             }
-            if let Some(kept) = &mut self.kept {
-                kept.push(object);
-            }
-        }
+            let Some(kept) = &mut self.kept else { return Some(object) };
+            kept.push(object);
+            None
+        })?;
 
         if let Some(mut secrets) = secrets {
             options.arguments.iter().for_each(|(name, value)| secrets.add_argument(name, value));
@@ -229,6 +213,27 @@ impl Admission {
         discard((found, gate), options);
         Ok(text)
     }
+}
+
+/// Gives `gate` all that it needs to judge any of the objects: their CRDs, and what admission consults.
+fn teach(gate: &mut Gate, source: &mut Source) -> ken_eval::Result<()> {
+    let positions = 0..source.found.documents.len();
+    for position in positions.clone() {
+        if is_instructive(source.type_at(position).1) {
+            gate.learn(&source.object_at(position)?);
+        }
+    }
+    let has_parameters = gate.validator().parameter_kinds().next().is_some();
+    for position in positions {
+        let (api_version, kind) = source.type_at(position);
+        if has_parameters && gate.validator().consults(api_version, kind) {
+            gate.learn_for_admission(&source.object_at(position)?);
+        }
+        if gate.may_need_definitions(api_version, kind) {
+            gate.find_definitions(&source.object_at(position)?.data);
+        }
+    }
+    Ok(())
 }
 
 /// Takes the `Events` and `Conditions` out of what was found, since no cluster is to get them.

@@ -9,6 +9,7 @@
 mod diagnostics;
 mod language;
 mod origins;
+mod threads;
 mod unknown;
 mod workspace;
 

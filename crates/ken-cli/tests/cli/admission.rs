@@ -97,6 +97,20 @@ fn a_diff_judges_each_object_by_its_operation() {
 }
 
 #[test]
+fn a_policy_that_quotes_the_old_object_shows_no_copy_of_an_old_secret() {
+    let policy = policy("UPDATE", "false\", messageExpression: \"'it was ' + oldObject.data.size");
+    let side = |password: &str| {
+        let secret =
+            format!("{{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{a: {password}}}}}");
+        format!("{policy}---\n{secret}\n---\n{}", config_map(password))
+    };
+    let scratch = Scratch::new(&[("old.yaml", &side("kT8vq2Lm0x")), ("new.yaml", &side("Zp4nw9Rb1c"))]);
+    let run = scratch.ken("diff old.yaml new.yaml");
+    assert_has(&run.stderr, "it was ");
+    assert!(!run.stderr.contains("kT8vq2Lm0x"), "{}", run.stderr);
+}
+
+#[test]
 fn argo_cd_puts_an_object_without_a_namespace_in_its_destination() {
     let objects = format!("{NAMESPACE}---\n{}", POD.replace(", namespace: shop", ""));
     let program = "import file\nimport yaml\nitems = yaml.decode_all(file.read('objects.yaml'))";

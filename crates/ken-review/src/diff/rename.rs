@@ -15,6 +15,8 @@ use serde_json::Value as Json;
 use super::Pair;
 
 const SHORTEST_HASH: usize = 6;
+/// A word is tried as a name between any two of its first dots. The limit keeps that linear.
+const MOST_DOTS: usize = 8;
 const DATA_FIELDS: [&str; 3] = ["data", "binaryData", "stringData"];
 
 /// Joins each deletion and creation that together are a rename into one pair.
@@ -89,12 +91,30 @@ fn is_next_version(old: &Json, new: &Json) -> bool {
     has_new_hash && shares_a_key && DATA_FIELDS.iter().any(|field| old[field] != new[field])
 }
 
-/// Takes each text in `value` out of `names`.
+/// Takes out of `names` each one that `value` mentions, even inside a text such as `--config=shop/app-5f8d2c41be`.
 fn strike_used(value: &Json, names: &mut FxHashSet<&str>) {
     match value {
-        Json::String(text) => _ = names.remove(text.as_str()),
+        Json::String(text) => strike_mentioned(text, names),
         Json::Array(items) => items.iter().for_each(|item| strike_used(item, names)),
-        Json::Object(fields) => fields.values().for_each(|field| strike_used(field, names)),
+        Json::Object(fields) => {
+            for (key, field) in fields {
+                strike_mentioned(key, names);
+                strike_used(field, names);
+            }
+        }
         _ => {}
+    }
+}
+
+fn strike_mentioned(text: &str, names: &mut FxHashSet<&str>) {
+    let is_of_name = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '.');
+    for word in text.split(|letter| !is_of_name(letter)) {
+        // A dot may be a part of the name, or lead to a key or a namespace, as in `app-5f8d2c41be.shop`.
+        let dots = word.match_indices('.').map(|(at, _)| at).take(MOST_DOTS);
+        for start in dots.clone().map(|at| at + 1).chain([0]) {
+            for end in dots.clone().chain([word.len()]).filter(|end| *end > start) {
+                names.remove(&word[start..end]);
+            }
+        }
     }
 }

@@ -96,12 +96,15 @@ pub fn widenings(
     let old_subjects = if old_role == role { list(&old["subjects"]) } else { &[] };
     let bound: FxHashSet<_> = old_subjects.iter().map(subject).collect();
     for added in list(&new["subjects"]).iter().map(subject).filter(|subject| !bound.contains(subject)) {
-        let is_everyone = ["system:authenticated", "system:unauthenticated", "system:anonymous"];
-        let severe = role.1 == "cluster-admin" || is_everyone.contains(&added.name);
+        let severe = role.1 == "cluster-admin" || EVERYONE.contains(&added.name);
         found.push(access(severe, format!("{added} gets the {} {}", role.0, role.1)));
     }
     found
 }
+
+/// The subjects that stand for all users, or all programs, of a cluster.
+const EVERYONE: [&str; 4] =
+    ["system:authenticated", "system:unauthenticated", "system:anonymous", "system:serviceaccounts"];
 
 fn is_boundless(word: &&str) -> bool {
     ["*", "escalate", "bind", "impersonate", "secrets"].contains(word)

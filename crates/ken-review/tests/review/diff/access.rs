@@ -27,6 +27,17 @@ fn rbac_is_wider_only_by_rights_that_no_old_rule_gave() {
             ("{kind: User, name: ci}", "", ""),
         ],
     );
+    check(
+        &object("rbac.authorization.k8s.io/v1", "RoleBinding", &binding.replace("cluster-admin", "view")),
+        &[
+            ("", "{kind: Group, name: staff}", "access Group staff gets the ClusterRole view"),
+            (
+                "",
+                "{kind: Group, name: 'system:serviceaccounts'}",
+                "access! Group system:serviceaccounts gets the ClusterRole view",
+            ),
+        ],
+    );
 }
 
 #[test]

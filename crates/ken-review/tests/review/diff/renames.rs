@@ -52,6 +52,10 @@ fn what_may_be_another_object_is_a_deletion() {
         deletes(&with(&deployment("volumes: [{name: a, configMap: {name: app-5f8d2c}}]"))),
         "it is still used"
     );
+    for mention in ["--config=shop/app-5f8d2c", "app-5f8d2c.shop", "read app-5f8d2c."] {
+        assert!(deletes(&with(&settings("other", &format!("a: '{mention}'")))), "{mention}");
+    }
+    assert!(!deletes(&with(&settings("other", "a: my-app-5f8d2c"))), "that is another name");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The watches. They keep no object, and only tell the indexes what has changed.
 //!
-//! The loop has its own back-off, because the same delay decides when to warn: once for each outage.
+//! The loop has its own back-off. That of `kube` starts over at each `Init`, which comes before every list, so a list
+//! that keeps failing would be tried at the shortest delay for ever.
 
 use std::collections::HashSet;
 use std::fmt::Debug;

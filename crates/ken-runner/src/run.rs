@@ -8,7 +8,7 @@ use std::thread;
 use ken::{Diagnostic, SourceMap};
 use ken_host::Outcome;
 use ken_review::contract::{Contract, Verdict};
-use ken_source::with_large_stack;
+use ken_source::large_stack_thread;
 use ken_test::codes::{CASE_FAILED, GOLDEN_DIFFERS};
 use ken_test::{Check, Finding, contract};
 
@@ -127,8 +127,7 @@ fn in_order(jobs: Vec<Job>, setup: &Setup, mut take: impl FnMut(Done) -> bool) {
     };
     thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
-        let start =
-            |sender| thread::Builder::new().spawn_scoped(scope, || with_large_stack(|| work(sender))).ok();
+        let start = |sender| large_stack_thread().spawn_scoped(scope, || work(sender)).ok();
         let started = std::iter::repeat_n(sender.clone(), threads).map_while(start).count();
         if started == 0 {
             work(sender);

@@ -24,9 +24,16 @@ pub use slip::is_slip;
 pub use span::Span;
 pub use text::Str;
 
+const LARGE_STACK: usize = if cfg!(debug_assertions) { 1 << 30 } else { 256 << 20 };
+
 /// Runs `work` on a stack large enough for the deepest input that the limits let through, so that no
 /// verdict depends on the caller's stack. Untouched pages cost nothing.
 pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
-    const SIZE: usize = if cfg!(debug_assertions) { 1 << 30 } else { 256 << 20 };
-    stacker::maybe_grow(SIZE / 2, SIZE, work)
+    stacker::maybe_grow(LARGE_STACK / 2, LARGE_STACK, work)
+}
+
+/// A thread with the stack of [`with_large_stack`]. Under a cap on address space it may fail to start, which the
+/// caller can do without. Growing the stack later would panic instead.
+pub fn large_stack_thread() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(LARGE_STACK)
 }

@@ -128,4 +128,12 @@ fn under_a_memory_cap_the_budget_speaks_first() {
     };
     assert_has(&capped("run").error("budget-exceeded"), &format!("memory budget of {}", cap * 256));
     assert_has(&capped("vet sparse.yaml").error("cannot-read"), "larger than 1 GiB");
+
+    // A second large stack may not fit, and the one thread then does all the work.
+    let many = "items = [{apiVersion = 'v1', kind = 'Secret', metadata.name = 's${n}'} for n in range(400)]";
+    scratch.write("many.k", many);
+    let manifests = capped("render many.k").output().to_owned();
+    assert_eq!(manifests.matches("kind: Secret").count(), 400);
+    scratch.write("many.yaml", manifests);
+    capped("vet many.yaml").output();
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use ken_source::with_large_stack;
+use ken_source::{large_stack_thread, with_large_stack};
 
 const LARGEST_BATCH: usize = 256;
 
@@ -27,8 +27,8 @@ pub fn map<T: Sync, R: Send>(
         }
     };
     let mut batches = thread::scope(|scope| {
-        let help = || with_large_stack(|| take_batches(&|_, _| ()));
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, help).ok();
+        let help = || take_batches(&|_, _| ());
+        let spawn = |_| large_stack_thread().spawn_scoped(scope, help).ok();
         let helpers: Vec<_> = (1..threads.get().min(items.len())).filter_map(spawn).collect();
         let mut batches = with_large_stack(|| take_batches(&progress));
         for helper in helpers {

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread::{self, Scope};
+use std::thread::Scope;
 
-use ken_source::with_large_stack;
+use ken_source::large_stack_thread;
 
 /// A job, with the way back for its result.
 type Order<T> = (T, SyncSender<T>);
@@ -30,7 +30,7 @@ impl<'scope, T: Send + 'scope> Queue<'scope, T> {
             let inbox = Arc::clone(&inbox);
             let next_order = move || inbox.lock().ok()?.recv().ok();
             let help = move || std::iter::from_fn(next_order).for_each(|order| carry_out(order, work));
-            _ = thread::Builder::new().spawn_scoped(scope, || with_large_stack(help));
+            _ = large_stack_thread().spawn_scoped(scope, help);
         }
         Queue { work, orders, results: VecDeque::new() }
     }

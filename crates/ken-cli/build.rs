@@ -46,7 +46,7 @@ fn variable(name: &str) -> String {
 }
 
 /// Puts the functions that `ken run` calls side by side, so that it maps less than half as much code. A list that is
-/// out of date only gains less. `tests/list-hot-functions` makes it, from the names that `.cargo/config.toml` asks for.
+/// out of date only gains less, which `tests/peak-memory` shows. `tests/list-hot-functions` makes it, from the names that `.cargo/config.toml` asks for.
 fn write_script(out: &Path) -> io::Result<PathBuf> {
     let names = fs::read_to_string("hot-functions.txt")?;
     let sections: Vec<_> =

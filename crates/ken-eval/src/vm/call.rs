@@ -75,7 +75,7 @@ impl Vm<'_> {
             }
             _ => self.eval(&call.callee, env)?,
         };
-        let writes = matches!(&callee, Value::Function(function) if matches!(&**function, Function::Closure(it) if it.code.writes_params));
+        let writes = matches!(&callee, Value::Function(function) if matches!(&**function, Function::Closure(closure) if closure.code.writes_params));
         self.for_writing(writes, |vm| vm.eval_args(&call.args, env, &mut positional, &mut named))?;
         self.release(&call.released, env);
         let result = self.call_value(&callee, &mut positional, &mut named, span)?;

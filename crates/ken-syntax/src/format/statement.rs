@@ -78,12 +78,12 @@ impl Page<'_> {
         match &first.kind {
             StmtKind::Import(_) if !matches!(second.kind, StmtKind::Import(_)) => true,
             StmtKind::Schema(_) | StmtKind::If(_) | StmtKind::Unify { .. } => false,
-            StmtKind::Attribute(it)
-                if it.optional || self.source(first.span).starts_with(['@', '"', '\'']) =>
+            StmtKind::Attribute(attribute)
+                if attribute.optional || self.source(first.span).starts_with(['@', '"', '\'']) =>
             {
                 false
             }
-            _ if matches!(&second.kind, StmtKind::Schema(it) if !it.decorators.is_empty()) => true,
+            _ if matches!(&second.kind, StmtKind::Schema(schema) if !schema.decorators.is_empty()) => true,
             _ => self.has_blank_line(first.span.end, second.span.start),
         }
     }

@@ -3,7 +3,6 @@
 use ken::policy::Policies;
 use ken::{Delivery, Diagnostic, Rules, Validator};
 use ken_host::{Failure, Messages, Outcome};
-use ken_object::Secrets;
 use ken_project::read_regular;
 use ken_project::reads::FileSet;
 use ken_review::Objects;
@@ -239,12 +238,9 @@ pub fn admit_change(
 ) -> Outcome {
     let mut admission = ken::gate::judge_change(old, new);
     admission.extend(ken::policy::judge_change(policies, old, new, sources));
-    if !admission.is_empty() {
-        // A policy's message may quote `oldObject`, whose secrets the new side need not have.
-        let secrets =
-            Secrets::of([old, new].into_iter().flat_map(|side| side.items.iter().chain(&side.secret_inputs)));
-        admission.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
-    }
+    // A policy's message may quote `oldObject`, whose secrets the new side need not have.
+    let holders = [old, new].into_iter().flat_map(|side| side.items.iter().chain(&side.secret_inputs));
+    crate::judge::mask(&mut admission, holders);
     if admission.iter().any(Diagnostic::is_error) {
         return Err(admission.into());
     }

@@ -70,10 +70,11 @@ pub fn judge(assembly: Assembly, checkout: &Checkout, rules: Rules, trail: &mut 
     Ok(Judged { objects, policies, output, insight })
 }
 
-/// Keeps the values that Secrets gave to variables, arguments and charts out of `diagnostics`.
-pub fn mask(diagnostics: &mut [Diagnostic], secret_inputs: &[Object]) {
-    if !diagnostics.is_empty() && !secret_inputs.is_empty() {
-        let secrets = Secrets::of(secret_inputs);
+/// Keeps the secrets of `holders` out of `diagnostics`, such as the values that Secrets gave to variables and charts.
+pub fn mask<'a>(diagnostics: &mut [Diagnostic], holders: impl IntoIterator<Item = &'a Object>) {
+    let mut holders = holders.into_iter().peekable();
+    if !diagnostics.is_empty() && holders.peek().is_some() {
+        let secrets = Secrets::of(holders);
         diagnostics.iter_mut().for_each(|diagnostic| secrets.mask_diagnostic(diagnostic));
     }
 }

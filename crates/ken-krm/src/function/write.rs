@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use ken_eval::output::{self, Document, Filter};
+use ken_eval::output::text::write_yaml;
 use ken_eval::{Limits, Meter};
 use ken_source::{SourceFile, Span};
 use ken_yaml::{Entry, Node};
@@ -216,13 +216,13 @@ impl<'a> Writer<'a> {
 
 /// `text` as `ken run` writes it, without the last line break.
 fn quoted(text: &str) -> String {
-    let document = Document { value: text.into(), filter: Filter::default(), span: Span::NONE };
-    let written = output::yaml_stream(&[document], &mut Meter::new(Limits::default())).ok();
     // A block that keeps its last line breaks would take in whatever empty lines follow it.
     if text.ends_with("\n\n") || text == "\n" {
         return escaped(text);
     }
-    match written.as_deref().and_then(|yaml| yaml.strip_suffix('\n')) {
+    let mut written = String::new();
+    let result = write_yaml(&text.into(), &mut written, &mut Meter::new(Limits::default()));
+    match result.ok().and(written.strip_suffix('\n')) {
         Some(yaml) => yaml.to_owned(),
         None => escaped(text),
     }
